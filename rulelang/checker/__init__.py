@@ -1,0 +1,106 @@
+"""Rules text in; every diagnostic, and a typed program if there is no error, out.
+
+A program that leaves here needs no further name resolution, and no engine can meet a type it does not expect.
+"""
+
+from typing import Generic, TypeVar
+
+from msgspec import Struct
+
+from rulelang.checker import expressions, messages
+from rulelang.checker.context import Context, Observer
+from rulelang.checker.declarations import declare_fields, declare_params, settle_settings
+from rulelang.checker.files import Files
+from rulelang.checker.includes import Includes
+from rulelang.checker.scope import Scope
+from rulelang.checker.statements import check_block, note_port, policy_of
+from rulelang.checker.tests import check_test
+from rulelang.diagnostics import Diagnostic
+from rulelang.program import statements as st
+from rulelang.program.expressions import Expr
+from rulelang.source import Source, Span
+from rulelang.syntax import nodes
+from rulelang.syntax.parser import parse_expression, parse_file
+from rulelang.values.settings import Settings
+
+_Result = TypeVar("_Result")
+_DECLARATIONS = (nodes.Setting, nodes.Input, nodes.Param, nodes.OnError, nodes.Test)
+_NO_SETTINGS = Settings()
+
+
+class Checked(Struct, Generic[_Result], frozen=True):
+    result: _Result | None  # None if a diagnostic is an error
+    diagnostics: list[Diagnostic]
+
+
+def check(
+    source: Source,
+    settings: Settings = _NO_SETTINGS,
+    files: Files | None = None,
+    observer: Observer | None = None,
+) -> Checked[st.Program]:
+    """Check a rules file. `settings` override those in it."""
+    parsed = parse_file(source)
+    if parsed.tree is None:
+        return Checked(None, parsed.diagnostics)
+    context = Context(settings, files or Files(), observer)
+    context.diagnostics += parsed.diagnostics
+    includes = Includes(context)
+    statements = includes.expand(source, parsed.tree)
+    return _checked(context, source, _program(context, source, statements) if includes.whole else None)
+
+
+def check_expression(source: Source, settings: Settings = _NO_SETTINGS) -> Checked[Expr]:
+    """Check an expression that stands alone, where any name is a field."""
+    parsed = parse_expression(source)
+    if parsed.tree is None:
+        return Checked(None, parsed.diagnostics)
+    context = Context(settings, Files(folder="."))
+    context.in_rules = False
+    context.diagnostics += parsed.diagnostics
+    return _checked(context, source, expressions.value(context, parsed.tree))
+
+
+def _program(context: Context, source: Source, statements: list[nodes.Statement]) -> st.Program:
+    settle_settings(context, [node for node in statements if isinstance(node, nodes.Setting)])
+    context.policy = context.file_policy = policy_of(context, statements) or "send"
+    inputs = [node for node in statements if isinstance(node, nodes.Input)]
+    context.scope = Scope(open=not inputs)
+    declared = declare_fields(context, inputs)
+    params = declare_params(context, [node for node in statements if isinstance(node, nodes.Param)])
+    param_names = dict(context.scope.names)
+
+    body, ends = check_block(context, [node for node in statements if not isinstance(node, _DECLARATIONS)])
+    end = Span(source, len(source.text.rstrip()), len(source.text.rstrip()))
+    if not ends:
+        body.append(st.Deliver(context.site(end), note_port(context, st.DEFAULT_PORT, end)))
+    for named in context.definitions:
+        if not named.used and named.span.source is source:
+            context.report(messages.UNUSED, named.span, kind=named.kind, name=named.name)
+
+    context.scope = Scope()
+    context.scope.names = param_names
+    tests = [check_test(context, node, params) for node in statements if isinstance(node, nodes.Test)]
+    return st.Program(
+        source.whole(),
+        context.settings,
+        context.file_policy,
+        params,
+        tuple(declared) if inputs else None,
+        context.reads,
+        tuple(body),
+        tuple(context.ports.values()) or (st.DEFAULT_PORT,),
+        tuple(context.arms),
+        tuple(context.tables),
+        tuple(tests),
+    )
+
+
+def _checked(context: Context, source: Source, result: _Result | None) -> Checked[_Result]:
+    distinct = {
+        (each.file, each.line, each.column, each.span.start, each.message): each
+        for each in context.diagnostics
+    }
+    order = sorted(distinct, key=lambda key: (key[0] != source.name, *key[:4]))
+    diagnostics = [distinct[key] for key in order]
+    return Checked(None if any(each.severity == "error" for each in diagnostics) else result, diagnostics)

@@ -1,0 +1,160 @@
+"""Function calls and arithmetic."""
+
+from collections.abc import Sequence
+
+from rulelang.checker import messages
+from rulelang.checker.coercion import coerce, unreadable
+from rulelang.checker.context import Context
+from rulelang.diagnostics import Edit
+from rulelang.library import FUNCTIONS, OPERATORS, Function
+from rulelang.program import expressions as ex
+from rulelang.source import Span
+from rulelang.syntax import nodes
+from rulelang.values.faults import Fault
+from rulelang.values.numbers import ZERO, subtract
+from rulelang.values.shift import CLOCK_MICROSECONDS
+from rulelang.values.types import ANY, DATE, NUMBER, TEXT, TIME, list_of
+from rulelang.wording import counted
+
+# What people who come from SQL or a spreadsheet reach for.
+_ELSEWHERE = {"len": "length", "substr": "substring", "ceiling": "ceil", "split": "pieces", "strip": "trim"}
+_ELSEWHERE |= {"str": "text", "string": "text", "lpad": "pad_left", "rpad": "pad_right", "int": "floor"}
+_OPERATOR_FOR = dict.fromkeys(("coalesce", "ifnull", "nvl", "isnull"), "write `a ?? b`")
+_OPERATOR_FOR |= {"today": "write `date(now)`", "iif": "write `if c then a else b`"}
+_LONGEST_NEST = 16
+
+
+def named_call(context: Context, name: nodes.Word, span: Span, arguments: list[ex.Expr]) -> ex.Expr:
+    function = FUNCTIONS.get(name.text)
+    if function is not None:
+        context.mention(name.span, "function", name.text, function.returns)
+        return call(context, function, span, arguments)
+    lowered = name.text.lower()
+    if lowered in _ELSEWHERE:
+        meant = _ELSEWHERE[lowered]
+        hint, fix = f"did you mean `{meant}`?", Edit(name.span, meant)
+        return context.report(messages.UNKNOWN_FUNCTION, name.span, name=name.text, hint=hint, fix=fix)
+    if lowered in _OPERATOR_FOR:
+        return context.report(
+            messages.UNKNOWN_FUNCTION, name.span, name=name.text, hint=_OPERATOR_FOR[lowered]
+        )
+    return context.report_unknown(messages.UNKNOWN_FUNCTION, name.span, name.text, FUNCTIONS)
+
+
+def call(context: Context, function: Function, span: Span, arguments: list[ex.Expr]) -> ex.Expr:
+    if (
+        function.gathers
+        and arguments
+        and (len(arguments) > 1 or arguments[0].type.kind in ("number", "text"))
+    ):
+        arguments = [ex.MakeList(list_of(ANY), span, tuple(arguments))]
+    takes = function.takes * len(arguments) if function.variadic and arguments else function.takes
+    if not function.required <= len(arguments) <= len(takes):
+        wanted = counted(len(takes), "argument")
+        if function.variadic or function.gathers:
+            wanted = "at least 1 argument"
+        elif function.required < len(takes):
+            wanted = f"{function.required} or {wanted}"
+        details = {
+            "name": function.name,
+            "wanted": wanted,
+            "found": len(arguments),
+            "signature": function.signature,
+        }
+        return context.report(messages.ARGUMENT_COUNT, span, **details)
+    checked = [
+        _checked_literal(
+            context,
+            function,
+            position,
+            coerce(context, argument, wanted, messages.ARGUMENT_TYPE, function.name),
+        )
+        for position, (argument, wanted) in enumerate(zip(arguments, takes, strict=False))
+    ]
+    result = ex.Call(function.returns, span, function, tuple(checked))
+    return _folded(context, result) if function.name in ("moment", "date") else result
+
+
+def _checked_literal(context: Context, function: Function, position: int, argument: ex.Expr) -> ex.Expr:
+    check = function.checks.get(position)
+    if check and isinstance(argument, ex.Const) and argument.value is not None:
+        try:
+            check(argument.value)
+        except Fault as fault:
+            return context.report_fault(messages.ARGUMENT_VALUE, argument.span, fault)
+    return argument
+
+
+def _folded(context: Context, conversion: ex.Call) -> ex.Expr:
+    """`date("...")` of a literal is a literal, so a bad one is caught now."""
+    values = [argument.value for argument in conversion.arguments if isinstance(argument, ex.Const)]
+    if len(values) < len(conversion.arguments) or None in values:
+        return conversion
+    try:
+        return ex.Const(
+            conversion.type, conversion.span, conversion.function.bound(context.literal_settings)(*values)
+        )
+    except Fault as fault:
+        return unreadable(context, conversion.arguments[0], fault)
+
+
+def negated(context: Context, span: Span, operand: ex.Expr) -> ex.Expr:
+    number = coerce(context, operand, NUMBER, messages.OPERAND_TYPE, "-")
+    if isinstance(number, ex.Const) and number.type == NUMBER and number.value is not None:
+        return ex.Const(NUMBER, span, subtract(ZERO, number.value))
+    return ex.Call(NUMBER, span, OPERATORS["-"], (ex.Const(NUMBER, span, ZERO), number))
+
+
+def arithmetic(context: Context, first: ex.Expr, terms: Sequence[tuple[nodes.Term, ex.Expr]]) -> ex.Expr:
+    result, steps = first, []
+    slot = context.new_slot() if len(terms) > _LONGEST_NEST else None
+    for position, (term, operand) in enumerate(terms, 1):
+        span = first.span.to(term.span)
+        if term.unit:
+            result = _shift(context, span, result, term, operand)
+        else:
+            result = operation(context, term.operator, span, result, operand)
+        if slot is not None and position % _LONGEST_NEST == 0:
+            steps.append(result)
+            result = ex.Local(result.type, span, slot)
+    return result if slot is None else ex.Steps(result.type, result.span, slot, (*steps, result))
+
+
+def operation(context: Context, operator: str, span: Span, left: ex.Expr, right: ex.Expr) -> ex.Expr:
+    return ex.Call(
+        NUMBER,
+        span,
+        OPERATORS[operator],
+        (_number(context, operator, left), _number(context, operator, right)),
+    )
+
+
+def _number(context: Context, operator: str, operand: ex.Expr) -> ex.Expr:
+    if operand.type is NUMBER:
+        return operand
+    before = len(context.diagnostics)
+    number = coerce(context, operand, NUMBER, messages.OPERAND_TYPE, operator)
+    if operator == "+" and operand.type == TEXT and len(context.diagnostics) > before:
+        cause = context.diagnostics.pop().message
+        context.report(
+            messages.UNREADABLE, operand.span, cause=cause, hint="`+` never joins text: use `concat(a, b)`"
+        )
+    return number
+
+
+def _shift(context: Context, span: Span, start: ex.Expr, term: nodes.Term, count: ex.Expr) -> ex.Expr:
+    written = f"{term.operator} ... {term.unit}"
+    start = coerce(context, start, TIME, messages.OPERAND_TYPE, written)
+    count = coerce(context, count, NUMBER, messages.OPERAND_TYPE, written)
+    if start.type == DATE and term.unit in CLOCK_MICROSECONDS:
+        return context.report(
+            messages.NO_CLOCK, span, operand=start.span.quoted(), unit=term.unit, text=start.span.excerpt()
+        )
+    if term.unit not in CLOCK_MICROSECONDS and isinstance(count, ex.Const) and count.value is not None:
+        if count.value != count.value.to_integral_value():
+            fault = Fault(f"is not a whole number of {term.unit}", count.value)
+            return context.report_fault(messages.ARGUMENT_VALUE, count.span, fault)
+    if term.operator == "-":
+        count = negated(context, count.span, count)
+    arguments = (start, count, ex.Const(TEXT, term.span, term.unit))
+    return ex.Call(ANY if start.type == TIME else start.type, span, OPERATORS["shift"], arguments)

@@ -1,0 +1,123 @@
+"""What one check gathers as it goes: diagnostics, ports, arms, and the input fields that are read."""
+
+from collections.abc import Callable, Iterable
+from itertools import count
+from typing import Any
+
+from msgspec import Struct
+
+from rulelang.checker.files import Files
+from rulelang.checker.scope import FieldState, Named, Scope
+from rulelang.diagnostics import Diagnostic, Edit, Message
+from rulelang.program import statements as st
+from rulelang.program.expressions import Const, Expr
+from rulelang.source import Span
+from rulelang.values.faults import Fault
+from rulelang.values.json_text import describe
+from rulelang.values.paths import Path
+from rulelang.values.settings import Settings
+from rulelang.values.types import INVALID, Type
+from rulelang.wording import nearest
+
+_MOST_SUGGESTIONS = 200
+
+
+class Mention(Struct, frozen=True):
+    """A name in the rules with what it means there, for editors."""
+
+    span: Span
+    kind: str  # "field", "function", "operator", or the kind of a Named
+    name: str
+    type: Type
+    definition: Span | None
+
+
+class Observer:
+    """Hears what the checker finds out about names. Editors subclass it."""
+
+    def mention(self, mention: Mention) -> None:
+        """A name was read, written or declared."""
+
+    def name(self, span: Span, scope: Scope) -> None:
+        """A name is about to be resolved in this scope."""
+
+
+class Context:
+    def __init__(self, settings: Settings, files: Files, observer: Observer | None = None) -> None:
+        self.settings = settings
+        self.files = files
+        self.observer = observer
+        self.scope = Scope(open=True)
+        self.stage: str | None = None
+        self.policy: st.Policy = "send"
+        self.file_policy: st.Policy = "send"
+        self.in_rules = True  # false for a lone expression, where comparing literals is the point
+        self.literal_settings = settings.for_literals()
+        self.diagnostics: list[Diagnostic] = []
+        self.ports: dict[str, str] = {}  # by their names in folded case
+        self.arms: list[st.Site] = []
+        self.tables: list[st.Choice] = []
+        self.reads: dict[Path, st.InputRead] = {}
+        self.definitions: list[Named] = []
+        self._slots = count()
+        self._suggestions = count()
+
+    def report(self, message: Message, span: Span, **details: Any) -> Expr:
+        """Note a diagnostic, and give an expression of which nothing more will be said."""
+        self.diagnostics.append(message.at(span, **details))
+        return Const(INVALID, span, None)
+
+    def report_fault(self, message: Message, span: Span, fault: Fault, **details: Any) -> Expr:
+        return self.report(message, span, cause=describe(fault), hint=fault.hint, **details)
+
+    def report_unknown(
+        self,
+        message: Message,
+        span: Span,
+        name: str,
+        known: Iterable[str],
+        written: Callable[[str], str] = str,
+        **details: Any,
+    ) -> Expr:
+        """Note an unknown name, with the nearest known one as its fix."""
+        # Looking for near names is slow, and nobody reads thousands of them.
+        meant = nearest(name, known) if next(self._suggestions) < _MOST_SUGGESTIONS else None
+        if meant is not None:
+            details |= {"hint": f"did you mean `{meant}`?", "fix": Edit(span, written(meant))}
+        return self.report(message, span, name=name, **details)
+
+    def site(self, span: Span) -> st.Site:
+        return st.Site(span, self.stage, self.policy)
+
+    def new_arm(self, span: Span) -> tuple[int, st.Site]:
+        self.arms.append(site := st.Site(span, self.stage, self.policy))
+        return len(self.arms) - 1, site
+
+    def new_slot(self) -> int:
+        return next(self._slots)
+
+    def define(self, name: str, kind: str, span: Span, value: Expr) -> Named:
+        named = self.scope.names[name] = Named(name, kind, span, value)
+        if kind in ("let", "param"):
+            self.definitions.append(named)
+        if kind != "spawn":
+            self.mention(span, kind, name, value.type, span)
+        return named
+
+    def note_read(self, path: Path, span: Span, state: FieldState) -> None:
+        if state.how in ("input", "perhaps written") and self.scope.open:
+            earlier = self.reads.get(path)
+            if earlier is None or (state.how == "input" and not earlier.required):
+                self.reads[path] = st.InputRead(span, state.how == "input")
+
+    def mention(self, span: Span, kind: str, name: str, type: Type, definition: Span | None = None) -> None:
+        if self.observer:
+            self.observer.mention(Mention(span, kind, name, type, definition))
+
+    def enter(self) -> Scope:
+        self.scope = self.scope.branch()
+        return self.scope
+
+    def leave(self) -> None:
+        assert self.scope.parent is not None
+        self.scope = self.scope.parent

@@ -1,0 +1,115 @@
+"""The wording of every diagnostic of the checker. Codes are stable; docs/diagnostics.md lists them."""
+
+from rulelang.diagnostics import Message
+
+
+def _warning(code: str, text: str, hint: str | None = None) -> Message:
+    return Message(code, text, hint, "warning")
+
+
+# Names
+UNKNOWN_FIELD = Message("unknown-field", "there is no field `{name}`", "declare it in the `input` block")
+UNKNOWN_MEMBER = Message("unknown-field", "{base} has no field `{name}`")
+DROPPED_FIELD = Message(
+    "dropped-field", "`{name}` was dropped on line {line}", "read it before that, or keep it"
+)
+UNKNOWN_FUNCTION = Message("unknown-function", "there is no function `{name}`")
+UNKNOWN_TYPE = Message("unknown-type", "there is no type `{name}`", "the types are {names}")
+UNKNOWN_TEST = Message("unknown-operator", "there is no test `{name}`", "after `is` comes {names}")
+UNKNOWN_PORT = Message("unknown-port", "the rules have no port `{name}`", "they have {names}")
+UNKNOWN_PARAM = Message("unknown-param", "the rules have no param `{name}`")
+DUPLICATE = Message("duplicate", "{what} stands twice; the first is at {place}", "remove one of them")
+NOT_A_FIELD = Message(
+    "name-clash", "`{name}` is a {kind}, not a field", "choose another name; for a field, put it in backticks"
+)
+PARAM_IS_FIELD = Message("name-clash", "`{name}` is both a param and a field", "give the param another name")
+RESERVED_PORT = Message("reserved-port", "`{name}` cannot be the name of a port")
+PORT_CASE = Message(
+    "port-case",
+    "the ports `{name}` and `{other}` differ only in letter case",
+    "their files would be one on many systems: write `{other}`",
+)
+
+# Types
+TEXT_OPERATOR = Message("text-operator", "`{operator}` needs {wanted}, but {operand} is {found}")
+OPERAND_TYPE = Message("operand-type", "`{operator}` needs {wanted}, but {operand} is {found}")
+ARGUMENT_TYPE = Message("wrong-arguments", "`{operator}` needs {wanted}, but {operand} is {found}")
+ARGUMENT_COUNT = Message("wrong-arguments", "`{name}` takes {wanted}, not {found}", "write `{signature}`")
+ARGUMENT_VALUE = Message("wrong-arguments", "{cause}")
+NOT_BOOLEAN = Message("not-boolean", "a condition must be true or false, but {operand} is {found}")
+NO_FIELDS = Message("operand-type", "{operand} is {found}, which has no {parts}")
+NO_CLOCK = Message("operand-type", "{operand} is a date, which has no {unit}", "write `moment({text})`")
+NO_CASE = Message("operand-type", "`{operator}` takes no `ignoring case`")
+NEVER_COMPARES = Message(
+    "never-compares", "{left} is {first}, and cannot be compared with {right}, which is {second}"
+)
+UNREADABLE = Message("unreadable-literal", "{cause}")
+NEEDS_ZONE = Message("needs-timezone", "comparing a date with a moment needs a time zone")
+MIXED_TYPES = Message("mixed-types", "{operand} is {found}, but the values before it are {before}")
+BAD_REGEX = Message("bad-regex", "{cause}")
+BAD_FLAG = Message("bad-regex", "`{flag}` is no regex flag", "the flags are `i`, `m`, `s` and `x`")
+MISPLACED_REGEX = Message(
+    "operand-type", "a regex is no value", "to test text against it, write `x matches {text}`"
+)
+NOT_CONSTANT = Message("not-literal", "{what} must be a literal")
+BARE_LIST = Message("syntax", "parentheses hold one value, except after `in`", "for a list, write `[{text}]`")
+LOOSE_VALUE = Message("syntax", "{operand} is a condition, and a value belongs here")
+CELL_ONLY = Message("unknown-function", "`{name}` works only in the cells of a rule table")
+BAD_FORMAT = Message("bad-format", "{cause}")
+BAD_TYPE_DETAIL = Message("bad-format", "only {types} takes {detail}")
+BAD_SETTING = Message("bad-setting", "`{name}` takes {wanted}")
+
+# Shape
+MISPLACED = Message("misplaced", "`{what}` belongs {where}")
+ELSE_NOT_LAST = Message(
+    "misplaced", "this arm comes after `else`, which takes every record left", "put `else` last"
+)
+MANY_CONDITIONS = Message("syntax", "an arm takes one condition", "join them with `and` or `or`")
+UNREACHABLE = Message(
+    "unreachable", "no record gets here: every way has ended by line {line}", "move it up, or remove it"
+)
+OPEN_ARM = Message(
+    "open-arm",
+    "each arm of a `route all` must end the record's way",
+    "end it with `to`, `discard` or `reject`",
+)
+NO_ARMS = Message("no-arms", "this `{what}` has no arms", "add one that starts with `when`")
+UNKNOWN_OPTION = Message("unknown-option", "`{block}` has no option `{name}`", "it has {names}")
+BAD_OPTION = Message("bad-option", "`{name}` takes {wanted}")
+MISSING_OPTION = Message(
+    "bad-option", "a rule table needs {wanted}", "name the column, as in `value: Amount`"
+)
+EMPTY_SEPARATOR = Message(
+    "empty-separator",
+    "this separator can match empty text",
+    "make it take at least one character: `+`, not `*`",
+)
+NO_GROUPS = Message("no-groups", "this regex has no named group", "name each field, as in `(?<level>\\w+)`")
+BAD_TEST = Message("bad-test", "{cause}")
+INCLUDE_CYCLE = Message("include-cycle", "this include leads back to itself: {chain}")
+UNREADABLE_FILE = Message("unreadable-file", "cannot read `{name}`: {cause}")
+MISSING_PARAM = Message(
+    "missing-param", "the param `{name}` has no value", "pass --param {name}=VALUE, or give it a default"
+)
+BAD_PARAM = Message("bad-param", "the param `{name}` takes {wanted}, but {cause}")
+
+# Warnings
+REPEATED_VALUE = _warning("repeated-value", "{operand} is already taken on line {line}", "remove one of them")
+UNUSED = _warning("unused", "the {kind} `{name}` is never used", "use it, or remove it")
+EMPTY_TEXT = _warning("empty-text", 'an empty cell is null, and null is not `""`', "write `{text}`")
+TWO_LITERALS = _warning(
+    "two-literals",
+    "this compares two literals, so every record gets the same answer",
+    "a field's name takes no quotes, or backticks",
+)
+LOOSE_FALLBACK = _warning(
+    "fallback-precedence",
+    "`??` binds more loosely than arithmetic",
+    "add parentheses; as written it means `{text}`",
+)
+HIDDEN_FIELD = _warning(
+    "hidden-field", "`{name}` here is {meaning}, not the declared field", "for the field, put it in backticks"
+)
+
+# Rule tables
+UNSUPPORTED_CSHARP = Message("unsupported-csharp", "`{name}` is not supported")

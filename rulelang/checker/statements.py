@@ -1,0 +1,194 @@
+"""Blocks, routes and the simple statements. Types flow through them by way of the scope."""
+
+from collections.abc import Iterable
+from typing import cast, get_args
+
+from rulelang.checker import expressions, messages, names
+from rulelang.checker.arms import choice_of, refuse_after_else
+from rulelang.checker.case import check_case
+from rulelang.checker.context import Context
+from rulelang.checker.scope import Scope
+from rulelang.checker.spawn import check_spawn
+from rulelang.checker.split import check_split
+from rulelang.diagnostics import Edit
+from rulelang.library import OPERATORS
+from rulelang.program import expressions as ex
+from rulelang.program import statements as st
+from rulelang.source import Span
+from rulelang.syntax import nodes
+from rulelang.values.paths import Path
+from rulelang.values.types import BOOLEAN
+from rulelang.wording import listed
+
+_RESERVED_PORTS = {"errors": 'to send a record there, write `reject "why"`', "nothing": "write `discard`"}
+
+
+def check_block(context: Context, statements: Iterable[nodes.Statement]) -> tuple[list[st.Statement], bool]:
+    """The typed statements, and whether every way through them ends."""
+    block: list[st.Statement] = []
+    end: Span | None = None
+    reported = False
+    for statement in statements:
+        if end and not reported:
+            last = Span(end.source, end.end - 1, end.end)
+            context.report(messages.UNREACHABLE, statement.span, line=last.line)
+            reported = True
+        checked, ends = _statement(context, statement)
+        block += checked
+        end = end or (statement.span if ends else None)
+    return block, end is not None
+
+
+def _statement(context: Context, node: nodes.Statement) -> tuple[list[st.Statement], bool]:
+    site = context.site(node.span)
+    match node:
+        case nodes.Deliver(port=port):
+            return [st.Deliver(site, note_port(context, port.text, port.span))], True
+        case nodes.Discard():
+            return [st.Discard(site)], True
+        case nodes.Reject(message=message):
+            return [st.Reject(st.Site(node.span, context.stage, "send"), message.value)], True
+        case nodes.Route():
+            return _route(context, node)
+        case nodes.Stage():
+            return _stage(context, node)
+    return _going_on(context, node, site), False
+
+
+def _going_on(context: Context, node: nodes.Statement, site: st.Site) -> list[st.Statement]:
+    match node:
+        case nodes.Set(target=target):
+            value = expressions.value(context, node.value)
+            names.write_target(context, target, value.type)
+            return [st.Assign(site, st.Write(target.path, value))]
+        case nodes.Let():
+            return _let(context, node, site)
+        case nodes.Drop(targets=targets):
+            for target in targets:
+                names.read_target(context, target)
+                names.drop_field(context, target.path, target.span)
+            return [st.Drop(site, tuple([target.path for target in targets]))]
+        case nodes.Keep():
+            return [_keep(context, node, site)]
+        case nodes.Rename(old=old, new=new):
+            type = names.read_target(context, old).type
+            names.drop_field(context, old.path, old.span)
+            names.write_target(context, new, type)
+            return [st.Rename(site, old.path, new.path)]
+        case nodes.Require(message=message):
+            return [
+                st.Require(site, expressions.condition(context, node.condition), message and message.value)
+            ]
+        case nodes.Needs(fields=fields):
+            return [_needs(context, field) for field in fields]
+        case nodes.Case():
+            return check_case(context, node)
+        case nodes.Split():
+            return [check_split(context, node)]
+        case nodes.Spawn():
+            return [check_spawn(context, node)]
+    where = "at the top level of a file" + (" or a `stage`" if isinstance(node, nodes.OnError) else "")
+    what = "on error" if isinstance(node, nodes.OnError) else node.span.excerpt().replace("{", " ").split()[0]
+    context.report(messages.MISPLACED, node.span, what=what, where=where)
+    return []
+
+
+def note_port(context: Context, name: str, span: Span) -> str:
+    if name.casefold() in _RESERVED_PORTS:
+        context.report(messages.RESERVED_PORT, span, name=name, hint=_RESERVED_PORTS[name.casefold()])
+    elif (other := context.ports.setdefault(name.casefold(), name)) != name:
+        context.report(messages.PORT_CASE, span, name=name, other=other, fix=Edit(span, other))
+    return name
+
+
+def _let(context: Context, node: nodes.Let, site: st.Site) -> list[st.Statement]:
+    name, span = node.name.text, node.name.span
+    value = expressions.operand(context, node.value)
+    if first := context.scope.names.get(name):
+        first.used = True
+        context.report(messages.DUPLICATE, span, what=f"the name `{name}`", place=first.span.place)
+    elif (hidden := context.scope.field(name)) and hidden.how == "declared":
+        context.report(messages.HIDDEN_FIELD, span, name=name, meaning="this `let`")
+    if isinstance(value, ex.Const):
+        context.define(name, "let", span, value)
+        return []
+    slot = context.new_slot()
+    context.define(name, "let", span, ex.Local(value.type, span, slot))
+    return [st.Bind(site, slot, value)]
+
+
+def _keep(context: Context, node: nodes.Keep, site: st.Site) -> st.Statement:
+    types = [names.read_target(context, kept.source).type for kept in node.fields]
+    context.scope.drop_all(node.span)
+    targets: dict[Path, nodes.Target] = {}
+    for kept, type in zip(node.fields, types, strict=True):
+        target = kept.alias or kept.source
+        if (first := targets.setdefault(target.path, target)) is not target:
+            context.report(messages.DUPLICATE, target.span, what=target.span.quoted(), place=first.span.place)
+        names.write_field(context, target.path, target.span, type)
+    return st.Keep(
+        site, tuple([(kept.source.path, (kept.alias or kept.source).path) for kept in node.fields])
+    )
+
+
+def _needs(context: Context, node: nodes.Expression) -> st.Statement:
+    is_null = ex.Call(BOOLEAN, node.span, OPERATORS["is null"], (expressions.value(context, node),))
+    site = st.Site(node.span, context.stage, context.file_policy)
+    return st.Require(
+        site, ex.Not(BOOLEAN, node.span, is_null), f"{node.span.quoted()} is needed, but it is null"
+    )
+
+
+def policy_of(context: Context, statements: Iterable[nodes.Statement]) -> st.Policy | None:
+    """The policy that the one `on error` among these statements names."""
+    first, policies = None, get_args(st.Policy)
+    for node in statements:
+        if not isinstance(node, nodes.OnError):
+            continue
+        if first:
+            context.report(messages.DUPLICATE, node.span, what="`on error`", place=first.span.place)
+        elif node.policy.text not in policies:
+            context.report(messages.BAD_SETTING, node.policy.span, name="on error", wanted=listed(policies))
+        else:
+            first = node
+    return first and cast(st.Policy, first.policy.text)
+
+
+def _stage(context: Context, node: nodes.Stage) -> tuple[list[st.Statement], bool]:
+    outer = context.stage, context.policy
+    statements = node.block.statements
+    context.stage, context.policy = node.name.value, policy_of(context, statements) or context.policy
+    way = context.enter()
+    block, ends = check_block(context, [each for each in statements if not isinstance(each, nodes.OnError)])
+    context.leave()
+    context.scope.join([way])
+    context.stage, context.policy = outer
+    return block, ends
+
+
+def _route(context: Context, node: nodes.Route) -> tuple[list[st.Statement], bool]:
+    refuse_after_else(context, node.arms, [arm.condition is None for arm in node.arms])
+    if not node.arms:
+        context.report(messages.NO_ARMS, node.span, what="route")
+    arms: list[st.Arm] = []
+    going_on: list[Scope] = []
+    for arm in node.arms:
+        id, site = context.new_arm(arm.span)
+        condition = (
+            expressions.condition(context, arm.condition) if arm.condition else expressions.always(arm.span)
+        )
+        way = context.enter()
+        body, ends = check_block(
+            context, arm.action.statements if isinstance(arm.action, nodes.Block) else [arm.action]
+        )
+        context.leave()
+        if not ends:
+            going_on.append(way)
+            if node.all:
+                context.report(messages.OPEN_ARM, arm.span)
+        arms.append(st.Arm(id, site, condition, body=tuple(body)))
+    has_else = bool(node.arms) and node.arms[-1].condition is None
+    if not has_else:
+        going_on.append(context.scope.branch())
+    context.scope.join(going_on)
+    return [st.Route(context.site(node.span), choice_of(arms, has_else, node.all))], not going_on

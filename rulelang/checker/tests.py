@@ -1,0 +1,66 @@
+"""`test` blocks."""
+
+from collections.abc import Mapping
+from datetime import datetime
+from typing import Any
+
+from rulelang.checker import expressions, messages
+from rulelang.checker.coercion import converted
+from rulelang.checker.context import Context
+from rulelang.checker.declarations import param_literal
+from rulelang.program import expressions as ex
+from rulelang.program import statements as st
+from rulelang.syntax import nodes
+from rulelang.values.types import MOMENT, TEXT
+from rulelang.wording import listed
+
+
+def check_test(context: Context, node: nodes.Test, params: Mapping[str, st.Parameter]) -> st.Test:
+    """The scope must hold no fields: a test's values are made of literals, params and `now`."""
+    now: datetime | None = None
+    values: dict[str, Any] = {}
+    givens: list[ex.Expr] = []
+    expectations: list[st.Expectation] = []
+    for line in node.lines:
+        if isinstance(line, nodes.TestNow):
+            moment = converted(context, ex.Const(TEXT, line.moment.span, line.moment.value), MOMENT)
+            now = moment.value if isinstance(moment, ex.Const) else None
+        elif isinstance(line, nodes.TestParam) and line.name.text in params:
+            values[line.name.text] = param_literal(
+                context, line.name.text, params[line.name.text].type, line.value
+            )
+        elif isinstance(line, nodes.TestParam):
+            context.report_unknown(messages.UNKNOWN_PARAM, line.name.span, line.name.text, params)
+        elif isinstance(line, nodes.Given):
+            if givens:
+                context.report(
+                    messages.BAD_TEST, line.span, cause="a test has one `given`", hint="start another test"
+                )
+            givens.append(expressions.value(context, line.record))
+        else:
+            expectations.append(_expectation(context, line))
+    if not givens or not expectations:
+        cause = "a test needs a `given` record and at least one `expect`"
+        context.report(messages.BAD_TEST, node.name.span, cause=cause)
+    alone = next((each for each in expectations if each.port in ("errors", "nothing")), None)
+    if alone and len(expectations) > 1:
+        cause = f"`expect {alone.port}` stands alone, as a record succeeds or fails whole"
+        context.report(messages.BAD_TEST, alone.span, cause=cause)
+    given = givens[0] if givens else expressions.always(node.span)
+    return st.Test(node.span, node.name.value, now, values, given, tuple(expectations))
+
+
+def _expectation(context: Context, node: nodes.Expect) -> st.Expectation:
+    port, detail = node.port.text, node.detail
+    ports = list(context.ports.values())
+    if port not in (*ports, "errors", "nothing"):
+        known = [*ports, "errors", "nothing"]
+        context.report_unknown(messages.UNKNOWN_PORT, node.port.span, port, known, names=listed(ports, "and"))
+    takes = {"errors": nodes.Text, "nothing": type(None)}.get(port, nodes.RecordLiteral)
+    if detail and not isinstance(detail, takes):
+        wanted = {"errors": "text that the cause must contain", "nothing": "nothing more"}.get(
+            port, "`{ fields }`"
+        )
+        context.report(messages.BAD_TEST, detail.span, cause=f"`expect {port}` takes {wanted}")
+    fields = expressions.value(context, detail) if isinstance(detail, nodes.RecordLiteral) else None
+    return st.Expectation(node.span, port, fields, detail.value if isinstance(detail, nodes.Text) else None)

@@ -1,0 +1,132 @@
+"""One diagnostic type, which feeds the terminal, JSON and editors."""
+
+import unicodedata
+from collections.abc import Iterable, Iterator
+from typing import Literal
+
+from msgspec import Struct
+
+from rulelang.source import Span
+
+Severity = Literal["error", "warning", "info"]
+
+_SHOWN_WIDTH = 120
+
+
+class Edit(Struct, frozen=True):
+    """A change to the rules that mends a fault."""
+
+    span: Span
+    text: str
+
+
+class Diagnostic(Struct, frozen=True):
+    """A fault in rules: where it is, what is wrong and, where known, how to mend it."""
+
+    severity: Severity
+    code: str
+    message: str
+    span: Span
+    hint: str | None = None
+    label: str | None = None
+    fix: Edit | None = None
+
+    @property
+    def file(self) -> str:
+        return self.span.source.name
+
+    @property
+    def line(self) -> int:
+        return self.span.line
+
+    @property
+    def column(self) -> int:
+        return self.span.column
+
+    def to_dict(self) -> dict[str, object]:
+        names = ("severity", "code", "message", "file", "line", "column", "hint")
+        return {name: getattr(self, name) for name in names}
+
+    def __str__(self) -> str:
+        return "".join(text for _, text in styled(self))
+
+
+class Message(Struct, frozen=True):
+    """The wording of a diagnostic, with `{names}` to fill in."""
+
+    code: str
+    text: str
+    hint: str | None = None
+    severity: Severity = "error"
+
+    def at(
+        self,
+        span: Span,
+        *,
+        hint: str | None = None,
+        label: str | None = None,
+        fix: Edit | None = None,
+        **words: object,
+    ) -> Diagnostic:
+        hint = hint or (self.hint and self.hint.format(**words))
+        return Diagnostic(self.severity, self.code, self.text.format(**words), span, hint, label, fix)
+
+
+class RulesError(Exception):
+    """Rules that do not check. `diagnostics` lists every fault found."""
+
+    def __init__(self, diagnostics: Iterable[Diagnostic]) -> None:
+        self.diagnostics = list(diagnostics)
+        super().__init__(self.diagnostics)
+
+    def __str__(self) -> str:
+        return "\n\n".join(map(str, self.diagnostics))
+
+
+def styled(diagnostic: Diagnostic) -> Iterator[tuple[str, str]]:
+    """The diagnostic as (role, text) pieces. A role is its severity, "frame", "message" or ""."""
+    span, cell = diagnostic.span, diagnostic.span.source.cell
+    margin = " " * max(2, len(str(span.line)))
+    yield diagnostic.severity, f"{diagnostic.severity}[{diagnostic.code}]"
+    yield "message", f": {diagnostic.message}"
+    yield "frame", f"\n{margin}--> "
+    yield "", f"{span.place}:{span.column}"
+    if cell and cell.heading:
+        yield "", f" (row {cell.row}, column `{cell.heading}`)"
+    if span.source.text.strip():
+        before, marked, after = _shown_line(span)
+        yield "frame", f"\n{margin} |\n{span.line:>{len(margin)}} | "
+        yield "", (before + marked + after).rstrip()
+        yield "frame", f"\n{margin} | "
+        marks = " " * _width(before) + "^" * max(1, _width(marked))
+        yield diagnostic.severity, f"{marks} {diagnostic.label or ''}".rstrip()
+    if diagnostic.hint:
+        yield "frame", f"\n{margin} = "
+        yield "", diagnostic.hint
+
+
+def _shown_line(span: Span) -> list[str]:
+    """The span's first line, cut before and after the span, and shortened where it is very long."""
+    text = span.source.text
+    line_end = text.find("\n", span.start)
+    line_end = len(text) if line_end < 0 else line_end
+    end = min(span.end, line_end)
+    before = text[text.rfind("\n", 0, span.start) + 1 : span.start]
+    if len(before) > _SHOWN_WIDTH:
+        before = "…" + before[-_SHOWN_WIDTH // 2 :]
+    marked, after = text[span.start : end], text[end:line_end]
+    if len(marked) > _SHOWN_WIDTH:
+        marked, after = marked[:_SHOWN_WIDTH], "…"
+    elif len(after) > _SHOWN_WIDTH:
+        after = after[: _SHOWN_WIDTH // 2] + "…"
+    return [printable(part.replace("\t", "  ")) for part in (before, marked, after)]
+
+
+def printable(text: str) -> str:
+    """The text with control characters replaced, so that it cannot steer a terminal."""
+    return "".join("\ufffd" if unicodedata.category(c) in ("Cc", "Cs") else c for c in text)
+
+
+def _width(text: str) -> int:
+    spacing = (c for c in text if unicodedata.category(c) not in ("Mn", "Me", "Cf"))
+    return sum(2 if unicodedata.east_asian_width(c) in "WF" else 1 for c in spacing)

@@ -1,0 +1,86 @@
+"""The engine that defines the meaning: one record in; the records for each port, or a Failure, out.
+
+It walks the typed program once and keeps closures. It changes neither its input nor itself, so one
+interpreter serves many threads.
+"""
+
+from collections.abc import Mapping
+from typing import Any
+
+from rulelang import limits
+from rulelang.interpreter.expressions import Expressions
+from rulelang.interpreter.frame import Failure, Frame, Run, unpadded
+from rulelang.interpreter.statements import Statements, run_out
+from rulelang.program.layout import Layout
+from rulelang.program.statements import Program
+from rulelang.values.convert import Reader, adopt, reader
+from rulelang.values.faults import Fault
+from rulelang.values.paths import Path, Record, has_path, named, put, value_at
+from rulelang.values.types import RECORD
+
+
+class Interpreter:
+    def __init__(self, program: Program, statements: Statements | None = None) -> None:
+        limits.allow_deepest_nesting()
+        self.program = program
+        self.layout = Layout(program)
+        self._body = (statements or Statements(Expressions(program.settings))).block(program.body)
+        self._read_names = [path[0] for path in program.reads if len(path) == 1]
+        self._declared = [
+            (field, reader(field.type, program.settings, field.format)) for field in program.declared or ()
+        ]
+        self._exact = {field.path[0] for field in program.declared or () if field.exact}
+        self._read_record = reader(RECORD, program.settings)
+
+    def apply(self, record: Mapping[str, Any], run: Run) -> list[tuple[str, Record]]:
+        """The port and the fields of each record that comes out. Raises Failure."""
+        delivered = self.deliveries(record, run)
+        names = self.layout.names(tuple(record))
+        return [(port, {name: out.get(name) for name in names[port]}) for port, out in delivered]
+
+    def deliveries(self, record: Mapping[str, Any], run: Run) -> list[tuple[str, Record]]:
+        """As `apply`, for a caller that lays the fields out itself: they are in no order, and may be absent."""
+        frame = self.enter(record, run)
+        run_out(self._body, frame)
+        return frame.delivered
+
+    def enter(self, record: Mapping[str, Any], run: Run) -> Frame:
+        """The record as the first statement finds it."""
+        if run.cells:
+            seen = {name: unpadded(record.get(name)) for name in self._read_names}
+            for name in self._exact:
+                seen[name] = record.get(name)
+        else:
+            seen = {name: record[name] for name in self._read_names if name in record}
+        frame = Frame(seen, dict(record), run, {}, [])
+        for field, read in self._declared:
+            path = field.path
+            try:
+                if len(path) == 1:
+                    value = seen[path[0]] = read(adopt(seen.get(path[0])))
+                else:
+                    value = self._nested(seen, path, read)
+            except Fault as fault:
+                fault.subject = fault.subject or named(path)
+                raise Failure(fault, field.site) from None
+            if run.typed and field.type.kind != "any" and has_path(frame.out, path):
+                is_text = field.type.kind == "text" and type(value_at(frame.out, path)) is str
+                if not is_text:  # text keeps its padding
+                    put(frame.out, path, value)
+        return frame
+
+    def _nested(self, seen: Record, path: Path, read: Reader) -> Any:
+        """Read a declared field inside a record, which a cell may hold as JSON."""
+        for depth in range(1, len(path)):
+            outer = value_at(seen, path[:depth])
+            if outer is not None and type(outer) is not dict:
+                try:
+                    put(seen, path[:depth], self._read_record(adopt(outer)))
+                except Fault as fault:
+                    fault.subject = named(path[:depth])
+                    raise
+        raw = value_at(seen, path)
+        value = read(adopt(raw))
+        if raw is not None:
+            put(seen, path, value)
+        return value

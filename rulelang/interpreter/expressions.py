@@ -1,0 +1,271 @@
+"""Typed expressions as closures over a frame."""
+
+from collections.abc import Callable
+from copy import deepcopy
+from decimal import Decimal
+from typing import Any
+
+from rulelang.interpreter.frame import Evaluate, Frame
+from rulelang.program import expressions as ex
+from rulelang.values.compare import equal
+from rulelang.values.convert import adopt, as_number, as_text, reader
+from rulelang.values.faults import NO_VALUE, Fault
+from rulelang.values.lookup import Lookup, Undecided
+from rulelang.values.numbers import whole
+from rulelang.values.patterns import pattern_of
+from rulelang.values.settings import Settings
+from rulelang.values.text import composed, folded
+from rulelang.values.types import REGEX
+
+_FARTHEST_ITEM = 10**18
+
+
+def _blame(
+    fault: Fault, expr: ex.Expr, operands: tuple[ex.Expr, ...] = (), values: tuple[Any, ...] = ()
+) -> Fault:
+    """Name the operand that gave the value at fault, or else the whole expression."""
+    if fault.subject is None:
+        known = fault.value is not NO_VALUE
+        guilty = [
+            operand for operand, value in zip(operands, values, strict=True) if known and value is fault.value
+        ]
+        fault.subject = (guilty[0] if guilty and not isinstance(guilty[0], ex.Const) else expr).span.quoted()
+    return fault
+
+
+class Expressions:
+    """Compiles expressions. `compile` is the one way in, so that a subclass can watch every node."""
+
+    def __init__(self, settings: Settings) -> None:
+        self.settings = settings
+
+    def compile(self, expr: ex.Expr) -> Evaluate:
+        return _COMPILERS[type(expr)](self, expr)
+
+    def _const(self, expr: ex.Const) -> Evaluate:
+        value = expr.value
+        return lambda frame: value
+
+    def _field(self, expr: ex.Field) -> Evaluate:
+        name = expr.name
+
+        def field(frame: Frame) -> Any:
+            value = frame.seen.get(name)
+            try:
+                return value if type(value) is str else adopt(value)
+            except Fault as fault:
+                raise _blame(fault, expr) from None
+
+        return field
+
+    def _local(self, expr: ex.Local) -> Evaluate:
+        slot = expr.slot
+        return lambda frame: frame.locals[slot]
+
+    def _param(self, expr: ex.Param) -> Evaluate:
+        name = expr.name
+        if expr.type.kind in ("list", "record", "any"):  # a caller may change an output that holds it
+            return lambda frame: deepcopy(frame.run.params[name])
+        return lambda frame: frame.run.params[name]
+
+    def _now(self, expr: ex.Now) -> Evaluate:
+        return lambda frame: frame.run.now
+
+    def _member(self, expr: ex.Member) -> Evaluate:
+        base, name = self.compile(expr.base), expr.name
+
+        def member(frame: Frame) -> Any:
+            holder = base(frame)
+            try:
+                return adopt(holder.get(name)) if type(holder) is dict else None
+            except Fault as fault:
+                raise _blame(fault, expr) from None
+
+        return member
+
+    def _item(self, expr: ex.Item) -> Evaluate:
+        base, index, settings = self.compile(expr.base), self.compile(expr.index), self.settings
+
+        def item(frame: Frame) -> Any:
+            holder, key = base(frame), index(frame)
+            try:
+                if type(holder) is dict:
+                    return adopt(holder.get(as_text(key, settings)))
+                if type(holder) is not list or (number := as_number(key, settings)) is None:
+                    return None
+                position = whole(number, -_FARTHEST_ITEM, _FARTHEST_ITEM)
+                return adopt(holder[position]) if -len(holder) <= position < len(holder) else None
+            except Fault as fault:
+                raise _blame(fault, expr) from None
+
+        return item
+
+    def _convert(self, expr: ex.Convert) -> Evaluate:
+        operand, settings = self.compile(expr.operand), self.settings
+        read = reader(expr.type, settings)
+        if expr.type == REGEX:
+            read = lambda value: None if value is None else pattern_of(as_text(value, settings))  # noqa: E731
+
+        def convert(frame: Frame) -> Any:
+            value = operand(frame)
+            try:
+                return read(value)
+            except Fault as fault:
+                raise _blame(fault, expr) from None
+
+        return convert
+
+    def _call(self, expr: ex.Call) -> Evaluate:
+        function, operands = expr.function, expr.arguments
+        body, on_null, takes_null = (
+            function.bound(self.settings, expr.ignoring_case),
+            function.on_null,
+            function.takes_null,
+        )
+        arguments = [self.compile(operand) for operand in operands]
+
+        def call(frame: Frame) -> Any:
+            values = [argument(frame) for argument in arguments]
+            if not takes_null and any(value is None for value in values):
+                return on_null
+            try:
+                return body(*values)
+            except Fault as fault:
+                raise _blame(fault, expr, operands, tuple(values)) from None
+
+        if len(arguments) != 2:
+            return call
+        first, second = arguments
+
+        # Nearly every operator has two sides, and this takes half the time.
+        def call_with_two(frame: Frame) -> Any:
+            left, right = first(frame), second(frame)
+            if (left is None or right is None) and not takes_null:
+                return on_null
+            try:
+                return body(left, right)
+            except Fault as fault:
+                raise _blame(fault, expr, operands, (left, right)) from None
+
+        return call_with_two
+
+    def _one_of(self, expr: ex.OneOf) -> Evaluate:
+        subject, settings = self.compile(expr.subject), self.settings
+        fold = folded if expr.ignoring_case else composed
+        constants = [constant.value for constant in expr.constants]
+        lookup = Lookup(constants, settings, fold)
+        texts = {fold(constant) for constant in constants if isinstance(constant, str)}
+        only_text = all(isinstance(constant, str) for constant in constants)
+
+        def one_of(frame: Frame) -> bool:
+            value = subject(frame)
+            if only_text and type(value) is str:
+                return fold(value) in texts
+            try:
+                return bool(lookup.positions(value))
+            except Undecided:
+                pass
+            try:
+                return any(equal(value, constant, settings, fold) for constant in constants)
+            except Fault as fault:
+                raise _blame(fault, expr.subject) from None
+
+        return one_of
+
+    def _not(self, expr: ex.Not) -> Evaluate:
+        operand = self.compile(expr.operand)
+        return lambda frame: not operand(frame)
+
+    def _logic(self, expr: ex.Logic) -> Evaluate:
+        operands = [self.compile(operand) for operand in expr.operands]
+
+        def all_hold(frame: Frame) -> bool:
+            for operand in operands:  # noqa: SIM110 - twice as fast as all()
+                if not operand(frame):
+                    return False
+            return True
+
+        def any_holds(frame: Frame) -> bool:
+            for operand in operands:  # noqa: SIM110
+                if operand(frame):
+                    return True
+            return False
+
+        return all_hold if expr.all else any_holds
+
+    def _if(self, expr: ex.If) -> Evaluate:
+        condition, then, otherwise = (
+            self.compile(expr.condition),
+            self.compile(expr.then),
+            self.compile(expr.otherwise),
+        )
+        return lambda frame: then(frame) if condition(frame) else otherwise(frame)
+
+    def _coalesce(self, expr: ex.Coalesce) -> Evaluate:
+        operands = [self.compile(operand) for operand in expr.operands]
+
+        def coalesce(frame: Frame) -> Any:
+            for operand in operands:
+                if (value := operand(frame)) is not None:
+                    return value
+            return None
+
+        return coalesce
+
+    def _make_list(self, expr: ex.MakeList) -> Evaluate:
+        items = [self.compile(item) for item in expr.items]
+        return lambda frame: [item(frame) for item in items]
+
+    def _make_record(self, expr: ex.MakeRecord) -> Evaluate:
+        entries = [(name, self.compile(value)) for name, value in zip(expr.names, expr.values, strict=True)]
+        return lambda frame: {name: value(frame) for name, value in entries}
+
+    def _loop(self, expr: ex.Loop) -> Evaluate:
+        items, where, slot = self.compile(expr.items), self.compile(expr.where), expr.slot
+        result = expr.result and self.compile(expr.result)
+        decides = expr.keyword == "any"
+
+        def quantify(frame: Frame) -> bool:
+            for frame.locals[slot] in items(frame) or ():  # noqa: B020
+                if bool(where(frame)) is decides:
+                    return decides
+            return not decides
+
+        def each(frame: Frame) -> list[Any]:
+            assert result is not None
+            return [result(frame) for frame.locals[slot] in items(frame) or () if where(frame)]
+
+        return each if result else quantify
+
+    def _steps(self, expr: ex.Steps) -> Evaluate:
+        steps, slot = [self.compile(step) for step in expr.steps], expr.slot
+
+        def run(frame: Frame) -> Decimal:
+            for step in steps:
+                value: Decimal = step(frame)
+                frame.locals[slot] = value
+            return value
+
+        return run
+
+
+_COMPILERS: dict[type, Callable[[Expressions, Any], Evaluate]] = {
+    ex.Const: Expressions._const,
+    ex.Field: Expressions._field,
+    ex.Local: Expressions._local,
+    ex.Param: Expressions._param,
+    ex.Now: Expressions._now,
+    ex.Member: Expressions._member,
+    ex.Item: Expressions._item,
+    ex.Convert: Expressions._convert,
+    ex.Call: Expressions._call,
+    ex.OneOf: Expressions._one_of,
+    ex.Not: Expressions._not,
+    ex.Logic: Expressions._logic,
+    ex.If: Expressions._if,
+    ex.Coalesce: Expressions._coalesce,
+    ex.MakeList: Expressions._make_list,
+    ex.MakeRecord: Expressions._make_record,
+    ex.Loop: Expressions._loop,
+    ex.Steps: Expressions._steps,
+}

@@ -1,0 +1,94 @@
+"""What the interpreter's closures work on: one record on its way, and the run around it."""
+
+from collections import Counter
+from collections.abc import Callable, Iterator, Mapping
+from datetime import datetime
+from typing import Any
+
+from rulelang.program.statements import Site
+from rulelang.values.faults import Fault
+from rulelang.values.json_text import describe
+from rulelang.values.paths import Path, Record, put, remove
+from rulelang.values.text import SPACES
+
+
+class Tally:
+    """What the arms did, over any number of records."""
+
+    def __init__(self) -> None:
+        self.hits: Counter[int] = Counter()  # by arm
+        self.unmatched: Counter[str] = Counter()  # sources that spawned nothing, by their spawn's rule
+        self.missed_keys: Counter[tuple[int, tuple[str, ...]]] = Counter()  # by table: no row held for these
+        self.stray_keys: Counter[tuple[int, int, str]] = Counter()  # by table and key: no row names this
+
+
+class Run:
+    """What is the same for many records."""
+
+    __slots__ = ("cells", "now", "params", "tally", "typed")
+
+    def __init__(
+        self, now: datetime, params: Mapping[str, Any], cells: bool = False, typed: bool = False
+    ) -> None:
+        self.now = now
+        self.params = params
+        self.cells = cells  # text comes from CSV or spreadsheet cells, which rules see without padding
+        self.typed = typed  # the output is another format, so declared fields leave as their type
+        self.tally = Tally()
+
+
+class Frame:
+    """One record on its way. `seen` holds its fields as rules see them, `out` as they will be written."""
+
+    __slots__ = ("delivered", "locals", "out", "run", "seen")
+
+    def __init__(
+        self, seen: Record, out: Record, run: Run, locals: dict[int, Any], delivered: list[tuple[str, Record]]
+    ) -> None:
+        self.seen = seen
+        self.out = out
+        self.run = run
+        self.locals = locals
+        self.delivered = delivered
+
+    def copy(self) -> "Frame":
+        # Copies run depth first, so none overwrites a local that another still needs.
+        return Frame(self.seen.copy(), self.out.copy(), self.run, self.locals, self.delivered)
+
+    def write(self, path: Path, value: Any) -> None:
+        if len(path) == 1:
+            self.seen[path[0]] = self.out[path[0]] = value
+        else:
+            put(self.out, path, value)
+            put(self.seen, path, value)
+
+    def remove(self, path: Path) -> None:
+        remove(self.seen, path)
+        remove(self.out, path)
+
+
+class Failure(Exception):
+    """A record error, and the rule at which it came about."""
+
+    def __init__(self, fault: Fault, site: Site) -> None:
+        self.fault = fault
+        self.site = site
+
+    @property
+    def message(self) -> str:
+        return error_text(self.fault)
+
+
+def error_text(fault: Fault) -> str:
+    return f"{describe(fault)}; {fault.hint}" if fault.hint else describe(fault)
+
+
+def unpadded(cell: Any) -> Any:
+    return cell.strip(SPACES) or None if type(cell) is str else cell
+
+
+Evaluate = Callable[[Frame], Any]
+# None: the record goes on. Otherwise its way ends here, and these records go on in its place.
+Step = Callable[[Frame], Iterator[Frame] | None]
+
+ENDED: Iterator[Frame] = iter(())

@@ -1,0 +1,110 @@
+"""`spawn`."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from rulelang import limits
+from rulelang.interpreter.choices import Chooser
+from rulelang.interpreter.expressions import Expressions
+from rulelang.interpreter.frame import Failure, Frame, unpadded
+from rulelang.program import statements as st
+from rulelang.values.balance import balanced
+from rulelang.values.convert import adopt, as_number
+from rulelang.values.faults import Fault
+from rulelang.values.paths import Path, named
+
+# A local that no program has: how many records the input record has spawned so far.
+_SPAWNED = -1
+
+Values = list[tuple[Path, Any]]
+
+
+class Spawner:
+    def __init__(self, spawn: st.Spawn, chooser: Chooser, expressions: Expressions) -> None:
+        self._spawn = spawn
+        self._chooser = chooser
+        self._settings = expressions.settings
+        self._sources = [(source, expressions.compile(source.value)) for source in spawn.sources]
+        self._rule = spawn.site.rule
+
+    def __call__(self, parent: Frame) -> Iterator[Frame]:
+        try:
+            yield from self._records(parent)
+        except Fault as fault:
+            raise Failure(fault, self._spawn.site) from None
+
+    def _records(self, parent: Frame) -> Iterator[Frame]:
+        spawn, slots = self._spawn, parent.locals
+        if spawn.keep_parent:
+            yield parent.copy()
+        matching = [name for name in parent.out if spawn.pattern.search(str(name))] if spawn.pattern else []
+        template = parent
+        if spawn.remove_sources:
+            template = parent.copy()
+            for path in [source.path for source in spawn.sources if source.path] + [
+                (name,) for name in matching
+            ]:
+                template.remove(path)
+        turns = spawned = 0
+        for name, slots[spawn.type_slot], value in self._turns(parent, matching):
+            slots[spawn.source_slot], slots[spawn.value_slot] = name, value
+            turns, before = turns + 1, spawned
+            for values in self._values(parent, name, value):
+                spawned += 1
+                yield self._child(template, values)
+            if spawned == before:
+                self._unmatched(parent, Fault("spawned nothing: no arm holds", value, subject=named((name,))))
+        if not turns:
+            subject = named((spawn.sources[0].name,)) if spawn.each else None
+            self._unmatched(
+                parent, Fault("the list is empty" if spawn.each else "no field matches", subject=subject)
+            )
+        if not spawned and spawn.unmatched == "keep" and not spawn.keep_parent:
+            yield parent
+
+    def _turns(self, parent: Frame, matching: list[str]) -> Iterator[tuple[str, str, Any]]:
+        """The name, the type id and the value of each source."""
+        for source, evaluate in self._sources:
+            value = evaluate(parent)
+            for item in (value or ()) if self._spawn.each else (value,):
+                yield source.name, source.type_id, item
+        for name in matching:
+            raw = parent.out[name]
+            yield name, name, adopt(parent.seen.get(name, unpadded(raw) if parent.run.cells else raw))
+
+    def _values(self, parent: Frame, name: str, value: Any) -> Iterator[Values]:
+        try:
+            records = (taken.values(parent) for taken in self._chooser.holding(parent))
+            yield from records if self._spawn.balance is None else self._balanced(list(records), name, value)
+        except Failure as failure:
+            # `value` says little: name the field that it stands for.
+            if failure.fault.value is value and value is not None and not self._spawn.each:
+                failure.fault.subject = named((name,))
+            raise
+
+    def _balanced(self, records: list[Values], name: str, value: Any) -> list[Values]:
+        assert self._spawn.balance is not None
+        if not records:
+            return records
+        try:
+            shares = balanced(
+                [values[0][1] for values in records], as_number(value, self._settings), self._spawn.balance
+            )
+        except Fault as fault:
+            fault.subject = named((name,))
+            raise
+        return [[(values[0][0], share), *values[1:]] for values, share in zip(records, shares, strict=True)]
+
+    def _child(self, template: Frame, values: Values) -> Frame:
+        template.locals[_SPAWNED] = count = template.locals.get(_SPAWNED, 0) + 1
+        if count > limits.SPAWNED:
+            raise Fault(f"this record spawns more than the limit of {limits.SPAWNED:,} records")
+        child = template.copy()
+        for path, value in values:
+            child.write(path, value)
+        return child
+
+    def _unmatched(self, parent: Frame, fault: Fault) -> None:
+        parent.run.tally.unmatched[self._rule] += 1
+        if self._spawn.unmatched == "error":
+            raise fault

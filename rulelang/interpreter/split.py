@@ -1,0 +1,59 @@
+"""`split`."""
+
+from collections.abc import Sequence
+
+from rulelang.interpreter.frame import Evaluate, Frame, Step
+from rulelang.program import statements as st
+from rulelang.values.faults import Fault
+from rulelang.values.patterns import Pattern
+from rulelang.values.text import SPACES
+from rulelang.wording import counted
+
+
+def compile_split(split: st.Split, source: Evaluate) -> Step:
+    wanted = len(split.targets)
+    removed = None if split.removed in split.targets else split.removed
+
+    def run(frame: Frame) -> None:
+        text = source(frame)
+        try:
+            pieces = [] if text is None else _pieces(split, text)
+            if len(pieces) < wanted and not split.allow_few:
+                raise _too_few(split, text)
+            if len(pieces) > wanted and split.too_many == "error":
+                raise Fault(f"has more than {counted(wanted, 'piece')}", text)
+        except Fault as fault:
+            fault.subject = split.source.span.quoted()
+            raise
+        if split.trim:
+            pieces = [piece and piece.strip(SPACES) for piece in pieces]
+        if removed:
+            frame.remove(removed)
+        for position, path in enumerate(split.targets):
+            frame.write(path, pieces[position] if position < len(pieces) else None)
+        if split.rest:
+            frame.write(split.rest, list(pieces[wanted:]))
+
+    return run
+
+
+def _pieces(split: st.Split, text: str) -> Sequence[str | None]:
+    separator = split.separator
+    most = len(split.targets) - 1 if split.too_many == "last" else None
+    if not isinstance(separator, Pattern):
+        return text.split(separator, -1 if most is None else most)
+    if not split.by_groups:
+        return separator.split(text, most)
+    found = separator.search(text)
+    return [found[name] for name in separator.group_names] if found else []
+
+
+def _too_few(split: st.Split, text: str | None) -> Fault:
+    problem = (
+        "does not match the regex"
+        if split.by_groups
+        else f"has fewer than {counted(len(split.targets), 'piece')}"
+    )
+    return Fault(
+        "cannot be split" if text is None else problem, text, "to go on with nulls, write `too few: continue`"
+    )

@@ -1,0 +1,190 @@
+"""Typed statements as closures over a frame."""
+
+from collections.abc import Iterator
+
+from rulelang.interpreter.choices import Chooser
+from rulelang.interpreter.expressions import Expressions
+from rulelang.interpreter.frame import ENDED, Failure, Frame, Step
+from rulelang.interpreter.spawn import Spawner
+from rulelang.interpreter.split import compile_split
+from rulelang.program import statements as st
+from rulelang.program.expressions import Field, Member, field_path, operands_of
+from rulelang.program.expressions import Expr
+from rulelang.values.faults import Fault
+from rulelang.values.paths import Path, Record, move, named, put, value_at
+
+_MOST_SHOWN_FIELDS = 4
+
+
+class Statements:
+    """Compiles statements. A subclass can watch each statement through `compile`, each arm through `chooser`."""
+
+    def __init__(self, expressions: Expressions) -> None:
+        self.expressions = expressions
+
+    def block(self, block: st.Block) -> Step:
+        steps = [self.compile(statement) for statement in block]
+
+        def run_from(start: int, frame: Frame) -> tuple[int, Iterator[Frame] | None]:
+            """Run until the record ends or forks, and say which statement would be next."""
+            for position in range(start, len(steps)):
+                try:
+                    others = steps[position](frame)
+                except Fault as fault:
+                    raise Failure(fault, block[position].site) from None
+                if others is not None:
+                    return position + 1, others
+            return len(steps), None
+
+        def go_on(start: int, frames: Iterator[Frame]) -> Iterator[Frame]:
+            # Depth first, with a stack of its own: a block may hold any number of spawns.
+            pending = [(start, frames)]
+            while pending:
+                start, frames = pending[-1]
+                if (frame := next(frames, None)) is None:
+                    pending.pop()
+                    continue
+                start, others = run_from(start, frame)
+                if others is None:
+                    yield frame
+                else:
+                    pending.append((start, others))
+
+        def run(frame: Frame) -> Iterator[Frame] | None:
+            start, others = run_from(0, frame)
+            return others if others is None or others is ENDED else go_on(start, others)
+
+        return run
+
+    def chooser(self, choice: st.Choice) -> Chooser:
+        return Chooser(choice, self.expressions, self.block)
+
+    def compile(self, statement: st.Statement) -> Step:
+        match statement:
+            case st.Assign(write=write):
+                path, value = write.path, self.expressions.compile(write.value)
+                return lambda frame: frame.write(path, value(frame))
+            case st.Bind(slot=slot):
+                bound = self.expressions.compile(statement.value)
+                return lambda frame: frame.locals.__setitem__(slot, bound(frame))
+            case st.Drop(paths=paths):
+                return lambda frame: _drop(frame, paths)
+            case st.Keep(moves=moves):
+                return lambda frame: _keep(frame, moves)
+            case st.Rename(old=old, new=new):
+                return lambda frame: _rename(frame, old, new)
+            case st.Require():
+                return self._require(statement)
+            case st.Deliver(port=port):
+                return lambda frame: _deliver(frame, port)
+            case st.Discard():
+                return lambda frame: ENDED
+            case st.Reject(message=message):
+                return lambda frame: _reject(message)
+            case st.Route():
+                return self._route(statement)
+            case st.Case():
+                return self._case(statement)
+            case st.Split():
+                return compile_split(statement, self.expressions.compile(statement.source))
+        assert isinstance(statement, st.Spawn)
+        return Spawner(statement, self.chooser(statement.choice), self.expressions)
+
+    def _require(self, require: st.Require) -> Step:
+        holds = self.expressions.compile(require.condition)
+        paths = list(dict.fromkeys(_paths_in(require.condition)))[:_MOST_SHOWN_FIELDS]
+        written = require.condition.span.quoted()
+
+        def run(frame: Frame) -> None:
+            if holds(frame):
+                return
+            if require.message is not None or not paths:
+                raise Fault(require.message or f"{written} does not hold")
+            if len(paths) == 1:
+                raise Fault(
+                    f"does not meet {written}", value_at(frame.seen, paths[0]), subject=named(paths[0])
+                )
+            raise Fault(
+                f"does not meet {written}", {".".join(path): value_at(frame.seen, path) for path in paths}
+            )
+
+        return run
+
+    def _route(self, route: st.Route) -> Step:
+        holding = self.chooser(route.choice).holding
+
+        def first(frame: Frame) -> Iterator[Frame] | None:
+            for taken in holding(frame):
+                return taken.body(frame)
+            return None
+
+        def every(frame: Frame) -> Iterator[Frame] | None:
+            outcome = None
+            for taken in holding(frame):
+                outcome = ENDED
+                run_out(taken.body, frame.copy())
+            return outcome
+
+        return every if route.choice.every else first
+
+    def _case(self, case: st.Case) -> Step:
+        holding, target = self.chooser(case.choice).holding, case.target
+
+        def first(frame: Frame) -> None:
+            for taken in holding(frame):
+                for path, value in taken.values(frame):
+                    frame.write(path, value)
+                return
+            frame.write(target, None)
+
+        def every(frame: Frame) -> None:
+            written = [taken.values(frame) for taken in holding(frame)]
+            frame.write(target, [values[0][1] for values in written])
+            for values in written:
+                for path, value in values[1:]:
+                    frame.write(path, value)
+
+        return every if case.choice.every else first
+
+
+def run_out(step: Step, frame: Frame) -> None:
+    """Run a block in which every way ends."""
+    next(step(frame) or ENDED, None)
+
+
+def _paths_in(expr: Expr) -> Iterator[Path]:
+    pending = [expr]
+    while pending:
+        current = pending.pop()
+        if isinstance(current, Field | Member) and (path := field_path(current)):
+            yield path
+        else:
+            pending += reversed(operands_of(current))
+
+
+def _deliver(frame: Frame, port: str) -> Iterator[Frame]:
+    frame.delivered.append((port, frame.out))
+    return ENDED
+
+
+def _reject(message: str) -> None:
+    raise Fault(message)
+
+
+def _drop(frame: Frame, paths: tuple[Path, ...]) -> None:
+    for path in paths:
+        frame.remove(path)
+
+
+def _keep(frame: Frame, moves: tuple[tuple[Path, Path], ...]) -> None:
+    seen: Record = {}
+    out: Record = {}
+    for old, new in moves:
+        put(out, new, value_at(frame.out, old))
+        put(seen, new, value_at(frame.seen, old))
+    frame.seen, frame.out = seen, out
+
+
+def _rename(frame: Frame, old: Path, new: Path) -> None:
+    move(frame.out, old, new)
+    move(frame.seen, old, new)

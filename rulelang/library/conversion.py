@@ -1,0 +1,73 @@
+"""Conversion functions."""
+
+from datetime import date
+from decimal import Decimal
+from functools import partial
+from typing import Any
+
+from rulelang.library.declaration import function
+from rulelang.values.convert import as_date, as_formatted, as_text, as_time
+from rulelang.values.faults import Unreadable
+from rulelang.values.json_text import to_json
+from rulelang.values.moments import check_format, day_of, start_of
+from rulelang.values.settings import Settings
+from rulelang.values.types import ANY, BOOLEAN, DATE, MOMENT, NUMBER, TEXT
+
+_check_format = partial(check_format, reading=True)
+_TIMES = (TEXT, NUMBER, MOMENT, DATE)
+
+
+@function(ANY, returns=TEXT, examples={"text(1.50)": '"1.5"', "text([1, true])": '"[1,true]"'})
+def text(settings: Settings, value: Any) -> str | None:
+    """The value as text. A number has the mark of `decimal`, and a list or record is JSON."""
+    return to_json(value) if isinstance(value, list | dict) else as_text(value, settings)
+
+
+@function(NUMBER, returns=NUMBER, examples={'number("1,234.50")': "1234.5"})
+def number(value: Decimal) -> Decimal:
+    """The value read as a number."""
+    return value
+
+
+@function(BOOLEAN, returns=BOOLEAN, examples={'boolean("yes")': "true"})
+def boolean(value: bool) -> bool:
+    """The value read as true or false."""
+    return value
+
+
+@function(
+    _TIMES,
+    TEXT,
+    returns=MOMENT,
+    checks={1: _check_format},
+    examples={
+        "moment(1700000000)": '"2023-11-14T22:13:20Z"',
+        'moment("5.3.26 10:00 +0100", "%d.%m.%y %H:%M %z")': '"2026-03-05T09:00:00Z"',
+    },
+)
+def moment(settings: Settings, value: Any, format: str | None = None) -> date | None:
+    """The value read as a moment, by a strptime format if one is given. A date gives its midnight."""
+    if format is not None and not isinstance(value, date):
+        _check_format(format)
+        return as_formatted(value, format, settings, as_date=False)
+    time = as_time(value, settings)
+    return time and start_of(time, settings)
+
+
+@function(
+    _TIMES,
+    TEXT,
+    returns=DATE,
+    checks={1: _check_format},
+    examples={'date("March 5, 2026")': '"2026-03-05"', 'date("05.03.2026", "%d.%m.%Y")': '"2026-03-05"'},
+)
+def date_(settings: Settings, value: Any, format: str | None = None) -> date | None:
+    """The value read as a date, by a strptime format if one is given. A moment gives its day."""
+    if format is not None and not isinstance(value, date):
+        _check_format(format)
+        return as_formatted(value, format, settings, as_date=True)
+    try:
+        return as_date(value, settings)
+    except Unreadable:
+        time = as_time(value, settings)
+        return time and day_of(time, settings)

@@ -1,0 +1,100 @@
+"""How a function or an operator is declared: signature, doc, examples and body in one place."""
+
+from collections.abc import Callable, Mapping
+from types import MethodType
+from typing import Any
+
+from rulelang.values.settings import Settings
+from rulelang.values.text import composed, folded
+from rulelang.values.types import Type
+
+# One type means "read the argument as this". Several mean "take any of these as it is".
+Takes = Type | tuple[Type, ...]
+Body = Callable[..., Any]
+
+_VARIADIC = 0x04  # the code flag of `*arguments`
+_SUPPLIED = ("settings", "fold")
+
+
+class Function:
+    """A function or an operator.
+
+    A body's leading parameters `settings` and `fold` (how text compares) are supplied by the engine.
+    A null argument gives `on_null` without a call, unless the function `takes_null`.
+    """
+
+    def __init__(
+        self,
+        body: Body,
+        name: str,
+        takes: tuple[Takes, ...],
+        returns: Type,
+        examples: Mapping[str, str],
+        takes_null: bool = False,
+        on_null: bool | None = None,
+        gathers: bool = False,
+        opposite: str | None = None,
+        checks: Mapping[int, Callable[[Any], object]] | None = None,
+    ) -> None:
+        code = body.__code__
+        names = code.co_varnames[: code.co_argcount + bool(code.co_flags & _VARIADIC)]
+        self.body = body
+        self.name = name
+        self.takes = takes
+        self.returns = returns
+        self.examples = examples
+        self.takes_null = takes_null
+        self.on_null = on_null
+        self.gathers = gathers  # takes several numbers, or one list of them
+        self.opposite = opposite
+        self.checks = checks or {}  # by position: raises Fault for a literal that can never work
+        self.doc = " ".join((body.__doc__ or "").split())
+        self.group = body.__module__.rpartition(".")[2]
+        self.parameters = [name for name in names if name not in _SUPPLIED]
+        self.variadic = bool(code.co_flags & _VARIADIC)
+        self.required = len(takes) - len(body.__defaults__ or ())
+        self.folds = "fold" in names
+        self._needs_settings = "settings" in names
+
+    def __repr__(self) -> str:
+        return self.name
+
+    @property
+    def signature(self) -> str:
+        """As the docs write it: `round(number, places?)`."""
+        names = [name if i < self.required else f"{name}?" for i, name in enumerate(self.parameters)]
+        return f"{self.name}({', '.join(names)}{', ...' if self.variadic or self.gathers else ''})"
+
+    def bound(self, settings: Settings, ignoring_case: bool = False) -> Body:
+        body = MethodType(self.body, settings) if self._needs_settings else self.body
+        return MethodType(body, folded if ignoring_case else composed) if self.folds else body
+
+
+FUNCTIONS: dict[str, Function] = {}
+# By spelling. An operator also stands under the spelling of its opposite, which is its exact negation.
+OPERATORS: dict[str, Function] = {}
+
+
+def function(
+    *takes: Takes, returns: Type, examples: Mapping[str, str], **traits: Any
+) -> Callable[[Body], Body]:
+    """Declare a function, named as its body is (without a trailing underscore)."""
+
+    def declare(body: Body) -> Body:
+        name = body.__name__.rstrip("_")
+        FUNCTIONS[name] = Function(body, name, takes, returns, examples, **traits)
+        return body
+
+    return declare
+
+
+def operator(
+    spelling: str, *takes: Takes, returns: Type, examples: Mapping[str, str], **traits: Any
+) -> Callable[[Body], Body]:
+    def declare(body: Body) -> Body:
+        declared = OPERATORS[spelling] = Function(body, spelling, takes, returns, examples, **traits)
+        if declared.opposite:
+            OPERATORS[declared.opposite] = declared
+        return body
+
+    return declare

@@ -1,0 +1,83 @@
+"""Number functions."""
+
+from decimal import ROUND_CEILING, ROUND_FLOOR, ROUND_HALF_EVEN, ROUND_HALF_UP, Decimal
+from functools import reduce
+
+from rulelang import limits
+from rulelang.library.declaration import function
+from rulelang.values.convert import as_text
+from rulelang.values.numbers import EXACT, ZERO, add, rounded, tidy, whole
+from rulelang.values.settings import Settings
+from rulelang.values.types import NUMBER, TEXT, list_of
+
+_NUMBERS = list_of(NUMBER)
+
+
+def _places(places: Decimal) -> int:
+    return whole(places, -limits.DIGITS, limits.DIGITS)
+
+
+def _present(numbers: list[Decimal | None] | None) -> list[Decimal]:
+    return [number for number in numbers or () if number is not None]
+
+
+@function(
+    NUMBER,
+    NUMBER,
+    returns=NUMBER,
+    checks={1: _places},
+    examples={"round(2.5)": "3", "round(-1.005, 2)": "-1.01"},
+)
+def round_(number: Decimal, places: Decimal = ZERO) -> Decimal:
+    """The number rounded half away from zero, to whole numbers or to that many places."""
+    return tidy(rounded(number, _places(places), ROUND_HALF_UP))
+
+
+@function(NUMBER, NUMBER, returns=NUMBER, checks={1: _places}, examples={"round_even(2.5)": "2"})
+def round_even(number: Decimal, places: Decimal = ZERO) -> Decimal:
+    """The number rounded half to even, as banks do."""
+    return tidy(rounded(number, _places(places), ROUND_HALF_EVEN))
+
+
+@function(NUMBER, returns=NUMBER, examples={"floor(-1.2)": "-2"})
+def floor(number: Decimal) -> Decimal:
+    """The greatest whole number that is not above it."""
+    return tidy(rounded(number, 0, ROUND_FLOOR))
+
+
+@function(NUMBER, returns=NUMBER, examples={"ceil(1.2)": "2"})
+def ceil(number: Decimal) -> Decimal:
+    """The least whole number that is not below it."""
+    return tidy(rounded(number, 0, ROUND_CEILING))
+
+
+@function(NUMBER, returns=NUMBER, examples={"abs(-3)": "3"})
+def abs_(number: Decimal) -> Decimal:
+    """The number without its sign."""
+    return number.copy_abs()
+
+
+@function(NUMBER, NUMBER, returns=TEXT, checks={1: _places}, examples={"fixed(12.5, 2)": '"12.50"'})
+def fixed(settings: Settings, number: Decimal, places: Decimal) -> str | None:
+    """The number as text with exactly that many places, rounded as by `round`, with the mark of `decimal`."""
+    return as_text(EXACT.add(rounded(number, _places(places), ROUND_HALF_UP), ZERO), settings)
+
+
+@function(_NUMBERS, returns=NUMBER, gathers=True, takes_null=True, examples={"min(3, null, 2)": "2"})
+def min_(number: list[Decimal | None] | None) -> Decimal | None:
+    """The least of several numbers or of one list. Nulls are passed over."""
+    return min(_present(number), default=None)
+
+
+@function(_NUMBERS, returns=NUMBER, gathers=True, takes_null=True, examples={"max([3, 10])": "10"})
+def max_(number: list[Decimal | None] | None) -> Decimal | None:
+    """The greatest of several numbers or of one list. Nulls are passed over."""
+    return max(_present(number), default=None)
+
+
+@function(
+    _NUMBERS, returns=NUMBER, gathers=True, takes_null=True, examples={"sum(0.1, 0.2)": "0.3", "sum([])": "0"}
+)
+def sum_(number: list[Decimal | None] | None) -> Decimal:
+    """The sum of several numbers or of one list. Nulls are passed over."""
+    return reduce(add, _present(number), ZERO)

@@ -1,0 +1,179 @@
+"""Text functions."""
+
+from decimal import Decimal
+from typing import Any
+
+from rulelang import limits
+from rulelang.library.declaration import function
+from rulelang.values.convert import as_text
+from rulelang.values.faults import Fault
+from rulelang.values.json_text import to_json
+from rulelang.values.numbers import whole
+from rulelang.values.patterns import Pattern
+from rulelang.values.settings import Settings
+from rulelang.values.text import SPACES
+from rulelang.values.types import ANY, LIST, NUMBER, REGEX, TEXT, list_of
+
+_FARTHEST = 10**18
+
+
+def _refuse_longer(length: int) -> None:
+    if length > limits.RECORD_BYTES:
+        raise Fault(f"the text would be past the limit of {limits.RECORD_BYTES >> 20} MiB")
+
+
+def _count(number: Decimal) -> int:
+    return whole(number, 0, _FARTHEST)
+
+
+def _width(number: Decimal) -> int:
+    return whole(number, 0, limits.RECORD_BYTES)
+
+
+def _not_empty(text: Any) -> Any:
+    if text == "":
+        raise Fault("is empty, and at least one character is needed", text)
+    return text
+
+
+@function(TEXT, returns=TEXT, examples={'lower("Crème")': '"crème"'})
+def lower(text: str) -> str:
+    """The text in lower case."""
+    return text.lower()
+
+
+@function(TEXT, returns=TEXT, examples={'upper("crème")': '"CRÈME"'})
+def upper(text: str) -> str:
+    """The text in upper case."""
+    return text.upper()
+
+
+@function(TEXT, returns=TEXT, examples={'trim("  a b ")': '"a b"'})
+def trim(text: str) -> str:
+    """The text without the spaces, tabs and line breaks around it."""
+    return text.strip(SPACES)
+
+
+@function((TEXT, LIST), returns=NUMBER, examples={'length("crème")': "5", "length([1, 2])": "2"})
+def length(settings: Settings, text_or_list: Any) -> Decimal:
+    """How many code points a text has, or how many items a list."""
+    return Decimal(
+        len(text_or_list if isinstance(text_or_list, list) else as_text(text_or_list, settings) or "")
+    )
+
+
+@function(ANY, returns=TEXT, takes_null=True, examples={'concat("A-", 7, null)': '"A-7"'})
+def concat(settings: Settings, *value: Any) -> str:
+    """The values as one text. Nulls are passed over."""
+    return str(join(settings, value, ""))
+
+
+@function(
+    TEXT,
+    NUMBER,
+    NUMBER,
+    returns=TEXT,
+    checks={2: _count},
+    examples={'substring("HW-100", 3)': '"100"', 'substring("HW-100", -3, 1)': '"1"'},
+)
+def substring(text: str, start: Decimal, count: Decimal | None = None) -> str:
+    """The text from `start`, which counts from 0, or from the end if it is negative."""
+    rest = text[whole(start, -_FARTHEST, _FARTHEST) :]
+    return rest if count is None else rest[: _count(count)]
+
+
+@function(
+    TEXT,
+    (TEXT, REGEX),
+    TEXT,
+    returns=TEXT,
+    checks={1: _not_empty},
+    examples={'replace("a.b", ".", "-")': '"a-b"', r'replace("a  b", /\s+/, " ")': '"a b"'},
+)
+def replace(settings: Settings, text: str, text_or_regex: Any, by: str) -> str:
+    """The text with every occurrence replaced. `by` is taken literally: `$1` names no group."""
+    if isinstance(text_or_regex, Pattern):
+        kept = text_or_regex.split(text, empty_matches=True)
+    else:
+        kept = text.split(_not_empty(as_text(text_or_regex, settings)))
+    _refuse_longer(len(text) + len(kept) * len(by))
+    return by.join(kept)
+
+
+def _padding(text: str, width: Decimal, fill: str) -> str:
+    missing = max(_width(width) - len(text), 0)
+    return (_not_empty(fill) * (missing // len(fill) + 1))[:missing]  # type: ignore[no-any-return]
+
+
+@function(
+    TEXT,
+    NUMBER,
+    TEXT,
+    returns=TEXT,
+    checks={1: _width, 2: _not_empty},
+    examples={'pad_left("7", 3, "0")': '"007"'},
+)
+def pad_left(text: str, width: Decimal, fill: str) -> str:
+    """The text, filled on the left to that width. Longer text is never cut."""
+    return _padding(text, width, fill) + text
+
+
+@function(
+    TEXT,
+    NUMBER,
+    TEXT,
+    returns=TEXT,
+    checks={1: _width, 2: _not_empty},
+    examples={'pad_right("a", 3, ".")': '"a.."'},
+)
+def pad_right(text: str, width: Decimal, fill: str) -> str:
+    """The text, filled on the right to that width. Longer text is never cut."""
+    return text + _padding(text, width, fill)
+
+
+@function(LIST, TEXT, returns=TEXT, takes_null=True, examples={'join(["a", null, 2], "-")': '"a-2"'})
+def join(settings: Settings, items: Any, separator: str | None) -> str | None:
+    """The items of a list as one text. Nulls are passed over."""
+    if separator is None:
+        return None
+    present = [item for item in items or () if item is not None]
+    texts = [
+        to_json(item) if isinstance(item, list | dict) else as_text(item, settings) or "" for item in present
+    ]
+    _refuse_longer(sum(map(len, texts)) + len(texts) * len(separator))
+    return separator.join(texts)
+
+
+@function(
+    TEXT,
+    (TEXT, REGEX),
+    returns=list_of(TEXT),
+    checks={1: _not_empty},
+    examples={'pieces("a,,b", ",")': '["a","","b"]'},
+)
+def pieces(settings: Settings, text: str, separator: Any) -> list[str]:
+    """The list of pieces between separators. Empty pieces count."""
+    if isinstance(separator, Pattern):
+        return separator.split(text)
+    return text.split(_not_empty(as_text(separator, settings)))
+
+
+@function(TEXT, REGEX, returns=TEXT, examples={r'find("order 42", /order (\d+)/)': '"42"'})
+def find(text: str, regex: Pattern) -> str | None:
+    """The first group of the first match, or the match itself if there are no groups, or null."""
+    found = regex.search(text)
+    return found and found[min(regex.group_count, 1)]
+
+
+@function(TEXT, REGEX, returns=list_of(TEXT), examples={r'find_all("a1 b22", /\d+/)': '["1","22"]'})
+def find_all(text: str, regex: Pattern) -> list[str | None]:
+    """What `find` gives, for every match."""
+    return [found[min(regex.group_count, 1)] for found in regex.find_all(text)]
+
+
+@function(TEXT, returns=TEXT, examples={'substring(sha256("abc"), 0, 8)': '"ba7816bf"'})
+def sha256(text: str) -> str:
+    """The SHA-256 digest of the text's UTF-8 bytes, in hexadecimal."""
+    import hashlib
+
+    return hashlib.sha256(text.encode(errors="surrogatepass")).hexdigest()

@@ -1,0 +1,41 @@
+"""The values of text and number literals."""
+
+from rulelang import limits
+from rulelang.diagnostics import Diagnostic, Edit, Message
+from rulelang.source import Span
+from rulelang.syntax import nodes, words
+from rulelang.values.faults import Fault
+from rulelang.values.numbers import from_digits, tidy
+
+BAD_ESCAPE = Message(
+    "bad-escape",
+    "`{escape}` is no escape in text",
+    "for a pattern, write a regex literal such as `/\\d+/`; for a backslash itself, write `\\\\`",
+)
+TOO_LARGE = Message(
+    "limit",
+    f"this number is past the limit of {limits.DIGITS:,} digits, or of an exponent of {limits.EXPONENT:,}",
+)
+SUFFIX = Message(
+    "syntax", "a number takes no `m` here", "numbers are exact decimals already: write `{digits}`"
+)
+
+
+def text(span: Span, faults: list[Diagnostic]) -> nodes.Text:
+    value = words.text_value(span.text)
+    if isinstance(value, words.BadEscape):
+        escape = Span(span.source, span.start + value.start, span.start + value.end)
+        faults.append(BAD_ESCAPE.at(escape, escape=escape.excerpt()))
+        return nodes.Text(span, span.text[1:-1])
+    return nodes.Text(span, value)
+
+
+def number(span: Span, faults: list[Diagnostic]) -> nodes.Expression:
+    digits = span.text.rstrip("mM")
+    if span.source.cell is None and digits != span.text:
+        faults.append(SUFFIX.at(span, digits=digits, fix=Edit(span, digits)))
+    try:
+        return nodes.Literal(span, tidy(from_digits(digits)))
+    except Fault:
+        faults.append(TOO_LARGE.at(span))
+        return nodes.Invalid(span)

@@ -1,0 +1,131 @@
+"""Equality and order, across types."""
+
+from collections.abc import Callable
+from datetime import date, datetime
+from decimal import Decimal
+from typing import Any
+
+from rulelang.values import moments
+from rulelang.values.convert import adopt, as_boolean, as_date, as_number, as_time
+from rulelang.values.faults import Fault, NeedsSetting, NeedsZone, Unreadable
+from rulelang.values.settings import Settings
+from rulelang.values.text import SPACES, composed
+
+Fold = Callable[[str], str]
+
+
+def equal(left: Any, right: Any, settings: Settings, fold: Fold = composed) -> bool:
+    if isinstance(left, str):
+        if isinstance(right, str):
+            return left == right or fold(left) == fold(right)
+    elif isinstance(left, list):
+        return (
+            isinstance(right, list)
+            and len(left) == len(right)
+            and all(equal(adopt(a), adopt(b), settings, fold) for a, b in zip(left, right, strict=True))
+        )
+    elif isinstance(left, dict):
+        return (
+            isinstance(right, dict)
+            and left.keys() == right.keys()
+            and all(equal(adopt(left[name]), adopt(right[name]), settings, fold) for name in left)
+        )
+    pair = equality_pair(left, right, settings)
+    return pair is not None and bool(pair[0] == pair[1])
+
+
+def equality_pair(left: Any, right: Any, settings: Settings) -> tuple[Any, Any] | None:
+    """Both sides as `==` reads them, or None if they are unequal for their types alone."""
+    if type(left) is type(right) or left is None or right is None:
+        return left, right
+    try:
+        left, right = _read_like(left, right, settings), _read_like(right, left, settings)
+    except Unreadable:
+        return None
+    if left is None or right is None:  # blank text is no value of the other side's type
+        return None
+    if isinstance(left, date) and isinstance(right, date):
+        return _same_grain(left, right, settings)
+    return (left, right) if isinstance(left, bool) == isinstance(right, bool) else None
+
+
+def _read_like(value: Any, other: Any, settings: Settings) -> Any:
+    if isinstance(value, Decimal) and isinstance(other, datetime):
+        return moments.from_epoch(value)
+    if not isinstance(value, str):
+        return value
+    if isinstance(other, bool):
+        return as_boolean(value, settings)
+    if isinstance(other, Decimal):
+        return as_number(value, settings)
+    return _time_beside(value, other, settings) if isinstance(other, date) else value
+
+
+def _time_beside(value: Any, other: Any, settings: Settings) -> date | None:
+    """The value as a moment or a date. Beside a date, a midnight with no zone is that day."""
+    try:
+        return as_time(value, settings)
+    except NeedsZone as fault:
+        try:
+            if type(as_time(other, settings)) is date:
+                return as_date(value, settings)
+        except Fault:
+            pass
+        raise fault from None
+
+
+def order_pair(left: Any, right: Any, settings: Settings) -> tuple[Any, Any] | None:
+    """Both sides as numbers, else as moments, else as dates. None if a side is null or blank."""
+    if type(left) is Decimal and type(right) is Decimal:
+        return left, right
+    if left is None or right is None:
+        return None
+    try:
+        first, second = as_number(left, settings), as_number(right, settings)
+        return None if first is None or second is None else (first, second)
+    except Unreadable:
+        pass
+    if any(isinstance(side, str) and not side.strip(SPACES) for side in (left, right)):
+        return None
+    try:
+        early, late = _time_beside(left, right, settings), _time_beside(right, left, settings)
+    except Unreadable:
+        raise _no_order(left, right, settings) from None
+    assert early is not None and late is not None
+    return _same_grain(early, late, settings)
+
+
+def _no_order(left: Any, right: Any, settings: Settings) -> Fault:
+    """Blame the side that reads as nothing, in the terms of the side that does."""
+    for value, other in ((left, right), (right, left)):
+        if _reading(value, settings) is None:
+            wanted = _reading(other, settings)
+            if wanted is None:
+                return Fault("is not a number, a moment or a date", value, "text has no alphabetical order")
+            try:
+                (as_number if wanted == "number" else as_time)(value, settings)
+            except Fault as fault:
+                return fault
+    value = left if _reading(left, settings) == "number" else right
+    return Fault("is not a moment or a date", value)
+
+
+def _reading(value: Any, settings: Settings) -> str | None:
+    for name, read in (("number", as_number), ("time", as_time)):
+        try:
+            read(value, settings)
+        except Unreadable:
+            continue
+        except Fault:
+            pass
+        return name
+    return None
+
+
+def _same_grain(left: date, right: date, settings: Settings) -> tuple[date, date]:
+    if isinstance(left, datetime) == isinstance(right, datetime):
+        return left, right
+    if settings.timezone is None:
+        day = right if isinstance(left, datetime) else left
+        raise NeedsSetting("is a date, and against a moment that needs a time zone", day, moments.ZONE_HINT)
+    return moments.day_of(left, settings), moments.day_of(right, settings)

@@ -1,0 +1,178 @@
+"""Reading a value as a type. Null, and blank text, read as null."""
+
+from collections.abc import Callable, Mapping
+from datetime import UTC, date, datetime
+from decimal import Decimal
+from typing import Any
+
+from rulelang.values import moments
+from rulelang.values.faults import Fault, Unreadable
+from rulelang.values.json_text import parse_json, to_text
+from rulelang.values.numbers import NumberText, SpelledNumber, from_digits, from_json, read_number, tidy
+from rulelang.values.settings import OwnSpelling, Settings
+from rulelang.values.text import SPACES
+from rulelang.values.types import ANY, Type
+
+Reader = Callable[[Any], Any]
+
+BOOLEANS = dict.fromkeys(("true", "yes", "y", "t", "1"), True)
+BOOLEANS |= dict.fromkeys(("false", "no", "n", "f", "0"), False)
+
+_OWN = frozenset({str, OwnSpelling, bool, type(None), SpelledNumber, date, list, dict})
+_SMALL = 10**100
+
+
+def adopt(value: Any) -> Any:
+    """A value of the data as one of the language's own. What a list or record holds is left as it is."""
+    kind = type(value)
+    if kind in _OWN:
+        return value
+    if kind is int and -_SMALL < value < _SMALL:
+        return Decimal(value)
+    if kind is Decimal and value.is_finite() and -100 < value.adjusted() < 100:
+        return value
+    if kind is NumberText:
+        return from_json(value)
+    if isinstance(value, Decimal | int | float):
+        return _adopt_number(value)
+    if isinstance(value, datetime):
+        return _adopt_datetime(value)
+    if isinstance(value, Mapping):
+        return dict(value)
+    if isinstance(value, list | tuple):
+        return list(value)
+    if hasattr(value, "tolist"):  # NumPy's scalars and arrays
+        return adopt(value.tolist())
+    return None if kind.__name__ == "NAType" else str.__str__(to_text(value))
+
+
+def _adopt_number(value: Decimal | int | float) -> Decimal | None:
+    number = Decimal(float.__repr__(value) if isinstance(value, float) else value)
+    if number.is_nan():
+        return None
+    if number.is_infinite():
+        raise Fault("is not a finite number", value)
+    return tidy(number) if isinstance(value, float) else from_digits(str(number))
+
+
+def _adopt_datetime(value: datetime) -> datetime | str | None:
+    if value != value:  # pandas' NaT
+        return None
+    if value.tzinfo is None:
+        # As text, it needs `timezone` just as any other timestamp with no zone does.
+        return moments.time_text(value)
+    if type(value) is datetime and value.tzinfo is UTC:
+        return value
+    utc = moments.local(value, Settings())
+    return datetime.combine(utc.date(), utc.time(), UTC)
+
+
+def as_text(value: Any, settings: Settings) -> str | None:
+    if value is None or isinstance(value, str):
+        return value
+    if isinstance(value, list | dict):
+        raise Unreadable("is not text", value)
+    if isinstance(value, Decimal) and settings.decimal == ",":
+        return to_text(value).replace(".", ",")
+    return to_text(value)
+
+
+def as_number(value: Any, settings: Settings) -> Decimal | None:
+    if isinstance(value, str):
+        return read_number(value, settings)
+    if value is None or isinstance(value, Decimal):
+        return value
+    raise Unreadable("is not a number", value)
+
+
+def as_boolean(value: Any, settings: Settings) -> bool | None:
+    if value is None or value is True or value is False:
+        return value
+    if isinstance(value, Decimal) and value in (0, 1):
+        return value == 1
+    if isinstance(value, str):
+        word = value.strip(SPACES).lower()
+        if not word or word in BOOLEANS:
+            return BOOLEANS.get(word)
+    raise Unreadable("is not true or false", value)
+
+
+def as_moment(value: Any, settings: Settings) -> datetime | None:
+    if isinstance(value, str):
+        return moments.read_moment(value, settings)
+    if value is None or isinstance(value, datetime):
+        return value
+    if isinstance(value, Decimal):
+        return moments.from_epoch(value)
+    raise Unreadable("is not a moment", value)
+
+
+def as_date(value: Any, settings: Settings) -> date | None:
+    if isinstance(value, str):
+        return moments.read_date(value, settings)
+    if value is None or type(value) is date:
+        return value
+    raise Unreadable("is not a date", value)
+
+
+def as_time(value: Any, settings: Settings) -> date | None:
+    """A moment where the value spells one, else a date."""
+    try:
+        return as_moment(value, settings)
+    except Unreadable:
+        try:
+            return as_date(value, settings)
+        except Unreadable as fault:
+            raise Unreadable("is not a moment or a date", value, fault.hint) from None
+
+
+SCALAR_READERS: dict[str, Callable[[Any, Settings], Any]] = {
+    "text": as_text,
+    "number": as_number,
+    "boolean": as_boolean,
+    "moment": as_moment,
+    "date": as_date,
+    "time": as_time,
+}
+
+
+def as_formatted(value: Any, format: str, settings: Settings, as_date: bool) -> date | None:
+    if value is None or (isinstance(value, date) and isinstance(value, datetime) != as_date):
+        return value
+    return moments.read_formatted(as_text(value, settings) or "", format, settings, as_date)
+
+
+def _container(value: Any, kind: type, phrase: str) -> Any:
+    """A list or a record, which a cell holds as JSON."""
+    if isinstance(value, str):
+        text = value.strip(SPACES)
+        if not text:
+            return None
+        if text.startswith("[" if kind is list else "{"):
+            try:
+                return parse_json(text)
+            except Fault:
+                pass
+    if value is None or isinstance(value, kind):
+        return value
+    raise Unreadable(f"is not {phrase}", value)
+
+
+def reader(wanted: Type, settings: Settings, format: str | None = None) -> Reader:
+    """The function that reads an adopted value as a type, or raises Fault."""
+    if wanted.kind == "list":
+        read_item = reader(wanted.item or ANY, settings, format)
+
+        def read_list(value: Any) -> list[Any] | None:
+            items = _container(value, list, "a list")
+            return None if items is None else [read_item(adopt(item)) for item in items]
+
+        return read_list
+    if wanted.kind == "record":
+        return lambda value: _container(value, dict, "a record")
+    if format is not None:
+        return lambda value: as_formatted(value, format, settings, wanted.kind == "date")
+    if wanted.kind == "number":
+        return lambda value: None if (number := as_number(value, settings)) is None else tidy(number)
+    read = SCALAR_READERS.get(wanted.kind)
+    return (lambda value: read(value, settings)) if read else (lambda value: value)

@@ -1,0 +1,37 @@
+"""Why a value or a record cannot be worked with."""
+
+from typing import Any
+
+NO_VALUE: Any = object()
+
+
+class Fault(Exception):
+    """A record error on its way up.
+
+    `problem` never holds the value, so that faults of one cause can be counted together. With a
+    value it reads on from it ("is not a number"). The interpreter adds `subject`, the field at fault.
+    """
+
+    def __init__(
+        self, problem: str, value: Any = NO_VALUE, hint: str | None = None, subject: str | None = None
+    ) -> None:
+        self.problem = problem
+        self.value = value
+        self.hint = hint
+        self.subject = subject
+
+
+class Unreadable(Fault):
+    """The value is no such thing: `==` finds it unequal, and `is number` false."""
+
+
+class Misspelled(Fault):
+    """The value looks like one, but not as the settings say: `==` fails, and `is number` is false."""
+
+
+class NeedsSetting(Fault):
+    """The value cannot be read without a setting, in any operator."""
+
+
+class NeedsZone(NeedsSetting):
+    """A timestamp with no zone, which `is moment` alone answers with false."""

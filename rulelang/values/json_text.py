@@ -1,0 +1,134 @@
+"""JSON in and out, keeping the text of numbers, and the text form of every other value."""
+
+import json
+import re
+from collections.abc import Callable, Mapping
+from datetime import date, time
+from decimal import Decimal
+from itertools import accumulate
+from json.encoder import encode_basestring
+from math import isfinite
+from typing import Any
+
+from rulelang import limits
+from rulelang.values.faults import NO_VALUE, Fault
+from rulelang.values.moments import time_text
+from rulelang.values.numbers import NumberText, number_text
+
+_SHOWN_LENGTH = 60
+
+
+def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    record = dict(pairs)
+    if len(record) < len(pairs):
+        seen: set[str] = set()
+        for name, _ in pairs:
+            if name in seen:
+                raise Fault("is a key that stands twice in one JSON object", name)
+            seen.add(name)
+    return record
+
+
+def _no_constant(name: str) -> None:
+    raise Fault(f"not valid JSON: {name} is no JSON value")
+
+
+DECODER = json.JSONDecoder(
+    object_pairs_hook=_without_repeats,
+    parse_float=NumberText,
+    parse_int=NumberText,
+    parse_constant=_no_constant,
+)
+
+
+def parse_json(text: str) -> Any:
+    """The value of JSON text, with its numbers as NumberText. Raises Fault."""
+    refuse_deep_json(text)
+    try:
+        return DECODER.decode(text)
+    except json.JSONDecodeError as error:
+        raise json_fault(error) from None
+
+
+def json_fault(error: json.JSONDecodeError) -> Fault:
+    reason = error.msg.removesuffix(" at").removesuffix(" starting")
+    return Fault(f"not valid JSON: {reason[0].lower()}{reason[1:]}")
+
+
+def refuse_deep_json(text: str, allowed: int = limits.NESTING) -> None:
+    if text.count("[") + text.count("{") <= allowed:
+        return
+    brackets = re.sub(r'(?s)"(?:[^"\\]++|\\.)*+"?|[^\[\]{}"]++', "", text)
+    if any(depth > allowed for depth in accumulate(1 if c in "[{" else -1 for c in brackets)):
+        raise Fault(f"the JSON is nested past the limit of {limits.NESTING} levels")
+
+
+def _record_json(record: Mapping[Any, Any]) -> str:
+    return "{" + ",".join([f"{encode_basestring(str(k))}:{to_json(v)}" for k, v in record.items()]) + "}"
+
+
+def _list_json(items: Any) -> str:
+    return "[" + ",".join([to_json(item) for item in items]) + "]"
+
+
+_JSON_OF: dict[type, Callable[[Any], str]] = {
+    str: encode_basestring,
+    NumberText: str,
+    type(None): lambda _: "null",
+    dict: _record_json,
+    list: _list_json,
+    tuple: _list_json,
+}
+
+
+def to_json(value: Any) -> str:
+    """Compact JSON that does not escape accents."""
+    if encode := _JSON_OF.get(type(value)):
+        return encode(value)
+    if isinstance(value, Mapping):
+        return _record_json(value)
+    if isinstance(value, list | tuple):
+        return _list_json(value)
+    if isinstance(value, float | Decimal) and not _is_finite(value):
+        return "null" if value != value else encode_basestring(to_text(value))
+    bare = isinstance(value, int | float | Decimal)
+    return to_text(value) if bare else encode_basestring(to_text(value))
+
+
+def _is_finite(number: float | Decimal) -> bool:
+    return number.is_finite() if isinstance(number, Decimal) else isfinite(number)
+
+
+def to_text(value: Any) -> str:
+    """A value as a cell holds it: null is empty, and a list or record is JSON."""
+    if isinstance(value, str):
+        return value
+    if value is None:
+        return ""
+    if isinstance(value, bool):
+        return "true" if value else "false"
+    if isinstance(value, Decimal):
+        return number_text(value)
+    if isinstance(value, int):
+        return number_text(Decimal(value))
+    if isinstance(value, float):
+        return "" if value != value else float.__repr__(value)
+    if isinstance(value, date):
+        return time_text(value)
+    if isinstance(value, time):
+        return value.isoformat()
+    if isinstance(value, bytes):
+        return value.hex()
+    return to_json(value) if isinstance(value, Mapping | list | tuple) else str(value)
+
+
+def shown(value: Any) -> str:
+    """A value for a message: as JSON, cut short."""
+    text = to_json(value[: 2 * _SHOWN_LENGTH] if type(value) is str else value)
+    return text if len(text) <= _SHOWN_LENGTH else text[: _SHOWN_LENGTH - 1] + "…"
+
+
+def describe(fault: Fault, value: str | None = None) -> str:
+    """The fault as a sentence: the field, the value (or a word for it) and the cause, without the hint."""
+    cause = fault.problem if fault.value is NO_VALUE else f"{value or shown(fault.value)} {fault.problem}"
+    return f"{fault.subject}: {cause}" if fault.subject else cause

@@ -1,0 +1,181 @@
+"""Exact decimals: reading their spellings, and arithmetic that never rounds unasked.
+
+Python's default context rounds at 28 digits, so no Decimal operator is used on users' numbers.
+"""
+
+import decimal
+import re
+from collections.abc import Callable
+from decimal import Context, Decimal
+from functools import cache
+from unicodedata import category
+
+from rulelang import limits
+from rulelang.values.faults import Fault, Misspelled, NeedsSetting, Unreadable
+from rulelang.values.settings import OwnSpelling, Settings
+from rulelang.values.text import SPACES
+
+DIVISION_PLACES = 18
+ZERO = Decimal(0)
+ONE = Decimal(1)
+
+# Wide enough for any result of two numbers that are within the limits.
+EXACT = Context(prec=4 * (limits.DIGITS + limits.EXPONENT), traps=[decimal.InvalidOperation])
+_LIMITED = Context(
+    prec=limits.DIGITS,
+    Emax=limits.EXPONENT,
+    Emin=-limits.EXPONENT,
+    traps=[decimal.Inexact, decimal.Overflow, decimal.Subnormal, decimal.InvalidOperation],
+)
+_PAST_LIMIT = f"is past the limit of {limits.DIGITS:,} digits, or of an exponent of {limits.EXPONENT:,}"
+
+_is_plain = re.compile(r"-?[0-9]{1,100}(?:\.[0-9]{1,100})?").fullmatch
+_GROUP_SPACES = " \xa0\u202f\u2009"
+
+
+class NumberText(str):
+    """A JSON number as it was written. Nothing reads it until a rule does."""
+
+    __slots__ = ()
+
+
+class SpelledNumber(Decimal):
+    """A number from the data that remembers its spelling, which a plain copy keeps."""
+
+    __slots__ = ("spelling",)
+    spelling: str
+
+
+def tidy(number: Decimal) -> Decimal:
+    """The number as every computed one is: within the limits, with no trailing zeros and no -0."""
+    try:
+        return EXACT.add(_LIMITED.normalize(number), ZERO)
+    except decimal.DecimalException:
+        raise Fault(f"the number {_PAST_LIMIT}") from None
+
+
+def from_digits(digits: str) -> Decimal:
+    """The number that text in Python's own notation spells."""
+    try:
+        return _LIMITED.create_decimal(digits)
+    except decimal.DecimalException:
+        raise Fault(_PAST_LIMIT, digits) from None
+
+
+def from_json(text: NumberText) -> Decimal:
+    number = SpelledNumber(from_digits(text))
+    number.spelling = text
+    return number
+
+
+def number_text(number: Decimal) -> str:
+    return number.spelling if type(number) is SpelledNumber else format(number, "f")
+
+
+def read_number(text: str, settings: Settings) -> Decimal | None:
+    """The number that text spells, or None if it is blank."""
+    if type(text) is OwnSpelling:
+        settings = text.settings
+    if _is_plain(text) and (settings.decimal != "," or "." not in text):
+        return Decimal(text)
+    stripped = text.strip(SPACES)
+    if not stripped:
+        return None
+    negative, currency, body = _take_apart(stripped, settings.currency)
+    with_point, with_comma = _digits(body, "."), _digits(body, ",")
+    if with_point is None and with_comma is None:
+        raise Unreadable("is not a number", text)
+    if currency and currency != settings.currency:
+        if settings.currency:
+            raise Misspelled(f'is not in the currency "{settings.currency}"', text)
+        hint = f'write `currency "{currency}"` at the top of the rules, or pass --currency'
+        raise NeedsSetting("has a currency sign", text, hint)
+    if settings.decimal is None and "," in body and with_comma is not None:
+        either = with_point is not None
+        wanted = '`decimal "."` or `decimal ","`' if either else '`decimal ","`'
+        problem = "could have a decimal comma or a thousands comma" if either else "has a decimal comma"
+        raise NeedsSetting(problem, text, f"write {wanted} at the top of the rules, or pass --decimal")
+    digits = with_comma if settings.decimal == "," else with_point
+    if digits is None and settings.decimal is None:
+        hint = 'write `decimal ","` at the top of the rules, or pass --decimal'
+        raise NeedsSetting("has points between its thousands", text, hint)
+    if digits is None:
+        raise Misspelled(f'is not a number under `decimal "{settings.decimal}"`', text)
+    return from_digits("-" + digits if negative else digits)
+
+
+def _take_apart(text: str, known_currency: str | None) -> tuple[bool, str, str]:
+    """Whether a number is negative, its currency sign, and what is left. Each may stand once."""
+    sign = currency = ""
+    while text:
+        if not sign and text[0] == "(" and text[-1] == ")":
+            sign, text = "-", text[1:-1].strip(SPACES)
+        elif not sign and text[0] in "+-−":
+            sign, text = text[0], text[1:]
+        elif currency:
+            break
+        elif text.startswith(currency := known_currency or "\0") or category(currency := text[0]) == "Sc":
+            text = text[len(currency) :].lstrip(SPACES)
+        elif text.endswith(currency := known_currency or "\0") or category(currency := text[-1]) == "Sc":
+            text = text[: -len(currency)].rstrip(SPACES)
+        else:
+            currency = ""
+            break
+    return sign in ("-", "−"), currency, text
+
+
+@cache
+def _body_shape(mark: str) -> re.Pattern[str]:
+    grouping = ("," if mark == "." else ".") + _GROUP_SPACES
+    grouped = rf"[1-9][0-9]{{0,2}}(?P<group>[{grouping}])[0-9]{{3}}(?:(?P=group)[0-9]{{3}})*+"
+    return re.compile(rf"(?=[{mark}]?[0-9])(?:{grouped}|[0-9]*+)(?:[{mark}][0-9]*+)?(?:[eE][+-]?[0-9]++)?")
+
+
+def _digits(body: str, mark: str) -> str | None:
+    """The digits in Python's notation, if `body` is a number with this decimal mark."""
+    found = _body_shape(mark).fullmatch(body)
+    return found and body.replace(found["group"] or " ", "").replace(mark, ".")
+
+
+def _exactly(operation: Callable[[Decimal, Decimal], Decimal]) -> Callable[[Decimal, Decimal], Decimal]:
+    return lambda left, right: tidy(operation(left, right))
+
+
+add = _exactly(EXACT.add)
+subtract = _exactly(EXACT.subtract)
+multiply = _exactly(EXACT.multiply)
+
+
+def divide(left: Decimal, right: Decimal) -> Decimal:
+    if not right:
+        raise Fault("division by zero")
+    # In whole numbers, so that the quotient is rounded once.
+    (left_top, left_bottom), (right_top, right_bottom) = left.as_integer_ratio(), right.as_integer_ratio()
+    top, bottom = left_top * right_bottom * 10**DIVISION_PLACES, left_bottom * right_top
+    quotient, rest = divmod(abs(top), abs(bottom))
+    if 2 * rest > abs(bottom) or (2 * rest == abs(bottom) and quotient % 2):
+        quotient += 1
+    signed = quotient if (top < 0) == (bottom < 0) else -quotient
+    return tidy(EXACT.scaleb(Decimal(signed), -DIVISION_PLACES))
+
+
+def remainder(left: Decimal, right: Decimal) -> Decimal:
+    if not right:
+        raise Fault("division by zero")
+    return tidy(EXACT.remainder(left, right))
+
+
+def rounded(number: Decimal, places: int, rounding: str) -> Decimal:
+    """The number with exactly that many places, trailing zeros included."""
+    return number.quantize(EXACT.scaleb(ONE, -places), rounding, EXACT)
+
+
+def whole(number: Decimal, lowest: int, highest: int) -> int:
+    if not lowest <= number <= highest or number != number.to_integral_value():
+        raise Fault(f"is not a whole number from {lowest:,} to {highest:,}", number)
+    return int(number)
+
+
+def places_of(number: Decimal) -> int:
+    """How many decimal places the number needs."""
+    return max(0, -int(EXACT.normalize(number).as_tuple().exponent))

@@ -1,0 +1,127 @@
+"""Regular expressions, with `$` at the very end and a time limit on matching."""
+
+import re
+import warnings
+from collections.abc import Callable
+from functools import lru_cache
+from typing import TYPE_CHECKING, Any, TypeVar
+
+from rulelang import limits
+from rulelang.values.faults import Fault
+from rulelang.values.text import composed
+
+if TYPE_CHECKING:
+    from regex import Match
+
+FLAGS = "imsx"
+
+_Result = TypeVar("_Result")
+_CLASS = r"\[\^?\]?(?:\[:\^?\w+:\]|\\.|[^\]\\])*+\]"
+_UNTIMED_STEPS = 10_000_000
+_LONGEST_PATTERN = 1_000_000
+_MOST_REPEATS = 100_000
+
+
+class Pattern:
+    """A compiled regular expression. Raises Fault for text that is none."""
+
+    def __init__(self, source: str, flags: str = "") -> None:
+        import regex
+
+        self.source = source
+        self.flags = flags
+        outline = re.sub(rf"(?s)\\[^1-9gkX]|{_CLASS}", "a", source)
+        _refuse_huge(source, outline)
+        multiline = "m" in flags or re.search(r"\(\?[a-z]*m", outline)
+        text = source if multiline else re.sub(rf"(?s)\\.|{_CLASS}|(\$)", _very_end, source)
+        try:
+            self._compiled = regex.compile(text, sum(getattr(regex, flag.upper()) for flag in set(flags)))
+        except (regex.error, RecursionError, OverflowError, ValueError, LookupError) as error:
+            reason = getattr(error, "msg", "it is too deeply nested or too large")
+            raise Fault(f"is not a regular expression: {reason}", source) from None
+        self.group_count: int = self._compiled.groups
+        self.group_names = sorted(self._compiled.groupindex, key=self._compiled.groupindex.__getitem__)
+        self._untimed_length = _untimed_length(outline)
+
+    def __repr__(self) -> str:
+        return f"/{self.source}/{self.flags}"
+
+    def search(self, text: str) -> "Match[str] | None":
+        if len(text) <= self._untimed_length:
+            return self._compiled.search(text)
+        return self._timed(text, lambda limit: self._compiled.search(text, timeout=limit))
+
+    def find_all(self, text: str) -> "list[Match[str]]":
+        return self._timed(text, lambda limit: list(self._compiled.finditer(text, timeout=limit)))
+
+    def split(self, text: str, most: int | None = None, empty_matches: bool = False) -> list[str]:
+        """The pieces between matches; the last keeps the rest after `most` cuts. Groups add none."""
+        pieces, start = [], 0
+        for found in [found for found in self.find_all(text) if empty_matches or found[0]][:most]:
+            pieces.append(text[start : found.start()])
+            start = found.end()
+        return [*pieces, text[start:]]
+
+    def _timed(self, text: str, match: Callable[[float | None], _Result]) -> _Result:
+        try:
+            return match(None if len(text) <= self._untimed_length else limits.MATCH_SECONDS)
+        except (TimeoutError, MemoryError):
+            hint = "avoid a repeat inside a repeat, such as `(a+)+`"
+            raise Fault(f"takes {self!r} past the time limit of a second", text, hint) from None
+
+    def structure(self) -> Any:
+        """The pattern as the standard library's parser sees it, or None if it goes beyond that syntax."""
+        return _parsed(re.sub(r"\(\?<(?![=!])", "(?P<", self.source), self.flags)
+
+    def can_match_nothing(self) -> bool:
+        tree = _parsed(re.sub(r"\\[pP]\{[^}]*\}|\(\?P?<\w+>", _simpler, self.source), self.flags)
+        return self.search("") is not None or (tree is not None and tree.getwidth()[0] == 0)
+
+
+def _very_end(found: re.Match[str]) -> str:
+    return r"\Z" if found[1] else found[0]
+
+
+def _simpler(found: re.Match[str]) -> str:
+    return "(" if found[0].startswith("(") else "a"
+
+
+def _parsed(source: str, flags: str) -> Any:
+    from re import _parser  # type: ignore[attr-defined]
+
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            return _parser.parse(source, sum(getattr(re, flag.upper()) for flag in set(flags) - {"f"}))
+    except (re.error, RecursionError, OverflowError, ValueError):
+        return None
+
+
+def _refuse_huge(source: str, outline: str) -> None:
+    """`regex` unrolls counted repeats when it compiles, with no time limit."""
+    sizes = [0]
+    last = 1
+    for token in re.finditer(r"(?s)\{(\d{1,12})[\d,]*\}|.", outline[:_LONGEST_PATTERN]):
+        if token[1]:
+            sizes[-1] += last * max(int(token[1]) - 1, 0)
+        elif token[0] == "(":
+            sizes.append(0)
+        else:
+            last = sizes.pop() if token[0] == ")" and len(sizes) > 1 else 1
+            sizes[-1] += last
+    if len(source) > _LONGEST_PATTERN or sum(sizes) > _MOST_REPEATS + len(source):
+        raise Fault("is too large a regular expression", source)
+
+
+def _untimed_length(outline: str) -> int:
+    """The longest text that cannot make the pattern slow. Timing costs several times a short match."""
+    plain = re.sub(r"\(\?(?:P?<\w+>|:)", "(", outline)
+    if re.search(r"\)\s*[*+{]|\\|\(\?|#|\{[^\d,]", plain):
+        return -1
+    repeats = len(re.findall(r"[*+]|\{\d*,", plain))
+    steps = _UNTIMED_STEPS >> min(plain.count("?") + plain.count("|"), 64)
+    return int(steps ** (1 / (repeats + 1))) - 1
+
+
+@lru_cache(maxsize=512)
+def pattern_of(source: str, flags: str = "") -> Pattern:
+    return Pattern(composed(source), flags)

@@ -1,0 +1,38 @@
+"""Small helpers for messages: near names, counts and lists."""
+
+import re
+import unicodedata
+from collections.abc import Iterable
+from itertools import islice
+
+_MOST_CANDIDATES = 2_000
+
+
+def loose(name: str) -> str:
+    """A name without the differences that headers have: letter case, spaces, `_` and `-`."""
+    return re.sub(r"[\s_-]+", "", unicodedata.normalize("NFC", name).casefold())
+
+
+def nearest(name: str, candidates: Iterable[str]) -> str | None:
+    """The candidate that `name` is probably a slip for. Far-fetched ones are not offered."""
+    from difflib import get_close_matches
+
+    by_loose = {loose(other): other for other in islice(candidates, _MOST_CANDIDATES) if other != name}
+    close = get_close_matches(loose(name)[:100], by_loose, n=1, cutoff=0.72)
+    return by_loose[close[0]] if close else None
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def listed(names: Iterable[str], last: str = "or", most: int = 12) -> str:
+    """Names in backticks, as a phrase: `a`, `b` or `c`."""
+    quoted = [f"`{name}`" for name in names]
+    if len(quoted) > most:
+        quoted[most:] = [f"{len(quoted) - most} more"]
+    return joined(quoted, last)
+
+
+def joined(phrases: list[str], last: str = "or") -> str:
+    return f"{', '.join(phrases[:-1])} {last} {phrases[-1]}" if len(phrases) > 1 else "".join(phrases)
