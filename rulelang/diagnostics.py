@@ -10,6 +10,9 @@ from rulelang.source import Span
 
 Severity = Literal["error", "warning", "info"]
 
+# A piece of text for a terminal with its role: a severity, "good", "frame", "message" or "".
+Styled = tuple[str, str]
+
 _SHOWN_WIDTH = 120
 
 
@@ -83,8 +86,7 @@ class RulesError(Exception):
         return "\n\n".join(map(str, self.diagnostics))
 
 
-def styled(diagnostic: Diagnostic) -> Iterator[tuple[str, str]]:
-    """The diagnostic as (role, text) pieces. A role is its severity, "frame", "message" or ""."""
+def styled(diagnostic: Diagnostic) -> Iterator[Styled]:
     span, cell = diagnostic.span, diagnostic.span.source.cell
     margin = " " * max(2, len(str(span.line)))
     yield diagnostic.severity, f"{diagnostic.severity}[{diagnostic.code}]"

@@ -9,6 +9,7 @@ MATCH_SECONDS = 1.0
 RECORD_BYTES = 64 * 1024 * 1024
 SPAWNED = 100_000
 RULES_BYTES = 256 * 1024 * 1024  # a rules file or a rule table
+WORKBOOK_BYTES = 1024 * 1024 * 1024  # an xlsx file, unpacked
 
 # A level of nesting costs a walk of the tree up to about 40 Python frames.
 _FRAMES = NESTING * 50

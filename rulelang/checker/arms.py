@@ -29,7 +29,7 @@ def refuse_after_else(context: Context, arms: Sequence[nodes.Node], is_else: Seq
 
 def arm_condition(context: Context, arm: nodes.ValueArm) -> ex.Expr:
     if len(arm.tests) > 1:
-        hint = "join them with `and` or `or`; to compare one field with several values, write `case ... on field`"
+        hint = "join them with `and` or `or`; for several values of one field, write `case ... on field`"
         return context.report(messages.MANY_CONDITIONS, arm.tests[0].span.to(arm.tests[-1].span), hint=hint)
     return expressions.condition(context, arm.tests[0]) if arm.tests else expressions.always(arm.span)
 
@@ -111,6 +111,7 @@ class Writes:
 
 
 def choice_of(
+    context: Context,
     arms: list[st.Arm],
     has_else: bool,
     every: bool,
@@ -118,6 +119,8 @@ def choice_of(
     table: st.Table | None = None,
 ) -> st.Choice:
     """The choice of these arms, of which the last may be `else`."""
-    if has_else:
-        return st.Choice(tuple(arms[:-1]), arms[-1], every, tuple(keys), table)
-    return st.Choice(tuple(arms), None, every, tuple(keys), table)
+    tried, otherwise = (arms[:-1], arms[-1]) if has_else else (arms, None)
+    choice = st.Choice(tuple(tried), otherwise, every, tuple(keys), table)
+    if table:
+        context.tables.append(choice)
+    return choice

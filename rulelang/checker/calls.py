@@ -150,10 +150,10 @@ def _shift(context: Context, span: Span, start: ex.Expr, term: nodes.Term, count
         return context.report(
             messages.NO_CLOCK, span, operand=start.span.quoted(), unit=term.unit, text=start.span.excerpt()
         )
-    if term.unit not in CLOCK_MICROSECONDS and isinstance(count, ex.Const) and count.value is not None:
-        if count.value != count.value.to_integral_value():
-            fault = Fault(f"is not a whole number of {term.unit}", count.value)
-            return context.report_fault(messages.ARGUMENT_VALUE, count.span, fault)
+    literal = count.value if isinstance(count, ex.Const) else None
+    if term.unit not in CLOCK_MICROSECONDS and literal and literal != literal.to_integral_value():
+        fault = Fault(f"is not a whole number of {term.unit}", literal)
+        return context.report_fault(messages.ARGUMENT_VALUE, count.span, fault)
     if term.operator == "-":
         count = negated(context, count.span, count)
     arguments = (start, count, ex.Const(TEXT, term.span, term.unit))

@@ -18,23 +18,34 @@ def check_case(context: Context, node: nodes.Case) -> list[st.Statement]:
     site = context.site(node.span)
     written = items_of(node.body, nodes.ValueArm)
     refuse_after_else(context, written, [not arm.tests for arm in written])
-    options.Options(context, node.body, "case", {})
-    if not written:
+    given = options.Options(context, node.body, "case", options.CASE_TABLE if node.table else {})
+    if not written and not node.table:
         context.report(messages.NO_ARMS, node.span, what="case")
     statements: list[st.Statement] = []
     subject = None
-    if node.subject:
+    if node.subject and node.table:
+        hint = "name what to compare under `keys:`, as in `keys: Region = upper(area)`"
+        context.report(messages.MISPLACED, node.subject.span, what="on", where="to written arms", hint=hint)
+    elif node.subject:
         value = expressions.value(context, node.subject)
         subject = ex.Local(value.type, value.span, context.new_slot())
         statements.append(st.Bind(site, subject.slot, value))
     writes = Writes(context, node.target, node.body)
     taken: dict[Hashable, Span] | None = None if node.all else {}
-    arms, types = writes.unified([_arm(context, arm, subject, writes, taken) for arm in written])
+    arms: list[st.Arm] = []
+    keys: list[ex.Expr] = [subject] if subject else []
+    table = None
+    if node.table:
+        from rulelang.checker.table import TableRows, refuse_written_arms
+
+        rows, written = TableRows(context, node.table, given, writes), refuse_written_arms(context, written)
+        arms, keys, table = rows.arms(every=node.all), rows.keys, rows.table
+    arms, types = writes.unified(arms + [_arm(context, arm, subject, writes, taken) for arm in written])
     has_else = bool(written) and not written[-1].tests
     if node.all:
         types[node.target.path] = list_of(types[node.target.path])
     writes.bring_into_scope(types, arms, has_else)
-    choice = choice_of(arms, has_else, node.all, [subject] if subject else [])
+    choice = choice_of(context, arms, has_else, node.all, keys, table)
     return [*statements, st.Case(site, node.target.path, types[node.target.path], choice)]
 
 
@@ -55,7 +66,8 @@ def _arm(
         condition, keys = any_equal(context, values[0].span.to(values[-1].span), subject, values), (None,)
         if isinstance(condition, ex.OneOf):
             _warn_of_repeats(context, condition.constants, {} if taken is None else taken)
-            condition, keys = expressions.always(node.span), (condition.constants,)
+            keys = (condition.constants,)
+            condition = expressions.always(node.span)
     return st.Arm(
         id, site, condition, keys, writes.of_arm(expressions.value(context, node.value), node.extras)
     )

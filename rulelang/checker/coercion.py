@@ -9,9 +9,9 @@ from rulelang.library.declaration import Takes
 from rulelang.program import expressions as ex
 from rulelang.values.convert import reader
 from rulelang.values.faults import Fault
-from rulelang.values.lookup import kind_of
+from rulelang.values.lookup import type_of
 from rulelang.values.patterns import pattern_of
-from rulelang.values.types import ANY, BOOLEAN, INVALID, NAMED, NULL, REGEX, TEXT, Type, common
+from rulelang.values.types import ANY, BOOLEAN, INVALID, NULL, REGEX, TEXT, Type, common
 from rulelang.wording import joined
 
 # Besides `any`: the kinds that are read as each kind, and those that are one already.
@@ -24,10 +24,6 @@ _READ_FROM = {
     "regex": {"text"},
 }
 _PART_OF = {"time": {"moment", "date"}}
-
-
-def type_of(value: object) -> Type:
-    return NAMED.get(kind_of(value), NULL)  # type: ignore[call-overload,no-any-return]
 
 
 def coerce(context: Context, expr: ex.Expr, takes: Takes, message: Message, operator: str) -> ex.Expr:

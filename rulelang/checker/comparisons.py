@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from rulelang.checker import messages
-from rulelang.checker.coercion import coerce, converted, provenance, type_of, unreadable
+from rulelang.checker.coercion import coerce, converted, provenance, unreadable
 from rulelang.checker.context import Context
 from rulelang.diagnostics import Edit
 from rulelang.library import OPERATORS
@@ -14,6 +14,7 @@ from rulelang.syntax import nodes
 from rulelang.syntax.words import written_name
 from rulelang.values.convert import as_number, as_time
 from rulelang.values.faults import Fault, Unreadable
+from rulelang.values.lookup import type_of
 from rulelang.values.moments import ZONE_HINT
 from rulelang.values.types import ANY, BOOLEAN, MOMENT, TEXT, TIME, Type
 from rulelang.wording import listed

@@ -15,6 +15,7 @@ from rulelang.values.types import BOOLEAN, NUMBER, TEXT
 _MATH = {"Round": "round_even", "Abs": "abs", "Min": "min", "Max": "max", "Floor": "floor", "Ceiling": "ceil"}
 _METHODS = {"StartsWith": "starts with", "EndsWith": "ends with", "Contains": "contains"}
 _CLASSES = {"Math", "String", "string", "Convert", "DateTime", "Decimal", "decimal", "int", "double", "Regex"}
+_PROPERTIES = {"Length", "Count", "HasValue", "Value", "Year", "Month", "Day", "Date"}
 _NUMERIC = {"decimal", "double", "float", "single", "int", "long", "short", "byte", "sbyte", "uint", "ulong"}
 _NUMERIC |= {"ushort", "int16", "int32", "int64", "uint16", "uint32", "uint64"}
 
@@ -29,6 +30,22 @@ def is_static_call(path: nodes.Path) -> bool:
     base = path.base
     is_class = isinstance(base, nodes.Name) and not base.backticks and base.text in _CLASSES
     return is_class and isinstance(path.steps[0], nodes.Method)
+
+
+def refuse_property(context: Context, path: nodes.Path) -> ex.Expr | None:
+    """In a cell, `DateTime.Now` or `Name.Length` would read as a missing field, and so be null in silence."""
+    base, last = path.base, path.steps[-1]
+    if (
+        path.span.source.cell is None
+        or not isinstance(base, nodes.Name)
+        or not isinstance(last, nodes.Member)
+    ):
+        return None
+    field = context.scope.field(base.text)
+    is_class = base.text in _CLASSES and not base.backticks
+    if (field and field.type.kind == "record") or not (is_class or last.span.text[1:] in _PROPERTIES):
+        return None
+    return _refuse(context, path.span, path.span.excerpt(), None)
 
 
 def static_call(context: Context, owner: nodes.Node, step: nodes.Method, arguments: list[ex.Expr]) -> ex.Expr:

@@ -54,7 +54,7 @@ def settle_settings(context: Context, written: Iterable[nodes.Setting]) -> None:
 
 def _type(context: Context, node: nodes.TypeName) -> Type:
     name, span = node.name.text, node.name.span
-    type: Type | None = NAMED.get(name)  # type: ignore[call-overload]
+    type: Type | None = NAMED.get(name)
     if type is None:
         if meant := _ELSEWHERE.get(name.lower()):
             context.report(
@@ -87,7 +87,11 @@ def declare_fields(context: Context, blocks: Iterable[nodes.Input]) -> list[st.D
     for node in [declaration for block in blocks for declaration in block.declarations]:
         path, format = node.target.path, node.type.format
         field = st.Declared(
-            context.site(node.span), path, _type(context, node.type), format and format.value, node.type.exact
+            context.site(node.span),
+            path,
+            _type(context, node.type),
+            format.value if format else None,
+            node.type.exact,
         )
         first = declared.setdefault(path, field)
         agrees = (first.type, first.format, first.exact) == (field.type, field.format, field.exact)

@@ -1,4 +1,4 @@
-"""Syntax expressions in, typed expressions out. A fault gives the invalid type, which silences its followers."""
+"""Syntax expressions in, typed expressions out. A fault gives the invalid type, which silences others."""
 
 from collections.abc import Callable
 from typing import Any
@@ -6,7 +6,7 @@ from typing import Any
 from msgspec.structs import replace
 
 from rulelang.checker import calls, csharp, messages
-from rulelang.checker.coercion import as_condition, coerce, type_of, unify
+from rulelang.checker.coercion import as_condition, coerce, unify
 from rulelang.checker.comparisons import comparison
 from rulelang.checker.context import Context
 from rulelang.checker.names import read_member, read_name
@@ -14,6 +14,7 @@ from rulelang.program import expressions as ex
 from rulelang.source import Span
 from rulelang.syntax import nodes
 from rulelang.values.faults import Fault
+from rulelang.values.lookup import type_of
 from rulelang.values.patterns import FLAGS, pattern_of
 from rulelang.values.settings import spelled
 from rulelang.values.types import (
@@ -83,6 +84,8 @@ def _regex(context: Context, node: nodes.Regex) -> ex.Expr:
 
 def _path(context: Context, node: nodes.Path) -> ex.Expr:
     steps = node.steps
+    if refused := csharp.refuse_property(context, node):
+        return refused
     if csharp.is_static_call(node):
         assert isinstance(steps[0], nodes.Method)
         arguments = [value(context, argument) for argument in steps[0].arguments]

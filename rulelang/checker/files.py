@@ -39,12 +39,3 @@ def _read(path: str) -> bytes:
 def beside(naming_file: str, name: str) -> str:
     """The path of a file that another file names."""
     return os.path.normpath(os.path.join(os.path.dirname(naming_file), name))
-
-
-def reason(error: Exception) -> str:
-    """Why a file could not be read, for a message."""
-    if isinstance(error, UnicodeDecodeError):
-        line = error.object.count(b"\n", 0, error.start) + 1
-        return f"line {line} is not UTF-8; save the file as UTF-8"
-    text = error.strerror if isinstance(error, OSError) and error.strerror else str(error)
-    return text[:1].lower() + text[1:]

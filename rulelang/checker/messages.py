@@ -113,3 +113,25 @@ HIDDEN_FIELD = _warning(
 
 # Rule tables
 UNSUPPORTED_CSHARP = Message("unsupported-csharp", "`{name}` is not supported")
+UNREADABLE_TABLE = Message("unreadable-file", "{cause}")
+MISSING_COLUMN = Message("missing-column", "the header of {table} (row {row}) has no column `{name}`")
+VALUE_AND_FORMULA = Message("bad-option", "a rule table takes `value:` or `formula:`, not both", "remove one")
+BAD_ROW = Message("bad-row", "{cause}")
+BAD_CELL = Message("bad-cell", "{cause}")
+ERROR_CELL = Message("bad-cell", "this cell holds the spreadsheet error {text}", "mend its formula")
+UNKNOWN_OPERATOR = Message("bad-cell", "{cause}", "the operators are = + - * and /")
+IGNORED_OPERATOR = _warning(
+    "ignored-option", "`operator` is ignored, as a formula gives the result", "remove it"
+)
+EMPTY_TABLE = _warning("no-arms", "{table} has no rows")
+DUPLICATE_ROW = _warning("duplicate-row", "this row repeats row {row}, so both count", "remove one of them")
+HIDDEN_ROW = _warning(
+    "duplicate-row",
+    "this row has the keys and the condition of row {row}, which comes first",
+    "remove one of them",
+)
+WILDCARD_OVERLAP = _warning(
+    "wildcard-overlap",
+    "this row's empty key also matches the records of row {row}, so both spawn",
+    "write `match: all` if that is meant, or `match: best` for only the row with the fewest empty keys",
+)

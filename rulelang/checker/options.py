@@ -9,7 +9,12 @@ from rulelang.syntax import nodes
 from rulelang.wording import joined, listed
 
 # Every option, with the words that it takes; the first is the default. Editors read these too.
-SPLIT_MATCHING = {"too few": ("error", "continue"), "original": ("keep", "remove"), "trim": ("false", "true")}
+Known = dict[str, tuple[str, ...]]
+SPLIT_MATCHING: Known = {
+    "too few": ("error", "continue"),
+    "original": ("keep", "remove"),
+    "trim": ("false", "true"),
+}
 SPLIT = {**SPLIT_MATCHING, "too many": ("last", "list", "error")}
 SPAWN = {
     "parent": ("remove", "keep"),
@@ -17,7 +22,7 @@ SPAWN = {
     "unmatched": ("discard", "keep", "error"),
     "balance": (),
 }
-CASE_TABLE: dict[str, tuple[str, ...]] = {
+CASE_TABLE: Known = {
     **dict.fromkeys(("keys", "value", "formula", "condition", "copy", "sheet", "decimal", "encoding"), ()),
     "match": ("all", "best"),
 }
@@ -27,9 +32,7 @@ SPAWN_TABLE = {**SPAWN, **CASE_TABLE, "type": (), "operator": ()}
 class Options:
     """The options of one block. Unknown and repeated ones are reported here."""
 
-    def __init__(
-        self, context: Context, body: nodes.Body | None, block: str, known: dict[str, tuple[str, ...]]
-    ) -> None:
+    def __init__(self, context: Context, body: nodes.Body | None, block: str, known: Known) -> None:
         self._context = context
         self._known = known
         self.given: dict[str, nodes.Option] = {}
@@ -80,4 +83,4 @@ class Options:
         if word and not (word.text.isdigit() and len(word.text) < 9 and int(word.text) <= limits.DIGITS):
             self.refuse(name, wanted)
             return None
-        return word and int(word.text)
+        return int(word.text) if word else None

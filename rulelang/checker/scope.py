@@ -56,7 +56,7 @@ class Scope:
         scope: Scope | None = self
         while scope and name not in scope.names:
             scope = scope.parent
-        return scope and scope.names[name]
+        return scope.names[name] if scope else None
 
     def field(self, name: str) -> FieldState | None:
         if state := self.fields.get(name):

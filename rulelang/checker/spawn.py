@@ -20,7 +20,7 @@ from rulelang.values.types import ANY, INVALID, LIST, NUMBER, TEXT
 
 
 def check_spawn(context: Context, node: nodes.Spawn) -> st.Statement:
-    given = options.Options(context, node.body, "spawn", options.SPAWN)
+    given = options.Options(context, node.body, "spawn", options.SPAWN_TABLE if node.table else options.SPAWN)
     sources, pattern = _sources(context, node)
     each = isinstance(node.sources, nodes.EachSource)
     value_slot, source_slot, type_slot = context.new_slot(), context.new_slot(), context.new_slot()
@@ -36,8 +36,18 @@ def check_spawn(context: Context, node: nodes.Spawn) -> st.Statement:
     writes = Writes(context, node.target, node.body)
     written = items_of(node.body, nodes.ValueArm)
     refuse_after_else(context, written, [not arm.tests for arm in written])
-    arms = [_arm(context, arm, writes) for arm in written]
-    if not written:
+    arms: list[st.Arm] = []
+    keys: list[ex.Expr] = []
+    table = None
+    if node.table:
+        from rulelang.checker.table import TableRows, refuse_written_arms
+
+        rows = TableRows(context, node.table, given, writes, ex.Local(TEXT, span, type_slot), value)
+        written = refuse_written_arms(context, written)
+        arms, keys, table = rows.arms(every=True), rows.keys, rows.table
+    arms += [_arm(context, arm, writes) for arm in written]
+    has_else = not written[-1].tests if written else table is None
+    if not written and table is None:
         arms = [st.Arm(None, context.site(node.span), expressions.always(span), writes=writes.of_arm(value))]
     balance = given.places("balance")
     if balance is not None:
@@ -53,7 +63,7 @@ def check_spawn(context: Context, node: nodes.Spawn) -> st.Statement:
         value_slot,
         source_slot,
         type_slot,
-        choice_of(arms, not written or not written[-1].tests, every=True),
+        choice_of(context, arms, has_else, True, keys, table),
         keep_parent=given.word("parent") == "keep",
         remove_sources=given.word("sources") == "remove",
         unmatched=cast(Literal["discard", "keep", "error"], given.word("unmatched")),

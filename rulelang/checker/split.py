@@ -48,7 +48,7 @@ def check_split(context: Context, node: nodes.Split) -> st.Statement:
         tuple(targets),
         allow_few=given.word("too few") == "continue",
         too_many=too_many,
-        rest=rest and rest.path,
+        rest=rest.path if rest else None,
         removed=removed,
         trim=given.word("trim") == "true",
     )

@@ -77,7 +77,9 @@ def _going_on(context: Context, node: nodes.Statement, site: st.Site) -> list[st
             return [st.Rename(site, old.path, new.path)]
         case nodes.Require(message=message):
             return [
-                st.Require(site, expressions.condition(context, node.condition), message and message.value)
+                st.Require(
+                    site, expressions.condition(context, node.condition), message.value if message else None
+                )
             ]
         case nodes.Needs(fields=fields):
             return [_needs(context, field) for field in fields]
@@ -151,7 +153,7 @@ def policy_of(context: Context, statements: Iterable[nodes.Statement]) -> st.Pol
             context.report(messages.BAD_SETTING, node.policy.span, name="on error", wanted=listed(policies))
         else:
             first = node
-    return first and cast(st.Policy, first.policy.text)
+    return cast(st.Policy, first.policy.text) if first else None
 
 
 def _stage(context: Context, node: nodes.Stage) -> tuple[list[st.Statement], bool]:
@@ -191,4 +193,4 @@ def _route(context: Context, node: nodes.Route) -> tuple[list[st.Statement], boo
     if not has_else:
         going_on.append(context.scope.branch())
     context.scope.join(going_on)
-    return [st.Route(context.site(node.span), choice_of(arms, has_else, node.all))], not going_on
+    return [st.Route(context.site(node.span), choice_of(context, arms, has_else, node.all))], not going_on

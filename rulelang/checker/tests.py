@@ -56,7 +56,7 @@ def _expectation(context: Context, node: nodes.Expect) -> st.Expectation:
     if port not in (*ports, "errors", "nothing"):
         known = [*ports, "errors", "nothing"]
         context.report_unknown(messages.UNKNOWN_PORT, node.port.span, port, known, names=listed(ports, "and"))
-    takes = {"errors": nodes.Text, "nothing": type(None)}.get(port, nodes.RecordLiteral)
+    takes: Any = {"errors": nodes.Text, "nothing": type(None)}.get(port, nodes.RecordLiteral)
     if detail and not isinstance(detail, takes):
         wanted = {"errors": "text that the cause must contain", "nothing": "nothing more"}.get(
             port, "`{ fields }`"

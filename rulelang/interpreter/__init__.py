@@ -39,7 +39,7 @@ class Interpreter:
         return [(port, {name: out.get(name) for name in names[port]}) for port, out in delivered]
 
     def deliveries(self, record: Mapping[str, Any], run: Run) -> list[tuple[str, Record]]:
-        """As `apply`, for a caller that lays the fields out itself: they are in no order, and may be absent."""
+        """As `apply`, for a caller that lays the fields out itself: they are in no order, or absent."""
         frame = self.enter(record, run)
         run_out(self._body, frame)
         return frame.delivered

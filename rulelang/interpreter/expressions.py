@@ -222,7 +222,7 @@ class Expressions:
 
     def _loop(self, expr: ex.Loop) -> Evaluate:
         items, where, slot = self.compile(expr.items), self.compile(expr.where), expr.slot
-        result = expr.result and self.compile(expr.result)
+        result = self.compile(expr.result) if expr.result else None
         decides = expr.keyword == "any"
 
         def quantify(frame: Frame) -> bool:

@@ -7,7 +7,7 @@ from typing import Any
 
 from rulelang.program.statements import Site
 from rulelang.values.faults import Fault
-from rulelang.values.json_text import describe
+from rulelang.values.json_text import error_text
 from rulelang.values.paths import Path, Record, put, remove
 from rulelang.values.text import SPACES
 
@@ -77,10 +77,6 @@ class Failure(Exception):
     @property
     def message(self) -> str:
         return error_text(self.fault)
-
-
-def error_text(fault: Fault) -> str:
-    return f"{describe(fault)}; {fault.hint}" if fault.hint else describe(fault)
 
 
 def unpadded(cell: Any) -> Any:

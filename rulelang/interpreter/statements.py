@@ -8,8 +8,7 @@ from rulelang.interpreter.frame import ENDED, Failure, Frame, Step
 from rulelang.interpreter.spawn import Spawner
 from rulelang.interpreter.split import compile_split
 from rulelang.program import statements as st
-from rulelang.program.expressions import Field, Member, field_path, operands_of
-from rulelang.program.expressions import Expr
+from rulelang.program.expressions import Expr, Field, Member, field_path, operands_of
 from rulelang.values.faults import Fault
 from rulelang.values.paths import Path, Record, move, named, put, value_at
 
@@ -17,7 +16,7 @@ _MOST_SHOWN_FIELDS = 4
 
 
 class Statements:
-    """Compiles statements. A subclass can watch each statement through `compile`, each arm through `chooser`."""
+    """Compiles statements. A subclass can watch statements through `compile`, arms through `chooser`."""
 
     def __init__(self, expressions: Expressions) -> None:
         self.expressions = expressions

@@ -162,7 +162,7 @@ def pieces(settings: Settings, text: str, separator: Any) -> list[str]:
 def find(text: str, regex: Pattern) -> str | None:
     """The first group of the first match, or the match itself if there are no groups, or null."""
     found = regex.search(text)
-    return found and found[min(regex.group_count, 1)]
+    return found[min(regex.group_count, 1)] if found else None
 
 
 @function(TEXT, REGEX, returns=list_of(TEXT), examples={r'find_all("a1 b22", /\d+/)': '["1","22"]'})

@@ -52,7 +52,7 @@ def weekday(settings: Settings, time: date) -> Decimal:
 
 @function(TIME, TIME, returns=NUMBER, examples={'days_between("2026-03-01", "2026-03-05")': "4"})
 def days_between(settings: Settings, start: date, end: date) -> Decimal:
-    """The calendar days from `start` to `end`, negative if `end` is earlier. The time of day plays no part."""
+    """The calendar days from `start` to `end`, negative if `end` is earlier. Clock time plays no part."""
     return Decimal((day_of(end, settings) - day_of(start, settings)).days)
 
 

@@ -1,11 +1,12 @@
 """Where the value of an expression comes from, so that an output column can be given a type."""
 
 from collections.abc import Callable
+from decimal import Decimal
 
 from rulelang.program import expressions as ex
-from rulelang.values.lookup import kind_of
+from rulelang.values.lookup import type_of
 from rulelang.values.numbers import DIVISION_PLACES, places_of
-from rulelang.values.types import ANY, NAMED, NULL, Type, list_of, widest
+from rulelang.values.types import ANY, NULL, Type, list_of, widest
 
 # The type, as far as it is known, of a field (by name) or of a local (by slot).
 Known = Callable[[str | int], Type]
@@ -21,8 +22,7 @@ def refined(expr: ex.Expr, known: Known) -> Type:
     """The expression's type, given those of the input, and with the scale of a number where it is bounded."""
     match expr:
         case ex.Const(value=value):
-            kind = kind_of(value)
-            return number_of(places_of(value)) if kind == "number" else NAMED.get(kind, NULL)  # type: ignore[call-overload,no-any-return]
+            return number_of(places_of(value)) if isinstance(value, Decimal) else type_of(value)
         case ex.Field(name=key) | ex.Local(slot=key):
             return as_declared(known(key), expr.type)
         case ex.Member(base=base, name=name):

@@ -38,7 +38,7 @@ def _text(token: Token) -> nodes.Text:
 
 
 def _optional_text(token: Token | None) -> nodes.Text | None:
-    return token and _text(token)
+    return _text(token) if token else None
 
 
 def _comparison(parts: Parts, signs: Parts, spelling: str, ignoring_case: bool = False) -> nodes.Node:

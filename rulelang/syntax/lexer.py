@@ -107,7 +107,7 @@ class Lexer:
         elif word == "list":
             follows = _LIST_OPTION if "NUMBER" in wanted else _LIST_OF
         else:
-            follows = _KEYWORD_BEFORE[word]
+            follows = _KEYWORD_BEFORE.get(word, "")
         return self._match(follows, end) is not None
 
     def _match(self, pattern: str, offset: int) -> re.Match[str] | None:

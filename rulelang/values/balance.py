@@ -13,7 +13,7 @@ from rulelang.wording import counted
 def balanced(
     shares: Sequence[Decimal | None], total: Decimal | None, places: int
 ) -> Sequence[Decimal | None]:
-    """The shares rounded by largest remainder, ties to the earlier. A negative total mirrors a positive one."""
+    """The shares rounded by largest remainder, ties to the earlier. A negative total is the mirror image."""
     known = [share for share in shares if share is not None]
     if total is None and not known:
         return shares

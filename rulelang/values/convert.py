@@ -46,6 +46,18 @@ def adopt(value: Any) -> Any:
     return None if kind.__name__ == "NAType" else str.__str__(to_text(value))
 
 
+def exported(value: Any) -> Any:
+    """A value for a Python caller: in plain types, and sharing no list or record with the rules."""
+    kind = type(value)
+    if kind is list:
+        return [exported(item) for item in value]
+    if kind is dict:
+        return {name: exported(item) for name, item in value.items()}
+    if kind is NumberText or kind is SpelledNumber:
+        return Decimal(value)
+    return str(value) if kind is OwnSpelling else value
+
+
 def _adopt_number(value: Decimal | int | float) -> Decimal | None:
     number = Decimal(float.__repr__(value) if isinstance(value, float) else value)
     if number.is_nan():

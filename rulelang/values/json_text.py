@@ -132,3 +132,8 @@ def describe(fault: Fault, value: str | None = None) -> str:
     """The fault as a sentence: the field, the value (or a word for it) and the cause, without the hint."""
     cause = fault.problem if fault.value is NO_VALUE else f"{value or shown(fault.value)} {fault.problem}"
     return f"{fault.subject}: {cause}" if fault.subject else cause
+
+
+def error_text(fault: Fault) -> str:
+    """The fault with its hint, as `_error` holds it."""
+    return f"{describe(fault)}; {fault.hint}" if fault.hint else describe(fault)

@@ -10,6 +10,7 @@ from rulelang.values.convert import as_boolean, as_number, as_time
 from rulelang.values.faults import Fault, Unreadable
 from rulelang.values.settings import Settings
 from rulelang.values.text import composed
+from rulelang.values.types import NAMED, NULL, Type
 
 _READERS: dict[str, Callable[[Any, Settings], Any]] = {
     "number": as_number,
@@ -32,6 +33,10 @@ def kind_of(value: Any) -> str:
     if isinstance(value, date):
         return "moment" if isinstance(value, datetime) else "date"
     return {bool: "boolean", list: "list", dict: "record", type(None): "null"}.get(type(value), "regex")
+
+
+def type_of(value: Any) -> Type:
+    return NAMED.get(kind_of(value), NULL)
 
 
 class Lookup:

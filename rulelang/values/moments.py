@@ -130,7 +130,7 @@ def _timestamp(stripped: str, text: str, settings: Settings) -> datetime | None:
     if not found["zone"]:
         return clock
     zone = _zone(found["zone"])
-    return zone and _in_zone(clock, zone, text)
+    return _in_zone(clock, zone, text) if zone else None
 
 
 def _zone(name: str) -> tzinfo | None:

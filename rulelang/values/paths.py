@@ -9,6 +9,12 @@ Path = tuple[str, ...]
 Record = dict[str, Any]
 
 
+def as_record(record: Any) -> Record:
+    if not isinstance(record, Mapping):
+        raise TypeError(f"a record is a dict of field names and values, not {type(record).__name__}")
+    return record if type(record) is dict else dict(record)
+
+
 def value_at(record: Any, path: Path) -> Any:
     for name in path:
         if not isinstance(record, Mapping):

@@ -87,7 +87,7 @@ def _simpler(found: re.Match[str]) -> str:
 
 
 def _parsed(source: str, flags: str) -> Any:
-    from re import _parser  # type: ignore[attr-defined]
+    from re import _parser
 
     try:
         with warnings.catch_warnings(action="ignore"):

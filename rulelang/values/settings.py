@@ -1,10 +1,14 @@
 """The four settings that say how data is spelled."""
 
+import re
 from datetime import UTC, tzinfo
 
 from msgspec import Struct
 
 from rulelang.wording import nearest
+
+# Only a digit beside a mark can be read in two ways.
+_depends_on_settings = re.compile(r"[0-9][-/.,]|[.,][0-9]").search
 
 
 class Settings(Struct, frozen=True, cache_hash=True):
@@ -31,7 +35,7 @@ class OwnSpelling(str):
 
 def spelled(text: str, own: Settings, data: Settings) -> str:
     """The text, marked with its own settings where those of the data could read it otherwise."""
-    if own == data or not any(character.isdigit() for character in text):
+    if own == data or not _depends_on_settings(text):
         return text
     marked = OwnSpelling(text)
     marked.settings = own

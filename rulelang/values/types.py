@@ -61,7 +61,9 @@ def list_of(item: Type) -> Type:
 
 
 LIST = list_of(ANY)
-NAMED = {named.kind: named for named in (TEXT, NUMBER, BOOLEAN, MOMENT, DATE, LIST, RECORD, ANY)}
+NAMED: dict[str, Type] = {
+    named.kind: named for named in (TEXT, NUMBER, BOOLEAN, MOMENT, DATE, LIST, RECORD, ANY)
+}
 
 
 def common(first: Type, second: Type) -> Type | None:

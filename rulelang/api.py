@@ -1,0 +1,197 @@
+"""The Python API. What runs records is imported on first use, so that `rulelang check` starts quickly."""
+
+import os
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any, Literal
+
+from rulelang.checker import check_expression
+from rulelang.checker.files import Files
+from rulelang.diagnostics import Diagnostic, RulesError
+from rulelang.interpreter.expressions import Expressions
+from rulelang.interpreter.frame import Frame, Run
+from rulelang.loaded import Loaded, read_now
+from rulelang.program.expressions import Now, walk
+from rulelang.source import Source
+from rulelang.values.convert import exported
+from rulelang.values.faults import Fault
+from rulelang.values.json_text import error_text, to_json
+from rulelang.values.paths import as_record
+from rulelang.values.settings import Settings, setting_fault
+
+Params = Mapping[str, Any] | None
+Moment = datetime | str | None
+
+
+class RecordError(Exception):
+    """A record that failed under `on error stop`, or in an expression.
+
+    `message` is the cause. `rule` is its `file:line` and `row` its number from 1, where those are known.
+    """
+
+    def __init__(
+        self, message: str, record: Mapping[str, Any], rule: str | None = None, row: int | None = None
+    ) -> None:
+        super().__init__(message, record, rule, row)
+        self.message = message
+        self.record = record
+        self.rule = rule
+        self.row = row
+
+    def __str__(self) -> str:
+        places = ", ".join(filter(None, (self.rule, f"record {self.row}" if self.row else None)))
+        return f"{self.message} ({places})" if places else self.message
+
+
+@dataclass(frozen=True, slots=True)
+class Output:
+    """A record that came out. In the port "errors" it is the input as it came, and `error` the cause."""
+
+    port: str
+    record: dict[str, Any]
+    error: str | None = None
+
+    def to_json(self) -> str:
+        """The record as one line of compact JSON, with every digit of its numbers."""
+        return to_json(self.record)
+
+
+@dataclass(frozen=True, slots=True)
+class Result:
+    """The records of each port and the errors, of the kind that went in, and the counts of `--summary`."""
+
+    ports: dict[str, Any]
+    errors: Any
+    summary: dict[str, Any]
+
+
+class Rules:
+    """Rules that have checked, from `load` or `loads`. They never change, and threads may share them."""
+
+    __slots__ = ("_loaded",)
+
+    def __init__(self, loaded: Loaded) -> None:
+        self._loaded = loaded
+
+    def __repr__(self) -> str:
+        return f"<Rules {self._loaded.program.span.source.name}: {', '.join(self.ports)}>"
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Rules, (self._loaded,)
+
+    @property
+    def ports(self) -> tuple[str, ...]:
+        """The names of the ports, in the order of the source, without "errors"."""
+        return self._loaded.program.ports
+
+    @property
+    def warnings(self) -> tuple[Diagnostic, ...]:
+        """What the checker warned of."""
+        return self._loaded.warnings
+
+    def apply(self, record: Mapping[str, Any], *, now: Moment = None, params: Params = None) -> list[Output]:
+        """What comes out for one record: nothing if it is discarded. The record itself is never changed."""
+        from rulelang.runner.single import apply_one
+
+        loaded, record = self._loaded, as_record(record)
+        run = Run(read_now(now, loaded.program.settings), loaded.params(params))
+        delivered, failed = apply_one(loaded.interpreter, record, run)
+        if failed and failed.policy == "stop":
+            raise RecordError(error_text(failed.fault), record, failed.rule)
+        return [
+            Output(port, fields, error_text(failed.fault) if failed else None) for port, fields in delivered
+        ]
+
+    def run(
+        self,
+        data: Any,
+        *,
+        now: Moment = None,
+        params: Params = None,
+        engine: Literal["auto", "interpreter", "columnar"] = "auto",
+    ) -> Result:
+        """Run a Polars, pandas or Arrow table, or an iterable of dicts. The engines give the same result."""
+        from rulelang.runner.memory import run_data
+        from rulelang.runner.running import Stopped
+
+        if engine not in ("auto", "interpreter", "columnar"):
+            raise ValueError('`engine` takes "auto", "interpreter" or "columnar"')
+        loaded = self._loaded
+        try:
+            ports, summary = run_data(
+                loaded, data, read_now(now, loaded.program.settings), loaded.params(params), engine
+            )
+        except Stopped as stop:
+            failed = stop.failed
+            raise RecordError(error_text(failed.fault), failed.fields, failed.rule, stop.row) from None
+        errors = ports.pop("errors")
+        return Result(ports, errors, summary.to_dict())
+
+
+def _settings(**given: str | None) -> Settings:
+    for name, value in given.items():
+        if value is not None and (wanted := setting_fault(name, value)):
+            raise ValueError(f"`{name}` takes {wanted}")
+    return Settings(**given)
+
+
+def load(
+    path: str | os.PathLike[str],
+    params: Params = None,
+    *,
+    timezone: str | None = None,
+    decimal: str | None = None,
+    date_order: str | None = None,
+    currency: str | None = None,
+) -> Rules:
+    """Read and check a rules file. The four settings override those in it. Raises RulesError or OSError."""
+    settings = _settings(timezone=timezone, decimal=decimal, date_order=date_order, currency=currency)
+    return Rules(Loaded.of_file(path, settings, params or {}))
+
+
+def loads(
+    text: str,
+    params: Params = None,
+    *,
+    base: str | os.PathLike[str] | None = None,
+    timezone: str | None = None,
+    decimal: str | None = None,
+    date_order: str | None = None,
+    currency: str | None = None,
+) -> Rules:
+    """As `load`, for the text of rules. Includes and rule tables are found from the folder `base`."""
+    settings = _settings(timezone=timezone, decimal=decimal, date_order=date_order, currency=currency)
+    files = Files(folder=os.path.abspath(base or "."))
+    return Rules(Loaded(Source.of_file("<rules>", text), files, settings, params or {}))
+
+
+def expression(
+    text: str,
+    *,
+    now: Moment = None,
+    timezone: str | None = None,
+    decimal: str | None = None,
+    date_order: str | None = None,
+    currency: str | None = None,
+) -> Callable[[Mapping[str, Any]], Any]:
+    """A function that gives the expression's value for a record, or raises RecordError. Raises RulesError."""
+    settings = _settings(timezone=timezone, decimal=decimal, date_order=date_order, currency=currency)
+    checked = check_expression(Source.of_file("<expression>", text), settings)
+    if checked.result is None:
+        raise RulesError(checked.diagnostics)
+    evaluate = Expressions(settings).compile(checked.result)
+    needs_clock = now is None and any(isinstance(part, Now) for part in walk(checked.result))
+    fixed = Run(read_now(now, settings), {})
+
+    def value_for(record: Mapping[str, Any]) -> Any:
+        fields = record if type(record) is dict else as_record(record)
+        try:
+            value = evaluate(
+                Frame(fields, fields, Run(read_now(None, settings), {}) if needs_clock else fixed, {}, [])
+            )
+        except Fault as fault:
+            raise RecordError(error_text(fault), record) from None
+        return value if type(value) is bool else exported(value)
+
+    return value_for

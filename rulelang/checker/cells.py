@@ -1,0 +1,98 @@
+"""The cells of a rule table that hold expressions."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+from msgspec.structs import replace
+
+from rulelang.checker.context import Context
+from rulelang.checker.csharp import SUPPORTED
+from rulelang.program import expressions as ex
+from rulelang.source import Span
+from rulelang.syntax import nodes
+from rulelang.tables.parsing import CellParser
+from rulelang.tables.shapes import Cut, MakeLiteral, Template
+from rulelang.values.numbers import ZERO, subtract
+from rulelang.values.settings import spelled
+from rulelang.values.types import INVALID, NUMBER, TEXT
+
+# What these make of a literal does not depend on its value, so one check holds for a whole shape.
+_PLAIN_NODES = (
+    ex.Const,
+    ex.Field,
+    ex.Local,
+    ex.Param,
+    ex.Now,
+    ex.Convert,
+    ex.OneOf,
+    ex.Not,
+    ex.Logic,
+    ex.Coalesce,
+)
+
+
+class ExpressionCells:
+    """The cells of one column. `check` is the checker's entry for a value or for a condition."""
+
+    def __init__(self, context: Context, check: Callable[[Context, nodes.Expression], ex.Expr]) -> None:
+        self._context = context
+        self._check = check
+        self._parser = CellParser()
+        self._by_text: dict[str, ex.Expr] = {}
+        self._templates: dict[object, Template | None] = {}
+
+    def checked(self, span: Span) -> ex.Expr:
+        if known := self._by_text.get(span.source.text):
+            return known
+        context, cut = self._context, Cut(span.source)
+        before = len(context.diagnostics)
+        template = self._templates.get(cut.shape)
+        expr: ex.Expr = template.filled(cut, cut.literals) if template else self._anew(cut)
+        if len(context.diagnostics) > before:
+            context.diagnostics[before:] = [
+                replace(found, hint=SUPPORTED)
+                if found.code in ("syntax", "unknown-function") and not found.hint
+                else found
+                for found in context.diagnostics[before:]
+            ]
+            return expr
+        if cut.shape not in self._templates:
+            self._templates[cut.shape] = self._template(expr, cut) if self._parser.is_sound(cut) else None
+        self._by_text[span.source.text] = expr
+        return expr
+
+    def _anew(self, cut: Cut) -> ex.Expr:
+        parsed = self._parser.parse(cut)
+        self._context.diagnostics += parsed.diagnostics
+        return (
+            self._check(self._context, parsed.tree)
+            if parsed.tree
+            else ex.Const(INVALID, cut.source.whole(), None)
+        )
+
+    def _template(self, expr: ex.Expr, cut: Cut) -> Template | None:
+        places = cut.places()
+        literals: dict[int, tuple[int, MakeLiteral]] = {}
+        for part in ex.walk(expr):
+            if isinstance(part, ex.Call):
+                if part.function.checks or part.function.name == "shift":
+                    return None
+            elif not isinstance(part, (*_PLAIN_NODES, ex.Member, ex.If, ex.MakeList)):
+                return None
+            elif isinstance(part, ex.Const):
+                negated = part.type == NUMBER and part.span.text.startswith("-")
+                number = places.get((part.span.start + negated, part.span.end))
+                if number is not None and part.type == (
+                    TEXT if isinstance(cut.literals[number], str) else NUMBER
+                ):
+                    plain = partial(ex.Const, NUMBER) if part.type == NUMBER else self._text
+                    literals[id(part)] = number, _negative if negated else plain
+        return Template(expr, cut, literals) if len(literals) == len(places) else None
+
+    def _text(self, span: Span, text: str) -> ex.Expr:
+        return ex.Const(TEXT, span, spelled(text, self._context.literal_settings, self._context.settings))
+
+
+def _negative(span: Span, number: Any) -> ex.Expr:
+    return ex.Const(NUMBER, span, subtract(ZERO, number))

@@ -1,0 +1,105 @@
+"""Opening the rule table of a `case` or a `spawn`, and finding the columns that its options name."""
+
+from msgspec import Struct
+
+from rulelang.checker import messages
+from rulelang.checker.context import Context
+from rulelang.checker.files import beside
+from rulelang.checker.options import Options
+from rulelang.diagnostics import Edit
+from rulelang.formats.common.base import Saved
+from rulelang.formats.common.chunks import is_text_encoding
+from rulelang.formats.common.errors import FileError, reason
+from rulelang.formats.common.header import matching_columns
+from rulelang.syntax import nodes
+from rulelang.syntax.words import written_name
+from rulelang.tables.sheet import Sheet
+from rulelang.wording import listed, nearest
+
+_NAME_KINDS = ("word", "field", "text", "number")
+
+
+class Column(Struct, frozen=True):
+    """A column that an option names. `position` is None if the table lacks it, which has been reported."""
+
+    option: nodes.OptionValue
+    position: int | None
+
+
+class Columns:
+    def __init__(self, context: Context, path: nodes.Text, options: Options) -> None:
+        self._context = context
+        named = {name: self._named(options, name) for name in ("keys", "copy")}
+        for name in ("type", "value", "formula", "operator", "condition"):
+            is_sound = options.single(name, _NAME_KINDS, "the name of one column")
+            named[name] = self._named(options, name) if is_sound else []
+        if "formula" in options.given and "operator" in options.given:
+            context.report(messages.IGNORED_OPERATOR, options.given["operator"].span)
+            named["operator"] = []
+        if "formula" in options.given and "value" in options.given:
+            context.report(messages.VALUE_AND_FORMULA, options.given["formula"].span)
+        elif "formula" not in options.given and "value" not in options.given:
+            context.report(messages.MISSING_OPTION, path.span, wanted="`value:` or `formula:`")
+        self.decimal = self._text(options, "decimal", '"." or ","')
+        if self.decimal not in (None, ".", ","):
+            options.refuse("decimal", '"." or ","')
+            self.decimal = None
+        wanted = [value.word.text for values in named.values() for value in values]
+        self.sheet = self._open(path, options, wanted)
+        matches = matching_columns(wanted, self.sheet.columns) if self.sheet else {}
+        self._found = {
+            name: [self._find(value, matches) for value in values] for name, values in named.items()
+        }
+
+    def all(self, option: str) -> list[Column]:
+        return self._found[option]
+
+    def position(self, option: str) -> int | None:
+        return self._found[option][0].position if self._found[option] else None
+
+    def _named(self, options: Options, name: str) -> list[nodes.OptionValue]:
+        given = options.given[name].values if name in options.given else ()
+        values = [
+            v for v in given if isinstance(v, nodes.OptionValue) and (name == "keys" or not v.expression)
+        ]
+        if len(values) < len(given):
+            options.refuse(name, "the names of columns")
+        return values
+
+    def _text(self, options: Options, name: str, wanted: str) -> str | None:
+        word = options.single(name, _NAME_KINDS, wanted)
+        return word.text if word else None
+
+    def _open(self, path: nodes.Text, options: Options, wanted: list[str]) -> Sheet | None:
+        context, name = self._context, beside(path.span.source.name, path.value)
+        an_encoding = 'the name of an encoding, such as "cp1252"'
+        encoding = self._text(options, "encoding", an_encoding) or "utf-8"
+        if not is_text_encoding(encoding):
+            options.refuse("encoding", an_encoding)
+            return None
+        saved = Saved(
+            encoding=encoding, sheet=self._text(options, "sheet", "a sheet's name"), decimal=self.decimal
+        )
+        try:
+            return Sheet(name, context.files.read(name), saved, wanted)
+        except FileError as error:
+            context.report(messages.UNREADABLE_TABLE, path.span, cause=error.message, hint=error.hint)
+        except (OSError, ValueError) as error:
+            context.report(messages.UNREADABLE_FILE, path.span, name=name, cause=reason(error))
+        return None
+
+    def _find(self, option: nodes.OptionValue, matches: dict[str, list[str]]) -> Column:
+        name, span = option.word.text, option.word.span
+        if self.sheet is None:
+            return Column(option, None)
+        if len(found := matches[name]) == 1:
+            return Column(option, self.sheet.columns.index(found[0]))
+        meant = None if found else nearest(name, self.sheet.columns)
+        hint = f"did you mean {listed(found or [meant or ''])}?"
+        if not (found or meant):
+            hint = f"it has {listed(self.sheet.columns, 'and') or 'no header'}"
+        details = {"table": self.sheet.name, "row": max(self.sheet.header_row, 1), "name": name, "hint": hint}
+        self._context.report(
+            messages.MISSING_COLUMN, span, fix=Edit(span, written_name(meant)) if meant else None, **details
+        )
+        return Column(option, None)

@@ -1,0 +1,69 @@
+"""The `rulelang` command. Each module named in COMMANDS holds one command, and loads only when it is used."""
+
+import os
+import signal
+import sys
+from importlib import import_module
+from typing import Any
+
+import click
+
+from rulelang import __version__
+from rulelang.cli import terminal
+from rulelang.diagnostics import RulesError
+from rulelang.formats.common.errors import FileError
+
+COMMANDS = ("run", "check", "eval", "init")
+
+
+class _Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        return import_module(f"{__name__}.{cmd_name}").command if cmd_name in COMMANDS else None
+
+    def resolve_command(self, ctx: click.Context, args: list[str]) -> Any:
+        if args[0] not in COMMANDS and not args[0].startswith("-") and not ctx.resilient_parsing:
+            from rulelang.wording import nearest
+
+            meant = f"run {args[0]}" if args[0].endswith(".rules") else nearest(args[0], COMMANDS)
+            ctx.fail(
+                f"there is no command `{args[0]}`" + (f"; did you mean `rulelang {meant}`?" if meant else "")
+            )
+        return super().resolve_command(ctx, args)
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except RulesError as error:
+            terminal.show_diagnostics(error.diagnostics)
+            sys.exit(terminal.CANNOT_START)
+        except FileError as error:
+            terminal.show_error(error.message, error.hint)
+            sys.exit(terminal.CANNOT_START)
+        except KeyboardInterrupt:
+            terminal.tell([("", "\ninterrupted")])
+            sys.exit(128 + signal.SIGINT)
+        except BrokenPipeError:  # the reader has all that it wants, as after `| head`
+            os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
+            sys.exit(0)
+        except MemoryError:
+            terminal.show_error("there is not enough memory")
+            sys.exit(terminal.FAILED)
+
+
+@click.group(
+    cls=_Commands,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+    epilog="\b\nExample:\n  rulelang run orders.rules orders.csv -o out",
+)
+@click.version_option(__version__, message="rulelang %(version)s")
+def group() -> None:
+    """Route, classify, split and spawn records by rules that read like the policy they state."""
+
+
+def main() -> None:
+    # As an exception, a plain `kill` lets a run remove its temporary files.
+    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    group(prog_name="rulelang")

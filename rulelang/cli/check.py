@@ -1,0 +1,70 @@
+"""`rulelang check`."""
+
+import sys
+from typing import Any
+
+import click
+
+from rulelang.checker import check
+from rulelang.checker.files import Files
+from rulelang.cli import options, terminal
+from rulelang.cli.paths import rules_files
+from rulelang.diagnostics import Diagnostic, RulesError
+from rulelang.formats.common.errors import FileError, reason
+from rulelang.loaded import read_source
+from rulelang.wording import counted
+
+
+@click.command(
+    "check",
+    epilog=options.example("rulelang check orders.rules", "rulelang check orders.rules --data orders.csv"),
+)
+@click.argument("rules", nargs=-1, required=True)
+@click.option(
+    "--data", metavar="FILE", help="Also hold the rules against this file's fields and first records."
+)
+@click.option("--strict", is_flag=True, help="Fail on warnings too.")
+@options.format_flag
+@options.settings_flags
+@options.input_flags
+def command(rules: tuple[str, ...], data: str | None, strict: bool, report_format: str, **flags: Any) -> None:
+    """Find the faults in rules before any run.
+
+    RULES are files, or folders that hold .rules files.
+    """
+    paths = rules_files(rules)
+    found = [diagnostic for path in paths for diagnostic in _diagnostics(path, data, flags)]
+    # Files that include the same file would each report its faults.
+    found = list(
+        {(each.file, each.line, each.column, each.span.start, each.message): each for each in found}.values()
+    )
+    errors = sum(diagnostic.severity == "error" for diagnostic in found)
+    if report_format == "json":
+        terminal.show_json([diagnostic.to_dict() for diagnostic in found])
+    else:
+        terminal.show_diagnostics(found)
+        checked = paths[0] if len(paths) == 1 else counted(len(paths), "file")
+        counts = [
+            counted(count, noun)
+            for count, noun in ((errors, "error"), (len(found) - errors, "warning"))
+            if count
+        ]
+        role = "error" if errors else "warning" if found else "good"
+        terminal.tell([("", f"{checked}: "), (role, ", ".join(counts) or "no faults")])
+    if errors or (strict and found):
+        sys.exit(terminal.FAILED)
+
+
+def _diagnostics(path: str, data: str | None, flags: options.Flags) -> list[Diagnostic]:
+    files = Files()
+    try:
+        checked = check(read_source(path, files), options.settings_of(flags), files)
+    except RulesError as error:
+        return error.diagnostics
+    except OSError as error:
+        raise FileError(f"cannot read {path}: {reason(error)}") from None
+    if data is None or checked.result is None:
+        return checked.diagnostics
+    from rulelang.runner.trial import try_on
+
+    return checked.diagnostics + try_on(checked.result, options.input_file(data, flags))

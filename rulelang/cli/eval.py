@@ -1,0 +1,55 @@
+"""`rulelang eval`."""
+
+import sys
+from typing import Any
+
+import click
+
+from rulelang.checker import check_expression
+from rulelang.cli import options, terminal
+from rulelang.diagnostics import RulesError
+from rulelang.interpreter.expressions import Expressions
+from rulelang.interpreter.frame import Frame, Run
+from rulelang.source import Source
+from rulelang.values.faults import Fault
+from rulelang.values.json_text import describe, parse_json, to_json
+from rulelang.values.paths import Record
+
+
+def _record(context: click.Context, option: click.Parameter, text: str) -> Record:
+    try:
+        record = parse_json(text)
+    except Fault as fault:
+        raise click.BadParameter(describe(fault)) from None
+    if not isinstance(record, dict):
+        raise click.BadParameter("""it takes a JSON object, as in '{"amount": 5}'""")
+    return record
+
+
+@click.command(
+    "eval",
+    context_settings={"ignore_unknown_options": True, "help_option_names": ["--help"]},  # for `-7 % 3`
+    epilog=options.example("""rulelang eval 'round(amount * 0.19, 2)' --record '{"amount": "12.50"}'"""),
+)
+@click.argument("expr")
+@click.option(
+    "--record", metavar="JSON", default="{}", callback=_record, help="The fields, as a JSON object."
+)
+@options.now_flag
+@options.settings_flags
+def command(expr: str, record: Record, **flags: Any) -> None:
+    """Print the value of one expression, as JSON."""
+    if expr == "-h":
+        terminal.show_text(click.get_current_context().get_help())
+        return
+    settings = options.settings_of(flags)
+    checked = check_expression(Source.of_file("<expression>", expr), settings)
+    if checked.result is None:
+        raise RulesError(checked.diagnostics)
+    terminal.show_diagnostics(checked.diagnostics)
+    frame = Frame(record, record, Run(options.now_of(flags, settings), {}), {}, [])
+    try:
+        terminal.show_text(to_json(Expressions(settings).compile(checked.result)(frame)))
+    except Fault as fault:
+        terminal.show_error(describe(fault), fault.hint)
+        sys.exit(terminal.FAILED)

@@ -1,0 +1,26 @@
+"""The rules files that a command's arguments name."""
+
+import os
+from collections.abc import Iterable
+from pathlib import Path
+
+from rulelang.formats.common.errors import FileError
+
+
+def rules_files(arguments: Iterable[str], may_be_none: bool = False) -> list[str]:
+    """A folder stands for every .rules file below it, outside hidden folders."""
+    paths: list[str] = []
+    for argument in arguments:
+        if not os.path.isdir(argument):
+            paths.append(argument)
+            continue
+        below = [
+            path.relative_to(argument) for path in sorted(Path(argument).rglob("*.rules")) if path.is_file()
+        ]
+        shown = [
+            str(argument / path) for path in below if not any(part.startswith(".") for part in path.parts)
+        ]
+        if not shown and not may_be_none:
+            raise FileError(f"the folder {argument} holds no .rules file")
+        paths += shown
+    return list(dict.fromkeys(paths))

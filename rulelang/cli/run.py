@@ -1,0 +1,120 @@
+"""`rulelang run`."""
+
+import sys
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import click
+
+from rulelang.cli import options, terminal
+from rulelang.cli.progress import ProgressBar
+from rulelang.dataflow.outcome import Failed
+from rulelang.diagnostics import Styled
+from rulelang.formats.common.base import Batch
+from rulelang.formats.common.errors import FileError
+from rulelang.formats.common.streams import STANDARD_STREAM
+from rulelang.runner.files import FileRun, Job
+from rulelang.runner.report import report
+from rulelang.runner.running import Stopped
+from rulelang.runner.targets import choose_targets
+from rulelang.values.json_text import describe, error_text, to_json
+from rulelang.wording import counted
+
+
+@click.command(
+    "run",
+    epilog=options.example(
+        "rulelang run orders.rules orders.csv -o out",
+        "tail -f app.log | rulelang run triage.rules --from lines",
+    ),
+)
+@click.argument("rules")
+@click.argument("inputs", nargs=-1, metavar="[INPUT]...")
+@click.option(
+    "-o", "--output", metavar="PATH", help="A folder, for a file for each port; or one file for all."
+)
+@click.option(
+    "--to",
+    metavar="FORMAT",
+    callback=options.format_name,
+    help="The output's format; by default the input's.",
+)
+@click.option(
+    "--errors", metavar="FILE", help="Where error records go. For one stream, by default standard error."
+)
+@click.option(
+    "--max-errors", metavar="N", type=click.IntRange(0), help="More error records than this stop the run."
+)
+@click.option("--summary", metavar="FILE", help="Write the counts, and the hits of each arm, as JSON.")
+@click.option("--escape-formulas", is_flag=True, help="Put ' before CSV text that a spreadsheet would run.")
+@options.context_flags
+@options.input_flags
+@options.engine_flag
+@click.option("-q", "--quiet", is_flag=True, help="Show no summary, warnings or progress.")
+@click.option("-v", "--verbose", is_flag=True, help="Say which engine ran, and what it handed over.")
+def command(rules: str, inputs: tuple[str, ...], quiet: bool, verbose: bool, **flags: Any) -> None:
+    """Run the rules over the inputs, in order.
+
+    With no INPUT, or with -, it reads standard input. With no -o, it writes to standard output.
+    """
+    loaded = options.load_rules(rules, flags)
+    if not quiet:
+        terminal.show_diagnostics(loaded.warnings)
+    if inputs.count(STANDARD_STREAM) > 1:
+        raise click.UsageError("standard input can be read only once")
+    files = [options.input_file(path, flags) for path in inputs or [STANDARD_STREAM]]
+    targets = choose_targets(
+        loaded.program.ports, flags["output"], flags["to"], flags["errors"], files[0].format
+    )
+    now = options.now_of(flags, loaded.program.settings)
+    job = Job(
+        files, targets, now, flags["summary"], flags["max_errors"], flags["escape_formulas"], flags["engine"]
+    )
+    if not inputs and not quiet and sys.stdin.isatty():
+        terminal.show_note("reading records from the keyboard; Ctrl-D ends them")
+    fills_terminal = targets.outputs[0][1].path == STANDARD_STREAM and sys.stdout.isatty()
+    bar = ProgressBar(not quiet and not fills_terminal)
+
+    def show_errors(failures: Sequence[Failed], batch: Batch, file: str | None, rows_before: int) -> None:
+        bar.clear()
+        lines = [
+            [("", "\n"), *_shown(each, file, rows_before + each.position + 1, quiet)] for each in failures
+        ]
+        terminal.tell([piece for line in lines for piece in line][1:])
+
+    run = FileRun(loaded, job, show_errors, bar)
+    try:
+        try:
+            run.run()
+        finally:
+            bar.clear()
+    except Stopped as stop:
+        if not quiet:
+            terminal.tell(report(run.summary, {}))
+        _show_stop(stop, job)
+        sys.exit(terminal.FAILED)
+    except FileError as error:
+        terminal.show_error(error.message, error.hint)
+        sys.exit(terminal.FAILED if run.started else terminal.CANNOT_START)
+    if not quiet:
+        terminal.tell(report(run.summary, targets.files))
+    if run.summary.errors and not targets.errors:
+        sys.exit(terminal.FAILED)
+
+
+def _shown(failed: Failed, file: str | None, row: int, with_hint: bool) -> Iterator[Styled]:
+    """The hint stands once in the summary, if there is one."""
+    cause = error_text(failed.fault) if with_hint else describe(failed.fault)
+    yield "error", "error"
+    yield "", f": {file}, record {row}: {cause}" + (f" ({failed.site.rule})" if failed.site else "")
+    yield "frame", f"\n  {to_json(failed.fields)}"
+
+
+def _show_stop(stop: Stopped, job: Job) -> None:
+    failed = stop.failed
+    why = "under `on error stop`"
+    if failed.policy != "stop":
+        why = f"as --max-errors allows {counted(job.max_errors or 0, 'error')}"
+    at = f" ({failed.site.rule})" if failed.site else ""
+    message = f"stopped at record {stop.row:,} of {stop.file}, {why}: {error_text(failed.fault)}{at}"
+    terminal.show_error(message, "no file was written or changed" if job.targets.files else None)

@@ -1,0 +1,121 @@
+"""The interpreter, over the batches of one input."""
+
+from collections.abc import Callable, Iterator, Mapping
+from datetime import datetime
+from typing import Any
+
+from rulelang.dataflow.feed import Feed
+from rulelang.dataflow.outcome import Failed, Outcome
+from rulelang.dataflow.outlets import Outlet
+from rulelang.formats.common.base import RAW, BadRecord, Batch, Piece
+from rulelang.interpreter import Interpreter
+from rulelang.interpreter.frame import Failure, Run
+from rulelang.values.faults import Fault
+from rulelang.values.paths import Path, Record, value_at
+
+# An outcome ends at this many records in or out, so that a spawn cannot make one huge.
+_OUTCOME_RECORDS = 5_000
+
+
+class Interpreting:
+    """`unseen` holds the paths that no record has had so far. The run takes them out as they are seen."""
+
+    def __init__(
+        self,
+        interpreter: Interpreter,
+        feed: Feed,
+        outlets: Mapping[str, Outlet],
+        now: datetime,
+        params: Mapping[str, Any],
+        unseen: set[Path],
+    ) -> None:
+        self.interpreter = interpreter
+        self.feed = feed
+        self.outlets = outlets
+        self.now = now
+        self.params = params
+        self.unseen = unseen
+
+    def outcomes(self, errors_allowed: Callable[[], float]) -> Iterator[Outcome]:
+        for batch in self.feed.batches():
+            yield from self.of_batch(batch, errors_allowed)
+
+    def of_batch(self, batch: Batch, errors_allowed: Callable[[], float]) -> Iterator[Outcome]:
+        """An outcome ends with a record that stops the run, so none holds a record from after it."""
+        outcome, size = Outcome(batch), 0
+        take, allowed = self.taker(outcome), errors_allowed()
+        for position, record in enumerate(self.feed.records(batch)):
+            written = take(position, record)
+            size += written or 1
+            if written is None:
+                policy = outcome.failed[-1].policy
+                allowed -= policy == "send"
+                size += _OUTCOME_RECORDS * (policy == "stop" or allowed < 0)
+            if size >= _OUTCOME_RECORDS:
+                yield self.with_natives(outcome)
+                outcome, size = Outcome(batch, position + 1), 0
+                take = self.taker(outcome)
+        outcome.ends_batch = True
+        yield self.with_natives(outcome)
+
+    def with_natives(self, outcome: Outcome) -> Outcome:
+        for outlet, piece in outcome.pieces.items():
+            if outlet.wants_natives:
+                piece.natives = outcome.batch.natives(piece.positions)
+        return outcome
+
+    def taker(self, outcome: Outcome) -> Callable[[int, Record | BadRecord], int | None]:
+        """A function that adds one record to the outcome, and says how many came out; None if it failed."""
+        run = Run(self.now, self.params, self.feed.input.cells, self.feed.typed)
+        run.tally = outcome.tally
+        deliveries, outlets, policy = (
+            self.interpreter.deliveries,
+            self.outlets,
+            self.interpreter.program.policy,
+        )
+        has_own_keys = self.feed.columns is None
+        holders = {path[:-1] for path in list(self.unseen) if len(path) > 1}
+
+        def take(position: int, record: Record | BadRecord) -> int | None:
+            outcome.read += 1
+            if isinstance(record, BadRecord):
+                is_raw = list(record.fields) == [RAW]
+                outcome.failed.append(Failed(position, record.fields, record.fault, None, policy, is_raw))
+                return None
+            if has_own_keys:
+                _note_keys(outcome, record, holders)
+            try:
+                rows = [(port, outlets[port].row(port, out, record)) for port, out in deliveries(record, run)]
+            except Failure as failure:
+                failed = Failed(position, record, _bare(failure.fault), failure.site, failure.site.policy)
+            except Fault as fault:
+                failed = Failed(position, record, _bare(fault), None, policy)
+            else:
+                for port, row in rows:
+                    piece = outcome.pieces.get(outlets[port]) or outcome.pieces.setdefault(
+                        outlets[port], Piece()
+                    )
+                    piece.rows.append(row)
+                    piece.positions.append(position)
+                    outcome.ports[port] += 1
+                outcome.delivered += bool(rows)
+                outcome.discarded += not rows
+                return len(rows)
+            outcome.failed.append(failed)
+            return None
+
+        return take
+
+
+def _bare(fault: Fault) -> Fault:
+    """The fault without its traceback, which would keep every frame of its record alive."""
+    fault.__context__ = None
+    return fault.with_traceback(None)
+
+
+def _note_keys(outcome: Outcome, record: Record, holders: set[Path]) -> None:
+    if not record.keys() <= outcome.keys.keys():
+        outcome.keys |= dict.fromkeys(record)
+    for holder in holders:
+        if isinstance(inner := value_at(record, holder), dict):
+            outcome.paths.update([(*holder, key) for key in inner])

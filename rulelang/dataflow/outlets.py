@@ -1,0 +1,69 @@
+"""Where each port's records go, and how they are laid out on the way."""
+
+from collections.abc import Callable, Sequence
+from typing import IO, Any
+
+from msgspec.structs import replace
+
+from rulelang.dataflow.shapes import PORT_FIELD, Shapes
+from rulelang.formats.common.base import Shape, Writer
+from rulelang.formats.common.errors import FileError
+from rulelang.formats.common.spool import Spool
+from rulelang.values.faults import Fault
+from rulelang.values.paths import Record
+
+_PORT_CLASH = f"a record has its own field `{PORT_FIELD}`, which a stream of several ports needs"
+_PORT_HINT = f"write `drop {PORT_FIELD}` or rename it, or write a file for each port with -o DIR"
+
+
+def open_writer(kind: type[Writer], file: IO[bytes], shape_now: Callable[[], Shape], settled: bool) -> Writer:
+    """A writer that starts at once if its columns are known, or else when the last record has come."""
+    if kind.needs == "nothing" or (settled and kind.knows_types(shape_now())):
+        return kind(file, shape_now())
+    return Spool(file, kind, shape_now)
+
+
+class Outlet:
+    """One output, which takes the records of one port or of all. `style` is its shape without the fields."""
+
+    def __init__(
+        self,
+        shapes: Shapes,
+        ports: Sequence[str],
+        kind: type[Writer],
+        file: IO[bytes],
+        style: Shape,
+        typed: bool,
+    ) -> None:
+        self.ports = ports
+        self.with_port = len(ports) > 1
+        self.shapes = shapes
+        self.names = {port: shapes.names(port) for port in ports} if shapes.inputs_known else None
+        if self.with_port and any(PORT_FIELD in dict(names) for names in (self.names or {}).values()):
+            raise FileError(_PORT_CLASH, _PORT_HINT)
+        keeps_natives = kind.encoding == "arrow" and not typed
+
+        def shape_now() -> Shape:
+            return replace(style, fields=shapes.fields(ports, self.with_port, keeps_natives))
+
+        self.writer = open_writer(kind, file, shape_now, shapes.is_settled(ports))
+        self.wants_natives = any(field.native_type for field in self.writer.shape.fields)
+        self._last: tuple[tuple[str, ...], dict[str, Sequence[tuple[str, str]]]] = ((), {})
+
+    def row(self, port: str, fields: Record, input: Record) -> Any:
+        """A delivered record, ready for the writer. Raises Fault."""
+        names = self.names[port] if self.names else self.own_names(port, input)
+        record = {heading: fields.get(name) for name, heading in names}
+        if self.with_port:
+            if PORT_FIELD in record:
+                raise Fault(_PORT_CLASH, hint=_PORT_HINT)
+            record = {PORT_FIELD: port, **record}
+        return self.writer.row(record)
+
+    def own_names(self, port: str, input: Record) -> Sequence[tuple[str, str]]:
+        keys, by_port = self._last  # records nearly always have the keys of the one before
+        if keys != tuple(input):
+            keys, by_port = self._last = tuple(input), {}
+        if port not in by_port:
+            by_port[port] = self.shapes.names(port, input)
+        return by_port[port]

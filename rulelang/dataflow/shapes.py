@@ -1,0 +1,104 @@
+"""The columns of each output, from the inputs' columns and the rules."""
+
+from collections.abc import Container, Iterable, Sequence
+from typing import Any
+
+from rulelang.dataflow.feed import ERROR_FIELDS, Feed
+from rulelang.formats.common.base import RAW, Field
+from rulelang.program.layout import Layout, merged
+from rulelang.program.origins import as_declared
+from rulelang.program.statements import Program
+from rulelang.values.paths import Record
+from rulelang.values.types import ANY, NULL, TEXT, Type, widest
+
+PORT_FIELD = "_port"
+
+_ANY_OTHER_FIELD = "\0other"
+
+
+def clear_of_error_fields(name: str, others: Container[str]) -> str:
+    """An input's own `_row` must not be lost under ours, so it gets one more underscore."""
+    if name in (*ERROR_FIELDS, RAW):
+        name = "_" + name
+        while name in others:
+            name = "_" + name
+    return name
+
+
+class Shapes:
+    """Several inputs share one set of columns, in the order in which they first stand."""
+
+    def __init__(self, program: Program, layout: Layout, feeds: Sequence[Feed]) -> None:
+        self.layout = layout
+        self.inputs_known = all(feed.columns is not None for feed in feeds)
+        self.has_raw = False
+        self._program = program
+        self._feeds = feeds
+        self._inputs: dict[str, Type] = {}
+        self._headings: dict[str, str] = {}
+        self._natives: dict[str, Any] = {}
+        self._all_native = all(feed.input.native_types for feed in feeds)
+        self._declared = {
+            field.path[0]: field.type if len(field.path) == 1 else ANY for field in program.declared or ()
+        }
+        for feed in feeds:
+            for name in feed.columns or ():
+                heading = feed.headings.get(name, name)
+                self._headings.setdefault(name, heading)
+                self._add(name, feed.input.types.get(heading, ANY), feed.typed)
+                native = feed.input.native_types.get(heading)
+                if self._natives.setdefault(name, native) != native:
+                    self._natives[name] = None
+
+    def _add(self, name: str, type: Type, typed: bool) -> None:
+        if typed and name in self._declared:
+            declared = self._declared[name]
+            type = ANY if declared.kind == "any" else as_declared(type, declared)
+        self._inputs[name] = widest(self._inputs.get(name, NULL), type)
+
+    def add_keys(self, keys: Iterable[str], feed: Feed) -> None:
+        """Note the fields of records that each have their own."""
+        for key in keys:
+            self._add(key, ANY, feed.typed)
+
+    def is_settled(self, ports: Sequence[str]) -> bool:
+        """Whether these ports' columns are known before any record is."""
+        if self.inputs_known:
+            return True
+        names = self.layout.names((_ANY_OTHER_FIELD,))
+        return not any(_ANY_OTHER_FIELD in names[port] for port in ports)
+
+    def names(self, port: str, record: Record | None = None) -> Sequence[tuple[str, str]]:
+        """The name and the heading of each of a port's fields."""
+        names = self.layout.names(tuple(self._inputs if record is None else record))[port]
+        return list(zip(names, self._headed(names), strict=True))
+
+    def _headed(self, names: Sequence[str]) -> list[str]:
+        """The input's spelling, unless the rules have made another field of just that name."""
+        taken = set(names)
+        return [name if (heading := self._headings.get(name, name)) in taken else heading for name in names]
+
+    def fields(self, ports: Sequence[str], with_port: bool, keeps_natives: bool) -> tuple[Field, ...]:
+        inputs = self._inputs
+        if not self.inputs_known and self.is_settled(ports):
+            typed = all(feed.typed for feed in self._feeds)
+            read = [path[0] for path in self._program.reads]
+            inputs = {name: self._declared.get(name, ANY) if typed else ANY for name in read}
+        by_port = self.layout.columns(inputs)
+        columns = merged(by_port[port] for port in ports)
+        natives = self._natives if keeps_natives and self._all_native else {}
+        fields = [Field(PORT_FIELD, TEXT)] if with_port else []
+        for (name, column), heading in zip(columns.items(), self._headed(list(columns)), strict=True):
+            # In a stream of several ports, a column is the input's own only if no port lacks it.
+            source = column.source if all(name in by_port[port] for port in ports) else None
+            fields.append(Field(heading, column.type, source, natives.get(source or "")))
+        return tuple(fields)
+
+    def error_heading(self, name: str) -> str:
+        return clear_of_error_fields(self._headings.get(name, name), self._inputs)
+
+    def error_fields(self) -> tuple[Field, ...]:
+        natives = self._natives if self._all_native else {}
+        fields = [Field(self.error_heading(name), ANY, name, natives.get(name)) for name in self._inputs]
+        fields += [Field(RAW, TEXT)] if self.has_raw else []
+        return (*fields, *(Field(name) for name in ERROR_FIELDS))

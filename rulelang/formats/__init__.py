@@ -1,0 +1,32 @@
+"""Readers and writers. Each module here is one format and declares it as `FORMAT`.
+
+Readers give batches, which either engine can take. No reader guesses a type, and no writer changes a
+value: one that a format cannot hold is a Fault. Heavy libraries load only when their format is used.
+"""
+
+import os
+import pkgutil
+from collections.abc import Mapping
+from functools import cache
+from importlib import import_module
+
+from rulelang.formats.common.base import Format
+from rulelang.formats.common.streams import COMPRESSIONS
+
+
+@cache
+def formats() -> Mapping[str, Format]:
+    names = [module.name for module in pkgutil.iter_modules(__path__) if not module.ispkg]
+    return {name: import_module(f"{__name__}.{name}").FORMAT for name in names}
+
+
+def split_compression(name: str) -> tuple[str, str | None]:
+    """A file's or a format's name without `.gz` or `.zst`, and which of them it had."""
+    stem, extension = os.path.splitext(name)
+    return (stem, extension[1:].lower()) if extension[1:].lower() in COMPRESSIONS else (name, None)
+
+
+def format_of(path: str) -> Format | None:
+    """The format that a file's extension stands for."""
+    extension = os.path.splitext(split_compression(path)[0])[1][1:].lower()
+    return next((format for format in formats().values() if extension in format.extensions), None)

@@ -1,0 +1,132 @@
+"""Arrow tables in and out, for Parquet, data frames and Spark. Importing this does not load PyArrow."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from typing import IO, Any
+
+from rulelang.formats.common.base import Batch, Input, Piece, Shape, Writer
+from rulelang.formats.common.errors import FileError
+from rulelang.formats.common.header import refuse_repeats
+from rulelang.values.faults import Fault
+from rulelang.values.paths import Record, named
+
+
+class ArrowBatch(Batch):
+    def __init__(self, name: str, table: Any) -> None:
+        self.name = name
+        self.table = table
+
+    def records(self) -> Iterator[Record]:
+        from rulelang.formats.common.arrow_types import python_values
+
+        names, columns = self.table.column_names, []
+        for name, column in zip(names, self.table.columns, strict=True):
+            try:
+                columns.append(python_values(column))
+            except (ValueError, OverflowError, LookupError) as error:
+                raise FileError(f"{self.name}: cannot read the column `{name}`: {error}") from None
+        rows = zip(*columns, strict=True) if columns else [()] * len(self.table)
+        return (dict(zip(names, row, strict=True)) for row in rows)
+
+    def natives(self, positions: Sequence[int]) -> Any:
+        import pyarrow as pa
+
+        return self.table.take(pa.array(positions, pa.int64()))
+
+
+class ArrowInput(Input):
+    def __init__(self, name: str, schema: Any, batches: Iterable[Any]) -> None:
+        from rulelang.formats.common.arrow_types import rule_type, without_views
+
+        refuse_repeats(name, schema.names)
+        self.columns = tuple(schema.names)
+        self.native_types = {field.name: without_views(field.type) for field in schema}
+        self.types = {field.name: rule_type(field.type) for field in schema}
+        self._name = name
+        self._batches = batches
+
+    def batches(self, names: Sequence[str]) -> Iterator[Batch]:
+        import pyarrow as pa
+
+        types = list(self.native_types.values())
+        for batch in self._batches:
+            columns = [
+                c if c.type == type else c.cast(type) for c, type in zip(batch.columns, types, strict=True)
+            ]
+            yield ArrowBatch(self._name, pa.table(columns, names=list(names)) if columns else pa.table(batch))
+
+
+class ArrowWriter(Writer):
+    """Gathers tables in memory. `types` are those of the columns, where the shape does not settle them."""
+
+    needs = "types"
+    encoding = "arrow"
+
+    def __init__(self, file: IO[bytes], shape: Shape, types: Sequence[Any] = ()) -> None:
+        import pyarrow as pa
+
+        from rulelang.formats.common.arrow_types import arrow_type, fitter
+
+        super().__init__(file, shape)
+        types = types or [field.native_type or arrow_type(field.type) for field in shape.fields]
+        typed = list(zip(shape.fields, types, strict=True))
+        self.schema = pa.schema([(field.heading, type) for field, type in typed])
+        self.tables: list[Any] = []
+        self._fitters = [(f.heading, fitter(type, shape.lenient)) for f, type in typed if not f.native_type]
+
+    @classmethod
+    def knows_types(cls, shape: Shape) -> bool:
+        from rulelang.formats.common.arrow_types import arrow_type
+
+        return all(field.native_type or arrow_type(field.type) for field in shape.fields)
+
+    @classmethod
+    def after(cls, file: IO[bytes], shape: Shape, records: Iterator[Record]) -> Writer:
+        from rulelang.formats.common.arrow_evidence import Evidence
+
+        evidence = {field.heading: Evidence() for field in shape.fields if not field.native_type}
+        for record in records:
+            for heading, found in evidence.items():
+                found.add(record.get(heading))
+        types = [f.native_type or evidence[f.heading].arrow_type(f.type) for f in shape.fields]
+        writer = cls(file, shape, types)
+        writer.notes = [
+            f"`{heading}` is written as text, as no other one type holds all its values"
+            for heading, found in evidence.items()
+            if found.falls_to_text and not shape.lenient
+        ]
+        return writer
+
+    def row(self, record: Record) -> list[Any]:
+        values = []
+        for heading, fit in self._fitters:
+            try:
+                values.append(fit(record.get(heading)))
+            except Fault as fault:
+                fault.subject = named((heading,))
+                raise
+        return values
+
+    def write(self, piece: Piece) -> None:
+        self.take(self.encode(piece) if piece.encoded is None else piece.encoded)
+
+    def encode(self, piece: Piece) -> Any:
+        import pyarrow as pa
+
+        made = iter(zip(*piece.rows, strict=True))
+        columns = []
+        for field, type in zip(self.shape.fields, self.schema.types, strict=True):
+            if not field.native_type:
+                columns.append(pa.array(next(made, ()), type))
+            elif field.source in piece.natives.column_names:
+                columns.append(piece.natives[field.source])
+            else:
+                columns.append(pa.nulls(len(piece.rows), type))
+        return pa.table(columns, schema=self.schema)
+
+    def take(self, table: Any) -> None:
+        self.tables.append(table)
+
+    def table(self) -> Any:
+        import pyarrow as pa
+
+        return pa.concat_tables(self.tables) if self.tables else self.schema.empty_table()

@@ -1,0 +1,152 @@
+"""Between Arrow's types and values and the language's."""
+
+from collections.abc import Callable
+from datetime import date, datetime
+from decimal import Decimal
+from typing import Any
+
+import pyarrow as pa
+from pyarrow import types as is_
+
+from rulelang.values import types
+from rulelang.values.convert import adopt
+from rulelang.values.faults import Fault
+from rulelang.values.json_text import to_text
+from rulelang.values.numbers import DIVISION_PLACES, ZERO, places_of, rounded
+from rulelang.values.types import Type
+
+PRECISION = 38
+MOMENT = pa.timestamp("us", "UTC")
+
+_SCALARS = {
+    "text": pa.string(),
+    "null": pa.string(),
+    "boolean": pa.bool_(),
+    "moment": MOMENT,
+    "date": pa.date32(),
+}
+
+
+def _is_list(type: Any) -> bool:
+    return bool(is_.is_list(type) or is_.is_large_list(type) or is_.is_fixed_size_list(type))
+
+
+def without_views(type: Any) -> Any:
+    """The type in a layout that Arrow's `take` supports."""
+    if is_.is_string_view(type):
+        return pa.large_string()
+    return pa.large_binary() if is_.is_binary_view(type) else type
+
+
+def rule_type(type: Any) -> Type:
+    """The type that rules find in a column. What they have no type for, they see as text."""
+    if is_.is_dictionary(type):
+        return rule_type(type.value_type)
+    if is_.is_integer(type):
+        return Type("number", scale=0)
+    if is_.is_decimal(type):
+        return Type("number", scale=max(type.scale, 0))
+    if _is_list(type):
+        return types.list_of(rule_type(type.value_type))
+    if is_.is_struct(type):
+        return Type(
+            "record", fields=tuple((field.name, rule_type(field.type)) for field in type), closed=True
+        )
+    if is_.is_timestamp(type):
+        return types.MOMENT if type.tz else types.TEXT
+    tests = {is_.is_floating: types.NUMBER, is_.is_boolean: types.BOOLEAN, is_.is_date: types.DATE}
+    tests |= {is_.is_map: types.RECORD, is_.is_null: types.NULL}
+    return next((found for test, found in tests.items() if test(type)), types.TEXT)
+
+
+def arrow_type(type: Type) -> Any:
+    """The column type for values of this type, or None if only the values can tell."""
+    if type.kind == "number":
+        return pa.decimal128(
+            PRECISION, DIVISION_PLACES if type.scale is None else min(type.scale, DIVISION_PLACES)
+        )
+    if type.kind == "list":
+        item = arrow_type(type.item or types.ANY)
+        return item and pa.list_(item)
+    if type.kind == "record":
+        fields = [(name, arrow_type(inner)) for name, inner in type.fields if inner.kind != "dropped"]
+        return pa.struct(fields) if type.closed and fields and all(found for _, found in fields) else None
+    return _SCALARS.get(type.kind)
+
+
+def python_values(column: Any) -> list[Any]:
+    """A column's values, none of them changed by the trip to Python's types."""
+    type = column.type
+    if is_.is_float32(type):  # by its own shortest text: widened, 0.1 would be 0.10000000149
+        column = column.cast(pa.string()).cast(pa.float64())
+    elif (is_.is_timestamp(type) or is_.is_time64(type)) and type.unit == "ns":
+        coarser = pa.timestamp("us", type.tz) if is_.is_timestamp(type) else pa.time64("us")
+        coarse = column.cast(coarser, safe=False)
+        values = coarse.to_pylist()
+        if not coarse.cast(type).equals(column):  # Python's times end at microseconds, so these become text
+            texts = (column.cast(pa.timestamp("ns", "UTC")) if getattr(type, "tz", None) else column).cast(
+                pa.string()
+            )
+            exact = [text and text.replace(" ", "T") for text in texts.to_pylist()]
+            return [
+                v if not t or t.rstrip("Z").endswith("000") else t for v, t in zip(values, exact, strict=True)
+            ]
+        return list(values)
+    return list(column.to_pylist(maps_as_pydicts="strict"))
+
+
+def fitter(type: Any, lenient: bool = False) -> Callable[[Any], Any]:
+    """The function that makes a value fit a column of this type, or raises Fault. It never rounds."""
+    if is_.is_string(type):
+        return lambda value: None if value is None else _text(value, lenient)
+    fit = _fitter(type, lenient)
+    return lambda value: None if (own := adopt(value)) is None else fit(own)
+
+
+def _text(value: Any, lenient: bool) -> str:
+    text = to_text(value)
+    try:
+        return (
+            str(text)
+            if text.isascii()
+            else text.encode(errors="backslashreplace" if lenient else "strict").decode()
+        )
+    except UnicodeEncodeError:
+        raise Fault("holds half of a surrogate pair, which only JSON can store") from None
+
+
+def _fitter(type: Any, lenient: bool) -> Callable[[Any], Any]:
+    if is_.is_decimal(type):
+        return _decimal_fitter(type.precision, type.scale)
+    if is_.is_integer(type):
+        return int
+    if is_.is_list(type):
+        fit_item = fitter(type.value_type, lenient)
+        return lambda items: [fit_item(item) for item in _of_kind(items, list, "a list")]
+    if is_.is_struct(type):
+        fields = [(field.name, fitter(field.type, lenient)) for field in type]
+        return lambda record: {
+            name: fit(_of_kind(record, dict, "a record").get(name)) for name, fit in fields
+        }
+    if is_.is_timestamp(type):
+        return lambda value: _of_kind(value, datetime, "a moment")
+    return lambda value: _of_kind(
+        value, *((date, "a date") if is_.is_date(type) else (bool, "true or false"))
+    )
+
+
+def _of_kind(value: Any, kind: type, phrase: str) -> Any:
+    if not isinstance(value, kind):
+        raise Fault(f"does not fit its column, as it is not {phrase}", value)
+    return value
+
+
+def _decimal_fitter(precision: int, scale: int) -> Callable[[Any], Decimal]:
+    def fit(value: Any) -> Decimal:
+        number: Decimal = _of_kind(value, Decimal, "a number")
+        if places_of(number) > scale or (number and number.adjusted() >= precision - scale):
+            problem = f"does not fit a column of {precision - scale} digits and {scale} decimal places"
+            raise Fault(problem, number, "round it with `round(x, places)`, or write it as `text(x)`")
+        return rounded(number or ZERO, scale, "ROUND_DOWN")
+
+    return fit

@@ -1,0 +1,163 @@
+"""What a format provides: an Input that gives batches, and a Writer that takes pieces."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from typing import IO, Any, ClassVar, Literal
+
+from msgspec import Struct
+
+from rulelang.formats.common.streams import Stream
+from rulelang.values.faults import Fault
+from rulelang.values.json_text import to_text
+from rulelang.values.paths import Record, named
+from rulelang.values.types import ANY, Type
+
+RAW = "_raw"
+
+
+class Saved(Struct, frozen=True):
+    """How an input is saved, as far as the user said so."""
+
+    delimiter: str | None = None
+    encoding: str = "utf-8"
+    header_row: int | None = None
+    has_header: bool = True
+    sheet: str | None = None
+    decimal: str | None = None
+
+
+class BadRecord(Struct, frozen=True):
+    """Something in an input that rules cannot run on. `fields` is what the errors file keeps of it."""
+
+    fields: Record
+    fault: Fault
+
+    @classmethod
+    def of_text(cls, text: str, fault: Fault) -> "BadRecord":
+        return cls({RAW: text}, fault)
+
+
+class Batch(ABC):
+    """Whole records of one input, not yet taken apart."""
+
+    @abstractmethod
+    def records(self) -> Iterator[Record | BadRecord]: ...
+
+    def natives(self, positions: Sequence[int]) -> Any:
+        """These records as an Arrow table, if the input has types of its own that an output can keep."""
+        return None
+
+
+class RecordBatch(Batch):
+    def __init__(self, records: Sequence[Record | BadRecord]) -> None:
+        self._records = records
+
+    def records(self) -> Iterator[Record | BadRecord]:
+        return iter(self._records)
+
+
+class Input(ABC):
+    """An open input whose header, if it has one, has been read."""
+
+    columns: tuple[str, ...] | None = None  # None where each record has its own fields
+    types: Mapping[str, Type] = {}  # of the columns, where the format tells
+    native_types: Mapping[str, Any] = {}  # Arrow's
+    cells = False  # rules see its text without padding
+    delimiter: str | None = None
+    notes: Sequence[str] = ()  # what the reader passed over or assumed
+
+    @abstractmethod
+    def batches(self, names: Sequence[str]) -> Iterator[Batch]:
+        """The records, with `names` for `columns`. Raises FileError."""
+
+
+class HeaderOnly(Input):
+    """What another input's header told, without the data that it holds on to."""
+
+    def __init__(self, input: Input) -> None:
+        self.columns, self.types, self.native_types = input.columns, input.types, input.native_types
+
+    def batches(self, names: Sequence[str]) -> Iterator[Batch]:
+        return iter(())
+
+
+class Field(Struct, frozen=True):
+    """A column of an output."""
+
+    heading: str
+    type: Type = ANY
+    source: str | None = None  # the input column that it is, untouched
+    native_type: Any = None  # that column's Arrow type, where the output keeps it
+
+
+class Shape(Struct, frozen=True):
+    """What a writer must know before its first record."""
+
+    fields: tuple[Field, ...] = ()
+    delimiter: str | None = None
+    decimal: str | None = None
+    escape_formulas: bool = False
+    lenient: bool = False  # the errors file, which has nowhere to send a value that it cannot hold
+
+
+class Piece(Struct):
+    """Records for one writer: as its `row` made them, or already in its `encoding`."""
+
+    rows: list[Any] = []
+    positions: list[int] = []  # of each row's input record in its batch
+    natives: Any = None
+    encoded: Any = None
+
+
+class Writer(ABC):
+    # What `shape.fields` must tell. Where that is known only at the end, a Spool stands in front.
+    needs: ClassVar[Literal["nothing", "names", "types"]] = "names"
+    # What it takes as `Piece.encoded`: the bytes of CSV rows or of JSON lines, or an Arrow table.
+    encoding: ClassVar[Literal["csv", "json", "arrow"] | None] = None
+    notes: Sequence[str] = ()
+
+    def __init__(self, file: IO[bytes], shape: Shape) -> None:
+        self.file = file
+        self.shape = shape
+
+    @abstractmethod
+    def row(self, record: Record) -> Any:
+        """The record made ready to write. Raises Fault. It changes nothing, so any thread may call it."""
+
+    @abstractmethod
+    def write(self, piece: Piece) -> None: ...
+
+    def finish(self) -> None:  # noqa: B027 - most formats have no ending
+        """Write what follows the last record."""
+
+    def abandon(self) -> None:  # noqa: B027
+        """Let go of what an unfinished file holds on to."""
+
+    @classmethod
+    def vet(cls, record: Record) -> None:
+        """Raise Fault for a record that no shape would let this format hold."""
+        for name, value in record.items():
+            try:
+                to_text(value).encode()
+            except UnicodeEncodeError:
+                problem = "holds half of a surrogate pair, which only JSON can store"
+                raise Fault(problem, subject=named((name,))) from None
+
+    @classmethod
+    def knows_types(cls, shape: Shape) -> bool:
+        return True
+
+    @classmethod
+    def after(cls, file: IO[bytes], shape: Shape, records: Iterator[Record]) -> "Writer":
+        """A writer that can hold all of these records, which it may look through first."""
+        return cls(file, shape)
+
+
+class Format(Struct, frozen=True):
+    name: str
+    extensions: tuple[str, ...]
+    # From the stream, how it is saved, and the fields that its header must hold.
+    open: Callable[[Stream, Saved, Sequence[str]], Input]
+    writer: type[Writer] | None
+    family: str  # within a family, a field that no statement wrote leaves as it came, declared or not
+    is_text: bool = True

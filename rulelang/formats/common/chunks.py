@@ -1,0 +1,81 @@
+"""A text input as UTF-8, in chunks that end where a record ends."""
+
+import codecs
+from collections.abc import Callable, Iterator
+
+from rulelang import limits
+from rulelang.formats.common.errors import FileError
+from rulelang.formats.common.streams import Stream
+
+
+def last_line_end(data: bytes) -> int:
+    end = data.rfind(b"\n") + 1
+    return data.rfind(b"\r", end) + 1 or end
+
+
+def line_count(data: bytes) -> int:
+    return data.count(b"\n") or data.count(b"\r")
+
+
+def is_text_encoding(name: str) -> bool:
+    try:
+        "".encode(name)
+    except (LookupError, ValueError):
+        return False
+    return True
+
+
+class EncodingError(FileError):
+    pass
+
+
+class Chunks:
+    def __init__(self, stream: Stream, encoding: str) -> None:
+        self.name = stream.name
+        self.pending = b""  # read, and not yet given out
+        self.line = 1  # on which `pending` starts
+        self._stream = stream
+        self._encoding = encoding
+        self._decode = codecs.getincrementaldecoder(encoding)().decode
+        self._started = False
+
+    @property
+    def ended(self) -> bool:
+        return self._stream.ended
+
+    def read_more(self) -> None:
+        block = self._stream.block()
+        try:
+            text = self._decode(block, self.ended)
+            self.pending += (text if self._started else text.removeprefix("\ufeff")).encode()
+        except UnicodeError as error:
+            line = self.line + line_count(self.pending + block[: getattr(error, "start", 0)])
+            raise EncodingError(
+                f"{self.name}: line {line} is not in the encoding {self._encoding.upper()}",
+                "name the file's encoding, as in --encoding cp1252 or --encoding utf-16",
+            ) from None
+        self._started |= bool(text)
+
+    def take(self, length: int) -> bytes:
+        taken, self.pending = self.pending[:length], self.pending[length:]
+        self.line += line_count(taken)
+        return taken
+
+    def cut(self, last_end: Callable[[bytes], int] = last_line_end) -> Iterator[tuple[int, bytes]]:
+        """Each chunk with its first line. `last_end` finds where the last whole record ends, or gives 0."""
+        while True:
+            self.refuse_huge_record(last_end)
+            if end := len(self.pending) if self.ended else last_end(self.pending):
+                yield self.line, self.take(end)
+            if self.ended:
+                return
+            self.read_more()
+
+    def refuse_huge_record(self, last_end: Callable[[bytes], int]) -> None:
+        most = limits.RECORD_BYTES
+        if len(self.pending) > most and not last_end(self.pending[: most + 1]):
+            open_quote = last_line_end(self.pending[:most])
+            raise FileError(
+                f"{self.name}: the record on line {self.line} is past the limit of {most >> 20} MiB",
+                "look there for a quote that never closes" if open_quote else None,
+            )

@@ -1,0 +1,28 @@
+"""Inputs that people keep in spreadsheets, and so can also be rule tables."""
+
+from abc import abstractmethod
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from rulelang.formats.common.base import BadRecord, Input
+
+NO_RESULT = "is a formula with no stored result"
+NO_RESULT_HINT = "open the workbook in a spreadsheet program and save it again"
+
+
+class ErrorCell(str):
+    """A spreadsheet's `#DIV/0!` and its like."""
+
+
+class Formula(str):
+    """The text of a formula whose result was not stored."""
+
+
+class Grid(Input):
+    cells = True
+    columns: tuple[str, ...]
+    header_row: int
+
+    @abstractmethod
+    def numbered_rows(self) -> Iterator[tuple[int, Sequence[Any] | BadRecord]]:
+        """Each row that is not blank, with its number as a spreadsheet shows it. An empty cell is None."""

@@ -1,0 +1,104 @@
+"""Finding the header among the first rows of a table, and the columns that names stand for."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+
+from rulelang.formats.common.base import Saved
+from rulelang.formats.common.errors import FileError
+from rulelang.values.text import SPACES
+from rulelang.wording import counted, loose
+
+SEARCHED_ROWS = 100
+
+Row = Sequence[str]
+
+
+def width(row: Row) -> int:
+    """How many cells a row has, without the blank ones at its end."""
+    end = len(row)
+    while end and not row[end - 1].strip(SPACES):
+        end -= 1
+    return end
+
+
+def held(row: Row, wanted: Sequence[str]) -> int:
+    """How many of the wanted names a row holds."""
+    cells = {loose(cell) for cell in row if len(cell) < 1_000}
+    return sum(loose(name) in cells for name in wanted)
+
+
+def find_header(rows: Sequence[Row], saved: Saved, wanted: Sequence[str]) -> int | None:
+    """The position of the header; with no header, of the first record. None if there is no such row."""
+    if saved.header_row:
+        return saved.header_row - 1 if saved.header_row <= len(rows) else None
+    filled = [position for position, row in enumerate(rows) if width(row)]
+    if not filled or not saved.has_header:
+        return next(iter(filled), None)
+    best, most = None, 0
+    for position in filled if wanted else ():
+        if (count := held(rows[position], wanted)) > most:
+            best, most = position, count
+        if count == len(wanted):
+            break
+    return _below_titles(rows, filled) if best is None else best
+
+
+def _below_titles(rows: Sequence[Row], filled: list[int]) -> int:
+    """With no name to go by, a title is one cell, or a short row that a blank one sets apart."""
+    usual = Counter(width(rows[position]) for position in reversed(filled)).most_common(1)[0][0]
+    first_wide = next(position for position in filled if width(rows[position]) >= usual)
+    above = [rows[position] for position in filled if position < first_wide]
+    set_apart = first_wide > 0 and not width(rows[first_wide - 1])
+    are_titles = set_apart or all(width(row) == 1 for row in above)
+    names = rows[first_wide]
+    looks_like_names = first_wide != filled[-1] and not any(c.isdigit() for c in names[0][:1])
+    return first_wide if are_titles and looks_like_names else filled[0]
+
+
+class Header:
+    """The columns of a table, and how many of its rows come before the first record."""
+
+    def __init__(self, name: str, rows: Sequence[Row], position: int | None, saved: Saved) -> None:
+        self.columns: tuple[str, ...] = ()
+        self.notes: list[str] = []
+        self.rows_above = len(rows)
+        if saved.header_row and (position is None or not width(rows[position])):
+            raise FileError(f"{name}: row {saved.header_row} holds no header", "check --header-row")
+        if position is None:
+            self.notes.append(f"{name} is empty")
+            return
+        row = rows[position]
+        self.rows_above = position + saved.has_header
+        if not saved.has_header:
+            self.columns = tuple(f"c{number}" for number in range(1, len(row) + 1))
+            return
+        self.columns = self._named(name, row[: width(row)])
+        refuse_repeats(name, self.columns)
+        if not saved.header_row and (titles := sum(1 for above in rows[:position] if width(above))):
+            self.notes.append(
+                f"{name}: passed over {counted(titles, 'row')} above the header in row {position + 1}"
+            )
+
+    def _named(self, name: str, cells: Row) -> tuple[str, ...]:
+        if sum(not cell.strip(SPACES) for cell in cells) < 2:
+            return tuple(cells)
+        self.notes.append(f"{name}: columns with no name are called by their number, as in `c1`")
+        return tuple(cell if cell.strip(SPACES) else f"c{n}" for n, cell in enumerate(cells, 1))
+
+
+def refuse_repeats(name: str, columns: Sequence[str]) -> None:
+    first: dict[str, int] = {}
+    for number, column in enumerate(columns, 1):
+        if first.setdefault(column, number) != number:
+            message = f"{name}: columns {first[column]} and {number} have the same name, `{column}`"
+            raise FileError(message, "rename one of them in the header")
+
+
+def matching_columns(names: Iterable[str], columns: Sequence[str]) -> dict[str, list[str]]:
+    """For each name, the columns that it could stand for. An exact match wins, and takes its column."""
+    wanted, present = dict.fromkeys(names), set(columns)
+    free: dict[str, list[str]] = {}
+    for column in columns:
+        if column not in wanted:
+            free.setdefault(loose(column), []).append(column)
+    return {name: [name] if name in present else free.pop(loose(name), []) for name in wanted}

@@ -1,0 +1,168 @@
+"""Reading one sheet of an xlsx workbook, with each cell as what it holds."""
+
+import re
+import warnings
+import zipfile
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from datetime import datetime, time
+from decimal import Decimal
+from itertools import chain, islice
+from typing import Any
+
+import openpyxl
+from openpyxl.cell.read_only import EMPTY_CELL
+
+from rulelang import limits
+from rulelang.formats.common.base import BadRecord, Batch, RecordBatch, Saved
+from rulelang.formats.common.errors import FileError
+from rulelang.formats.common.grid import NO_RESULT, NO_RESULT_HINT, ErrorCell, Formula, Grid
+from rulelang.formats.common.header import SEARCHED_ROWS, Header, find_header, held, width
+from rulelang.formats.common.streams import Stream
+from rulelang.values.faults import Fault
+from rulelang.values.json_text import to_text
+from rulelang.values.numbers import NumberText
+from rulelang.values.paths import Record, named
+from rulelang.wording import listed, nearest
+
+_BATCH_ROWS = 10_000
+_LAST_ROW = 1_048_576
+# Real sheets pack to a tenth or a twentieth of their size.
+_MOST_PACKING = 200
+
+
+class Workbook(Grid):
+    def __init__(self, stream: Stream, saved: Saved, wanted: Sequence[str]) -> None:
+        self._name = stream.name
+        self._file = stream.seekable()
+        with self._reading():
+            self._refuse_huge()
+            sheets = self._load(results=True)
+        title, head, position = self._choose(sheets, saved, wanted)
+        header = Header(self._name, head, position, saved)
+        self.columns, self.notes, self.header_row = header.columns, header.notes, header.rows_above
+        if not saved.has_header:
+            self.columns = tuple(f"c{n + 1}" for n in range(max(map(width, head), default=0)))
+        if not saved.sheet and (others := [other for other in sheets if other != title]):
+            self.notes.append(f"{self._name}: read the sheet `{title}`, not {listed(others)} (see --sheet)")
+
+    def _choose(
+        self, sheets: dict[str, Any], saved: Saved, wanted: Sequence[str]
+    ) -> tuple[str, list[list[str]], int | None]:
+        """The sheet that was named, or else the first whose header holds the wanted fields."""
+        if not sheets or (saved.sheet is not None and saved.sheet not in sheets):
+            meant = nearest(saved.sheet or "", sheets)
+            hint = f"did you mean `{meant}`?" if meant else f"it has {listed(sheets, 'and') or 'none'}"
+            raise FileError(f"{self._name} has no sheet `{saved.sheet or ''}`", hint)
+        shown = [title for title, sheet in sheets.items() if sheet.sheet_state == "visible"]
+        best = None
+        for title in [saved.sheet] if saved.sheet else shown or list(sheets):
+            rows = self._values(sheets[title])
+            head = list(islice(rows, SEARCHED_ROWS + (saved.header_row or 0)))
+            texts = [[to_text(cell) for cell in row] for row in head]
+            position = find_header(texts, saved, wanted)
+            merit = -1 if position is None else held(texts[position], wanted)
+            if best is None or merit > best[0]:
+                best, self._rows = (merit, title, texts, position), chain(head, rows)
+            if merit == len(wanted):
+                break
+        assert best is not None
+        return best[1:]
+
+    def numbered_rows(self) -> Iterator[tuple[int, Sequence[Any] | BadRecord]]:
+        count = len(self.columns)
+        for number, row in islice(enumerate(self._rows, 1), self.header_row, None):
+            filled = width([cell if isinstance(cell, str) else "" if cell is None else "x" for cell in row])
+            if filled > count:
+                text = ",".join([to_text(cell) for cell in row[:filled]])
+                yield (
+                    number,
+                    BadRecord.of_text(text, Fault("the row has a cell past the header's last column")),
+                )
+            elif filled:
+                yield number, row[:count] + [None] * (count - len(row))
+
+    def batches(self, names: Sequence[str]) -> Iterator[Batch]:
+        records = (_record(names, row) for _, row in self.numbered_rows())
+        while batch := list(islice(records, _BATCH_ROWS)):
+            yield RecordBatch(batch)
+
+    def _load(self, results: bool) -> dict[str, Any]:
+        book = openpyxl.load_workbook(self._file, read_only=True, data_only=results, keep_links=False)
+        sheets: list[Any] = book.worksheets
+        for sheet in sheets:
+            sheet.reset_dimensions()  # many programs store a wrong size, which would cut rows off
+        return {sheet.title: sheet for sheet in sheets}
+
+    def _values(self, sheet: Any) -> Iterator[list[Any]]:
+        rows, formula_rows, read = iter(sheet.iter_rows()), None, 0
+        formulas: Sequence[Any] = ()
+        for number in range(1, _LAST_ROW + 2):
+            with self._reading():
+                if (cells := next(rows, None)) is None:
+                    return
+                values = [_value(cell) for cell in cells]
+                # A formula with no result looks like an empty cell, and only a second reading tells.
+                blanks = [
+                    i
+                    for i, c in enumerate(cells)
+                    if c.value is None and c.data_type == "n" and c is not EMPTY_CELL
+                ]
+                if blanks:
+                    formula_rows = formula_rows or iter(self._load(results=False)[sheet.title].iter_rows())
+                    formulas, read = next(islice(formula_rows, number - read - 1, None)), number
+                for position in blanks:
+                    if formulas[position].data_type == "f":
+                        formula = formulas[position].value
+                        values[position] = Formula(getattr(formula, "text", formula))
+            yield values
+        raise FileError(f"{self._name}: the sheet has more than the limit of {_LAST_ROW:,} rows")
+
+    def _refuse_huge(self) -> None:
+        parts = zipfile.ZipFile(self._file).infolist()
+        packed, size = sum(part.compress_size for part in parts), sum(part.file_size for part in parts)
+        if size > limits.WORKBOOK_BYTES or size > max(limits.RECORD_BYTES, packed * _MOST_PACKING):
+            raise FileError(
+                f"{self._name} unpacks to {size >> 20:,} MiB, past the limit of "
+                f"{limits.WORKBOOK_BYTES >> 20:,} MiB or of {_MOST_PACKING} times its size",
+                "save the sheet as CSV",
+            )
+
+    @contextmanager
+    def _reading(self) -> Iterator[None]:
+        try:
+            with warnings.catch_warnings(action="ignore"):
+                yield
+        except FileError:
+            raise
+        except Exception as error:  # a damaged workbook makes openpyxl raise nearly anything
+            hint = "an .xls, .ods or password-protected workbook must be saved as a plain .xlsx first"
+            raise FileError(f"cannot read {self._name} as xlsx: {error}", hint) from None
+
+
+def _value(cell: Any) -> Any:
+    value = cell.value
+    if isinstance(value, str):
+        if cell.data_type == "e":
+            return ErrorCell(value)
+        return re.sub("_x(00[01][0-9A-F]|005F|FFF[EF])_", lambda found: chr(int(found[1], 16)), value) or None
+    if isinstance(value, datetime):
+        shows_clock = re.search("[hs]", re.sub(r'\[.*?\]|".*?"', "", cell.number_format).lower())
+        return value if shows_clock or value.time() != time() else value.date()
+    if value is None or isinstance(value, bool) or not isinstance(value, int | float):
+        return value
+    # A spreadsheet keeps 15 digits; those after them are noise from binary arithmetic.
+    digits = str(value) if isinstance(value, int) else format(Decimal(f"{value + 0.0:.15g}"), "f")
+    if digits.isdigit() and re.fullmatch("00+", cell.number_format) and len(digits) < len(cell.number_format):
+        return digits.zfill(len(cell.number_format))  # a code that is shown with its leading zeros
+    return NumberText(digits) if digits[-1].isdigit() else ErrorCell("#NUM!")
+
+
+def _record(names: Sequence[str], row: Sequence[Any] | BadRecord) -> Record | BadRecord:
+    if isinstance(row, BadRecord):
+        return row
+    record = {n: str(c) if isinstance(c, ErrorCell | Formula) else c for n, c in zip(names, row, strict=True)}
+    for name, cell in zip(names, row, strict=True):
+        if isinstance(cell, Formula):
+            return BadRecord(record, Fault(NO_RESULT, str(cell), NO_RESULT_HINT, named((name,))))
+    return record

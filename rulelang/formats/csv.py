@@ -1,0 +1,66 @@
+"""CSV. It is written with LF, and with quotes only where they must be."""
+
+import re
+from decimal import Decimal
+from functools import partial
+from typing import IO, Any
+
+from rulelang.formats.common.base import Format, Piece, Shape, Writer
+from rulelang.formats.common.delimited import Delimited
+from rulelang.values.json_text import to_text
+from rulelang.values.numbers import NumberText
+from rulelang.values.paths import Record
+from rulelang.values.text import SPACES
+
+FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
+# A spreadsheet reads these as numbers, so a leading `'` would only spoil them.
+SIGNED_NUMBER = r"[-+][0-9.,]*[0-9](?:[eE][-+]?[0-9]+)?"
+
+
+class CsvWriter(Writer):
+    encoding = "csv"
+    usual_delimiter = ","
+
+    def __init__(self, file: IO[bytes], shape: Shape) -> None:
+        super().__init__(file, shape)
+        self.delimiter = shape.delimiter or self.usual_delimiter
+        self._headings = [field.heading for field in shape.fields]
+        self._needs_quotes = re.compile(f'[{re.escape(self.delimiter)}"\r\n]').search
+        self._is_plain = re.compile('[^"\r\n]+').fullmatch
+        if self._headings:
+            file.write(self._line([self._cell(heading) for heading in self._headings], "backslashreplace"))
+
+    def cells(self, record: Record) -> list[str]:
+        values = map(record.get, self._headings)
+        if self.shape.escape_formulas:
+            return [self._cell(value) for value in values]
+        return [value if type(value) is str else self._cell(value) for value in values]
+
+    def row(self, record: Record) -> bytes:
+        try:
+            return self._line(self.cells(record), "backslashreplace" if self.shape.lenient else "strict")
+        except UnicodeEncodeError:
+            self.vet(record)
+            raise
+
+    def write(self, piece: Piece) -> None:
+        self.file.write(piece.encoded or b"".join(piece.rows))
+
+    def _cell(self, value: Any) -> str:
+        text = to_text(value)
+        if isinstance(value, NumberText | Decimal | float):
+            return text.replace(".", ",") if self.shape.decimal == "," else text
+        is_formula = self.shape.escape_formulas and text.startswith(FORMULA_STARTS)
+        return "'" + text if is_formula and not re.fullmatch(SIGNED_NUMBER, text) else text
+
+    def _line(self, cells: list[str], errors: str) -> bytes:
+        line = self.delimiter.join(cells)
+        if line.count(self.delimiter) >= len(cells) or not self._is_plain(line):
+            quoted = ['"' + c.replace('"', '""') + '"' if self._needs_quotes(c) else c for c in cells]
+            line = self.delimiter.join(quoted)
+        if len(cells) < 2 and not line.strip(SPACES):  # it would read back as a blank line
+            line = f'"{line}"'
+        return (line + "\n").encode(errors=errors)
+
+
+FORMAT = Format("csv", ("csv",), partial(Delimited, usual=","), CsvWriter, family="delimited")

@@ -1,0 +1,54 @@
+"""JSON Lines: one object to a line. Numbers keep their text."""
+
+from collections.abc import Iterator, Sequence
+
+from rulelang.formats.common.base import BadRecord, Batch, Format, Input, Piece, Saved, Writer
+from rulelang.formats.common.chunks import Chunks
+from rulelang.formats.common.streams import Stream
+from rulelang.values.faults import Fault
+from rulelang.values.json_text import parse_json, to_json
+from rulelang.values.paths import Record
+
+NOT_AN_OBJECT = "this is not a JSON object"
+
+
+def record_of(line: str) -> Record | BadRecord:
+    # Where a line starts otherwise, the whole file is likely to be in another format.
+    if not line.lstrip().startswith("{"):
+        return BadRecord.of_text(line, Fault(NOT_AN_OBJECT, hint="for another format, pass --from"))
+    try:
+        record: Record = parse_json(line)
+    except Fault as fault:
+        return BadRecord.of_text(line, fault)
+    return record
+
+
+class JsonBatch(Batch):
+    def __init__(self, data: bytes) -> None:
+        self.data = data
+
+    def records(self) -> Iterator[Record | BadRecord]:
+        return (record_of(line.decode()) for line in self.data.splitlines() if line.strip())
+
+
+class JsonLines(Input):
+    def __init__(self, stream: Stream, saved: Saved, wanted: Sequence[str]) -> None:
+        self._chunks = Chunks(stream, saved.encoding)
+
+    def batches(self, names: Sequence[str]) -> Iterator[Batch]:
+        return (JsonBatch(data) for _, data in self._chunks.cut())
+
+
+class JsonLinesWriter(Writer):
+    needs = "nothing"
+    encoding = "json"
+
+    def row(self, record: Record) -> bytes:
+        # Half of a surrogate pair comes out as the JSON escape that it came in as.
+        return (to_json(record) + "\n").encode(errors="backslashreplace")
+
+    def write(self, piece: Piece) -> None:
+        self.file.write(piece.encoded or b"".join(piece.rows))
+
+
+FORMAT = Format("jsonl", ("jsonl", "ndjson"), JsonLines, JsonLinesWriter, family="json")

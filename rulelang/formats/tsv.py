@@ -1,0 +1,14 @@
+"""CSV with tabs."""
+
+from functools import partial
+
+from rulelang.formats.common.base import Format
+from rulelang.formats.common.delimited import Delimited
+from rulelang.formats.csv import CsvWriter
+
+
+class TsvWriter(CsvWriter):
+    usual_delimiter = "\t"
+
+
+FORMAT = Format("tsv", ("tsv", "tab"), partial(Delimited, usual="\t"), TsvWriter, family="delimited")

@@ -1,0 +1,109 @@
+"""Excel workbooks. Text stays text and is never a formula; a number that a cell would round is text too."""
+
+import re
+from collections.abc import Sequence
+from contextlib import suppress
+from datetime import date, datetime, time, timedelta
+from decimal import Decimal
+from typing import IO, Any
+
+from rulelang.formats.common.base import Format, Input, Piece, Saved, Shape, Writer
+from rulelang.formats.common.errors import FileError
+from rulelang.formats.common.streams import Stream
+from rulelang.values.faults import Fault
+from rulelang.values.json_text import to_text
+from rulelang.values.numbers import NumberText
+from rulelang.values.paths import Record, named
+
+MOST_ROWS = 1_048_576
+MOST_COLUMNS = 16_384
+LONGEST_TEXT = 32_767
+
+_MOST_DIGITS = 15
+_FIRST_DAY = date(1900, 3, 1).toordinal()
+_INSTEAD = "write CSV or Parquet instead, with --to"
+# What XML cannot hold, and an underscore that would read as the start of such an escape.
+_needs_escape = re.compile(r"[\x00-\x08\x0b-\x1f\ufffe\uffff\ud800-\udfff]|_(?=x[0-9A-Fa-f]{4}_)")
+
+
+def _open(stream: Stream, saved: Saved, wanted: Sequence[str]) -> Input:
+    from rulelang.formats.common.workbook import Workbook
+
+    return Workbook(stream, saved, wanted)
+
+
+def _fits_a_number_cell(text: str) -> bool:
+    if not re.fullmatch(r"-?[0-9.]+(?:[eE][-+]?[0-9]{1,3})?", text):
+        return False
+    number = Decimal(text)
+    digits = "".join(map(str, number.as_tuple().digits)).rstrip("0")
+    return len(digits) <= _MOST_DIGITS and -300 < number.adjusted() < _MOST_DIGITS
+
+
+def _fits_a_time_cell(value: Any) -> bool:
+    if isinstance(value, datetime | time) and (value.tzinfo or value.microsecond % 1000):
+        return False
+    return value.toordinal() >= _FIRST_DAY if isinstance(value, date) else isinstance(value, time | timedelta)
+
+
+class XlsxWriter(Writer):
+    def __init__(self, file: IO[bytes], shape: Shape) -> None:
+        import openpyxl
+        from openpyxl.cell import WriteOnlyCell
+
+        super().__init__(file, shape)
+        if len(shape.fields) > MOST_COLUMNS:
+            raise FileError(f"a sheet holds at most {MOST_COLUMNS:,} columns", _INSTEAD)
+        self._new_cell: Any = WriteOnlyCell
+        self._book = openpyxl.Workbook(write_only=True)
+        self._sheet: Any = self._book.create_sheet("Sheet1")
+        self._rows = 0
+        self.write(Piece([[field.heading for field in shape.fields]]))
+
+    @classmethod
+    def vet(cls, record: Record) -> None:
+        super().vet(record)
+        for name, value in record.items():
+            if isinstance(value, str | list | dict | Decimal) and len(to_text(value)) > LONGEST_TEXT:
+                problem = f"is longer than the {LONGEST_TEXT:,} characters that a spreadsheet cell holds"
+                raise Fault(problem, value, _INSTEAD, named((name,)))
+
+    def row(self, record: Record) -> list[Any]:
+        if not self.shape.lenient:
+            self.vet(record)
+        return [record.get(field.heading) for field in self.shape.fields]
+
+    def write(self, piece: Piece) -> None:
+        self._rows += len(piece.rows)
+        if self._rows > MOST_ROWS:
+            raise FileError(f"a sheet holds at most {MOST_ROWS:,} rows, and there are more records", _INSTEAD)
+        for row in piece.rows:
+            self._sheet.append([self._cell(value) for value in row])
+
+    def finish(self) -> None:
+        import shutil
+        import tempfile
+
+        # Saved straight into a file that fails, openpyxl leaves an open archive that complains at exit.
+        with tempfile.SpooledTemporaryFile(1 << 28) as whole:
+            self._book.save(whole)
+            whole.seek(0)
+            shutil.copyfileobj(whole, self.file)
+
+    def abandon(self) -> None:
+        with suppress(Exception):  # whatever ended the run may also keep the sheet from closing
+            self._sheet.close()
+
+    def _cell(self, value: Any) -> Any:
+        if value is None or isinstance(value, bool) or _fits_a_time_cell(value):
+            return value
+        text = to_text(value)
+        is_number = isinstance(value, NumberText | Decimal | int | float) and _fits_a_number_cell(text)
+        cell = self._new_cell(self._sheet)
+        # Given as `value`, text could become a formula or be cut short, and a number be rounded.
+        cell._value = _needs_escape.sub(lambda found: f"_x{ord(found[0]):04X}_", text)
+        cell.data_type = "n" if is_number else "s"
+        return cell if text else None
+
+
+FORMAT = Format("xlsx", ("xlsx", "xlsm"), _open, XlsxWriter, family="xlsx", is_text=False)

@@ -1,0 +1,81 @@
+"""Rules that have checked, with all that it takes to run them or to send them to another process."""
+
+import os
+from collections.abc import Mapping
+from datetime import UTC, datetime
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+from rulelang.checker import check, messages
+from rulelang.checker.files import Files
+from rulelang.checker.params import complete_params, read_params
+from rulelang.diagnostics import RulesError
+from rulelang.formats.common.errors import reason
+from rulelang.library import FUNCTIONS
+from rulelang.source import Source
+from rulelang.values.convert import adopt
+from rulelang.values.faults import Fault
+from rulelang.values.json_text import error_text
+from rulelang.values.settings import Settings
+
+if TYPE_CHECKING:
+    from rulelang.interpreter import Interpreter
+
+
+def read_source(path: str, files: Files) -> Source:
+    """Raises OSError, or RulesError for a file that is no UTF-8 text."""
+    try:
+        return Source.of_file(path, files.read(path).decode())
+    except ValueError as error:
+        nowhere = Source(path, "").whole()
+        raise RulesError([messages.UNREADABLE_FILE.at(nowhere, name=path, cause=reason(error))]) from None
+
+
+def read_now(now: datetime | str | None, settings: Settings) -> datetime:
+    """The moment that `now` stands for; None is the present. Raises ValueError."""
+    if now is None:
+        return datetime.now(UTC)
+    try:
+        moment: datetime | None = FUNCTIONS["moment"].bound(settings.for_literals())(adopt(now))
+    except Fault as fault:
+        raise ValueError(error_text(fault)) from None
+    if moment is None:
+        raise ValueError("`now` must be a moment")
+    return moment
+
+
+class Loaded:
+    """Raises RulesError for rules or params that do not check. `overrides` go before the file's settings."""
+
+    def __init__(self, source: Source, files: Files, overrides: Settings, params: Mapping[str, Any]) -> None:
+        checked = check(source, overrides, files)
+        if checked.result is None:
+            raise RulesError(checked.diagnostics)
+        self.program = checked.result
+        self.warnings = tuple(checked.diagnostics)
+        self.files = files
+        self._overrides = overrides
+        self._params = read_params(self.program, params)
+
+    @classmethod
+    def of_file(
+        cls, path: str | os.PathLike[str], overrides: Settings, params: Mapping[str, Any]
+    ) -> "Loaded":
+        files = Files()
+        return cls(read_source(os.fspath(path), files), files, overrides, params)
+
+    @cached_property
+    def interpreter(self) -> "Interpreter":
+        from rulelang.interpreter import Interpreter
+
+        return Interpreter(self.program)
+
+    def params(self, given: Mapping[str, Any] | None = None) -> dict[str, Any]:
+        """Every param's value for one run. Raises RulesError."""
+        values = self._params | read_params(self.program, given) if given else self._params
+        return complete_params(self.program, values)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        # The texts, not the program: closures do not pickle, and a deep tree overflows the stack.
+        source, files = self.program.span.source, Files(self.files.read_so_far, self.files.folder)
+        return Loaded, (Source(source.name, source.text), files, self._overrides, self._params)

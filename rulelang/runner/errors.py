@@ -1,0 +1,45 @@
+"""Records that failed: the exception that stops a run, and the output that keeps them."""
+
+from collections.abc import Callable, Mapping, Sequence
+from typing import IO, Any
+
+from msgspec.structs import replace
+
+from rulelang.dataflow.feed import ERROR_FIELDS
+from rulelang.dataflow.outcome import Failed
+from rulelang.dataflow.outlets import open_writer
+from rulelang.dataflow.shapes import Shapes
+from rulelang.formats.common.base import Batch, Piece, Shape, Writer
+from rulelang.values.json_text import error_text
+from rulelang.values.paths import Record
+
+# Takes the failed records of one outcome, with their batch, their input's name and the rows before the batch.
+ErrorSink = Callable[[Sequence[Failed], Batch, str | None, int], None]
+
+
+def error_record(failed: Failed, file: str | None, row: int, heading: Callable[[str], str]) -> Record:
+    """The input record as it came, followed by the cause and the place."""
+    fields: Mapping[str, Any] = failed.fields
+    if not failed.is_raw:
+        fields = {heading(name): value for name, value in fields.items()}
+    values = (error_text(failed.fault), failed.rule, file, row)
+    return {**fields, **dict(zip(ERROR_FIELDS, values, strict=True))}
+
+
+class ErrorsOutlet:
+    def __init__(self, shapes: Shapes, kind: type[Writer], file: IO[bytes], style: Shape) -> None:
+        self._shapes = shapes
+        # Whether `_raw` is needed is known only at the end.
+        self.writer = open_writer(
+            kind, file, lambda: replace(style, fields=shapes.error_fields(), lenient=True), settled=False
+        )
+
+    def __call__(self, failures: Sequence[Failed], batch: Batch, file: str | None, rows_before: int) -> None:
+        self._shapes.has_raw |= any(failed.is_raw for failed in failures)
+        heading, positions = self._shapes.error_heading, [failed.position for failed in failures]
+        records = [
+            error_record(failed, file, rows_before + failed.position + 1, heading) for failed in failures
+        ]
+        self.writer.write(
+            Piece([self.writer.row(record) for record in records], positions, batch.natives(positions))
+        )

@@ -1,0 +1,56 @@
+"""Opening the input files of a command."""
+
+import os
+from collections.abc import Sequence
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from rulelang.dataflow.feed import Feed, wanted_fields
+from rulelang.formats import format_of, formats, split_compression
+from rulelang.formats.common.base import Format, Input, Saved
+from rulelang.formats.common.errors import FileError
+from rulelang.formats.common.streams import STANDARD_STREAM, Stream
+from rulelang.program.statements import Program
+from rulelang.wording import listed
+
+
+class InputFile(Struct, frozen=True):
+    path: str
+    format: Format
+    compression: str | None
+    saved: Saved
+
+    @classmethod
+    def named(cls, path: str, saved: Saved, told: str | None = None) -> "InputFile":
+        """`told` is the value of --from."""
+        name, compression = split_compression(told or "")
+        format = formats().get(name) or (formats()["jsonl"] if path == STANDARD_STREAM else format_of(path))
+        if os.path.isdir(path):
+            raise FileError(
+                f"{path} is a folder", f"name the files in it, as in {os.path.join(path, '*.csv')}"
+            )
+        if format is None:
+            Stream.open(path, None).close()  # a file that is not there is the better message
+            raise FileError(
+                f"the name {path} does not tell its format", f"pass --from with {listed(formats())}"
+            )
+        return cls(path, format, compression or split_compression(path)[1], saved)
+
+    def open(self, wanted: Sequence[str] = (), decimal: str | None = None) -> tuple[Stream, Input]:
+        stream = Stream.open(self.path, self.compression)
+        try:
+            return stream, self.format.open(stream, replace(self.saved, decimal=decimal), wanted)
+        except BaseException:
+            stream.close()
+            raise
+
+    def feed(self, program: Program, output: Format | None = None) -> tuple[Stream, Feed]:
+        """The input, held against the rules. Raises FileError or RulesError. The caller closes the stream."""
+        stream, input = self.open(wanted_fields(program), program.settings.decimal)
+        typed = output is not None and output.family != self.format.family
+        try:
+            return stream, Feed(program, stream.name, input, typed)
+        except BaseException:
+            stream.close()
+            raise

@@ -1,0 +1,82 @@
+"""A run over records or a data frame in memory."""
+
+import io
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from datetime import datetime
+from itertools import islice
+from typing import Any
+
+from rulelang.dataflow.feed import Feed
+from rulelang.dataflow.outlets import Outlet
+from rulelang.dataflow.shapes import Shapes
+from rulelang.formats.common.base import Batch, Input, Piece, RecordBatch, Shape, Writer
+from rulelang.formats.common.spool import Spool
+from rulelang.loaded import Loaded
+from rulelang.program.statements import ERRORS_PORT
+from rulelang.runner.errors import ErrorsOutlet
+from rulelang.runner.running import Engine, Running
+from rulelang.runner.summary import Summary
+from rulelang.values.convert import exported
+from rulelang.values.paths import Record, as_record
+
+NAME = "<data>"
+
+_BATCH_RECORDS = 10_000
+
+
+class Records(Input):
+    def __init__(self, records: Iterable[Mapping[str, Any]]) -> None:
+        if isinstance(records, str | bytes | Mapping):
+            raise TypeError("`run` takes a table or an iterable of dicts; for one record there is `apply`")
+        self._records = iter(records)
+
+    def batches(self, names: Sequence[str]) -> Iterator[Batch]:
+        # Copies, as an iterator may give the same dict again and again.
+        while batch := [dict(as_record(record)) for record in islice(self._records, _BATCH_RECORDS)]:
+            yield RecordBatch(batch)
+
+
+class ListWriter(Writer):
+    needs = "nothing"
+
+    def __init__(self, *arguments: Any) -> None:
+        super().__init__(*arguments)
+        self.records: list[Record] = []
+
+    def row(self, record: Record) -> Any:
+        return exported(record)
+
+    def write(self, piece: Piece) -> None:
+        self.records += piece.rows
+
+
+def run_input(
+    loaded: Loaded, input: Input, kind: type[Writer], now: datetime, params: Mapping[str, Any], columnar: bool
+) -> tuple[dict[str, Any], Summary]:
+    """The finished writer of each port and of `errors`, and the summary."""
+    feed = Feed(loaded.program, NAME, input)
+    shapes = Shapes(loaded.program, loaded.interpreter.layout, [feed])
+    nowhere = io.BytesIO()
+    outlets = {
+        port: Outlet(shapes, [port], kind, nowhere, Shape(), typed=False) for port in loaded.program.ports
+    }
+    errors = ErrorsOutlet(shapes, kind, nowhere, Shape())
+    writers = {port: outlet.writer for port, outlet in outlets.items()} | {ERRORS_PORT: errors.writer}
+    running = Running(loaded.interpreter, now, params, shapes, outlets, errors)
+    try:
+        running.pour(feed, columnar)
+        for writer in writers.values():
+            writer.finish()
+    except BaseException:
+        for writer in writers.values():
+            writer.abandon()
+        raise
+    return {port: w.writer if isinstance(w, Spool) else w for port, w in writers.items()}, running.summary
+
+
+def run_data(
+    loaded: Loaded, data: Any, now: datetime, params: Mapping[str, Any], engine: Engine
+) -> tuple[dict[str, Any], Summary]:
+    """The records of each port and of `errors`, of the kind that `data` is, and the summary."""
+    writers, summary = run_input(loaded, Records(data), ListWriter, now, params, columnar=False)
+    return {port: writer.records for port, writer in writers.items()}, summary

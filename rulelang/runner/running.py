@@ -1,0 +1,74 @@
+"""One run: it feeds an engine, writes what comes out, counts it, and stops when it must."""
+
+from collections.abc import Callable, Iterator, Mapping
+from datetime import datetime
+from math import inf
+from typing import Any, Literal
+
+from rulelang.dataflow.feed import Feed
+from rulelang.dataflow.interpreting import Interpreting
+from rulelang.dataflow.outcome import Failed, Outcome
+from rulelang.dataflow.outlets import Outlet
+from rulelang.dataflow.shapes import Shapes
+from rulelang.interpreter import Interpreter
+from rulelang.runner.errors import ErrorSink
+from rulelang.runner.summary import Summary
+
+Engine = Literal["auto", "interpreter", "columnar"]
+
+
+class Stopped(Exception):
+    """A record error ended the run: under `on error stop`, or as one more than was allowed."""
+
+    def __init__(self, failed: Failed, file: str, row: int) -> None:
+        self.failed = failed
+        self.file = file
+        self.row = row
+
+
+class Running:
+    def __init__(
+        self,
+        interpreter: Interpreter,
+        now: datetime,
+        params: Mapping[str, Any],
+        shapes: Shapes,
+        outlets: Mapping[str, Outlet],
+        errors: ErrorSink,
+        max_errors: int | None = None,
+    ) -> None:
+        self.summary = Summary(interpreter.program)
+        self._interpreter = interpreter
+        self._now = now
+        self._params = params
+        self._shapes = shapes
+        self._outlets = outlets
+        self._errors = errors
+        self._max_errors = inf if max_errors is None else max_errors
+
+    def pour(self, feed: Feed, columnar: bool, after_each: Callable[[], None] = lambda: None) -> None:
+        """Run one input. Raises Stopped or FileError."""
+        summary = self.summary
+        summary.notes += feed.input.notes
+        if feed.columns:
+            summary.unseen.clear()
+        rows_before = 0
+        for outcome in self._outcomes(feed, columnar):
+            self._shapes.add_keys(outcome.keys, feed)
+            summary.add(outcome)
+            for outlet, piece in outcome.pieces.items():
+                outlet.writer.write(piece)
+            for failed in outcome.failed:
+                summary.add_failed(failed, feed.name, rows_before + failed.position + 1)
+            if sent := [failed for failed in outcome.failed if failed.policy == "send"]:
+                self._errors(sent, outcome.batch, feed.name, rows_before)
+            after_each()
+            if outcome.failed and (outcome.failed[-1].policy == "stop" or summary.errors > self._max_errors):
+                raise Stopped(outcome.failed[-1], feed.name, rows_before + outcome.failed[-1].position + 1)
+            rows_before += outcome.start + outcome.read if outcome.ends_batch else 0
+
+    def _outcomes(self, feed: Feed, columnar: bool) -> Iterator[Outcome]:
+        engine = Interpreting(
+            self._interpreter, feed, self._outlets, self._now, self._params, self.summary.unseen
+        )
+        return engine.outcomes(lambda: self._max_errors - self.summary.errors)

@@ -1,0 +1,103 @@
+"""The counts of one run."""
+
+from collections import Counter
+from typing import Any
+
+from msgspec import Struct
+
+from rulelang.dataflow.outcome import Failed, Outcome
+from rulelang.diagnostics import Diagnostic, Message
+from rulelang.program.statements import Program
+from rulelang.runner.table_keys import TableKeys
+from rulelang.values.json_text import describe
+from rulelang.values.paths import Path
+from rulelang.wording import nearest
+
+NEVER_SEEN = Message(
+    "missing-field", "no record had the field `{name}`, so it was always null", severity="warning"
+)
+
+_MOST_CAUSES = 1_000
+_MOST_PATHS = 10_000
+
+
+class Cause(Struct):
+    """Records that failed for one reason."""
+
+    first: Failed
+    file: str
+    row: int
+    count: int = 0
+
+
+class Summary:
+    def __init__(self, program: Program) -> None:
+        self.program = program
+        self.read = self.delivered = self.discarded = self.errors = 0
+        self.ports = dict.fromkeys(program.ports, 0)
+        self.hits: Counter[int] = Counter()
+        self.unmatched: Counter[str] = Counter()
+        self.causes: dict[object, Cause] = {}
+        self.table_keys = TableKeys(program)
+        self.notes: list[str] = []
+        self.unseen = {path for path, read in program.reads.items() if read.required}
+        self._seen: dict[Path, None] = {}
+
+    def add(self, outcome: Outcome) -> None:
+        """Count all but its failed records."""
+        self.read += outcome.read
+        self.delivered += outcome.delivered
+        self.discarded += outcome.discarded
+        for port, count in outcome.ports.items():
+            self.ports[port] += count
+        self.hits.update(outcome.tally.hits)
+        self.unmatched.update(outcome.tally.unmatched)
+        self.table_keys.add(outcome.tally, outcome.ends_batch)
+        if self.unseen:
+            seen = [*((key,) for key in outcome.keys), *sorted(outcome.paths)]
+            self.unseen.difference_update(seen)
+            self._seen |= dict.fromkeys(seen[: max(0, _MOST_PATHS - len(self._seen))])
+
+    def add_failed(self, failed: Failed, file: str, row: int) -> None:
+        if failed.policy == "discard":
+            self.discarded += 1
+        else:
+            self.errors += 1
+        key = (failed.site and failed.site.span, failed.fault.subject, failed.fault.problem)
+        if key in self.causes or len(self.causes) < _MOST_CAUSES:
+            self.causes.setdefault(key, Cause(failed, file, row)).count += 1
+
+    def commonest_causes(self) -> list[Cause]:
+        return sorted(self.causes.values(), key=lambda cause: -cause.count)
+
+    def never_seen(self) -> list[Diagnostic]:
+        """A warning for each field that the rules read and no record had."""
+        warnings = []
+        for path, read in self.program.reads.items():
+            if self._seen and path in self.unseen and path[:-1] not in self.unseen:
+                meant = nearest(path[-1], [str(seen[-1]) for seen in self._seen if seen[:-1] == path[:-1]])
+                hint = meant and f"did you mean `{meant}`?"
+                warnings.append(NEVER_SEEN.at(read.span, name=".".join(path), hint=hint))
+        return warnings
+
+    def to_dict(self) -> dict[str, Any]:
+        """As `--summary` writes it. The keys after `arms` stand only where there is something to tell."""
+        counts = {name: getattr(self, name) for name in ("read", "delivered", "discarded", "errors")}
+        arms = [{"rule": site.span.place, "hits": self.hits[id]} for id, site in enumerate(self.program.arms)]
+        causes = [
+            {
+                "rule": cause.first.rule,
+                "count": cause.count,
+                "policy": cause.first.policy,
+                "example": describe(cause.first.fault),
+                "hint": cause.first.fault.hint,
+            }
+            for cause in self.commonest_causes()
+        ]
+        unmatched = [{"rule": rule, "count": count} for rule, count in sorted(self.unmatched.items())]
+        more = {"causes": causes, "unmatched": unmatched, "tables": self.table_keys.to_list()}
+        return (
+            counts
+            | {"ports": dict(self.ports), "arms": arms}
+            | {key: part for key, part in more.items() if part}
+        )

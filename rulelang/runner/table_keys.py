@@ -1,0 +1,96 @@
+"""The keys for which no row of a rule table held, and those that miss a row only narrowly."""
+
+import re
+from collections import Counter
+from collections.abc import Mapping
+from functools import cache
+from heapq import nsmallest
+from typing import Any, TypeVar
+
+from msgspec import Struct
+
+from rulelang.interpreter.frame import Tally
+from rulelang.program.expressions import Const
+from rulelang.program.statements import Choice, Program
+from rulelang.values.text import folded
+
+SHOWN = 5
+# Memory must not grow with the input, so rare keys are forgotten. A count is then a lower bound.
+_REMEMBERED = 1_000
+
+_Key = TypeVar("_Key", bound=tuple[Any, ...])
+
+
+class NearMiss(Struct, frozen=True):
+    column: str
+    found: str
+    cell: Const
+    count: int
+
+    def __str__(self) -> str:
+        by = "letter case" if folded(self.found) == folded(self.cell.value) else "leading zeros"
+        return f'`{self.column}` "{self.found}" differs from the table\'s "{self.cell.value}" only by {by}'
+
+
+def _roughly(key: str) -> str:
+    return re.sub("^0+(?=.)", "", folded(key))
+
+
+def _commonest(counts: Mapping[_Key, int], most: int) -> list[tuple[_Key, int]]:
+    return nsmallest(most, counts.items(), key=lambda entry: (-entry[1], entry[0]))
+
+
+class TableKeys:
+    def __init__(self, program: Program) -> None:
+        self._tables = program.tables
+        self._missed: list[Counter[tuple[str, ...]]] = [Counter() for _ in self._tables]
+        self._near: list[Counter[tuple[int, str]]] = [Counter() for _ in self._tables]
+        self._cells = cache(self._rough_cells)
+
+    def _rough_cells(self, table: int, key: int) -> dict[str, Const]:
+        cells = [cell for arm in reversed(self._tables[table].arms) for cell in arm.keys[key] or ()]
+        return {_roughly(cell.value): cell for cell in cells if isinstance(cell.value, str)}
+
+    def add(self, tally: Tally, ends_batch: bool) -> None:
+        for (table, keys), count in tally.missed_keys.items():
+            self._missed[table][keys] += count
+        for (table, key, found), count in tally.stray_keys.items():
+            if _roughly(found) in self._cells(table, key):
+                self._near[table][key, found] += count
+        # Only between batches, which are the same for both engines.
+        for table, missed in enumerate(self._missed) if ends_batch else ():
+            if len(missed) > 2 * _REMEMBERED:
+                self._missed[table] = Counter(dict(_commonest(missed, _REMEMBERED)))
+
+    def missed(self, choice: Choice) -> list[tuple[dict[str, str], int]]:
+        """The commonest keys for which no row held, each with how often."""
+        assert choice.table is not None
+        commonest = _commonest(self._missed[choice.table.id], SHOWN)
+        return [(dict(zip(choice.table.key_columns, keys, strict=True)), count) for keys, count in commonest]
+
+    def near_misses(self, choice: Choice) -> list[NearMiss]:
+        assert choice.table is not None
+        id, columns = choice.table.id, choice.table.key_columns
+        return [
+            NearMiss(columns[key], found, self._cells(id, key)[_roughly(found)], count)
+            for (key, found), count in _commonest(self._near[id], SHOWN)
+        ]
+
+    def to_list(self) -> list[dict[str, Any]]:
+        return [
+            {
+                "table": choice.table.name,
+                "unmatched_keys": [{"keys": keys, "count": count} for keys, count in self.missed(choice)],
+                "near_misses": [
+                    {
+                        "column": miss.column,
+                        "found": miss.found,
+                        "table": str(miss.cell.value),
+                        "count": miss.count,
+                    }
+                    for miss in self.near_misses(choice)
+                ],
+            }
+            for choice in self._tables
+            if choice.table and (self.missed(choice) or self.near_misses(choice))
+        ]

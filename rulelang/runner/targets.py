@@ -1,0 +1,91 @@
+"""Which file each port goes to, and in which format."""
+
+import os
+from collections.abc import Sequence
+
+from msgspec import Struct
+
+from rulelang.formats import format_of, formats, split_compression
+from rulelang.formats.common.base import Format, Writer
+from rulelang.formats.common.errors import FileError
+from rulelang.formats.common.streams import STANDARD_STREAM
+from rulelang.program.statements import ERRORS_PORT
+from rulelang.wording import listed
+
+
+class Target(Struct, frozen=True):
+    path: str
+    format: Format
+    compression: str | None
+
+    @property
+    def writer(self) -> type[Writer]:
+        assert self.format.writer is not None
+        return self.format.writer
+
+
+class Targets(Struct, frozen=True):
+    format: Format
+    outputs: list[tuple[Sequence[str], Target]]  # each with its ports
+    errors: Target | None
+
+    @property
+    def files(self) -> dict[str, str]:
+        """The path of each port that goes to a file."""
+        every = [*self.outputs, *([([ERRORS_PORT], self.errors)] if self.errors else [])]
+        return {
+            port: target.path for ports, target in every for port in ports if target.path != STANDARD_STREAM
+        }
+
+
+def _writable(format: Format) -> Format:
+    return format if format.writer else formats()["jsonl"]
+
+
+def _is_folder(path: str, told: bool) -> bool:
+    if path.endswith(("/", os.sep)) or os.path.isdir(path):
+        return True
+    if path == STANDARD_STREAM or format_of(path) or (os.path.exists(path) and not os.path.isfile(path)):
+        return False
+    extension = os.path.splitext(path)[1][1:]
+    if extension.isalpha() and not told:
+        known = listed([name for name, format in formats().items() if format.writer])
+        raise FileError(
+            f"the name {path} does not tell a format", f"pass --to with {known}, or end a folder with /"
+        )
+    if not extension.isalpha() and os.path.isfile(path) and not told:
+        raise FileError(
+            f"{path} is a file, so it cannot be the folder for the ports", "to replace it, pass --to"
+        )
+    return not extension.isalpha() and not os.path.isfile(path)
+
+
+def choose_targets(
+    ports: Sequence[str], output: str | None, told: str | None, errors: str | None, input_format: Format
+) -> Targets:
+    """From the values of -o, --to and --errors."""
+    path = output or STANDARD_STREAM
+    name, compression = split_compression(told or "")
+    is_folder = _is_folder(path, bool(told))
+    format = _writable(formats().get(name) or (None if is_folder else format_of(path)) or input_format)
+    errors_target = None
+    if errors:
+        errors_target = Target(errors, _writable(format_of(errors) or format), split_compression(errors)[1])
+    if not is_folder:
+        if path == STANDARD_STREAM and not format.is_text and os.isatty(1):
+            raise FileError(f"{format.name} is not for a terminal", "name a file with -o, or pass --to csv")
+        if errors == path == STANDARD_STREAM:
+            raise FileError(
+                "the records and the errors cannot both go to standard output", "name a file for one"
+            )
+        return Targets(
+            format, [(ports, Target(path, format, compression or split_compression(path)[1]))], errors_target
+        )
+
+    def in_folder(port: str) -> Target:
+        file = ".".join(filter(None, (port, format.name, compression)))
+        return Target(os.path.join(path, file), format, compression)
+
+    return Targets(
+        format, [([port], in_folder(port)) for port in ports], errors_target or in_folder(ERRORS_PORT)
+    )

@@ -1,0 +1,83 @@
+"""Holding rules against an input, with nothing written: what `check --data` finds."""
+
+import io
+from contextlib import closing
+from datetime import UTC, datetime
+
+from rulelang.dataflow.interpreting import Interpreting
+from rulelang.dataflow.outlets import Outlet
+from rulelang.dataflow.shapes import Shapes
+from rulelang.diagnostics import Diagnostic, Message, RulesError
+from rulelang.formats.common.base import Piece, Shape, Writer
+from rulelang.interpreter import Interpreter
+from rulelang.program.statements import Program, Reject, statements_in
+from rulelang.runner.inputs import InputFile
+from rulelang.runner.summary import Summary
+from rulelang.source import Source
+from rulelang.values.json_text import describe
+from rulelang.values.paths import Record
+from rulelang.wording import counted
+
+TRIED_RECORDS = 100_000
+
+WOULD_FAIL = Message("record-error", "{count} would fail, as record {row} does: {cause}", severity="warning")
+NEAR_MISS = Message(
+    "near-miss", "in {input}, {miss}", "keys are compared exactly: mend the table or the data", "warning"
+)
+
+
+class _Nowhere(Writer):
+    needs = "nothing"
+
+    def row(self, record: Record) -> None:
+        return None
+
+    def write(self, piece: Piece) -> None:
+        return None
+
+
+def try_on(program: Program, file: InputFile) -> list[Diagnostic]:
+    """Raises FileError. A param with no default is null here."""
+    try:
+        stream, feed = file.feed(program)
+    except RulesError as error:
+        return error.diagnostics
+    interpreter, summary = Interpreter(program), Summary(program)
+    shapes = Shapes(program, interpreter.layout, [feed])
+    outlets = {port: Outlet(shapes, [port], _Nowhere, io.BytesIO(), Shape(), False) for port in program.ports}
+    params = {name: param.default for name, param in program.params.items()}
+    engine = Interpreting(interpreter, feed, outlets, datetime.now(UTC), params, summary.unseen)
+    with closing(stream):
+        for outcome in engine.outcomes(lambda: TRIED_RECORDS):
+            for failed in outcome.failed:
+                summary.add_failed(failed, feed.name, summary.read - outcome.start + failed.position + 1)
+            summary.add(outcome)
+            if summary.read >= TRIED_RECORDS:
+                break
+    return [*summary.never_seen(), *_failures(summary, feed.name), *_near_misses(summary, feed.name)]
+
+
+def _of(count: int, summary: Summary, name: str) -> str:
+    first = "the first " if summary.read >= TRIED_RECORDS else ""
+    return f"{count:,} of {first}{counted(summary.read, 'record')} of {name}"
+
+
+def _failures(summary: Summary, name: str) -> list[Diagnostic]:
+    """Failures that the rules ask for, with `reject` or `on error discard`, are no news."""
+    rejects = {each.site.span for each in statements_in(summary.program.body) if isinstance(each, Reject)}
+    return [
+        WOULD_FAIL.at(
+            cause.first.site.span if cause.first.site else Source(name, "").whole(),
+            count=_of(cause.count, summary, name),
+            row=cause.row,
+            cause=describe(cause.first.fault),
+            hint=cause.first.fault.hint,
+        )
+        for cause in summary.commonest_causes()
+        if cause.first.policy != "discard" and not (cause.first.site and cause.first.site.span in rejects)
+    ]
+
+
+def _near_misses(summary: Summary, name: str) -> list[Diagnostic]:
+    misses = [miss for choice in summary.program.tables for miss in summary.table_keys.near_misses(choice)]
+    return [NEAR_MISS.at(miss.cell.span, input=name, miss=miss) for miss in misses]

@@ -1,0 +1,66 @@
+import os
+import subprocess
+import sys
+from dataclasses import dataclass
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+# Seeded and quick by default. `HYPOTHESIS_PROFILE=long pytest` searches afresh, and for much longer.
+_UNTIMED = {"deadline": None, "database": None, "suppress_health_check": list(HealthCheck)}
+settings.register_profile("quick", derandomize=True, max_examples=100, **_UNTIMED)
+settings.register_profile("long", derandomize=False, max_examples=5_000, **_UNTIMED)
+settings.load_profile(os.environ.get("HYPOTHESIS_PROFILE", "quick"))
+
+
+@dataclass
+class Done:
+    status: int
+    out: str
+    err: str
+
+
+@pytest.fixture
+def folder(tmp_path, monkeypatch):
+    """An empty folder that is also the current one."""
+    monkeypatch.chdir(tmp_path)
+    return tmp_path
+
+
+@pytest.fixture
+def rulelang(folder, capfdbinary):
+    """Runs the command in `folder`, after writing `files` there. With `stdin`, it is a process of its own."""
+    from rulelang.cli import group
+
+    def run(*arguments, files=None, stdin=None):
+        for name, content in (files or {}).items():
+            (folder / name).parent.mkdir(parents=True, exist_ok=True)
+            (folder / name).write_bytes(content.encode() if isinstance(content, str) else content)
+        words = [str(argument) for argument in arguments]
+        capfdbinary.readouterr()
+        if stdin is None:
+            with pytest.raises(SystemExit) as ending:
+                group(words, prog_name="rulelang")
+            status = ending.value.code
+        else:
+            data = stdin.encode() if isinstance(stdin, str) else stdin
+            status = subprocess.run(
+                [sys.executable, "-m", "rulelang", *words], input=data, timeout=120
+            ).returncode
+        out, err = (text.decode(errors="replace") for text in capfdbinary.readouterr())
+        assert "Traceback (most recent call last)" not in err
+        return Done(status, out, err)
+
+    return run
+
+
+@pytest.fixture(scope="session")
+def needs():
+    """`needs(found, "Java")` skips a test on a machine that lacks another program, but never in CI."""
+
+    def check(found, what):
+        if not found:
+            (pytest.fail if os.environ.get("CI") else pytest.skip)(f"this test needs {what}")
+        return found
+
+    return check
