@@ -1,0 +1,1 @@
+"""Highlighting, completion and hover, for both the REPL and the editors."""
