@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from itertools import pairwise
 from pathlib import Path
 
 from markdown_it import MarkdownIt
@@ -49,7 +50,7 @@ def anchors(markdown):
     """The anchors that GitHub gives the headings."""
     tokens = _MARKDOWN.parse(markdown)
     found = []
-    for opening, heading in zip(tokens, tokens[1:], strict=False):
+    for opening, heading in pairwise(tokens):
         if opening.type == "heading_open":
             words = "".join(part.content for part in heading.children)
             found.append(re.sub(r"[^\w -]", "", words.lower()).replace(" ", "-"))

@@ -1,0 +1,41 @@
+"""Each folder of examples/ holds NAME.rules, its data NAME.EXT, and what a run writes, in expected/."""
+
+import pytest
+
+from tests.docs.pages import ROOT, links, read
+
+NAMES = sorted(path.parent.name for path in ROOT.glob("examples/*/*.rules"))
+
+each_example = pytest.mark.parametrize("name", NAMES)
+
+
+@pytest.fixture
+def rules(name, folder, monkeypatch):
+    """The path as the README types it, since `errors` quotes it."""
+    monkeypatch.chdir(ROOT)
+    return f"examples/{name}/{name}.rules"
+
+
+def contents(folder):
+    return {path.name: path.read_bytes().decode() for path in folder.iterdir()}
+
+
+@each_example
+@pytest.mark.parametrize("engine", ["interpreter", "columnar"])
+def test_a_run_writes_the_expected_files(name, engine, rules, rulelang, folder):
+    [data] = [path for path in ROOT.glob(f"examples/{name}/{name}.*") if path.suffix != ".rules"]
+    done = rulelang("run", rules, data.relative_to(ROOT), "-o", folder / "out", "--engine", engine)
+    assert done.status == 0, done.err
+    assert contents(folder / "out") == contents(data.parent / "expected")
+
+
+@each_example
+@pytest.mark.parametrize("command", ["check --strict"])
+def test_the_rules_pass(command, rules, rulelang):
+    done = rulelang(*command.split(), rules)
+    assert done.status == 0, done.out + done.err
+
+
+def test_the_readme_lists_every_example():
+    listed = {link.partition("/")[0] for link in links(read(ROOT / "examples" / "README.md"))}
+    assert NAMES and set(NAMES) <= listed
