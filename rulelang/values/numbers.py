@@ -64,7 +64,7 @@ def from_digits(digits: str) -> Decimal:
 
 def from_json(text: NumberText) -> Decimal:
     number = SpelledNumber(from_digits(text))
-    number.spelling = text
+    number.spelling = str(text)  # plain, or the text of this number would itself count as a number
     return number
 
 
