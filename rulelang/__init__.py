@@ -1,17 +1,21 @@
 """A small language for data rules: route, case, split and spawn."""
 
-from rulelang.api import Output, RecordError, Result, Rules, expression, load, loads
+from rulelang.api import RecordError, Rules, expression, load, loads
+from rulelang.api.answers import Difference, Explanation, Output, Result, TestReport
 from rulelang.diagnostics import Diagnostic, RulesError
 
 __version__ = "0.1.0"
 
 __all__ = [
     "Diagnostic",
+    "Difference",
+    "Explanation",
     "Output",
     "RecordError",
     "Result",
     "Rules",
     "RulesError",
+    "TestReport",
     "expression",
     "load",
     "loads",

@@ -2,10 +2,10 @@
 
 import os
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
 from datetime import datetime
 from typing import Any, Literal
 
+from rulelang.api.answers import Difference, Explanation, Output, Result, TestReport
 from rulelang.checker import check_expression
 from rulelang.checker.files import Files
 from rulelang.diagnostics import Diagnostic, RulesError
@@ -16,7 +16,7 @@ from rulelang.program.expressions import Now, walk
 from rulelang.source import Source
 from rulelang.values.convert import exported
 from rulelang.values.faults import Fault
-from rulelang.values.json_text import error_text, to_json
+from rulelang.values.json_text import error_text
 from rulelang.values.paths import as_record
 from rulelang.values.settings import Settings, setting_fault
 
@@ -42,28 +42,6 @@ class RecordError(Exception):
     def __str__(self) -> str:
         places = ", ".join(filter(None, (self.rule, f"record {self.row}" if self.row else None)))
         return f"{self.message} ({places})" if places else self.message
-
-
-@dataclass(frozen=True, slots=True)
-class Output:
-    """A record that came out. In the port "errors" it is the input as it came, and `error` the cause."""
-
-    port: str
-    record: dict[str, Any]
-    error: str | None = None
-
-    def to_json(self) -> str:
-        """The record as one line of compact JSON, with every digit of its numbers."""
-        return to_json(self.record)
-
-
-@dataclass(frozen=True, slots=True)
-class Result:
-    """The records of each port and the errors, of the kind that went in, and the counts of `--summary`."""
-
-    ports: dict[str, Any]
-    errors: Any
-    summary: dict[str, Any]
 
 
 class Rules:
@@ -127,6 +105,29 @@ class Rules:
             raise RecordError(error_text(failed.fault), failed.fields, failed.rule, stop.row) from None
         errors = ports.pop("errors")
         return Result(ports, errors, summary.to_dict())
+
+    def test(self, *, now: Moment = None, params: Params = None) -> TestReport:
+        """Run the `test` blocks. A test's own `now` and params go before these."""
+        from rulelang.api.questions import test
+
+        return test(self._loaded, now, params)
+
+    def explain(self, record: Mapping[str, Any], *, now: Moment = None, params: Params = None) -> Explanation:
+        """The record's way through the rules, step by step. A record that fails is explained, not raised."""
+        from rulelang.api.questions import explain
+
+        return explain(self._loaded, as_record(record), now, params)
+
+    def diff(self, new: "Rules", data: Any, *, now: Moment = None, params: Params = None) -> Difference:
+        """What would change if `new` took the place of these rules, for any data that `run` takes.
+
+        Each of `params` goes to the rules that have it.
+        """
+        from rulelang.api.questions import diff
+
+        if not isinstance(new, Rules):
+            raise TypeError("`diff` takes the new rules, from `load` or `loads`, and then the data")
+        return diff(self._loaded, new._loaded, data, now, params)
 
 
 def _settings(**given: str | None) -> Settings:

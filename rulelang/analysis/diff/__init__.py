@@ -1,0 +1,141 @@
+"""Old rules, new rules and an input in; what the change would move or alter, out. The input is read once."""
+
+from collections.abc import Callable, Mapping
+from datetime import datetime
+from typing import Any, NamedTuple
+
+from rulelang.analysis.diff.changes import Changes, Result
+from rulelang.dataflow.feed import Feed, wanted_fields
+from rulelang.dataflow.shapes import Shapes
+from rulelang.diagnostics import Diagnostic
+from rulelang.formats.common.base import BadRecord, Input
+from rulelang.interpreter.frame import Failure, Run
+from rulelang.loaded import Loaded
+from rulelang.program.statements import Program
+from rulelang.runner.summary import NEVER_SEEN
+from rulelang.values.json_text import error_text
+from rulelang.values.paths import Record
+from rulelang.values.settings import Settings
+from rulelang.wording import nearest
+
+_MOST_KEYS = 10_000
+_PROGRESS_RECORDS = 5_000
+
+
+class Columns(NamedTuple):
+    """The fields of a port whose output has other ones now, or the same in another order."""
+
+    port: str
+    old: list[str]
+    new: list[str]
+
+
+class Side:
+    """The old rules or the new, held against the input. Raises RulesError."""
+
+    def __init__(
+        self, loaded: Loaded, params: Mapping[str, Any], name: str, input: Input, now: datetime
+    ) -> None:
+        self.program = loaded.program
+        self.feed = Feed(loaded.program, name, input)
+        self.shapes = Shapes(loaded.program, loaded.interpreter.layout, [self.feed])
+        self._deliveries = loaded.interpreter.deliveries
+        self._run = Run(now, loaded.params(params), input.cells)
+        self._names: dict[str, str] = {}  # as these rules spell a field, by the other rules' spelling
+        self._headings: dict[str, str] = {}
+
+    def meet(self, reader: "Side", other: "Side") -> None:
+        """Take records in the spelling of `reader`, and give fields in one that `other` gives too."""
+        pairs = zip(reader.feed.names, self.feed.names, strict=True)
+        self._names = {theirs: own for theirs, own in pairs if theirs != own}
+        if self.feed.names != other.feed.names:
+            self._headings = self.feed.headings
+
+    def result(self, record: Record | BadRecord) -> Result:
+        if isinstance(record, BadRecord):
+            return Result((), error_text(record.fault), self.program.policy)
+        if self._names:
+            record = respelled(record, self._names)
+        try:
+            deliveries = self._deliveries(record, self._run)
+        except Failure as failure:
+            return Result((), error_text(failure.fault), failure.site.policy)
+        if self._headings:
+            deliveries = [(port, respelled(fields, self._headings)) for port, fields in deliveries]
+        return Result(deliveries)
+
+    def forget(self) -> None:
+        """The tally of a run grows with the keys that miss a table, and nobody reads it here."""
+        self._run = Run(self._run.now, self._run.params, self._run.cells)
+
+
+def settings_for_now(old: Program, new: Program) -> Settings:
+    """The settings to read a `now` with: if it has no zone, either of the rules may give one."""
+    return new.settings if new.settings.timezone else old.settings
+
+
+def respelled(record: Record, names: Mapping[str, str]) -> Record:
+    """The record with these names changed, unless that would put two fields under one."""
+    return {
+        name if (other := names.get(name, name)) in record else other: value for name, value in record.items()
+    }
+
+
+class Comparison:
+    """Raises FileError. `progress` hears how many records have been read."""
+
+    def __init__(self, old: Side, new: Side, progress: Callable[[int], None] = lambda _: None) -> None:
+        self.old = old
+        self.new = new
+        old.meet(new, new)
+        new.meet(new, old)
+        as_cells = new.feed.input.delimiter is not None
+        self.changes = Changes(old.program.settings, new.program.settings, as_cells)
+        self._keys: dict[str, None] = {}  # of records that each have their own
+        self._read(progress)
+        self.columns = self._columns()
+
+    @property
+    def differs(self) -> bool:
+        return bool(self.changes.changed or self.columns)
+
+    @property
+    def warnings(self) -> list[Diagnostic]:
+        """For each field that the new rules read and no record had, as a run gives them."""
+        keys, reads = self._keys, self.new.program.reads
+        lacking = [name for name in wanted_fields(self.new.program) if name not in keys]
+        return [
+            NEVER_SEEN.at(reads[name,].span, name=name, hint=meant and f"did you mean `{meant}`?")
+            for name in (lacking if 0 < len(keys) < _MOST_KEYS else ())
+            for meant in [nearest(name, map(str, keys))]
+        ]
+
+    def _read(self, progress: Callable[[int], None]) -> None:
+        feed, keys = self.new.feed, self._keys
+        add, old, new = self.changes.add, self.old.result, self.new.result
+        records = (record for batch in feed.batches() for record in feed.records(batch))
+        for row, record in enumerate(records, 1):
+            if isinstance(record, BadRecord):
+                fields = record.fields
+            else:
+                fields = record
+                if feed.columns is None and not record.keys() <= keys.keys() and len(keys) < _MOST_KEYS:
+                    keys |= dict.fromkeys(record)
+            add(row, fields, old(record), new(record))
+            if not row % _PROGRESS_RECORDS:
+                self.old.forget()
+                self.new.forget()
+                progress(row)
+
+    def _columns(self) -> list[Columns]:
+        for side in (self.old, self.new):
+            side.shapes.add_keys(self._keys, side.feed)
+        found = []
+        for port in self.new.program.ports:
+            if port in self.old.program.ports:
+                old, new = (
+                    [heading for _, heading in side.shapes.names(port)] for side in (self.old, self.new)
+                )
+                if old != new:
+                    found.append(Columns(port, old, new))
+        return found

@@ -1,0 +1,154 @@
+"""Counting how two sets of rules differ, from each record's old and new result. Its memory stays flat."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+from rulelang.analysis.diff.pairing import Delivery, Pairing, spelling
+from rulelang.analysis.diff.totals import Total
+from rulelang.analysis.phrases import NOTHING
+from rulelang.program.statements import ERRORS_PORT, Policy
+from rulelang.values.paths import Path, Record
+from rulelang.values.settings import Settings
+
+CAUSE: Path = ("_error",)
+EXAMPLES = 3
+
+_MOST_FIELDS = 1_000
+
+
+class Result(NamedTuple):
+    """What became of one record: its deliveries, or else the cause and the policy of its error."""
+
+    deliveries: Sequence[Delivery] = ()
+    cause: str | None = None
+    policy: Policy | None = None
+
+    @property
+    def place(self) -> str:
+        """Where it went if nothing was delivered."""
+        return NOTHING if self.policy in (None, "discard") else ERRORS_PORT
+
+
+class Example(NamedTuple):
+    row: int
+    record: Record
+    old: Any  # of a move: the record's places; of a field: its value
+    new: Any
+    cause: str | None = None
+
+
+@dataclass(slots=True)
+class Kind:
+    """One kind of difference, and how many input records show it."""
+
+    count: int = 0
+    examples: list[Example] = field(default_factory=list)
+
+    def counts_example(self) -> bool:
+        """Count a record, and say whether it is wanted as an example."""
+        self.count += 1
+        return self.count <= EXAMPLES
+
+
+class Changes:
+    """`as_cells` says that the output is CSV, where a value is only its text."""
+
+    def __init__(self, old: Settings, new: Settings, as_cells: bool) -> None:
+        self.read = self.changed = 0
+        self.old_places: Counter[str] = Counter()  # the records that come out, by port
+        self.new_places: Counter[str] = Counter()
+        self.moves: dict[tuple[str, str], Kind] = {}
+        # Of the moves from or to nothing: those where the input record is delivered under both rules.
+        self.partial: Counter[tuple[str, str]] = Counter()
+        self.fields: dict[Path, Kind] = {}
+        self.totals: dict[Path, Total] = {}
+        self.reordered = Kind()
+        self.stops = Kind()  # records that stop the run under the new rules or the old, but not both
+        self.failing = Kind()  # records that fail under both, and so say nothing about the change
+        self.has_more_fields = False
+        self._settings = old, new
+        self._pairing = Pairing(spelling(as_cells, old.decimal), spelling(as_cells, new.decimal))
+
+    def add(self, row: int, record: Record, old: Result, new: Result) -> None:
+        self.read += 1
+        before, after = old.deliveries, new.deliveries
+        if len(before) == len(after) == 1:  # nearly always, so it has a short way
+            (old_port, old_fields), (new_port, new_fields) = before[0], after[0]
+            self.old_places[old_port] += 1
+            self.new_places[new_port] += 1
+            if old_port == new_port and not self._pairing.changes(old_fields, new_fields):
+                return
+        else:
+            self.old_places.update(_places(old))
+            self.new_places.update(_places(new))
+        if before or after:
+            self._add_deliveries(row, record, old, new)
+        else:
+            self._add_failures(row, record, old, new)
+
+    def _add_deliveries(self, row: int, record: Record, old: Result, new: Result) -> None:
+        pairs = self._pairing.pairs(old.deliveries, new.deliveries)
+        if not pairs:
+            return
+        moves: dict[tuple[str, str], None] = {}
+        fields: dict[Path, tuple[Any, Any]] = {}
+        for before, after, changes in pairs:
+            move = before[0] if before else old.place, after[0] if after else new.place
+            if move[0] != move[1]:
+                moves[move] = None
+            for path, old_value, new_value in changes:
+                self._add_to_total(path, old_value, new_value)
+                if before and after:
+                    fields.setdefault(path, (old_value, new_value))
+        self._count(row, record, old, new, list(moves), fields)
+        if moves and old.deliveries and new.deliveries:
+            self.partial.update(move for move in moves if NOTHING in move)
+        if not moves and not fields and self.reordered.counts_example():
+            self.reordered.examples.append(Example(row, record, _places(old), _places(new)))
+
+    def _add_failures(self, row: int, record: Record, old: Result, new: Result) -> None:
+        if old.cause and new.cause and self.failing.counts_example():
+            self.failing.examples.append(Example(row, record, [old.place], [new.place], new.cause))
+        if old.place != new.place:
+            self._count(row, record, old, new, [(old.place, new.place)], {})
+        elif old.place == ERRORS_PORT and old != new:
+            causes = {CAUSE: (old.cause, new.cause)} if old.cause != new.cause else {}
+            self._count(row, record, old, new, [], causes)
+
+    def _count(
+        self,
+        row: int,
+        record: Record,
+        old: Result,
+        new: Result,
+        moves: list[tuple[str, str]],
+        fields: dict[Path, tuple[Any, Any]],
+    ) -> None:
+        self.changed += 1
+        for move in moves:
+            kind = self.moves.get(move) or self.moves.setdefault(move, Kind())
+            if kind.counts_example():
+                kind.examples.append(Example(row, record, _places(old), _places(new), new.cause or old.cause))
+        for path, values in fields.items():
+            if path not in self.fields and len(self.fields) >= _MOST_FIELDS:
+                self.has_more_fields = True
+                continue
+            kind = self.fields.get(path) or self.fields.setdefault(path, Kind())
+            if kind.counts_example():
+                kind.examples.append(Example(row, record, *values))
+        if (old.policy == "stop") != (new.policy == "stop") and self.stops.counts_example():
+            cause = new.cause if new.policy == "stop" else old.cause
+            self.stops.examples.append(Example(row, record, old.policy, new.policy, cause))
+
+    def _add_to_total(self, path: Path, old: Any, new: Any) -> None:
+        total = self.totals.get(path)
+        if total is None and len(self.totals) < _MOST_FIELDS:
+            total = self.totals[path] = Total(*self._settings)
+        if total is not None:
+            total.add(old, new)
+
+
+def _places(result: Result) -> list[str]:
+    return [port for port, _ in result.deliveries] or [result.place]

@@ -1,0 +1,227 @@
+"""A comparison, in words."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from rulelang.analysis.diff import Comparison
+from rulelang.analysis.diff.findings import findings
+from rulelang.analysis.phrases import NOTHING, Line, contrasted, cut, table, value_text
+from rulelang.diagnostics import Styled, printable
+from rulelang.program import expressions as ex
+from rulelang.program import statements as st
+from rulelang.values.paths import Record
+from rulelang.wording import counted, joined, listed
+
+Found = dict[str, Any]
+
+_MOST_KINDS = 20
+_KINDS_WITH_EXAMPLES = 8
+_MOST_PORTS = 30
+_RECORD_WIDTH = 80
+_VALUE_WIDTH = 28
+
+
+class Report:
+    def __init__(self, comparison: Comparison) -> None:
+        self.found = findings(comparison)
+        self._comparison = comparison
+        self._telling = _telling_fields(comparison)
+
+    def lines(self) -> list[Line]:
+        sections = [self._moves(), self._ports(), self._fields(), self._totals(), self._columns()]
+        sections += [self._reordered(), self._stops(), self._failing()]
+        return [self._headline(), *(line for section in sections if section for line in [[], *section])]
+
+    def _headline(self) -> Line:
+        read, changed, name = self.found["read"], self.found["changed"], self._comparison.new.feed.name
+        where = "" if name.startswith("<") else f" in {name}"
+        if not read:
+            return [("warning", f"There are no records{where} to compare.")]
+        if not changed:
+            text = (
+                f"{'The one record' if read == 1 else f'All {read:,} records'}{where} would come out the same"
+            )
+            return (
+                [("message", f"{text}, but for the columns.")]
+                if self.found["columns"]
+                else [("good", f"{text}.")]
+            )
+        share = 100 * changed / read
+        percent = "under 0.1%" if share < 0.1 else "over 99.9%" if 99.9 < share < 100 else f"{share:.3g}%"
+        if 0.1 <= share < 10:
+            percent = f"{share:.1f}%"
+        return [("message", f"{changed:,} of {counted(read, 'record')}{where} would change ({percent}).")]
+
+    def _examples(self, kind: str, **keys: str) -> list[Found]:
+        examples = [each for each in self.found["examples"] if each["kind"] == kind]
+        return [each for each in examples if all(each[key] == value for key, value in keys.items())]
+
+    def _moves(self) -> list[Line]:
+        kinds = []
+        for move in self.found["moves"]:
+            rows = []
+            for each in self._examples("move", **{"from": move["from"], "to": move["to"]}):
+                rows.append([_row(each), ("", self._record(each["record"]))])
+                if len(each["old"]) > 1 or len(each["new"]) > 1:
+                    rows.append([("", ""), ("", f"was {_places(each['old'])}; now {_places(each['new'])}")])
+                if "error" in each:
+                    was = "error" if "errors" in each["new"] or each["new"] == [NOTHING] else "the error was"
+                    rows.append([("", ""), ("warning", f"{was}: {cut(each['error'], 2 * _RECORD_WIDTH)}")])
+            kinds.append((self._move_name(move["from"], move["to"], move["count"]), move["count"], rows))
+        return _section("Records that move", kinds, "move")
+
+    def _move_name(self, old: str, new: str, count: int) -> str:
+        if self._comparison.changes.partial[old, new] < count:
+            return f"{old} → {new}"
+        return f"more come out in {new}" if old == NOTHING else f"fewer come out in {old}"
+
+    def _fields(self) -> list[Line]:
+        kinds = []
+        for field in self.found["fields"]:
+            rows: list[list[Styled]] = [
+                [
+                    _row(each),
+                    ("", " → ".join(contrasted(each["old"], each["new"]))),
+                    ("frame", self._record(each["record"], _RECORD_WIDTH - 20)),
+                ]
+                for each in self._examples("field", field=field["field"])
+            ]
+            kinds.append((_name(field["field"]), field["count"], rows))
+        lines = _section("Fields that change", kinds, "field")
+        return (
+            [*lines, [("", "  and others, too many to count")]]
+            if self._comparison.changes.has_more_fields
+            else lines
+        )
+
+    def _ports(self) -> list[Line]:
+        ports = [each for each in self.found["ports"] if each["old"] or each["new"]]
+        if len(ports) > _MOST_PORTS:
+            ports = sorted(ports, key=lambda each: -abs(each["new"] - each["old"]))[:_MOST_PORTS]
+        rows: list[list[Styled]] = [[("frame", text) for text in ("", "old", "new", "change")]]
+        for each in ports:
+            name = f"{NOTHING} (discarded)" if each["port"] == NOTHING else each["port"]
+            old, new = each["old"], each["new"]
+            rows.append(
+                [
+                    ("", name),
+                    ("", f"{old:,}"),
+                    ("", f"{new:,}"),
+                    ("message", f"{new - old:+,}" * (new != old)),
+                ]
+            )
+        return (
+            [[("message", "Records in each port")], *table(rows, numbers=(1, 2, 3))]
+            if self.found["moves"]
+            else []
+        )
+
+    def _totals(self) -> list[Line]:
+        rows: list[list[Styled]] = []
+        for each in self.found["totals"][:_MOST_KINDS]:
+            numbers = [each["old"], each["new"], each["shift"]]
+            digits = f",.{max(-number.as_tuple().exponent for number in numbers)}f"
+            shift = f"{each['shift']:+{digits}}" if each["shift"] else "0"
+            sums = f"the values that differ add up to {each['old']:{digits}} → {each['new']:{digits}}"
+            rows.append([("", _name(each["field"])), ("message", shift), ("frame", sums)])
+        return [[("message", "How the totals shift")], *table(rows, numbers=(1,))] if rows else []
+
+    def _columns(self) -> list[Line]:
+        lines: list[Line] = []
+        for each in self.found["columns"][:_MOST_KINDS]:
+            old, new = each["old"], each["new"]
+            gained, lost = [n for n in new if n not in old], [n for n in old if n not in new]
+            parts = [
+                f"{verb} {listed(names, 'and')}"
+                for verb, names in (("gains", gained), ("loses", lost))
+                if names
+            ]
+            parts = parts or [f"has them in another order: {listed(new, 'and')}"]
+            lines.append([("", printable(f"  {each['port']} {', and '.join(parts)}"))])
+        return [[("message", "Columns")], *lines] if lines else []
+
+    def _reordered(self) -> list[Line]:
+        rows = [[_row(each), ("", self._record(each["record"]))] for each in self._examples("reordered")]
+        title = f"{counted(self.found['reordered'], 'record')} would make the same records in another order"
+        return [[("message", title)], *table(rows)] if rows else []
+
+    def _stops(self) -> list[Line]:
+        rows: list[list[Styled]] = [
+            [
+                _row(each),
+                ("", f"stops the {'new' if each['new'] == 'stop' else 'old'} rules: {each['error']}"),
+            ]
+            for each in self._examples("stop")
+        ]
+        title = (
+            f"{counted(self.found['stops'], 'record')} would stop one run and not the other (`on error stop`)"
+        )
+        return [[("warning", title)], *table(rows)] if rows else []
+
+    def _failing(self) -> list[Line]:
+        count, first = self.found["failing"], self._examples("failing")[:1]
+        title = f"{counted(count, 'record')} fail{'s' * (count == 1)} under both the old and the new rules"
+        rows = [[_row(each), ("", cut(each["error"], 2 * _RECORD_WIDTH))] for each in first]
+        return [[("warning", title), ("", ", such as" * (count > 1))], *table(rows)] if rows else []
+
+    def _record(self, record: Record, width: int = _RECORD_WIDTH) -> str:
+        """The first field, as it tends to be the id, and then those that are likeliest to matter."""
+        names = dict.fromkeys([*list(record)[:1], *(name for name in self._telling if name in record)])
+        parts: list[str] = []
+        for name in names if len(names) > 1 else record:
+            part = f"{_name(name)} {value_text(record[name], _VALUE_WIDTH if len(record) > 1 else width)}"
+            if parts and len(", ".join([*parts, part])) > width:
+                break
+            parts.append(part)
+        return ", ".join(parts)
+
+
+def _name(name: object) -> str:
+    return cut(printable(str(name)), _RECORD_WIDTH)
+
+
+def _row(example: Found) -> Styled:
+    return "frame", f"record {example['row']:,}"
+
+
+def _places(places: Sequence[str]) -> str:
+    counts = Counter(places)
+    if len(places) == 1:
+        return places[0]
+    return cut(joined([f"{count:,} in {place}" for place, count in counts.items()], "and"), _RECORD_WIDTH)
+
+
+def _section(title: str, kinds: Sequence[tuple[str, int, list[list[Styled]]]], noun: str) -> list[Line]:
+    lines: list[Line] = [[("message", title)]]
+    for position, (name, count, examples) in enumerate(kinds[:_MOST_KINDS]):
+        lines.append([("message", f"  {name}"), ("", f": {counted(count, 'record')}")])
+        lines += table(examples, indent=6) if position < _KINDS_WITH_EXAMPLES else []
+    if len(kinds) > _MOST_KINDS:
+        lines.append(
+            [("", f"  and {counted(len(kinds) - _MOST_KINDS, f'more {noun}')}, which the JSON form lists")]
+        )
+    return lines if kinds else []
+
+
+def _telling_fields(comparison: Comparison) -> list[str]:
+    """The fields that the rules read: first those in a rule that only one side has."""
+    old, new = (
+        {expr.span.text: expr for expr in _rules(side.program)} for side in (comparison.old, comparison.new)
+    )
+    edited = [
+        expr for own, other in ((new, old), (old, new)) for text, expr in own.items() if text not in other
+    ]
+    names = [part.name for expr in edited for part in ex.walk(expr) if isinstance(part, ex.Field)]
+    names += [path[0] for side in (comparison.new, comparison.old) for path in side.program.reads]
+    headings = comparison.old.feed.headings | comparison.new.feed.headings
+    return list(dict.fromkeys(headings.get(name, name) for name in names))
+
+
+def _rules(program: st.Program) -> Iterator[ex.Expr]:
+    for statement in st.statements_in(program.body):
+        match statement:
+            case st.Route(choice=choice) | st.Case(choice=choice) | st.Spawn(choice=choice):
+                yield from (arm.condition for arm in choice.arms)
+            case st.Assign(write=st.Write(value=expr)) | st.Bind(value=expr) | st.Require(condition=expr):
+                yield expr

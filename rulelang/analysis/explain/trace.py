@@ -1,0 +1,267 @@
+"""Watching the real interpreter take one record. Nothing here decides anything: it only takes notes."""
+
+from collections import Counter, deque
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from rulelang.interpreter import Interpreter
+from rulelang.interpreter import frame as frames
+from rulelang.interpreter.choices import Chooser, Taken
+from rulelang.interpreter.expressions import Expressions
+from rulelang.interpreter.frame import Evaluate, Failure, Frame, Run
+from rulelang.interpreter.statements import Statements
+from rulelang.program import expressions as ex
+from rulelang.program import statements as st
+from rulelang.values.faults import NO_VALUE, Fault
+from rulelang.values.paths import Path, Record, value_at
+
+# The notes stay small however much a record spawns. Past these, only counts are kept.
+_FIRST_OF_A_SPAWN = 8
+_FIRST_OF_ALL_SPAWNS = 24
+_MOST_ENDINGS = 12
+_FIRST_ITEMS = 3
+
+Written = list[tuple[Path, Any]]
+
+
+@dataclass(slots=True)
+class Evaluation:
+    """An expression's value, or NO_VALUE if it failed. A long loop keeps its first items and its last."""
+
+    expr: ex.Expr
+    value: Any = NO_VALUE
+    parts: list["Evaluation"] = field(default_factory=list)
+    position: int = 0  # among the parts of the expression around it
+
+
+@dataclass(slots=True)
+class Trial:
+    """An arm that was tried. `steps` are a route's body, or the further way of a spawned record."""
+
+    arm: st.Arm
+    condition: Evaluation | None = None
+    taken: bool = False
+    values: list[Evaluation] = field(default_factory=list)
+    written: Written = field(default_factory=list)
+    steps: list["Step"] = field(default_factory=list)
+    number: int = 0  # of the record that it spawned
+    passed_over: bool = False
+
+
+@dataclass(slots=True)
+class Turn:
+    """One look through the arms. A spawn takes one for each source."""
+
+    number: int
+    source: tuple[str, Any] | None
+    keys: list[Evaluation] = field(default_factory=list)
+    candidates: list[int] | None = None
+    trials: list[Trial] = field(default_factory=list)
+
+
+@dataclass(slots=True)
+class Step:
+    """A statement that ran."""
+
+    statement: st.Statement
+    evaluations: list[Evaluation] = field(default_factory=list)
+    written: Written = field(default_factory=list)
+    turns: list[Turn] = field(default_factory=list)
+    turns_taken: int = 0
+    spawned: Counter[st.Site] = field(default_factory=Counter)  # by arm
+    parent: list["Step"] | None = None  # the further way of a parent that a spawn passed on
+
+
+class Trace:
+    """The notes on one record, and where the next ones go. Records run depth first, so that is one place."""
+
+    def __init__(self) -> None:
+        self.entered: Record | None = None  # the fields as the first statement saw them
+        self.way: list[Step] = []
+        self.failed: Step | None = None
+        self.steps = self.way
+        self.evaluations: list[Evaluation] = []
+        self.choosing: dict[int, Step] = {}  # by the `id` of a choice
+        self.to_spawn: dict[int, deque[Trial]] = {}  # likewise: arms whose records are yet to be made
+        self.followed = 0
+        self.endings: set[st.Site] = set()
+
+
+class Watched(Interpreter):
+    """An interpreter for one record, which it notes in `trace`."""
+
+    def __init__(self, program: st.Program) -> None:
+        self.trace = Trace()
+        super().__init__(program, _Statements(_Expressions(program, self.trace), self.trace))
+
+    def enter(self, record: Mapping[str, Any], run: Run) -> Frame:
+        frame = super().enter(record, run)
+        self.trace.entered = dict(frame.seen)
+        return frame
+
+
+class _Expressions(Expressions):
+    def __init__(self, program: st.Program, trace: Trace) -> None:
+        super().__init__(program.settings)
+        self._trace = trace
+        self._in_loop = False
+
+    def compile(self, expr: ex.Expr) -> Evaluate:
+        trace, repeats = self._trace, self._in_loop
+        self._in_loop = isinstance(expr, ex.Loop)
+        evaluate = super().compile(expr)
+        self._in_loop = repeats
+
+        def watched(frame: Frame) -> Any:
+            around = trace.evaluations
+            evaluation = Evaluation(expr, position=around[-1].position + 1 if around else 0)
+            if repeats and len(around) > _FIRST_ITEMS + 1:
+                around.pop()
+            around.append(evaluation)
+            trace.evaluations = evaluation.parts
+            try:
+                evaluation.value = evaluate(frame)
+            finally:
+                trace.evaluations = around
+            return evaluation.value
+
+        return watched
+
+
+class _Chooser(Chooser):
+    def __init__(self, choice: st.Choice, statements: Statements, trace: Trace) -> None:
+        super().__init__(choice, statements.expressions, statements.block)
+        self._trace = trace
+
+    @property
+    def _step(self) -> Step:
+        return self._trace.choosing[id(self.choice)]
+
+    def holding(self, frame: Frame) -> Iterator[Taken]:
+        step, source = self._step, None
+        if isinstance(spawn := step.statement, st.Spawn):
+            source = frame.locals[spawn.source_slot], frame.locals[spawn.value_slot]
+        _end_turn(step)
+        step.turns_taken += 1
+        step.turns.append(Turn(step.turns_taken, source))
+        return super().holding(frame)
+
+    def candidates(self, frame: Frame) -> Iterable[int] | None:
+        turn = self._step.turns[-1]
+        self._trace.evaluations = turn.keys
+        found = super().candidates(frame)
+        self._trace.evaluations = []
+        turn.candidates = None if found is None else list(found)
+        return turn.candidates
+
+    def compile_condition(self, arm: st.Arm, condition: ex.Expr) -> Evaluate:
+        holds = super().compile_condition(arm, condition)
+
+        def watched(frame: Frame) -> Any:
+            evaluations = self._trace.evaluations = []
+            try:
+                return holds(frame)
+            finally:
+                self._step.turns[-1].trials.append(Trial(arm, evaluations[0]))
+
+        return watched
+
+    def take(self, position: int, frame: Frame) -> Taken:
+        taken, trace, trials = super().take(position, frame), self._trace, self._step.turns[-1].trials
+        if not trials or trials[-1].arm is not taken.arm:  # `else` has no condition to try
+            trials.append(Trial(taken.arm))
+        trial = trials[-1]
+        trial.taken = True
+        trace.evaluations, trace.steps = trial.values, trial.steps
+        if isinstance(self._step.statement, st.Spawn):
+            trace.to_spawn[id(self.choice)].append(trial)
+        return taken
+
+
+class _Statements(Statements):
+    def __init__(self, expressions: Expressions, trace: Trace) -> None:
+        super().__init__(expressions)
+        self._trace = trace
+
+    def chooser(self, choice: st.Choice) -> Chooser:
+        return _Chooser(choice, self, self._trace)
+
+    def compile(self, statement: st.Statement) -> frames.Step:
+        run, trace = super().compile(statement), self._trace
+
+        def watched(frame: Frame) -> Iterator[Frame] | None:
+            step, around = Step(statement), trace.steps
+            around.append(step)
+            trace.evaluations = step.evaluations
+            if isinstance(statement, st.Route | st.Case | st.Spawn):
+                trace.choosing[id(statement.choice)] = step
+            elif isinstance(statement, st.Deliver | st.Discard) and len(trace.endings) < _MOST_ENDINGS:
+                trace.endings.add(statement.site)
+            try:
+                others = run(frame)
+            except (Fault, Failure):
+                trace.failed = trace.failed or step
+                raise
+            trace.steps = around
+            step.written = _written(frame, _targets(step))
+            if isinstance(statement, st.Spawn) and others is not None:
+                return self._follow(step, statement, others)
+            return others
+
+        return watched
+
+    def _follow(self, step: Step, spawn: st.Spawn, records: Iterator[Frame]) -> Iterator[Frame]:
+        """Each record has gone its whole way by the time that the next is asked for."""
+        trace, number = self._trace, 0
+        waiting = trace.to_spawn[id(spawn.choice)] = deque()
+        try:
+            for record in records:
+                if not waiting:
+                    trace.steps = step.parent = []
+                    yield record
+                else:
+                    trial = waiting.popleft()
+                    trial.number = number = number + 1
+                    step.spawned[trial.arm.site] += 1
+                    yield from self._follow_one(trial, record)
+                trace.evaluations = []
+        except (Fault, Failure):
+            trace.failed = trace.failed or step
+            raise
+        _end_turn(step)
+
+    def _follow_one(self, trial: Trial, record: Frame) -> Iterator[Frame]:
+        """Notes are kept of the first few records, of one that ends in a new way, and of one that fails."""
+        trace = self._trace
+        is_early = trial.number <= _FIRST_OF_A_SPAWN and trace.followed < _FIRST_OF_ALL_SPAWNS
+        trace.followed += is_early
+        trial.written = _written(record, [write.path for write in trial.arm.writes])
+        trace.steps, endings = trial.steps, len(trace.endings)
+        yield record
+        if not is_early and len(trace.endings) == endings:
+            trial.passed_over, trial.steps, trial.values = True, [], []
+
+
+def _end_turn(step: Step) -> None:
+    """Forget a late source, unless one of its records was followed."""
+    if step.turns_taken > _FIRST_OF_A_SPAWN and all(
+        trial.passed_over or not trial.taken for trial in step.turns[-1].trials
+    ):
+        step.turns.pop()
+
+
+def _written(frame: Frame, paths: Iterable[Path]) -> Written:
+    return [(path, value_at(frame.out, path)) for path in dict.fromkeys(paths)]
+
+
+def _targets(step: Step) -> list[Path]:
+    match step.statement:
+        case st.Assign(write=write):
+            return [write.path]
+        case st.Split(targets=targets, rest=rest):
+            return [*targets, rest] if rest else [*targets]
+        case st.Case(target=target):
+            taken = [trial.arm for turn in step.turns for trial in turn.trials if trial.taken]
+            return [target, *(write.path for arm in taken for write in arm.writes)]
+    return []

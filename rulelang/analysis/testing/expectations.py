@@ -1,0 +1,108 @@
+"""Holding what came out against a test's `expect` lines."""
+
+from collections.abc import Iterator, Sequence
+from itertools import groupby
+from typing import Any
+
+from msgspec import Struct
+
+from rulelang.analysis.phrases import NOTHING, contrasted, name_text, value_text
+from rulelang.dataflow.outcome import Failed
+from rulelang.program.statements import ERRORS_PORT, Program
+from rulelang.values.compare import equal
+from rulelang.values.convert import adopt
+from rulelang.values.faults import Fault
+from rulelang.values.json_text import error_text
+from rulelang.values.paths import Record
+from rulelang.values.settings import Settings
+from rulelang.values.text import composed
+from rulelang.wording import counted, nearest
+
+_MOST_RUNS = 8
+_MOST_RECORDS = 5
+_ERRORS = {
+    "send": "an error",
+    "discard": "an error that discards the record",
+    "stop": "an error that stops the run",
+}
+
+
+class Expected(Struct, frozen=True):
+    port: str  # a port, "errors" or "nothing"
+    fields: Record
+    cause: str | None
+
+
+class WrongField(Struct, frozen=True):
+    name: str
+    expected: str
+    actual: str
+    note: str = ""
+
+
+class Mismatch(Struct, frozen=True):
+    text: str
+    fields: tuple[WrongField, ...] = ()
+
+
+def mismatches(
+    expected: Sequence[Expected],
+    outputs: Sequence[tuple[str, Record]],
+    failed: Failed | None,
+    settings: Settings,
+) -> list[Mismatch]:
+    first = expected[0]
+    wanted = [each.port for each in expected if each.port != NOTHING]
+    if failed:
+        cause = error_text(failed.fault)
+        if first.port != (NOTHING if failed.policy == "discard" else ERRORS_PORT):
+            return [Mismatch(f"expected {_ports(wanted)}, but got {_ERRORS[failed.policy]}: {cause}")]
+        if first.cause and composed(first.cause) not in composed(cause):
+            return [Mismatch(f"expected an error that says {value_text(first.cause)}, but it says: {cause}")]
+        return []
+    ports = [port for port, _ in outputs]
+    found = [Mismatch(f"expected {_ports(wanted)}, but got {_ports(ports)}")] if ports != wanted else []
+    if len(ports) != len(wanted):  # there is no telling which line stands for which record
+        return found
+    wrong = []
+    for number, (each, (port, record)) in enumerate(zip(expected, outputs, strict=False), 1):
+        if fields := tuple(_wrong_fields(each.fields, record, settings)):
+            which = f"record {number} of {len(ports):,}" if len(ports) > 1 else "the record"
+            differ = "field differs" if len(fields) == 1 else "fields differ"
+            wrong.append(Mismatch(f"{len(fields)} {differ} in {which} in {port}", fields))
+    more = [Mismatch(f"and in {counted(len(wrong) - _MOST_RECORDS, 'more record')}")]
+    return found + wrong[:_MOST_RECORDS] + more * (len(wrong) > _MOST_RECORDS)
+
+
+def _ports(ports: Sequence[str]) -> str:
+    if len(ports) < 2:
+        return {ERRORS_PORT: "an error"}.get(ports[0], f"a record in {ports[0]}") if ports else NOTHING
+    runs = [(port, len(list(same))) for port, same in groupby(ports)]
+    parts = [f"{count:,} in {port}" for port, count in runs[:_MOST_RUNS]] + ["…"] * (len(runs) > _MOST_RUNS)
+    where = f" in {ports[0]}" if len(runs) == 1 else f" ({', then '.join(parts)})"
+    return counted(len(ports), "record") + where
+
+
+def _wrong_fields(expected: Record, record: Record, settings: Settings) -> Iterator[WrongField]:
+    for name, value in expected.items():
+        actual, note = record.get(name), ""
+        try:
+            if equal(adopt(actual), value, settings):
+                continue
+        except Fault as fault:
+            note = error_text(fault)
+        if name not in record:
+            meant = nearest(name, record)
+            note = "there is no such field" + (f"; did you mean `{meant}`?" if meant else "")
+        yield WrongField(name, *contrasted(value, actual), note)
+
+
+def misspelled_fields(given: dict[str, Any], program: Program) -> list[Mismatch]:
+    """A field that the rules read and `given` lacks is null, which a slip in its name would hide."""
+    lacking = [path[0] for path in program.reads if path[0] not in given]
+    slips = [(name, nearest(name, lacking)) for name in given if (name,) not in program.reads]
+    return [
+        Mismatch(f"`given` has {name_text(name)}, but the rules read {name_text(meant)}")
+        for name, meant in slips
+        if meant
+    ]

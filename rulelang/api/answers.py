@@ -1,0 +1,95 @@
+"""What the API's calls give back."""
+
+from dataclasses import dataclass, field
+from decimal import Decimal
+from typing import Any
+
+from rulelang.values.json_text import to_json
+
+
+@dataclass(frozen=True, slots=True)
+class Output:
+    """A record that came out. In the port "errors" it is the input as it came, and `error` the cause."""
+
+    port: str
+    record: dict[str, Any]
+    error: str | None = None
+
+    def to_json(self) -> str:
+        """The record as one line of compact JSON, with every digit of its numbers."""
+        return to_json(self.record)
+
+
+@dataclass(frozen=True, slots=True)
+class Result:
+    """The records of each port and the errors, of the kind that went in, and the counts of `--summary`."""
+
+    ports: dict[str, Any]
+    errors: Any
+    summary: dict[str, Any]
+
+
+@dataclass(frozen=True, repr=False)
+class _Report:
+    """It prints as the text of its command, in a notebook or at a prompt too."""
+
+    _text: str = field(compare=False)
+
+    def __repr__(self) -> str:
+        return self._text
+
+
+@dataclass(frozen=True, repr=False)
+class Explanation(_Report):
+    """Why a record went where it did. `print` it to read that.
+
+    `outputs` is what `apply` gives. `error` is the cause if the record failed, under any policy.
+    """
+
+    outputs: list[Output]
+    error: str | None
+    _data: dict[str, Any]
+
+    def to_dict(self) -> dict[str, Any]:
+        """What `explain --format json` prints."""
+        return self._data
+
+
+@dataclass(frozen=True, repr=False)
+class TestReport(_Report):
+    """The names of the tests that `passed` and `failed`, and the `file:line` of each arm that is `untaken`.
+
+    It is true if there are tests and all pass, so `assert rules.test()` checks them from another suite.
+    """
+
+    __test__ = False  # for pytest, which would collect a class of this name
+
+    passed: list[str]
+    failed: list[str]
+    untaken: list[str]
+
+    def __bool__(self) -> bool:
+        return bool(self.passed) and not self.failed
+
+
+@dataclass(frozen=True, repr=False)
+class Difference(_Report):
+    """What a change of rules would do. `print` it to read that. It is true if there is any difference.
+
+    `changed` of the `read` records would move or alter. `moves` counts them by (from, to), `fields` by the
+    field that changes, and `shifts` has the exact change in the total of each number field.
+    """
+
+    read: int
+    changed: int
+    moves: dict[tuple[str, str], int]
+    fields: dict[str, int]
+    shifts: dict[str, Decimal]
+    _data: dict[str, Any]
+
+    def __bool__(self) -> bool:
+        return bool(self.changed or self._data["columns"])
+
+    def to_dict(self) -> dict[str, Any]:
+        """What `diff --format json` prints."""
+        return self._data

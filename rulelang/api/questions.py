@@ -1,0 +1,62 @@
+"""The calls that answer questions about rules. This loads only when one of them is first used."""
+
+from collections.abc import Mapping
+from datetime import datetime
+from typing import Any
+
+from rulelang.analysis.diff import Comparison, Side, settings_for_now
+from rulelang.analysis.diff.report import Report
+from rulelang.analysis.explain import Explained
+from rulelang.analysis.params import shared_out
+from rulelang.analysis.phrases import plain
+from rulelang.analysis.testing import run_tests
+from rulelang.analysis.testing.coverage import Coverage
+from rulelang.analysis.testing.report import file_lines, total_line
+from rulelang.api.answers import Difference, Explanation, Output, TestReport
+from rulelang.checker.params import read_params
+from rulelang.interpreter.frame import Run
+from rulelang.loaded import Loaded, read_now
+from rulelang.runner.memory import NAME, Records
+from rulelang.values.convert import exported
+from rulelang.values.json_text import error_text
+from rulelang.values.paths import Record
+
+Params = Mapping[str, Any] | None
+Moment = datetime | str | None
+
+
+def test(loaded: Loaded, now: Moment, params: Params) -> TestReport:
+    program = loaded.program
+    tested = run_tests(loaded, read_now(now, program.settings), read_params(program, params or {}))
+    return TestReport(
+        plain([*file_lines(tested), total_line([tested])]),
+        passed=[verdict.test.name for verdict in tested.verdicts if not verdict.mismatches],
+        failed=[verdict.test.name for verdict in tested.verdicts if verdict.mismatches],
+        untaken=[span.place for span in Coverage([tested]).untaken],
+    )
+
+
+def explain(loaded: Loaded, record: Record, now: Moment, params: Params) -> Explanation:
+    run = Run(read_now(now, loaded.program.settings), loaded.params(params))
+    explained = Explained(loaded.program, record, run)
+    error = error_text(explained.failed.fault) if explained.failed else None
+    outputs = [Output(port, fields, error) for port, fields in explained.outputs]
+    return Explanation(plain(explained.lines()), outputs, error, exported(explained.to_dict()))
+
+
+def diff(old: Loaded, new: Loaded, data: Any, now: Moment, params: Params) -> Difference:
+    moment, input = read_now(now, settings_for_now(old.program, new.program)), Records(data)
+    old_params, new_params = shared_out(params or {}, [old.program, new.program])
+    report = Report(
+        Comparison(Side(old, old_params, NAME, input, moment), Side(new, new_params, NAME, input, moment))
+    )
+    found = exported(report.found)
+    return Difference(
+        plain(report.lines()),
+        found["read"],
+        found["changed"],
+        moves={(move["from"], move["to"]): move["count"] for move in found["moves"]},
+        fields={field["field"]: field["count"] for field in found["fields"]},
+        shifts={total["field"]: total["shift"] for total in found["totals"]},
+        _data=found,
+    )

@@ -1,0 +1,55 @@
+"""`rulelang explain`."""
+
+import sys
+from contextlib import closing
+from typing import Any
+
+import click
+
+from rulelang.cli import options, terminal
+
+
+@click.command(
+    "explain",
+    epilog=options.example(
+        "rulelang explain orders.rules orders.csv --record 3",
+        """rulelang explain orders.rules orders.csv --where 'id == "A-1042"'""",
+    ),
+)
+@click.argument("rules")
+@click.argument("input")
+@click.option(
+    "--record", metavar="N", type=click.IntRange(1), help="The record's number, from 1, as in `_row`."
+)
+@click.option("--where", metavar="COND", help="Take the first record whose input fields meet this condition.")
+@options.format_flag
+@options.context_flags
+@options.input_flags
+def command(rules: str, input: str, record: int | None, where: str | None, **flags: Any) -> None:
+    """Show why one record went where it did.
+
+    It lists each statement and each arm tried, with the record's values. INPUT may be - for standard input.
+    """
+    from rulelang.analysis.explain import Explained
+    from rulelang.analysis.explain.finding import NotFound, Where, record_at
+    from rulelang.interpreter.frame import Run
+
+    if (record is None) == (where is None):
+        raise click.UsageError("name one record, with either --record N or --where COND")
+    loaded = options.load_rules(rules, flags)
+    program = loaded.program
+    condition = None if where is None else Where(where, program)
+    now, params = options.now_of(flags, program.settings), loaded.params()
+    stream, feed = options.input_file(input, flags).feed(program)
+    run = Run(now, params, feed.input.cells)
+    try:
+        with closing(stream):
+            row, fields = condition.first(feed, run) if condition else (record, record_at(feed, record or 0))
+    except NotFound as missing:
+        terminal.show_error(missing.message, missing.hint)
+        sys.exit(terminal.FAILED)
+    explained = Explained(program, fields, run, feed.headings)
+    if flags["report_format"] == "json":
+        terminal.show_json({"file": feed.name, "row": row, **explained.to_dict()})
+    else:
+        terminal.show(explained.styled(f"Record {row:,} of {feed.name}"))
