@@ -94,6 +94,8 @@ def _is_list(group: nodes.Group) -> bool:
 def _children(node: nodes.Node, tight: bool) -> list[tuple[nodes.Node, bool]]:
     children = nodes.children(node)
     match node:
+        case nodes.Comparison(operator=nodes.Word(text="in" | "not in"), operands=(left, nodes.Not())):
+            return [(left, True)]  # `x in !y` is a fault, which parentheses would hide by making a list
         case nodes.Loop(items=items):
             return [(child, child is items) for child in children]
         case nodes.Case(subject=subject, body=body):  # the values of `case ... on` are tight

@@ -50,13 +50,13 @@ _RESERVED = _one_of(word for word in vocabulary.RESERVED if word not in ALIASES)
 _LOOP = rf"(?:any|every)(?={_GAP}(?!{_RESERVED}){_WORD}{_GAP}{_one_of(['in'])})"
 _GROUP = _one_of(["all of", "any of"])
 _FIELDS = _one_of(["fields matching"])
-_CHOICES = {word for choices in vocabulary.OPTIONS.values() for word in choices}
+_CHOICES = {word for choices in vocabulary.OPTIONS.values() for word in choices} - {"list"}
 _OPTIONS = _one_of(option for option, choices in vocabulary.OPTIONS.items() if choices or " " in option)
 
 COMMENT = Rule("comment", "#.*")
 ESCAPE = rf"\\(?:u{'[0-9a-fA-F]' * 4}|.)"
-# Where a text could be either, as in the REPL, this tells statements from an expression.
-STATEMENT = re.compile(rf"{_one_of(vocabulary.STATEMENTS)}(?!{_ANY_GAP}[-+*/%=<>!?.(\[])")
+# Whether a text starts as statements do. In the REPL, it may be an expression instead.
+STATEMENT = re.compile(rf"(?:\s|#.*)*+{_one_of(vocabulary.STATEMENTS)}(?!{_ANY_GAP}[-+*/%=<>!?.])(?![(\[])")
 
 _CALL = Rule("function", rf"{_one_of(vocabulary.FUNCTIONS)}(?={_ANY_GAP}\()")
 
@@ -92,5 +92,5 @@ _TYPE = rf"(?:list{_GAP}of{_GAP})*{_one_of(vocabulary.TYPES)}(?:{_GAP}exact(?!\w
 DUE: dict[Due, tuple[Rule, ...]] = {
     "value": _VALUE,
     "type": (_CALL, Rule("type", f"(?!{_GROUP}|{_LOOP}){_TYPE}"), *_VALUE),
-    "choice": (Rule("constant", _one_of(_CHOICES)), *_VALUE),
+    "choice": (Rule("constant", _one_of(_CHOICES)),),
 }

@@ -8,7 +8,7 @@ from typing import ClassVar
 from pygments import token
 from pygments.lexer import Lexer
 
-_TOKENS = {
+TOKENS = {
     "comment": token.Comment.Single,
     "text": token.String,
     "regex": token.String.Regex,
@@ -37,29 +37,25 @@ class RulelangLexer(Lexer):
     """Highlights a rules file or a lone expression, finished or not."""
 
     name = "Rulelang"
-    aliases: ClassVar[list[str]] = ["rulelang", "rules"]  # type: ignore[misc]
-    filenames: ClassVar[list[str]] = ["*.rules"]  # type: ignore[misc]
+    aliases: ClassVar[list[str]] = ["rulelang", "rules"]
+    filenames: ClassVar[list[str]] = ["*.rules"]
 
     def get_tokens_unprocessed(self, text: str) -> Iterator[tuple[int, token._TokenType, str]]:
         # Pygments imports every plug-in to look for a lexer, and must not pay for the grammar then.
         from rulelang.ide.highlighting import ANYWHERE, COMMENT, DUE, STATEMENT
 
-        offset, started = 0, False
-        due = DUE["value"]
+        offset = 0
+        due = () if STATEMENT.match(text) else DUE["value"]
         while offset < len(text):
-            kind = token.Whitespace
             if found := _spaces(text, offset):
-                pass
-            elif found := _compiled(COMMENT.pattern).match(text, offset):
-                kind = _TOKENS[COMMENT.role]
+                kind = token.Whitespace
             else:
-                if not started and STATEMENT.match(text, offset):
-                    due = ()
-                rules, due, started, kind = (*due, *ANYWHERE), (), True, token.Text
-                for rule in rules:
+                for rule in (*due, *ANYWHERE):
                     if found := _compiled(rule.pattern).match(text, offset):
-                        kind, due = _TOKENS[rule.role], DUE[rule.due] if rule.due else ()
                         break
+                kind = TOKENS[rule.role] if found else token.Text
+                if rule is not COMMENT:
+                    due = DUE[rule.due] if rule.due else ()
             end = found.end() if found else offset + 1
             yield offset, kind, text[offset:end]
             offset = end
