@@ -57,12 +57,24 @@ class _Commands(click.Group):
 
 @click.group(
     cls=_Commands,
+    invoke_without_command=True,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
     epilog="\b\nExample:\n  rulelang run orders.rules orders.csv -o out",
 )
 @click.version_option(__version__, message="rulelang %(version)s")
-def group() -> None:
-    """Route, classify, split and spawn records by rules that read like the policy they state."""
+@click.pass_context
+def group(context: click.Context) -> None:
+    """Route, classify, split and spawn records by rules that read like the policy they state.
+
+    With no command, it starts the REPL in a terminal.
+    """
+    if context.invoked_subcommand is None:
+        from rulelang.cli import repl
+
+        if repl.is_interactive():
+            repl.command.invoke(repl.command.make_context("repl", [], context))
+        else:
+            terminal.show_text(context.get_help())
 
 
 def main() -> None:

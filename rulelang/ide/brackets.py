@@ -1,0 +1,44 @@
+"""Brackets, quotes and comments in text that need not parse."""
+
+import re
+from collections.abc import Iterator
+
+from rulelang.syntax import words
+
+CLOSERS = {"{": "}", "[": "]", "(": ")"}
+
+# Without a parser, a slash starts a regex where no value has just ended.
+_BEFORE_REGEX = r"(?:[(,\[=]|\b(?:matches|match|matching|by))\s*+"
+_PIECE = re.compile(
+    rf"(?P<comment>#.*)|{words.TEXT_PATTERN}|`(?:[^`\n]++|``)*+`"
+    rf"|(?P<before>{_BEFORE_REGEX})(?={words.REGEX_PATTERN})|(?P<unclosed>[\"'`].*)|(?P<bracket>[()\[\]{{}}])"
+)
+_REGEX = re.compile(words.REGEX_PATTERN)
+
+
+def pieces(text: str, start: int = 0) -> Iterator[tuple[str, int, int]]:
+    """The kind, start and end of each "bracket", "comment", "quoted" literal and "unclosed" one."""
+    while found := _PIECE.search(text, start):
+        start = found.end()
+        if found.lastgroup != "before":
+            yield found.lastgroup or "quoted", *found.span()
+            continue
+        if found[0][0] in CLOSERS:
+            yield "bracket", found.start(), found.start() + 1
+        regex = _REGEX.match(text, start)
+        assert regex is not None
+        start = regex.end()
+        yield "quoted", *regex.span()
+
+
+def open_brackets(text: str) -> list[int]:
+    """The offsets of the brackets that are still open at the end, outermost first."""
+    offsets: list[int] = []
+    for kind, start, _ in pieces(text):
+        if kind == "bracket" and text[start] in CLOSERS:
+            offsets.append(start)
+        elif kind == "bracket":
+            # A closer also ends whatever was left open inside its pair.
+            pairs = [n for n, offset in enumerate(offsets) if CLOSERS[text[offset]] == text[start]]
+            del offsets[pairs[-1] if pairs else len(offsets) :]
+    return offsets

@@ -1,0 +1,44 @@
+"""The other files that rules name: includes and rule tables."""
+
+from collections.abc import Iterator
+
+from rulelang.checker.files import Files, beside
+from rulelang.source import Source
+from rulelang.syntax import nodes
+from rulelang.syntax.parser import parse_file
+
+
+def statements_of(node: nodes.Node) -> Iterator[nodes.Statement]:
+    """Every statement inside a node, in the order of the source."""
+    for child in nodes.children(node):
+        if isinstance(child, nodes.Statement):
+            yield child
+        if isinstance(child, nodes.Route | nodes.RouteArm | nodes.Stage | nodes.Block):
+            yield from statements_of(child)
+
+
+def links(tree: nodes.File) -> Iterator[nodes.Text]:
+    """Each text that names a file."""
+    for statement in statements_of(tree):
+        if isinstance(statement, nodes.Include):
+            yield statement.path
+        elif isinstance(statement, nodes.Case | nodes.Spawn) and statement.table:
+            yield statement.table
+
+
+def ways_in(source: Source, files: Files) -> dict[str, nodes.Text]:
+    """For each file that a check has read, by its absolute path, the link in `source` that leads to it."""
+    found: dict[str, nodes.Text] = {}
+    pending: list[tuple[Source, nodes.Text | None]] = [(source, None)]
+    for naming, first in pending:
+        if (tree := parse_file(naming).tree) is None:
+            continue
+        included = [node.path for node in tree.statements if isinstance(node, nodes.Include)]
+        for link in links(tree):
+            path = files.absolute(beside(naming.name, link.value))
+            if path in files.read_so_far and path not in found:
+                found[path] = first or link
+                if link in included:
+                    text = files.read_so_far[path].decode(errors="replace")
+                    pending.append((Source.of_file(path, text), found[path]))
+    return found

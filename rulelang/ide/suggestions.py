@@ -1,0 +1,65 @@
+"""What completion offers, by kind: fields and names, functions, operators and keywords."""
+
+from collections.abc import Iterable, Iterator
+
+from msgspec import Struct
+
+from rulelang.checker.scope import Scope
+from rulelang.ide.topics import Topic, topic
+from rulelang.library import FUNCTIONS, OPERATORS, Function
+from rulelang.syntax.words import written_name
+from rulelang.values.types import ANY, BOOLEAN, NAMED, Type
+
+
+class Suggestion(Struct, frozen=True):
+    text: str  # as it goes into the rules
+    kind: str  # "field", "name", "function", "operator", "keyword", "option", "type", "port" or "column"
+    detail: str = ""
+    topic: Topic | None = None
+
+
+def plain(kind: str, texts: Iterable[str]) -> list[Suggestion]:
+    return [Suggestion(text, kind) for text in texts]
+
+
+def keywords(texts: Iterable[str]) -> list[Suggestion]:
+    return [Suggestion(text, "keyword", "", topic(text)) for text in texts]
+
+
+def functions() -> Iterator[Suggestion]:
+    for name, function in FUNCTIONS.items():
+        yield Suggestion(name, "function", function.signature, topic(name))
+
+
+def fields(types: Iterable[tuple[str, Type]], hidden: Iterable[str] = ()) -> Iterator[Suggestion]:
+    """A field that another name hides is reached in backticks."""
+    for name, type in types:
+        if type.kind != "dropped":
+            yield Suggestion(f"`{name}`" if name in hidden else written_name(name), "field", _shown(type))
+
+
+def names(scope: Scope) -> Iterator[Suggestion]:
+    for name, named in scope.names.items():
+        yield Suggestion(name, "name", _shown(named.value.type))
+
+
+def _shown(type: Type) -> str:
+    return str(ANY if type.kind in ("invalid", "null") else type)
+
+
+def operators(left: Type, typed: str = "") -> Iterator[Suggestion]:
+    """Those that fit the left side. Of one whose first words are `typed`, only the rest."""
+    for spelling, function in OPERATORS.items():
+        if spelling.startswith(typed) and spelling != "shift" and _fits(function, left):
+            yield Suggestion(spelling.removeprefix(typed), "operator", "", topic(spelling))
+
+
+def _fits(operator: Function, left: Type) -> bool:
+    takes = operator.takes[0]
+    if left.kind == "any":
+        return True
+    if operator.name.removeprefix("is ") in NAMED:  # `is number` asks how text can be read
+        return left.kind == "text"
+    if operator.returns != BOOLEAN:
+        return left.kind in ("number", "text") or (operator.name in "+-" and left.kind in ("moment", "date"))
+    return any(each.kind in ("any", left.kind) for each in (takes if isinstance(takes, tuple) else (takes,)))

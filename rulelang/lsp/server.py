@@ -1,0 +1,97 @@
+"""Connects the protocol's messages to the checks and the answers."""
+
+import asyncio
+from collections.abc import Callable
+from typing import Any
+
+from lsprotocol import types
+from pygls.lsp.server import LanguageServer
+
+from rulelang import __version__
+from rulelang.lsp.answers import Answers
+from rulelang.lsp.buffers import Buffers
+from rulelang.lsp.checking import Checking, is_rules
+
+_QUESTIONS: dict[str, tuple[Callable[[Answers, Any], Any], object]] = {
+    types.TEXT_DOCUMENT_COMPLETION: (Answers.completion, types.CompletionOptions([".", "`"])),
+    types.TEXT_DOCUMENT_SIGNATURE_HELP: (Answers.signature_help, types.SignatureHelpOptions(["(", ","])),
+    types.TEXT_DOCUMENT_HOVER: (Answers.hover, None),
+    types.TEXT_DOCUMENT_DEFINITION: (Answers.definition, None),
+    types.TEXT_DOCUMENT_REFERENCES: (Answers.references, None),
+    types.TEXT_DOCUMENT_DOCUMENT_SYMBOL: (Answers.symbols, None),
+    types.TEXT_DOCUMENT_FORMATTING: (Answers.formatting, None),
+}
+_WATCHED = "**/*.{rules,csv,tsv,xlsx}"
+
+
+def serve() -> None:
+    """Speak with one editor on standard input and output, until it leaves."""
+    # Whole texts: pygls applies partial changes to lines that also end at U+2028 or a form feed.
+    server = LanguageServer("rulelang", __version__, types.TextDocumentSyncKind.Full)
+    checking = Checking(server)
+    _follow_files(server, checking)
+    _offer_fixes(server, checking)
+    for method, (answer, options) in _QUESTIONS.items():
+        _answer_with(server, method, answer, options)
+    server.start_io()
+
+
+def _answer_with(
+    server: LanguageServer, method: str, answer: Callable[[Answers, Any], Any], options: object
+) -> None:
+    @server.feature(method, options)
+    async def asked(params: Any) -> Any:
+        buffers, uri = Buffers(server.workspace), params.text_document.uri
+        if uri not in buffers.paths or not is_rules(buffers.paths[uri]):
+            return None
+        return await asyncio.to_thread(answer, Answers(buffers, uri), params)
+
+
+def _follow_files(server: LanguageServer, checking: Checking) -> None:
+    @server.feature(types.INITIALIZED)
+    def watch(params: types.InitializedParams) -> None:
+        workspace = server.client_capabilities.workspace
+        watching = workspace.did_change_watched_files if workspace else None
+        if watching and watching.dynamic_registration:
+            options = types.DidChangeWatchedFilesRegistrationOptions([types.FileSystemWatcher(_WATCHED)])
+            wish = types.Registration("files", types.WORKSPACE_DID_CHANGE_WATCHED_FILES, options)
+            server.client_register_capability(types.RegistrationParams([wish]))
+
+    @server.feature(types.TEXT_DOCUMENT_DID_OPEN)
+    def opened(params: types.DidOpenTextDocumentParams) -> None:
+        checking.edited(params.text_document.uri, pause=0)
+
+    @server.feature(types.TEXT_DOCUMENT_DID_CHANGE)
+    def edited(params: types.DidChangeTextDocumentParams) -> None:
+        checking.edited(params.text_document.uri)
+
+    @server.feature(types.TEXT_DOCUMENT_DID_SAVE)
+    def saved(params: types.DidSaveTextDocumentParams) -> None:
+        checking.saved(params.text_document.uri)
+
+    @server.feature(types.TEXT_DOCUMENT_DID_CLOSE)
+    def closed(params: types.DidCloseTextDocumentParams) -> None:
+        checking.closed(params.text_document.uri)
+
+    @server.feature(types.WORKSPACE_DID_CHANGE_WATCHED_FILES)
+    def changed_on_disk(params: types.DidChangeWatchedFilesParams) -> None:
+        checking.changed_on_disk([change.uri for change in params.changes])
+
+
+def _offer_fixes(server: LanguageServer, checking: Checking) -> None:
+    @server.feature(types.TEXT_DOCUMENT_CODE_ACTION, types.CodeActionOptions([types.CodeActionKind.QuickFix]))
+    async def fixes(params: types.CodeActionParams) -> list[types.CodeAction]:
+        uri, asked = params.text_document.uri, params.range
+        return [
+            types.CodeAction(
+                mark.fix[0],
+                types.CodeActionKind.QuickFix,
+                [mark.diagnostic],
+                is_preferred=True,
+                edit=types.WorkspaceEdit({uri: [mark.fix[1]]}),
+            )
+            for mark in await checking.marks_in(uri)
+            if mark.fix
+            and mark.diagnostic.range.start.line <= asked.end.line
+            and asked.start.line <= mark.diagnostic.range.end.line
+        ]

@@ -1,0 +1,1 @@
+"""The REPL. A Session takes one entry at a time; `prompt` feeds it from a terminal, `entries` from lines."""

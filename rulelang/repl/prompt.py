@@ -1,0 +1,172 @@
+"""The REPL in a terminal, on prompt-toolkit."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+
+from platformdirs import user_state_path
+from prompt_toolkit import PromptSession, print_formatted_text
+from prompt_toolkit.completion import CompleteEvent, Completer, Completion, PathCompleter
+from prompt_toolkit.document import Document
+from prompt_toolkit.formatted_text import FormattedText, StyleAndTextTuples
+from prompt_toolkit.history import FileHistory, History, InMemoryHistory
+from prompt_toolkit.key_binding import KeyBindings, KeyPressEvent
+from prompt_toolkit.lexers import DynamicLexer, Lexer, PygmentsLexer
+from prompt_toolkit.styles import Style
+
+from rulelang.diagnostics import printable
+from rulelang.ide.brackets import CLOSERS, open_brackets
+from rulelang.ide.pygments_lexer import RulelangLexer
+from rulelang.ide.topics import topic_names
+from rulelang.repl.commands import COMMANDS, enter
+from rulelang.repl.completing import suggestions_for
+from rulelang.repl.entries import command_in, entries, is_unfinished, is_whole
+from rulelang.repl.screen import Screen
+from rulelang.repl.session import Session
+
+_INDENT = "  "
+_LEXER = PygmentsLexer(RulelangLexer)
+# The terminal's own colours, which suit its background.
+_STYLE = Style.from_dict(
+    {
+        "prompt": "ansigreen bold",
+        "margin": "ansiblue",
+        "bottom-toolbar": "noreverse ansibrightblack",
+        "pygments.keyword": "ansimagenta",
+        "pygments.keyword.constant": "ansicyan",
+        "pygments.keyword.type": "ansicyan",
+        "pygments.operator.word": "ansimagenta",
+        "pygments.name.builtin": "ansiblue",
+        "pygments.name.function": "ansiblue",
+        "pygments.name.label": "ansiyellow",
+        "pygments.literal.string": "ansigreen",
+        "pygments.literal.string.regex": "ansired",
+        "pygments.literal.number": "ansicyan",
+        "pygments.comment": "ansibrightblack italic",
+    }
+)
+
+
+class TerminalScreen(Screen):
+    def rules(self, text: str) -> None:
+        document = Document("\n".join(printable(line.expandtabs(2)) for line in text.rstrip().split("\n")))
+        highlighted, margin = _LEXER.lex_document(document), len(str(document.line_count)) + 2
+        pieces: StyleAndTextTuples = []
+        for line in range(document.line_count):
+            pieces += [("class:margin", f"{line + 1:>{margin}}  "), *highlighted(line), ("", "\n")]
+        print_formatted_text(
+            FormattedText(pieces), style=_STYLE, include_default_pygments_style=False, end=""
+        )
+
+
+class _Completer(Completer):
+    def __init__(self, session: Session) -> None:
+        self._session = session
+
+    def get_completions(self, document: Document, complete_event: CompleteEvent) -> Iterable[Completion]:
+        before = document.text_before_cursor
+        command = command_in(before)
+        if command is None:
+            return self._in_rules(document.text, len(before), complete_event, statements=True)
+        if command.end("name") == len(before):
+            return (
+                Completion(name, -len(command["name"]), display_meta=each.text)
+                for name, each in COMMANDS.items()
+                if name.startswith(command["name"])
+            )
+        argument, takes = command["argument"], getattr(COMMANDS.get(command["name"]), "argument", "")
+        if takes in ("FILE", "RULES"):
+            return PathCompleter(expanduser=True).get_completions(Document(argument), complete_event)
+        if takes == "EXPR":
+            return self._in_rules(argument, len(argument), complete_event, statements=False)
+        names = topic_names() if command["name"] == "help" else []
+        return (Completion(name, -len(argument)) for name in names if name.startswith(argument))
+
+    def _in_rules(
+        self, text: str, offset: int, event: CompleteEvent, statements: bool
+    ) -> Iterator[Completion]:
+        # Unasked, a menu opens only within a word.
+        last = text[offset - 1 : offset]
+        if event.completion_requested or last.isalnum() or last in ("_", ".", "`"):
+            length, found = suggestions_for(self._session, text, offset, statements)
+            for each in found:
+                yield Completion(each.text, -length, display_meta=each.detail or each.kind)
+
+
+def _keys() -> KeyBindings:
+    keys = KeyBindings()
+
+    @keys.add("enter")
+    def finish_line(event: KeyPressEvent) -> None:
+        buffer = event.current_buffer
+        if buffer.complete_state and buffer.complete_state.current_completion:
+            buffer.complete_state = None
+        elif is_unfinished(buffer.text):
+            buffer.insert_text("\n" + _INDENT * len(open_brackets(buffer.document.text_before_cursor)))
+        else:
+            buffer.validate_and_handle()
+
+    def close_bracket(event: KeyPressEvent) -> None:
+        buffer = event.current_buffer
+        line = buffer.document.current_line_before_cursor
+        buffer.insert_text(event.data)
+        if line.isspace():
+            depth = len(open_brackets(buffer.document.text_before_cursor))
+            buffer.delete_before_cursor(len(line) + 1)
+            buffer.insert_text(_INDENT * depth + event.data)
+
+    for closer in CLOSERS.values():
+        keys.add(closer)(close_bracket)
+    return keys
+
+
+def _history() -> History:
+    with suppress(OSError, RuntimeError):
+        path = user_state_path("rulelang", ensure_exists=True) / "history"
+        path.touch(mode=0o600)  # entries may hold records
+        path.open("ab").close()
+        return FileHistory(path)
+    return InMemoryHistory()
+
+
+def _status(session: Session) -> str:
+    if session.records is None:
+        return "no data: try :data FILE"
+    return (
+        "a typed record"
+        if session.is_typed_record
+        else printable(f"{session.record_name} of {session.current.name}")
+    )
+
+
+def converse(session: Session) -> None:
+    def lexer() -> Lexer | None:
+        command = command_in(prompt.default_buffer.text)
+        return _LEXER if command is None or command["name"] in ("type", "record") else None
+
+    prompt: PromptSession[str] = PromptSession(
+        [("class:prompt", "> ")],
+        multiline=True,
+        prompt_continuation=[("class:prompt", ". ")],
+        lexer=DynamicLexer(lexer),
+        style=_STYLE,
+        include_default_pygments_style=False,
+        completer=_Completer(session),
+        complete_in_thread=True,
+        key_bindings=_keys(),
+        history=_history(),
+        bottom_toolbar=lambda: _status(session),
+        reserve_space_for_menu=6,
+    )
+    while not session.has_ended:
+        try:
+            text = prompt.prompt()
+        except KeyboardInterrupt:
+            continue
+        except EOFError:
+            return
+        try:
+            # What was pasted may be several entries.
+            for entry in [text] if is_whole(text) else entries(text.split("\n")):
+                enter(session, entry)
+        except KeyboardInterrupt:
+            session.screen.tell([("", "\ninterrupted")])

@@ -1,0 +1,214 @@
+"""What the REPL says of many records: where a condition holds, what a statement does, where all end."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+
+from rulelang.dataflow.outcome import Failed
+from rulelang.diagnostics import Styled, printable
+from rulelang.program import statements as st
+from rulelang.repl.draft import ONWARD, VALUE, Trial
+from rulelang.repl.tables import ROWS, grid, record_table
+from rulelang.repl.ways import Way, Ways
+from rulelang.values.json_text import describe
+from rulelang.values.paths import Path, Record, value_at
+from rulelang.wording import counted
+
+Lines = Iterator[list[Styled]]
+
+_Example = tuple[int, int, str, Record]  # its place among all, its number, its port and its fields
+
+_DISCARDED = "(discarded)"
+_MOST_ARMS = 12
+_MOST_CAUSES = 3
+_AFTER_FAILURE = {"send": "", "discard": " and be discarded", "stop": " and stop the run"}
+
+
+class Failures:
+    """Record errors, counted by their cause."""
+
+    def __init__(self) -> None:
+        self._counts: Counter[object] = Counter()
+        self._first: dict[object, Failed] = {}
+
+    def add(self, failed: Failed) -> None:
+        cause = failed.rule, failed.fault.subject, failed.fault.problem
+        self._counts[cause] += 1
+        self._first.setdefault(cause, failed)
+
+    @property
+    def total(self) -> int:
+        return self._counts.total()
+
+    def lines(self) -> Lines:
+        for cause, count in self._counts.most_common(_MOST_CAUSES):
+            first = self._first[cause]
+            which = f"record {first.position:,}" if count == 1 else counted(count, "record")
+            like = "" if count == 1 else f", like record {first.position:,}"
+            lead = f"{which} would fail{_AFTER_FAILURE[first.policy]}"
+            yield [("warning", lead), ("", f"{like}: {printable(describe(first.fault))}")]
+            if first.fault.hint:
+                yield [("frame", "  = "), ("", first.fault.hint)]
+        if (others := len(self._counts) - _MOST_CAUSES) > 0:
+            yield [("warning", f"and {counted(others, 'more cause')}")]
+
+
+def onward(way: Way) -> list[Record]:
+    return [record for port, record in way.delivered if port == ONWARD]
+
+
+def fails_in(trial: Trial, way: Way) -> bool:
+    """Whether the trial's expression is what the record failed in."""
+    return bool(way.failed and way.failed.site is trial.program.body[-2].site)
+
+
+def _among(ways: Ways, arrived: int, all_arrive: bool) -> str:
+    if all_arrive:
+        return ways.extent
+    return f"the {counted(arrived, 'record')} at this point, from {ways.extent}"
+
+
+def holding(trial: Trial, ways: Ways, width: int) -> Lines:
+    """For how many records a condition holds, with the first of them."""
+    rows: list[tuple[int, Record]] = []
+    failures, holds, arrived, all_arrive = Failures(), 0, 0, True
+    for way in ways:
+        records = onward(way)
+        if way.failed and fails_in(trial, way):
+            failures.add(way.failed)
+            arrived += 1
+            continue
+        arrived += len(records)
+        all_arrive &= len(records) == 1
+        for record in records:
+            if record.pop(VALUE):
+                holds += 1
+                rows += [(way.number, record)] if len(rows) < ROWS else []
+    yield [("", "holds for "), ("message", f"{holds:,}"), ("", f" of {_among(ways, arrived, all_arrive)}")]
+    if rows:
+        yield from record_table(rows, trial.fields, width)
+    yield from failures.lines()
+
+
+def effect(trial: Trial, before: Ways, after: Ways, width: int) -> Lines:
+    """What new statements do to the records that get to them."""
+    first_arm = len(before.interpreter.program.arms)
+    failures, ports, hits = Failures(), Counter[str](), Counter[int]()
+    examples = _Examples(trial.fields)
+    arrived, all_arrive = 0, True
+    for way, earlier in zip(after, before.unhurried(), strict=False):
+        coming = len(onward(earlier))
+        arrived, all_arrive = arrived + coming, all_arrive and coming == 1
+        if coming and way.failed:
+            failures.add(way.failed)
+        elif coming:
+            outputs = _without(way.delivered, [port for port, _ in earlier.delivered if port != ONWARD])
+            # Of the records that a spawn has made, it is not known which ones were discarded.
+            discarded = onward(earlier)[0] if coming == 1 else {}
+            outputs += [(_DISCARDED, discarded)] * (coming - len(outputs))
+            for port, record in outputs:
+                ports[port] += 1
+                examples.offer(way.number, port, record)
+            hits.update(way.hits)
+    yield from examples.lines(width, with_ports=set(ports) != {ONWARD})
+    yield from _arms(trial.program.arms, first_arm, hits, width)
+    yield _tally(_among(after, arrived, all_arrive), ports, failures)
+    yield from failures.lines()
+
+
+def new_failures(before: Ways, after: Ways) -> Lines:
+    failures = Failures()
+    for way, earlier in zip(after, before.unhurried(), strict=False):
+        if way.failed and not earlier.failed:
+            failures.add(way.failed)
+    return failures.lines()
+
+
+def _without(delivered: list[tuple[str, Record]], ports: list[str]) -> list[tuple[str, Record]]:
+    """All but those that the earlier statements delivered."""
+    left = Counter(ports)
+    kept = []
+    for port, record in delivered:
+        left[port] -= 1
+        kept += [(port, record)] if left[port] < 0 else []
+    return kept
+
+
+class _Examples:
+    """A few records that differ: first in their port, then in the field that was named last."""
+
+    def __init__(self, fields: list[Path]) -> None:
+        self._fields = fields
+        self._offered = 0
+        self._by_port: dict[object, _Example] = {}
+        self._by_value: dict[object, _Example] = {}
+        self._first: dict[object, _Example] = {}
+
+    def offer(self, number: int, port: str, record: Record) -> None:
+        self._offered += 1
+        if not record:
+            return
+        value = repr(value_at(record, self._fields[-1])) if self._fields else None
+        for kept, key in ((self._by_port, port), (self._by_value, value), (self._first, self._offered)):
+            if len(kept) < ROWS:
+                kept.setdefault(key, (self._offered, number, port, record))
+
+    def lines(self, width: int, with_ports: bool) -> Lines:
+        ranked = {
+            each[0]: each for kept in (self._by_port, self._by_value, self._first) for each in kept.values()
+        }
+        if chosen := sorted(list(ranked.values())[:ROWS]):
+            rows = [(number, record) for _, number, _, record in chosen]
+            ports = [_port(port) for _, _, port, _ in chosen] if with_ports else []
+            yield from record_table(rows, self._fields, width, ports, only_named=True)
+
+
+def _port(port: str) -> Styled:
+    return "frame" if port in (ONWARD, _DISCARDED) else "good", port
+
+
+def _arms(arms: Sequence[st.Site], first: int, hits: Counter[int], width: int) -> Lines:
+    ids = range(first, len(arms))
+    shown = sorted(sorted(ids, key=lambda arm: -hits[arm])[:_MOST_ARMS])
+    rows = [[("", f"{hits[arm]:,}"), ("", _arm_text(arms[arm], width))] for arm in shown]
+    if rows:
+        yield []
+        yield from grid(["taken", "arm"], rows, width)
+    if len(shown) < len(ids):
+        yield [("frame", f"  and {counted(len(ids) - len(shown), 'more arm')}")]
+
+
+def _arm_text(site: st.Site, width: int) -> str:
+    span = site.span
+    return printable((f"{span.place}  " if span.source.cell else "") + span.excerpt(width))
+
+
+def _tally(among: str, ports: Counter[str], failures: Failures) -> list[Styled]:
+    going_on = "goes on" if ports[ONWARD] == 1 else "go on"
+    phrases = {ONWARD: going_on, _DISCARDED: "discarded"}
+    parts = [f"{count:,} {phrases.get(port, f'to {port}')}" for port, count in ports.most_common()]
+    parts += [f"{failures.total:,} failed"] if failures.total else []
+    return [("", f"of {among}: "), ("message", ", ".join(parts) or "nothing")]
+
+
+def destinations(ways: Ways, width: int) -> Lines:
+    """Each port with its first records."""
+    program = ways.interpreter.program
+    rows: dict[str, list[tuple[int, Record]]] = {port: [] for port in program.ports}
+    failures, ports = Failures(), Counter[str]()
+    for way in ways:
+        if way.failed:
+            failures.add(way.failed)
+            continue
+        ports.update([port for port, _ in way.delivered] or [_DISCARDED])
+        for port, record in way.delivered:
+            if len(rows[port]) < ROWS:
+                names = ways.interpreter.layout.names(tuple(way.record))[port]
+                rows[port].append((way.number, {name: record.get(name) for name in names}))
+    own = {*dict(ways.sample.type.fields), *ways.feed.names}
+    for port, first in rows.items():
+        yield [("good", port), ("", f": {counted(ports[port], 'record')}")]
+        if first:
+            new = [(name,) for _, record in first for name in record if name not in own]
+            yield from record_table(first, [*new, *program.reads], width)
+    yield _tally(ways.extent, ports, failures)
+    yield from failures.lines()

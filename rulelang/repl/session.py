@@ -1,0 +1,230 @@
+"""One sitting: the working program, the data and the current record, and what typed rules do with them."""
+
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from datetime import UTC, datetime
+from typing import Any
+
+from msgspec.structs import replace
+
+from rulelang.analysis.testing import run_tests
+from rulelang.analysis.testing.report import file_lines
+from rulelang.checker.params import complete_params, read_params
+from rulelang.diagnostics import Diagnostic, Message, RulesError, Styled, printable
+from rulelang.interpreter.expressions import Expressions
+from rulelang.interpreter.frame import Frame, Run
+from rulelang.loaded import Loaded
+from rulelang.program import expressions as ex
+from rulelang.program.statements import Program
+from rulelang.repl import reports
+from rulelang.repl.draft import UNNAMED, VALUE, Draft, Trial
+from rulelang.repl.sample import Sample, read_sample
+from rulelang.repl.screen import Screen
+from rulelang.repl.tables import ROWS, shown_type
+from rulelang.repl.ways import Way, Ways
+from rulelang.runner.inputs import InputFile
+from rulelang.source import Source
+from rulelang.syntax import nodes
+from rulelang.values.faults import Fault
+from rulelang.values.json_text import describe, to_json
+from rulelang.values.settings import Settings
+from rulelang.values.types import BOOLEAN, Type
+from rulelang.wording import nearest
+
+NEVER_SEEN = Message(
+    "missing-field", "no record here has a field `{name}`, so it is null", severity="warning"
+)
+NO_DATA_HINT = 'load records with `:data FILE`, or type one with `:record {"amount": 5}`'
+
+_CHANGES_NO_FIELD = nodes.Let | nodes.Param | nodes.Setting | nodes.OnError
+_LONGEST_VALUE = 4_000
+_NO_RECORD = Sample("", [{}])
+
+
+class Session:
+    """`name_file` makes an input of what follows `:data`. `now` is None where it is the present."""
+
+    def __init__(
+        self,
+        screen: Screen,
+        settings: Settings,
+        params: Mapping[str, str],
+        now: datetime | None,
+        name_file: Callable[[str, list[str]], InputFile],
+    ) -> None:
+        self.screen = screen
+        self.name_file = name_file
+        self.drafts = [Draft(Source(UNNAMED, ""), settings)]  # the last is the working program
+        self.file: InputFile | None = None
+        self.data: Sample | None = None
+        self.current = _NO_RECORD
+        self.own_files: list[str] = []  # those that `:save` may replace
+        self.has_ended = False
+        self._params = params
+        self._now = now
+
+    @property
+    def draft(self) -> Draft:
+        return self.drafts[-1]
+
+    @property
+    def records(self) -> Sample | None:
+        """What statements are tried on."""
+        return self.data or (None if self.current is _NO_RECORD else self.current)
+
+    @property
+    def is_typed_record(self) -> bool:
+        return not (self.data and self.current.name == self.data.name)
+
+    @property
+    def record_name(self) -> str:
+        return "the record" if self.is_typed_record else f"record {self.current.first:,}"
+
+    @property
+    def fields_type(self) -> Type:
+        """The fields that the records at hand have."""
+        fields = dict(self.data.type.fields if self.data else ())
+        return Type("record", fields=tuple((dict(self.current.type.fields) | fields).items()))
+
+    def params(self, program: Program) -> dict[str, Any]:
+        """Raises RulesError."""
+        given = {name: value for name, value in self._params.items() if name in program.params}
+        return complete_params(program, read_params(program, given))
+
+    def ways(self, program: Program, sample: Sample) -> Ways:
+        return Ways(program, sample, self._now or datetime.now(UTC), self.params(program))
+
+    def open_data(self, file: InputFile, program: Program) -> None:
+        data = read_sample(file, program)
+        self.file, self.data = file, data
+        self.current = data.only(1) if data.records else _NO_RECORD
+
+    def evaluate(self, text: str) -> None:
+        trial = self.draft.evaluating(text)
+        with _as_typed(trial):
+            self.params(trial.program)
+            is_constant = _is_constant(trial.expression)
+            way = None if is_constant else next(iter(self.ways(trial.program, self.current)))
+        self.screen.diagnostics(trial.warnings + self._never_seen(trial))
+        if way is None:
+            self._show_constant(trial)
+            return
+        self._show_values(trial, way)
+        if self.records is None:
+            self.screen.note(f"every field is null: {NO_DATA_HINT}")
+        elif self.data and trial.expression.type == BOOLEAN:
+            with _as_typed(trial):
+                ways = self.ways(trial.program, self.data)
+            self.screen.lines(reports.holding(trial, ways, self.screen.width))
+
+    def _show_constant(self, trial: Trial) -> None:
+        """It has its value whether or not the current record gets this far."""
+        run = Run(self._now or datetime.now(UTC), self.params(trial.program))
+        try:
+            value = Expressions(trial.program.settings).compile(trial.expression)(Frame({}, {}, run, {}, []))
+        except Fault as fault:
+            self.screen.error(describe(fault), fault.hint)
+        else:
+            self._show_value([value], trial.expression.type)
+
+    def _show_values(self, trial: Trial, way: Way) -> None:
+        records = reports.onward(way)
+        if records:
+            self._show_value([record[VALUE] for record in records], trial.expression.type)
+        if len(records) > 1:
+            self.screen.say(
+                f"one value for each of the {len(records):,} records that {self.record_name} makes"
+            )
+        if way.failed and reports.fails_in(trial, way):
+            self.screen.error(describe(way.failed.fault), way.failed.fault.hint)
+        elif not records:
+            self.screen.note(f"{self.record_name} does not get this far: {_fate(way)}")
+
+    def _show_value(self, values: list[Any], type: Type) -> None:
+        text = ", ".join(map(to_json, values[:ROWS])) + ", …" * (len(values) > ROWS)
+        text = text if len(text) <= _LONGEST_VALUE else f"{text[:_LONGEST_VALUE]}… ({len(text):,} characters)"
+        self.screen.show([("message", text), ("frame", f" : {shown_type(type, values[0])}")])
+
+    def _never_seen(self, trial: Trial) -> list[Diagnostic]:
+        """A header is held against the rules before they run, but JSON has none."""
+        if self.records is None or self.records.columns is not None:
+            return []
+        found = []
+        for path, read in trial.program.reads.items():
+            holder = self.fields_type
+            for name in path[:-1]:
+                holder = dict(holder.fields).get(name, BOOLEAN)
+            known = dict(holder.fields)
+            if (
+                holder.kind == "record"
+                and path[-1] not in known
+                and read.required
+                and trial.is_typed(read.span)
+            ):
+                meant = nearest(path[-1], known)
+                hint = f"did you mean `{meant}`?" if meant else None
+                found.append(NEVER_SEEN.at(read.span, hint=hint, name=".".join(path)))
+        return trial.as_typed(found)
+
+    def add(self, typed: nodes.File) -> None:
+        """Let statements join the working program. After a fault or Ctrl-C it is as it was."""
+        old = self.draft
+        if all(isinstance(node, nodes.Test) for node in typed.statements):
+            self._add_tests(typed)
+            return
+        trial = old.trying(typed.span.text)
+        new = old.joined(typed, trial.ends)
+        changes_fields = not all(isinstance(node, _CHANGES_NO_FIELD) for node in typed.statements)
+        with _as_typed(trial):
+            lines = self._effect(trial, changes_fields)
+        self.drafts.append(new)
+        self.screen.diagnostics(trial.warnings + self._never_seen(trial))
+        if self.records and not changes_fields and isinstance(last := typed.statements[-1], nodes.Let):
+            self.evaluate(last.name.text)
+        elif not (self.records and changes_fields):
+            self.screen.say("added")
+        self.screen.lines(lines)
+        if old.ending and trial.ends:
+            replaced = old.ending.span.excerpt(30)
+            self.screen.note(f"this takes the place of `{replaced}`; `:undo` brings that back")
+
+    def _effect(self, trial: Trial, changes_fields: bool) -> list[list[Styled]]:
+        self.params(trial.program)
+        if self.records is None:
+            return []
+        before, after = self.ways(self.draft.onward, self.records), self.ways(trial.program, self.records)
+        if changes_fields:
+            return list(reports.effect(trial, before, after, self.screen.width))
+        return list(reports.new_failures(before, after))
+
+    def _add_tests(self, typed: nodes.File) -> None:
+        draft = self.draft.joined(typed, ends=False)
+        loaded = Loaded(draft.source, draft.files, draft.settings, {})
+        tested = run_tests(loaded, self._now or datetime.now(UTC), self.params(draft.program))
+        self.drafts.append(draft)
+        new = replace(tested, verdicts=tested.verdicts[-len(typed.statements) :])
+        self.screen.lines(line for line in file_lines(new)[1:] if line)
+
+
+@contextmanager
+def _as_typed(trial: Trial) -> Iterator[None]:
+    try:
+        yield
+    except RulesError as error:
+        raise RulesError(trial.as_typed(error.diagnostics)) from None
+
+
+def _is_constant(expression: ex.Expr) -> bool:
+    parts = list(ex.walk(expression))
+    own = {part.slot for part in parts if isinstance(part, ex.Loop)}
+    return not any(
+        isinstance(part, ex.Field) or (isinstance(part, ex.Local) and part.slot not in own) for part in parts
+    )
+
+
+def _fate(way: Way) -> str:
+    if way.failed:
+        place = f" at {way.failed.rule}" if way.failed.rule else ""
+        return printable(f"it fails{place}: {describe(way.failed.fault)}")
+    ports = dict.fromkeys(port for port, _ in way.delivered)
+    return f"it goes to {', '.join(ports)}" if ports else "it is discarded"
