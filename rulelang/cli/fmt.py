@@ -87,6 +87,8 @@ def _write(path: str, text: str) -> None:
     # Replacing a file takes only the right to write in its folder.
     if path != STANDARD_STREAM and not os.access(path, os.W_OK):
         raise FileError(f"cannot write {path}: it is read-only")
+    if path != STANDARD_STREAM and not os.path.isfile(path):
+        raise FileError(f"cannot rewrite {path}: it is not a file", "pipe it to `rulelang fmt -`")
     staging = Staging(protected=())
     try:
         staging.open(path).write(text.encode())

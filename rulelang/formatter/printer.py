@@ -19,7 +19,7 @@ _BREAKS_BEFORE: dict[type, tuple[str, ...]] = {
     nodes.Require: ("else",),
     nodes.Case: ("using",),
     nodes.Spawn: ("using",),
-    nodes.Split: ("into",),
+    nodes.Split: ("into", "matching"),
 }
 _BRACKETED = (nodes.Group, nodes.ListLiteral, nodes.RecordLiteral)
 
@@ -102,7 +102,8 @@ class Printer:
                     cursor.copy()
                 cursor.copy()
                 page.gap = TIGHT
-                self._brackets(arguments)
+                is_short = len(arguments) == 1 and isinstance(arguments[0], nodes.Name)
+                self._brackets(arguments, breaks=Break.NEVER if is_short else Break.WITH_GROUP)
             case nodes.Path(base=base, steps=steps):
                 self._node(base)
                 for step in steps:

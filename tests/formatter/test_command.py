@@ -82,3 +82,8 @@ def test_a_read_only_file_is_not_replaced(rulelang, folder, monkeypatch):
     done = rulelang("fmt", "a.rules", files={"a.rules": MESSY})
     assert (done.status, text_of(folder / "a.rules")) == (2, MESSY)
     assert "read-only" in done.err
+
+
+def test_a_pipe_is_not_written_back_to(rulelang):
+    done = rulelang("fmt", "/dev/stdin", stdin=MESSY)
+    assert done.status == 2 and "rulelang fmt -" in done.err

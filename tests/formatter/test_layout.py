@@ -86,9 +86,14 @@ def test_comments_and_empty_lines(written, wanted):
 
 
 def test_a_line_holds_100_characters():
-    fits = f"set x = f({'a' * 89})"
+    fits = f"set x = f({'1' * 89})"
     assert formatted(fits) == fits + "\n"
-    assert formatted(fits.replace("f(", "fn(")) == f"set x = fn(\n  {'a' * 89},\n)\n"
+    assert formatted(fits.replace("f(", "fn(")) == f"set x = fn(\n  {'1' * 89},\n)\n"
+
+
+def test_a_call_of_one_name_is_never_split():
+    text = f"split lower(line)\n  matching /{'a' * 100}/\nset {'x' * 100} = lower(line)\n"
+    assert formatted(text) == text
 
 
 @pytest.mark.parametrize("text", ["set x =", r'set x = "\d"', "set x = 0.3m"])

@@ -11,7 +11,7 @@ setlocal indentkeys=0{,0},0),0],!^F,o,O,0=then\ ,0=and\ ,0=or\ ,0=with\ ,0=to\ ,
 let b:undo_indent = "setlocal indentexpr< indentkeys<"
 
 let s:operator = '\v^\s*%(%(and|or|in|is|like|between|contains|matches|starts|ends|does|not in)\s|[*/%=<>?!+-]+\s)'
-let s:clause = '\v^\s*%(then|where|yield|into|using)\s'
+let s:clause = '\v^\s*%(then|where|yield|into|matching|using)\s'
 
 function! s:Kind(line, column) abort
   return synIDattr(synID(a:line, a:column, 0), 'name')
@@ -60,7 +60,9 @@ endfunction
 
 function! RulelangIndent(line) abort
   call cursor(a:line, 1)
-  let [line, column] = searchpairpos('[[({]', '', '[])}]', 'bnW', 's:IsQuoted()')
+  " No bracket is open above a line that starts in the first column.
+  let top = search('^[^ \t#]', 'bnW')
+  let [line, column] = searchpairpos('[[({]', '', '[])}]', 'bnW', 's:IsQuoted()', top)
   if getline(a:line) =~# '^\s*[])}]'
     return max([indent(line), 0])
   endif
