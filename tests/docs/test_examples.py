@@ -30,7 +30,7 @@ def test_a_run_writes_the_expected_files(name, engine, rules, rulelang, folder):
 
 
 @each_example
-@pytest.mark.parametrize("command", ["check --strict", "fmt --check"])
+@pytest.mark.parametrize("command", ["check --strict", "fmt --check", "test"])
 def test_the_rules_pass(command, rules, rulelang):
     done = rulelang(*command.split(), rules)
     assert done.status == 0, done.out + done.err

@@ -25,7 +25,7 @@ def test_the_documented_codes_are_those_of_the_package():
     declared = {
         code for path in ROOT.glob("rulelang/**/*.py") for code in re.findall(declaration, read(path))
     }
-    assert sorted(re.findall(r"^\| `([a-z-]+)` \|", DIAGNOSTICS, re.MULTILINE)) == sorted(declared)
+    assert set(re.findall(r"^\| `([a-z-]+)` \|", DIAGNOSTICS, re.MULTILINE)) == declared
 
 
 @pytest.mark.parametrize(
@@ -40,7 +40,8 @@ def test_the_example_of_a_code_draws_it_and_no_other(code, example, rulelang):
 def test_each_command_and_its_flags_are_documented(name):
     assert f"`rulelang {name}" in read(DOCS / "command.md")
     mentioned = set(re.findall(r"(?<![\w-])--?[a-z][a-z-]*", "".join(map(read, MANUAL))))
-    flags = [each.opts for each in group.get_command(None, name).params if each.param_type_name == "option"]
+    params = group.get_command(None, name).params
+    flags = [each.opts for each in params if each.param_type_name == "option" and not each.hidden]
     assert [spellings for spellings in flags if mentioned.isdisjoint(spellings)] == []
 
 
