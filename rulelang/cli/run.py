@@ -13,6 +13,7 @@ from rulelang.diagnostics import Styled
 from rulelang.formats.common.base import Batch
 from rulelang.formats.common.errors import FileError
 from rulelang.formats.common.streams import STANDARD_STREAM
+from rulelang.runner.engines import EngineUse
 from rulelang.runner.files import FileRun, Job
 from rulelang.runner.report import report
 from rulelang.runner.running import Stopped
@@ -88,6 +89,8 @@ def command(rules: str, inputs: tuple[str, ...], quiet: bool, verbose: bool, **f
             run.run()
         finally:
             bar.clear()
+            for use in run.engines if verbose else ():
+                terminal.tell([("", _engine_text(use))])
     except Stopped as stop:
         if not quiet:
             terminal.tell(report(run.summary, {}))
@@ -100,6 +103,14 @@ def command(rules: str, inputs: tuple[str, ...], quiet: bool, verbose: bool, **f
         terminal.tell(report(run.summary, targets.files))
     if run.summary.errors and not targets.errors:
         sys.exit(terminal.FAILED)
+
+
+def _engine_text(use: EngineUse) -> str:
+    if not use.is_columnar:
+        return f"{use.input}: the interpreter ran, as {use.why}"
+    count = f"{use.handed_over.total():,} of {counted(use.read, 'record')}"
+    lines = [f"{use.input}: the columnar engine ran, as {use.why}, and handed over {count}"]
+    return "\n".join(lines + [f"  {count:,}: {cause}" for cause, count in use.handed_over.most_common(10)])
 
 
 def _shown(failed: Failed, file: str | None, row: int, with_hint: bool) -> Iterator[Styled]:

@@ -58,7 +58,8 @@ class Feed:
     def _match(self, program: Program, columns: list[str]) -> None:
         faults: list[Diagnostic] = []
         read = [path[0] for path in program.reads if len(path) == 1]
-        for name, matches in matching_columns(read, columns).items():
+        matched = matching_columns(read, columns)
+        for name, matches in matched.items():
             use = program.reads[name,]
             if len(matches) > 1:
                 faults.append(
@@ -68,7 +69,8 @@ class Feed:
                 self.headings[name] = matches[0]
             elif use.required and not matches:
                 meant = nearest(name, columns)
-                hint = f"did you mean `{meant}`?" if meant else _what_it_has(columns, self.input.cells)
+                in_doubt = self.input.cells and not any(matched.values())
+                hint = f"did you mean `{meant}`?" if meant else _what_it_has(columns, in_doubt)
                 fix = Edit(use.span, written_name(meant)) if meant else None
                 faults.append(MISSING_FIELD.at(use.span, input=self.name, name=name, hint=hint, fix=fix))
         if faults:
@@ -86,8 +88,8 @@ class Feed:
         )
 
 
-def _what_it_has(columns: list[str], cells: bool) -> str:
+def _what_it_has(columns: list[str], in_doubt: bool) -> str:
     if any("\0" in column for column in columns):
         return "its header holds null characters: for UTF-16, pass --encoding utf-16-le"
-    flags = "; if that is not its header, see --header-row, --no-header and --delimiter" if cells else ""
+    flags = "; if that is not its header, see --header-row, --no-header and --delimiter" if in_doubt else ""
     return f"it has {listed([column[:60] for column in columns], 'and')}{flags}"

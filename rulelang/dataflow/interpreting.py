@@ -58,9 +58,12 @@ class Interpreting:
         outcome.ends_batch = True
         yield self.with_natives(outcome)
 
+    def unseen_holders(self) -> set[Path]:
+        return {path[:-1] for path in self.unseen.copy() if len(path) > 1}
+
     def with_natives(self, outcome: Outcome) -> Outcome:
         for outlet, piece in outcome.pieces.items():
-            if outlet.wants_natives:
+            if outlet.wants_natives and piece.encoded is None:
                 piece.natives = outcome.batch.natives(piece.positions)
         return outcome
 
@@ -74,7 +77,7 @@ class Interpreting:
             self.interpreter.program.policy,
         )
         has_own_keys = self.feed.columns is None
-        holders = {path[:-1] for path in list(self.unseen) if len(path) > 1}
+        holders = self.unseen_holders()
 
         def take(position: int, record: Record | BadRecord) -> int | None:
             outcome.read += 1
@@ -83,7 +86,7 @@ class Interpreting:
                 outcome.failed.append(Failed(position, record.fields, record.fault, None, policy, is_raw))
                 return None
             if has_own_keys:
-                _note_keys(outcome, record, holders)
+                note_keys(outcome, record, holders)
             try:
                 rows = [(port, outlets[port].row(port, out, record)) for port, out in deliveries(record, run)]
             except Failure as failure:
@@ -113,7 +116,7 @@ def _bare(fault: Fault) -> Fault:
     return fault.with_traceback(None)
 
 
-def _note_keys(outcome: Outcome, record: Record, holders: set[Path]) -> None:
+def note_keys(outcome: Outcome, record: Record, holders: set[Path]) -> None:
     if not record.keys() <= outcome.keys.keys():
         outcome.keys |= dict.fromkeys(record)
     for holder in holders:

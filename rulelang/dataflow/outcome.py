@@ -38,7 +38,3 @@ class Outcome:
         # Of records that each have their own fields: those in order, and the nested ones that are looked for.
         self.keys: dict[str, None] = {}
         self.paths: set[Path] = set()
-
-    def stops_within(self, errors_allowed: float) -> bool:
-        sent = sum(failed.policy == "send" for failed in self.failed)
-        return sent > errors_allowed or any(failed.policy == "stop" for failed in self.failed)

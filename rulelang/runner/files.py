@@ -14,9 +14,10 @@ from rulelang.dataflow.shapes import Shapes
 from rulelang.formats.common.base import HeaderOnly, Shape, Writer
 from rulelang.formats.common.streams import Stream
 from rulelang.loaded import Loaded
+from rulelang.runner.engines import Engine, EngineUse, choose_engine
 from rulelang.runner.errors import ErrorSink, ErrorsOutlet
 from rulelang.runner.inputs import InputFile
-from rulelang.runner.running import Engine, Running
+from rulelang.runner.running import Running
 from rulelang.runner.staging import Staging, writing
 from rulelang.runner.summary import Summary
 from rulelang.runner.targets import Target, Targets
@@ -40,6 +41,7 @@ class FileRun:
 
     def __init__(self, loaded: Loaded, job: Job, show_errors: ErrorSink, progress: Progress) -> None:
         self.summary = Summary(loaded.program)
+        self.engines: list[EngineUse] = []
         self._loaded = loaded
         self._job = job
         self._show_errors = show_errors
@@ -132,8 +134,12 @@ class FileRun:
                 staging.flush()
                 self._progress(self.summary.read, done + stream.position, total)
 
+            known = None if size is None else sum(size or 0 for size in sizes)
+            self.engines.append(
+                choose_engine(job.engine, feed.name, file.format.name, known, bool(file.compression))
+            )
             try:
-                running.pour(feed, False, after_each)
+                running.pour(feed, self.engines[-1], size is None, after_each)
             finally:
                 stream.close()
             done += size or 0

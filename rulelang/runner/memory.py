@@ -1,6 +1,7 @@
 """A run over records or a data frame in memory."""
 
 import io
+from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from datetime import datetime
 from itertools import islice
@@ -10,11 +11,13 @@ from rulelang.dataflow.feed import Feed
 from rulelang.dataflow.outlets import Outlet
 from rulelang.dataflow.shapes import Shapes
 from rulelang.formats.common.base import Batch, Input, Piece, RecordBatch, Shape, Writer
+from rulelang.formats.common.errors import FileError
 from rulelang.formats.common.spool import Spool
 from rulelang.loaded import Loaded
 from rulelang.program.statements import ERRORS_PORT
+from rulelang.runner.engines import LEAST_ROWS, Engine, EngineUse
 from rulelang.runner.errors import ErrorsOutlet
-from rulelang.runner.running import Engine, Running
+from rulelang.runner.running import Running
 from rulelang.runner.summary import Summary
 from rulelang.values.convert import exported
 from rulelang.values.paths import Record, as_record
@@ -50,11 +53,43 @@ class ListWriter(Writer):
         self.records += piece.rows
 
 
-def run_input(
-    loaded: Loaded, input: Input, kind: type[Writer], now: datetime, params: Mapping[str, Any], columnar: bool
+def input_of(data: Any) -> Input:
+    """A table or an iterable of dicts, as an input."""
+    for library, kind in [(each.__module__.partition(".")[0], each.__name__) for each in type(data).__mro__]:
+        if (library, kind) == ("polars", "LazyFrame"):
+            raise TypeError("rules run on a DataFrame: call `.collect()` on the LazyFrame first")
+        if library == "pyspark":
+            raise TypeError("for a Spark DataFrame there is `rulelang.spark.run`")
+        if library in ("polars", "pandas", "pyarrow") and kind in ("DataFrame", "Table", "RecordBatch"):
+            from rulelang.runner.frames import FRAMES, FrameInput
+
+            try:
+                return FrameInput(FRAMES[library](data))
+            except FileError as error:
+                raise ValueError(error.message) from None
+    return Records(data)
+
+
+def run_data(
+    loaded: Loaded, data: Any, now: datetime, params: Mapping[str, Any], engine: Engine
+) -> tuple[dict[str, Any], Summary]:
+    """The records of each port and of `errors`, of the kind that `data` is, and the summary."""
+    feed = Feed(loaded.program, NAME, input := input_of(data))
+    if isinstance(input, Records):
+        writers, summary = _run(loaded, feed, ListWriter, now, params, False)
+        return {port: writer.records for port, writer in writers.items()}, summary
+    from rulelang.runner.frames import FrameInput, FrameWriter
+
+    assert isinstance(input, FrameInput)
+    wants_columnar = engine == "columnar" or (engine == "auto" and len(data) >= LEAST_ROWS)
+    writers, summary = _run(loaded, feed, FrameWriter, now, params, wants_columnar and input.is_arrow)
+    return {port: input.frame.result(writer, feed.headings) for port, writer in writers.items()}, summary
+
+
+def _run(
+    loaded: Loaded, feed: Feed, kind: type[Writer], now: datetime, params: Mapping[str, Any], columnar: bool
 ) -> tuple[dict[str, Any], Summary]:
     """The finished writer of each port and of `errors`, and the summary."""
-    feed = Feed(loaded.program, NAME, input)
     shapes = Shapes(loaded.program, loaded.interpreter.layout, [feed])
     nowhere = io.BytesIO()
     outlets = {
@@ -64,7 +99,7 @@ def run_input(
     writers = {port: outlet.writer for port, outlet in outlets.items()} | {ERRORS_PORT: errors.writer}
     running = Running(loaded.interpreter, now, params, shapes, outlets, errors)
     try:
-        running.pour(feed, columnar)
+        running.pour(feed, EngineUse(NAME, columnar, "", Counter()))
         for writer in writers.values():
             writer.finish()
     except BaseException:
@@ -72,11 +107,3 @@ def run_input(
             writer.abandon()
         raise
     return {port: w.writer if isinstance(w, Spool) else w for port, w in writers.items()}, running.summary
-
-
-def run_data(
-    loaded: Loaded, data: Any, now: datetime, params: Mapping[str, Any], engine: Engine
-) -> tuple[dict[str, Any], Summary]:
-    """The records of each port and of `errors`, of the kind that `data` is, and the summary."""
-    writers, summary = run_input(loaded, Records(data), ListWriter, now, params, columnar=False)
-    return {port: writer.records for port, writer in writers.items()}, summary

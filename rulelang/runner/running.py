@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator, Mapping
 from datetime import datetime
 from math import inf
-from typing import Any, Literal
+from typing import Any
 
 from rulelang.dataflow.feed import Feed
 from rulelang.dataflow.interpreting import Interpreting
@@ -11,10 +11,9 @@ from rulelang.dataflow.outcome import Failed, Outcome
 from rulelang.dataflow.outlets import Outlet
 from rulelang.dataflow.shapes import Shapes
 from rulelang.interpreter import Interpreter
+from rulelang.runner.engines import EngineUse
 from rulelang.runner.errors import ErrorSink
 from rulelang.runner.summary import Summary
-
-Engine = Literal["auto", "interpreter", "columnar"]
 
 
 class Stopped(Exception):
@@ -44,16 +43,20 @@ class Running:
         self._shapes = shapes
         self._outlets = outlets
         self._errors = errors
+        self._plans: Any = None
         self._max_errors = inf if max_errors is None else max_errors
 
-    def pour(self, feed: Feed, columnar: bool, after_each: Callable[[], None] = lambda: None) -> None:
+    def pour(
+        self, feed: Feed, use: EngineUse, is_live: bool = False, after_each: Callable[[], None] = lambda: None
+    ) -> None:
         """Run one input. Raises Stopped or FileError."""
         summary = self.summary
         summary.notes += feed.input.notes
         if feed.columns:
             summary.unseen.clear()
         rows_before = 0
-        for outcome in self._outcomes(feed, columnar):
+        for outcome in self._outcomes(feed, use, is_live):
+            use.read += outcome.read
             self._shapes.add_keys(outcome.keys, feed)
             summary.add(outcome)
             for outlet, piece in outcome.pieces.items():
@@ -67,8 +70,17 @@ class Running:
                 raise Stopped(outcome.failed[-1], feed.name, rows_before + outcome.failed[-1].position + 1)
             rows_before += outcome.start + outcome.read if outcome.ends_batch else 0
 
-    def _outcomes(self, feed: Feed, columnar: bool) -> Iterator[Outcome]:
+    def _outcomes(self, feed: Feed, use: EngineUse, is_live: bool) -> Iterator[Outcome]:
         engine = Interpreting(
             self._interpreter, feed, self._outlets, self._now, self._params, self.summary.unseen
         )
-        return engine.outcomes(lambda: self._max_errors - self.summary.errors)
+        if not use.is_columnar:
+            return engine.outcomes(self._errors_allowed)
+        from rulelang.columnar.engine import Columnar
+        from rulelang.columnar.work import Plans
+
+        self._plans = self._plans or Plans(self._interpreter.program, self._now, self._params)
+        return Columnar(self._plans, engine, use.handed_over).outcomes(self._errors_allowed, is_live)
+
+    def _errors_allowed(self) -> float:
+        return self._max_errors - self.summary.errors

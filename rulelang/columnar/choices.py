@@ -1,0 +1,196 @@
+"""Finding the arms that hold, as pairs of a record's position (`row`) and an arm's (`arm`)."""
+
+from collections.abc import Iterator
+from functools import cached_property
+
+import polars as pl
+from polars import Series
+
+from rulelang.columnar.expressions import Evaluator
+from rulelang.columnar.lifting import Groups
+from rulelang.columnar.lookups import SEVERAL, ColumnLookup
+from rulelang.columnar.rows import Rows
+from rulelang.columnar.series import INDEX, TRUE, gathered, mask_of, one, present, spread, true, where
+from rulelang.columnar.vectors import Values, take
+from rulelang.columnar.work import Work, refuse_too_many
+from rulelang.columnar.writing import cell_text
+from rulelang.program import statements as st
+from rulelang.program.expressions import Const
+from rulelang.program.keys import KeyIndex
+from rulelang.values.settings import Settings
+
+NO_PAIRS = pl.DataFrame(schema={"row": INDEX, "arm": INDEX})
+
+
+def _pairs(rows: Series, arm: int) -> pl.DataFrame:
+    return pl.DataFrame({"row": rows, "arm": spread(one(arm, INDEX), len(rows))})
+
+
+class Chooser:
+    def __init__(self, statement: st.Route | st.Case | st.Spawn, settings: Settings) -> None:
+        self.choice = choice = statement.choice
+        self.cause = statement.site.span.place
+        self._settings = settings
+        self._ids = Series([arm.id for arm in choice.all_arms], dtype=INDEX)
+        self._ranks = Series([arm.rank for arm in choice.arms], dtype=INDEX)
+        self._has_conditions = not all(
+            isinstance(arm.condition, Const) and arm.condition.value for arm in choice.arms
+        )
+
+    @cached_property
+    def _index(self) -> tuple[list[ColumnLookup], list[pl.DataFrame]]:
+        """A lookup for each key, and for each pattern of empty keys the numbers of the values of its arms."""
+        index = KeyIndex(self.choice, self._settings)
+        patterns = []
+        for named, filed in index.arms.items():
+            rows = [(*numbers, position) for numbers, positions in filed.items() for position in positions]
+            columns = zip([*map(str, named), "arm"], zip(*rows, strict=True), strict=True)
+            patterns.append(pl.DataFrame({name: Series(values, dtype=INDEX) for name, values in columns}))
+        return [ColumnLookup(values, self._settings) for values in index.values], patterns
+
+    @cached_property
+    def _conditions(self) -> Groups:
+        return Groups([(None, [arm.condition]) for arm in self.choice.arms])
+
+    @cached_property
+    def _writes(self) -> Groups:
+        return Groups(
+            [
+                (tuple([w.path for w in arm.writes]), [w.value for w in arm.writes])
+                for arm in self.choice.all_arms
+            ]
+        )
+
+    def holding(self, work: Work, rows: Rows) -> tuple[pl.DataFrame, Series]:
+        """The pairs, in no order, with those of `else`; and the positions of the records that no arm takes."""
+        choice, keys = self.choice, None
+        if choice.keys or choice.table:
+            evaluator = Evaluator(work, rows, self.cause)
+            keys = [evaluator.value(key) for key in choice.keys]
+            pairs = self._best(self._tested(work, rows, self._candidates(evaluator, keys)))
+        else:
+            pairs = self._in_turn(work, rows)
+        took_all = not choice.every and len(pairs) == len(rows)
+        untaken = rows.origins.clear() if took_all else where(~mask_of(pairs["row"], len(rows)))
+        if keys and (table := choice.table) and table.key_columns and len(untaken):
+            texts = [cell_text(take(key, untaken), None) for key in keys[: len(table.key_columns)]]
+            work.count(
+                gathered(rows.origins, untaken),
+                "missed_keys",
+                lambda *found: (table.id, tuple([t or "" for t in found])),
+                *texts,
+            )
+        if choice.otherwise:
+            pairs, untaken = (
+                pl.concat([pairs, _pairs(untaken, len(choice.arms))], rechunk=True),
+                untaken.clear(),
+            )
+        if not self._ids.null_count():
+            work.count(gathered(rows.origins, pairs["row"]), "hits", int, gathered(self._ids, pairs["arm"]))
+        return pairs, untaken
+
+    def _in_turn(self, work: Work, rows: Rows) -> pl.DataFrame:
+        found, positions = [NO_PAIRS], None
+        left = spread(TRUE, len(rows))
+        for position, arm in enumerate(self.choice.arms):
+            if (count := left.sum()) * 4 < len(left):  # few are left, so leave the others behind
+                if not count:
+                    break
+                kept = where(left)
+                rows, positions, left = (
+                    rows.taken(kept),
+                    kept if positions is None else gathered(positions, kept),
+                    left.filter(left),
+                )
+            evaluator = Evaluator(work, rows, arm.site.span.place)
+            evaluator.live = left
+            holds = evaluator.holds(arm.condition) & left
+            if holds.any():
+                found.append(_pairs(where(holds) if positions is None else positions.filter(holds), position))
+                refuse_too_many(sum(map(len, found)) if self.choice.every else 0)
+            left = left if self.choice.every else left & ~holds
+        return pl.concat(found, rechunk=True)
+
+    def _candidates(self, evaluator: Evaluator, keys: list[Values]) -> pl.DataFrame:
+        """The pairs whose keys match: one join for each pattern of empty keys."""
+        (lookups, patterns), rows, table = self._index, evaluator.rows, self.choice.table
+        numbers = {"row": rows.positions()}
+        for key, (lookup, values) in enumerate(zip(lookups, keys, strict=True)):
+            numbers[str(key)], undecided = lookup.positions(values, evaluator.live)
+            evaluator.give_up(undecided | true(numbers[str(key)] == SEVERAL))
+            for part in (
+                values if table and key < len(table.key_columns) and numbers[str(key)].null_count() else ()
+            ):
+                if part.kind == "text" and table:
+                    stray = present(part.data) & ~present(numbers[str(key)])
+                    texts = spread(part.data, len(rows)).filter(stray)
+                    evaluator.work.count(
+                        rows.origins.filter(stray),
+                        "stray_keys",
+                        lambda text, at=(table.id, key): (*at, text),
+                        texts,
+                    )
+        records, found = pl.DataFrame(numbers), [NO_PAIRS]
+        for pattern in patterns:
+            named = pattern.columns[:-1]
+            refuse_too_many(sum(map(len, found)) + self._most_pairs(records, pattern))
+            pairs = (
+                records.join(pattern, on=named) if named else records.select("row").join(pattern, how="cross")
+            )
+            found.append(pairs.select("row", "arm"))
+        return pl.concat(found, rechunk=True)
+
+    @staticmethod
+    def _most_pairs(records: pl.DataFrame, pattern: pl.DataFrame) -> int:
+        """Found before a join, which cannot be stopped once it has begun to fill the memory."""
+        named = pattern.columns[:-1]
+        if not named:
+            return len(records) * len(pattern)
+        sizes = pattern.group_by(named).len()
+        if len(records) * sizes["len"].max() <= 500_000:  # type: ignore[operator]
+            return 0
+        return int(records.join(sizes, on=named)["len"].cast(pl.Int64).sum())
+
+    def _tested(self, work: Work, rows: Rows, pairs: pl.DataFrame) -> pl.DataFrame:
+        if not self._has_conditions:
+            return pairs
+        found = [NO_PAIRS]
+        for group, own, members in self._conditions.split(pairs):
+            lifted, unfit = group.lifted(members)
+            evaluator = Evaluator(work, rows.taken(own["row"]), self.cause, lifted)
+            evaluator.give_up(unfit)
+            found.append(own.filter(evaluator.holds(self.choice.arms[group.first].condition)))
+        return pl.concat(found, rechunk=True)
+
+    def _best(self, pairs: pl.DataFrame) -> pl.DataFrame:
+        if not self.choice.every:
+            return (
+                pairs
+                if pairs["row"].n_unique() == len(pairs)
+                else pairs.group_by("row").agg(pl.col("arm").min())
+            )
+        if not self._ranks.max():
+            return pairs
+        rank = pl.col("rank")
+        return (
+            pairs.with_columns(rank=gathered(self._ranks, pairs["arm"]))
+            .filter(rank == rank.min().over("row"))
+            .drop("rank")
+        )
+
+    def written(
+        self, work: Work, rows: Rows, pairs: pl.DataFrame
+    ) -> Iterator[tuple[pl.DataFrame, Rows, list[st.Write], list[Values]]]:
+        """For each group of like arms: its pairs, their records, its writes and their values."""
+        for group, own, members in self._writes.split(pairs):
+            arm = self.choice.all_arms[group.first]
+            lifted, unfit = group.lifted(members)
+            cause = self.cause if self.choice.table or lifted else arm.site.span.place
+            evaluator = Evaluator(work, rows.taken(own["row"]), cause, lifted)
+            evaluator.give_up(unfit)
+            yield (
+                own,
+                evaluator.rows,
+                list(arm.writes),
+                [evaluator.value(write.value) for write in arm.writes],
+            )

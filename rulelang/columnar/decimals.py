@@ -1,0 +1,159 @@
+"""Exact arithmetic on columns. A result that 38 digits cannot hold is null, and so is left unanswered.
+
+It is done in whole numbers, as Polars' own decimals round products and fail a batch on overflow.
+"""
+
+from collections.abc import Callable
+from decimal import Decimal
+
+import polars as pl
+from polars import Series
+
+from rulelang.columnar.series import filled, only, true
+from rulelang.columnar.vectors import LARGEST, Vector, rescaled, whole
+from rulelang.values.numbers import DIVISION_PLACES
+
+MOST_PLACES = 30
+
+_ZERO, _ONE, _TWO = whole(0), whole(1), whole(2)
+
+
+def number(data: Series, scale: int = 0, bound: int = LARGEST) -> Vector:
+    return Vector("number", data, scale=scale, bound=min(bound, LARGEST))
+
+
+def counts(data: Series) -> Vector:
+    """Any series of whole numbers."""
+    return number(data.cast(pl.Int128), bound=2**64)
+
+
+def from_plain(text: Series) -> Vector:
+    """Numbers from text that is null or digits with at most a minus and a point."""
+    lengths = text.str.len_bytes().cast(pl.Int64)
+    places = lengths - text.str.find(".", literal=True) - 1
+    scale = int(places.max() or 0)  # type: ignore[arg-type]
+    if scale > MOST_PLACES:
+        return from_plain(only(text, ~true(places > MOST_PLACES)))
+    data = text.cast(pl.Decimal(38, scale), strict=False).to_physical()
+    return number(data, scale, 10 ** min(int(lengths.max() or 0) + scale, 39))  # type: ignore[arg-type]
+
+
+def as_decimals(numbers: Vector) -> Series:
+    data = numbers.data.cast(pl.Decimal(38, 0))
+    return data * Series([Decimal(1).scaleb(-numbers.scale)]) if numbers.scale else data
+
+
+def fixed_text(numbers: Vector) -> Series:
+    """With every place of the scale."""
+    return as_decimals(numbers).cast(pl.String)
+
+
+def plain_text(numbers: Vector) -> Series:
+    """As numbers are written: as they came if they were only copied, else with no trailing zeros."""
+    if numbers.spelling is not None and numbers.spelling.null_count() == numbers.data.null_count():
+        return numbers.spelling
+    text = fixed_text(numbers)
+    text = (
+        text.str.strip_chars_end("0").str.strip_suffix(".")
+        if numbers.scale and not numbers.has_fixed_places
+        else text
+    )
+    return text if numbers.spelling is None else filled(numbers.spelling, text)
+
+
+def within(numbers: Vector, limit: int) -> Vector:
+    if numbers.fits(limit):
+        return numbers
+    return number(only(numbers.data, true(numbers.data.abs() <= whole(limit))), numbers.scale, limit)
+
+
+def at_scale(numbers: Vector, scale: int, limit: int = LARGEST) -> Vector:
+    """With more places, and null where `data` would then be past the limit."""
+    return rescaled(within(numbers, limit // 10 ** (scale - numbers.scale)), scale)
+
+
+def aligned(left: Vector, right: Vector, limit: int = LARGEST) -> tuple[Vector, Vector]:
+    scale = max(left.scale, right.scale)
+    return at_scale(left, scale, limit), at_scale(right, scale, limit)
+
+
+def add(left: Vector, right: Vector) -> Vector:
+    left, right = aligned(left, right, LARGEST // 2)
+    return number(left.data + right.data, left.scale, left.bound + right.bound)
+
+
+def subtract(left: Vector, right: Vector) -> Vector:
+    left, right = aligned(left, right, LARGEST // 2)
+    return number(left.data - right.data, left.scale, left.bound + right.bound)
+
+
+def multiply(left: Vector, right: Vector) -> Vector | None:
+    if left.scale + right.scale > MOST_PLACES:
+        return None
+    factor = left.data
+    if left.bound * right.bound > LARGEST and left.largest() * right.largest() > LARGEST:
+        size = right.data.abs()
+        factor = only(factor, true(factor.abs() <= whole(LARGEST) // size.zip_with(true(size > _ZERO), _ONE)))
+    return number(factor * right.data, left.scale + right.scale, left.bound * right.bound)
+
+
+def _signed(size: Series, negative: Series) -> Series:
+    return (_ZERO - size).zip_with(true(negative), size)
+
+
+def _not_zero(data: Series) -> Series:
+    return only(data, true(data != _ZERO))
+
+
+def half_even(top: Series, bottom: Series) -> Series:
+    """The rounded quotient of two sizes."""
+    quotient = top // bottom
+    rest = top - quotient * bottom
+    up = (rest > bottom - rest) | ((rest == bottom - rest) & (quotient % _TWO == _ONE))
+    return quotient + up.cast(pl.Int128)
+
+
+def half_up(top: Series, bottom: Series) -> Series:
+    return (top + bottom // _TWO) // bottom
+
+
+def divide(left: Vector, right: Vector) -> Vector | None:
+    if right.scale + DIVISION_PLACES > MOST_PLACES + 6:
+        return None
+    scale = max(left.scale, right.scale + DIVISION_PLACES)
+    top, bottom = at_scale(left, scale, LARGEST - 1), at_scale(right, scale - DIVISION_PLACES)
+    size = half_even(top.data.abs(), _not_zero(bottom.data).abs())
+    return number(_signed(size, (top.data < _ZERO) != (bottom.data < _ZERO)), DIVISION_PLACES, top.bound + 1)
+
+
+def remainder(left: Vector, right: Vector) -> Vector:
+    left, right = aligned(left, right)
+    size = left.data.abs() % _not_zero(right.data).abs()
+    return number(_signed(size, left.data < _ZERO), left.scale, right.bound)
+
+
+def rounded(numbers: Vector, places: int, quotient: Callable[[Series, Series], Series]) -> Vector | None:
+    """With at most that many places. `quotient` rounds sizes, so the result mirrors at zero."""
+    if places >= numbers.scale:
+        return number(numbers.data, numbers.scale, numbers.bound)
+    if numbers.scale - places > MOST_PLACES:
+        return None
+    numbers, unit = within(numbers, LARGEST // 2), 10 ** (numbers.scale - places)
+    data = _signed(quotient(numbers.data.abs(), whole(unit)), numbers.data < _ZERO)
+    return rescaled(number(data, places, numbers.bound // unit + 1), max(places, 0))
+
+
+def floored(numbers: Vector) -> Vector:
+    return number(numbers.data // whole(10**numbers.scale), 0, numbers.bound)
+
+
+def negated(numbers: Vector) -> Vector:
+    return number(_ZERO - numbers.data, numbers.scale, numbers.bound)
+
+
+def exactly_at(numbers: Vector, scale: int) -> Vector:
+    """With just that many places, and null where that would round."""
+    if scale >= numbers.scale:
+        return at_scale(numbers, scale)
+    unit = whole(10 ** (numbers.scale - scale))
+    return number(only(numbers.data // unit, true(numbers.data % unit == _ZERO)), scale, numbers.bound)

@@ -1,0 +1,264 @@
+"""Typed expressions on columns.
+
+Every operand is worked out for all records, with no step that can raise. `live` says for which
+records the interpreter would have come this far, and only for those does a failure count.
+"""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from functools import partial
+from typing import Any
+
+from msgspec.structs import replace
+from polars import Series
+
+from rulelang.columnar import calls, python_values
+from rulelang.columnar.kernels import KERNELS, Call
+from rulelang.columnar.kernels.conversion import converted
+from rulelang.columnar.lookups import ColumnLookup
+from rulelang.columnar.rows import Rows
+from rulelang.columnar.series import FALSE, TRUE, joined, mask_of, only, present, spread, where
+from rulelang.columnar.vectors import NULL, Values, Vector, choose, concatenated, is_constant, not_null, take
+from rulelang.columnar.work import Work, refuse_too_many
+from rulelang.interpreter.expressions import Expressions
+from rulelang.interpreter.frame import Frame, Run
+from rulelang.library import OPERATORS
+from rulelang.program import expressions as ex
+from rulelang.values.types import ANY, BOOLEAN
+
+
+class Evaluator:
+    """`cause` names the rule, for the records found hard. `lifted` gives some literals a value per record."""
+
+    def __init__(
+        self, work: Work, rows: Rows, cause: str, lifted: Mapping[int, Values] | None = None
+    ) -> None:
+        self.work = work
+        self.rows = rows
+        self.cause = cause
+        self.live = spread(TRUE, len(rows))
+        self._plans = work.plans
+        self._lifted = lifted or {}
+
+    def value(self, expr: ex.Expr) -> Values:
+        return _EVALUATORS[type(expr)](self, expr)
+
+    def holds(self, expr: ex.Expr) -> Series:
+        return spread(calls.mask(self.value(expr)), len(self.rows))
+
+    def give_up(self, mask: Series | None) -> None:
+        if mask is not None and mask.any():
+            self.work.give_up(self.rows.origins.filter(mask & self.live), self.cause)
+
+    def checked(self, answer: tuple[Values, Series | None]) -> Values:
+        self.give_up(answer[1])
+        return answer[0]
+
+    @contextmanager
+    def only_for(self, mask: Series) -> Iterator[None]:
+        outer, self.live = self.live, self.live & mask
+        try:
+            yield
+        finally:
+            self.live = outer
+
+    def _constant(self, expr: ex.Expr, value: Any) -> Values:
+        values = self._plans.of(expr, "constant", lambda: python_values.constant(value))
+        self.give_up(None if values else TRUE)
+        return values or NULL
+
+    def _const(self, expr: ex.Const) -> Values:
+        return self._lifted.get(id(expr)) or self._constant(expr, expr.value)
+
+    def _field(self, expr: ex.Field) -> Values:
+        return self.rows["seen", expr.name]
+
+    def _member(self, expr: ex.Member) -> Values:
+        path = ex.field_path(expr)
+        declared = self._plans.of(
+            self._plans, "declared", lambda: {field.path for field in self._plans.program.declared or ()}
+        )
+        if path in declared and self.rows.is_untouched(path[0]) and expr.type.kind not in ("record", "any"):
+            return self.rows["declared", path]
+        base = self.value(expr.base)
+        if is_constant(base) or any(part.kind == "text" for part in base):
+            return self._interpreted(expr, None, [base], takes_null=True)
+        return self.checked(python_values.member(base, expr.name))
+
+    def _interpreted(
+        self, expr: ex.Expr, native: calls.Native | None, operands: Sequence[Values], **traits: bool
+    ) -> Values:
+        exact = self._plans.of(
+            expr, "exact", lambda: _exact(expr, Expressions(self._plans.settings), Run(self._plans.now, {}))
+        )
+        return self.checked(calls.call(native, exact, operands, self.live, **traits))
+
+    def _by_value(self, expr: ex.Expr) -> Values:
+        return self._interpreted(
+            expr, None, [self.value(each) for each in ex.operands_of(expr)], takes_null=True
+        )
+
+    def _convert(self, expr: ex.Convert) -> Values:
+        native = partial(converted, Call(self._plans.settings), kind=expr.type.kind)
+        return self._interpreted(expr, native, [self.value(expr.operand)])
+
+    def _call(self, expr: ex.Call) -> Values:
+        function, last = expr.function, expr.arguments[-1]
+        if function.name == "in" and isinstance(last, ex.MakeList):
+            return self._equals_any(expr, expr.arguments[0], last.items, expr.ignoring_case)
+        kernel = KERNELS.get(function.name)
+        native = partial(kernel, Call(self._plans.settings, expr.ignoring_case)) if kernel else None
+        if function.gathers and isinstance(last, ex.MakeList):
+            body, items = function.bound(self._plans.settings), [self.value(item) for item in last.items]
+            return self.checked(
+                calls.call(native, lambda *numbers: body(list(numbers)), items, self.live, takes_null=True)
+            )
+        operands = [self.value(argument) for argument in expr.arguments]
+        is_condition = function.on_null is not None
+        return self._interpreted(
+            expr, native, operands, takes_null=function.takes_null, is_condition=is_condition
+        )
+
+    def _equals_any(
+        self, expr: ex.Expr, subject: ex.Expr, options: Sequence[ex.Expr], ignoring_case: bool
+    ) -> Values:
+        equals = self._plans.of(
+            expr,
+            "==",
+            lambda: ex.Call(BOOLEAN, expr.span, OPERATORS["=="], (subject, subject), ignoring_case),
+        )
+        native = partial(KERNELS["=="], Call(self._plans.settings, ignoring_case))
+        value, others, found = self.value(subject), [self.value(option) for option in options], FALSE
+        for other in others:
+            with self.only_for(~found):
+                found = found | calls.mask(
+                    self._interpreted(equals, native, [value, other], takes_null=True, is_condition=True)
+                )
+        return self._boolean(found)
+
+    def _one_of(self, expr: ex.OneOf) -> Values:
+        if len(expr.constants) < 3 or (
+            self._lifted and any(id(each) in self._lifted for each in expr.constants)
+        ):
+            return self._equals_any(expr, expr.subject, expr.constants, expr.ignoring_case)
+        constants = (each.value for each in expr.constants)
+        lookup = self._plans.of(
+            expr, "lookup", lambda: ColumnLookup(list(constants), self._plans.settings, expr.ignoring_case)
+        )
+        subject = self.value(expr.subject)
+        positions, undecided = lookup.positions(subject, self.live)
+        if not undecided.any():
+            return self._boolean(present(positions))
+        with self.only_for(undecided):
+            rest = calls.mask(self._interpreted(expr, None, [subject], takes_null=True))
+        return self._boolean(present(positions) | (undecided & rest))
+
+    def _boolean(self, mask: Series) -> Values:
+        return (Vector("boolean", spread(mask, len(self.rows))),)
+
+    def _logic(self, expr: ex.Logic) -> Values:
+        undecided = spread(TRUE, len(self.rows))
+        for operand in expr.operands:
+            with self.only_for(undecided):
+                if not self.live.any():
+                    break
+                holds = self.holds(operand)
+            undecided = undecided & (holds if expr.all else ~holds)
+        return self._boolean(undecided if expr.all else ~undecided)
+
+    def _if(self, expr: ex.If) -> Values:
+        holds = self.holds(expr.condition)
+        with self.only_for(holds):
+            then = self.value(expr.then)
+        with self.only_for(~holds):
+            return choose(holds, then, self.value(expr.otherwise))
+
+    def _coalesce(self, expr: ex.Coalesce) -> Values:
+        found = NULL
+        for operand in expr.operands:
+            missing = ~not_null(found)
+            if missing.any():
+                with self.only_for(missing):
+                    found = choose(missing, self.value(operand), found)
+        return found
+
+    def items(self, expr: ex.Expr) -> tuple[Series, Values]:
+        """Every item of each live record's list, with that record's position. A record's stay in order."""
+        # Items are adopted below, so a conversion that does only that is passed over for lists.
+        only_adopts = isinstance(expr, ex.Convert) and (expr.type.item or ANY).kind in (
+            "any",
+            "record",
+            "list",
+        )
+        lists = self.value(expr.operand) if isinstance(expr, ex.Convert) and only_adopts else self.value(expr)
+        if only_adopts and (
+            (expr.type.item or ANY) != ANY or any(part.kind not in ("list", "null") for part in lists)
+        ):
+            lists = self._interpreted(expr, None, [lists])
+        owners, items = [self.rows.origins.clear()], [NULL]
+        for part in lists:
+            if part.kind == "list":
+                whose, values, unfit = python_values.items_of(
+                    part.changed(lambda data: only(spread(data, len(self.rows)), self.live))
+                )
+                self.give_up(None if unfit is None else mask_of(whose.filter(unfit), len(self.rows)))
+                owners.append(whose)
+                items.append(values)
+        refuse_too_many(sum(map(len, owners)))
+        return joined(owners), concatenated(items, [len(each) for each in owners])
+
+    def _loop(self, expr: ex.Loop) -> Values:
+        owners, items = self.items(expr.items)
+        inner = Evaluator(self.work, self.rows.taken(owners), self.cause)
+        inner.rows[expr.slot] = items
+        holds = inner.holds(expr.where) if len(owners) else FALSE.clear()
+        if expr.result is None:
+            deciding = mask_of(owners.filter(holds if expr.keyword == "any" else ~holds), len(self.rows))
+            return self._boolean(deciding if expr.keyword == "any" else ~deciding)
+        with inner.only_for(holds):
+            results = take(inner.value(expr.result), where(holds)) if holds.any() else NULL
+        return python_values.lists_of(owners.filter(holds), results, len(self.rows))
+
+    def _steps(self, expr: ex.Steps) -> Values:
+        for step in expr.steps:
+            self.rows[expr.slot] = self.value(step)
+        return self.rows[expr.slot]
+
+
+def _exact(expr: ex.Expr, expressions: Expressions, run: Run) -> Callable[..., Any]:
+    """The interpreter's own closure for one node, as a function of the values of its operands."""
+    slots = iter(range(1 << 62))
+
+    def local(operand: ex.Expr) -> ex.Expr:
+        return ex.Local(operand.type, operand.span, next(slots))
+
+    changes: dict[str, Any] = {}
+    for name in expr.__struct_fields__:
+        if isinstance(part := getattr(expr, name), ex.Expr):
+            changes[name] = local(part)
+        elif name in ("arguments", "items", "values"):
+            changes[name] = tuple(map(local, part))
+    evaluate = expressions.compile(replace(expr, **changes))
+    return lambda *values: evaluate(Frame({}, {}, run, values, []))  # type: ignore[arg-type]
+
+
+_EVALUATORS: dict[type, Callable[[Evaluator, Any], Values]] = {
+    ex.Const: Evaluator._const,
+    ex.Field: Evaluator._field,
+    ex.Local: lambda self, expr: self.rows[expr.slot],
+    ex.Param: lambda self, expr: self._constant(expr, self._plans.params[expr.name]),
+    ex.Now: lambda self, expr: self._constant(expr, self._plans.now),
+    ex.Member: Evaluator._member,
+    ex.Item: Evaluator._by_value,
+    ex.Convert: Evaluator._convert,
+    ex.Call: Evaluator._call,
+    ex.OneOf: Evaluator._one_of,
+    ex.Not: lambda self, expr: self._boolean(~self.holds(expr.operand)),
+    ex.Logic: Evaluator._logic,
+    ex.If: Evaluator._if,
+    ex.Coalesce: Evaluator._coalesce,
+    ex.MakeList: Evaluator._by_value,
+    ex.MakeRecord: Evaluator._by_value,
+    ex.Loop: Evaluator._loop,
+    ex.Steps: Evaluator._steps,
+}

@@ -1,0 +1,106 @@
+"""Writing, removing and moving fields. Those inside a record are changed by the interpreter's own steps."""
+
+from collections.abc import Callable, Sequence
+from functools import cache
+from typing import Any
+
+from polars import Series
+
+from rulelang.columnar.by_value import by_value
+from rulelang.columnar.expressions import Evaluator
+from rulelang.columnar.python_values import member
+from rulelang.columnar.rows import Rows, Side
+from rulelang.columnar.series import any_of, present
+from rulelang.columnar.vectors import NULL, Values, choose
+from rulelang.values import paths
+from rulelang.values.paths import Path, Record
+
+SIDES: tuple[Side, Side] = ("out", "seen")
+
+
+def _reorder(rows: Rows, change: Callable[[Record], object]) -> None:
+    orders = [order.copy() for order in rows.key_orders]
+    for order in orders:
+        change(order)
+    rows.key_orders = orders
+
+
+def _rework(
+    at: Evaluator,
+    names: Sequence[str],
+    change: Callable[..., None],
+    *more: Values,
+    sides: Sequence[Side] = SIDES,
+) -> None:
+    """Let `change` work on a record of just these fields, given the values of `more`."""
+    rows, names = at.rows, list(dict.fromkeys(names))
+
+    def reworked(*values: Any) -> Record:
+        record = dict(zip(names, values, strict=False))
+        change(record, *values[len(names) :])
+        return record
+
+    for side in sides:
+        records = at.checked(by_value(reworked, [*(rows[side, name] for name in names), *more], at.live))
+        for name in names:
+            rows[side, name] = at.checked(member(records, name, raw=side == "out"))
+
+
+def write(at: Evaluator, path: Path, values: Values, sides: Sequence[Side] = SIDES) -> None:
+    _reorder(at.rows, lambda order: order.setdefault(path[0]))
+    if len(path) > 1:
+        _rework(at, path[:1], lambda record, value: paths.put(record, path, value), values, sides=sides)
+        return
+    for side in sides:
+        at.rows[side, path[0]] = values
+
+
+def write_some(at: Evaluator, path: Path, values: Values, mask: Series) -> None:
+    """Write a field in only some records."""
+    rows, before = at.rows, at.rows.copy()
+    with at.only_for(mask):
+        write(at, path, values)
+    if not mask.all():
+        rows.key_orders = [*rows.key_orders, *before.key_orders]
+        for side in SIDES:
+            new, old = rows[side, path[0]], before.lazy((side, path[0]))
+            rows.changes[side, path[0]] = cache(lambda new=new, old=old: choose(mask, new, old()))
+
+
+def remove(at: Evaluator, path: Path) -> None:
+    if len(path) > 1:
+        _rework(at, path[:1], lambda record: paths.remove(record, path))
+        return
+    _reorder(at.rows, lambda order: order.pop(path[0], None))
+    for side in SIDES:
+        at.rows[side, path[0]] = NULL
+
+
+def move(at: Evaluator, old: Path, new: Path) -> None:
+    rows = at.rows
+    if len(old) > 1 or len(new) > 1:
+        _reorder(rows, lambda order: (len(old) == 1 and order.pop(old[0], None), order.setdefault(new[0])))
+        _rework(at, (old[0], new[0]), lambda record: paths.move(record, old, new))
+        return
+    _reorder(rows, lambda order: paths.move(order, old, new))
+    for side in SIDES:
+        lazy = rows.lazy((side, old[0]))
+        rows[side, old[0]] = NULL
+        rows.changes[side, new[0]] = lazy
+
+
+def keep(at: Evaluator, moves: Sequence[tuple[Path, Path]]) -> None:
+    rows, before = at.rows, at.rows.copy()
+    rows.forget_fields()
+    _reorder(rows, dict.clear)
+    for old, new in moves:
+        _reorder(rows, lambda order, name=new[0]: order.setdefault(name))  # type: ignore[misc]
+        for side in SIDES:
+            if len(old) == len(new) == 1:
+                rows.changes[side, new[0]] = before.lazy((side, old[0]))
+                continue
+            values = before[side, old[0]]
+            for name in old[1:]:
+                at.give_up(any_of(present(part.data) for part in values if part.kind == "other"))
+                values = at.checked(member(values, name, raw=side == "out"))
+            write(at, new, values, [side])

@@ -1,0 +1,65 @@
+"""Reading a value as a type: the conversion functions, and what the checker's Convert nodes do."""
+
+import polars as pl
+
+from rulelang.columnar import clocks, decimals
+from rulelang.columnar.kernels.declaration import Call, kernel
+from rulelang.columnar.reading import formatted, read_as, read_time
+from rulelang.columnar.vectors import Vector
+
+
+def written(vector: Vector, decimal: str | None) -> Vector | None:
+    """Scalars as text, with that decimal mark."""
+    if vector.kind == "text":
+        return vector
+    if vector.kind == "number":
+        data = decimals.plain_text(vector)
+        data = data.str.replace(".", ",", literal=True) if decimal == "," else data
+    elif vector.kind in ("moment", "date"):
+        data = clocks.time_text(vector)
+    elif vector.kind in ("boolean", "null"):
+        data = vector.data.cast(pl.String)
+    else:
+        return None
+    return Vector("text", data, is_ascii=True)
+
+
+def converted(call: Call, vector: Vector, kind: str, format: str | None = None) -> Vector | None:
+    if format is not None and vector.kind != kind:
+        return formatted(vector.data, format, kind, call.settings) if vector.kind == "text" else None
+    if kind == "text":
+        return written(vector, call.settings.decimal)
+    if kind == "time":
+        return read_time(vector, call.settings)
+    if kind == "number" and vector.kind == kind:  # once read, a number no longer keeps its spelling
+        return decimals.number(vector.data, vector.scale, vector.bound)
+    if kind in ("number", "boolean", "moment", "date"):
+        return read_as(vector, kind, call.settings)
+    return vector if kind in ("any", "record") and kind in ("any", vector.kind) else None
+
+
+@kernel("text")
+def text(call: Call, value: Vector) -> Vector | None:
+    return written(value, call.settings.decimal)
+
+
+@kernel("number")
+@kernel("boolean")
+def already_converted(call: Call, value: Vector) -> Vector:
+    return value
+
+
+@kernel("moment")
+def moment(call: Call, value: Vector, format: Vector | None = None) -> Vector | None:
+    if format is not None:
+        return converted(call, value, "moment", format.value) if format.constant else None
+    times = read_time(value, call.settings)
+    return clocks.start_of(times, call.settings) if times else None
+
+
+@kernel("date")
+def date(call: Call, value: Vector, format: Vector | None = None) -> Vector | None:
+    if format is not None:
+        return converted(call, value, "date", format.value) if format.constant else None
+    times = read_time(value, call.settings)
+    return clocks.dates(clocks.days_of(times, call.settings)) if times else None

@@ -1,0 +1,54 @@
+"""How a kernel is declared."""
+
+from collections.abc import Callable
+from decimal import Decimal
+
+from msgspec import Struct
+from polars import Series
+
+from rulelang.columnar.vectors import Vector
+from rulelang.values.settings import Settings
+
+
+class Call(Struct, frozen=True):
+    settings: Settings
+    ignoring_case: bool = False
+
+
+class Answer(Struct, frozen=True):
+    """A result in which null can be the answer, with a mask of what is still unanswered."""
+
+    vector: Vector
+    unanswered: Series
+
+
+# A kernel takes the Call and a vector for each argument. It returns None if it can answer nothing, and
+# leaves null what it cannot answer exactly. It sees nulls, but need not give the function's `on_null`.
+Kernel = Callable[..., Vector | Answer | None]
+
+KERNELS: dict[str, Kernel] = {}
+
+
+def kernel(name: str) -> Callable[[Kernel], Kernel]:
+    """Declare the kernel of the function or the operator of that name."""
+
+    def declare(body: Kernel) -> Kernel:
+        KERNELS[name] = body
+        return body
+
+    return declare
+
+
+def small_constant(vector: Vector | None, lowest: int, highest: int, absent: int | None = None) -> int | None:
+    """The argument's value, if it is the same whole number in that range for every record."""
+    if vector is None:
+        return absent
+    value = vector.value
+    is_small = (
+        isinstance(value, Decimal) and lowest <= value <= highest and value == value.to_integral_value()
+    )
+    return int(value) if is_small else None
+
+
+def boolean(data: Series) -> Vector:
+    return Vector("boolean", data)

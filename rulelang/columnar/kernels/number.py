@@ -1,0 +1,89 @@
+"""Arithmetic and the number functions."""
+
+from collections.abc import Callable
+from functools import reduce
+
+from polars import Series
+
+from rulelang.columnar import decimals
+from rulelang.columnar.kernels.declaration import Answer, Call, kernel, small_constant
+from rulelang.columnar.series import any_of, filled, present, true
+from rulelang.columnar.vectors import Vector, whole
+
+_MOST_PLACES = 18
+
+
+def _operator(spelling: str, work: Callable[[Vector, Vector], Vector | None]) -> None:
+    kernel(spelling)(lambda call, left, right: work(left, right))
+
+
+_operator("+", decimals.add)
+_operator("-", decimals.subtract)
+_operator("*", decimals.multiply)
+_operator("/", decimals.divide)
+_operator("%", decimals.remainder)
+
+
+def _rounded(
+    number: Vector, places: Vector | None, quotient: Callable[[Series, Series], Series]
+) -> Vector | None:
+    count = small_constant(places, -_MOST_PLACES, _MOST_PLACES, absent=0)
+    return None if count is None else decimals.rounded(number, count, quotient)
+
+
+@kernel("round")
+def round_(call: Call, number: Vector, places: Vector | None = None) -> Vector | None:
+    return _rounded(number, places, decimals.half_up)
+
+
+@kernel("round_even")
+def round_even(call: Call, number: Vector, places: Vector | None = None) -> Vector | None:
+    return _rounded(number, places, decimals.half_even)
+
+
+@kernel("floor")
+def floor(call: Call, number: Vector) -> Vector:
+    return decimals.floored(number)
+
+
+@kernel("ceil")
+def ceil(call: Call, number: Vector) -> Vector:
+    return decimals.negated(decimals.floored(decimals.negated(number)))
+
+
+@kernel("abs")
+def abs_(call: Call, number: Vector) -> Vector:
+    return decimals.number(number.data.abs(), number.scale, number.bound)
+
+
+@kernel("fixed")
+def fixed(call: Call, number: Vector, places: Vector) -> Vector | None:
+    count = small_constant(places, 0, _MOST_PLACES)
+    if count is None or (rounded := decimals.rounded(number, count, decimals.half_up)) is None:
+        return None
+    text = decimals.fixed_text(decimals.at_scale(rounded, count))
+    return Vector(
+        "text",
+        text.str.replace(".", ",", literal=True) if call.settings.decimal == "," else text,
+        is_ascii=True,
+    )
+
+
+def _gathering(name: str, pair: Callable[[Series, Series], Series], start: int | None) -> None:
+    """A function of several numbers that passes over nulls. It gets them one by one, not as a list."""
+
+    @kernel(name)
+    def gather(call: Call, *numbers: Vector) -> Answer | None:
+        given = [number for number in numbers if number.kind != "null"]
+        if not given or any(number.kind != "number" for number in given):
+            return None
+        scale = max(number.scale for number in given)
+        fitted = [decimals.at_scale(number, scale, 10**38 // (len(given) + 1)) for number in given]
+        lost = any_of(present(old.data) & ~present(new.data) for old, new in zip(given, fitted, strict=True))
+        columns = [new.data if start is None else filled(new.data, whole(start)) for new in fitted]
+        return Answer(decimals.number(reduce(pair, columns), scale), lost)
+
+
+_gathering("min", lambda a, b: a.zip_with(true(a < b) | ~present(b), b), None)
+_gathering("max", lambda a, b: a.zip_with(true(a > b) | ~present(b), b), None)
+_gathering("sum", lambda a, b: a + b, 0)

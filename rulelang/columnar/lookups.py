@@ -1,0 +1,97 @@
+"""Which of many constants each value is `==` to, at a cost that does not grow with their number."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from decimal import Decimal
+from typing import Any
+
+import polars as pl
+from polars import Series
+
+from rulelang.columnar.by_value import by_value
+from rulelang.columnar.kernels.text import comparable
+from rulelang.columnar.reading import read_as
+from rulelang.columnar.series import FALSE, INDEX, filled, null_of, present, spread, true
+from rulelang.columnar.vectors import LARGEST, NULL, Values, Vector, not_null
+from rulelang.values.convert import as_number
+from rulelang.values.faults import Fault
+from rulelang.values.lookup import Lookup, Undecided, kind_of
+from rulelang.values.settings import Settings
+from rulelang.values.text import composed, folded
+
+# In place of a constant's position: the value equals more than one.
+SEVERAL = 2**32 - 1
+
+
+class ColumnLookup:
+    def __init__(self, constants: Sequence[Any], settings: Settings, ignoring_case: bool = False) -> None:
+        self._constants = constants
+        self._settings = settings
+        self._ignoring_case = ignoring_case
+        self._fold = folded if ignoring_case else composed
+        self._lookup = Lookup(constants, settings, self._fold)
+        self._kinds = {kind_of(constant) for constant in constants} - {"null"}
+        self._tables: dict[int | None, tuple[Series, Series] | None] = {}
+
+    def positions(self, values: Values, wanted: Series) -> tuple[Series, Series]:
+        """For each value its constant's position, SEVERAL or null; and where only `==` itself can tell."""
+        size = len(wanted)
+        found, unanswered = spread(null_of(INDEX), size), FALSE
+        for part in values:
+            keys, table = self._keys(part)
+            if keys is None or table is None:
+                unanswered = unanswered | present(part.data)
+                continue
+            unanswered = unanswered | (present(part.data) & ~present(keys))
+            if len(table[0]):
+                found = filled(
+                    spread(keys.replace_strict(*table, default=None, return_dtype=INDEX), size), found
+                )
+        if self._lookup.positions(None):
+            unanswered = unanswered | ~not_null(values)
+        rest, failed = by_value(self._position, [values], unanswered & wanted)
+        return found if rest is NULL else filled(found, spread(rest[0].data.cast(INDEX), size)), true(failed)
+
+    def _position(self, value: Any) -> int | None:
+        try:
+            positions = self._lookup.positions(value)
+        except Undecided:
+            raise Fault("") from None
+        return SEVERAL if len(positions) > 1 else positions[0] if positions else None
+
+    def _keys(self, part: Vector) -> tuple[Series | None, tuple[Series, Series] | None]:
+        if part.kind == "text" and self._kinds <= {"text"}:
+            return comparable(part, self._ignoring_case), self._table(None)
+        if part.kind == "number" or (part.kind == "text" and self._kinds == {"number"}):
+            numbers = read_as(part, "number", self._settings)
+            assert numbers is not None
+            return numbers.data, self._table(numbers.scale)
+        return None, None
+
+    def _table(self, scale: int | None) -> tuple[Series, Series] | None:
+        """Every text, or every number of that scale, that equals a constant; and that one's position."""
+        if scale not in self._tables:
+            try:
+                probes = self._texts() if scale is None else self._numbers(scale)
+                positions = Series([self._position(probe) for probe in probes.values()], dtype=INDEX)
+                self._tables[scale] = (
+                    Series(list(probes), dtype=pl.String if scale is None else pl.Int128),
+                    positions,
+                )
+            except Fault:
+                self._tables[scale] = None
+        return self._tables[scale]
+
+    def _texts(self) -> dict[Any, Any]:
+        return {str(self._fold(constant)): constant for constant in self._constants if constant is not None}
+
+    def _numbers(self, scale: int) -> dict[Any, Any]:
+        probes = {0: Decimal(0)}  # which also shows whether any number can be looked up at all
+        for constant in self._constants:
+            with suppress(Fault):
+                if (number := as_number(constant, self._settings)) is not None:
+                    top, bottom = number.as_integer_ratio()
+                    units, rest = divmod(top * 10**scale, bottom)
+                    if not rest and abs(units) <= LARGEST:
+                        probes[units] = number
+        return probes

@@ -1,0 +1,118 @@
+"""Records on their way through the rules, as columns that are gathered only when something looks."""
+
+from collections.abc import Callable, Sequence
+from functools import cache, partial
+from typing import Literal
+
+from polars import Series
+
+from rulelang.columnar.series import INDEX, counting, gathered, joined, one, spread, where
+from rulelang.columnar.vectors import NULL, Values, concatenated, take
+from rulelang.values.paths import Record
+
+# As the interpreter's frame has them: what rules see, and what will be written.
+Side = Literal["seen", "out"]
+# A side of a field, a local's slot, or a declared field inside a record.
+Key = tuple[Side, str] | int | tuple[Literal["declared"], tuple[str, ...]]
+Lazy = Callable[[], Values]
+Lookup = Callable[[Key], Values]
+
+
+class Rows:
+    """`origins` are the positions in the batch of the input records. `entry` has their values by position.
+
+    Records from one input record come out in the order of their `turns`, one for each fork on the way.
+    """
+
+    def __init__(self, entry: Lookup, origins: Series, is_whole_batch: bool = False) -> None:
+        self.origins = origins
+        self.turns: list[Series] = []
+        self.changes: dict[Key, Lazy] = {}
+        self.key_orders: list[Record] = []  # each order that the fields can be in, where a spawn asks
+        self._entry = entry
+        self._is_whole_batch = is_whole_batch
+        self._rest: Lookup | None = None  # fields that are not in `changes`; None while they are the input's
+        self._gathered: dict[Key, Values] = {}
+
+    def __len__(self) -> int:
+        return len(self.origins)
+
+    def __getitem__(self, key: Key) -> Values:
+        if change := self.changes.get(key):
+            return change()
+        if self._rest:
+            return self._rest(key)
+        if key not in self._gathered:
+            values = self._entry(key)
+            self._gathered[key] = values if self._is_whole_batch else take(values, self.origins)
+        return self._gathered[key]
+
+    def __setitem__(self, key: Key, values: Values) -> None:
+        self.changes[key] = lambda: values
+
+    def is_untouched(self, name: str) -> bool:
+        return self._rest is None and ("out", name) not in self.changes
+
+    def lazy(self, key: Key) -> Lazy:
+        """The values as they are now, whatever is written later."""
+        return self.changes.get(key) or partial(self.copy().__getitem__, key)
+
+    def forget_fields(self) -> None:
+        self.changes = {key: lazy for key, lazy in self.changes.items() if isinstance(key, int)}
+        self._rest = lambda _: NULL
+
+    def copy(self) -> "Rows":
+        other = Rows(self._entry, self.origins, self._is_whole_batch)
+        other.turns, other.changes, other.key_orders = self.turns, self.changes.copy(), self.key_orders
+        other._rest, other._gathered = self._rest, self._gathered
+        return other
+
+    def taken(self, positions: Series) -> "Rows":
+        other = Rows(self._entry, positions if self._is_whole_batch else gathered(self.origins, positions))
+        other.turns = [gathered(turn, positions) for turn in self.turns]
+        other.changes = {key: cache(partial(_taken, lazy, positions)) for key, lazy in self.changes.items()}
+        other.key_orders = self.key_orders
+        if rest := self._rest:
+            other._rest = lambda key: take(rest(key), positions)
+        return other
+
+    def within(self, mask: Series) -> "Rows":
+        return self.copy() if len(self) and mask.all() else self.taken(where(spread(mask, len(self))))
+
+    def fork(self, turn: Series | int) -> None:
+        self.turns = [*self.turns, spread(one(turn, INDEX), len(self)) if isinstance(turn, int) else turn]
+
+    def positions(self) -> Series:
+        return counting(0, len(self))
+
+
+def _taken(lazy: Lazy, positions: Series) -> Values:
+    return take(lazy(), positions)
+
+
+def rejoined(ways: Sequence[Rows]) -> Rows:
+    """The records of several ways as one, in no order. There must be at least one way."""
+    ways = [way for way in ways if len(way)] or ways[:1]
+    if len(ways) == 1:
+        return ways[0]
+    rows = Rows(ways[0]._entry, joined(way.origins for way in ways))
+    sizes = [len(way) for way in ways]
+
+    def together(key: Key) -> Values:
+        # A local of only some ways is out of scope by now.
+        return concatenated(
+            [way[key] if not isinstance(key, int) or key in way.changes else NULL for way in ways], sizes
+        )
+
+    rows.changes = {key: cache(partial(together, key)) for way in ways for key in way.changes}
+    if any(way._rest for way in ways):
+        rows._rest = together
+    for depth in range(max(len(way.turns) for way in ways)):
+        rows.turns.append(
+            joined(
+                way.turns[depth] if depth < len(way.turns) else spread(one(0, INDEX), len(way))
+                for way in ways
+            )
+        )
+    rows.key_orders = list({tuple(order): order for way in ways for order in way.key_orders}.values())
+    return rows

@@ -1,0 +1,88 @@
+"""Small steps on Polars series. A mask is a boolean series with no nulls; one of length 1 is a constant."""
+
+from collections.abc import Iterable
+from functools import cache, reduce
+from operator import or_
+from typing import Any
+
+import polars as pl
+from polars import Series
+
+INDEX = pl.UInt32
+TRUE = Series([True])
+FALSE = Series([False])
+
+
+def compute(expression: pl.Expr) -> Series:
+    return pl.select(expression.alias("")).to_series()
+
+
+def lit(series: Series) -> pl.Expr:
+    return pl.lit(series).first() if len(series) == 1 else pl.lit(series)
+
+
+def one(value: Any, dtype: Any) -> Series:
+    return Series([value], dtype=dtype)
+
+
+@cache
+def null_of(dtype: Any) -> Series:
+    return one(None, dtype)
+
+
+def spread(series: Series, size: int) -> Series:
+    """A constant as that many values; any other series as it is."""
+    return series if len(series) == size else series.new_from_index(0, size)
+
+
+def present(series: Series) -> Series:
+    """Where the series is not null."""
+    return series.ne_missing(null_of(series.dtype)) if series.null_count() else spread(TRUE, len(series))
+
+
+def true(series: Series) -> Series:
+    """A boolean series as a mask: null is false."""
+    return series.eq_missing(TRUE) if series.null_count() else series
+
+
+def any_of(masks: Iterable[Series]) -> Series:
+    return reduce(or_, masks, FALSE)
+
+
+def only(series: Series, mask: Series) -> Series:
+    """The series, null outside the mask."""
+    return series if mask.all() else series.zip_with(true(mask), null_of(series.dtype))
+
+
+def filled(series: Series, other: Series) -> Series:
+    """The series, with the other where it is null."""
+    return series.zip_with(present(series), other) if series.null_count() else series
+
+
+def counting(start: int, end: int) -> Series:
+    return pl.int_range(start, end, dtype=INDEX, eager=True)
+
+
+def where(mask: Series) -> Series:
+    return mask.arg_true()
+
+
+def gathered(series: Series, positions: Series) -> Series:
+    return series.gather(positions)
+
+
+def _scattered(fresh: Series, positions: Series, values: Any) -> Series:
+    return fresh.scatter(positions, values) if len(positions) else fresh
+
+
+def placed(positions: Series, values: Series, size: int) -> Series:
+    """A series of that size with the values at the positions, and null elsewhere."""
+    return _scattered(values.clear(size), positions, values)
+
+
+def mask_of(positions: Series, size: int) -> Series:
+    return _scattered(FALSE.new_from_index(0, size), positions, True)
+
+
+def joined(pieces: Iterable[Series]) -> Series:
+    return pl.concat([piece.alias("") for piece in pieces], rechunk=True)

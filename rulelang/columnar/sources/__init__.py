@@ -1,0 +1,26 @@
+"""A reader's batch as columns. Each source gives just the records that the batch's own `records` does."""
+
+from rulelang.columnar.sources.arrow import ArrowSource
+from rulelang.columnar.sources.base import Source
+from rulelang.columnar.sources.delimited import DelimitedSource
+from rulelang.columnar.sources.jsonl import JsonSource
+from rulelang.columnar.sources.lines import LineSource
+from rulelang.columnar.work import Unsupported
+from rulelang.formats.common.arrow import ArrowBatch
+from rulelang.formats.common.base import Batch
+from rulelang.formats.common.delimited import DelimitedBatch
+from rulelang.formats.jsonl import JsonBatch
+from rulelang.formats.lines import LineBatch
+
+
+def source_of(batch: Batch) -> Source:
+    match batch:
+        case DelimitedBatch():
+            return DelimitedSource(batch)
+        case JsonBatch():
+            return JsonSource(batch)
+        case LineBatch():
+            return LineSource(batch)
+        case ArrowBatch():
+            return ArrowSource(batch)
+    raise Unsupported("this format is read one record at a time")

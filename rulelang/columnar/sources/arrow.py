@@ -1,0 +1,112 @@
+"""An Arrow table as columns."""
+
+from functools import cache
+from typing import Any
+
+import polars as pl
+from polars import Series
+
+from rulelang.columnar import clocks, decimals
+from rulelang.columnar.python_values import from_python, spelled_numbers
+from rulelang.columnar.series import only, present, true, where
+from rulelang.columnar.sources.base import Source
+from rulelang.columnar.vectors import NULL, Values, Vector
+from rulelang.columnar.work import Unsupported
+from rulelang.formats.common.arrow import ArrowBatch
+from rulelang.formats.common.base import BadRecord
+from rulelang.formats.common.errors import FileError
+from rulelang.values.paths import Record
+
+
+class ArrowSource(Source):
+    def __init__(self, batch: ArrowBatch) -> None:
+        super().__init__()
+        self._batch = batch
+        self.names, self.size = batch.table.column_names, len(batch.table)
+        self._column = cache(self._read)
+
+    def out(self, name: str) -> Values:
+        return self._column(name, True)
+
+    def seen(self, name: str) -> Values:
+        return self._column(name, False)
+
+    def _read(self, name: str, raw: bool) -> Values:
+        if name not in self.names:
+            return NULL
+        column = self._batch.table[name]
+        vector = _vector(column, raw)
+        if vector is None:
+            values, unfit = from_python(
+                [record[name] for record in self._records(self._batch.table.select([name]))], raw=raw
+            )
+        else:
+            values, unfit = (vector,), None
+            if vector.data.null_count() > column.null_count:
+                unfit = Series(column.is_valid()) & ~present(vector.data)
+                if vector.kind == "number" and str(column.type).startswith(
+                    ("double", "float")
+                ):  # NaN is null
+                    unfit &= ~true(Series(column).is_nan())
+        if unfit is not None:
+            self.give_up(where(unfit), f"a value of `{name}` that no column holds exactly")
+        return values
+
+    def _records(self, table: Any) -> list[Any]:
+        try:
+            return list(ArrowBatch(self._batch.name, table).records())
+        except FileError as error:
+            raise Unsupported(error.message) from None
+
+    def records(self, positions: Series) -> list[Record | BadRecord]:
+        return self._records(self._batch.table.take(positions.to_arrow()))
+
+
+def _vector(column: Any, raw: bool) -> Vector | None:
+    """None for a type that has to go through Python's values."""
+    from pyarrow import types as is_
+
+    type = column.type
+    if is_.is_dictionary(type):
+        return _vector(column.cast(type.value_type), raw)
+    if is_.is_string(type) or is_.is_large_string(type):
+        return Vector("text", Series(column))
+    if is_.is_boolean(type):
+        return Vector("boolean", Series(column))
+    if is_.is_integer(type):
+        return decimals.counts(Series(column))
+    if is_.is_decimal128(type) and 0 <= type.scale <= decimals.MOST_PLACES:
+        numbers = decimals.number(Series(column).to_physical(), type.scale, 10**type.precision)
+        numbers.has_fixed_places = True
+        return numbers
+    if is_.is_float64(type):
+        return _floats(Series(column), raw)
+    if is_.is_date32(type):
+        return clocks.dates(Series(column).to_physical().cast(pl.Int64))
+    if is_.is_timestamp(type) and (not raw or type.tz == "UTC"):
+        return _timestamps(Series(column.cast("int64")), type)
+    return None
+
+
+def _floats(floats: Series, raw: bool) -> Vector | None:
+    """Written, a float has Python's shortest text, which is Polars' too while there is no exponent."""
+    size = floats.abs()
+    if raw and true((size != 0) & ((size < 1e-4) | (size >= 1e15))).any():
+        return None
+    numbers = spelled_numbers(only(floats, true(floats.is_finite())).cast(pl.String))
+    numbers.spelling = numbers.spelling if raw else None
+    return numbers
+
+
+def _timestamps(counts: Series, type: Any) -> Vector:
+    if type.unit == "ns":
+        counts = only(counts // 1_000, true(counts % 1_000 == 0))
+    elif type.unit != "us":
+        counts = only(counts, true(counts.abs() < 10**15 // (1_000 if type.unit == "s" else 1))) * (
+            10**6 if type.unit == "s" else 1_000
+        )
+    moments = clocks.moments(counts)
+    # With no zone it is text, which needs `timezone` as any other such timestamp does.
+    return (
+        moments if type.tz else Vector("text", clocks.time_text(moments).str.strip_suffix("Z"), is_ascii=True)
+    )

@@ -1,0 +1,40 @@
+"""What every source gives."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+
+from polars import Series
+
+from rulelang.columnar.vectors import Values
+from rulelang.formats.common.base import BadRecord
+from rulelang.values.paths import Record
+
+ODD_RECORD = "rows that the fast reader does not take"
+
+
+class Source(ABC):
+    size: int
+    names: Sequence[str]  # of all fields, in the order in which they first stand
+    has_cells = False
+
+    def __init__(self) -> None:
+        self.hard: list[tuple[Series, str]] = []  # positions, and why
+
+    def give_up(self, positions: Series, cause: str) -> None:
+        self.hard.append((positions, cause))
+
+    @abstractmethod
+    def out(self, name: str) -> Values:
+        """A field as it came."""
+
+    def seen(self, name: str) -> Values:
+        """A field as rules see it."""
+        return self.out(name)
+
+    @abstractmethod
+    def records(self, positions: Series) -> Sequence[Record | BadRecord]:
+        """These records as the interpreter takes them."""
+
+    def key_orders(self) -> tuple[list[tuple[str, ...]], Series | None]:
+        """Each order of fields that a record has; and, if there are several, the number of each record's."""
+        return [tuple(self.names)], None

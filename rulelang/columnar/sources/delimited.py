@@ -1,0 +1,156 @@
+"""CSV as columns.
+
+Polars' reader pads short rows and misreads stray quotes, so it sees only rows that have been shown
+to be regular. The others are read by the format's own reader, and are hard.
+"""
+
+import polars as pl
+from polars import Series
+
+from rulelang.columnar.python_values import SNIFFED
+from rulelang.columnar.regexes import escaped
+from rulelang.columnar.series import INDEX, counting, only, placed, true, where
+from rulelang.columnar.sources.base import ODD_RECORD, Source
+from rulelang.columnar.vectors import NULL, Values, Vector
+from rulelang.columnar.work import Unsupported
+from rulelang.formats.common.base import BadRecord
+from rulelang.formats.common.delimited import DelimitedBatch
+from rulelang.formats.common.errors import FileError
+from rulelang.values.paths import Record
+
+_QUOTED = '"(?:[^"]|"")*"'
+
+
+class DelimitedSource(Source):
+    has_cells = True
+
+    def __init__(self, batch: DelimitedBatch) -> None:
+        super().__init__()
+        self.names = batch.names
+        self._batch = batch
+        self._dialect = batch.input.dialect
+        self._is_ascii = batch.data.isascii()
+        self._odd: dict[int, Record | BadRecord] = {}
+        self._unpadded: dict[str, Values] = {}
+        if not self.names or (self._dialect.delimiter.isspace() and self._dialect.skips_spaces):
+            raise Unsupported(ODD_RECORD)
+        frame = self._all_regular(batch.data)
+        frame, odd = (frame, {}) if frame is not None else self._row_by_row(batch.data.decode())
+        self._frame = self._without_blank_rows(frame, odd)
+        self.size = len(self._frame)
+        self.give_up(Series(list(self._odd), dtype=INDEX), ODD_RECORD)
+
+    def _read(self, data: bytes, has_more_cells: bool = False) -> pl.DataFrame:
+        names = [str(number) for number in range(len(self.names))]
+        has_quotes, has_lead = b'"' in data, data.startswith(SNIFFED)
+        frame = pl.read_csv(
+            b"\n" + data if has_lead else data,
+            has_header=False,
+            skip_lines=int(has_lead),
+            separator=self._dialect.delimiter,
+            quote_char='"' if has_quotes else None,
+            schema=dict.fromkeys(names, pl.String),
+            truncate_ragged_lines=has_more_cells,
+            raise_if_empty=False,
+        ).rechunk()
+        if has_quotes and b'""' in data:
+            frame = pl.DataFrame([only(cells, true(cells != "")) for cells in frame])
+        return frame
+
+    def _regular_row(self) -> str:
+        mark, count = escaped(self._dialect.delimiter), len(self.names)
+        plain = rf'[^"{mark}\r\n]*'
+        if count == 1:  # an empty cell could not be told from a blank line
+            return rf'(?:"\s*(?:[^"\s]|"")(?:[^"]|"")*"|[^\S\r\n{mark}]*[^"\s{mark}]{plain})'
+        cell = plain if self._dialect.skips_spaces else f"(?:{_QUOTED}|{plain})"
+        return f"{cell}(?:{mark}{cell}){{{count - 1}}}(?:{mark}){{0,{max(self._batch.input.most_cells - count, 0)}}}"
+
+    def _all_regular(self, data: bytes) -> pl.DataFrame | None:
+        count = len(self.names)
+        if self._dialect.skips_spaces or self._batch.input.most_cells > count:
+            return None
+        data = data if data.endswith(b"\n") else data + b"\n"
+        if b'"' in data or count == 1:
+            whole = Series([data], dtype=pl.Binary).cast(pl.String)
+            return (
+                self._read(data) if whole.str.contains(rf"\A(?:{self._regular_row()}\r?\n)*\z")[0] else None
+            )
+        if b"\r" in data and data.count(b"\r") != data.count(b"\r\n"):
+            return None
+        try:
+            frame = self._read(data)
+        except pl.exceptions.PolarsError:
+            return None
+        # A long row has raised, so only a short one can still hide, and it shows in the last column.
+        is_full = not frame[:, -1].null_count() or data.count(self._dialect.delimiter.encode()) == len(
+            frame
+        ) * (count - 1)
+        return frame if is_full else None
+
+    def _row_by_row(self, text: str) -> tuple[pl.DataFrame, dict[int, Record | BadRecord | None]]:
+        mark, lead = escaped(self._dialect.delimiter), " *" * self._dialect.skips_spaces
+        # As the format reads it: a cell that starts with a quote runs on to the closing one.
+        cell = (
+            rf'{lead}(?:{_QUOTED}(?:[^"{mark}\r\n][^{mark}\r\n]*)?|[^"{lead[:1]}{mark}\r\n][^{mark}\r\n]*)?'
+        )
+        text += "\n"
+        if '"' in text:
+            rows = Series([text]).str.extract_all(rf"{cell}(?:{mark}{cell})*[\r\n]").explode()
+            if rows.str.len_chars().cast(pl.Int64).sum() != len(text):
+                raise Unsupported("a quote does not close")
+            rows = rows.str.head(-1)
+        else:
+            rows = Series([text.replace("\r", "\n")]).str.split("\n").explode()
+        rows = rows.filter(rows != "")
+        is_regular = rows.str.contains(rf"\A{self._regular_row()}\z")
+        regular = rows.filter(is_regular)
+        if self._dialect.skips_spaces:
+            regular = regular.str.strip_chars_start(" ").str.replace_all(f"({mark}) +", "${1}")
+        data = (regular.str.join("\n")[0] + "\n").encode() if len(regular) else b""
+        frame = self._read(data, has_more_cells=True)
+        if len(frame) != len(regular):
+            raise Unsupported(ODD_RECORD)
+        others = where(~is_regular)
+        odd = {
+            at: self._record_of(row)
+            for at, row in zip(others.to_list(), rows.gather(others).to_list(), strict=True)
+        }
+        return frame[placed(where(is_regular), counting(0, len(frame)), len(rows))] if odd else frame, odd
+
+    def _record_of(self, row: str) -> Record | BadRecord | None:
+        try:
+            return next(DelimitedBatch(self._batch.input, self.names, row.encode(), 0).records(), None)
+        except FileError:
+            raise Unsupported("a quote does not close") from None
+
+    def _without_blank_rows(
+        self, frame: pl.DataFrame, odd: dict[int, Record | BadRecord | None]
+    ) -> pl.DataFrame:
+        blank = None
+        for cells in frame:
+            empty = ~true(cells.str.contains(r"\S"))
+            if not (blank := empty if blank is None else blank & empty).any():
+                break
+        assert blank is not None
+        if records := {at: record for at, record in odd.items() if record is not None}:
+            positions = Series(list(records), dtype=INDEX)
+            blank = blank.scatter(positions, False)
+            moved = (~blank).cum_sum().gather(positions) - 1
+            self._odd = dict(zip(moved.to_list(), records.values(), strict=True))
+        return frame.filter(~blank) if blank.any() else frame
+
+    def out(self, name: str) -> Values:
+        if name not in self.names:
+            return NULL
+        return (Vector("text", self._frame.to_series(self.names.index(name)), is_ascii=self._is_ascii),)
+
+    def seen(self, name: str) -> Values:
+        if name not in self._unpadded and (values := self.out(name)) is not NULL:
+            text = values[0].data.str.strip_chars()
+            text = only(text, ~true(text == ""))
+            self._unpadded[name] = (Vector("text", text, is_ascii=self._is_ascii),)
+        return self._unpadded.get(name, NULL)
+
+    def records(self, positions: Series) -> list[Record | BadRecord]:
+        rows = zip(positions.to_list(), self._frame[positions].rows(), strict=True)
+        return [self._odd.get(at) or dict(zip(self.names, row, strict=True)) for at, row in rows]

@@ -1,0 +1,25 @@
+"""Lines of text as a column."""
+
+from polars import Series
+
+from rulelang.columnar.python_values import lines_of
+from rulelang.columnar.sources.base import Source
+from rulelang.columnar.vectors import NULL, Values, Vector
+from rulelang.formats.lines import LineBatch
+from rulelang.values.paths import Record
+
+
+class LineSource(Source):
+    def __init__(self, batch: LineBatch) -> None:
+        super().__init__()
+        data = batch.data.replace(b"\r", b"\n") if b"\r" in batch.data else batch.data
+        lines = lines_of(data)
+        self._lines = lines.filter(lines.str.contains(r"[^ \t\x0b\x0c]"))
+        self._values = (Vector("text", self._lines, is_ascii=data.isascii()),)
+        self.names, self.size = [batch.name], len(self._lines)
+
+    def out(self, name: str) -> Values:
+        return self._values if name in self.names else NULL
+
+    def records(self, positions: Series) -> list[Record]:
+        return [{self.names[0]: line} for line in self._lines.gather(positions).to_list()]

@@ -1,0 +1,205 @@
+"""The values of one field or expression for many records."""
+
+from collections.abc import Callable, Sequence
+from copy import copy
+from typing import Any
+
+import polars as pl
+from polars import Series
+
+from rulelang.columnar.series import INDEX, any_of, gathered, joined, null_of, one, present, spread
+from rulelang.values.settings import Settings
+
+LARGEST = 10**38 - 1
+
+
+class Objects:
+    """Lists, records and other Python values, which a vector holds by position.
+
+    `decoded` ones come straight from the JSON reader, with each fraction still a `msgspec.Raw`.
+    """
+
+    def __init__(self, items: list[Any], decoded: bool = False) -> None:
+        self.items = items
+        self.decoded = decoded
+        self.known: dict[object, Any] = {}  # what has been worked out from them
+
+
+class Vector:
+    """Values of one kind, and nulls. `data` holds:
+
+    text, boolean: the values.  number: 128-bit whole numbers of units of 10 ** -scale.
+    moment: microseconds since 1970.  date: days since 1970.
+    list, record, other: positions in `objects`.  null: only nulls.
+    """
+
+    __slots__ = (
+        "bound",
+        "constant",
+        "data",
+        "has_fixed_places",
+        "is_ascii",
+        "kind",
+        "known",
+        "objects",
+        "own",
+        "scale",
+        "spelling",
+        "value",
+    )
+
+    def __init__(
+        self,
+        kind: str,
+        data: Series,
+        *,
+        scale: int = 0,
+        bound: int = LARGEST,
+        spelling: Series | None = None,
+        own: Settings | None = None,
+        is_ascii: bool = False,
+        objects: Objects | None = None,
+    ) -> None:
+        self.kind = kind
+        self.data = data
+        self.scale = scale
+        self.bound = bound  # no number's `data` is farther from zero
+        self.spelling = spelling  # of numbers that are copied as they came
+        self.has_fixed_places = False  # in place of a spelling: they came with every place of the scale
+        self.own = own  # the settings that read this text, where they are not the data's
+        self.is_ascii = is_ascii  # where known
+        self.objects = objects
+        self.constant = False  # `data` has one value, which stands for every record
+        self.value: Any = None  # of a constant
+        self.known: dict[object, Any] = {}  # what has been worked out from it
+
+    def changed(self, change: Callable[[Series], Series]) -> "Vector":
+        """The same kind of values, for other records."""
+        other = copy(self)
+        other.data, other.constant, other.known = change(self.data), False, {}
+        other.spelling = None if self.spelling is None else change(self.spelling)
+        return other
+
+    def remembered(self, key: object, work: Callable[[], Any]) -> Any:
+        if key not in self.known:
+            self.known[key] = work()
+        return self.known[key]
+
+    def largest(self) -> int:
+        """How far from zero the numbers' `data` really goes."""
+        self.bound = max(abs(int(end or 0)) for end in (self.data.min(), self.data.max()))  # type: ignore[arg-type]
+        return self.bound
+
+    def fits(self, limit: int) -> bool:
+        return self.bound <= limit or self.largest() <= limit
+
+
+# A field that holds text in one record and a number in another has a vector for each kind.
+# At most one of them is not null for any record, and only a lone one can be constant.
+Values = tuple[Vector, ...]
+
+NULL_VECTOR = Vector("null", null_of(pl.Boolean))
+NULL_VECTOR.constant = True
+NULL: Values = (NULL_VECTOR,)
+
+
+def whole(number: int) -> Series:
+    return one(number, pl.Int128)
+
+
+def is_constant(values: Values) -> bool:
+    return values[0].constant
+
+
+def not_null(values: Values) -> Series:
+    return any_of(present(part.data) for part in values)
+
+
+def take(values: Values, positions: Series) -> Values:
+    """The values at these positions. A null position gives null."""
+    if is_constant(values):
+        if values is NULL or not positions.null_count():
+            return values
+        return choose(present(positions), values, NULL)
+    return tuple([part.changed(lambda series: gathered(series, positions)) for part in values])
+
+
+def choose(mask: Series, then: Values, otherwise: Values) -> Values:
+    if mask.all():
+        return then
+    if not mask.any():
+        return otherwise
+    return _combined([then, otherwise], lambda pair: pair[0].zip_with(mask, pair[1]))
+
+
+def concatenated(pieces: Sequence[Values], sizes: Sequence[int]) -> Values:
+    if all(piece is pieces[0] for piece in pieces) and (len(pieces) == 1 or is_constant(pieces[0])):
+        return pieces[0]
+    return _combined(pieces, lambda each: joined(map(spread, each, sizes)))
+
+
+def _combined(sides: Sequence[Values], combine: Callable[[list[Series]], Series]) -> Values:
+    """One vector for each kind among the sides, made by `combine` from one series of each side."""
+    groups: dict[object, dict[int, Vector]] = {}
+    for side, values in enumerate(sides):
+        for part in values:
+            if part.kind != "null":
+                places = part.scale if part.has_fixed_places else None
+                key: tuple[object, ...] = (part.kind, part.own, places, part.objects and part.objects.decoded)
+                while side in groups.setdefault(key, {}):
+                    key = (*key, "further")
+                groups[key][side] = part
+    vectors = []
+    for group in groups.values():
+        for alike in _alike(group):
+            first = next(iter(alike.values()))
+            nothing = null_of(first.data.dtype)
+            data = combine([alike[side].data if side in alike else nothing for side in range(len(sides))])
+            spellings = [alike[side].spelling if side in alike else None for side in range(len(sides))]
+            spelled = any(spelling is not None for spelling in spellings)
+            vectors.append(
+                Vector(
+                    first.kind,
+                    data,
+                    scale=first.scale,
+                    bound=max(part.bound for part in alike.values()),
+                    spelling=combine([null_of(pl.String) if s is None else s for s in spellings])
+                    if spelled
+                    else None,
+                    own=first.own,
+                    is_ascii=all(part.is_ascii for part in alike.values()),
+                    objects=first.objects,
+                )
+            )
+            vectors[-1].has_fixed_places = first.has_fixed_places
+    return tuple(vectors) or NULL
+
+
+def _alike(group: dict[int, Vector]) -> list[dict[int, Vector]]:
+    """Vectors of one kind, changed so that the same `data` means the same value in each."""
+    parts = list(group.values())
+    if parts[0].kind == "number":
+        scale = max(part.scale for part in parts)
+        if not all(part.fits(LARGEST // 10 ** (scale - part.scale)) for part in parts):
+            return [{side: part} for side, part in group.items()]
+        return [{side: rescaled(part, scale) for side, part in group.items()}]
+    first = parts[0].objects
+    if first is None or all(part.objects is first for part in parts):
+        return [group]
+    shared, starts, moved = Objects([], first.decoded), {}, {}
+    for side, part in group.items():
+        assert part.objects is not None
+        if part.objects not in starts:
+            starts[part.objects] = len(shared.items)
+            shared.items += part.objects.items
+        moved[side] = Vector(part.kind, part.data + one(starts[part.objects], INDEX), objects=shared)
+    return [moved]
+
+
+def rescaled(number: Vector, scale: int) -> Vector:
+    """The numbers with more places. They must fit."""
+    factor = 10 ** (scale - number.scale)
+    if factor == 1:
+        return number
+    data = number.data * whole(factor)
+    return Vector("number", data, scale=scale, bound=number.bound * factor, spelling=number.spelling)

@@ -1,0 +1,58 @@
+"""Columns as the text of cells and of JSON, just as `values.json_text` writes each value."""
+
+from collections.abc import Callable
+from functools import reduce
+from json.encoder import encode_basestring
+
+import polars as pl
+from polars import Series
+
+from rulelang.columnar.kernels.conversion import written
+from rulelang.columnar.python_values import ENCODER, lines_of, to_python
+from rulelang.columnar.series import compute, filled, gathered, lit, only, present
+from rulelang.columnar.vectors import Values, Vector
+from rulelang.columnar.work import Unsupported
+from rulelang.values.json_text import to_json, to_text
+
+_ESCAPED = [*map(chr, range(32)), '"', "\\"]
+_ESCAPES = [encode_basestring(character)[1:-1] for character in _ESCAPED]
+
+
+def cell_text(values: Values, decimal: str | None) -> Series:
+    return reduce(filled, [_cell_text(part, decimal) for part in values])
+
+
+def _cell_text(part: Vector, decimal: str | None) -> Series:
+    if text := written(part, decimal):
+        return text.data
+    if part.kind != "other":
+        return _json_text(part)
+    return _by_python(part, to_text)
+
+
+def json_text(values: Values) -> Series:
+    return filled(reduce(filled, [_json_text(part) for part in values]), Series(["null"]))
+
+
+def _json_text(part: Vector) -> Series:
+    if part.objects and part.objects.decoded:
+        objects = part.objects
+        if "json" not in objects.known:
+            objects.known["json"] = lines_of(ENCODER.encode_lines(objects.items))
+        return gathered(objects.known["json"], part.data)
+    if (text := written(part, None)) is None:
+        return _by_python(part, to_json)
+    if part.kind not in ("text", "moment", "date"):
+        return text.data
+    data = text.data
+    if part.kind == "text" and data.str.contains(r'[\x00-\x1f"\\]').any():
+        data = data.str.replace_many(_ESCAPED, _ESCAPES)
+    return compute(pl.concat_str(pl.lit('"'), lit(data), pl.lit('"')))
+
+
+def _by_python(part: Vector, write: Callable[[object], str]) -> Series:
+    try:
+        texts = Series([write(value) for value in to_python((part,), len(part.data))], dtype=pl.String)
+    except (UnicodeError, TypeError):
+        raise Unsupported("a value holds half of a surrogate pair") from None
+    return only(texts, present(part.data))

@@ -1,0 +1,27 @@
+"""Whatever the rules and the data, the columnar engine gives the interpreter's bytes."""
+
+from random import Random
+
+from hypothesis import assume, given
+from hypothesis import strategies as st
+
+from tests.columnar import records
+from tests.columnar.compare import same_on_both
+from tests.columnar.programs import Programs
+
+
+def job(seed):
+    random = Random(seed)
+    programs, format = Programs(random), random.choice(["csv", "csv", "jsonl", "jsonl", "parquet"])
+    files = {"r.rules": programs.program(random.choice(records.SETTINGS)), **programs.files}
+    files[f"in.{format}"] = records.WRITERS[format](random)
+    to = random.choice([format, format, format, "csv", "jsonl", "parquet", "json"])
+    flags = random.choice([["-o", "out"], ["-o", f"out/all.{to}", "--errors", "out/errors.csv"]])
+    flags += random.choice([[]] * 8 + [["--escape-formulas"], ["--max-errors", "3"]])
+    return ["r.rules", f"in.{format}", "--to", to, *flags], files
+
+
+@given(seed=st.integers(0, 2**48))
+def test_random_rules_on_awkward_data(rulelang, seed):
+    arguments, files = job(seed)
+    assume(same_on_both(rulelang, *arguments, files=files).status != 2)
