@@ -17,6 +17,7 @@ Line = list[Styled]
 
 _RULE_WIDTH = 90
 _LEAD = 20
+_LONG_CELL = 30
 
 
 def value_text(value: Any, width: int = 60) -> str:
@@ -57,7 +58,8 @@ def table(rows: Sequence[Sequence[Styled]], indent: int = 2, numbers: Iterable[i
     widths = [0] * max(map(len, rows), default=0)
     for row in rows:
         for at, (_, text) in enumerate(row):
-            if at in right or any(later for _, later in row[at + 1 :]):  # a last cell may run on
+            runs_on = len(text) > _LONG_CELL and not any(later for _, later in row[at + 1 :])
+            if at in right or not runs_on:
                 widths[at] = max(widths[at], len(text))
     lines = []
     for row in rows:

@@ -33,7 +33,7 @@ def test_explain_gives_what_apply_gives(text, data):
         assert explanation.outputs == outputs
         nodes = list(nodes_in(json.loads(to_json(explanation.to_dict()))["steps"]))
         assert sum(node["kind"] == "error" for node in nodes) == (explanation.error is not None)
-        if explanation.error is None and len(outputs) < 8:
+        if explanation.error is None and len(outputs) < 6:
             texts = [node["text"].removeprefix("the end of the rules: ") for node in nodes]
             shown = Counter(text[3:] for text in texts if text.startswith("to "))
             assert shown.keys() == {output.port for output in outputs}

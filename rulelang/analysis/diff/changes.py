@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from rulelang.analysis.diff.pairing import Delivery, Pairing, spelling
+from rulelang.analysis.diff.pairing import Delivery, Pair, Pairing, spelling
 from rulelang.analysis.diff.totals import Total
 from rulelang.analysis.phrases import NOTHING
 from rulelang.program.statements import ERRORS_PORT, Policy
@@ -78,20 +78,19 @@ class Changes:
             (old_port, old_fields), (new_port, new_fields) = before[0], after[0]
             self.old_places[old_port] += 1
             self.new_places[new_port] += 1
-            if old_port == new_port and not self._pairing.changes(old_fields, new_fields):
-                return
-        else:
-            self.old_places.update(_places(old))
-            self.new_places.update(_places(new))
-        if before or after:
-            self._add_deliveries(row, record, old, new)
-        else:
-            self._add_failures(row, record, old, new)
-
-    def _add_deliveries(self, row: int, record: Record, old: Result, new: Result) -> None:
-        pairs = self._pairing.pairs(old.deliveries, new.deliveries)
-        if not pairs:
+            changes = self._pairing.changes(old_fields, new_fields)
+            if changes or old_port != new_port:
+                self._add_pairs(row, record, old, new, [(before[0], after[0], changes)])
             return
+        for counts, result in ((self.old_places, old), (self.new_places, new)):
+            for place in _places(result):
+                counts[place] += 1
+        if not before and not after:
+            self._add_failures(row, record, old, new)
+        elif pairs := self._pairing.pairs(before, after):
+            self._add_pairs(row, record, old, new, pairs)
+
+    def _add_pairs(self, row: int, record: Record, old: Result, new: Result, pairs: list[Pair]) -> None:
         moves: dict[tuple[str, str], None] = {}
         fields: dict[Path, tuple[Any, Any]] = {}
         for before, after, changes in pairs:
@@ -99,7 +98,8 @@ class Changes:
             if move[0] != move[1]:
                 moves[move] = None
             for path, old_value, new_value in changes:
-                self._add_to_total(path, old_value, new_value)
+                if total := self.totals.get(path) or self._new_total(path):
+                    total.add(old_value, new_value)
                 if before and after:
                     fields.setdefault(path, (old_value, new_value))
         self._count(row, record, old, new, list(moves), fields)
@@ -142,12 +142,10 @@ class Changes:
             cause = new.cause if new.policy == "stop" else old.cause
             self.stops.examples.append(Example(row, record, old.policy, new.policy, cause))
 
-    def _add_to_total(self, path: Path, old: Any, new: Any) -> None:
-        total = self.totals.get(path)
-        if total is None and len(self.totals) < _MOST_FIELDS:
-            total = self.totals[path] = Total(*self._settings)
-        if total is not None:
-            total.add(old, new)
+    def _new_total(self, path: Path) -> Total | None:
+        if len(self.totals) < _MOST_FIELDS:
+            self.totals[path] = Total(*self._settings)
+        return self.totals.get(path)
 
 
 def _places(result: Result) -> list[str]:

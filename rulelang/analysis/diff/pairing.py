@@ -3,7 +3,7 @@
 from collections import deque
 from collections.abc import Callable, Hashable, Sequence
 from decimal import Decimal
-from typing import Any, NamedTuple
+from typing import Any
 
 from rulelang.values.json_text import to_json, to_text
 from rulelang.values.numbers import NumberText
@@ -12,19 +12,13 @@ from rulelang.values.paths import Path, Record
 Delivery = tuple[str, Record]
 # A field that differs, with its old and its new value.
 Change = tuple[Path, Any, Any]
+# An old record, its new one, and how they differ. A side is None where the other has no partner.
+Pair = tuple[Delivery | None, Delivery | None, list[Change]]
 # A value as the output would hold it.
 Spelling = Callable[[Any], str]
 
 # Up to this many pairs, each old record is held against each new one to find its likeliest partner.
 _MOST_COMPARED = 400
-
-
-class Pair(NamedTuple):
-    """A side is None where the record has no partner."""
-
-    old: Delivery | None
-    new: Delivery | None
-    changes: list[Change]
 
 
 def spelling(as_cells: bool, decimal: str | None) -> Spelling:
@@ -51,9 +45,12 @@ class Pairing:
         found: list[Change] = []
         for name in names:
             before, after = old.get(name), new.get(name)
-            if self._old(before) != self._new(after):
+            kind = type(before)
+            if kind is type(after) and (kind is str or kind is Decimal) and before != after:
+                found.append(((*holder, name), before, after))
+            elif self._old(before) != self._new(after):
                 path, inner = (*holder, name), None
-                if all(side is None or type(side) is dict for side in (before, after)):
+                if (kind is dict or before is None) and (type(after) is dict or after is None):
                     inner = self.changes(before or {}, after or {}, path)
                 found += inner or [(path, before, after)]
         return found
@@ -61,15 +58,25 @@ class Pairing:
     def pairs(self, old: Sequence[Delivery], new: Sequence[Delivery]) -> list[Pair]:
         """Empty if both are the same. Where only their order differs, there are pairs but no changes."""
         if len(old) == len(new):
-            in_turn = [Pair(a, b, self.changes(a[1], b[1])) for a, b in zip(old, new, strict=True)]
-            differing = [at for at, pair in enumerate(in_turn) if pair.changes or old[at][0] != new[at][0]]
-            is_plain = all(len(in_turn[at].changes) == 1 and old[at][0] == new[at][0] for at in differing)
-            if is_plain or len(differing) == 1:
-                return [in_turn[at] for at in differing]
-            old, new = [old[at] for at in differing], [new[at] for at in differing]
+            differing = [
+                (before, after, changes)
+                for before, after in zip(old, new, strict=True)
+                if (changes := self.changes(before[1], after[1])) or before[0] != after[0]
+            ]
+            if len(differing) < 2 or not self._could_cross(differing):
+                return list(differing)
+            old, new = [pair[0] for pair in differing], [pair[1] for pair in differing]
         if len(old) * len(new) <= _MOST_COMPARED:
             return self._likeliest(old, new)
         return self._by_likeness(old, new)
+
+    def _could_cross(self, pairs: Sequence[tuple[Delivery, Delivery, list[Change]]]) -> bool:
+        """Another partner can be likelier only if it has the port or a value that this one lost."""
+        if any(before[0] != after[0] for before, after, _ in pairs):
+            return True
+        changes = [change for pair in pairs for change in pair[2]]
+        lost = {(path, self._old(before)) for path, before, _ in changes}
+        return any((path, self._new(after)) in lost for path, _, after in changes)
 
     def _likeliest(self, old: Sequence[Delivery], new: Sequence[Delivery]) -> list[Pair]:
         options = []
@@ -81,7 +88,7 @@ class Pairing:
         taken: set[int] = set()
         for *_, i, j, changes in sorted(options, key=lambda option: option[:4]):
             if i not in partners and j not in taken:
-                partners[i] = Pair(old[i], new[j], changes)
+                partners[i] = old[i], new[j], changes
                 taken.add(j)
         pairs = [partners.get(i) or self._alone(before, None) for i, before in enumerate(old)]
         return pairs + [self._alone(None, after) for j, after in enumerate(new) if j not in taken]
@@ -103,11 +110,11 @@ class Pairing:
             for before in old:
                 if alike := waiting.get(likeness(before, self._old)):
                     taken.add(j := alike.popleft())
-                    pairs.append(Pair(before, new[j], self.changes(before[1], new[j][1])))
+                    pairs.append((before, new[j], self.changes(before[1], new[j][1])))
                 else:
                     left.append(before)
             old, new = left, [after for j, after in enumerate(new) if j not in taken]
         return pairs + [self._alone(each, None) for each in old] + [self._alone(None, each) for each in new]
 
     def _alone(self, old: Delivery | None, new: Delivery | None) -> Pair:
-        return Pair(old, new, self.changes(old[1] if old else {}, new[1] if new else {}))
+        return old, new, self.changes(old[1] if old else {}, new[1] if new else {})

@@ -73,7 +73,7 @@ class Report:
 
     def _move_name(self, old: str, new: str, count: int) -> str:
         if self._comparison.changes.partial[old, new] < count:
-            return f"{old} → {new}"
+            return f"{_place(old)} → {_place(new)}"
         return f"more come out in {new}" if old == NOTHING else f"fewer come out in {old}"
 
     def _fields(self) -> list[Line]:
@@ -101,8 +101,7 @@ class Report:
             ports = sorted(ports, key=lambda each: -abs(each["new"] - each["old"]))[:_MOST_PORTS]
         rows: list[list[Styled]] = [[("frame", text) for text in ("", "old", "new", "change")]]
         for each in ports:
-            name = f"{NOTHING} (discarded)" if each["port"] == NOTHING else each["port"]
-            old, new = each["old"], each["new"]
+            name, old, new = _place(each["port"]), each["old"], each["new"]
             rows.append(
                 [
                     ("", name),
@@ -183,6 +182,10 @@ def _name(name: object) -> str:
 
 def _row(example: Found) -> Styled:
     return "frame", f"record {example['row']:,}"
+
+
+def _place(place: str) -> str:
+    return f"{NOTHING} (discarded)" if place == NOTHING else place
 
 
 def _places(places: Sequence[str]) -> str:

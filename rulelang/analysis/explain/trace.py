@@ -17,8 +17,8 @@ from rulelang.values.faults import NO_VALUE, Fault
 from rulelang.values.paths import Path, Record, value_at
 
 # The notes stay small however much a record spawns. Past these, only counts are kept.
-_FIRST_OF_A_SPAWN = 8
-_FIRST_OF_ALL_SPAWNS = 24
+_FIRST_OF_A_SPAWN = 6
+_FIRST_OF_ALL_SPAWNS = 18
 _MOST_ENDINGS = 12
 _FIRST_ITEMS = 3
 

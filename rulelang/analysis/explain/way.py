@@ -17,7 +17,7 @@ from rulelang.values.settings import Settings
 from rulelang.wording import counted
 
 _DEEPEST = 24
-_MOST_TAKEN = 20
+_MOST_TAKEN = 12
 _MOST_COUNTED = 10
 
 # An arm, its trial if it had one, and whether its keys alone ruled it out.
@@ -107,7 +107,7 @@ class Way:
                 text = f"from item {turn.number:,} of {name}" if spawn.each else f"from {name_text(name)}"
                 facts = [Fact("value", value)]
                 yield Node("source", text, facts=facts, nodes=list(self._arms(spawn, turn)))
-        if not step.turns_taken and step is not self._failed and self._cause is None:
+        if not step.turns_taken and step is not self._failed and not (spawn.keep_parent and self._cause):
             yield Node("note", "the list is empty" if spawn.each else "no field matches")
         trials = [trial for turn in step.turns for trial in turn.trials]
         if len(step.turns) < step.turns_taken or any(trial.passed_over for trial in trials):

@@ -1,0 +1,105 @@
+"""`diff` against one `run` on the interpreter: for a change that few records feel, and ones that all do."""
+
+import csv
+import json
+import random
+import subprocess
+from collections import Counter
+from collections.abc import Iterator
+from decimal import Decimal
+from pathlib import Path
+
+from benchmarks.harness import RULELANG, Result, alternate, process
+
+RECORDS = 200_000
+
+ORDERS = """
+input {{ amount: number  country: text }}
+case tier {{ when amount >= 2000 then "gold"  when amount >= 500 then "silver"  else "bronze" }}
+set share = round(amount * {rate}, 2)
+route {{
+  when amount > {limit} to review
+  when country in ["DE", "FR"] to eu
+  else to standard
+}}
+"""
+SHARES = """
+spawn share from amount {{
+  when true then value * {rate} with account = "{first}"
+  when true then value * (1 - {rate}) with account = "{second}"
+  when country == "DE" then value * {rate} with account = "tax"
+}}
+"""
+CHANGES = {
+    "a limit moves": (ORDERS.format(rate=0.19, limit=2900), ORDERS.format(rate=0.19, limit=2850)),
+    "every record changes": (ORDERS.format(rate=0.19, limit=2900), ORDERS.format(rate=0.2, limit=1000)),
+    "every spawned record changes": (
+        SHARES.format(rate=0.3, first="A", second="B"),
+        SHARES.format(rate=0.4, first="C", second="D"),
+    ),
+}
+
+
+def write_orders(path: Path, count: int) -> None:
+    draw = random.Random(7)
+    with path.open("w") as file:
+        file.write("id,amount,country,email,sku\n")
+        for id in range(count):
+            amount, country = draw.randrange(100, 300_000) / 100, draw.choice(["DE", "FR", "US", "NO"])
+            file.write(f"{id},{amount:.2f},{country},c{id}@example.com,HW-{draw.randrange(999)}-M\n")
+
+
+def run_command(rules: str) -> list[str]:
+    return [*RULELANG, "run", f"{rules}.rules", "orders.csv", "-o", rules, "--engine", "interpreter", "-q"]
+
+
+def diff_command(data: str = "orders.csv") -> list[str]:
+    return [*RULELANG, "diff", "old.rules", "new.rules", data, "--format", "json"]
+
+
+def check_answer(folder: Path) -> None:
+    """Hold the report against the files that the two runs write."""
+    found = json.loads(
+        subprocess.run(diff_command(), cwd=folder, capture_output=True).stdout, parse_float=Decimal
+    )
+    totals = {}
+    for side in ("old", "new"):
+        ports: Counter[str] = Counter()
+        totals[side] = Decimal(0)
+        process(run_command(side), folder)
+        for path in (folder / side).iterdir():
+            with path.open() as file:
+                for row in csv.DictReader(file):
+                    ports[path.stem] += 1
+                    totals[side] += Decimal(row["share"])
+            path.unlink()
+        assert ports == Counter({each["port"]: each[side] for each in found["ports"]})
+    shifts = {each["field"]: each["shift"] for each in found["totals"]}
+    assert found["changed"] and shifts.get("share", 0) == totals["new"] - totals["old"]
+
+
+def write_rules(folder: Path, change: str) -> None:
+    for side, text in zip(("old", "new"), CHANGES[change], strict=True):
+        (folder / f"{side}.rules").write_text(text)
+
+
+def measure(folder: Path, scale: float) -> Iterator[Result]:
+    count = max(1_000, int(RECORDS * scale))
+    write_orders(folder / "orders.csv", count)
+    write_orders(folder / "more.csv", 5 * count)
+    write_rules(folder, "every record changes")
+    # First, while this process is small: a child's peak memory starts at that of its parent.
+    more, fewer = (process(diff_command(data), folder, (1,)) for data in ("more.csv", "orders.csv"))
+    yield Result(f"memory of diff, {5 * count:,} records", more, f"{count:,} records", fewer, "MiB", 1.3)
+    for change in CHANGES:
+        write_rules(folder, change)
+        check_answer(folder)
+        contenders = {
+            "diff": lambda: process(diff_command(), folder, (1,)),
+            "run": lambda: process(run_command("new"), folder),
+        }
+        seconds = alternate(contenders, rounds=3)
+        for path in (folder / "new").iterdir():
+            path.unlink()
+        work = f"diff of {count:,} records, {change}"
+        yield Result(work, seconds["diff"], "run on the interpreter", seconds["run"], bar=3)
