@@ -1,5 +1,6 @@
 """The cells of a rule table that hold expressions."""
 
+import re
 from collections.abc import Callable
 from functools import partial
 from typing import Any
@@ -8,6 +9,7 @@ from msgspec.structs import replace
 
 from rulelang.checker.context import Context
 from rulelang.checker.csharp import SUPPORTED
+from rulelang.diagnostics import Diagnostic
 from rulelang.program import expressions as ex
 from rulelang.source import Span
 from rulelang.syntax import nodes
@@ -16,6 +18,9 @@ from rulelang.tables.shapes import Cut, MakeLiteral, Template
 from rulelang.values.numbers import ZERO, subtract
 from rulelang.values.settings import spelled
 from rulelang.values.types import INVALID, NUMBER, TEXT
+
+# A statement's end, a lambda, or a number with a suffix.
+_shows_csharp = re.compile(r";$|\(\w+\s*=>|\b[0-9]+[dDfFL]\b").search
 
 # What these make of a literal does not depend on its value, so one check holds for a whole shape.
 _PLAIN_NODES = (
@@ -39,27 +44,18 @@ class ExpressionCells:
         self._context = context
         self._check = check
         self._parser = CellParser()
-        self._by_text: dict[str, ex.Expr] = {}
         self._templates: dict[object, Template | None] = {}
 
     def checked(self, span: Span) -> ex.Expr:
-        if known := self._by_text.get(span.source.text):
-            return known
         context, cut = self._context, Cut(span.source)
         before = len(context.diagnostics)
         template = self._templates.get(cut.shape)
         expr: ex.Expr = template.filled(cut, cut.literals) if template else self._anew(cut)
         if len(context.diagnostics) > before:
-            context.diagnostics[before:] = [
-                replace(found, hint=SUPPORTED)
-                if found.code in ("syntax", "unknown-function") and not found.hint
-                else found
-                for found in context.diagnostics[before:]
-            ]
+            context.diagnostics[before:] = [_for_a_cell(found) for found in context.diagnostics[before:]]
             return expr
         if cut.shape not in self._templates:
             self._templates[cut.shape] = self._template(expr, cut) if self._parser.is_sound(cut) else None
-        self._by_text[span.source.text] = expr
         return expr
 
     def _anew(self, cut: Cut) -> ex.Expr:
@@ -80,7 +76,7 @@ class ExpressionCells:
                     return None
             elif not isinstance(part, (*_PLAIN_NODES, ex.Member, ex.If, ex.MakeList)):
                 return None
-            elif isinstance(part, ex.Const):
+            elif isinstance(part, ex.Const) and part.span.source is cut.source:
                 negated = part.type == NUMBER and part.span.text.startswith("-")
                 number = places.get((part.span.start + negated, part.span.end))
                 if number is not None and part.type == (
@@ -92,6 +88,16 @@ class ExpressionCells:
 
     def _text(self, span: Span, text: str) -> ex.Expr:
         return ex.Const(TEXT, span, spelled(text, self._context.literal_settings, self._context.settings))
+
+
+def _for_a_cell(found: Diagnostic) -> Diagnostic:
+    """The diagnostic with a hint for whoever writes C# or spreadsheet formulas."""
+    text = found.span.source.text
+    if found.code == "syntax" and text.startswith(("=", "<", ">")):
+        return replace(found, hint="a cell holds a whole expression with no `=` in front, as in `amount > 5`")
+    if found.code in ("syntax", "unknown-function") and (not found.hint or _shows_csharp(text)):
+        return replace(found, hint=SUPPORTED, fix=None)
+    return found
 
 
 def _negative(span: Span, number: Any) -> ex.Expr:

@@ -10,11 +10,12 @@ from rulelang.library import FUNCTIONS, OPERATORS
 from rulelang.program import expressions as ex
 from rulelang.source import Span
 from rulelang.syntax import nodes
-from rulelang.values.types import BOOLEAN, NUMBER, TEXT
+from rulelang.values.types import BOOLEAN, INVALID, NUMBER, TEXT
 
 _MATH = {"Round": "round_even", "Abs": "abs", "Min": "min", "Max": "max", "Floor": "floor", "Ceiling": "ceil"}
 _METHODS = {"StartsWith": "starts with", "EndsWith": "ends with", "Contains": "contains"}
 _CLASSES = {"Math", "String", "string", "Convert", "DateTime", "Decimal", "decimal", "int", "double", "Regex"}
+_CLASSES |= {"MidpointRounding", "StringComparison"}
 _PROPERTIES = {"Length", "Count", "HasValue", "Value", "Year", "Month", "Day", "Date"}
 _NUMERIC = {"decimal", "double", "float", "single", "int", "long", "short", "byte", "sbyte", "uint", "ulong"}
 _NUMERIC |= {"ushort", "int16", "int32", "int64", "uint16", "uint32", "uint64"}
@@ -53,12 +54,16 @@ def static_call(context: Context, owner: nodes.Node, step: nodes.Method, argumen
     ours = _MATH.get(step.name) if owner.span.text == "Math" else None
     if ours is None or span.source.cell is None:
         return _refuse(context, span, name, ours and f"write `{ours}(...)`")
-    if len(arguments) > 2 and ours == "round_even":
-        return _refuse(context, span, f"{name} with a rounding mode", None)
+    if len(arguments) > 2 and arguments[-1].type is INVALID:  # a rounding mode, which has been refused
+        return arguments[-1]
     return calls.call(context, FUNCTIONS[ours], span, arguments)
 
 
 def method(context: Context, receiver: ex.Expr, step: nodes.Method, arguments: list[ex.Expr]) -> ex.Expr:
+    if (
+        step.name in _METHODS and len(arguments) > 1 and arguments[-1].type is INVALID
+    ):  # as for a rounding mode
+        return arguments[-1]
     ours = _METHODS.get(step.name) if len(arguments) == 1 else None
     if ours is None or step.span.source.cell is None:
         return _refuse(context, step.span, f".{step.name}", ours and f"write `{ours}`")

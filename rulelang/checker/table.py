@@ -1,35 +1,28 @@
 """The rows of a rule table, as the same arms that could have been written out."""
 
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Callable, Collection, Sequence
+from typing import TypeVar
 
-from rulelang.checker import calls, expressions, messages
+from rulelang.checker import calls, expressions, messages, table_warnings
 from rulelang.checker.arms import Writes
-from rulelang.checker.cells import ExpressionCells
-from rulelang.checker.comparisons import beside
 from rulelang.checker.context import Context
 from rulelang.checker.names import read_name
 from rulelang.checker.options import Options
 from rulelang.checker.table_columns import Column, Columns
-from rulelang.checker.table_warnings import warn_of_duplicates, warn_of_overlap
-from rulelang.formats.common.base import RAW, BadRecord
-from rulelang.formats.common.grid import NO_RESULT, NO_RESULT_HINT, ErrorCell, Formula
+from rulelang.checker.table_values import TableValues
+from rulelang.formats.common.base import RAW
 from rulelang.program import expressions as ex
 from rulelang.program import statements as st
-from rulelang.source import Span
+from rulelang.source import Source
 from rulelang.syntax import nodes
-from rulelang.values.convert import adopt, as_number
-from rulelang.values.faults import Fault
-from rulelang.values.json_text import to_text
-from rulelang.values.numbers import tidy
-from rulelang.values.settings import Settings, spelled
-from rulelang.values.types import ANY, INVALID, NUMBER, TEXT
+from rulelang.tables.sheet import Row, Sheet, cell_text
+from rulelang.values.types import INVALID
 
-_OPERATORS = ("=", "+", "-", "*", "/")
+_Meaning = TypeVar("_Meaning")
 
 
 class TableRows:
-    """`type_id` and `source_value` are a spawn's; a case has neither."""
+    """`type_id`, `source_value` and `type_ids` (those of its sources) are a spawn's; a case has none."""
 
     def __init__(
         self,
@@ -39,194 +32,133 @@ class TableRows:
         writes: Writes,
         type_id: ex.Expr | None = None,
         source_value: ex.Expr | None = None,
+        type_ids: Collection[str] = (),
     ) -> None:
         self._context = context
+        self._path = path
         self._writes = writes
         self._source_value = source_value
+        self._type_ids = type_ids
         self._columns = columns = Columns(context, path, options)
         self._best = options.word("match") == "best"
         self._warns_of_overlap = source_value is not None and "match" not in options.given
-        self._path = path
-        data = context.settings
-        self._own = Settings(data.timezone, columns.decimal, data.date_order, data.currency)
-        self._conditions = ExpressionCells(context, expressions.condition)
-        self._formulas = ExpressionCells(context, expressions.value)
+        self._invalid: ex.Expr = ex.Const(INVALID, path.span, None)
         self._key_columns = [*columns.all("keys"), *columns.all("type")]
         self.keys = [self._key(column) for column in columns.all("keys")]
         self.keys += [type_id] if type_id and columns.all("type") else []
-        names = tuple(column.option.word.text for column in columns.all("keys"))
+        names = tuple(column.name for column in columns.all("keys"))
         self.table = st.Table(len(context.tables), columns.sheet.name if columns.sheet else path.value, names)
         for column in columns.all("copy"):
-            writes.add_target(
-                nodes.Target(column.option.span, (column.option.word.text,), column.option.kind != "word")
-            )
-        self._value, self._formula, self._operator, self._condition = map(
-            columns.position, ("value", "formula", "operator", "condition")
-        )
-        self._copies = [((column.option.word.text,), column.position) for column in columns.all("copy")]
-        named = [column.position for column in (*self._key_columns, *columns.all("copy"))]
-        self._used = sorted(
-            {
-                p
-                for p in (*named, self._value, self._formula, self._operator, self._condition)
-                if p is not None
-            }
-        )
+            writes.add_target(nodes.Target(column.option.span, (column.name,), column.option.kind != "word"))
 
     def _key(self, column: Column) -> ex.Expr:
         option = column.option
         if option.expression:
             return expressions.plain_value(self._context, option.expression, "put it in parentheses")
         if column.position is None:
-            return ex.Const(INVALID, option.span, None)
-        return read_name(self._context, nodes.Name(option.span, option.word.text, option.kind != "word"))
+            return self._invalid
+        return read_name(self._context, nodes.Name(option.span, column.name, option.kind != "word"))
 
     def arms(self, every: bool) -> list[st.Arm]:
         """The arms in the order in which they are tried. `every` says whether more than one can be taken."""
-        sheet, context = self._columns.sheet, self._context
+        sheet = self._columns.sheet
         if sheet is None:
-            # So that what the rows would have read or written is not also reported.
-            for named in context.definitions:
-                named.used = True
-            invalid = ex.Const(INVALID, self._path.span, None)
-            writes = self._writes.of_arm(
-                invalid, copies=[st.Write(path, invalid) for path, _ in self._copies]
-            )
-            return [st.Arm(None, context.site(self._path.span), invalid, writes=writes)]
-        if not sheet.rows and sheet.columns:
-            context.report(messages.EMPTY_TABLE, self._path.span, table=sheet.name)
-        arms, contents = [], []
-        for number, row in sheet.rows:
-            if isinstance(row, BadRecord):
-                context.report_fault(messages.BAD_ROW, sheet.row_span(number, row.fields[RAW]), row.fault)
-                continue
-            spans = {p: sheet.cell_span(number, p, row[p]) for p in self._used}
-            texts = [span.source.text for span in spans.values()]
-            arms.append(self._arm(sheet.row_span(number, " | ".join(texts)), self._sound(row, spans), spans))
-            deciding = [*(column.position for column in self._key_columns), self._condition]
-            contents.append(
-                tuple(texts if every else [spans[p].source.text for p in deciding if p is not None])
-            )
-        if all(
-            column.position is not None for column in (*self._key_columns, *self._columns.all("condition"))
-        ):
-            warn_of_duplicates(context, arms, contents, every)
-            if self._warns_of_overlap:
-                warn_of_overlap(context, arms, len(self.table.key_columns))
+            return [self._stand_in()]
+        used = self._columns.used
+        for number, bad in sheet.bad_rows:
+            self._context.report_fault(messages.BAD_ROW, sheet.row_span(number, bad.fields[RAW]), bad.fault)
+        texts = [[cell_text(cells[position]) for position in used] for _, cells in sheet.rows]
+        # A row with nothing but a remark in some other column would match every record.
+        rows = [row for row, shown in zip(sheet.rows, texts, strict=True) if any(shown)]
+        if used and not rows and not sheet.bad_rows:
+            self._context.report(messages.EMPTY_TABLE, self._path.span, table=sheet.name)
+        before = len(self._context.diagnostics)
+        arms = self._arms(sheet, rows, [" | ".join(shown) for shown in texts if any(shown)])
+        faulty = {found.line for found in self._context.diagnostics[before:] if found.severity == "error"}
+        self._warn([arm for arm in arms if arm.site.span.line not in faulty] if faulty else arms, every)
         return sorted(arms, key=lambda arm: arm.rank) if self._best else arms
 
-    def _sound(self, row: list[Any], spans: dict[int, Span]) -> list[Any]:
-        """The row, with each cell that a spreadsheet failed to compute reported and made invalid."""
-        for position, span in spans.items():
-            if isinstance(cell := row[position], ErrorCell):
-                row[position] = self._context.report(messages.ERROR_CELL, span, text=cell)
-            elif isinstance(cell, Formula):
-                row[position] = self._context.report(
-                    messages.BAD_CELL, span, cause=f"this {NO_RESULT}", hint=NO_RESULT_HINT
-                )
-        return row
+    def _stand_in(self) -> st.Arm:
+        """For a table that cannot be read, so that what its rows read or write is not also reported."""
+        for named in self._context.definitions:
+            named.used = True
+        copies = [st.Write((column.name,), self._invalid) for column in self._columns.all("copy")]
+        writes = self._writes.of_arm(self._invalid, copies=copies)
+        return st.Arm(None, self._context.site(self._path.span), self._invalid, writes=writes)
 
-    def _arm(self, whole: Span, row: list[Any], spans: dict[int, Span]) -> st.Arm:
-        id, site = self._context.new_arm(whole)
-        keys = tuple(
-            [
-                None
-                if (at := column.position) is None or row[at] is None
-                else self._key_cell(key, row[at], spans[at])
-                for key, column in zip(self.keys, self._key_columns, strict=True)
-            ]
-        )
-        at = self._condition
-        condition = (
-            expressions.always(whole)
-            if at is None or row[at] is None
-            else _checked(self._conditions, row[at], spans[at])
-        )
-        copies = [
-            st.Write(
-                path, ex.Const(INVALID, whole, None) if at is None else self._as_it_came(row[at], spans[at])
-            )
-            for path, at in self._copies
+    def _arms(self, sheet: Sheet, rows: Sequence[Row], texts: Sequence[str]) -> list[st.Arm]:
+        columns, values = self._columns, TableValues(self._context, sheet, rows, self._columns.decimal)
+
+        def column(at: int | None, read: Callable[[int], list[_Meaning]], absent: _Meaning) -> list[_Meaning]:
+            return [absent] * len(rows) if at is None else read(at)
+
+        def by_row(lists: Sequence[Sequence[_Meaning]]) -> Sequence[tuple[_Meaning, ...]]:
+            return list(zip(*lists, strict=True)) if lists else [()] * len(rows)
+
+        keys = [
+            [None] * len(rows) if named.position is None else values.keys(named.position, key)
+            for key, named in zip(self.keys, self._key_columns, strict=True)
         ]
-        writes = self._writes.of_arm(self._result(whole, row, spans), copies=copies)
-        rank = keys[: len(self.table.key_columns)].count(None) if self._best else 0
-        return st.Arm(id, site, condition, keys, writes, rank=rank)
-
-    def _key_cell(self, key: ex.Expr, cell: Any, span: Span) -> tuple[ex.Const, ...]:
-        if isinstance(cell, ex.Const):
-            return (cell,)
-        context = self._context
-        own = self._own if type(cell) is str else context.literal_settings
-        if key.type.kind in ("text", "any", "invalid"):
-            return (ex.Const(TEXT, span, spelled(span.source.text, own, context.settings)),)
-        read = beside(
-            context, key, ex.Const(TEXT, span, spelled(span.source.text, own, context.literal_settings))
+        conditions = column(
+            columns.position("condition"), values.conditions, expressions.always(self._path.span)
         )
-        assert isinstance(read, ex.Const)
-        return (read,)
+        copies = []
+        for copied in columns.all("copy"):
+            path = (copied.name,)
+            copies.append(
+                [st.Write(path, cell) for cell in column(copied.position, values.as_they_came, self._invalid)]
+            )
+        if columns.all("formula"):
+            results = column(columns.position("formula"), values.formulas, self._invalid)
+        elif self._source_value is None:
+            results = column(columns.position("value"), values.as_they_came, self._invalid)
+        else:
+            numbers = column(columns.position("value"), values.numbers, self._invalid)
+            operators = column(columns.position("operator"), values.operators, "=")
+            results = self._operations(sheet, rows, operators, numbers)
+        arms, key_count = [], len(self.table.key_columns)
+        for (number, _), text, row_keys, condition, result, row_copies in zip(
+            rows, texts, by_row(keys), conditions, results, by_row(copies), strict=True
+        ):
+            id, site = self._context.new_arm(sheet.row_span(number, text))
+            rank = row_keys[:key_count].count(None) if self._best else 0
+            writes = self._writes.of_arm(result, copies=row_copies)
+            arms.append(st.Arm(id, site, condition, row_keys, writes, rank=rank))
+        return arms
 
-    def _as_it_came(self, cell: Any, span: Span) -> ex.Expr:
-        if isinstance(cell, ex.Const):
-            return cell
-        return ex.Const(
-            ANY, span, spelled(cell, self._own, self._context.settings) if type(cell) is str else adopt(cell)
-        )
+    def _operations(
+        self, sheet: Sheet, rows: Sequence[Row], operators: Sequence[str], numbers: Sequence[ex.Expr]
+    ) -> list[ex.Expr]:
+        """`source value OP table value`, made once for each pair."""
+        context, at = self._context, self._columns.position("value")
+        assert self._source_value is not None
+        known: dict[tuple[str, int], ex.Expr] = {}
+        results = []
+        for (row, cells), operator, number in zip(rows, operators, numbers, strict=True):
+            if operator == "=" or at is None or number.type is INVALID:
+                result = number
+            elif operator == "/" and isinstance(number, ex.Const) and number.value == 0:
+                span = sheet.cell_span(row, at, cells[at])
+                result = context.report(messages.BAD_CELL, span, cause="this row divides by zero")
+            elif (operator, id(number)) in known:
+                result = known[operator, id(number)]
+            else:
+                cell = number.span.source
+                written = Source(cell.name, f"value {operator} {cell.text}", cell.cell).whole()
+                result = calls.operation(context, operator, written, self._source_value, number)
+                known[operator, id(number)] = result
+            results.append(result)
+        return results
 
-    def _result(self, whole: Span, row: list[Any], spans: dict[int, Span]) -> ex.Expr:
-        at = self._value if self._formula is None else self._formula
-        operator = (
-            "=" if self._operator is None else self._operator_of(row[self._operator], spans[self._operator])
-        )
-        if at is None:
-            return ex.Const(INVALID, whole, None)
-        cell, span = row[at], spans[at]
-        if self._formula is not None:
-            if cell is None:
-                return self._context.report(
-                    messages.BAD_CELL, span, cause="this formula is empty", hint="write `null` for no value"
-                )
-            has_comma = self._own.decimal == "," and span.source.text.strip("-0123456789") == ","
-            return self._number(cell, span) if has_comma else _checked(self._formulas, cell, span)
-        if self._source_value is None:
-            return self._as_it_came(cell, span)
-        number = self._number(cell, span)
-        if operator == "/" and isinstance(number, ex.Const) and number.value == 0:
-            return self._context.report(messages.BAD_CELL, span, cause="this row divides by zero")
-        if operator == "=" or number.type is INVALID:
-            return number
-        written = self._columns.sheet.cell_span(span.line, at, f"value {operator} {span.source.text}")  # type: ignore[union-attr]
-        return calls.operation(self._context, operator, written, self._source_value, number)
-
-    def _operator_of(self, cell: Any, span: Span) -> str:
-        if cell in _OPERATORS:
-            return str(cell)
-        if not isinstance(cell, ex.Const):
-            found = f"`{span.excerpt()}` is no operator" if cell is not None else "the operator is missing"
-            self._context.report(messages.UNKNOWN_OPERATOR, span, cause=found)
-        return "="
-
-    def _number(self, cell: Any, span: Span) -> ex.Expr:
-        if isinstance(cell, ex.Const):
-            return cell
-        try:
-            if (number := as_number(adopt(cell), self._own)) is None:
-                raise Fault(
-                    "this value is empty, and a number is needed", hint="fill it in, or remove the row"
-                )
-            return ex.Const(NUMBER, span, tidy(number))
-        except Fault as fault:
-            text = to_text(cell)
-            if "decimal" in f"{fault.hint} {fault.problem}":
-                fault.hint = 'say how the table is saved: write `decimal: ","` or `decimal: "."` in its block'
-            elif text.endswith("%"):
-                fault.hint = "write a share as a number: 30% is 0.3"
-            elif text and fault.hint is None:
-                fault.hint = "for cells that hold expressions, write `formula:` in place of `value:`"
-            return self._context.report_fault(messages.BAD_CELL, span, fault)
-
-
-def _checked(cells: ExpressionCells, cell: Any, span: Span) -> ex.Expr:
-    return cell if isinstance(cell, ex.Const) else cells.checked(span)
+    def _warn(self, arms: Sequence[st.Arm], every: bool) -> None:
+        context, columns = self._context, self._columns
+        if any(column.position is None for column in (*self._key_columns, *columns.all("condition"))):
+            return
+        table_warnings.warn_of_duplicates(context, arms, every)
+        if self._warns_of_overlap:
+            table_warnings.warn_of_overlap(context, arms, len(self.table.key_columns))
+        if columns.all("type"):
+            table_warnings.warn_of_near_type_ids(context, arms, self._type_ids)
 
 
 def refuse_written_arms(context: Context, written: Sequence[nodes.ValueArm]) -> list[nodes.ValueArm]:

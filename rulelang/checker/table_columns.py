@@ -6,7 +6,7 @@ from rulelang.checker import messages
 from rulelang.checker.context import Context
 from rulelang.checker.files import beside
 from rulelang.checker.options import Options
-from rulelang.diagnostics import Edit
+from rulelang.diagnostics import Edit, Message
 from rulelang.formats.common.base import Saved
 from rulelang.formats.common.chunks import is_text_encoding
 from rulelang.formats.common.errors import FileError, reason
@@ -16,6 +16,13 @@ from rulelang.syntax.words import written_name
 from rulelang.tables.sheet import Sheet
 from rulelang.wording import listed, nearest
 
+WHICH_SHEET = Message(
+    "which-sheet",
+    "the sheet `{read}` of {table} is read, but {others} could be meant too",
+    'name the sheet, as in `sheet: "{read}"`',
+    "warning",
+)
+
 _NAME_KINDS = ("word", "field", "text", "number")
 
 
@@ -24,6 +31,10 @@ class Column(Struct, frozen=True):
 
     option: nodes.OptionValue
     position: int | None
+
+    @property
+    def name(self) -> str:
+        return self.option.word.text
 
 
 class Columns:
@@ -50,6 +61,12 @@ class Columns:
         self._found = {
             name: [self._find(value, matches) for value in values] for name, values in named.items()
         }
+
+    @property
+    def used(self) -> list[int]:
+        """The positions of all the columns that are named and found."""
+        positions = {column.position for columns in self._found.values() for column in columns}
+        return sorted(position for position in positions if position is not None)
 
     def all(self, option: str) -> list[Column]:
         return self._found[option]
@@ -81,11 +98,16 @@ class Columns:
             encoding=encoding, sheet=self._text(options, "sheet", "a sheet's name"), decimal=self.decimal
         )
         try:
-            return Sheet(name, context.files.read(name), saved, wanted)
+            sheet = Sheet(name, context.files.read(name), saved, wanted)
         except FileError as error:
             context.report(messages.UNREADABLE_TABLE, path.span, cause=error.message, hint=error.hint)
         except (OSError, ValueError) as error:
             context.report(messages.UNREADABLE_FILE, path.span, name=name, cause=reason(error))
+        else:
+            if len(sheet.fitting_sheets) > 1:
+                read, *others = sheet.fitting_sheets
+                context.report(WHICH_SHEET, path.span, table=name, read=read, others=listed(others))
+            return sheet
         return None
 
     def _find(self, option: nodes.OptionValue, matches: dict[str, list[str]]) -> Column:

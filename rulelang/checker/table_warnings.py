@@ -1,24 +1,41 @@
-"""Rows of a rule table that are probably not meant: repeated ones, and keyed ones under a wildcard."""
+"""Rows of a rule table that are probably not meant: repeated, under a wildcard, or for no source."""
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Collection, Hashable, Sequence
 from itertools import combinations, islice
 
 from rulelang.checker import messages
 from rulelang.checker.context import Context
+from rulelang.diagnostics import Message
 from rulelang.program.statements import Arm
+from rulelang.wording import loose
+
+NEAR_TYPE_ID = Message(
+    "near-miss",
+    "no source has the type id `{found}`, so this row never holds",
+    "did you mean `{meant}`?",
+    "warning",
+)
 
 _MOST_PAIRS = 500
 
 
-def warn_of_duplicates(
-    context: Context, arms: Sequence[Arm], contents: Sequence[Hashable], every: bool
-) -> None:
-    """`contents` is what must differ between two rows for both to be of use."""
+def warn_of_duplicates(context: Context, arms: Sequence[Arm], every: bool) -> None:
+    """Where only the first row that holds is taken, rows must differ in their keys or their condition."""
     first: dict[Hashable, Arm] = {}
-    for arm, content in zip(arms, contents, strict=True):
-        if (earlier := first.setdefault(content, arm)) is not arm:
+    for arm in arms:
+        keys = [values and values[0].value for values in arm.keys]
+        results = [write.value.span.source.text for write in arm.writes] if every else ()
+        if (earlier := first.setdefault((arm.condition.span.source.text, *keys, *results), arm)) is not arm:
             message = messages.DUPLICATE_ROW if every else messages.HIDDEN_ROW
             context.report(message, arm.site.span, row=earlier.site.span.line)
+
+
+def warn_of_near_type_ids(context: Context, arms: Sequence[Arm], type_ids: Collection[str]) -> None:
+    """A table may serve other sources too, so only a type id that is nearly one of these is suspect."""
+    meant = {loose(type_id): type_id for type_id in type_ids}
+    for cell in {cell.value: cell for arm in reversed(arms) for cell in arm.keys[-1] or ()}.values():
+        if cell.value and cell.value not in type_ids and loose(cell.value) in meant:
+            context.report(NEAR_TYPE_ID, cell.span, found=cell.value, meant=meant[loose(cell.value)])
 
 
 def warn_of_overlap(context: Context, arms: Sequence[Arm], key_count: int) -> None:

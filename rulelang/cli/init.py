@@ -1,5 +1,6 @@
 """`rulelang init`."""
 
+import shlex
 from contextlib import closing
 from typing import Any
 
@@ -19,7 +20,15 @@ def command(input: str, **flags: Any) -> None:
     """
     stream, opened = options.input_file(input, flags).open()
     with closing(stream):
-        text, notes = starter(stream.name, opened)
+        text, notes = starter(stream.name, opened, _as_typed(flags))
     terminal.show_text(text.removesuffix("\n"))
     for note in notes:
         terminal.show_note(note)
+
+
+def _as_typed(flags: options.Flags) -> str:
+    words = []
+    for option in command.params:
+        if value := flags.get(option.name or ""):
+            words += [option.opts[0]] if value is True else [option.opts[0], str(value).replace("\t", "tab")]
+    return shlex.join(words)

@@ -2,6 +2,7 @@
 
 import sys
 import time
+from datetime import timedelta
 from typing import Any
 
 _PATIENCE_SECONDS = 0.7
@@ -21,13 +22,13 @@ class ProgressBar:
             return
         text = f"{records:,} records, {records / seconds:,.0f} a second"
         if total and done:
-            minutes, rest = divmod(round(seconds * (total - done) / done), 60)
-            text += f", {minutes}:{rest:02} left"
+            left = timedelta(seconds=round(seconds * max(total - done, 0) / done))
+            text += f", {str(left).removeprefix('0:')} left"
         if self._bar is None:
             from rich import console, progress
 
             columns = (
-                progress.BarColumn(30),
+                progress.BarColumn(24),
                 progress.TaskProgressColumn(),
                 progress.TextColumn("{task.description}"),
             )

@@ -26,6 +26,11 @@ def split_compression(name: str) -> tuple[str, str | None]:
     return (stem, extension[1:].lower()) if extension[1:].lower() in COMPRESSIONS else (name, None)
 
 
+def is_other_workbook(path: str) -> bool:
+    """Whether this is a spreadsheet in a format that is not read."""
+    return path.lower().endswith((".xls", ".xlsb", ".ods", ".numbers"))
+
+
 def format_of(path: str) -> Format | None:
     """The format that a file's extension stands for."""
     extension = os.path.splitext(split_compression(path)[0])[1][1:].lower()

@@ -1,9 +1,10 @@
-"""A JSON array of objects, read whole. Objects that follow one another with no array are read too."""
+"""A JSON array of objects, read as it comes. Objects that follow one another with no array are read too."""
 
 import json
 import re
 from collections.abc import Iterator, Sequence
 from itertools import islice
+from typing import Literal
 
 from rulelang import limits
 from rulelang.formats.common.base import BadRecord, Batch, Format, Input, Piece, RecordBatch, Saved
@@ -16,67 +17,105 @@ from rulelang.values.json_text import DECODER, json_fault, refuse_deep_json
 from rulelang.values.paths import Record
 
 _BATCH_RECORDS = 10_000
-_ANY_VALUE = json.JSONDecoder(parse_float=str, parse_int=str)
-_next_character = re.compile(r"[^ \t\r\n]|\Z").search
+_LONG_RECORD = 1 << 20
+# More than any number's ending, word or escape that the end of the text could have cut in two.
+_CUT_TOKEN = 16
+# Finds where a value ends, and keeps next to nothing of it.
+_SKIMMER = json.JSONDecoder(object_pairs_hook=len, parse_float=len, parse_int=len, parse_constant=len)
+_next_character = re.compile(r"[^ \t\r\n]").search
+
+_Expected = Literal["array or record", "record or ]", "record", ", or ]"]
 
 
 class JsonArray(Input):
     def __init__(self, stream: Stream, saved: Saved, wanted: Sequence[str]) -> None:
         self._chunks = Chunks(stream, saved.encoding)
         self._name = stream.name
+        self._text = ""
+        self._offset = 0  # how much of the text is done with
+        self._line = self._column = 1  # where the text starts
+        self._expected: _Expected = "array or record"
 
     def batches(self, names: Sequence[str]) -> Iterator[Batch]:
-        parts = []
         while not self._chunks.ended:
-            self._chunks.read_more()
-            parts.append(self._chunks.take(len(self._chunks.pending)).decode())
-        text = "".join(parts)
-        del parts
-        try:
-            refuse_deep_json(text, limits.NESTING + 1)
-            records = self._records(text)
+            self._read_more()
+            records = self._whole_records()
             while batch := list(islice(records, _BATCH_RECORDS)):
                 yield RecordBatch(batch)
+        if self._expected != "array or record":
+            raise FileError(f"{self._name} ends before its array does", "look whether it was cut short")
+
+    def _read_more(self) -> None:
+        self._line, self._column = self._place(self._offset)
+        chunks, unfinished = self._chunks, self._text[self._offset :]
+        chunks.read_more()
+        # Each try starts at the record's beginning, so a long one is tried only once its text has doubled.
+        enough = min(len(unfinished), limits.RECORD_BYTES + 1 - len(unfinished))
+        while len(unfinished) > _LONG_RECORD and len(chunks.pending) < enough and not chunks.ended:
+            chunks.read_more()
+        self._text, self._offset = unfinished + chunks.take(len(chunks.pending)).decode(), 0
+
+    def _whole_records(self) -> Iterator[Record | BadRecord]:
+        while found := _next_character(self._text, self._offset):
+            mark, self._offset = found[0], found.start()
+            if mark == "]" and self._expected in ("record or ]", ", or ]"):
+                self._expected, self._offset = "array or record", found.end()
+            elif mark == "[" and self._expected == "array or record":
+                self._expected, self._offset = "record or ]", found.end()
+            elif self._expected == ", or ]":
+                if mark != ",":
+                    raise self._invalid(self._offset, "not valid JSON: expecting ',' or ']'")
+                self._expected, self._offset = "record", found.end()
+            elif (record := self._record()) is None:
+                return
+            else:
+                self._expected = "array or record" if self._expected == "array or record" else ", or ]"
+                yield record
+        self._offset = len(self._text)
+
+    def _record(self) -> Record | BadRecord | None:
+        """The next record, or None if only a part of it has been read."""
+        text, start = self._text, self._offset
+        if (end := self._end()) is None:
+            return None
+        self._offset = end
+        try:
+            refuse_deep_json(written := text[start:end])
+            value = DECODER.decode(written)
         except Fault as fault:
-            raise FileError(f"{self._name}: {fault.problem}") from None
+            return BadRecord.of_text(written, fault)
+        return value if isinstance(value, dict) else BadRecord.of_text(written, Fault(NOT_AN_OBJECT))
+
+    def _end(self) -> int | None:
+        text, start, ended = self._text, self._offset, self._chunks.ended
+        end: int | None
+        try:
+            _, end = _SKIMMER.raw_decode(text, start)
+            if text[start] not in '{["' and end > len(text) - _CUT_TOKEN and not ended:
+                end = None
         except json.JSONDecodeError as error:
-            place = f"line {error.lineno}, column {error.colno}"
-            raise FileError(f"{self._name}: {place} is {json_fault(error).problem}") from None
+            is_cut = error.pos > len(text) - _CUT_TOKEN or error.msg.startswith("Unterminated")
+            if ended or not is_cut:
+                raise self._invalid(error.pos, json_fault(error).problem) from None
+            end = None
+        except RecursionError:
+            raise self._invalid(start, f"nested past the limit of {limits.NESTING} levels") from None
+        if (end or len(text)) - start > limits.RECORD_BYTES:
+            limit = f"the limit of {limits.RECORD_BYTES >> 20} MiB"
+            raise FileError(
+                f"{self._name}: the record on line {self._place(start)[0]} is past {limit}",
+                "the records are the items of the outermost array, so no object may be around that",
+            )
+        return end
 
-    def _records(self, text: str) -> Iterator[Record | BadRecord]:
-        offset = _skip(text, 0)
-        while offset < len(text):
-            if text[offset] != "[":
-                record, offset = _item(text, offset)
-                yield record
-                continue
-            offset = _skip(text, offset + 1)
-            more = not text.startswith("]", offset)
-            while more:
-                record, offset = _item(text, offset)
-                yield record
-                if more := text.startswith(",", offset):
-                    offset = _skip(text, offset + 1)
-                elif not text.startswith("]", offset):
-                    raise json.JSONDecodeError("Expecting ',' or ']'", text, offset)
-            offset = _skip(text, offset + 1)
+    def _place(self, offset: int) -> tuple[int, int]:
+        lines = self._text.count("\n", 0, offset)
+        column = offset - self._text.rfind("\n", 0, offset) if lines else self._column + offset
+        return self._line + lines, column
 
-
-def _skip(text: str, offset: int) -> int:
-    found = _next_character(text, offset)
-    return found.start() if found else len(text)
-
-
-def _item(text: str, start: int) -> tuple[Record | BadRecord, int]:
-    try:
-        value, end = DECODER.raw_decode(text, start)
-        fault = None if isinstance(value, dict) else Fault(NOT_AN_OBJECT)
-    except Fault as found:
-        fault, (value, end) = found, _ANY_VALUE.raw_decode(text, start)
-    if end - start > limits.RECORD_BYTES:
-        line = text.count("\n", 0, start) + 1
-        raise Fault(f"the record on line {line} is past the limit of {limits.RECORD_BYTES >> 20} MiB")
-    return BadRecord.of_text(text[start:end], fault) if fault else value, _skip(text, end)
+    def _invalid(self, offset: int, problem: str) -> FileError:
+        line, column = self._place(offset)
+        return FileError(f"{self._name}: line {line}, column {column} is {problem}")
 
 
 class JsonArrayWriter(JsonLinesWriter):

@@ -15,10 +15,14 @@ NOT_AN_OBJECT = "this is not a JSON object"
 def record_of(line: str) -> Record | BadRecord:
     # Where a line starts otherwise, the whole file is likely to be in another format.
     if not line.lstrip().startswith("{"):
-        return BadRecord.of_text(line, Fault(NOT_AN_OBJECT, hint="for another format, pass --from"))
+        is_array = line.lstrip().startswith(("[", "]"))
+        hint = "for a JSON array, pass --from json" if is_array else "for another format, pass --from"
+        return BadRecord.of_text(line, Fault(NOT_AN_OBJECT, hint=hint))
     try:
         record: Record = parse_json(line)
     except Fault as fault:
+        if line.rstrip().endswith(("{", "},")):
+            fault.hint = "for a JSON array, or objects that span lines, pass --from json"
         return BadRecord.of_text(line, fault)
     return record
 

@@ -51,12 +51,10 @@ class ParquetWriter(ArrowWriter):
 
     def take(self, table: Any) -> None:
         super().take(table)
-        rows, size = sum(map(len, self.tables)), sum(table.nbytes for table in self.tables)
-        if rows >= _GROUP_ROWS or size >= _GROUP_BYTES:
-            self._write_group()
+        self._write_groups(to_the_end=False)
 
     def finish(self) -> None:
-        self._write_group()
+        self._write_groups(to_the_end=True)
         self._parquet.close()
 
     def abandon(self) -> None:
@@ -64,10 +62,16 @@ class ParquetWriter(ArrowWriter):
             self._parquet.close()
         self._parquet.is_open = False
 
-    def _write_group(self) -> None:
-        if self.tables:
-            self._parquet.write_table(self.table())
-            self.tables.clear()
+    def _write_groups(self, to_the_end: bool) -> None:
+        """Where a group ends depends on the rows alone, not on the pieces that they came in."""
+        rest = self.table()
+        while len(rest) and (to_the_end or len(rest) >= _GROUP_ROWS or rest.nbytes > _GROUP_BYTES):
+            rows = _GROUP_ROWS
+            while rows > 1 and rest.slice(0, rows).nbytes > _GROUP_BYTES:
+                rows //= 2
+            self._parquet.write_table(rest.slice(0, rows).combine_chunks())
+            rest = rest.slice(rows) if rows < len(rest) else self.schema.empty_table()
+        self.tables = [rest]
 
 
 FORMAT = Format("parquet", ("parquet", "pq"), _open, ParquetWriter, family="arrow", is_text=False)

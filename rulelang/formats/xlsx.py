@@ -1,6 +1,7 @@
 """Excel workbooks. Text stays text and is never a formula; a number that a cell would round is text too."""
 
 import re
+import zipfile
 from collections.abc import Sequence
 from contextlib import suppress
 from datetime import date, datetime, time, timedelta
@@ -21,6 +22,10 @@ LONGEST_TEXT = 32_767
 
 _MOST_DIGITS = 15
 _FIRST_DAY = date(1900, 3, 1).toordinal()
+# Wide enough for a date with its time, which a narrower column shows as `####`.
+_COLUMN_WIDTH = 19
+# In place of the time of writing, so that the same records always give the same bytes.
+_NO_TIME = datetime(1980, 1, 1)
 _INSTEAD = "write CSV or Parquet instead, with --to"
 # What XML cannot hold, and an underscore that would read as the start of such an escape.
 _needs_escape = re.compile(r"[\x00-\x08\x0b-\x1f\ufffe\uffff\ud800-\udfff]|_(?=x[0-9A-Fa-f]{4}_)")
@@ -46,6 +51,12 @@ def _fits_a_time_cell(value: Any) -> bool:
     return value.toordinal() >= _FIRST_DAY if isinstance(value, date) else isinstance(value, time | timedelta)
 
 
+class _TimelessZip(zipfile.ZipFile):
+    def open(self, name: Any, *arguments: Any, **options: Any) -> IO[bytes]:
+        name.date_time = _NO_TIME.timetuple()[:6]
+        return super().open(name, *arguments, **options)
+
+
 class XlsxWriter(Writer):
     def __init__(self, file: IO[bytes], shape: Shape) -> None:
         import openpyxl
@@ -57,6 +68,8 @@ class XlsxWriter(Writer):
         self._new_cell: Any = WriteOnlyCell
         self._book = openpyxl.Workbook(write_only=True)
         self._sheet: Any = self._book.create_sheet("Sheet1")
+        self._sheet.sheet_format.defaultColWidth = _COLUMN_WIDTH
+        self._book.properties.created = self._book.properties.modified = _NO_TIME
         self._rows = 0
         self.write(Piece([[field.heading for field in shape.fields]]))
 
@@ -84,9 +97,11 @@ class XlsxWriter(Writer):
         import shutil
         import tempfile
 
+        from openpyxl.writer.excel import ExcelWriter
+
         # Saved straight into a file that fails, openpyxl leaves an open archive that complains at exit.
         with tempfile.SpooledTemporaryFile(1 << 28) as whole:
-            self._book.save(whole)
+            ExcelWriter(self._book, _TimelessZip(whole, "w", zipfile.ZIP_DEFLATED)).save()
             whole.seek(0)
             shutil.copyfileobj(whole, self.file)
 

@@ -7,7 +7,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from rulelang.dataflow.feed import Feed, wanted_fields
-from rulelang.formats import format_of, formats, split_compression
+from rulelang.formats import format_of, formats, is_other_workbook, split_compression
 from rulelang.formats.common.base import Format, Input, Saved
 from rulelang.formats.common.errors import FileError
 from rulelang.formats.common.streams import STANDARD_STREAM, Stream
@@ -32,6 +32,8 @@ class InputFile(Struct, frozen=True):
             )
         if format is None:
             Stream.open(path, None).close()  # a file that is not there is the better message
+            if is_other_workbook(path):
+                raise FileError(f"{path} is a kind of spreadsheet that is not read", "save it as xlsx or CSV")
             raise FileError(
                 f"the name {path} does not tell its format", f"pass --from with {listed(formats())}"
             )

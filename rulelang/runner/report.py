@@ -9,7 +9,8 @@ from rulelang.values.json_text import describe, shown
 from rulelang.wording import counted
 
 _SHOWN_CAUSES = 10
-_SHOWN_ROWS = 10
+_BUSIEST_ROWS = 5
+_IDLE_ROWS = 10
 
 
 def report(summary: Summary, files: Mapping[str, str]) -> Iterator[Styled]:
@@ -47,7 +48,7 @@ def _cause(cause: Cause) -> Iterator[Styled]:
     at = f" at {cause.first.rule}" if cause.first.rule else ""
     yield "", f"{at}, {'first ' * (cause.count > 1)}in record {cause.row:,} of {cause.file}:"
     yield "", f"\n  {describe(cause.first.fault)}"
-    if cause.first.fault.hint:
+    if cause.first.fault.hint and cause.first.policy != "discard":
         yield "frame", "\n  = "
         yield "", cause.first.fault.hint
 
@@ -58,10 +59,11 @@ def _table(summary: Summary, choice: Choice) -> Iterator[Styled]:
     used = sorted((hit for hit in hits if hit[0]), key=lambda hit: (-hit[0], hit[1]))
     yield "message", f"\n{choice.table.name}"
     yield "", f": {len(used):,} of {counted(len(hits), 'row')} held"
-    for count, row in sorted(used[:_SHOWN_ROWS], key=lambda hit: hit[1]):
-        yield "", f"\n  row {row}: {counted(count, 'hit')}"
-    if len(used) > _SHOWN_ROWS:
-        yield "", f"\n  and {counted(len(used) - _SHOWN_ROWS, 'more row')}, which --summary lists"
+    if busiest := [f"row {row} ({count:,})" for count, row in used[:_BUSIEST_ROWS]]:
+        yield "", f"\n  most hits: {', '.join(busiest)}"
+    if used and (idle := sorted(row for count, row in hits if not count)):
+        more = f" and {len(idle) - _IDLE_ROWS:,} more, which --summary lists" * (len(idle) > _IDLE_ROWS)
+        yield "", f"\n  no hits: row{'s' * (len(idle) > 1)} {', '.join(map(str, idle[:_IDLE_ROWS]))}{more}"
     for keys, count in summary.table_keys.missed(choice):
         values = ", ".join(f"`{column}` {shown(value or None)}" for column, value in keys.items())
         yield "", f"\n  no row held for {values} ({counted(count, 'time')})"

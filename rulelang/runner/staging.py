@@ -75,7 +75,8 @@ class Staging:
         file: IO[bytes] = io.BufferedWriter(raw)
         outer = compressed(file, compression, "wb")
         self._layers += [(shown, layer) for layer in dict.fromkeys((outer, file))]
-        self._direct += [outer] if direct else []
+        # Flushing the compressor too would make its bytes depend on how the records came.
+        self._direct += [file] if direct else []
         return outer
 
     def _stage(self, path: str) -> _NamedFile:

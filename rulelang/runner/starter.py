@@ -2,151 +2,34 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator
-from decimal import Decimal
-from itertools import product
-from typing import Any
-from unicodedata import category
+from collections.abc import Iterator, Mapping
 
 from rulelang.dataflow.feed import without_error_fields
 from rulelang.diagnostics import printable
 from rulelang.formats.common.base import BadRecord, Input
+from rulelang.formatter import format_source
+from rulelang.runner.field_evidence import Column, settings_for
+from rulelang.source import Source
 from rulelang.syntax.words import text_literal, written_name
-from rulelang.values.convert import BOOLEANS, adopt
+from rulelang.values.convert import adopt
 from rulelang.values.faults import Fault
-from rulelang.values.lookup import kind_of
-from rulelang.values.moments import read_date, read_moment
-from rulelang.values.numbers import read_number
 from rulelang.values.paths import Path, Record
 from rulelang.values.settings import Settings
-from rulelang.values.text import SPACES
-from rulelang.wording import counted
+from rulelang.wording import counted, loose
 
 _DEEPEST = 4
 _MOST_FIELDS = 2_000
-_REMEMBERED = 5_000
-# Leading zeros, a phone number, or more digits than any amount has.
-_is_code = re.compile(r"[-+]?0[0-9]|\+[0-9 ]{8}|-?[0-9]{13,}\Z|[0-9]+E[0-9]+\Z").match
-_LONG_ID = 10**15
 
-# One way to read a column's text: its type, and the settings that this needs.
-Reading = tuple[str, Settings]
-_READERS = {"number": read_number, "date": read_date, "moment": read_moment}
-_ORDERS = (None, "dmy", "mdy")
-_NUMBER_READINGS = [("number", Settings(decimal=mark)) for mark in (None, ".", ",")]
-_TIME_READINGS = [("date", Settings(date_order=order)) for order in _ORDERS]
-_TIME_READINGS += [("moment", Settings(zone, None, order)) for zone, order in product((None, "UTC"), _ORDERS)]
+_is_figure = re.compile(r"[-+]?[0-9][-0-9.,/: ]*").fullmatch
+_is_year = re.compile(r"(?:19|20)[0-9]{2}(?:[-/][0-9]{1,2})?").fullmatch
 
 
-class _Column:
-    """What all the values of one field so far can be."""
-
-    def __init__(self, cells: bool) -> None:
-        self.kinds: set[str] = set()
-        self.currency: str | None = None
-        self.is_code = False
-        # Outside a spreadsheet, whoever wrote a number in quotes meant text.
-        self.readings: list[Reading] = [*(_NUMBER_READINGS if cells else ()), *_TIME_READINGS]
-        self.words: set[str] | None = set() if cells else None  # while all are words for true or false
-        self._tried: set[str] = set()
-
-    def add(self, value: Any) -> None:
-        if isinstance(value, str):
-            if text := value.strip(SPACES):
-                self.kinds.add("text")
-                if (self.readings or self.words is not None) and text not in self._tried:
-                    self._try(text)
-        elif value is not None:
-            self.kinds.add(kind_of(value))
-            self.is_code |= (
-                isinstance(value, Decimal) and value.copy_abs() >= _LONG_ID and str(value).isdigit()
-            )
-
-    def _try(self, text: str) -> None:
-        if len(self._tried) < _REMEMBERED:
-            self._tried.add(text)
-        if self.words is not None:
-            is_word = text.isalpha() and text.lower() in BOOLEANS
-            self.words = self.words | {text.lower()} if is_word else None
-        self.currency = self.currency or next((c for c in text[:3] + text[-2:] if category(c) == "Sc"), None)
-        is_code = bool(_is_code(text))
-        self.is_code |= is_code and text.isdigit()
-        self.readings = [reading for reading in self.readings if self._reads(text, *reading, is_code)]
-
-    def _reads(self, text: str, kind: str, settings: Settings, is_code: bool) -> bool:
-        if (kind == "number" and is_code) or (kind == "moment" and ":" not in text and "T" not in text):
-            return False
-        try:
-            _READERS[kind](
-                text, Settings(settings.timezone, settings.decimal, settings.date_order, self.currency)
-            )
-        except Fault:
-            return False
-        return True
-
-    def options(self, setting: str) -> set[str | None]:
-        """The values of a setting under which the column reads as something that depends on it."""
-        kinds = ("number",) if setting == "decimal" else ("date", "moment")
-        readings = self.readings if "text" in self.kinds else []
-        return {getattr(settings, setting) for kind, settings in readings if kind in kinds}
-
-    def declared(self, chosen: Settings) -> tuple[str, str | None]:
-        """Its type under the chosen settings, and a comment."""
-        if "text" not in self.kinds:
-            if self.kinds == {"number"} and self.is_code:
-                return "text", "a long ID"
-            return (
-                (min(self.kinds), None)
-                if len(self.kinds) == 1
-                else ("any", None if self.kinds else "always empty")
-            )
-        others = self.kinds - {"text"}
-        for kind, settings in self.readings:
-            fits = (
-                settings.decimal == chosen.decimal
-                if kind == "number"
-                else settings.date_order == chosen.date_order
-            )
-            in_currency = kind != "number" or self.currency in (None, chosen.currency)
-            if fits and in_currency and not settings.timezone and others <= {kind}:
-                return kind, None
-        words = self.words or set()
-        if others <= {"boolean"} and (
-            words & {"true", "false"} or len({BOOLEANS[word] for word in words}) == 2
-        ):
-            return "boolean", None
-        if others - {"number"}:
-            return "any", None
-        return "text", self._doubt()
-
-    def _doubt(self) -> str | None:
-        if not self.readings:
-            return "a code, whose digits must stay as they are" if self.is_code else None
-        kind, settings = self.readings[0]
-        if kind == "number" and len(self.readings) == 2 and settings.decimal:
-            return 'a number, once `decimal "."` or `decimal ","` says what its comma means'
-        if settings.timezone:
-            return 'a moment, once `timezone "Europe/Oslo"` (with your zone) says where its clock is'
-        if len(self.options("date_order") - {None}) == 2:
-            return f'a {kind}, once `date order "dmy"` or `date order "mdy"` says which comes first'
-        return f"a {kind}, but not spelled as the others are"
-
-
-def _agreed(columns: Iterable[_Column], setting: str) -> str | None:
-    """The value of a setting that some column needs, and that most columns which can tell speak for."""
-    options = [found for column in columns if (found := column.options(setting))]
-    votes = Counter(min(told) for found in options if len(told := {v for v in found if v}) == 1)
-    if not votes or all(None in found for found in options):
-        return None
-    return votes.most_common(1)[0][0]
-
-
-def _gather(columns: dict[Path, _Column], record: Record, holder: Path, cells: bool) -> None:
+def _gather(columns: dict[Path, Column], record: Record, holder: Path, cells: bool) -> None:
     for name, raw in record.items():
         path = (*holder, name)
         if path not in columns and len(columns) >= _MOST_FIELDS:
             continue
-        column = columns.get(path) or columns.setdefault(path, _Column(cells))
+        column = columns.get(path) or columns.setdefault(path, Column(cells))
         try:
             column.add(value := adopt(raw))
         except Fault:
@@ -156,23 +39,43 @@ def _gather(columns: dict[Path, _Column], record: Record, holder: Path, cells: b
             _gather(columns, value, path, cells)
 
 
-def _declarations(columns: dict[Path, _Column], settings: Settings, holder: Path = ()) -> Iterator[str]:
+def _unpadded(columns: dict[Path, Column]) -> dict[Path, Column]:
+    """A heading without its padding and line breaks finds the same column, unless another is like it."""
+    alike = Counter(loose(path[0]) for path in columns)
+    return {
+        (" ".join(name.split()) if alike[loose(name)] == 1 else name,): column
+        for (name, *_), column in columns.items()
+    }
+
+
+def _declarations(columns: Mapping[Path, Column], settings: Settings, holder: Path = ()) -> Iterator[str]:
     for path, column in columns.items():
         if path[:-1] != holder or not path[-1]:
             continue
         name = ".".join(map(written_name, path))
         type, comment = column.declared(settings)
-        if "unreadable" in column.kinds:
-            yield f"  # {printable(name)} holds a number that is past the limits"
+        if printable(name) != name:
+            yield f"  # {printable(name)} has a control character in its name"
+        elif "unreadable" in column.kinds:
+            yield f"  # {name} holds a number that is past the limits"
         elif type == "record" and (inner := list(_declarations(columns, settings, path))):
             yield from inner
         else:
             yield f"  {name}: {type}" + (f"  # {comment}" if comment else "")
 
 
-def starter(name: str, input: Input) -> tuple[str, list[str]]:
-    """The text of the rules, and notes on what was passed over."""
-    columns: dict[Path, _Column] = {}
+def _notes(name: str, input: Input, bad: int) -> Iterator[str]:
+    yield from input.notes
+    figures = [heading for heading in input.columns or () if _is_figure(heading) and not _is_year(heading)]
+    if input.cells and figures:
+        yield f"{name}: the header holds `{figures[0]}`; if that row is a record, pass --no-header"
+    if bad:
+        yield f"{name}: {counted(bad, 'row')} cannot be read, and will go to errors"
+
+
+def starter(name: str, input: Input, flags: str) -> tuple[str, list[str]]:
+    """The text of the rules, and notes on what was passed over. `flags` say how the input is saved."""
+    columns: dict[Path, Column] = {}
     header = without_error_fields(dict.fromkeys(input.columns or ()))
     assert not isinstance(header, BadRecord)
     _gather(columns, header, (), input.cells)
@@ -184,25 +87,13 @@ def starter(name: str, input: Input) -> tuple[str, list[str]]:
                 bad += 1
             else:
                 _gather(columns, record, (), input.cells)
-    signs = Counter(
-        column.currency for column in columns.values() if column.currency and column.options("decimal")
-    )
-    settings = Settings(
-        None,
-        _agreed(columns.values(), "decimal"),
-        _agreed(columns.values(), "date_order"),
-        signs.most_common(1)[0][0] if signs else None,
-    )
+    settings = settings_for(columns.values())
     written = {"decimal": settings.decimal, "date order": settings.date_order, "currency": settings.currency}
-    declarations = list(_declarations(columns, settings))
+    declarations = list(_declarations(_unpadded(columns) if input.cells else columns, settings))
     parts = [
-        f"# Rules for {printable(name)}",
+        printable(f"# Rules for {name}" + (f", to run with {flags}" if flags else "")),
         "\n".join(f"{setting} {text_literal(value)}" for setting, value in written.items() if value),
         "\n".join(["input {", *declarations, "}"]) if declarations else "",
         "# Your rules go here: set, case, split, spawn, route.\nto output",
     ]
-    notes = [
-        *input.notes,
-        *([f"{name}: {counted(bad, 'row')} cannot be read, and will go to errors"] if bad else []),
-    ]
-    return "\n\n".join(filter(None, parts)) + "\n", notes
+    return format_source(Source(name, "\n\n".join(filter(None, parts)))), list(_notes(name, input, bad))

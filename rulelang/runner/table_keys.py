@@ -12,7 +12,7 @@ from msgspec import Struct
 from rulelang.interpreter.frame import Tally
 from rulelang.program.expressions import Const
 from rulelang.program.statements import Choice, Program
-from rulelang.values.text import folded
+from rulelang.values.text import SPACES, folded
 
 SHOWN = 5
 # Memory must not grow with the input, so rare keys are forgotten. A count is then a lower bound.
@@ -28,12 +28,16 @@ class NearMiss(Struct, frozen=True):
     count: int
 
     def __str__(self) -> str:
-        by = "letter case" if folded(self.found) == folded(self.cell.value) else "leading zeros"
-        return f'`{self.column}` "{self.found}" differs from the table\'s "{self.cell.value}" only by {by}'
+        found, cell = self.found, self.cell.value
+        by = "spaces" if folded(found) != folded(found.strip(SPACES)) else "letter case"
+        if folded(found.strip(SPACES)) != folded(cell):
+            by = "trailing zeros" if found.partition(".")[2] != cell.partition(".")[2] else "leading zeros"
+        return f'`{self.column}` "{found}" differs from the table\'s "{cell}" only by {by}'
 
 
 def _roughly(key: str) -> str:
-    return re.sub("^0+(?=.)", "", folded(key))
+    """Without what spreadsheets and exports add to a code, or take from it."""
+    return re.sub(r"^0+(?=[^.])|(?<=[0-9])\.0+$", "", folded(key.strip(SPACES)))
 
 
 def _commonest(counts: Mapping[_Key, int], most: int) -> list[tuple[_Key, int]]:

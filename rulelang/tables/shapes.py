@@ -13,10 +13,11 @@ from msgspec.structs import astuple
 from rulelang.source import Source, Span
 from rulelang.values.numbers import tidy
 
-# Only literals that cannot be at fault. Any other, and a blank text, stays part of the shape.
+# Only literals that cannot be at fault. Any other stays part of the shape, as do a blank text and digits
+# that could be a date with no quotes.
 _split = re.compile(
     r"""("(?=[^"]*\w)[^"\\\n]*+"|(?<!')'(?=[^']*\w)[^'\\\n]*+'(?!')"""
-    r"|(?<![\w.])[0-9]{1,50}+(?:\.[0-9]{1,50}+)?+[mM]?+(?![\w.]))"
+    r"|(?<![\w.])(?<![0-9][-/])[0-9]{1,50}+(?:\.[0-9]{1,50}+)?+[mM]?+(?![\w.]|[-/][0-9]))"
 ).split
 
 # Makes a node from its source, where that source's pieces start, and the values of its literals.
@@ -59,7 +60,7 @@ class Template:
         return self._build(cut.source, cut.starts, values)
 
     def _builder(self, part: Any) -> Build:
-        if isinstance(part, Span):
+        if isinstance(part, Span) and part.source is self._cut.source:
             (first, after), (last, beyond) = self._relative(part.start), self._relative(part.end)
             return lambda source, starts, _: Span(source, starts[first] + after, starts[last] + beyond)
         if id(part) in self._literals:

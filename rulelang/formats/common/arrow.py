@@ -16,7 +16,7 @@ class ArrowBatch(Batch):
         self.table = table
 
     def records(self) -> Iterator[Record]:
-        from rulelang.formats.common.arrow_types import python_values
+        from rulelang.formats.common.arrow_values import python_values
 
         names, columns = self.table.column_names, []
         for name, column in zip(names, self.table.columns, strict=True):
@@ -69,7 +69,7 @@ class ArrowWriter(Writer):
         super().__init__(file, shape)
         types = types or [field.native_type or arrow_type(field.type) for field in shape.fields]
         typed = list(zip(shape.fields, types, strict=True))
-        self.schema = pa.schema([(field.heading, type) for field, type in typed])
+        self.schema = pa.schema([(f.heading.encode(errors="backslashreplace"), type) for f, type in typed])
         self.tables: list[Any] = []
         self._fitters = [(f.heading, fitter(type, shape.lenient)) for f, type in typed if not f.native_type]
 

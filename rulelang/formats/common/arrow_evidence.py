@@ -43,7 +43,8 @@ class Evidence:
             self._places = max(self._places, places_of(value))
             self._fits_int64 &= -_INT64 <= value < _INT64
         elif isinstance(value, list | dict):
-            if self._depth > _DEEPEST or len(self._inner) > _MOST_FIELDS:
+            odd_names = isinstance(value, dict) and not all(str(key).isprintable() for key in value)
+            if self._depth > _DEEPEST or len(self._inner) > _MOST_FIELDS or odd_names:
                 self._kinds.add("text")
                 return
             for key, item in value.items() if isinstance(value, dict) else ((None, item) for item in value):

@@ -28,14 +28,36 @@ _SCALARS = {
 
 
 def _is_list(type: Any) -> bool:
-    return bool(is_.is_list(type) or is_.is_large_list(type) or is_.is_fixed_size_list(type))
+    tests = (is_.is_list, is_.is_large_list, is_.is_fixed_size_list, is_.is_list_view, is_.is_large_list_view)
+    return any(test(type) for test in tests)
+
+
+def replaced(type: Any, new: Callable[[Any], Any]) -> Any:
+    """The type with `new` applied to each scalar type in it, at any depth."""
+    inner = [type.field(number) for number in range(type.num_fields)]
+    fields = [field.with_type(replaced(field.type, new)) for field in inner]
+    if fields == inner:
+        return type if inner else new(type)
+    if is_.is_struct(type):
+        return pa.struct(fields)
+    if is_.is_map(type):
+        return pa.map_(*fields[0].type)
+    if is_.is_large_list(type):
+        return pa.large_list(fields[0])
+    if is_.is_list(type) or is_.is_fixed_size_list(type):
+        return pa.list_(fields[0], getattr(type, "list_size", -1))
+    return type
 
 
 def without_views(type: Any) -> Any:
     """The type in a layout that Arrow's `take` supports."""
-    if is_.is_string_view(type):
-        return pa.large_string()
-    return pa.large_binary() if is_.is_binary_view(type) else type
+
+    def plain(type: Any) -> Any:
+        if is_.is_string_view(type):
+            return pa.large_string()
+        return pa.large_binary() if is_.is_binary_view(type) else type
+
+    return replaced(type, plain)
 
 
 def rule_type(type: Any) -> Type:
@@ -72,27 +94,6 @@ def arrow_type(type: Type) -> Any:
         fields = [(name, arrow_type(inner)) for name, inner in type.fields if inner.kind != "dropped"]
         return pa.struct(fields) if type.closed and fields and all(found for _, found in fields) else None
     return _SCALARS.get(type.kind)
-
-
-def python_values(column: Any) -> list[Any]:
-    """A column's values, none of them changed by the trip to Python's types."""
-    type = column.type
-    if is_.is_float32(type):  # by its own shortest text: widened, 0.1 would be 0.10000000149
-        column = column.cast(pa.string()).cast(pa.float64())
-    elif (is_.is_timestamp(type) or is_.is_time64(type)) and type.unit == "ns":
-        coarser = pa.timestamp("us", type.tz) if is_.is_timestamp(type) else pa.time64("us")
-        coarse = column.cast(coarser, safe=False)
-        values = coarse.to_pylist()
-        if not coarse.cast(type).equals(column):  # Python's times end at microseconds, so these become text
-            texts = (column.cast(pa.timestamp("ns", "UTC")) if getattr(type, "tz", None) else column).cast(
-                pa.string()
-            )
-            exact = [text and text.replace(" ", "T") for text in texts.to_pylist()]
-            return [
-                v if not t or t.rstrip("Z").endswith("000") else t for v, t in zip(values, exact, strict=True)
-            ]
-        return list(values)
-    return list(column.to_pylist(maps_as_pydicts="strict"))
 
 
 def fitter(type: Any, lenient: bool = False) -> Callable[[Any], Any]:

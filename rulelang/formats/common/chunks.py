@@ -65,7 +65,9 @@ class Chunks:
         """Each chunk with its first line. `last_end` finds where the last whole record ends, or gives 0."""
         while True:
             self.refuse_huge_record(last_end)
-            if end := len(self.pending) if self.ended else last_end(self.pending):
+            # In a file, the LF of a CRLF may be in the next block. A pipe's record must not wait for it.
+            whole = self.pending.removesuffix(b"\r") if self._stream.size else self.pending
+            if end := len(self.pending) if self.ended else last_end(whole):
                 yield self.line, self.take(end)
             if self.ended:
                 return

@@ -26,3 +26,11 @@ class Grid(Input):
     @abstractmethod
     def numbered_rows(self) -> Iterator[tuple[int, Sequence[Any] | BadRecord]]:
         """Each row that is not blank, with its number as a spreadsheet shows it. An empty cell is None."""
+
+    def merged_cells(self) -> Sequence[tuple[int, int, int]]:
+        """The position of each one's first column, and the numbers of its first and last row."""
+        return ()
+
+    def sheets_holding(self, wanted: Sequence[str]) -> Sequence[str]:
+        """The titles of the visible sheets whose header holds all of these names."""
+        return ()

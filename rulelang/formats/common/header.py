@@ -44,15 +44,27 @@ def find_header(rows: Sequence[Row], saved: Saved, wanted: Sequence[str]) -> int
 
 
 def _below_titles(rows: Sequence[Row], filled: list[int]) -> int:
-    """With no name to go by, a title is one cell, or a short row that a blank one sets apart."""
-    usual = Counter(width(rows[position]) for position in reversed(filled)).most_common(1)[0][0]
+    """With no name to go by, short rows at the top are titles where they or the next row show it."""
+    widths = Counter(width(rows[position]) for position in filled)
+    usual = max(widths, key=lambda cells: (widths[cells], cells))
     first_wide = next(position for position in filled if width(rows[position]) >= usual)
-    above = [rows[position] for position in filled if position < first_wide]
+    names, below = rows[first_wide], [rows[position] for position in filled if position > first_wide]
     set_apart = first_wide > 0 and not width(rows[first_wide - 1])
-    are_titles = set_apart or all(width(row) == 1 for row in above)
-    names = rows[first_wide]
-    looks_like_names = first_wide != filled[-1] and not any(c.isdigit() for c in names[0][:1])
-    return first_wide if are_titles and looks_like_names else filled[0]
+    lone_cells = all(width(row) <= 1 for row in rows[:first_wide])
+    are_titles = set_apart or lone_cells or _heads_figures(names, below)
+    return first_wide if are_titles and below and not _is_figure(names[0]) else filled[0]
+
+
+def _is_figure(cell: str) -> bool:
+    return cell.lstrip(" -(")[:1].isdigit()
+
+
+def _heads_figures(names: Row, below: Sequence[Row]) -> bool:
+    """Whether a word stands over a column of numbers or dates."""
+    return any(
+        name.strip(SPACES) and not _is_figure(name) and all(map(_is_figure, cells))
+        for name, *cells in zip(names, *below, strict=False)
+    )
 
 
 class Header:

@@ -12,6 +12,7 @@ from typing import Any
 
 import openpyxl
 from openpyxl.cell.read_only import EMPTY_CELL
+from openpyxl.utils import column_index_from_string
 
 from rulelang import limits
 from rulelang.formats.common.base import BadRecord, Batch, RecordBatch, Saved
@@ -26,6 +27,7 @@ from rulelang.values.paths import Record, named
 from rulelang.wording import listed, nearest
 
 _BATCH_ROWS = 10_000
+_PAST_THE_HEADER = "the row has a cell past the header's last column"
 _LAST_ROW = 1_048_576
 # Real sheets pack to a tenth or a twentieth of their size.
 _MOST_PACKING = 200
@@ -37,26 +39,28 @@ class Workbook(Grid):
         self._file = stream.seekable()
         with self._reading():
             self._refuse_huge()
-            sheets = self._load(results=True)
-        title, head, position = self._choose(sheets, saved, wanted)
+            self._sheets = self._load(results=True)
+        self._title, head, position = self._choose(saved, wanted)
         header = Header(self._name, head, position, saved)
         self.columns, self.notes, self.header_row = header.columns, header.notes, header.rows_above
         if not saved.has_header:
             self.columns = tuple(f"c{n + 1}" for n in range(max(map(width, head), default=0)))
-        if not saved.sheet and (others := [other for other in sheets if other != title]):
-            self.notes.append(f"{self._name}: read the sheet `{title}`, not {listed(others)} (see --sheet)")
+        if not saved.sheet and (others := [other for other in self._shown() if other != self._title]):
+            note = f"read the sheet `{self._title}`, not {listed(others)} (see --sheet)"
+            self.notes.append(f"{self._name}: {note}")
 
-    def _choose(
-        self, sheets: dict[str, Any], saved: Saved, wanted: Sequence[str]
-    ) -> tuple[str, list[list[str]], int | None]:
+    def _shown(self) -> list[str]:
+        return [title for title, sheet in self._sheets.items() if sheet.sheet_state == "visible"]
+
+    def _choose(self, saved: Saved, wanted: Sequence[str]) -> tuple[str, list[list[str]], int | None]:
         """The sheet that was named, or else the first whose header holds the wanted fields."""
+        sheets = self._sheets
         if not sheets or (saved.sheet is not None and saved.sheet not in sheets):
             meant = nearest(saved.sheet or "", sheets)
             hint = f"did you mean `{meant}`?" if meant else f"it has {listed(sheets, 'and') or 'none'}"
             raise FileError(f"{self._name} has no sheet `{saved.sheet or ''}`", hint)
-        shown = [title for title, sheet in sheets.items() if sheet.sheet_state == "visible"]
         best = None
-        for title in [saved.sheet] if saved.sheet else shown or list(sheets):
+        for title in [saved.sheet] if saved.sheet else self._shown() or list(sheets):
             rows = self._values(sheets[title])
             head = list(islice(rows, SEARCHED_ROWS + (saved.header_row or 0)))
             texts = [[to_text(cell) for cell in row] for row in head]
@@ -69,16 +73,26 @@ class Workbook(Grid):
         assert best is not None
         return best[1:]
 
+    def sheets_holding(self, wanted: Sequence[str]) -> Sequence[str]:
+        def holds(title: str) -> bool:
+            head = islice(self._values(self._sheets[title]), SEARCHED_ROWS)
+            return any(held([to_text(cell) for cell in row], wanted) == len(wanted) for row in head)
+
+        return [title for title in self._shown() if holds(title)]
+
+    def merged_cells(self) -> Sequence[tuple[int, int, int]]:
+        # openpyxl tells of them only for a workbook that is loaded whole, which takes far longer.
+        with self._reading(), self._sheets[self._title]._get_source() as source:
+            ranges = re.findall(rb'mergeCell\s+ref="([A-Z]+)([0-9]+):[A-Z]+([0-9]+)"', source.read())
+            return [(column_index_from_string(c.decode()) - 1, int(top), int(end)) for c, top, end in ranges]
+
     def numbered_rows(self) -> Iterator[tuple[int, Sequence[Any] | BadRecord]]:
         count = len(self.columns)
         for number, row in islice(enumerate(self._rows, 1), self.header_row, None):
             filled = width([cell if isinstance(cell, str) else "" if cell is None else "x" for cell in row])
             if filled > count:
                 text = ",".join([to_text(cell) for cell in row[:filled]])
-                yield (
-                    number,
-                    BadRecord.of_text(text, Fault("the row has a cell past the header's last column")),
-                )
+                yield number, BadRecord.of_text(text, Fault(_PAST_THE_HEADER))
             elif filled:
                 yield number, row[:count] + [None] * (count - len(row))
 

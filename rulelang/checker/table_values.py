@@ -1,0 +1,143 @@
+"""What each cell of a rule table means in its column: a key, an operator, a number, a formula or a copy."""
+
+import re
+from collections.abc import Callable, Sequence
+from typing import Any, TypeVar
+
+from rulelang.checker import expressions, messages
+from rulelang.checker.cells import ExpressionCells
+from rulelang.checker.comparisons import beside
+from rulelang.checker.context import Context
+from rulelang.formats.common.grid import NO_RESULT, NO_RESULT_HINT, ErrorCell, Formula
+from rulelang.program import expressions as ex
+from rulelang.source import Span
+from rulelang.tables.sheet import Row, Sheet
+from rulelang.values.convert import adopt, as_number
+from rulelang.values.faults import Fault
+from rulelang.values.numbers import tidy
+from rulelang.values.settings import Settings, spelled
+from rulelang.values.types import ANY, INVALID, NUMBER, TEXT
+
+OPERATORS = ("=", "+", "-", "*", "/")
+
+_Meaning = TypeVar("_Meaning")
+_has_decimal_comma = re.compile(r"-?[0-9. ]*,[0-9]+").fullmatch
+
+
+class TableValues:
+    """Each method takes a column's position and gives one meaning for each row. Faults are reported."""
+
+    def __init__(self, context: Context, sheet: Sheet, rows: Sequence[Row], decimal: str | None) -> None:
+        self._context = context
+        self._sheet = sheet
+        self._rows = rows
+        data = context.settings
+        self._own = Settings(data.timezone, decimal, data.date_order, data.currency)
+
+    def keys(self, position: int, key: ex.Expr) -> list[tuple[ex.Const, ...] | None]:
+        """None matches anything."""
+        context = self._context
+
+        def read(cell: Any, span: Span) -> tuple[ex.Const, ...] | None:
+            if cell is None:
+                return None
+            own = self._own if type(cell) is str else context.literal_settings
+            if key.type.kind in ("text", "any", "invalid"):
+                return (ex.Const(TEXT, span, spelled(span.source.text, own, context.settings)),)
+            text = ex.Const(TEXT, span, spelled(span.source.text, own, context.literal_settings))
+            typed = beside(context, key, text)
+            assert isinstance(typed, ex.Const)
+            return (typed,)
+
+        return self._column(position, read, lambda invalid: (invalid,))
+
+    def conditions(self, position: int) -> list[ex.Expr]:
+        cells = ExpressionCells(self._context, expressions.condition)
+        return self._expressions(
+            position, lambda cell, span: expressions.always(span) if cell is None else cells.checked(span)
+        )
+
+    def formulas(self, position: int) -> list[ex.Expr]:
+        cells = ExpressionCells(self._context, expressions.value)
+
+        def read(cell: Any, span: Span) -> ex.Expr:
+            if cell is None:
+                hint = "write `null` for no value"
+                return self._context.report(messages.BAD_CELL, span, cause="this formula is empty", hint=hint)
+            is_number = self._own.decimal == "," and _has_decimal_comma(span.source.text)
+            return self._number(cell, span) if is_number else cells.checked(span)
+
+        return self._expressions(position, read)
+
+    def as_they_came(self, position: int) -> list[ex.Expr]:
+        own, data = self._own, self._context.settings
+        return self._expressions(
+            position,
+            lambda cell, span: ex.Const(
+                ANY, span, spelled(cell, own, data) if type(cell) is str else adopt(cell)
+            ),
+        )
+
+    def numbers(self, position: int) -> list[ex.Expr]:
+        return self._expressions(position, self._number)
+
+    def operators(self, position: int) -> list[str]:
+        def read(cell: Any, span: Span) -> str:
+            if cell in OPERATORS:
+                return str(cell)
+            cause = "the operator is missing" if cell is None else f"{span.quoted()} is no operator"
+            self._context.report(messages.UNKNOWN_OPERATOR, span, cause=cause)
+            return "="
+
+        return self._column(position, read, lambda _: "=")
+
+    def _expressions(self, position: int, read: Callable[[Any, Span], ex.Expr]) -> list[ex.Expr]:
+        return self._column(position, read, lambda invalid: invalid)
+
+    def _column(
+        self, position: int, read: Callable[[Any, Span], _Meaning], stand_in: Callable[[ex.Const], _Meaning]
+    ) -> list[_Meaning]:
+        """Cells repeat, so equal ones share one meaning. A faulty one is reported in each of its rows."""
+        context, meanings = self._context, []
+        known: dict[object, _Meaning] = {}
+        for number, cells in self._rows:
+            cell = cells[position]
+            alike = cell if type(cell) is str else (type(cell), cell)
+            if alike in known:
+                meanings.append(known[alike])
+                continue
+            span, faults = self._sheet.cell_span(number, position, cell), len(context.diagnostics)
+            if isinstance(cell, ErrorCell | Formula):
+                self._report_uncomputed(cell, span)
+                meanings.append(stand_in(ex.Const(INVALID, span, None)))
+            else:
+                meanings.append(read(cell, span))
+            if len(context.diagnostics) == faults:
+                known[alike] = meanings[-1]
+        return meanings
+
+    def _report_uncomputed(self, cell: ErrorCell | Formula, span: Span) -> None:
+        if isinstance(cell, ErrorCell):
+            self._context.report(messages.ERROR_CELL, span, text=cell)
+        else:
+            self._context.report(messages.BAD_CELL, span, cause=f"this {NO_RESULT}", hint=NO_RESULT_HINT)
+
+    def _number(self, cell: Any, span: Span) -> ex.Expr:
+        try:
+            if (number := as_number(adopt(cell), self._own)) is None:
+                hint = "fill it in, or remove the row"
+                raise Fault("this value is empty, and a number is needed", hint=hint)
+            return ex.Const(NUMBER, span, tidy(number))
+        except Fault as fault:
+            fault.hint = _number_hint(span.source.text, fault)
+            return self._context.report_fault(messages.BAD_CELL, span, fault)
+
+
+def _number_hint(text: str, fault: Fault) -> str | None:
+    if "decimal" in f"{fault.hint} {fault.problem}":
+        return 'say how the table is saved: write `decimal: ","` or `decimal: "."` in its block'
+    if text.endswith("%"):
+        return "write a share as a number: 30% is 0.3"
+    if fault.hint is None and re.search(r"[*(]| [-+/] |\bvalue\b", text):
+        return "for cells that hold expressions, write `formula:` in place of `value:`"
+    return fault.hint

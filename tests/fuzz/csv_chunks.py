@@ -1,0 +1,29 @@
+"""Fuzzes the CSV reader: `python -m tests.fuzz.csv_chunks -max_total_time=120` (needs atheris).
+
+For any bytes it gives records or a message, and the same ones wherever the chunks are cut.
+"""
+
+import sys
+
+from tests.files.reading import read
+
+
+def check(data):
+    delimiter, sizes, text = ",;\t|"[len(data) % 4], [byte % 9 + 1 for byte in data[:8]], data[8:]
+    read("csv", text)
+    # The header comes in a block of its own, as finding it looks at all that a pipe has sent so far.
+    for header in (f"a{delimiter}b\n", f"a{delimiter} b\n", "a\n"):
+        whole, cut = (
+            read("csv", header.encode() + text, [len(header), *blocks], delimiter=delimiter, header_row=1)
+            for blocks in ([], sizes * 20)
+        )
+        # Of two faults in one file, either may be met first.
+        assert whole == cut or (isinstance(whole, str) and isinstance(cut, str))
+
+
+if __name__ == "__main__":
+    import atheris
+
+    atheris.instrument_all()
+    atheris.Setup(sys.argv, check)
+    atheris.Fuzz()
