@@ -1,0 +1,228 @@
+"""Functions on numbers, moments and dates. A limit on digits or years is a failure that is overlooked."""
+
+from fractions import Fraction
+from functools import partial, reduce
+
+from rulelang.analysis.prove import terms as t
+from rulelang.analysis.prove.calls import Call, Model
+from rulelang.analysis.prove.readings import DAY, WIDEST_OFFSET, exact
+from rulelang.analysis.prove.terms import (
+    Sort,
+    Term,
+    Variable,
+    all_of,
+    any_of,
+    implies,
+    minus,
+    no,
+    same,
+    times,
+)
+from rulelang.analysis.prove.text_tests import WHOLE
+from rulelang.analysis.prove.unknowns import Unknown
+from rulelang.analysis.prove.values import Result, Value, either
+from rulelang.values.numbers import DIVISION_PLACES
+from rulelang.values.shift import CALENDAR_DAYS, CLOCK_MICROSECONDS
+from rulelang.values.types import DATE, MOMENT
+
+_MOST_PLACES = 40
+_RANGES = {
+    "year": (1, 9999),
+    "month": (1, 12),
+    "day": (1, 31),
+    "hour": (0, 23),
+    "minute": (0, 59),
+    "weekday": (1, 7),
+}
+# The fewest and the most days in a unit.
+_DAYS = {unit: (days, days) for unit, days in CALENDAR_DAYS.items()} | {
+    "months": (28, 31),
+    "years": (365, 366),
+}
+
+
+def _numbers(call: Call) -> list[Term]:
+    return [argument.reading("number").value for argument in call.arguments]
+
+
+def _exactly(call: Call) -> Result:
+    return Result(call.result(t.binary(call.function.name, *_numbers(call))))
+
+
+def _counted(call: Call, step: int | Fraction, null: Term, sort: Sort = "whole") -> tuple[Unknown, Variable]:
+    """A result that is a count of steps, and that count."""
+    count = Variable(sort, lambda world: Fraction(exact(world.value(result) or 0)) / step)
+    result = count.owner = call.result(times(count, step), null)
+    return result, count
+
+
+def _quotient(call: Call) -> Result:
+    top, bottom = _numbers(call)
+    fails = all_of(no(call.absent), same(bottom, 0))
+    null, step = any_of(call.absent, fails), Fraction(1, 10**DIVISION_PLACES)
+    # Whole steps in a division by a variable are more than Z3 can search.
+    result, count = _counted(call, step, null, "number" if isinstance(bottom, t.Node) else "whole")
+    error = minus(times(count, step), t.binary("/", top, bottom))
+    count.facts.append(any_of(null, t.within(error, -step / 2, step / 2)))
+    return Result(result, fails)
+
+
+def _remainder(call: Call) -> Result:
+    top, bottom = _numbers(call)
+    if isinstance(bottom, t.Node | str) or not bottom:
+        return call.unknown()
+    size = abs(bottom)
+    wholes = Variable("whole", lambda world: int(Fraction(exact(world.value(call.arguments[0]) or 0)) / size))
+    rest = minus(top, times(wholes, size))
+    result = wholes.owner = call.result(rest)
+    signed = t.pick(t.less(top, 0), minus(0, rest), rest)
+    wholes.facts.append(any_of(call.absent, all_of(t.at_most(0, signed), t.less(signed, size))))
+    return Result(result)
+
+
+def _rounded(call: Call) -> Result:
+    places = call.constant(1) if len(call.arguments) > 1 else 0
+    if places is None or places != int(places) or abs(places) > _MOST_PLACES:
+        return call.unknown()
+    step, number = Fraction(10) ** -int(places), _numbers(call)[0]
+    result, count = _counted(call, step, call.absent)
+    gain = minus(times(count, step), number)
+    away_from_zero = t.pick(t.less(number, 0), minus(0, gain), gain)
+    bounds = {
+        "floor": all_of(t.less(-step, gain), t.at_most(gain, 0)),
+        "ceil": all_of(t.at_most(0, gain), t.less(gain, step)),
+        "round": all_of(t.less(-step / 2, away_from_zero), t.at_most(away_from_zero, step / 2)),
+        "round_even": t.within(gain, -step / 2, step / 2),
+    }
+    count.facts.append(any_of(call.absent, bounds[call.function.name]))
+    return Result(result)
+
+
+def _absolute(call: Call) -> Result:
+    (number,) = _numbers(call)
+    return Result(call.result(t.pick(t.less(number, 0), minus(0, number), number)))
+
+
+def _gathered(call: Call) -> Result:
+    first, more = call.arguments[0].entries()
+    numbers = [(all_of(there, no(item.null)), item.reading("number").value) for there, item in first]
+    found: Term = call.function.name == "sum"
+    if found:
+        total = reduce(t.plus, [t.pick(present, number, 0) for present, number in numbers], 0)
+    else:
+        total = 0
+        for present, number in numbers:
+            beats = t.less(number, total) if call.function.name == "min" else t.less(total, number)
+            total = t.pick(all_of(present, any_of(no(found), beats)), number, total)
+            found = any_of(found, present)
+    followed = call.result(total, any_of(more, no(found)))
+    return Result(followed if more is False else either([(more, call.unknown().value)], followed))
+
+
+def _length(call: Call) -> Result:
+    (value,) = call.arguments
+    null = value.is_a("null", "record")
+    result, count = _counted(call, 1, null)
+    by_text = all_of(t.at_most(0, count), same(same(count, 0), same(value.text(WHOLE[False]), "")))
+    count.facts.append(any_of(null, t.pick(value.kinds["list"], same(count, value.size()), by_text)))
+    return Result(result, value.kinds["record"])
+
+
+def _calendar_part(call: Call) -> Result:
+    result, count = _counted(call, 1, call.absent)
+    count.facts.append(any_of(call.absent, t.within(count, *_RANGES[call.function.name])))
+    return Result(result)
+
+
+def _days_between(call: Call) -> Result:
+    start, end = (argument.reading("time").day for argument in call.arguments)
+    return Result(call.result(minus(end, start)))
+
+
+def _seconds_between(call: Call) -> Result:
+    if any(argument.kinds["date"] is not False for argument in call.arguments):
+        return call.unknown()
+    start, end = (argument.reading("time").value for argument in call.arguments)
+    return Result(call.result(times(minus(end, start), Fraction(1, 10**6))))
+
+
+def _shifted(call: Call) -> Result:
+    start, count, unit = call.arguments[0], call.arguments[1], call.constant(2)
+    by_clock = unit in CLOCK_MICROSECONDS
+    # Where the count is no constant, it may be a fraction of a day, and a failure.
+    is_whole = call.constant(1) is not None and isinstance(count.reading("number").value, int)
+    fails = not (by_clock or is_whole) and call.unknown().fails
+    present = all_of(no(count.null), no(fails))
+    moment = _shifted_moment(call, no(all_of(start.kinds["moment"], present)))
+    if by_clock:
+        return Result(moment, all_of(start.kinds["date"], present))
+    day = _moved(call, no(all_of(start.kinds["date"], present)), is_moment=False)
+    return Result(either([(start.kinds["date"], day)], moment) if start.kinds["moment"] else day, fails)
+
+
+def _shifted_moment(call: Call, null: Term) -> Value:
+    start, count, unit = call.arguments[0], call.arguments[1], call.constant(2)
+    if unit not in CLOCK_MICROSECONDS:
+        return _moved(call, null, is_moment=True)
+    wanted = t.plus(
+        start.reading("time").value, times(count.reading("number").value, CLOCK_MICROSECONDS[unit])
+    )
+    result = call.result(null=null, type=MOMENT)
+    instant = result.reading("time").value
+    error = minus(instant, wanted)  # the part of a microsecond that is cut off
+    _note(instant, any_of(null, all_of(t.less(-1, error), t.less(error, 1))))
+    return result
+
+
+def _moved(call: Call, null: Term, is_moment: bool) -> Value:
+    """A moment or a date some days, weeks, months or years later."""
+    start, count = call.arguments[0].reading("time"), call.arguments[1].reading("number").value
+    result = call.result(null=null, type=MOMENT if is_moment else DATE)
+    end = result.reading("time")
+    before, after, day = (start.value, end.value, DAY) if is_moment else (start.day, end.day, 1)
+    slack = 2 * WIDEST_OFFSET if is_moment and call.settings.timezone else 0
+    fewest, most = (times(count, days * day) for days in _DAYS[call.constant(2)])
+    backwards = t.less(count, 0)
+    lowest, highest = t.pick(backwards, most, fewest), t.pick(backwards, fewest, most)
+    _note(after, any_of(null, t.within(minus(after, before), minus(lowest, slack), t.plus(highest, slack))))
+    return result
+
+
+def _note(variable: Term, fact: Term) -> None:
+    assert isinstance(variable, Variable)
+    variable.facts.append(fact)
+
+
+def _as_time(kind: str, call: Call) -> Result:
+    """`moment(x)` and `date(x)`."""
+    value, fails = call.unknown()
+    if len(call.arguments) == 1:
+        given, read = call.arguments[0].reading("time"), value.reading("time")
+        is_moment, is_date = given.outcome["moment"], given.outcome["date"]
+        _note(value.null, implies(is_date if kind == "date" else is_moment, no(value.null)))
+        if kind == "moment":
+            _note(read.value, implies(is_moment, same(read.value, given.value)))
+        else:
+            _note(
+                read.day,
+                implies(all_of(any_of(is_moment, is_date), no(value.null)), same(read.day, given.day)),
+            )
+    return Result(value, fails)
+
+
+ARITHMETIC: dict[str, Model] = {
+    **dict.fromkeys("+-*", _exactly),
+    "/": _quotient,
+    "%": _remainder,
+    **dict.fromkeys(("round", "round_even", "floor", "ceil"), _rounded),
+    "abs": _absolute,
+    **dict.fromkeys(("min", "max", "sum"), _gathered),
+    **dict.fromkeys(("number", "boolean"), lambda call: Result(call.arguments[0])),
+    "length": _length,
+    **dict.fromkeys(_RANGES, _calendar_part),
+    "days_between": _days_between,
+    "seconds_between": _seconds_between,
+    "shift": _shifted,
+    "moment": partial(_as_time, "moment"),
+    "date": partial(_as_time, "date"),
+}

@@ -1,0 +1,81 @@
+"""Truth values, lists and records that the rules build or change."""
+
+from collections.abc import Sequence
+from functools import reduce
+from typing import Any
+
+from rulelang.analysis.prove.terms import Term, implies, pick, plus
+from rulelang.analysis.prove.unknowns import KINDS, Unknown
+from rulelang.analysis.prove.values import Entries, Known, Value, World
+from rulelang.values.paths import Path, put, remove
+from rulelang.values.settings import Settings
+from rulelang.values.types import ANY, BOOLEAN, LIST, RECORD
+
+
+class Truth(Unknown):
+    def __init__(self, holds: Term, settings: Settings) -> None:
+        super().__init__(BOOLEAN, settings, null=False, term=holds)
+        self.conditions = [holds]
+
+    def real(self, world: World) -> Any:
+        return world.holds(self.conditions[0])
+
+
+class Items(Unknown):
+    """A list of those values whose term holds."""
+
+    def __init__(self, items: Sequence[tuple[Term, Value]], settings: Settings) -> None:
+        super().__init__(LIST, settings, [item for _, item in items], null=False)
+        self.conditions = [there for there, _ in items]
+        self._items = items
+
+    def real(self, world: World) -> Any:
+        return [world.value(item) for there, item in self._items if world.holds(there)]
+
+    def _entries(self) -> Entries:
+        return Entries(self._items)
+
+    def _size(self) -> Term:
+        return reduce(plus, [pick(there, 1, 0) for there, _ in self._items], 0)
+
+
+class Amended(Unknown):
+    """A record with one field written."""
+
+    def __init__(self, base: Value, name: str, value: Value) -> None:
+        def compute(holder: Any, new: Any) -> Any:
+            put(record := {"": holder}, ("", name), new)
+            return record[""]
+
+        super().__init__(RECORD, base.settings, [base, value], compute, null=False)
+        self._name = name
+
+    def _member(self, name: str) -> Value:
+        base, value = self.operands
+        return value if name == self._name else base.member(name)
+
+
+class Reduced(Unknown):
+    """A value without the field at a path inside it, if it had one."""
+
+    def __init__(self, base: Value, path: Path) -> None:
+        def compute(holder: Any) -> Any:
+            remove(record := {"": holder}, ("", *path))
+            return record[""]
+
+        super().__init__(ANY, base.settings, [base], compute)
+        self._path = path
+        for kind in ("null", *KINDS):  # text that holds a record as JSON may become one
+            self.note(
+                implies(base.kinds[kind], self.is_a(kind, "record") if kind == "text" else self.kinds[kind])
+            )
+
+    def _member(self, name: str) -> Value:
+        member, (first, *rest) = self.operands[0].member(name), self._path
+        if name != first:
+            return member
+        return Reduced(member, tuple(rest)) if rest else Known(None, self.settings)
+
+
+def written(holder: Value, path: Path, value: Value) -> Value:
+    return Amended(holder, path[0], written(holder.member(path[0]), path[1:], value)) if path else value

@@ -1,0 +1,182 @@
+"""Equality and order as terms. This follows `values.compare` step by step."""
+
+from collections.abc import Callable, Iterable
+from typing import NamedTuple
+
+from rulelang.analysis.prove.readings import Reading, Scale
+from rulelang.analysis.prove.terms import Term, all_of, any_of, implies, no, same
+from rulelang.analysis.prove.text_tests import WHOLE
+from rulelang.analysis.prove.unknowns import Unknown
+from rulelang.analysis.prove.values import Value
+
+Relation = Callable[[Term, Term], Term]
+
+
+class Test(NamedTuple):
+    """When a condition is true, and when it is a record error."""
+
+    holds: Term
+    fails: Term = False
+
+
+_NEVER = Test(False)
+
+
+def first_of(tests: Iterable[Test]) -> Test:
+    """Whether one holds, where none is tried after the first that does."""
+    holding: list[Term] = []
+    failing: list[Term] = []
+    tried: Term = True
+    for holds, fails in tests:
+        failing.append(all_of(tried, fails))
+        holding.append(holds)
+        tried = all_of(tried, no(holds))
+    return Test(any_of(*holding), any_of(*failing))
+
+
+def each_of(tests: Iterable[Test]) -> Test:
+    """Whether all hold, where none is tried after the first that does not."""
+    one_does_not, fails = first_of(Test(no(holds), fails) for holds, fails in tests)
+    return Test(no(one_does_not), fails)
+
+
+def truth_of(value: Value) -> Term:
+    """Whether a condition's value is true. Null is not."""
+    outcome, truth, _ = value.reading("boolean")
+    return all_of(outcome["ok"], truth)
+
+
+def only_if(condition: Term, test: Callable[[], Test]) -> Test:
+    if condition is False:
+        return _NEVER
+    holds, fails = test()
+    return Test(all_of(condition, holds), all_of(condition, fails))
+
+
+def one_case(*tests: Test) -> Test:
+    return Test(any_of(*[test.holds for test in tests]), any_of(*[test.fails for test in tests]))
+
+
+def _mixed(left: Value, right: Value, kinds: tuple[str, ...], others: tuple[str, ...]) -> Term:
+    """One side is of the kinds, and the other is of those or of the others."""
+    return any_of(
+        all_of(left.is_a(*kinds), right.is_a(*kinds, *others)), all_of(left.is_a(*others), right.is_a(*kinds))
+    )
+
+
+def _faulty(reading: Reading) -> Term:
+    return any_of(reading.outcome["misspelled"], reading.outcome["faulty"])
+
+
+def _related(left: Reading, right: Reading, relation: Relation) -> Term:
+    both = all_of(left.outcome["ok"], right.outcome["ok"])
+    return both is not False and all_of(both, relation(left.value, right.value))
+
+
+def equal(left: Value, right: Value, ignoring_case: bool, containers: Callable[[], Test]) -> Test:
+    """`containers` compares two lists, or two records."""
+
+    def texts() -> Test:
+        return Test(same(left.text(WHOLE[ignoring_case]), right.text(WHOLE[ignoring_case])))
+
+    def numbers() -> Test:
+        first, second = left.reading("number"), right.reading("number")
+        return Test(_related(first, second, same), any_of(_faulty(first), _faulty(second)))
+
+    def booleans() -> Test:
+        return Test(_related(left.reading("boolean"), right.reading("boolean"), same))
+
+    def times() -> Test:
+        return _times(left, right, same)
+
+    def readable(scale: Scale, kinds: tuple[str, ...], others: tuple[str, ...]) -> Term:
+        """As `_mixed`, but false at once for a constant that is no such thing, as most codes are not."""
+        either_way = _mixed(left, right, kinds, others)
+        hopeless = either_way is False or any(
+            side.reading(scale).outcome["unreadable"] is True for side in (right, left)
+        )
+        return not hopeless and either_way
+
+    _hope_alike(left, right)
+    alike = [all_of(left.kinds[kind], right.kinds[kind]) for kind in ("null", "text", "list", "record")]
+    timed = any_of(
+        readable("time", ("moment", "date"), ("text",)), readable("time", ("moment",), ("number",))
+    )
+    return one_case(
+        Test(alike[0]),
+        only_if(alike[1], texts),
+        only_if(readable("number", ("number",), ("text",)), numbers),
+        only_if(readable("boolean", ("boolean",), ("text",)), booleans),
+        only_if(timed, times),
+        only_if(any_of(*alike[2:]), containers),
+    )
+
+
+def ordered(left: Value, right: Value, relation: Relation) -> Test:
+    first, second = left.reading("number"), right.reading("number")
+    present = all_of(no(left.null), no(right.null))
+    blank = any_of(first.outcome["blank"], second.outcome["blank"])
+    first_reads = any_of(first.outcome["ok"], first.outcome["blank"])
+    faulty = any_of(_faulty(first), all_of(first_reads, _faulty(second)))
+    no_numbers = any_of(first.outcome["unreadable"], all_of(first_reads, second.outcome["unreadable"]))
+
+    def times() -> Test:
+        holds, fails = _times(left, right, relation)
+        return Test(
+            holds, any_of(fails, *[side.reading("time").outcome["unreadable"] for side in (left, right)])
+        )
+
+    _hope_alike(left, right, ordering=True)
+    return one_case(
+        Test(_related(first, second, relation), all_of(present, faulty)),
+        only_if(no_numbers is not False and all_of(no_numbers, no(blank)), times),
+    )
+
+
+def _times(left: Value, right: Value, relation: Relation) -> Test:
+    """Both sides as moments or as dates. Where one is neither, this does not hold and does not fail."""
+    first, second = left.reading("time"), right.reading("time")
+    one, other = first.outcome, second.outcome
+    moments = all_of(one["moment"], other["moment"])
+    mixed = any_of(all_of(one["moment"], other["date"]), all_of(one["date"], other["moment"]))
+    days = any_of(
+        all_of(one["date"], any_of(other["date"], other["midnight"])), all_of(one["midnight"], other["date"])
+    )
+    zoneless = any_of(all_of(one["midnight"], no(other["date"])), all_of(other["midnight"], no(one["date"])))
+    troubled = all_of(
+        any_of(_faulty(first), _faulty(second), zoneless), no(one["unreadable"]), no(other["unreadable"])
+    )
+    has_zone = left.settings.timezone is not None
+    by_day = any_of(days, has_zone and mixed)
+    return Test(
+        any_of(
+            moments is not False and all_of(moments, relation(first.value, second.value)),
+            by_day is not False and all_of(by_day, relation(first.day, second.day)),
+        ),
+        any_of(troubled, not has_zone and mixed),
+    )
+
+
+def _hope_alike(left: Value, right: Value, ordering: bool = False) -> None:
+    """In an example, a field of no declared type should be what it is compared with."""
+    for value, other in ((left, right), (right, left)):
+        kinds = [kind for kind, term in other.kinds.items() if term is not False and kind != "null"]
+        kind = kinds[0] if len(kinds) == 1 else "text"
+        if kinds:
+            hope_like(value, "number" if ordering and kind == "text" else kind)
+
+
+def hope_like(value: Value, kind: str) -> None:
+    if isinstance(value, Unknown) and value.type.kind in ("any", "text") and kind not in value.likened:
+        value.likened.add(kind)
+        value.hopes.append(implies(no(value.null), _is_like(value, kind)))
+
+
+def _is_like(value: Value, kind: str) -> Term:
+    if kind in ("moment", "date", "time"):
+        outcome = value.reading("time").outcome
+        reads_so = any_of(outcome["moment"], outcome["date"]) if kind == "time" else outcome[kind]
+        return all_of(value.kinds["text"], reads_so, value.reading("number").outcome["unreadable"])
+    if kind == "number" and value.kinds[kind] is False:
+        return value.reading("number").outcome["ok"]
+    return value.kinds[kind]

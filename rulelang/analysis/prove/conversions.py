@@ -1,0 +1,82 @@
+"""Reading a value as a type."""
+
+from collections.abc import Callable
+from typing import Any
+
+from rulelang.analysis.prove.built import Items
+from rulelang.analysis.prove.calls import unmodelled
+from rulelang.analysis.prove.comparing import hope_like
+from rulelang.analysis.prove.readings import Scale
+from rulelang.analysis.prove.terms import Term, all_of, any_of, no
+from rulelang.analysis.prove.unknowns import Unknown
+from rulelang.analysis.prove.values import Result, Value, either
+from rulelang.values.convert import as_text, reader
+from rulelang.values.patterns import pattern_of
+from rulelang.values.settings import Settings
+from rulelang.values.types import ANY, DATE, MOMENT, REGEX, Type
+
+# By type: the scale that it is read on, and the outcome that gives it.
+_SCALES: dict[str, tuple[Scale, str]] = {
+    "number": ("number", "ok"),
+    "boolean": ("boolean", "ok"),
+    "date": ("date", "ok"),
+    "moment": ("time", "moment"),
+}
+Convert = Callable[[Value, Type], Result]
+
+
+def reader_of(wanted: Type, settings: Settings) -> Callable[[Any], Any]:
+    if wanted == REGEX:
+        return lambda value: None if value is None else pattern_of(as_text(value, settings) or "")
+    return reader(wanted, settings)
+
+
+def converted(value: Value, wanted: Type, convert: Convert) -> Result:
+    """`convert` does the same for the items of a list."""
+    hope_like(value, wanted.kind)
+    if wanted.kind in _SCALES:
+        return _read(value, wanted, *_SCALES[wanted.kind])
+    if wanted.kind == "time":
+        outcome = value.reading("time").outcome
+        day, moment = _read(value, DATE, "time", "date"), _read(value, MOMENT, "time", "moment")
+        return Result(either([(outcome["date"], day.value)], moment.value), all_of(day.fails, moment.fails))
+    if wanted.kind == "text" and isinstance(value, Unknown):
+        return Result(value.as_text(), value.is_a("list", "record"))
+    if wanted.kind == "list":
+        return _as_list(value, wanted, convert)
+    is_record = wanted.kind == "record" and isinstance(value, Unknown) and value.type.kind == "record"
+    return Result(value) if is_record or wanted == ANY else _unknown(value, wanted)
+
+
+def _read(value: Value, wanted: Type, scale: Scale, success: str) -> Result:
+    reading, settings = value.reading(scale), value.settings
+    null = no(reading.outcome[success])
+    term = reading.day if wanted.kind == "date" else reading.value
+    result = Unknown(wanted, settings, [value], reader(wanted, settings), "as", null, term)
+    return Result(result, all_of(null, no(reading.outcome["blank"])))
+
+
+def _unknown(value: Value, wanted: Type) -> Result:
+    result, fails = unmodelled(wanted, value.settings, [value], reader_of(wanted, value.settings), "as")
+    result.note(any_of(no(value.null), result.null))
+    return Result(result, all_of(no(value.null), fails))
+
+
+def _as_list(value: Value, wanted: Type, convert: Convert) -> Result:
+    item_type = wanted.item or ANY
+    fails: Term = no(value.is_a("null", "text", "list"))
+    unfollowed = value.kinds["text"]  # a list as JSON, in a cell
+    followed = value
+    if item_type != ANY:
+        first, more = value.entries()
+        items = [(there, convert(item, item_type)) for there, item in first]
+        followed = Items([(there, item.value) for there, item in items], value.settings)
+        followed = either([(value.null, value)], followed)
+        fails = any_of(fails, *[all_of(there, item.fails) for there, item in items])
+        unfollowed = any_of(unfollowed, more)
+    if unfollowed is False:
+        return Result(followed, fails)
+    whole = _unknown(value, wanted)
+    return Result(
+        either([(unfollowed, whole.value)], followed), any_of(fails, all_of(unfollowed, whole.fails))
+    )

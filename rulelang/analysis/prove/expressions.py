@@ -1,0 +1,293 @@
+"""Typed expressions in, values for every record at once out.
+
+The same operation on the same values gives the very same value, so what is not modelled is still one unknown.
+"""
+
+from collections.abc import Callable, Hashable, Mapping, Sequence
+from functools import partial
+from typing import Any
+
+from msgspec.structs import astuple
+
+from rulelang.analysis.prove.arithmetic import ARITHMETIC
+from rulelang.analysis.prove.built import Amended, Items, Truth
+from rulelang.analysis.prove.calls import Call, unmodelled
+from rulelang.analysis.prove.comparing import Test, each_of, first_of, only_if, truth_of
+from rulelang.analysis.prove.conditions import CONDITIONS
+from rulelang.analysis.prove.conversions import converted, reader_of
+from rulelang.analysis.prove.deadline import Deadline
+from rulelang.analysis.prove.terms import Term, all_of, any_of, no
+from rulelang.analysis.prove.unknowns import FOLLOWED_ITEMS, Unknown
+from rulelang.analysis.prove.values import Either, Known, Result, Value, either
+from rulelang.interpreter.expressions import Expressions
+from rulelang.interpreter.frame import Frame, Run
+from rulelang.library import OPERATORS, Function
+from rulelang.program import expressions as ex
+from rulelang.values.faults import Fault
+from rulelang.values.moments import EPOCH
+from rulelang.values.settings import Settings
+from rulelang.values.types import ANY, BOOLEAN, LIST, Type
+
+Fields = Mapping[str, Value]
+
+_MODELS = CONDITIONS | ARITHMETIC
+# A function that is not modelled is worked out for each of this many values that an argument may have.
+_MOST_OPTIONS = 256
+
+
+class Evaluator:
+    def __init__(
+        self, settings: Settings, params: Mapping[str, Value], now: Value, deadline: Deadline
+    ) -> None:
+        self.settings = settings
+        self.locals: dict[int, Value] = {}
+        self.reads_now = False
+        self._params = params
+        self._now = now
+        self._deadline = deadline
+        self._made: dict[Hashable, Any] = {}
+        self.null = self.known(None)
+
+    def known(self, value: Any) -> Value:
+        return self._once(_identity(value), lambda: Known(value, self.settings))  # type: ignore[no-any-return]
+
+    def test(self, expr: ex.Expr, fields: Fields) -> Test:
+        """The expression as a condition."""
+        match expr:
+            case ex.Not():
+                holds, fails = self.test(expr.operand, fields)
+                return Test(no(holds), fails)
+            case ex.Logic():
+                return (each_of if expr.all else first_of)(
+                    [self.test(each, fields) for each in expr.operands]
+                )
+            case ex.OneOf():
+                subject, fails = self.value(expr.subject, fields)
+                pairs = [(subject, self.known(constant.value)) for constant in expr.constants]
+                found = first_of(_as_test(self._call(OPERATORS["=="], p, expr.ignoring_case)) for p in pairs)
+                return Test(found.holds, any_of(fails, found.fails))
+        return _as_test(self.value(expr, fields))
+
+    def value(self, expr: ex.Expr, fields: Fields) -> Result:
+        match expr:
+            case ex.Const():
+                return Result(self.known(expr.value))
+            case ex.Field():
+                return Result(fields.get(expr.name, self.null))
+            case ex.Local():
+                return Result(self.locals[expr.slot])
+            case ex.Param():
+                return Result(self._params[expr.name])
+            case ex.Now():
+                self.reads_now = True
+                return Result(self._now)
+            case ex.Steps():
+                return self._steps(expr, fields)
+        self._deadline.remaining()
+        # These are remembered by their shape, as the terms inside them are made afresh each time.
+        if isinstance(expr, ex.Not | ex.Logic | ex.OneOf | ex.If | ex.Coalesce | ex.Loop):
+            found: Result = self._once(self._shape(expr, fields), partial(self._branching, expr, fields))
+            return found
+        results = [self.value(operand, fields) for operand in ex.operands_of(expr)]
+        value, fails = self._applied(expr, tuple([result.value for result in results]), fields)
+        return Result(value, any_of(*[result.fails for result in results], fails))
+
+    def _once(self, key: Hashable, make: Callable[[], Any]) -> Any:
+        if key not in self._made:
+            self._made[key] = make()
+        return self._made[key]
+
+    def _applied(self, expr: ex.Expr, operands: tuple[Value, ...], fields: Fields) -> Result:
+        match expr:
+            case ex.Call():
+                return self._call(expr.function, operands, expr.ignoring_case)
+            case ex.Convert():
+                return self._convert(operands[0], expr.type)
+            case ex.Member():
+                return Result(operands[0].member(expr.name))
+            case ex.MakeList():
+                items = [(True, item) for item in operands]
+                return Result(self._once((Items, operands), lambda: Items(items, self.settings)))
+            case ex.MakeRecord():
+                record = self.known({})
+                for name, value in zip(expr.names, operands, strict=True):
+                    record = self._once((Amended, record, name, value), partial(Amended, record, name, value))
+                return Result(record)
+        found: Result = self._once((ex.Item, operands), partial(self._item, expr, *operands, fields))
+        return found
+
+    def _item(self, expr: ex.Expr, base: Value, index: Value, fields: Fields) -> Result:
+        whole = self._unmodelled(expr, ANY, fields)
+        position = index.value if isinstance(index, Known) and index.kinds["number"] else None
+        if position not in range(FOLLOWED_ITEMS) or not isinstance(base, Unknown):
+            return whole
+        return Result(either([(base.is_a("record", "text"), whole.value)], base.item(int(position or 0))))
+
+    def _call(self, function: Function, arguments: tuple[Value, ...], ignoring_case: bool) -> Result:
+        def make() -> Result:
+            call = Call(function, arguments, ignoring_case, self.settings)
+            if all(isinstance(argument, Known) for argument in arguments):
+                return self._computed(call.compute, arguments)
+            if call.absent is True:
+                return Result(self.known(function.on_null))
+            if model := _MODELS.get(function.name):
+                return model(call)
+            by_option = self._by_option(arguments, lambda given: self._call(function, given, ignoring_case))
+            return by_option or call.unknown()
+
+        return self._once((function, arguments, ignoring_case), make)  # type: ignore[no-any-return]
+
+    def _convert(self, value: Value, wanted: Type) -> Result:
+        def make() -> Result:
+            if isinstance(value, Known):
+                return self._computed(reader_of(wanted, self.settings), [value])
+            by_option = self._by_option((value,), lambda given: self._convert(given[0], wanted))
+            return by_option or converted(value, wanted, self._convert)
+
+        return self._once((wanted, value), make)  # type: ignore[no-any-return]
+
+    def _computed(self, compute: Callable[..., Any], arguments: Sequence[Value]) -> Result:
+        try:
+            return Result(self.known(compute(*[each.value for each in arguments if isinstance(each, Known)])))
+        except Fault:
+            return Result(self.null, True)
+
+    def _by_option(
+        self, arguments: tuple[Value, ...], apply: Callable[[tuple[Value, ...]], Result]
+    ) -> Result | None:
+        """The result for each value that the one varying argument may have, if it has few."""
+        varying, *others = {argument for argument in arguments if not isinstance(argument, Known)}
+        if others or not isinstance(varying, Either) or varying.count > _MOST_OPTIONS:
+            return None
+        results = [
+            apply(tuple([option if argument is varying else argument for argument in arguments]))
+            for _, option in varying.options
+        ]
+        options = [(when, result.value) for (when, _), result in zip(varying.options, results, strict=True)]
+        return Result(either(options[:-1], options[-1][1]), varying.where([each.fails for each in results]))
+
+    def _steps(self, expr: ex.Steps, fields: Fields) -> Result:
+        failures = []
+        for step in expr.steps:
+            self.locals[expr.slot], fails = self.value(step, fields)
+            failures.append(fails)
+        return Result(self.locals[expr.slot], any_of(*failures))
+
+    def _branching(self, expr: ex.Expr, fields: Fields) -> Result:
+        match expr:
+            case ex.If():
+                holds, fails = self.test(expr.condition, fields)
+                then, otherwise = self.value(expr.then, fields), self.value(expr.otherwise, fields)
+                fails = any_of(fails, all_of(holds, then.fails), all_of(no(holds), otherwise.fails))
+                return Result(either([(holds, then.value)], otherwise.value), fails)
+            case ex.Coalesce():
+                return _first_present([self.value(operand, fields) for operand in expr.operands])
+            case ex.Loop(result=ex.Expr() as result):
+                return self._each(expr, result, fields)
+        holds, fails = (
+            self._quantified(expr, fields) if isinstance(expr, ex.Loop) else self.test(expr, fields)
+        )
+        return Result(Truth(holds, self.settings), fails)
+
+    def _quantified(self, loop: ex.Loop, fields: Fields) -> Test:
+        def decides(test: Test) -> Test:
+            """`any` looks for an item that holds, and `every` for one that does not."""
+            return test if loop.keyword == "any" else Test(no(test.holds), test.fails)
+
+        items, fails = self.value(loop.items, fields)
+        first, more = items.entries()
+        tests = []
+        for there, self.locals[loop.slot] in first:
+            tests.append(only_if(there, lambda: decides(self.test(loop.where, fields))))
+        tests.append(only_if(more, lambda: decides(_as_test(self._unmodelled(loop, BOOLEAN, fields)))))
+        found = decides(first_of(tests))
+        return Test(found.holds, any_of(fails, found.fails))
+
+    def _each(self, loop: ex.Loop, result: ex.Expr, fields: Fields) -> Result:
+        items, fails = self.value(loop.items, fields)
+        first, more = items.entries()
+        kept, failures = [], [fails]
+        for there, self.locals[loop.slot] in first:
+            wanted, item = self.test(loop.where, fields), self.value(result, fields)
+            kept.append((all_of(there, wanted.holds), item.value))
+            failures.append(all_of(there, any_of(wanted.fails, all_of(wanted.holds, item.fails))))
+        whole = self._unmodelled(loop, LIST, fields).value
+        return Result(either([(more, whole)], Items(kept, self.settings)), any_of(*failures))
+
+    def _free(self, expr: ex.Expr, fields: Fields) -> list[tuple[ex.Expr, Value]]:
+        """The names in the expression that get their values from outside it."""
+        parts = list(ex.walk(expr))
+        bound = {part.slot for part in parts if isinstance(part, ex.Loop | ex.Steps)}
+        return [
+            (part, self.value(part, fields).value)
+            for part in parts
+            if isinstance(part, ex.Field | ex.Param | ex.Now)
+            or (isinstance(part, ex.Local) and part.slot not in bound)
+        ]
+
+    def _shape(self, expr: ex.Expr, fields: Fields) -> Hashable:
+        """What two expressions share if they are alike but for their places and their loops' variables."""
+        shape: list[Hashable] = []
+        slots: dict[int, int] = {}
+        for part in ex.walk(expr):
+            match part:
+                case ex.Loop() | ex.Steps():
+                    slots[part.slot] = len(slots)
+                    shape.append((type(part), getattr(part, "keyword", None), len(ex.operands_of(part))))
+                case ex.Local() if part.slot in slots:
+                    shape.append(slots[part.slot])
+                case ex.Const() | ex.Field() | ex.Local() | ex.Param() | ex.Now():
+                    shape.append(self.value(part, fields).value)
+                case _:
+                    details = [each for each in astuple(part)[2:] if not _holds_expressions(each)]
+                    shape.append((type(part), part.type, len(ex.operands_of(part)), *details))
+        return tuple(shape)
+
+    def _unmodelled(self, expr: ex.Expr, type: Type, fields: Fields) -> Result:
+        """An unknown whose real value is whatever the interpreter makes of the expression."""
+        free, evaluate = self._free(expr, fields), Expressions(self.settings).compile(expr)
+
+        def compute(*values: Any) -> Any:
+            params: dict[str, Any] = {}
+            frame = Frame({}, {}, Run(EPOCH, params), {}, [])
+            for (name, _), value in zip(free, values, strict=True):
+                if isinstance(name, ex.Field | ex.Param):
+                    (frame.seen if isinstance(name, ex.Field) else params)[name.name] = value
+                elif isinstance(name, ex.Local):
+                    frame.locals[name.slot] = value
+                else:
+                    frame.run.now = value
+            return evaluate(frame)
+
+        operands = [value for _, value in free]
+        if all(isinstance(operand, Known) for operand in operands):
+            return self._computed(compute, operands)
+        return Result(*unmodelled(type, self.settings, operands, compute))
+
+
+def _as_test(result: Result) -> Test:
+    return Test(truth_of(result.value), result.fails)
+
+
+def _first_present(results: Sequence[Result]) -> Result:
+    options, failures = [], []
+    tried: Term = True
+    for value, fails in results:
+        options.append((all_of(tried, no(value.null)), value))
+        failures.append(all_of(tried, fails))
+        tried = all_of(tried, value.null)
+    return Result(either(options[:-1], results[-1].value), any_of(*failures))
+
+
+def _holds_expressions(part: Any) -> bool:
+    return isinstance(part, ex.Expr) or (
+        isinstance(part, tuple) and any(isinstance(p, ex.Expr) for p in part)
+    )
+
+
+def _identity(value: Any) -> Hashable:
+    """What two constants share if nothing can tell them apart. `1.50` and `1.5` differ as text."""
+    if isinstance(value, list | dict):
+        return type(value), id(value) if value else None
+    spelling = getattr(value, "settings", None) or getattr(value, "spelling", None)
+    return type(value), repr(value), spelling

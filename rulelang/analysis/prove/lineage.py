@@ -1,0 +1,48 @@
+"""Which inputs a formula rests on, and what in it each of them affects."""
+
+from collections.abc import Callable, Iterable, Sequence
+
+from rulelang.analysis.prove.terms import Node, Term, Variable
+from rulelang.analysis.prove.unknowns import Input
+from rulelang.analysis.prove.values import Value
+
+_Part = Value | Node
+
+
+class Lineage:
+    def __init__(self, terms: Iterable[Term]) -> None:
+        self._feeds: dict[_Part, list[_Part]] = {}
+        parts = _closure([term for term in terms if isinstance(term, Node)], self._sources)
+        inputs = {each: None for part in parts if isinstance(part, Input) for each in (*part.holders, part)}
+        self.inputs = list(inputs)  # a list or a record comes before what it holds
+
+    def _sources(self, part: _Part) -> Sequence[_Part]:
+        given: Sequence[Value | Term | None]
+        if isinstance(part, Value):
+            given = [*part.operands, *part.conditions]
+        elif isinstance(part, Variable):
+            given = part.owner if isinstance(part.owner, tuple) else [part.owner]
+        else:
+            given = part.operands
+        sources = [source for source in given if isinstance(source, Value | Node)]
+        for source in sources:
+            self._feeds.setdefault(source, []).append(part)
+        return sources
+
+    def uses(self, value: Value) -> list[Value]:
+        """The values that are computed from this one."""
+        return [each for each in self._feeds.get(value, ()) if isinstance(each, Value)]
+
+    def affected_by(self, value: Input) -> dict[_Part, None]:
+        return _closure([value, *value.holders], lambda part: self._feeds.get(part, ()))
+
+
+def _closure(start: Sequence[_Part], following: Callable[[_Part], Sequence[_Part]]) -> dict[_Part, None]:
+    """All that can be reached, depth first."""
+    found: dict[_Part, None] = {}
+    pending = list(reversed(start))
+    while pending:
+        if (part := pending.pop()) not in found:
+            found[part] = None
+            pending += reversed(following(part))
+    return found

@@ -1,0 +1,126 @@
+"""The wording of findings."""
+
+from collections.abc import Sequence
+
+from rulelang.analysis.prove.ways import Chooses, Hurdle, Role
+from rulelang.diagnostics import Diagnostic
+from rulelang.program import statements as st
+from rulelang.source import Span
+from rulelang.wording import counted, joined
+
+_MOST_PLACES = 8
+_CAUSES: dict[Role, tuple[str, str]] = {
+    "takes": ("is taken first by {arms}", "move it up, narrow what hides it, or remove it"),
+    "fails": ("is a record error at {lines}", "move it up, or guard what fails, as with `is number`"),
+    "requires": ("is stopped by the requirement at {lines}", "remove it, or loosen the requirement"),
+    "encloses": ("does not enter the arm around it, at {lines}", "move it out of that arm, or remove it"),
+    "spawns": ("does not come out of the `spawn` at {lines}", "mend its condition, or remove it"),
+}
+_UNMODELLED = "no example was found, and no proof that there is none; a regex or a function may be the cause"
+_TOO_HARD = "the solver reached its time limit for one question"
+
+
+def _noun(span: Span) -> str:
+    return "row" if span.source.cell else "arm"
+
+
+def _keyword(statement: Chooses) -> str:
+    return type(statement).__name__.lower()
+
+
+def _places(spans: Sequence[Span], beside: Span) -> str:
+    """As in "lines 3 and 5", or "row 2 of rates.csv"."""
+    by_file: dict[tuple[str, bool], set[int]] = {}
+    for span in spans:
+        by_file.setdefault((span.source.name, span.source.cell is not None), set()).add(span.line)
+    phrases = []
+    for (name, is_table), lines in by_file.items():
+        numbers = [str(line) for line in sorted(lines)]
+        if len(numbers) > _MOST_PLACES:
+            numbers[_MOST_PLACES - 1 :] = [f"{len(numbers) - _MOST_PLACES + 1:,} more"]
+        word = ("row" if is_table else "line") + "s" * (len(lines) > 1)
+        phrases.append(
+            f"{word} {joined(numbers, 'and')}" + ("" if name == beside.source.name else f" of {name}")
+        )
+    return joined(phrases, "and")
+
+
+def _arms(spans: Sequence[Span], beside: Span) -> str:
+    places = _places(spans, beside)
+    if all(span.source.cell for span in spans):
+        return places
+    return f"the arm on {places}" if len(spans) == 1 else f"the arms on {places}"
+
+
+def dead_arm(arm: st.Arm, is_else: bool, causes: Sequence[Hurdle], is_cut_off: bool) -> Diagnostic:
+    """`causes` are enough to stop each record for which the arm holds; if it `is_cut_off`, any record at all."""
+    span = arm.site.span
+    start = f"this {'`else`' if is_else else _noun(span)} can never be taken"
+    if not causes:
+        message = f"{start}: its condition holds for no record"
+        return Diagnostic("error", "dead-arm", message, span, "look for parts of it that rule each other out")
+    reasons, hints = [], []
+    for role, (reason, hint) in _CAUSES.items():
+        if spans := list(dict.fromkeys(cause.span for cause in causes if cause.role == role)):
+            together = " together" * (role == "takes" and len(spans) > 1)
+            reasons.append(reason.format(arms=_arms(spans, span) + together, lines=_places(spans, span)))
+            hints.append(hint)
+    records = "every record" if is_else or is_cut_off else "every record that it would take"
+    hint = "remove it" if is_else and not is_cut_off else hints[0]
+    return Diagnostic("error", "dead-arm", f"{start}: {records} {', or '.join(reasons)}", span, hint)
+
+
+def gap(statement: st.Route | st.Case) -> Diagnostic:
+    table = statement.choice.table
+    takers = f"no row of {table.name}" if table else f"no arm of this `{_keyword(statement)}`"
+    fate = "they go on to what follows it"
+    if isinstance(statement, st.Case):
+        fate = (
+            f"their `{'.'.join(statement.target)}` is {'an empty list' if statement.choice.every else 'null'}"
+        )
+    hint = f"add {'a row' if table else 'an arm'} for them, or an `else` that says what is meant"
+    return Diagnostic("warning", "gap", f"{takers} takes some records, so {fate}", statement.site.span, hint)
+
+
+def overlap(statement: Chooses, arm: st.Arm, others: Sequence[st.Arm], is_last_shown: bool) -> Diagnostic:
+    span = arm.site.span
+    rivals = _arms([other.site.span for other in others], span)
+    fate = "the earlier one is taken"
+    if statement.choice.every:
+        fate = {"route": "each gets a copy", "case": "each adds a value", "spawn": "each makes a record"}[
+            _keyword(statement)
+        ]
+    hint = "later overlaps here, if there are any, are not listed" if is_last_shown else None
+    message = f"a record can fit both this {_noun(span)} and {rivals}; {fate}"
+    return Diagnostic("info", "overlap", message, span, hint)
+
+
+def undecided_arm(arm: st.Arm, is_too_hard: bool) -> Diagnostic:
+    return _undecided(f"whether any record takes this {_noun(arm.site.span)}", arm.site.span, is_too_hard)
+
+
+def undecided_gap(statement: Chooses, is_too_hard: bool) -> Diagnostic:
+    question = f"whether this `{_keyword(statement)}` has an arm for every record"
+    return _undecided(question, statement.site.span, is_too_hard)
+
+
+def undecided_overlap(arm: st.Arm, is_too_hard: bool) -> Diagnostic:
+    span = arm.site.span
+    return _undecided(f"whether this {_noun(span)} overlaps an earlier one", span, is_too_hard)
+
+
+def _undecided(question: str, span: Span, is_too_hard: bool) -> Diagnostic:
+    return Diagnostic(
+        "info", "undecided", f"it is not known {question}", span, _TOO_HARD if is_too_hard else _UNMODELLED
+    )
+
+
+def out_of_time(span: Span, seconds: float, arms: int) -> Diagnostic:
+    left = f"{counted(arms, 'arm')} may be dead, and gaps" if arms else "gaps"
+    message = f"the time limit of {seconds:g} s ran out: {left} or overlaps may have been missed"
+    return Diagnostic("info", "undecided", message, span, "allow more time with --timeout")
+
+
+def too_deep(span: Span) -> Diagnostic:
+    message = "these rules compute values through too many steps to be proved, so faults may have been missed"
+    return Diagnostic("info", "undecided", message, span)

@@ -1,0 +1,38 @@
+"""`split`, whose pieces are unknowns of which little more is known than when they are null."""
+
+from functools import partial
+from typing import Any
+
+from rulelang.analysis.prove.calls import failure
+from rulelang.analysis.prove.terms import Term, all_of, any_of, implies
+from rulelang.analysis.prove.unknowns import Unknown
+from rulelang.analysis.prove.values import Value
+from rulelang.interpreter.frame import Frame, Run
+from rulelang.interpreter.split import compile_split
+from rulelang.program.statements import Split
+from rulelang.values.moments import EPOCH
+from rulelang.values.paths import Path, value_at
+from rulelang.values.types import TEXT, list_of
+
+
+def split_pieces(split: Split, source: Value) -> tuple[list[tuple[Path, Value]], Term]:
+    """What the statement writes, and when it fails."""
+
+    def piece(path: Path, text: str | None) -> Any:
+        frame = Frame({}, {}, Run(EPOCH, {}), {}, [])
+        compile_split(split, lambda _: text)(frame)
+        return value_at(frame.seen, path)
+
+    failed = failure([source], partial(piece, ()))
+    pieces: list[tuple[Path, Value]] = []
+    for position, path in enumerate(split.targets):
+        value = Unknown(TEXT, source.settings, [source], partial(piece, path), (split, position))
+        value.note(implies(source.null, value.null))
+        if not split.by_groups and (position == 0 or not split.allow_few):
+            value.note(implies(value.null, any_of(source.null, failed)))
+        pieces.append((path, value))
+    if split.rest:
+        rest = Unknown(list_of(TEXT), source.settings, [source], partial(piece, split.rest), null=failed)
+        pieces.append((split.rest, rest))
+    failed.owner = (source, pieces[0][1])  # so that an example for the source is made of pieces
+    return pieces, any_of(failed, all_of(source.null, not split.allow_few))

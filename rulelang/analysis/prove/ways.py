@@ -1,0 +1,301 @@
+"""A typed program in; for each of its choices, what a record must pass to get there and what each arm tests.
+
+The invariant: every real record that comes to a choice meets all of that choice's hurdles. Others may too.
+"""
+
+from collections.abc import Mapping, Sequence
+from datetime import datetime
+from functools import reduce
+from typing import Any, Literal, NamedTuple
+
+from rulelang.analysis.prove import built
+from rulelang.analysis.prove.comparing import Test
+from rulelang.analysis.prove.deadline import Deadline
+from rulelang.analysis.prove.expressions import Evaluator
+from rulelang.analysis.prove.splitting import split_pieces
+from rulelang.analysis.prove.terms import Term, Variable, all_of, any_of, implies, no, same
+from rulelang.analysis.prove.text_tests import TextTest
+from rulelang.analysis.prove.unknowns import NOW, Input, Place, Unknown
+from rulelang.analysis.prove.values import Known, Value, either
+from rulelang.program import statements as st
+from rulelang.source import Span
+from rulelang.values.paths import Path
+from rulelang.values.types import ANY, MOMENT, NUMBER, RECORD, TEXT, Type
+
+Fields = dict[str, Value]
+Chooses = st.Route | st.Case | st.Spawn
+# What stops a record: an arm that takes it, a record error, a `require`, the arm around, or a spawn.
+Role = Literal["takes", "fails", "requires", "encloses", "spawns"]
+
+# What follows a choice of more arms than this is first tried without regard to them.
+_MANY_ARMS = 64
+
+
+class Hurdle(NamedTuple):
+    passed: Term
+    role: Role
+    span: Span
+    is_bulky: bool = False
+
+
+class Visit(NamedTuple):
+    statement: Chooses
+    hurdles: Sequence[Hurdle]
+    tests: Sequence[Test]  # for each arm but `else`
+    within: tuple[st.Arm, ...]  # the arms of routes that it stands in
+
+
+class Way:
+    """Records on their way: their fields, and what they have passed."""
+
+    def __init__(
+        self, fields: Fields, hurdles: list[Hurdle], passed: Term, within: tuple[st.Arm, ...]
+    ) -> None:
+        self.fields = fields
+        self.hurdles = hurdles
+        self.passed = passed
+        self.within = within
+
+
+class Ways:
+    """`params` and `now` are what is fixed. The others may be anything."""
+
+    def __init__(
+        self, program: st.Program, params: Mapping[str, Any], now: datetime | None, deadline: Deadline
+    ) -> None:
+        self._settings = settings = program.settings
+        self._deadline = deadline
+        types: dict[Place, Type] = {}
+        for field in program.declared or ():  # outer fields come first
+            types = {("record", *field.path[:n]): RECORD for n in range(1, len(field.path))} | types
+            types["record", *field.path] = field.type
+        given = {
+            name: Known(params[name], settings)
+            if name in params
+            else self._input(("params", name), param.type)
+            for name, param in program.params.items()
+        }
+        clock = Known(now, settings) if now else self._input(NOW, MOMENT)
+        self._evaluator = Evaluator(settings, given, clock, deadline)
+        self.fields = {
+            path[0]: Input(("record", path[0]), ANY, types, settings)
+            for path in program.reads
+            if len(path) == 1
+        }
+        self.visits: list[Visit] = []
+        self.without_error: list[Term] = []  # together: the record is no record error anywhere
+        self._block(program.body, Way(dict(self.fields), [], True, ()))
+        self.reads_now = self._evaluator.reads_now
+
+    def _input(self, place: Place, type: Type) -> Input:
+        return Input(place, type, {}, self._settings)
+
+    def _pass(self, way: Way, *hurdles: Hurdle) -> None:
+        for hurdle in hurdles:
+            if hurdle.passed is not True:
+                if hurdle.role in ("fails", "requires"):
+                    self.without_error.append(implies(way.passed, hurdle.passed))
+                way.hurdles.append(hurdle)
+                way.passed = all_of(way.passed, hurdle.passed)
+
+    def _block(self, block: st.Block, way: Way) -> bool:
+        """Whether a record may go on after the block."""
+        for statement in block:
+            self._deadline.remaining()
+            match statement:
+                case st.Deliver() | st.Discard() | st.Reject():
+                    return False
+                case st.Route():
+                    self._route(statement, way)
+                case st.Case():
+                    self._case(statement, way)
+                case st.Spawn():
+                    self._spawn(statement, way)
+                case st.Require():
+                    holds, fails = self._evaluator.test(statement.condition, way.fields)
+                    self._pass(way, Hurdle(all_of(no(fails), holds), "requires", statement.site.span))
+                case _:
+                    self._pass(
+                        way, Hurdle(no(self._change(statement, way.fields)), "fails", statement.site.span)
+                    )
+        return True
+
+    def _change(self, statement: st.Statement, fields: Fields) -> Term:
+        """Do what the statement does to the fields, and say when it fails."""
+        fails: Term = False
+        match statement:
+            case st.Assign(write=write):
+                value, fails = self._evaluator.value(write.value, fields)
+                self._write(fields, write.path, value)
+            case st.Bind():
+                self._evaluator.locals[statement.slot], fails = self._evaluator.value(statement.value, fields)
+            case st.Drop():
+                for path in statement.paths:
+                    self._remove(fields, path)
+            case st.Keep():
+                kept = [(new, self._read(fields, old)) for old, new in statement.moves]
+                fields.clear()
+                for path, value in kept:
+                    self._write(fields, path, value)
+            case st.Rename():
+                value = self._read(fields, statement.old)
+                self._remove(fields, statement.old)
+                self._write(fields, statement.new, value)
+            case _:
+                assert isinstance(statement, st.Split)
+                source, fails = self._evaluator.value(statement.source, fields)
+                pieces, falls_short = split_pieces(statement, source)
+                if statement.removed and statement.removed not in statement.targets:
+                    self._remove(fields, statement.removed)
+                for path, piece in pieces:
+                    self._write(fields, path, piece)
+                fails = any_of(fails, falls_short)
+        return fails
+
+    def _read(self, fields: Fields, path: Path) -> Value:
+        return reduce(Value.member, path[1:], fields.get(path[0], self._evaluator.null))
+
+    def _write(self, fields: Fields, path: Path, value: Value) -> None:
+        fields[path[0]] = built.written(self._read(fields, path[:1]), path[1:], value)
+
+    def _remove(self, fields: Fields, path: Path) -> None:
+        if len(path) == 1:
+            fields.pop(path[0], None)
+        else:
+            fields[path[0]] = built.Reduced(self._read(fields, path[:1]), path[1:])
+
+    def _merged(self, options: Sequence[tuple[Term, Fields]], otherwise: Fields) -> Fields:
+        null = self._evaluator.null
+        names = dict.fromkeys([*otherwise, *[name for _, fields in options for name in fields]])
+        return {
+            name: either(
+                [(when, fields.get(name, null)) for when, fields in options], otherwise.get(name, null)
+            )
+            for name in names
+        }
+
+    def _arms(self, statement: Chooses, way: Way, *hurdles: Hurdle) -> list[tuple[st.Arm, Test, Term]]:
+        """Each arm with its test, and whether it is tried, if no test before it has failed."""
+        choice = statement.choice
+        tests = [self._evaluator.test(choice.whole_condition(arm), way.fields) for arm in choice.arms]
+        self.visits.append(Visit(statement, [*way.hurdles, *hurdles], tests, way.within))
+        arms: list[tuple[st.Arm, Test, Term]] = []
+        none_held: Term = True
+        tried: Term = True
+        for arm, test in zip(choice.arms, tests, strict=True):
+            if not choice.every or (arms and arm.rank > arms[-1][0].rank):
+                tried = none_held
+            arms.append((arm, test, tried))
+            none_held = all_of(none_held, no(test.holds))
+        return [*arms, (choice.otherwise, Test(True), none_held)] if choice.otherwise else arms
+
+    def _pass_arms(self, way: Way, statement: Chooses, hurdles: list[Hurdle]) -> None:
+        is_bulky = len(statement.choice.arms) > _MANY_ARMS
+        self._pass(way, *[hurdle._replace(is_bulky=is_bulky) for hurdle in hurdles])
+
+    def _route(self, route: st.Route, way: Way) -> None:
+        hurdles, options = [], []
+        gone_on: Term = False  # an earlier arm, which does not end the way, took the record
+        for arm, (holds, fails), tried in self._arms(route, way):
+            span, taken = arm.site.span, all_of(tried, holds)
+            inner = Way(dict(way.fields), [], all_of(way.passed, taken), (*way.within, arm))
+            if any(isinstance(each, Chooses) for each in arm.body):
+                inner.hurdles += [*way.hurdles, Hurdle(all_of(taken, no(fails)), "encloses", span)]
+            before = len(inner.hurdles)
+            goes_on = self._block(arm.body, inner) and all_of(*[h.passed for h in inner.hurdles[before:]])
+            hurdles.append(Hurdle(any_of(gone_on, no(fails)), "fails", span))
+            hurdles.append(Hurdle(any_of(gone_on, no(holds), goes_on), "takes", span))
+            if goes_on is not False:
+                gone_on = any_of(gone_on, taken)
+                options.append((taken, inner.fields))
+        self._pass_arms(way, route, hurdles)
+        way.fields = self._merged(options, way.fields)
+
+    def _values(self, arm: st.Arm, fields: Fields) -> tuple[list[tuple[Path, Value]], Term]:
+        results = [(write.path, self._evaluator.value(write.value, fields)) for write in arm.writes]
+        return [(path, each.value) for path, each in results], any_of(*[each.fails for _, each in results])
+
+    def _with(self, fields: Fields, values: Sequence[tuple[Path, Value]]) -> Fields:
+        changed = dict(fields)
+        for path, value in values:
+            self._write(changed, path, value)
+        return changed
+
+    def _case(self, case: st.Case, way: Way) -> None:
+        hurdles, options = [], []
+        for arm, (holds, fails), tried in self._arms(case, way):
+            values, value_fails = self._values(arm, way.fields)
+            trouble = all_of(tried, any_of(fails, all_of(holds, value_fails)))
+            hurdles.append(Hurdle(no(trouble), "fails", arm.site.span))
+            options.append((all_of(tried, holds), values))
+        self._pass_arms(way, case, hurdles)
+        if not case.choice.every:
+            unmatched = self._with(way.fields, [(case.target, self._evaluator.null)])
+            way.fields = self._merged([(when, self._with(way.fields, v)) for when, v in options], unmatched)
+            return
+        items = built.Items([(when, values[0][1]) for when, values in options], self._settings)
+        self._write(way.fields, case.target, items)
+        for when, values in options:
+            if values[1:]:
+                way.fields = self._merged([(when, self._with(way.fields, values[1:]))], way.fields)
+
+    def _spawn(self, spawn: st.Spawn, way: Way) -> None:
+        """Follow one of the records that go on: which source and which arm made it is the solver's choice."""
+        has_turn = self._turn(spawn, way.fields)
+        arms = self._arms(spawn, way, Hurdle(has_turn, "spawns", spawn.site.span))
+        template = dict(way.fields)
+        if spawn.remove_sources:
+            matching = [(name,) for name in template if spawn.pattern and spawn.pattern.search(name)]
+            for path in [source.path for source in spawn.sources if source.path] + matching:
+                self._remove(template, path)
+        *chosen, is_parent = _choices(len(arms) + 1)
+        options, made, held = [], [], []
+        for is_chosen, (arm, (holds, fails), tried) in zip(chosen, arms, strict=True):
+            values, value_fails = self._values(arm, way.fields)
+            if spawn.balance is not None:
+                values[0] = values[0][0], self._share(values[0][1])
+            options.append((is_chosen, self._with(template, values)))
+            made.append(all_of(is_chosen, has_turn, tried, holds, no(fails), no(value_fails)))
+            held.append(holds)
+        stays = spawn.keep_parent or (spawn.unmatched == "keep" and no(all_of(has_turn, any_of(*held))))
+        goes_on = any_of(*made, all_of(is_parent, stays))
+        self._pass_arms(way, spawn, [Hurdle(goes_on, "spawns", spawn.site.span)])
+        way.fields = self._merged(options, way.fields)
+
+    def _share(self, unrounded: Value) -> Value:
+        share = Unknown(NUMBER, self._settings, [unrounded])
+        share.hopes.append(same(share.null, unrounded.null))
+        share.hopes.append(same(share.reading("number").value, unrounded.reading("number").value))
+        return share
+
+    def _turn(self, spawn: st.Spawn, fields: Fields) -> Term:
+        """Bind a spawn's names to one of its sources, and say whether there is such a one."""
+        known, slots = self._evaluator.known, self._evaluator.locals
+        if spawn.pattern:
+            name = self._input(("matched", spawn.value_slot, "name"), TEXT)
+            name.hopes.append(all_of(no(name.null), name.text(TextTest("matches", pattern=spawn.pattern))))
+            slots[spawn.source_slot] = slots[spawn.type_slot] = name
+            slots[spawn.value_slot] = self._input(("matched", spawn.value_slot, "value"), ANY)
+            return no(name.null)
+        turns: list[tuple[Term, Value, Value, Value]] = []
+        for source in spawn.sources:
+            value, fails = self._evaluator.value(source.value, fields)
+            items: list[tuple[Term, Value]] = [(True, value)]
+            if spawn.each:
+                first, more = value.entries()
+                items = [*first, (more, Unknown(source.value.type.item or ANY, self._settings))]
+            turns += [
+                (all_of(no(fails), t), item, known(source.name), known(source.type_id)) for t, item in items
+            ]
+        chosen = _choices(len(turns))
+        there, *columns = zip(*turns, strict=True)
+        for slot, values in zip((spawn.value_slot, spawn.source_slot, spawn.type_slot), columns, strict=True):
+            slots[slot] = either(zip(chosen[:-1], values, strict=False), values[-1])
+        return any_of(*map(all_of, chosen, there))
+
+
+def _choices(count: int) -> list[Term]:
+    """Terms of which exactly one holds, whichever the solver likes."""
+    choice = Variable("label", None)
+    terms = [same(choice, str(number)) for number in range(count - 1)]
+    return [*terms, no(any_of(*terms))]

@@ -1,0 +1,124 @@
+"""Example records, and what the real interpreter does with them. Nothing is shown that it has not confirmed."""
+
+from collections.abc import Iterator, Mapping
+from datetime import date, datetime
+from typing import Any, NamedTuple
+
+from rulelang.analysis.prove.search import Settled, filled
+from rulelang.analysis.prove.unknowns import NOW, Input
+from rulelang.interpreter import Interpreter
+from rulelang.interpreter.choices import Chooser, Taken
+from rulelang.interpreter.expressions import Expressions
+from rulelang.interpreter.frame import Failure, Frame, Run
+from rulelang.interpreter.statements import Statements
+from rulelang.program import statements as st
+from rulelang.values.faults import Fault
+from rulelang.values.json_text import parse_json, to_json
+from rulelang.values.paths import Record, put, value_at
+
+
+class Example(NamedTuple):
+    record: Record
+    params: Mapping[str, Any]  # those beyond the defaults and the ones that are fixed
+    now: datetime
+
+
+class Passage(NamedTuple):
+    """One record's coming to a choice. `also_holds` is about the arm that was asked after."""
+
+    taken: list[st.Arm]
+    also_holds: bool
+
+
+class Outcome(NamedTuple):
+    hits: frozenset[int]
+    passages: list[Passage]
+    is_error: bool
+
+
+class _Watch(Statements):
+    """Notes how records pass one choice."""
+
+    choice: st.Choice | None = None
+    arm: st.Arm | None = None
+    passages: list[Passage]
+
+    def chooser(self, choice: st.Choice) -> Chooser:
+        return _WatchedChooser(choice, self)
+
+
+class _WatchedChooser(Chooser):
+    def __init__(self, choice: st.Choice, watch: _Watch) -> None:
+        super().__init__(choice, watch.expressions, watch.block)
+        self._watch = watch
+
+    def holding(self, frame: Frame) -> Iterator[Taken]:
+        watch = self._watch
+        if watch.choice is not self.choice:
+            yield from super().holding(frame)
+            return
+        passage = Passage([], watch.arm is not None and self._holds(watch.arm, frame))
+        for taken in super().holding(frame):
+            if not passage.taken:
+                watch.passages.append(passage)
+            passage.taken.append(taken.arm)
+            yield taken
+        if not passage.taken:  # only now, as a record error on the way is no gap
+            watch.passages.append(passage)
+
+    def _holds(self, arm: st.Arm, frame: Frame) -> bool:
+        try:
+            return bool(self._watch.expressions.compile(self.choice.whole_condition(arm))(frame))
+        except Fault:
+            return False
+
+
+class Witness:
+    """`params` has a value for every param."""
+
+    def __init__(self, program: st.Program, params: Mapping[str, Any], now: datetime) -> None:
+        self._program = program
+        self._params = params
+        self.now = now
+        self._watch = _Watch(Expressions(program.settings))
+        self._interpreter = Interpreter(program, self._watch)
+
+    def example(self, settled: Settled, shown: frozenset[Input]) -> Example:
+        """The record has no null but for the `shown` fields, which a reader would miss."""
+        values = {each.place: filled(each, settled) for each in settled if not each.holders}
+        nulls = {each.place for each in shown}
+        order = [("record", path[0]) for path in self._program.reads if len(path) == 1]
+        record = {
+            place[1]: values[place] for place in order if values.get(place) is not None or place in nulls
+        }
+        for place, name in values.items():
+            if place[0] == "matched" and place[-1] == "name" and name is not None:
+                record[name] = values.get((*place[:-1], "value"), 1)
+        params = {str(place[1]): value for place, value in values.items() if place[0] == "params"}
+        return Example(self.spelled(record), params, values.get(NOW) or self.now)
+
+    def spelled(self, record: Record) -> Record:
+        """The record as a JSON file would give it, with moments and dates in their declared formats."""
+        record = dict(record)
+        for field in self._program.declared or ():
+            if field.format and (value := value_at(record, field.path)) is not None:
+                put(record, field.path, self._formatted(value, field.format))
+        spelled: Record = parse_json(to_json(record))
+        return spelled
+
+    def _formatted(self, value: Any, format: str) -> Any:
+        if isinstance(value, list):
+            return [self._formatted(item, format) for item in value]
+        if isinstance(value, datetime) and 1 < value.year < 9999:
+            value = value.astimezone(self._program.settings.zone)
+        return value.strftime(format) if isinstance(value, date) else value
+
+    def run(self, example: Example, choice: st.Choice, arm: st.Arm | None = None) -> Outcome:
+        watch, run = self._watch, Run(example.now, {**self._params, **example.params})
+        watch.choice, watch.arm, watch.passages = choice, arm, []
+        is_error = False
+        try:
+            self._interpreter.deliveries(example.record, run)
+        except Failure:
+            is_error = True
+        return Outcome(frozenset(run.tally.hits), watch.passages, is_error)
