@@ -68,8 +68,6 @@ class Encoder:
         if rows.turns:
             keys = pl.DataFrame({str(n): key for n, key in enumerate([rows.origins, *rows.turns])})
             rows = rows.taken(keys.select(pl.arg_sort_by(keys.columns)).to_series())
-                compute(pl.arg_sort_by([pl.lit(key).alias(str(n)) for n, key in enumerate(keys)]))
-            )
         elif not rows.origins.is_sorted():
             rows = rows.taken(rows.origins.arg_sort())
         self.rows = rows
