@@ -1,6 +1,7 @@
 """`rulelang repl`."""
 
 import sys
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -18,11 +19,12 @@ def _data_flags(**flags: Any) -> None:
     """Only its flags are used."""
 
 
-def _named_file(path: str, words: list[str]) -> "InputFile":
+def _named_file(usual: options.Flags | None, path: str, words: list[str]) -> "InputFile":
     from rulelang.formats.common.errors import FileError
 
     try:
-        return options.input_file(path, _data_flags.make_context(":data", words).params)
+        flags = usual if usual and not words else _data_flags.make_context(":data", words).params
+        return options.input_file(path, flags)
     except click.UsageError as error:
         raise FileError(error.format_message()) from None
 
@@ -54,7 +56,8 @@ def command(rules: str | None, data: str | None, **flags: Any) -> None:
         screen.say(f"rulelang {__version__}. Type :help for help, and :quit or Ctrl-D to leave.")
     settings = options.settings_of(flags)
     now = options.now_of(flags, settings) if flags["now"] else None
-    session = Session(screen, settings, flags["params"], now, _named_file)
+    # How a file is saved describes --data or, without that, the files to come.
+    session = Session(screen, settings, flags["params"], now, partial(_named_file, None if data else flags))
     if rules is not None:
         load_rules(session, rules)
         read_params(session.draft.program, flags["params"])

@@ -38,7 +38,9 @@ def open_brackets(text: str) -> list[int]:
         if kind == "bracket" and text[start] in CLOSERS:
             offsets.append(start)
         elif kind == "bracket":
-            # A closer also ends whatever was left open inside its pair.
-            pairs = [n for n, offset in enumerate(offsets) if CLOSERS[text[offset]] == text[start]]
-            del offsets[pairs[-1] if pairs else len(offsets) :]
+            # A brace also ends whatever was left open inside its pair.
+            while text[start] == "}" and offsets and text[offsets[-1]] != "{":
+                offsets.pop()
+            if offsets and CLOSERS[text[offsets[-1]]] == text[start]:
+                offsets.pop()
     return offsets

@@ -60,12 +60,14 @@ class Checking:
         return self._distinct(uri)
 
     def _readers_of(self, uris: Iterable[str]) -> list[str]:
-        """The open files that read one of these, or may have waited for one."""
-        paths = set(map(path_of, uris))
-        return [
+        """The open files that read one of these, or may turn out to."""
+        if not (paths := set(map(path_of, uris))):
+            return []
+        unchecked = [uri for uri in self._pending if uri not in self._checks]
+        return unchecked + [
             uri
             for uri, check in self._checks.items()
-            if paths & check.files.read_so_far.keys() or (paths and check.is_missing_a_file)
+            if paths & check.files.read_so_far.keys() or check.is_missing_a_file
         ]
 
     def _check_soon(self, uri: str, pause: float) -> bool:

@@ -90,9 +90,10 @@ def _do(session: Session, typed: str, argument: str) -> None:
 def _path(text: str) -> str:
     """A file's name needs no quotes, but may have them."""
     text = text.strip()
-    if "\0" in text:
-        raise Refused("no file's name holds a null character")
-    return os.path.expanduser(text[1:-1] if text[0] == text[-1] in "\"'" else text)
+    path = text[1:-1] if text[:1] == text[-1:] in "\"'" else text
+    if not path or "\0" in path:
+        raise Refused("that is no name for a file")
+    return os.path.expanduser(path)
 
 
 @_command("data", "FILE")

@@ -5,6 +5,7 @@ from contextlib import suppress
 
 from platformdirs import user_state_path
 from prompt_toolkit import PromptSession, print_formatted_text
+from prompt_toolkit.buffer import CompletionState
 from prompt_toolkit.completion import CompleteEvent, Completer, Completion, PathCompleter
 from prompt_toolkit.document import Document
 from prompt_toolkit.formatted_text import FormattedText, StyleAndTextTuples
@@ -104,6 +105,22 @@ def _keys() -> KeyBindings:
             buffer.insert_text("\n" + _INDENT * len(open_brackets(buffer.document.text_before_cursor)))
         else:
             buffer.validate_and_handle()
+
+    @keys.add("tab")
+    def complete(event: KeyPressEvent) -> None:
+        """The stock binding drops a Tab that comes while the menu is still being worked out."""
+        buffer = event.current_buffer
+        if buffer.complete_state and len(buffer.complete_state.completions) > 1:
+            buffer.complete_next()
+            return
+        buffer.complete_state = None
+        asked = CompleteEvent(completion_requested=True)
+        found = list(buffer.completer.get_completions(buffer.document, asked))
+        if len(found) == 1:
+            buffer.apply_completion(found[0])
+        elif found:
+            buffer.complete_state = CompletionState(buffer.document, found)
+            buffer.go_to_completion(0 if found[0].start_position else None)
 
     def close_bracket(event: KeyPressEvent) -> None:
         buffer = event.current_buffer

@@ -20,7 +20,11 @@ _Example = tuple[int, int, str, Record]  # its place among all, its number, its 
 _DISCARDED = "(discarded)"
 _MOST_ARMS = 12
 _MOST_CAUSES = 3
-_AFTER_FAILURE = {"send": "", "discard": " and be discarded", "stop": " and stop the run"}
+_FAILING = {
+    "send": ("fails", "fail"),
+    "discard": ("fails and is discarded", "fail and are discarded"),
+    "stop": ("would stop the run", "would stop the run"),
+}
 
 
 class Failures:
@@ -42,9 +46,9 @@ class Failures:
     def lines(self) -> Lines:
         for cause, count in self._counts.most_common(_MOST_CAUSES):
             first = self._first[cause]
-            which = f"record {first.position:,}" if count == 1 else counted(count, "record")
-            like = "" if count == 1 else f", like record {first.position:,}"
-            lead = f"{which} would fail{_AFTER_FAILURE[first.policy]}"
+            verb = _FAILING[first.policy][count > 1]
+            lead = f"{count:,} records {verb}" if count > 1 else f"record {first.position:,} {verb}"
+            like = f", like record {first.position:,}" if count > 1 else ""
             yield [("warning", lead), ("", f"{like}: {printable(describe(first.fault))}")]
             if first.fault.hint:
                 yield [("frame", "  = "), ("", first.fault.hint)]
@@ -185,8 +189,9 @@ def _arm_text(site: st.Site, width: int) -> str:
 def _tally(among: str, ports: Counter[str], failures: Failures) -> list[Styled]:
     going_on = "goes on" if ports[ONWARD] == 1 else "go on"
     phrases = {ONWARD: going_on, _DISCARDED: "discarded"}
-    parts = [f"{count:,} {phrases.get(port, f'to {port}')}" for port, count in ports.most_common()]
-    parts += [f"{failures.total:,} failed"] if failures.total else []
+    counts = sorted(ports.most_common(), key=lambda entry: entry[0] == _DISCARDED)
+    parts = [f"{count:,} {phrases.get(port, f'to {port}')}" for port, count in counts]
+    parts += [f"{failures.total:,} fail{'s' * (failures.total == 1)}"] if failures.total else []
     return [("", f"of {among}: "), ("message", ", ".join(parts) or "nothing")]
 
 

@@ -1,7 +1,7 @@
 """One sitting: the working program, the data and the current record, and what typed rules do with them."""
 
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from datetime import UTC, datetime
 from typing import Any
 
@@ -113,9 +113,9 @@ class Session:
         if self.records is None:
             self.screen.note(f"every field is null: {NO_DATA_HINT}")
         elif self.data and trial.expression.type == BOOLEAN:
-            with _as_typed(trial):
+            with suppress(RulesError):  # a typed record may have fields that the data lacks
                 ways = self.ways(trial.program, self.data)
-            self.screen.lines(reports.holding(trial, ways, self.screen.width))
+                self.screen.lines(reports.holding(trial, ways, self.screen.width))
 
     def _show_constant(self, trial: Trial) -> None:
         """It has its value whether or not the current record gets this far."""

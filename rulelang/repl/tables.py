@@ -77,13 +77,13 @@ def record_table(
     ports: Sequence[Styled] = (),
     only_named: bool = False,
 ) -> Iterator[list[Styled]]:
-    """Records by their numbers. Where not all fields fit, the `named` ones are the last to go."""
+    """Numbered records. Where not all fields fit, the first (often an id) and the `named` ones stay."""
     flat = [dict(leaves(record)) for _, record in rows]
     paths = list(dict.fromkeys(path for record in flat for path in record))
     # A record that is named only as the way to one of its fields is not wanted whole.
     ends = [name for name in named if not any(len(o) > len(name) and o[: len(name)] == name for o in named)]
     first = list(dict.fromkeys(path for name in ends for path in paths if path[: len(name)] == name))
-    ranked = first if only_named and first else list(dict.fromkeys([*first, *paths]))
+    ranked = first if only_named and first else list(dict.fromkeys([*paths[:1], *first, *paths]))
 
     fixed = [[("message", "#"), *(("frame", str(number)) for number, _ in rows)]]
     fixed += [[("message", "goes to"), *ports]] if ports else []

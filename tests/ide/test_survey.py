@@ -1,0 +1,118 @@
+import pytest
+
+from rulelang.ide import vocabulary
+from rulelang.ide.outline import outline
+from rulelang.ide.survey import Survey
+from rulelang.ide.topics import topic, topic_names
+from rulelang.source import Source
+
+RULES = """\
+input { amount: number  home.city: text }
+param most: number = 5
+let is_big = amount > most
+case tier { when is_big then "gold" else "plain" }
+spawn part from amount { when value > 0 then value }
+route {
+  when tier does not contain "g" to plain
+  when home.city is null { set late = now + 1 day }
+}
+test "one" { given { amount: 1 } expect plain }
+"""
+
+
+def survey_at(marked, text=RULES):
+    """`marked` is a piece of the text with a `¦` in it."""
+    offset = text.index(marked.replace("¦", "")) + marked.index("¦")
+    return Survey(Source("/rules/main.rules", text), {}), offset
+
+
+@pytest.mark.parametrize(
+    ("marked", "form", "text"),
+    [
+        ("= ¦amount", "amount: number", "A field, from line 1."),
+        ("> most¦", "most: number", "A param, from line 2."),
+        ("when is_¦big", "is_big: boolean", "A `let`, from line 3."),
+        ("when t¦ier", "tier: text", "from line 4"),
+        ("when v¦alue", "value: number", "The source field"),
+        ("home.c¦ity is", "home.city: text", "A field"),
+        ("does n¦ot", "a does not contain b", "opposite of `contains`"),
+        ("now ¦+", "a + b", "sum"),
+        ("sp¦awn", "spawn field from", "new record"),
+    ],
+)
+@pytest.mark.parametrize("fault", ["", "set x =\nroute { when"])
+def test_hover(marked, form, text, fault):
+    survey, offset = survey_at(marked, RULES + fault)
+    found = survey.hover(offset).topic
+    assert found.form.startswith(form)
+    assert text in found.text
+
+
+def test_a_field_named_like_a_keyword_is_a_field():
+    survey, offset = survey_at("= ca¦se", "set x = case")
+    assert survey.hover(offset).topic.form == "case: any"
+
+
+def test_lines_are_those_of_the_text_as_typed():
+    survey, offset = survey_at("require ¦b", "route { when a to x\nlet b = a\nrequire b")
+    assert survey.definition(offset).line == 2
+    assert "line 2" in survey.hover(offset).topic.text
+
+
+@pytest.mark.parametrize(
+    ("marked", "line", "text"),
+    [
+        ("> m¦ost", 2, "most"),
+        ("when t¦ier", 4, "tier"),
+        ("from ¦amount", 1, "amount"),
+        ("expect p¦lain", 7, "plain"),
+    ],
+)
+def test_definition(marked, line, text):
+    survey, offset = survey_at(marked)
+    found = survey.definition(offset)
+    assert (found.line, found.text) == (line, text)
+
+
+def test_the_definition_of_a_path_is_its_file():
+    survey, offset = survey_at("ra¦tes", 'route { when a { case r using "t/rates.csv" { value: v } } }')
+    assert survey.definition(offset).source.name == "/rules/t/rates.csv"
+
+
+def test_references_tell_names_of_one_spelling_apart():
+    text = "require any x in a where x\nrequire any x in a where x > 1"
+    survey, offset = survey_at("¦x > 1", text)
+    assert [span.line for span in survey.references(offset)] == [2, 2]
+    survey, offset = survey_at("in ¦a", text)
+    assert [span.line for span in survey.references(offset)] == [1, 2]
+
+
+def test_outline():
+    def flat(headings, depth=0):
+        for each in headings:
+            yield f"{'  ' * depth}{each.name} ({each.detail})"
+            yield from flat(each.children, depth + 1)
+
+    assert list(flat(outline(survey_at("¦input")[0].tree))) == [
+        "input ()",
+        "  amount (number)",
+        "  home.city (text)",
+        "most (param: number)",
+        "is_big (let)",
+        "tier (case)",
+        '  when is_big ("gold")',
+        '  else ("plain")',
+        "part (spawn)",
+        "  when value > 0 (value)",
+        "route ()",
+        '  when tier does not contain "g" (to plain)',
+        "  when home.city is null ()",
+        "    late (set)",
+        "one (test)",
+    ]
+
+
+def test_every_statement_operator_and_function_has_a_topic():
+    first_words = {name.split()[0] for name in topic_names()}
+    assert set(vocabulary.STATEMENTS) <= first_words
+    assert all(topic(name).text for name in (*vocabulary.WORD_OPERATORS, *vocabulary.FUNCTIONS))
