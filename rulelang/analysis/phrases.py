@@ -1,12 +1,17 @@
 """How the reports of test, explain and diff write values, names and small tables."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from datetime import date
 from typing import Any
+
+from rich.cells import cell_len
 
 from rulelang.diagnostics import Styled, printable
 from rulelang.source import Span
 from rulelang.syntax.words import written_name
+from rulelang.values.convert import adopt
+from rulelang.values.faults import Fault
 from rulelang.values.json_text import to_json, to_text
 from rulelang.values.paths import Path
 
@@ -22,6 +27,8 @@ _LONG_CELL = 30
 
 def value_text(value: Any, width: int = 60) -> str:
     """A value, cut short. Only text stands in quotes."""
+    with suppress(Fault):
+        value = adopt(value)
     if isinstance(value, date):
         return to_text(value)
     return cut(to_json(value[:width] if type(value) is str else value), width)
@@ -60,12 +67,12 @@ def table(rows: Sequence[Sequence[Styled]], indent: int = 2, numbers: Iterable[i
         for at, (_, text) in enumerate(row):
             runs_on = len(text) > _LONG_CELL and not any(later for _, later in row[at + 1 :])
             if at in right or not runs_on:
-                widths[at] = max(widths[at], len(text))
+                widths[at] = max(widths[at], cell_len(text))
     lines = []
     for row in rows:
         line: Line = [("", " " * indent)]
         for at, (role, text) in enumerate(row):
-            padding = " " * (widths[at] - len(text))
+            padding = " " * (widths[at] - cell_len(text))
             line += [("", padding), (role, text)] if at in right else [(role, text), ("", padding)]
             line.append(("", "  "))
         while line and not line[-1][1].strip():

@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping
 from datetime import datetime
 from typing import Any, Literal
 
-from rulelang.api.answers import Difference, Explanation, Output, Result, TestReport
+from rulelang.api.answers import Difference, Explanation, Finding, Output, Result, TestReport
 from rulelang.checker import check_expression
 from rulelang.checker.files import Files
 from rulelang.diagnostics import Diagnostic, RulesError
@@ -128,6 +128,19 @@ class Rules:
         if not isinstance(new, Rules):
             raise TypeError("`diff` takes the new rules, from `load` or `loads`, and then the data")
         return diff(self._loaded, new._loaded, data, now, params)
+
+    def prove(
+        self, *, now: Moment = None, params: Params = None, timeout: float | None = None
+    ) -> list[Finding]:
+        """The dead arms, gaps and overlaps. `timeout` is in seconds, by default 60.
+
+        An arm is dead only if it is so for any `now` and any params, but for those given here or to `load`.
+        """
+        from rulelang.api.questions import prove
+
+        if timeout is not None and not timeout > 0:
+            raise ValueError("`timeout` takes a number of seconds above zero")
+        return prove(self._loaded, now, params, timeout)
 
 
 def _settings(**given: str | None) -> Settings:

@@ -93,3 +93,22 @@ class Difference(_Report):
     def to_dict(self) -> dict[str, Any]:
         """What `diff --format json` prints."""
         return self._data
+
+
+@dataclass(frozen=True, repr=False)
+class Finding(_Report):
+    """What `prove` found: a "dead-arm", a "gap", an "overlap", or a question that is left "undecided".
+
+    `example` is a record that shows a gap or an overlap.
+    """
+
+    code: str
+    message: str
+    file: str
+    line: int
+    example: dict[str, Any] | None
+    _data: dict[str, Any]
+
+    def to_dict(self) -> dict[str, Any]:
+        """What `prove --format json` prints for it."""
+        return self._data

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from datetime import datetime
 from typing import Any
 
+from rulelang.analysis import prove as proving
 from rulelang.analysis.diff import Comparison, Side, settings_for_now
 from rulelang.analysis.diff.report import Report
 from rulelang.analysis.explain import Explained
@@ -12,11 +13,11 @@ from rulelang.analysis.phrases import plain
 from rulelang.analysis.testing import run_tests
 from rulelang.analysis.testing.coverage import Coverage
 from rulelang.analysis.testing.report import file_lines, total_line
-from rulelang.api.answers import Difference, Explanation, Output, TestReport
+from rulelang.api.answers import Difference, Explanation, Finding, Output, TestReport
 from rulelang.checker.params import read_params
 from rulelang.interpreter.frame import Run
 from rulelang.loaded import Loaded, read_now
-from rulelang.runner.memory import NAME, Records
+from rulelang.runner.memory import NAME, input_of
 from rulelang.values.convert import exported
 from rulelang.values.json_text import error_text
 from rulelang.values.paths import Record
@@ -45,7 +46,7 @@ def explain(loaded: Loaded, record: Record, now: Moment, params: Params) -> Expl
 
 
 def diff(old: Loaded, new: Loaded, data: Any, now: Moment, params: Params) -> Difference:
-    moment, input = read_now(now, settings_for_now(old.program, new.program)), Records(data)
+    moment, input = read_now(now, settings_for_now(old.program, new.program)), input_of(data)
     old_params, new_params = shared_out(params or {}, [old.program, new.program])
     report = Report(
         Comparison(Side(old, old_params, NAME, input, moment), Side(new, new_params, NAME, input, moment))
@@ -60,3 +61,20 @@ def diff(old: Loaded, new: Loaded, data: Any, now: Moment, params: Params) -> Di
         shifts={total["field"]: total["shift"] for total in found["totals"]},
         _data=found,
     )
+
+
+def prove(loaded: Loaded, now: Moment, params: Params, timeout: float | None) -> list[Finding]:
+    program = loaded.program
+    findings = proving.prove(
+        program,
+        params=loaded._params | read_params(program, params or {}),
+        now=None if now is None else read_now(now, program.settings),
+        seconds=proving.SECONDS if timeout is None else timeout,
+    )
+    return [
+        Finding(
+            str(each), at.code, at.message, at.file, at.line, exported(each.example), exported(each.to_dict())
+        )
+        for each in findings
+        for at in [each.diagnostic]
+    ]

@@ -41,6 +41,8 @@ def command(rules: str, input: str, record: int | None, where: str | None, **fla
     condition = None if where is None else Where(where, program)
     now, params = options.now_of(flags, program.settings), loaded.params()
     stream, feed = options.input_file(input, flags).feed(program)
+    for note in feed.input.notes:
+        terminal.show_note(note)
     run = Run(now, params, feed.input.cells)
     try:
         with closing(stream):

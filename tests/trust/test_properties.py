@@ -1,21 +1,23 @@
 """Explain and diff, held against `apply` on random rules."""
 
+import csv
 import json
+import re
 from collections import Counter
 from decimal import Decimal
 
-from hypothesis import assume, given
+from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
-import rulelang
+import rulelang as api
 from rulelang.values.json_text import to_json
 from tests.trust.programs import NOW, programs, records, statements
 
 
 def checked(text):
     try:
-        return rulelang.loads(text)
-    except rulelang.RulesError:
+        return api.loads(text)
+    except api.RulesError:
         return assume(False)
 
 
@@ -67,3 +69,23 @@ def test_diff_counts_what_two_runs_of_apply_show(shared, added, data):
     backwards = new.diff(old, data, now=NOW)
     assert backwards.changed == difference.changed
     assert backwards.shifts == {name: -shift for name, shift in difference.shifts.items()}
+
+
+@settings(max_examples=settings().max_examples // 4)
+@given(statements, statements, st.lists(records, min_size=1, max_size=8))
+def test_diff_finds_nothing_just_when_two_runs_write_the_same_files(rulelang, folder, shared, added, data):
+    old, new = "\n".join(shared), "\n".join([*shared, added[0]])
+    assume(checked(old).ports == checked(new).ports)
+    rows = [[record.get(name) for name in ("a", "b", "t", "ns")] for record in data]
+    with (folder / "d.csv").open("w", newline="") as file:
+        csv.writer(file).writerows([["A", "b", "t", "ns"], *rows])
+    status = rulelang(
+        "diff", "old.rules", "new.rules", "d.csv", files={"old.rules": old, "new.rules": new}
+    ).status
+
+    def files_of(side):
+        rulelang("run", f"{side}.rules", "d.csv", "-o", side, "--engine", "interpreter")
+        texts = [(folder / side / f"{port}.csv").read_text() for port in (*checked(old).ports, "errors")]
+        return [re.sub(r"(old|new)\.rules[^,]*", "", text) for text in texts]
+
+    assert status == (files_of("old") != files_of("new"))

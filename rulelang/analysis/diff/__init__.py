@@ -128,6 +128,8 @@ class Comparison:
                 progress(row)
 
     def _columns(self) -> list[Columns]:
+        if not self.new.feed.input.columns and not self._keys:  # nothing tells what the input's are
+            return []
         for side in (self.old, self.new):
             side.shapes.add_keys(self._keys, side.feed)
         found = []

@@ -115,7 +115,7 @@ class Explained:
             came = adopt(value)
         except Fault:
             return Fact(name, value)
-        is_same = type_of(came).kind == type_of(seen).kind and came == seen
+        is_same = type_of(came).kind == type_of(seen).kind and (not isinstance(came, str) or came == seen)
         return Fact(name, value, NO_VALUE if is_same else seen)
 
     def _input_lines(self) -> list[Line]:

@@ -38,11 +38,14 @@ def _has_branches(expr: ex.Expr) -> bool:
 class Conditions:
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
+        self._partial_sums: set[int] = set()  # slots
         self.spawn_names: dict[int, str] = {}  # by slot: a spawn's own locals have no text to go by
 
     def tree(self, expr: ex.Expr, evaluation: Evaluation | None) -> Node:
         span = None if expr.span.source.cell else expr.span  # table cells of one text share one expression
         node = Node("condition", rule_text(expr.span), span, result_of(evaluation))
+        if isinstance(expr, ex.OneOf) and span is None and expr.subject.span.source is not expr.span.source:
+            node.text = f"{rule_text(expr.subject.span)} == {node.text}"  # a key of a table's row
         if evaluation is None:
             return node
         if not _has_branches(expr):
@@ -96,7 +99,9 @@ class Conditions:
         if isinstance(expr, ex.Convert):
             yield from self._facts(parts[0], value if read is NO_VALUE else read, is_side)
             return
-        if _has_branches(expr):
+        if isinstance(expr, ex.Steps):
+            self._partial_sums.add(expr.slot)
+        if _has_branches(expr) or (isinstance(expr, ex.Local) and expr.slot in self._partial_sums):
             return
         is_name = isinstance(expr, _NAMES)
         if value is not NO_VALUE and (is_name or (is_side and not isinstance(expr, _LITERALS))):

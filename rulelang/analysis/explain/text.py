@@ -2,6 +2,8 @@
 
 from collections.abc import Iterator, Sequence
 
+from rich.cells import cell_len
+
 from rulelang.analysis.explain.nodes import Node
 from rulelang.analysis.phrases import Line
 from rulelang.diagnostics import Styled
@@ -25,7 +27,7 @@ def tree_lines(nodes: Sequence[Node], main: Source) -> list[Line]:
     rows = list(_flat(nodes, 0))
     places = list(_places([node for node, _ in rows], main))
     margin = max(map(len, places), default=0)
-    ends = [indent + len(_MARKS[node.result][1] + node.text) for node, indent in rows]
+    ends = [indent + cell_len(_MARKS[node.result][1] + node.text) for node, indent in rows]
     near = [end for end, (node, _) in zip(ends, rows, strict=True) if node.facts and end <= _FARTHEST_VALUES]
     column = max(near, default=0) + 3
     lines: list[Line] = []
@@ -35,10 +37,10 @@ def tree_lines(nodes: Sequence[Node], main: Source) -> list[Line]:
         lines.append([*line, (role, node.text)])
         facts, start = [str(fact) for fact in node.facts], max(column, end + 3)
         if facts and start + max(map(len, facts)) + margin + 2 <= _WIDTH:
-            lines[-1] += [("", " " * (start - end)), ("frame", facts.pop(0))]
+            lines[-1] += [("", " " * (start - end)), ("", facts.pop(0))]
         else:
             start = indent + 6
-        lines += [[("", " " * (margin + 2 + start)), ("frame", fact)] for fact in facts]
+        lines += [[("", " " * (margin + 2 + start)), ("", fact)] for fact in facts]
     return lines
 
 

@@ -218,7 +218,12 @@ def _entries(choice: st.Choice, turn: Turn) -> list[_Entry]:
     candidates += [choice.otherwise] if choice.otherwise else []
     matching = set(map(id, candidates))
     arms = candidates if choice.table else choice.all_arms
-    return [(arm, trials.get(id(arm)), id(arm) not in matching) for arm in arms]
+    entries: list[_Entry] = []
+    is_decided = False
+    for arm in arms:
+        entries.append((arm, trial := trials.get(id(arm)), id(arm) not in matching and not is_decided))
+        is_decided |= bool(trial and trial.taken and not choice.every)
+    return entries
 
 
 def _gap(entries: list[_Entry], noun: str) -> str:
