@@ -78,7 +78,7 @@ def _program(context: Context, source: Source, statements: list[nodes.Statement]
         if not named.used and named.span.source is source:
             context.report(messages.UNUSED, named.span, kind=named.kind, name=named.name)
 
-    context.scope = Scope()
+    context.scope, context.in_test = Scope(), True
     context.scope.names = param_names
     tests = [check_test(context, node, params) for node in statements if isinstance(node, nodes.Test)]
     return st.Program(

@@ -10,6 +10,7 @@ from rulelang.program import expressions as ex
 from rulelang.values.convert import reader
 from rulelang.values.faults import Fault
 from rulelang.values.lookup import type_of
+from rulelang.values.moments import TIME_ARITHMETIC_HINT
 from rulelang.values.patterns import pattern_of
 from rulelang.values.types import ANY, BOOLEAN, INVALID, NULL, REGEX, TEXT, Type, common
 from rulelang.wording import joined
@@ -86,15 +87,17 @@ def mismatch(context: Context, expr: ex.Expr, takes: Takes, message: Message, op
         return context.report(messages.MISPLACED_REGEX, expr.span, text=expr.span.excerpt())
     options = takes if isinstance(takes, tuple) else (takes,)
     hint, fix, text = None, None, expr.span.excerpt()
-    if operator == "is empty":
-        hint = f"write `{text} is null`"
+    if operator in ("is empty", "is not empty"):
+        hint = f"write `{text} {operator.replace('empty', 'null')}`"
     elif options[0] == TEXT and expr.type.kind in ("number", "boolean", "moment", "date"):
         parts = "digits" if expr.type.kind == "number" else "text"
         hint, fix = f"to use its {parts}, write `text({text})`", Edit(expr.span, f"text({expr.span.text})")
+        if isinstance(expr, ex.Const) and text[0].isdigit():
+            hint, fix = f'put it in quotes: `"{text}"`', Edit(expr.span, f'"{expr.span.text}"')
         if message is messages.OPERAND_TYPE:
             message = messages.TEXT_OPERATOR
     elif operator in ("+", "-") and expr.type.kind in ("moment", "date"):
-        hint = "to shift it, add a unit, as in `+ 3 days`; for the time between two, use `days_between`"
+        hint = TIME_ARITHMETIC_HINT
     elif expr.type.kind == "list" and options[0] == TEXT:
         hint = f"to test its items, write `any item in {text} where ...`"
     return context.report(

@@ -54,8 +54,7 @@ def comparison(context: Context, node: nodes.Comparison, operands: list[ex.Expr]
 
 
 def _operand(context: Context, spelling: str, operand: ex.Expr, takes: Type | tuple[Type, ...]) -> ex.Expr:
-    name = "is empty" if spelling == "is not empty" else spelling
-    return coerce(context, operand, takes, messages.OPERAND_TYPE, name)
+    return coerce(context, operand, takes, messages.OPERAND_TYPE, spelling)
 
 
 def _unknown_test(context: Context, node: nodes.Comparison) -> ex.Expr:

@@ -52,6 +52,7 @@ class Context:
         self.policy: st.Policy = "send"
         self.file_policy: st.Policy = "send"
         self.in_rules = True  # false for a lone expression, where comparing literals is the point
+        self.in_test = False
         self.literal_settings = settings.for_literals()
         self.diagnostics: list[Diagnostic] = []
         self.ports: dict[str, str] = {}  # by their names in folded case

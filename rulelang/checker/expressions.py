@@ -5,6 +5,7 @@ from typing import Any
 
 from msgspec.structs import replace
 
+from rulelang import limits
 from rulelang.checker import calls, csharp, messages
 from rulelang.checker.coercion import as_condition, coerce, unify
 from rulelang.checker.comparisons import comparison
@@ -13,6 +14,7 @@ from rulelang.checker.names import read_member, read_name
 from rulelang.program import expressions as ex
 from rulelang.source import Span
 from rulelang.syntax import nodes
+from rulelang.syntax.parser import TOO_DEEP
 from rulelang.values.faults import Fault
 from rulelang.values.lookup import type_of
 from rulelang.values.patterns import FLAGS, pattern_of
@@ -136,7 +138,8 @@ def _list(context: Context, node: nodes.ListLiteral | nodes.Group) -> ex.Expr:
     item_type = NULL
     for item in items:
         item_type = widest(item_type, item.type)
-    return ex.MakeList(list_of(item_type), node.span, tuple(items))
+    built = ex.MakeList(list_of(item_type), node.span, tuple(items))
+    return _within_nesting(context, built)
 
 
 def _record(context: Context, node: nodes.RecordLiteral) -> ex.Expr:
@@ -148,7 +151,17 @@ def _record(context: Context, node: nodes.RecordLiteral) -> ex.Expr:
             )
         values[entry.key.text] = value(context, entry.value)
     type = Type("record", fields=tuple([(name, each.type) for name, each in values.items()]), closed=True)
-    return ex.MakeRecord(type, node.span, tuple(values), tuple(values.values()))
+    return _within_nesting(context, ex.MakeRecord(type, node.span, tuple(values), tuple(values.values())))
+
+
+def _within_nesting(context: Context, built: ex.Expr) -> ex.Expr:
+    """Statements such as `set a = [a]` nest a value one level at a time."""
+    level = [built.type]
+    for _ in range(limits.NESTING + 1):
+        inner = [part for each in level for part in (each.item, *dict(each.fields).values()) if part]
+        if not (level := list({id(part): part for part in inner}.values())):
+            return built
+    return context.report(TOO_DEEP, built.span, hint="build a flatter value")
 
 
 def _arithmetic(context: Context, node: nodes.Arithmetic) -> ex.Expr:
@@ -177,7 +190,17 @@ def _comparison(context: Context, node: nodes.Comparison) -> ex.Expr:
     return comparison(context, node, [operand(context, each) for each in node.operands])
 
 
+def _joins_text(node: nodes.Logic) -> bool:
+    """Whether this is SQL's `first || ' ' || last`."""
+    kinds = {type(each) for each in node.operands}
+    if node.braces or nodes.Text not in kinds or nodes.Comparison in kinds:
+        return False
+    return "||" in node.span.source.text[node.operands[0].span.end : node.operands[1].span.start]
+
+
 def _logic(context: Context, node: nodes.Logic) -> ex.Expr:
+    if _joins_text(node):
+        return context.report(messages.JOINS_TEXT, node.span)
     operands = [condition(context, each) for each in node.operands]
     return ex.Logic(BOOLEAN, node.span, node.operator == "and", tuple(operands))
 

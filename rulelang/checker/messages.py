@@ -13,6 +13,10 @@ UNKNOWN_MEMBER = Message("unknown-field", "{base} has no field `{name}`")
 DROPPED_FIELD = Message(
     "dropped-field", "`{name}` was dropped on line {line}", "read it before that, or keep it"
 )
+RENAMED_FIELD = Message("dropped-field", "`{name}` was renamed on line {line}", "write `{new}`")
+FIELD_IN_TEST = Message(
+    "unknown-field", "a test cannot read the field `{name}`", 'for text, write `"{name}"`'
+)
 UNKNOWN_FUNCTION = Message("unknown-function", "there is no function `{name}`")
 UNKNOWN_TYPE = Message("unknown-type", "there is no type `{name}`", "the types are {names}")
 UNKNOWN_TEST = Message("unknown-operator", "there is no test `{name}`", "after `is` comes {names}")
@@ -37,6 +41,7 @@ ARGUMENT_TYPE = Message("wrong-arguments", "`{operator}` needs {wanted}, but {op
 ARGUMENT_COUNT = Message("wrong-arguments", "`{name}` takes {wanted}, not {found}", "write `{signature}`")
 ARGUMENT_VALUE = Message("wrong-arguments", "{cause}")
 NOT_BOOLEAN = Message("not-boolean", "a condition must be true or false, but {operand} is {found}")
+JOINS_TEXT = Message("not-boolean", "`||` means `or`, and never joins text", "write `concat(a, b)`")
 NO_FIELDS = Message("operand-type", "{operand} is {found}, which has no {parts}")
 NO_CLOCK = Message("operand-type", "{operand} is a date, which has no {unit}", "write `moment({text})`")
 NO_CASE = Message("operand-type", "`{operator}` takes no `ignoring case`")

@@ -31,11 +31,16 @@ def read_name(context: Context, name: nodes.Name) -> ex.Expr:
 
 def read_field(context: Context, name: str, span: Span) -> ex.Expr:
     state = context.scope.field(name)
+    if state is None and context.in_test:
+        return context.report(messages.FIELD_IN_TEST, span, name=name)
     if state is None:
         known = [*context.scope.visible_fields(), *context.scope.visible_names()]
         return context.report_unknown(messages.UNKNOWN_FIELD, span, name, known, written_name)
     if state.how == "dropped":
-        return context.report(messages.DROPPED_FIELD, span, name=name, line=state.span and state.span.line)
+        message = messages.RENAMED_FIELD if state.renamed_to else messages.DROPPED_FIELD
+        return context.report(
+            message, span, name=name, line=state.span and state.span.line, new=state.renamed_to
+        )
     context.note_read((name,), span, state)
     context.mention(span, "field", name, state.type, state.span)
     return ex.Field(state.type, span, name)
@@ -114,9 +119,9 @@ def _refuse_scalar_holder(context: Context, holder: Type, path: Path, span: Span
         holder = dict(holder.fields).get(name, ANY)
 
 
-def drop_field(context: Context, path: Path, span: Span) -> None:
+def drop_field(context: Context, path: Path, span: Span, renamed_to: str | None = None) -> None:
     state = context.scope.field(path[0])
     if len(path) == 1:
-        context.scope.fields[path[0]] = FieldState(DROPPED, span, "dropped")
+        context.scope.fields[path[0]] = FieldState(DROPPED, span, "dropped", renamed_to)
     elif state and state.type.kind in ("record", "any"):
         context.scope.fields[path[0]] = FieldState(state.type.with_field(path[1:], DROPPED), span, state.how)

@@ -15,6 +15,7 @@ class FieldState(Struct, frozen=True):
     type: Type
     span: Span | None  # where it was declared, written or dropped
     how: Literal["declared", "input", "written", "perhaps written", "dropped"]
+    renamed_to: str | None = None  # as written
 
 
 UNDECLARED = FieldState(ANY, None, "input")
@@ -36,7 +37,7 @@ class Scope:
 
     def __init__(self, parent: "Scope | None" = None, open: bool = False) -> None:
         self.parent = parent
-        self.open: bool = parent.open if parent else open  # no `input` block: any name may be a field
+        self.open: bool = parent.open if parent else open  # any name may be a field, as with no `input` block
         self.names: dict[str, Named] = {}
         self.fields: dict[str, FieldState] = {}
         self._dropped_all: Span | None = None
@@ -100,6 +101,10 @@ class Scope:
                 found.insert(0, before)
         if ways and not inheriting and (span := ways[0]._dropped_all):
             self.drop_all(span)
+        elif len(ways) == 1:
+            for pattern, where in ways[0]._dropped_matching:
+                self.drop_matching(pattern, where)
+        self.open |= any(way.open for way in ways)
         self.fields |= {name: _joined(found) for name, found in states.items()}
 
 

@@ -42,7 +42,8 @@ def check_spawn(context: Context, node: nodes.Spawn) -> st.Statement:
     if node.table:
         from rulelang.checker.table import TableRows, refuse_written_arms
 
-        rows = TableRows(context, node.table, given, writes, ex.Local(TEXT, span, type_slot), value)
+        type_id, type_ids = ex.Local(TEXT, span, type_slot), [source.type_id for source in sources]
+        rows = TableRows(context, node.table, given, writes, type_id, value, type_ids)
         written = refuse_written_arms(context, written)
         arms, keys, table = rows.arms(every=True), rows.keys, rows.table
     arms += [_arm(context, arm, writes) for arm in written]

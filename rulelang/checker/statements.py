@@ -72,7 +72,7 @@ def _going_on(context: Context, node: nodes.Statement, site: st.Site) -> list[st
             return [_keep(context, node, site)]
         case nodes.Rename(old=old, new=new):
             type = names.read_target(context, old).type
-            names.drop_field(context, old.path, old.span)
+            names.drop_field(context, old.path, old.span, new.span.text)
             names.write_target(context, new, type)
             return [st.Rename(site, old.path, new.path)]
         case nodes.Require(message=message):
@@ -109,7 +109,8 @@ def _let(context: Context, node: nodes.Let, site: st.Site) -> list[st.Statement]
     if first := context.scope.names.get(name):
         first.used = True
         context.report(messages.DUPLICATE, span, what=f"the name `{name}`", place=first.span.place)
-    elif (hidden := context.scope.field(name)) and hidden.how == "declared":
+        return []
+    if (hidden := context.scope.field(name)) and hidden.how == "declared":
         context.report(messages.HIDDEN_FIELD, span, name=name, meaning="this `let`")
     if isinstance(value, ex.Const):
         context.define(name, "let", span, value)

@@ -1,7 +1,9 @@
 """Typed expressions as closures over a frame."""
 
+import re
 from collections.abc import Callable
 from copy import deepcopy
+from datetime import date
 from decimal import Decimal
 from typing import Any
 
@@ -10,7 +12,9 @@ from rulelang.program import expressions as ex
 from rulelang.values.compare import equal
 from rulelang.values.convert import adopt, as_number, as_text, reader
 from rulelang.values.faults import NO_VALUE, Fault
+from rulelang.values.json_text import unpacked
 from rulelang.values.lookup import Lookup, Undecided
+from rulelang.values.moments import TIME_ARITHMETIC_HINT
 from rulelang.values.numbers import whole
 from rulelang.values.patterns import pattern_of
 from rulelang.values.settings import Settings
@@ -18,6 +22,7 @@ from rulelang.values.text import composed, folded
 from rulelang.values.types import REGEX
 
 _FARTHEST_ITEM = 10**18
+_looks_like_time = re.compile(r"\d{4}-\d\d-\d\d").match
 
 
 def _blame(
@@ -75,7 +80,8 @@ class Expressions:
         base, name = self.compile(expr.base), expr.name
 
         def member(frame: Frame) -> Any:
-            holder = base(frame)
+            if type(holder := base(frame)) is str:
+                holder = unpacked(holder)
             try:
                 return adopt(holder.get(name)) if type(holder) is dict else None
             except Fault as fault:
@@ -87,7 +93,7 @@ class Expressions:
         base, index, settings = self.compile(expr.base), self.compile(expr.index), self.settings
 
         def item(frame: Frame) -> Any:
-            holder, key = base(frame), index(frame)
+            holder, key = unpacked(base(frame)), index(frame)
             try:
                 if type(holder) is dict:
                     return adopt(holder.get(as_text(key, settings)))
@@ -111,6 +117,12 @@ class Expressions:
             try:
                 return read(value)
             except Fault as fault:
+                if (
+                    expr.type.kind == "number"
+                    and isinstance(value, str | date)
+                    and _looks_like_time(str(value))
+                ):
+                    fault.hint = fault.hint or TIME_ARITHMETIC_HINT
                 raise _blame(fault, expr) from None
 
         return convert

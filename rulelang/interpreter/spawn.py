@@ -70,7 +70,11 @@ class Spawner:
                 yield source.name, source.type_id, item
         for name in matching:
             raw = parent.out[name]
-            yield name, name, adopt(parent.seen.get(name, unpadded(raw) if parent.run.cells else raw))
+            yield (
+                str(name),
+                str(name),
+                adopt(parent.seen.get(name, unpadded(raw) if parent.run.cells else raw)),
+            )
 
     def _values(self, parent: Frame, name: str, value: Any) -> Iterator[Values]:
         try:

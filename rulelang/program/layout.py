@@ -142,7 +142,7 @@ class _Walk:
 
     def _spawn(self, spawn: st.Spawn, way: Columns) -> Columns:
         paths = [source.path for source in spawn.sources if source.path]
-        paths += [(name,) for name in way if spawn.pattern and spawn.pattern.search(name)]
+        paths += [(name,) for name in way if spawn.pattern and spawn.pattern.search(str(name))]
         types = [self._type(source.value, way) for source in spawn.sources]
         value = NULL
         for type in types or [_type_at(way, path) for path in paths]:

@@ -244,7 +244,10 @@ class Builder:
         return nodes.Fallback(_span(parts), tuple(parts[::2]))
 
     def sum(self, parts: Parts) -> nodes.Node:
-        return nodes.Arithmetic(_span(parts), parts[0], tuple(parts[1:]))
+        span = _span(parts)
+        if len(parts) > 2 and isinstance(parts[0], nodes.Literal):
+            literals.refuse_bare_date(span, faults.get())
+        return nodes.Arithmetic(span, parts[0], tuple(parts[1:]))
 
     product = sum
 

@@ -1,5 +1,7 @@
 """The values of text and number literals."""
 
+import re
+
 from rulelang import limits
 from rulelang.diagnostics import Diagnostic, Edit, Message
 from rulelang.source import Span
@@ -19,6 +21,11 @@ TOO_LARGE = Message(
 SUFFIX = Message(
     "syntax", "a number takes no `m` here", "numbers are exact decimals already: write `{digits}`"
 )
+BARE_DATE = Message("syntax", "without quotes, `{date}` is arithmetic", 'write a date as "{example}"')
+
+_bare_date = re.compile(
+    r"(?:19|2\d)\d\d([-/])[01]\d\1[0-3]\d\b|[0-3]?\d([-/])[0-3]?\d\2(?:19|20)\d\d\b"
+).match
 
 
 def text(span: Span, faults: list[Diagnostic]) -> nodes.Text:
@@ -39,3 +46,11 @@ def number(span: Span, faults: list[Diagnostic]) -> nodes.Expression:
     except Fault:
         faults.append(TOO_LARGE.at(span))
         return nodes.Invalid(span)
+
+
+def refuse_bare_date(arithmetic: Span, faults: list[Diagnostic]) -> None:
+    """`placed < 2026-03-05` would compare with the number 2018, and never say so."""
+    if found := _bare_date(arithmetic.source.text, arithmetic.start, arithmetic.end):
+        span, year_first = Span(arithmetic.source, *found.span()), bool(found[1])
+        example, fix = (found[0], Edit(span, f'"{found[0]}"')) if year_first else ("2026-03-05", None)
+        faults.append(BARE_DATE.at(span, date=found[0], example=example, fix=fix))

@@ -102,7 +102,9 @@ def _parse(lexer: Lexer, start: str) -> Parsed[list[Any]]:
         from rulelang.syntax.slips import explain_slip
 
         return Parsed(None, [*faults, explain_slip(tokens, token, wanted_after(tokens, start))], tokens)
-    if deepest > limits.NESTING and (span := _too_deep(trees)):
+    # A long path nests too, but does not show on the parser's stack.
+    steps = token.span.source.text.count(".") + token.span.source.text.count("[")
+    if max(deepest, steps) > limits.NESTING and (span := _too_deep(trees)):
         return Parsed(None, [TOO_DEEP.at(span)], tokens)
     return Parsed(trees, faults, tokens)
 
@@ -141,6 +143,8 @@ def _too_deep(trees: list[nodes.Node]) -> Span | None:
         node, depth = pending.pop()
         depth += isinstance(node, _NESTING_NODES) or (isinstance(node, nodes.Logic) and node.braces)
         depth += len(node.steps) if isinstance(node, nodes.Path) else 0
+        depth += len(node.path) - 1 if isinstance(node, nodes.Target) else 0
+        depth += isinstance(node, nodes.Arithmetic) and len(node.terms) > 4  # each term holds those before it
         if depth > limits.NESTING:
             return node.span
         pending += [(child, depth) for child in nodes.children(node)]

@@ -7,7 +7,7 @@ from typing import Any
 
 from rulelang.values import moments
 from rulelang.values.convert import adopt, as_boolean, as_date, as_number, as_time
-from rulelang.values.faults import Fault, NeedsSetting, NeedsZone, Unreadable
+from rulelang.values.faults import BOTTOMLESS, Fault, NeedsSetting, NeedsZone, Unreadable
 from rulelang.values.settings import Settings
 from rulelang.values.text import SPACES, composed
 
@@ -18,20 +18,24 @@ def equal(left: Any, right: Any, settings: Settings, fold: Fold = composed) -> b
     if isinstance(left, str):
         if isinstance(right, str):
             return left == right or fold(left) == fold(right)
-    elif isinstance(left, list):
-        return (
-            isinstance(right, list)
-            and len(left) == len(right)
-            and all(equal(adopt(a), adopt(b), settings, fold) for a, b in zip(left, right, strict=True))
-        )
-    elif isinstance(left, dict):
-        return (
-            isinstance(right, dict)
-            and left.keys() == right.keys()
-            and all(equal(adopt(left[name]), adopt(right[name]), settings, fold) for name in left)
-        )
+    elif isinstance(left, list | dict):
+        try:
+            return _equal_items(left, right, settings, fold)
+        except RecursionError:
+            raise Fault(BOTTOMLESS) from None
     pair = equality_pair(left, right, settings)
     return pair is not None and bool(pair[0] == pair[1])
+
+
+def _equal_items(left: Any, right: Any, settings: Settings, fold: Fold) -> bool:
+    if type(left) is not type(right) or len(left) != len(right):
+        return False
+    if isinstance(left, dict) and left.keys() != right.keys():
+        return False
+    for key in left if isinstance(left, dict) else range(len(left)):
+        if not equal(adopt(left[key]), adopt(right[key]), settings, fold):
+            return False
+    return True
 
 
 def equality_pair(left: Any, right: Any, settings: Settings) -> tuple[Any, Any] | None:

@@ -7,7 +7,7 @@ from typing import Any
 
 from rulelang.values import moments
 from rulelang.values.faults import Fault, Unreadable
-from rulelang.values.json_text import parse_json, to_text
+from rulelang.values.json_text import from_numpy, to_text, unpacked
 from rulelang.values.numbers import NumberText, SpelledNumber, from_digits, from_json, read_number, tidy
 from rulelang.values.settings import OwnSpelling, Settings
 from rulelang.values.text import SPACES
@@ -41,18 +41,25 @@ def adopt(value: Any) -> Any:
         return dict(value)
     if isinstance(value, list | tuple):
         return list(value)
-    if hasattr(value, "tolist"):  # NumPy's scalars and arrays
-        return adopt(value.tolist())
+    if hasattr(value, "tolist"):
+        return adopt(from_numpy(value))
     return None if kind.__name__ == "NAType" else str.__str__(to_text(value))
 
 
 def exported(value: Any) -> Any:
     """A value for a Python caller: in plain types, and sharing no list or record with the rules."""
+    try:
+        return _copied(value)
+    except RecursionError:  # it holds itself or nearly so, which only the caller's own value can
+        return value.copy()
+
+
+def _copied(value: Any) -> Any:
     kind = type(value)
     if kind is list:
-        return [exported(item) for item in value]
+        return [_copied(item) for item in value]
     if kind is dict:
-        return {name: exported(item) for name, item in value.items()}
+        return {name: _copied(item) for name, item in value.items()}
     if kind is NumberText or kind is SpelledNumber:
         return Decimal(value)
     return str(value) if kind is OwnSpelling else value
@@ -156,17 +163,10 @@ def as_formatted(value: Any, format: str, settings: Settings, as_date: bool) -> 
 
 def _container(value: Any, kind: type, phrase: str) -> Any:
     """A list or a record, which a cell holds as JSON."""
-    if isinstance(value, str):
-        text = value.strip(SPACES)
-        if not text:
-            return None
-        if text.startswith("[" if kind is list else "{"):
-            try:
-                return parse_json(text)
-            except Fault:
-                pass
-    if value is None or isinstance(value, kind):
-        return value
+    if value is None or (isinstance(value, str) and not value.strip(SPACES)):
+        return None
+    if isinstance(held := unpacked(str(value) if isinstance(value, str) else value), kind):
+        return held
     raise Unreadable(f"is not {phrase}", value)
 
 

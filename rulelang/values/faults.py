@@ -2,7 +2,11 @@
 
 from typing import Any
 
+from rulelang import limits
+
 NO_VALUE: Any = object()
+# Only a Python caller can pass such a value: the readers refuse it sooner.
+BOTTOMLESS = f"a value holds itself, or is nested past the limit of {limits.NESTING} levels"
 
 
 class Fault(Exception):

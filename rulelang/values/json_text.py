@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from datetime import date, time
 from decimal import Decimal
 from itertools import accumulate
@@ -11,9 +12,10 @@ from math import isfinite
 from typing import Any
 
 from rulelang import limits
-from rulelang.values.faults import NO_VALUE, Fault
+from rulelang.values.faults import BOTTOMLESS, NO_VALUE, Fault
 from rulelang.values.moments import time_text
 from rulelang.values.numbers import NumberText, number_text
+from rulelang.values.text import SPACES
 
 _SHOWN_LENGTH = 60
 
@@ -50,6 +52,14 @@ def parse_json(text: str) -> Any:
         raise json_fault(error) from None
 
 
+def unpacked(value: Any) -> Any:
+    """The list or record that text holds as JSON, as a CSV cell does. Any other value is left as it is."""
+    if type(value) is str and (text := value.strip(SPACES)).startswith(("[", "{")):
+        with suppress(Fault):
+            return parse_json(text)
+    return value
+
+
 def json_fault(error: json.JSONDecodeError) -> Fault:
     reason = error.msg.removesuffix(" at").removesuffix(" starting")
     return Fault(f"not valid JSON: {reason[0].lower()}{reason[1:]}")
@@ -83,16 +93,29 @@ _JSON_OF: dict[type, Callable[[Any], str]] = {
 
 def to_json(value: Any) -> str:
     """Compact JSON that does not escape accents."""
-    if encode := _JSON_OF.get(type(value)):
-        return encode(value)
-    if isinstance(value, Mapping):
-        return _record_json(value)
-    if isinstance(value, list | tuple):
-        return _list_json(value)
+    try:
+        if encode := _JSON_OF.get(type(value)):
+            return encode(value)
+        if isinstance(value, Mapping):
+            return _record_json(value)
+        if isinstance(value, list | tuple):
+            return _list_json(value)
+    except RecursionError:
+        raise Fault(BOTTOMLESS) from None
+    if hasattr(value, "tolist"):
+        return to_json(from_numpy(value))
     if isinstance(value, float | Decimal) and not _is_finite(value):
         return "null" if value != value else encode_basestring(to_text(value))
     bare = isinstance(value, int | float | Decimal)
     return to_text(value) if bare else encode_basestring(to_text(value))
+
+
+def from_numpy(value: Any) -> Any:
+    """NumPy's scalar or array as Python's. `tolist` alone adds digits to a float32, and makes a time a count."""
+    kind = getattr(getattr(value, "dtype", None), "kind", None)
+    if kind == "f":
+        return value.astype(str).astype(float).tolist()
+    return (value.astype("datetime64[us]") if kind == "M" and "ns" in str(value.dtype) else value).tolist()
 
 
 def _is_finite(number: float | Decimal) -> bool:
@@ -124,7 +147,10 @@ def to_text(value: Any) -> str:
 
 def shown(value: Any) -> str:
     """A value for a message: as JSON, cut short."""
-    text = to_json(value[: 2 * _SHOWN_LENGTH] if type(value) is str else value)
+    try:
+        text = to_json(value[: 2 * _SHOWN_LENGTH] if type(value) is str else value)
+    except Fault:
+        return "a value nested too deep to show"
     return text if len(text) <= _SHOWN_LENGTH else text[: _SHOWN_LENGTH - 1] + "…"
 
 

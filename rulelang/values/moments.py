@@ -12,6 +12,9 @@ from rulelang.values.text import SPACES
 EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 FIRST_MILLISECONDS = 100_000_000_000
 ZONE_HINT = 'write `timezone "Europe/Oslo"` (with your zone) at the top of the rules, or pass --timezone'
+TIME_ARITHMETIC_HINT = (
+    "to shift it, add a unit, as in `+ 3 days`; for the time between two, use `days_between`"
+)
 
 _MONTH_NAMES = "january february march april may june july august september october november december"
 _MONTHS = {

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from rulelang.values.faults import Fault
+from rulelang.values.json_text import unpacked
 
 Path = tuple[str, ...]
 Record = dict[str, Any]
@@ -17,20 +18,20 @@ def as_record(record: Any) -> Record:
 
 def value_at(record: Any, path: Path) -> Any:
     for name in path:
-        if not isinstance(record, Mapping):
+        if type(record) is not dict and not isinstance(record := unpacked(record), Mapping):
             return None
         record = record.get(name)
     return record
 
 
 def has_path(record: Any, path: Path) -> bool:
-    holder = value_at(record, path[:-1])
+    holder = unpacked(value_at(record, path[:-1]))
     return isinstance(holder, Mapping) and path[-1] in holder
 
 
 def put(record: Record, path: Path, value: Any) -> None:
     for depth, name in enumerate(path[:-1], 1):
-        inner = record.get(name)
+        inner = unpacked(record.get(name))
         if inner is not None and not isinstance(inner, Mapping):
             raise Fault("is not a record, so it cannot take a field", inner, subject=named(path[:depth]))
         copy = dict(inner or {})
@@ -43,7 +44,7 @@ def remove(record: Record, path: Path) -> None:
     if len(path) == 1:
         record.pop(path[0], None)
     elif has_path(record, path):
-        holder = value_at(record, path[:-1])
+        holder = unpacked(value_at(record, path[:-1]))
         put(record, path[:-1], {name: value for name, value in holder.items() if name != path[-1]})
 
 
@@ -54,7 +55,7 @@ def move(record: Record, old: Path, new: Path) -> None:
         remove(record, old)
         put(record, new, value)
     elif old != new:
-        holder = value_at(record, old[:-1])
+        holder = unpacked(value_at(record, old[:-1]))
         renamed = {new[-1] if n == old[-1] else n: v for n, v in holder.items() if n != new[-1]}
         if len(old) > 1:
             put(record, old[:-1], renamed)

@@ -7,9 +7,13 @@ import sys
 
 from tests.files.reading import read
 
+# The fuzzer cannot see into regexes, so most bytes stand for one that they look for.
+MOSTLY_SYNTAX = (b'""",,;\t|\r\n\n  aa1' * 15)[:240] + b"sep=\0\xef\xbb\xbf\xc3\xa9\xc2\xa0\xff\x1a\x0c-"
+
 
 def check(data):
-    delimiter, sizes, text = ",;\t|"[len(data) % 4], [byte % 9 + 1 for byte in data[:8]], data[8:]
+    delimiter, sizes, text = ",;\t|"[len(data) % 4], [byte % 9 + 1 for byte in data[:8]]
+    text = data[8:].translate(MOSTLY_SYNTAX)
     read("csv", text)
     # The header comes in a block of its own, as finding it looks at all that a pipe has sent so far.
     for header in (f"a{delimiter}b\n", f"a{delimiter} b\n", "a\n"):
