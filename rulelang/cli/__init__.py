@@ -4,7 +4,6 @@ import os
 import signal
 import sys
 from importlib import import_module
-from importlib.util import find_spec
 from typing import Any
 
 import click
@@ -14,8 +13,7 @@ from rulelang.cli import terminal
 from rulelang.diagnostics import RulesError
 from rulelang.formats.common.errors import FileError
 
-_NAMES = ("run", "check", "eval", "test", "explain", "diff", "prove", "fmt", "init", "repl", "lsp")
-COMMANDS = tuple(name for name in _NAMES if find_spec(f"{__name__}.{name}"))
+COMMANDS = ("run", "check", "eval", "test", "explain", "diff", "prove", "fmt", "init", "repl", "lsp")
 
 
 class _Commands(click.Group):

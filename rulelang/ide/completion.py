@@ -12,7 +12,7 @@ from rulelang.formats.common.errors import FileError
 from rulelang.ide import suggestions, vocabulary
 from rulelang.ide.cursor import Cursor, nodes_at, type_in
 from rulelang.ide.links import statements_of
-from rulelang.ide.mending import PLACEHOLDER, Reading, is_keyword, mended
+from rulelang.ide.mending import PLACEHOLDER, Reading, is_keyword, last_statement, mended
 from rulelang.ide.suggestions import Suggestion, keywords, plain
 from rulelang.library import OPERATORS
 from rulelang.program.statements import DEFAULT_PORT, ERRORS_PORT, Policy
@@ -127,12 +127,10 @@ class _Completion:
     def _left_side(self, operator_length: int = 0) -> Type:
         cursor = self._cursor.back(operator_length)
         finished = cursor.finished("==", "NAME")
-        tree = Reading(finished).tree
-        inner = [
-            node
-            for node in (nodes_at(tree, cursor.start) if tree else ())
-            if isinstance(node, nodes.Comparison)
-        ]
+        first = last_statement(cursor.tokens)[0].span.start
+        tree = Reading(finished[first:]).tree
+        around = nodes_at(tree, cursor.start - first) if tree else ()
+        inner = [node for node in around if isinstance(node, nodes.Comparison)]
         scope = cursor.scope(finished, cursor.start, self._data)
         return type_in(scope, inner[-1].operands[0]) if inner else ANY
 

@@ -71,6 +71,7 @@ class Cursor:
         self.known = known
         self.tokens: list[Token] = []
         self.wanted: set[str] = set()
+        self.is_after_fault = False
         text = source.text
         line_start = text.rfind("\n", 0, offset) + 1
         word = _word_at(text, line_start, offset)
@@ -84,6 +85,7 @@ class Cursor:
         # Some words are keywords only where another word follows, as in `list of text`.
         reading = Reading(before + PLACEHOLDER)
         if reading.stop < self.start:
+            self.is_after_fault = True
             reading = Reading(without_faults(before, keep_from=line_start).text + PLACEHOLDER)
         if reading.stop >= self.start:
             self._before = reading.text[: self.start]

@@ -24,6 +24,7 @@ from rulelang.runner.staging import Staging, identity
 from rulelang.syntax import nodes
 from rulelang.values.faults import Fault
 from rulelang.values.json_text import describe, parse_json
+from rulelang.values.settings import Settings
 from rulelang.wording import counted, nearest
 
 _BARE = {"help": "help", "quit": "quit", "exit": "quit"}
@@ -150,10 +151,7 @@ def load_rules(session: Session, path: str) -> None:
     session.own_files.append(path)
     session.screen.diagnostics(draft.warnings)
     session.screen.say(f"{path}: {counted(len(draft.source.text.splitlines()), 'line')}")
-    if session.file and os.path.isfile(session.file.path):  # the rules may find another header in it
-        session.data = read_sample(session.file, draft.program)
-        if not session.is_typed_record:
-            session.current = _numbered(session, session.current.first)
+    session.fit_data(draft.program)
     _hold_against_data(session)
 
 
@@ -269,6 +267,10 @@ def _save(session: Session, argument: str) -> None:
         staging.discard()
     session.own_files.append(path)
     session.screen.say(f"saved {path}")
+    if draft.settings != Settings():
+        session.screen.note(
+            "the settings that flags gave are not in the file, so a run needs those flags too"
+        )
 
 
 @_command("help", "[NAME]")

@@ -21,13 +21,12 @@ def suggestions_for(
     session: Session, text: str, offset: int, statements: bool = True
 ) -> tuple[int, list[Suggestion]]:
     """The length of the word before the offset, and what may take its place."""
+    cursors = [cursor_in(session, text, offset, each) for each in ((True, False) if statements else (True,))]
     found: dict[str, Suggestion] = {}
-    word = ""
-    for as_expression in (True, False) if statements else (True,):
-        cursor = cursor_in(session, text, offset, as_expression)
-        word = word or cursor.typed
+    for cursor in [each for each in cursors if not each.is_after_fault] or cursors[-1:]:
         for each in completions(cursor, session.fields_type):
             found.setdefault(each.text, each)
+    word = cursors[0].typed
     start = loose(word.lstrip("`"))
     fitting = [each for each in found.values() if loose(each.text.lstrip("`")).startswith(start)]
     return len(word), [each for each in fitting if each.kind == "field" or not word.startswith("`")]

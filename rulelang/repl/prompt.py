@@ -26,19 +26,24 @@ from rulelang.repl.session import Session
 
 _INDENT = "  "
 _LEXER = PygmentsLexer(RulelangLexer)
-# The terminal's own colours, which suit its background.
+# Text is in the terminal's own colours, which suit its background.
 _STYLE = Style.from_dict(
     {
         "prompt": "ansigreen bold",
         "margin": "ansiblue",
         "bottom-toolbar": "noreverse ansibrightblack",
+        "completion-menu": "bg:#3b4252 #e5e9f0",
+        "completion-menu.completion.current": "noreverse bg:#88c0d0 #2e3440",
+        "completion-menu.meta.completion": "bg:#3b4252 #9aa5b8",
+        "completion-menu.meta.completion.current": "bg:#88c0d0 #2e3440",
+        "scrollbar.background": "bg:#3b4252",
+        "scrollbar.button": "bg:#616e88",
         "pygments.keyword": "ansimagenta",
         "pygments.keyword.constant": "ansicyan",
         "pygments.keyword.type": "ansicyan",
         "pygments.operator.word": "ansimagenta",
         "pygments.name.builtin": "ansiblue",
-        "pygments.name.function": "ansiblue",
-        "pygments.name.label": "ansiyellow",
+        "pygments.name.attribute": "ansiyellow",
         "pygments.literal.string": "ansigreen",
         "pygments.literal.string.regex": "ansired",
         "pygments.literal.number": "ansicyan",
@@ -104,6 +109,7 @@ def _keys() -> KeyBindings:
         elif is_unfinished(buffer.text):
             buffer.insert_text("\n" + _INDENT * len(open_brackets(buffer.document.text_before_cursor)))
         else:
+            buffer.text = buffer.text.encode(errors="replace").decode()  # the history takes only UTF-8
             buffer.validate_and_handle()
 
     @keys.add("tab")
@@ -181,9 +187,17 @@ def converse(session: Session) -> None:
             continue
         except EOFError:
             return
-        try:
-            # What was pasted may be several entries.
-            for entry in [text] if is_whole(text) else entries(text.split("\n")):
+        _answer(session, text)
+
+
+def _answer(session: Session, text: str) -> None:
+    try:
+        for entry in [text] if is_whole(text) else entries(text.split("\n")):  # a paste may hold several
+            if not session.has_ended:
                 enter(session, entry)
-        except KeyboardInterrupt:
-            session.screen.tell([("", "\ninterrupted")])
+    except KeyboardInterrupt:
+        session.screen.tell([("", "\ninterrupted")])
+    except Exception as error:  # the working program exists nowhere else
+        session.screen.error(f"rulelang itself has a fault: {error!r}", "your rules are as they were")
+    if text.strip() and not session.has_ended:
+        session.screen.say("")

@@ -1,5 +1,6 @@
 """One sitting: the working program, the data and the current record, and what typed rules do with them."""
 
+import os
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from datetime import UTC, datetime
@@ -10,6 +11,7 @@ from msgspec.structs import replace
 from rulelang.analysis.testing import run_tests
 from rulelang.analysis.testing.report import file_lines
 from rulelang.checker.params import complete_params, read_params
+from rulelang.dataflow.feed import Feed
 from rulelang.diagnostics import Diagnostic, Message, RulesError, Styled, printable
 from rulelang.interpreter.expressions import Expressions
 from rulelang.interpreter.frame import Frame, Run
@@ -60,6 +62,7 @@ class Session:
         self.current = _NO_RECORD
         self.own_files: list[str] = []  # those that `:save` may replace
         self.has_ended = False
+        self._decimal: str | None = None  # under which the data was read
         self._params = params
         self._now = now
 
@@ -94,13 +97,28 @@ class Session:
     def ways(self, program: Program, sample: Sample) -> Ways:
         return Ways(program, sample, self._now or datetime.now(UTC), self.params(program))
 
-    def open_data(self, file: InputFile, program: Program) -> None:
+    def open_data(self, file: InputFile, program: Program, current: int | None = 1) -> None:
+        """Raises FileError. With no number, the current record stays."""
         data = read_sample(file, program)
-        self.file, self.data = file, data
-        self.current = data.only(1) if data.records else _NO_RECORD
+        self.file, self.data, self._decimal = file, data, program.settings.decimal
+        if current:
+            self.current = data.only(min(current, len(data.records))) if data.records else _NO_RECORD
+
+    def fit_data(self, program: Program) -> None:
+        """Read the data again where a run of these rules would read it otherwise."""
+        if not (self.file and self.data and self.data.columns and os.path.isfile(self.file.path)):
+            return
+        if program.settings.decimal == self._decimal:
+            with suppress(RulesError):
+                Feed(program, self.data.name, self.data)
+                return
+        with suppress(RulesError):  # the header that the rules need may stand below a title
+            self.file.feed(program)[0].close()
+            self.open_data(self.file, program, None if self.is_typed_record else self.current.first)
 
     def evaluate(self, text: str) -> None:
         trial = self.draft.evaluating(text)
+        self.fit_data(trial.program)
         with _as_typed(trial):
             self.params(trial.program)
             is_constant = _is_constant(trial.expression)
@@ -130,7 +148,9 @@ class Session:
     def _show_values(self, trial: Trial, way: Way) -> None:
         records = reports.onward(way)
         if records:
-            self._show_value([record[VALUE] for record in records], trial.expression.type)
+            # The count for all records follows a condition, so it must be clear whose value this is.
+            whose = f", for {self.record_name}" if self.data and trial.expression.type == BOOLEAN else ""
+            self._show_value([record[VALUE] for record in records], trial.expression.type, whose)
         if len(records) > 1:
             self.screen.say(
                 f"one value for each of the {len(records):,} records that {self.record_name} makes"
@@ -140,10 +160,10 @@ class Session:
         elif not records:
             self.screen.note(f"{self.record_name} does not get this far: {_fate(way)}")
 
-    def _show_value(self, values: list[Any], type: Type) -> None:
+    def _show_value(self, values: list[Any], type: Type, whose: str = "") -> None:
         text = ", ".join(map(to_json, values[:ROWS])) + ", …" * (len(values) > ROWS)
         text = text if len(text) <= _LONGEST_VALUE else f"{text[:_LONGEST_VALUE]}… ({len(text):,} characters)"
-        self.screen.show([("message", text), ("frame", f" : {shown_type(type, values[0])}")])
+        self.screen.show([("message", text), ("frame", f" : {shown_type(type, values[0])}"), ("", whose)])
 
     def _never_seen(self, trial: Trial) -> list[Diagnostic]:
         """A header is held against the rules before they run, but JSON has none."""
@@ -174,6 +194,7 @@ class Session:
             return
         trial = old.trying(typed.span.text)
         new = old.joined(typed, trial.ends)
+        self.fit_data(trial.program)
         changes_fields = not all(isinstance(node, _CHANGES_NO_FIELD) for node in typed.statements)
         with _as_typed(trial):
             lines = self._effect(trial, changes_fields)

@@ -13,9 +13,10 @@ def test_data_takes_flags_and_names_with_spaces(repl):
     )
 
 
-def test_loaded_rules_find_the_header_under_a_title(repl):
+def test_what_the_rules_read_finds_the_header_under_a_title(repl):
     files = {"r.rules": "require amount > 1", "t.csv": "Report,2026\nid,amount\n1,5\n"}
-    assert repl(":data t.csv", ":load r.rules", "amount", files=files).out.endswith('"5" : text\n')
+    assert "1 to output" in repl(":data t.csv", ":load r.rules", ":run", files=files).out
+    assert repl(":data t.csv", "amount").out.endswith('"5" : text\n')
 
 
 def test_record_by_number_and_as_json(repl):
@@ -23,7 +24,10 @@ def test_record_by_number_and_as_json(repl):
         ":record 3", "country", ':record {"country":', '"NO", "n": 1.50}', "n", "n > 1", 'country == "DE"'
     )
     assert '"FR" : text' in done.out
-    assert "1.50 : number\ntrue : boolean\nfalse : boolean\nholds for 2 of 4 records" in done.out
+    assert (
+        "1.50 : number\ntrue : boolean, for the record\nfalse : boolean, for the record\nholds for 2 of 4 records"
+        in done.out
+    )
     assert "error" not in done.err
 
 

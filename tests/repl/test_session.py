@@ -27,7 +27,7 @@ def test_an_expression_shows_its_value_and_type(repl, entry, answer):
 
 def test_a_condition_says_where_it_holds_and_where_it_fails(repl):
     assert repl("amount > 100").out.splitlines()[:5] == [
-        "false : boolean",
+        "false : boolean, for record 1",
         "holds for 2 of 4 records",
         "  #   id  amount  country  Paid Date",
         "  2  002    2500  US       2026-03-02",
