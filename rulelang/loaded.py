@@ -55,7 +55,7 @@ class Loaded:
         self.warnings = tuple(checked.diagnostics)
         self.files = files
         self._overrides = overrides
-        self._params = read_params(self.program, params)
+        self.given_params = read_params(self.program, params)
 
     @classmethod
     def of_file(
@@ -72,10 +72,10 @@ class Loaded:
 
     def params(self, given: Mapping[str, Any] | None = None) -> dict[str, Any]:
         """Every param's value for one run. Raises RulesError."""
-        values = self._params | read_params(self.program, given) if given else self._params
+        values = self.given_params | read_params(self.program, given) if given else self.given_params
         return complete_params(self.program, values)
 
     def __reduce__(self) -> tuple[Any, ...]:
         # The texts, not the program: closures do not pickle, and a deep tree overflows the stack.
         source, files = self.program.span.source, Files(self.files.read_so_far, self.files.folder)
-        return Loaded, (Source(source.name, source.text), files, self._overrides, self._params)
+        return Loaded, (Source(source.name, source.text), files, self._overrides, self.given_params)

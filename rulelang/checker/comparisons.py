@@ -32,8 +32,7 @@ def comparison(context: Context, node: nodes.Comparison, operands: list[ex.Expr]
     context.mention(node.operator.span, "operator", spelling, BOOLEAN)
     if node.ignoring_case and not function.folds:
         context.report(messages.NO_CASE, span, operator=spelling)
-    _warn(context, node, operands)
-    subject, last = operands[0], operands[-1]
+    subject, last, reported = operands[0], operands[-1], len(context.diagnostics)
     result: ex.Expr
     if function.name == "in" and isinstance(last, ex.MakeList):
         result = any_equal(context, span, subject, last.items, node.ignoring_case)
@@ -50,6 +49,8 @@ def comparison(context: Context, node: nodes.Comparison, operands: list[ex.Expr]
             item, items = operands if function.name == "in" else operands[::-1]
             _refuse_unrelated(context, item, ex.Expr(items.type.item or ANY, items.span))
         result = ex.Call(BOOLEAN, span, function, tuple(operands), node.ignoring_case)
+    if len(context.diagnostics) == reported:
+        _warn(context, node, operands)
     return ex.Not(BOOLEAN, span, result) if spelling == function.opposite else result
 
 
@@ -160,8 +161,9 @@ def _warn(context: Context, node: nodes.Comparison, operands: list[ex.Expr]) -> 
         if name or node.span.source.cell is None:  # `1 == 1` is how tables say "always"
             context.report(messages.TWO_LITERALS, node.span, fix=fix)
     elif node.operator.text in ("==", "!="):
-        for blank, other in ((right, left), (left, right)):
+        for blank, other, type in ((right, left, operands[0].type), (left, right, operands[1].type)):
             if isinstance(blank, nodes.Text) and not blank.value:
-                test = " is empty" if node.operator.text == "==" else " is not empty"
+                test = " is " if node.operator.text == "==" else " is not "
+                test += "empty" if type.kind in ("text", "any") else "null"
                 fix = Edit(node.span, other.span.text + test)
                 context.report(messages.EMPTY_TEXT, node.span, text=other.span.excerpt() + test, fix=fix)

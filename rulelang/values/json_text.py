@@ -111,7 +111,7 @@ def to_json(value: Any) -> str:
 
 
 def from_numpy(value: Any) -> Any:
-    """NumPy's scalar or array as Python's. `tolist` alone adds digits to a float32, and makes a time a count."""
+    """NumPy's value as Python's. `tolist` alone adds digits to a float32, and makes a time a count."""
     kind = getattr(getattr(value, "dtype", None), "kind", None)
     if kind == "f":
         return value.astype(str).astype(float).tolist()
