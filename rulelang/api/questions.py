@@ -67,7 +67,7 @@ def prove(loaded: Loaded, now: Moment, params: Params, timeout: float | None) ->
     program = loaded.program
     findings = proving.prove(
         program,
-        params=loaded._params | read_params(program, params or {}),
+        params=loaded.given_params | read_params(program, params or {}),
         now=None if now is None else read_now(now, program.settings),
         seconds=proving.SECONDS if timeout is None else timeout,
     )
