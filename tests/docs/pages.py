@@ -40,6 +40,8 @@ def blocks(markdown):
 def links(markdown):
     """The targets of the links and pictures that stay inside the project."""
     for token in _MARKDOWN.parse(markdown):
+        if token.type == "html_block":
+            yield from re.findall(r'<img src="(?!\w+:)([^"]+)"', token.content)
         for part in token.children or ():
             target = part.attrs.get("href") or part.attrs.get("src")
             if target and not re.match(r"\w+:", target):

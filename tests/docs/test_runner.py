@@ -51,4 +51,4 @@ def test_anchors_are_those_of_github():
 
 def test_links_are_found_in_tables_and_pictures():
     page = "| a |\n|---|\n| [b](b.md#c) |\n\n![d](d.png) [e](https://example.com) `[f](f.md)`"
-    assert list(links(page)) == ["b.md#c", "d.png"]
+    assert list(links(page + '\n\n<img src="g.png" width="600">')) == ["b.md#c", "d.png", "g.png"]
