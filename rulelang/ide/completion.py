@@ -2,7 +2,10 @@
 
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from itertools import takewhile
 from typing import get_args
+
+from msgspec.structs import replace
 
 from rulelang.checker import options
 from rulelang.checker.files import Files, beside
@@ -108,10 +111,21 @@ class _Completion:
             if depth == 0 and text not in ("[", ".") and self._tokens[first - 1].text != ".":
                 break
             first -= 1
-        span = self._tokens[first].span.to(self._tokens[-2].span)
-        if (holder := parse_expression(Source("", span.text)).tree) is None:
-            return ()
-        return suggestions.fields(type_in(self._scope("WORD", span.start), holder).fields)
+        scope = self._scope("WORD", self._tokens[first].span.start)
+        return suggestions.fields(self._type_of(self._tokens[first:-1], scope).fields)
+
+    def _type_of(self, tokens: list[Token], scope: Scope) -> Type:
+        """A loop's variable is as the items in the data are, where the checker knows no better."""
+        tree = parse_expression(Source("", tokens[0].span.to(tokens[-1].span).text)).tree
+        named = scope.names.get(tokens[0].text)
+        if named and named.kind == "item" and named.value.type == ANY:
+            rest = [token for token in self._tokens if token.span.start > named.span.start][1:]
+            items = list(takewhile(lambda token: token.text not in ("where", "yield"), rest))
+            del scope.names[named.name]  # its list cannot name it
+            item = self._type_of(items, scope).item if items else None
+            named.value = replace(named.value, type=item or ANY)
+            scope.names[named.name] = named
+        return type_in(scope, tree) if tree else ANY
 
     def _operator_begun(self) -> list[Token]:
         """The first words of an operator of several, if the cursor follows such."""

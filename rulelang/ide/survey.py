@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterator, Mapping
+from functools import cached_property
 
 from msgspec import Struct
 
@@ -45,9 +46,13 @@ class Survey:
         parsed = parse_file(self._mended)
         self.tree = parsed.tree or nodes.File(self._mended.whole(), ())
         self._tokens = parsed.tokens
+        self._known = known
+
+    @cached_property
+    def _mentions(self) -> list[Mention]:
         mentions = _Mentions()
-        check(self._mended, files=MendedFiles(known), observer=mentions)
-        self._mentions = mentions.all
+        check(self._mended, files=MendedFiles(self._known), observer=mentions)
+        return mentions.all
 
     def placed(self, span: Span) -> Span:
         """A span of the tree, in the text as it was typed."""

@@ -187,7 +187,7 @@ def _numbered(session: Session, number: int) -> Sample:
 
 def _need_records(session: Session) -> Sample:
     if session.records is None:
-        raise Refused("there is no data", NO_DATA_HINT)
+        raise Refused("there are no records", NO_DATA_HINT)
     return session.records
 
 

@@ -73,7 +73,9 @@ class Session:
     @property
     def records(self) -> Sample | None:
         """What statements are tried on."""
-        return self.data or (None if self.current is _NO_RECORD else self.current)
+        if self.data and self.data.records:
+            return self.data
+        return None if self.current is _NO_RECORD else self.current
 
     @property
     def is_typed_record(self) -> bool:

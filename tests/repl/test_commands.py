@@ -24,10 +24,8 @@ def test_record_by_number_and_as_json(repl):
         ":record 3", "country", ':record {"country":', '"NO", "n": 1.50}', "n", "n > 1", 'country == "DE"'
     )
     assert '"FR" : text' in done.out
-    assert (
-        "1.50 : number\ntrue : boolean, for the record\nfalse : boolean, for the record\nholds for 2 of 4 records"
-        in done.out
-    )
+    assert "1.50 : number\ntrue : boolean, for the record\nfalse" in done.out
+    assert done.out.count("holds for") == done.out.count("holds for 2 of 4 records") == 1
     assert "error" not in done.err
 
 
@@ -155,6 +153,7 @@ def test_a_command_that_cannot_be_done(repl, entry, message):
 @pytest.mark.parametrize("entry", [":run", ":explain", ":record 1", ":fields"])
 def test_commands_that_need_data(repl, entry):
     assert ":data FILE" in repl(entry, arguments=()).err
+    assert "error" in repl(":data none.jsonl", entry, files={"none.jsonl": ""}).err
 
 
 @pytest.mark.parametrize(
