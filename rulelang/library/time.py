@@ -12,6 +12,7 @@ from rulelang.values.settings import Settings
 from rulelang.values.types import MOMENT, NUMBER, TEXT, TIME
 
 _check_format = partial(check_format, reading=False)
+_YEAR_WIDTHS = {"%Y": 4, "%G": 4, "%F": 10}  # only some systems pad an early year
 
 
 @function(TIME, returns=NUMBER, examples={'year("2026-03-05")': "2026"})
@@ -80,4 +81,4 @@ def format_time(settings: Settings, time: date, format: str) -> str:
     _check_format(format)
     shown = local(time, settings) if isinstance(time, datetime) else time
     # Only directives go to the C library, which would stumble over some other text.
-    return re.sub("%.", lambda directive: shown.strftime(directive[0]), format)
+    return re.sub("%.", lambda found: shown.strftime(found[0]).zfill(_YEAR_WIDTHS.get(found[0], 0)), format)

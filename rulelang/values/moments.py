@@ -45,6 +45,9 @@ _is_common = re.compile(
 ).fullmatch
 
 
+_ends_in_utc = re.compile(r"(?:%[SMf] ?Z| UTC| GMT)\Z").search  # a format that spells its zone out
+
+
 def _shaped(shape: str, text: str) -> re.Match[str] | None:
     return re.fullmatch(shape, text, re.ASCII | re.IGNORECASE)
 
@@ -177,6 +180,8 @@ def read_formatted(text: str, format: str, settings: Settings, as_date: bool) ->
         return None
     try:
         written = datetime.strptime(text.strip(SPACES), format)
+        if written.tzinfo is None and _ends_in_utc(format):
+            written = written.replace(tzinfo=UTC)
         return written.date() if as_date else _placed(written, text, settings)
     except (ValueError, OverflowError, re.error):
         raise Unreadable(f'does not fit the format "{format}"', text) from None

@@ -59,7 +59,7 @@ def from_digits(digits: str) -> Decimal:
     try:
         return _LIMITED.create_decimal(digits)
     except decimal.DecimalException:
-        raise Fault(_PAST_LIMIT, digits) from None
+        raise Misspelled(_PAST_LIMIT, digits) from None
 
 
 def from_json(text: NumberText) -> Decimal:
@@ -171,6 +171,8 @@ def rounded(number: Decimal, places: int, rounding: str) -> Decimal:
 
 
 def whole(number: Decimal, lowest: int, highest: int) -> int:
+    if number != number.to_integral_value() and highest > limits.DIGITS:  # the bounds would only distract
+        raise Fault("is not a whole number", number)
     if not lowest <= number <= highest or number != number.to_integral_value():
         raise Fault(f"is not a whole number from {lowest:,} to {highest:,}", number)
     return int(number)

@@ -20,6 +20,7 @@ from rulelang.values.lookup import Lookup, Undecided
 from rulelang.values.settings import Settings
 from tests.fuzz import targets
 from tests.language import suite
+from tests.language.programs import random_rules
 
 compiled = cache(rulelang.expression)
 
@@ -174,3 +175,9 @@ def test_mangled_rules_give_diagnostics_or_run(first, second, random):
         start = random.randint(0, len(words))
         words[start : start + random.randrange(3)] = [random.choice(others), " "][: random.randrange(3)]
     targets.rules("".join(words))
+
+
+@given(st.randoms(use_true_random=True))
+def test_rules_that_check_run_on_any_record(random):
+    for _ in range(10):
+        targets.rules(random_rules(random))
