@@ -60,8 +60,7 @@ def _quotient(call: Call) -> Result:
     top, bottom = _numbers(call)
     fails = all_of(no(call.absent), same(bottom, 0))
     null, step = any_of(call.absent, fails), Fraction(1, 10**DIVISION_PLACES)
-    # Whole steps in a division by a variable are more than Z3 can search.
-    result, count = _counted(call, step, null, "number" if isinstance(bottom, t.Node) else "whole")
+    result, count = _counted(call, step, null, "fine")
     error = minus(times(count, step), t.binary("/", top, bottom))
     count.facts.append(any_of(null, t.within(error, -step / 2, step / 2)))
     return Result(result, fails)

@@ -1,9 +1,8 @@
-"""Why an arm is dead: a few hurdles that are enough to stop every record, of which none could be left out."""
+"""Why an arm is dead: a few hurdles that are enough to stop every record, and of which each is needed."""
 
 from collections.abc import Sequence
 
 from rulelang.analysis.prove.problem import Problem
-from rulelang.analysis.prove.questions import Questions
 from rulelang.analysis.prove.solver import Solver, TooHard
 from rulelang.analysis.prove.terms import Term
 from rulelang.analysis.prove.ways import Hurdle
@@ -12,24 +11,28 @@ from rulelang.analysis.prove.ways import Hurdle
 _MOST_TRIMMED = 24
 
 
-def blame(solver: Solver, questions: Questions, position: int) -> tuple[list[Hurdle], bool]:
-    """The causes, and whether they stop even the records for which the arm does not hold."""
-    near, far = questions.hurdles(position, questions.rivals(position)), list(questions.visit.hurdles)
+def blame(
+    solver: Solver, holds: Term, near: Sequence[Hurdle], far: Sequence[Hurdle]
+) -> tuple[list[Hurdle], bool]:
+    """The causes, and whether they stop even the records for which the arm does not hold.
+
+    The `near` hurdles are those of the arm's own choice. With the `far` ones they are known to be enough.
+    """
     takers = [hurdle for hurdle in near if hurdle.role == "takes"]
-    holds = questions.holds(position)
+    causes = [*far, *near]
     try:
         with solver.scope():
             problem = Problem(solver, [holds])
-            # The plainest account first: its own condition, the arms beside it, then all that comes before.
-            for suspects in ([], takers, near, far, [*far, *near]):
+            # The plainest account first: its own condition, the arms beside it, then what comes before.
+            for suspects in ([], takers, near, far, causes):
                 problem.include(_terms(suspects))
                 if not problem.allows(_terms(suspects)):
                     causes = _trimmed(problem, suspects)
                     break
         with solver.scope():
-            return causes, bool(causes) and suspects is far and not Problem(solver, _terms(causes)).allows()
+            return causes, not Problem(solver, _terms(causes)).allows()
     except TooHard:
-        return [*far, *near], False
+        return causes, False
 
 
 def _terms(hurdles: Sequence[Hurdle]) -> list[Term]:
@@ -37,10 +40,13 @@ def _terms(hurdles: Sequence[Hurdle]) -> list[Term]:
 
 
 def _trimmed(problem: Problem, suspects: Sequence[Hurdle]) -> list[Hurdle]:
-    culprits = set(problem.culprits(_terms(suspects)))
-    causes = [hurdle for hurdle in suspects if hurdle.passed in culprits]
+    first: dict[Term, Hurdle] = {}  # of hurdles that are alike, the first is the one that stops a record
+    for hurdle in suspects:
+        first.setdefault(hurdle.passed, hurdle)
+    culprits = set(problem.culprits(list(first)))
+    causes = [hurdle for term, hurdle in first.items() if term in culprits]
     if len(causes) <= _MOST_TRIMMED:
-        for cause in sorted(reversed(causes), key=lambda hurdle: hurdle.role == "takes"):
+        for cause in sorted(causes, key=lambda hurdle: (hurdle.role == "takes", -hurdle.span.line)):
             others = [other for other in causes if other is not cause]
             if not problem.allows(_terms(others)):
                 causes = others

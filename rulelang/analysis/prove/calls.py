@@ -21,7 +21,7 @@ _TOTAL = frozenset(
 
 
 def failure(operands: Sequence[Value], compute: Callable[..., Any]) -> Variable:
-    """Whether the computation is a record error."""
+    """Whether the computation is a record error. The caller names the variable's owner."""
 
     def observe(world: World) -> bool:
         try:
@@ -30,7 +30,7 @@ def failure(operands: Sequence[Value], compute: Callable[..., Any]) -> Variable:
             return True
         return False
 
-    fails = Variable("truth", observe, tuple(operands))
+    fails = Variable("truth", observe)
     fails.hopes.append(no(fails))
     return fails
 
@@ -39,7 +39,9 @@ def unmodelled(
     type: Type, settings: Settings, operands: Sequence[Value], compute: Callable[..., Any], origin: Any = None
 ) -> tuple[Unknown, Term]:
     """A value of which only the type is known, and whether computing it fails."""
-    return Unknown(type, settings, operands, compute, origin), failure(operands, compute)
+    value, fails = Unknown(type, settings, operands, compute, origin), failure(operands, compute)
+    fails.owner = value
+    return value, fails
 
 
 class Call:
@@ -82,8 +84,9 @@ class Call:
         name, absent = self.function.name, self.absent
         type = type or self.function.returns
         if self.function.on_null is False or (name in _TOTAL and type.kind != "time"):
-            fails = all_of(no(absent), failure(self.arguments, self.compute))
-            value = self.result(null=any_of(absent, fails), type=type)
+            failed = failure(self.arguments, self.compute)
+            fails = all_of(no(absent), failed)
+            value = failed.owner = self.result(null=any_of(absent, fails), type=type)
             return self.test(Test(truth_of(value), fails)) if type.kind == "boolean" else Result(value, fails)
         value, failed = unmodelled(type, self.settings, self.arguments, self.compute, name)
         value.note(implies(absent, value.null))

@@ -58,8 +58,9 @@ def _read(value: Value, wanted: Type, scale: Scale, success: str) -> Result:
 
 def _unknown(value: Value, wanted: Type) -> Result:
     result, fails = unmodelled(wanted, value.settings, [value], reader_of(wanted, value.settings), "as")
-    result.note(any_of(no(value.null), result.null))
-    return Result(result, all_of(no(value.null), fails))
+    blank = value.reading("number").outcome["blank"] if wanted.kind in ("list", "record") else value.null
+    result.note(any_of(no(blank), result.null))
+    return Result(result, all_of(no(blank), fails))
 
 
 def _as_list(value: Value, wanted: Type, convert: Convert) -> Result:

@@ -9,6 +9,7 @@ from itertools import chain, islice
 from math import ceil, floor
 from typing import Any
 
+from rulelang.analysis.prove.pieces import joined
 from rulelang.analysis.prove.readings import DAY, HOUR, MICROSECOND, day_number
 from rulelang.analysis.prove.samples import samples
 from rulelang.analysis.prove.solver import Model
@@ -75,13 +76,15 @@ class Guesses:
         uses = self._uses(value) if depth else ()
         yield from self._joined(uses, depth)
         yield from self._on_calendar(uses)
-        if isinstance(value, Unknown) and value.term is None:
+        if isinstance(value, Unknown):
             yield from self._own(value)
         for use in uses:
             for result in islice(self._wanted(use, depth - 1), _MOST_FROM_EACH_USE):
                 yield from self._undone(use, result)
             if isinstance(use, Unknown) and use.origin == "length":
                 yield from self._of_length(value, use)
+        if isinstance(value, Unknown) and value.operands:
+            yield self._plain(value.type.kind)
 
     def _own(self, value: Unknown, is_last_resort: bool = False) -> Iterator[Any]:
         """The last resort is for what the formula leaves open."""
@@ -101,7 +104,7 @@ class Guesses:
                 yield from self._times(value, kind)
             elif kind == "list":
                 size = self._said(value.size()) or 0
-                for count in (min(int(size), _LONGEST_TEXT), *range(FOLLOWED_ITEMS + 1)):
+                for count in (min(int(size), _LONGEST_TEXT), *range(1, FOLLOWED_ITEMS + 1), 0):
                     yield [self._plain((value.type.item or value.type).kind)] * count
             elif kind == "record":
                 yield from ({next(map(str, value.parts), "name"): None}, {})
@@ -163,37 +166,24 @@ class Guesses:
         firsts = [next(samples(test.pattern)) for test in passed if test.pattern]
         for middle in (inside + firsts, inside + firsts[::-1]) if passed else ():
             for filler in ("", "x", "-", "1"):
-                joined = start + filler + filler.join(middle) + (filler if middle else "") + end
-                yield from (joined, joined.upper(), f"x{joined}", f"{joined}x", f"x{joined}x")
+                text = start + filler + filler.join(middle) + (filler if middle else "") + end
+                yield from (text, text.upper(), f"x{text}", f"{text}x", f"x{text}x")
         if is_last_resort or any(answer is not None for _, answer in answers):
             yield from ("other", "1", "X")
 
     def _joined(self, uses: Sequence[Value], depth: int) -> Iterator[str]:
-        """Texts that a `split` would cut into the pieces that are wanted."""
-        splits: dict[int, tuple[Split, dict[int, str]]] = {}
+        def texts(piece: Unknown) -> Iterator[str]:
+            for guess in self._wanted(piece, depth - 1):
+                for text in _fitted(guess, piece):
+                    yield from (text, text.replace("T", " ")) if isinstance(guess, datetime) else (text,)
+
+        splits: dict[int, tuple[Split, dict[int, Unknown]]] = {}
         for use in uses:
             if isinstance(use, Unknown) and isinstance(use.origin, tuple):
                 split, position = use.origin
-                wanted = splits.setdefault(id(split), (split, {}))[1]
-                fitting = (text for each in self._wanted(use, depth - 1) for text in _fitted(each, use))
-                if not self._said(use.null) and (text := next(fitting, None)) is not None:
-                    wanted[position] = text
-        for split, wanted in splits.values():
-            separator = split.separator
-            if isinstance(separator, Pattern) and split.by_groups:
-                numbers = getattr(separator.structure(), "state", None)
-                named = {separator.group_names[position]: text for position, text in wanted.items()}
-                yield from samples(separator, numbers and {numbers.groupdict[n]: t for n, t in named.items()})
-                continue
-            for mark in samples(separator) if isinstance(separator, Pattern) else [separator]:
-                for count in (
-                    len(split.targets),
-                    len(split.targets) + 1,
-                    *range(len(split.targets) - 1, 0, -1),
-                ):
-                    yield mark.join(
-                        [wanted.get(position, chr(97 + position % 26)) for position in range(count)]
-                    )
+                splits.setdefault(id(split), (split, {}))[1][position] = use
+        for split, pieces in splits.values():
+            yield from joined(split, pieces, texts, self._model)
 
     def _on_calendar(self, uses: Sequence[Value]) -> Iterator[datetime]:
         """Moments with the year, the month and so on that are wanted."""
@@ -218,6 +208,7 @@ class Guesses:
         if not isinstance(use, Unknown):
             return
         constants = [each.value for each in use.operands if isinstance(each, Known)]
+        yield from [constant for constant in constants if isinstance(constant, str)]
         if use.type.kind != "list":
             yield [result]
         if isinstance(result, str):
@@ -232,7 +223,7 @@ class Guesses:
 
 
 def _fitted(guess: Any, value: Unknown) -> Iterator[Any]:
-    """The guess as a value of the unknown's type, if it can be one. JSON has no moments, so there they are text."""
+    """The guess as a value of the unknown's type, if it can be one. In JSON, a moment is text."""
     kind, wanted = kind_of(guess), value.type.kind
     if kind == "number" and abs(guess.adjusted()) > 4 * _MOST_DIGITS:
         return

@@ -1,4 +1,4 @@
-"""Records that probably take an arm, read straight off its condition. One that does spares the solver a question."""
+"""Records that probably take an arm, read straight off its condition. One that does spares a search."""
 
 from collections.abc import Iterator
 from contextlib import suppress
@@ -6,38 +6,59 @@ from datetime import date, timedelta
 from decimal import Decimal
 from typing import Any
 
+from rulelang.interpreter.expressions import Expressions
+from rulelang.interpreter.frame import Frame, Run
 from rulelang.program import expressions as ex
+from rulelang.program import statements as st
 from rulelang.values.faults import Fault
 from rulelang.values.numbers import EXACT
 from rulelang.values.paths import Path, Record, put
 
-# By operator: how far from the constant a value that passes may be.
-_STEPS = {"<": -1, ">": 1} | dict.fromkeys(
-    ("==", "<=", ">=", "between", "starts with", "ends with", "contains"), 0
-)
+# By operator: how far from its right side a value that passes is.
+_STEPS = {"<": -1, ">": 1, "==": 0, "<=": 0, ">=": 0, "between": 0}
+_STEPS |= dict.fromkeys(("starts with", "ends with", "contains"), 0)
 
 
-def with_hunch(record: Record, condition: ex.Expr, aliases: dict[int, Path]) -> Record:
-    """The record, changed to fit the condition. `aliases` gives the fields that locals stand for."""
-    changed = dict(record)
-    with suppress(Fault, OverflowError):
-        for subject, value in _wishes(condition):
-            while isinstance(subject, ex.Convert):
-                subject = subject.operand
-            if path := aliases.get(subject.slot) if isinstance(subject, ex.Local) else ex.field_path(subject):
-                put(changed, path, value)
-    return changed
+class Hunches:
+    def __init__(self, program: st.Program, run: Run) -> None:
+        self._expressions = Expressions(program.settings)
+        self._frame = Frame({}, {}, run, {}, [])
+        self._fields: dict[int, Path | None] = {}  # for the locals that stand for one, as after `case ... on`
+        for statement in st.statements_in(program.body):
+            if isinstance(statement, st.Bind):
+                self._fields[statement.slot] = ex.field_path(statement.value)
+            elif isinstance(statement, st.Spawn) and statement.sources and not statement.each:
+                self._fields[statement.value_slot] = statement.sources[0].path
 
+    def fitted(self, record: Record, condition: ex.Expr) -> Record:
+        """A copy of the record, changed to fit the condition."""
+        changed = dict(record)
+        with suppress(Fault, OverflowError):
+            for subject, value in self._wishes(condition):
+                while isinstance(subject, ex.Convert):
+                    subject = subject.operand
+                path = (
+                    self._fields.get(subject.slot)
+                    if isinstance(subject, ex.Local)
+                    else ex.field_path(subject)
+                )
+                if path:
+                    put(changed, path, value)
+        return changed
 
-def _wishes(condition: ex.Expr) -> Iterator[tuple[ex.Expr, Any]]:
-    match condition:
-        case ex.Logic(operands=operands):
-            for operand in operands if condition.all else operands[:1]:
-                yield from _wishes(operand)
-        case ex.OneOf(subject=subject, constants=(first, *_)):
-            yield subject, first.value
-        case ex.Call(arguments=(subject, ex.Const(value=value), *_)) if condition.function.name in _STEPS:
-            step = _STEPS[condition.function.name]
-            if isinstance(value, Decimal):
-                value = EXACT.add(value, step)
-            yield subject, value + timedelta(step) if isinstance(value, date) else value
+    def _wishes(self, condition: ex.Expr) -> Iterator[tuple[ex.Expr, Any]]:
+        match condition:
+            case ex.Logic(operands=operands):
+                for operand in operands if condition.all else operands[:1]:
+                    yield from self._wishes(operand)
+            case ex.OneOf(subject=subject, constants=(first, *_)):
+                yield subject, first.value
+            case ex.Call(arguments=(subject, other, *_)) if condition.function.name in _STEPS:
+                if not any(isinstance(part, ex.Field | ex.Local) for part in ex.walk(other)):
+                    value, step = (
+                        self._expressions.compile(other)(self._frame),
+                        _STEPS[condition.function.name],
+                    )
+                    if isinstance(value, Decimal):
+                        value = EXACT.add(value, step)
+                    yield subject, value + timedelta(step) if isinstance(value, date) else value

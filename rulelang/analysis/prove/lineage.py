@@ -21,7 +21,7 @@ class Lineage:
         if isinstance(part, Value):
             given = [*part.operands, *part.conditions]
         elif isinstance(part, Variable):
-            given = part.owner if isinstance(part.owner, tuple) else [part.owner]
+            given = [part.owner]
         else:
             given = part.operands
         sources = [source for source in given if isinstance(source, Value | Node)]

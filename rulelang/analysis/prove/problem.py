@@ -2,13 +2,27 @@
 
 from collections.abc import Collection, Iterator, Sequence
 from itertools import combinations
+from math import ceil, floor
 
 from rulelang.analysis.prove.solver import Model, Solver
-from rulelang.analysis.prove.terms import Node, Term, Variable, all_of, implies, nodes_in, same
+from rulelang.analysis.prove.terms import (
+    Node,
+    Term,
+    Variable,
+    all_of,
+    any_of,
+    at_most,
+    implies,
+    no,
+    nodes_in,
+    same,
+)
 from rulelang.analysis.prove.text_tests import WHOLE, TextTest, spellings
 from rulelang.analysis.prove.unknowns import Input, Unknown
 from rulelang.analysis.prove.values import Value, World
 from rulelang.values.settings import Settings, spelled
+
+_MOST_CUTS = 24
 
 
 class Problem:
@@ -22,6 +36,7 @@ class Problem:
         self._solver = solver
         self._compared: dict[Variable, list[str]] = {}  # the constants that a text is compared with
         self._stated: set[tuple[Variable, str, Term, Variable]] = set()
+        self._cuts = _MOST_CUTS
         self.include(required)
         solver.add(required)
 
@@ -39,17 +54,28 @@ class Problem:
             self.required += terms
             self._solver.add(terms)
 
+    def avoid(self, term: Term) -> None:
+        """Have the solver's later models differ from this. Real inputs need not."""
+        self._solver.add([no(term)])
+
     def allows(self, assumed: Sequence[Term] = ()) -> bool:
         """Whether the formula can hold. If so, `model` says how. Raises TooHard or OutOfTime."""
         while self._solver.allows(assumed):
             self.model = self._solver.model(self.variables)
-            if not (lemmas := list(self._broken_lemmas())):
+            if not (lemmas := [*self._broken_lemmas(), *self._whole_steps()]):
                 return True
             self._solver.add(lemmas)
         return False
 
     def culprits(self, assumed: Sequence[Term]) -> list[Term]:
         return self._solver.culprits(assumed)
+
+    def _whole_steps(self) -> Iterator[Term]:
+        """Rule out the fractions that the model gives to "fine" variables, but only so many times."""
+        for variable, count in self.model.items():
+            if variable.sort == "fine" and count.denominator > 1 and self._cuts:
+                self._cuts -= 1
+                yield any_of(at_most(variable, floor(count)), at_most(ceil(count), variable))
 
     def _broken_lemmas(self) -> Iterator[Term]:
         """Truths about text that the model goes against."""

@@ -6,18 +6,19 @@ from typing import Any
 
 from rulelang.values.patterns import Pattern
 
-_VARIANTS = 4
+_REPEATS = (1, 0, 2, 4)  # for each variant: how often a repeat goes round, if it may
 _MOST_REPEATS = 1_000
 _FILLERS = "a1A -_.xé"
 _CATEGORIES = {"DIGIT": r"\d", "WORD": r"\w", "SPACE": r"\s"}
 
 
-def samples(pattern: Pattern, groups: Mapping[int, str] | None = None) -> Iterator[str]:
-    """`groups` gives, by number, the text for some of the pattern's groups."""
+def samples(pattern: Pattern, groups: Mapping[Any, str] | None = None) -> Iterator[str]:
+    """`groups` gives, by number or by name, the text for some of the pattern's groups."""
     if (tree := pattern.structure()) is None:
         yield from _FILLERS
     else:
-        yield from dict.fromkeys(_sample(tree, variant, dict(groups or {})) for variant in range(_VARIANTS))
+        numbered = {tree.state.groupdict.get(key, key): text for key, text in (groups or {}).items()}
+        yield from dict.fromkeys(_sample(tree, variant, dict(numbered)) for variant in range(len(_REPEATS)))
 
 
 def _sample(tree: Any, variant: int, groups: dict[int, str]) -> str:
@@ -36,7 +37,9 @@ def _sample(tree: Any, variant: int, groups: dict[int, str]) -> str:
                 text += _sample(detail[1][variant % len(detail[1])], variant, groups)
             case "MAX_REPEAT" | "MIN_REPEAT" | "POSSESSIVE_REPEAT":
                 fewest, most, body = detail
-                text += _sample(body, variant, groups) * min(fewest + variant, most, _MOST_REPEATS)
+                text += _sample(body, variant, groups) * min(
+                    max(fewest, _REPEATS[variant]), most, _MOST_REPEATS
+                )
             case "SUBPATTERN" if detail[0] is not None:
                 text += groups.setdefault(detail[0], _sample(detail[-1], variant, groups))
             case "SUBPATTERN":

@@ -1,140 +1,134 @@
 """From a formula that can hold to real inputs for which it does.
 
-The solver's model need not be a real record, since it knows nothing of regexes or of spelling. So the inputs are
-settled one at a time: each takes the most natural value that, once really read, leaves the formula able to hold.
+The solver's model need not be a real record, since it knows nothing of regexes or of spelling. So the inputs
+are settled one at a time. Each takes the most natural value that, really read, lets the formula still hold.
 """
 
 from collections.abc import Collection, Iterator, Sequence
 from datetime import datetime
 from itertools import islice
-from typing import Any
+from typing import Any, NamedTuple
 
 from rulelang.analysis.prove.deadline import Deadline
 from rulelang.analysis.prove.guesses import Guesses
+from rulelang.analysis.prove.hopes import hopes_for, within_reach
 from rulelang.analysis.prove.lineage import Lineage
 from rulelang.analysis.prove.problem import Problem
-from rulelang.analysis.prove.readings import DAY, instant_of
 from rulelang.analysis.prove.solver import Model
-from rulelang.analysis.prove.terms import Node, Term, Variable, all_of, at_most, evaluate, no, same, within
-from rulelang.analysis.prove.unknowns import Input, Unknown
+from rulelang.analysis.prove.terms import Node, Variable, all_of, evaluate, same
+from rulelang.analysis.prove.unknowns import Input
 from rulelang.analysis.prove.values import Value, World
 
 Settled = dict[Input, Any]
 
 _MOST_GUESSES = 80  # for one input
-_SPARE_QUESTIONS = 12  # to the solver in one round, besides two for each input
-_OTHER_MODELS = 3
-_NEAR_DAYS = 400
+_SPARE_QUESTIONS = 12  # to the solver in one search, besides two for each input
+_MOST_BRANCHES = 3  # the guesses for one input that are followed further
+_SOLUTIONS = 2  # from one search
 
 
 def solutions(
-    problem: Problem, shown: Collection[Input], today: datetime, deadline: Deadline
+    problem: Problem, shown: Collection[Input], today: datetime, deadline: Deadline, searches: int
 ) -> Iterator[Settled]:
-    """Values for the inputs. Those that are `shown` are null only if they must be, and the others if they can."""
-    hopes = _hopes(problem, shown, today)
-    while not problem.allows(hopes):
-        if not (culprits := problem.culprits(hopes)):
-            return
-        hopes.remove(culprits[-1])
-    lineage = Lineage([*problem.nodes])
-    yield from islice(_Round(problem, lineage, hopes, today, deadline).solutions(), 2)
-    tried: list[Term] = []
-    for _ in range(_OTHER_MODELS):
-        if not problem.allows(tried):
+    """Values for the inputs. The `shown` ones are null only if they must be, and the others if they can.
+
+    Each search starts from another model.
+    """
+    hopes = hopes_for(problem, shown, today)
+    lineage = Lineage(problem.nodes)
+    for _ in range(searches):
+        if (kept := within_reach(problem, [], hopes)) is None:
             return
         answers = [same(each, a) for each, a in problem.model.items() if a is True or isinstance(a, str)]
-        yield from islice(_Round(problem, lineage, tried, today, deadline).solutions(), 2)
-        tried.append(no(all_of(*answers)))
-        problem.include(tried)
+        yield from islice(_Search(problem, lineage, today, deadline).solutions(kept), _SOLUTIONS)
+        problem.avoid(all_of(*answers))
 
 
-def _hopes(problem: Problem, shown: Collection[Input], today: datetime) -> list[Term]:
-    """What is true of a natural example, the most important first."""
-    present = [no(each.null) for each in shown]
-    hopes: dict[Term, None] = {}
-    done = 0
-    problem.include(present)
-    while done < len(problem.variables):
-        fresh, done = problem.variables[done:], len(problem.variables)
-        owners = [each.owner for each in fresh if isinstance(each.owner, Unknown)]
-        found = [hope for holder in (*owners, *fresh) for hope in holder.hopes]
-        hopes |= dict.fromkeys(found)
-        problem.include(found)
-    modest: list[Term] = []
-    for each in [each for each in problem.variables if isinstance(each.owner, Input)]:
-        if each.sort == "number":
-            modest.append(at_most(0, each))
-        elif each.sort == "whole" and each in (time := each.owner.reading("time")):
-            day = DAY if each is time.value else 1
-            middle = instant_of(today) // DAY * day
-            modest.append(within(each, middle - _NEAR_DAYS * day, middle + _NEAR_DAYS * day))
-    problem.include(modest)
-    return [hope for hope in dict.fromkeys([*hopes, *present, *modest]) if isinstance(hope, Node)]
+class _Step(NamedTuple):
+    settled: Settled
+    answers: Model  # the variables that follow from that
+    hopes: Sequence[Node]
+    sure: dict[Node, Any]  # the nodes' values, as far as the answers decide them
+    model: Model
+    likely: dict[Node, Any]  # and with the model's word for the rest
 
 
-class _Round:
-    """A search that starts from the problem's present model."""
+class _Search:
+    """It starts from the problem's present model."""
 
-    def __init__(
-        self, problem: Problem, lineage: Lineage, assumed: Sequence[Term], today: datetime, deadline: Deadline
-    ) -> None:
+    def __init__(self, problem: Problem, lineage: Lineage, today: datetime, deadline: Deadline) -> None:
         self._problem = problem
         self._lineage = lineage
-        self._assumed = list(assumed)
-        self._goals = {term for term in (*problem.required, *assumed) if isinstance(term, Node)}
+        self._required = set(problem.required)
         self._today = today
         self._deadline = deadline
         self._choices = {each: answer for each, answer in problem.model.items() if each.observe is None}
         self._questions = _SPARE_QUESTIONS + 2 * len(lineage.inputs)
-        self._guesses = _MOST_GUESSES * (len(lineage.inputs) + 3)
+        self._guesses = _MOST_GUESSES * (len(lineage.inputs) + 2) // 2
 
-    def solutions(self) -> Iterator[Settled]:
+    def solutions(self, hopes: Sequence[Node]) -> Iterator[Settled]:
         model = self._problem.model
-        return self._extend({}, {}, self._under(self._choices), model, self._under(model))
+        return self._extend(_Step({}, {}, hopes, self._under(self._choices), model, self._under(model)))
 
     def _under(self, model: Model) -> dict[Node, Any]:
         values: dict[Node, Any] = {}
         evaluate(list(self._problem.nodes), model.get, values)
         return values
 
-    def _extend(
-        self, settled: Settled, answers: Model, sure: dict[Node, Any], model: Model, likely: dict[Node, Any]
-    ) -> Iterator[Settled]:
-        """`sure` has the nodes' values as far as what is settled decides them. `likely` fills in from the model."""
-        if len(settled) == len(self._lineage.inputs):
-            yield settled
+    def _extend(self, step: _Step) -> Iterator[Settled]:
+        if len(step.settled) == len(self._lineage.inputs):
+            yield step.settled
             return
-        next_input = self._lineage.inputs[len(settled)]
-        affected = self._lineage.affected_by(next_input)
-        nodes = [node for node in self._problem.nodes if node in affected]
-        variables = [node for node in nodes if isinstance(node, Variable)]
-        goals = [node for node in nodes if node in self._goals]
-        others = [value for value in settled.values() if value is not None][-3:]
-        guesses = Guesses(model, self._lineage.uses, self._today).of(next_input, others)
-        for guess in islice(guesses, _MOST_GUESSES if has_place(next_input, settled) else 1):
-            self._deadline.remaining()
-            if (left := self._guesses) <= 0:
-                return
-            self._guesses = left - 1
-            now_settled = settled | {next_input: guess}
-            now_answers = answers | self._answers(now_settled, variables)
-            now_sure, now_likely, now_model = dict(sure), dict(likely), model
-            evaluate(nodes, now_answers.get, now_sure)
-            if any(now_sure[goal] is False for goal in goals):
-                continue
-            evaluate(nodes, (model | now_answers).get, now_likely)
-            if not all(now_likely[goal] for goal in goals):
-                if not self._allows(now_answers):
-                    continue
-                now_model = self._problem.model
-                now_likely = self._under(now_model)
-            yield from self._extend(now_settled, now_answers, now_sure, now_model, now_likely)
+        for following in islice(self._next_steps(step), _MOST_BRANCHES):
+            yield from self._extend(following)
 
-    def _allows(self, answers: Model) -> bool:
+    def _next_steps(self, step: _Step) -> Iterator[_Step]:
+        """Ways to settle one more input. Those that keep every hope come first."""
+        value = self._lineage.inputs[len(step.settled)]
+        affected = self._lineage.affected_by(value)
+        nodes = [node for node in self._problem.nodes if node in affected]
+        lesser = []
+        for guessed in self._guessed(step, value, nodes):
+            hopes = [hope for hope in step.hopes if guessed.sure[hope] is not False]
+            if len(hopes) == len(step.hopes) and (fitting := self._fitting(guessed, nodes, is_strict=True)):
+                yield fitting
+            else:
+                lesser.append(guessed._replace(hopes=hopes))
+        for guessed in sorted(lesser, key=lambda each: -len(each.hopes)):
+            if fitting := self._fitting(guessed, nodes, is_strict=False):
+                yield fitting
+
+    def _guessed(self, step: _Step, value: Input, nodes: list[Node]) -> Iterator[_Step]:
+        """A next step for each guess that does not at once make the formula false."""
+        variables = [node for node in nodes if isinstance(node, Variable)]
+        required = [node for node in nodes if node in self._required]
+        others = [each for each in step.settled.values() if each is not None][-3:]
+        guesses = Guesses(step.model, self._lineage.uses, self._today).of(value, others)
+        for guess in islice(guesses, _MOST_GUESSES if _has_room(value, step.settled) else 1):
+            self._deadline.remaining()
+            self._guesses -= 1
+            if self._guesses < 0:
+                return
+            settled, sure = step.settled | {value: guess}, dict(step.sure)
+            answers = step.answers | self._answers(settled, variables)
+            evaluate(nodes, answers.get, sure)
+            if all(sure[node] is not False for node in required):
+                yield step._replace(settled=settled, answers=answers, sure=sure)
+
+    def _fitting(self, step: _Step, nodes: list[Node], is_strict: bool) -> _Step | None:
+        """The step with a model that agrees with it, if there is one. If it `is_strict`, no hope may go."""
+        likely, hoped = dict(step.likely), set(step.hopes)
+        evaluate(nodes, (step.model | step.answers).get, likely)
+        if all(likely[node] for node in nodes if node in self._required or node in hoped):
+            return step._replace(likely=likely)
         self._questions -= 1
         choices = {each: answer for each, answer in self._choices.items() if isinstance(answer, str)}
-        pinned = [same(each, answer) for each, answer in (answers | choices).items()]
-        return self._questions >= 0 and self._problem.allows([*self._assumed, *pinned])
+        pinned = [same(each, answer) for each, answer in (step.answers | choices).items()]
+        firm, loose = ([*pinned, *step.hopes], []) if is_strict else (pinned, step.hopes)
+        if self._questions < 0 or (kept := within_reach(self._problem, firm, loose)) is None:
+            return None
+        model = self._problem.model
+        return step._replace(hopes=step.hopes if is_strict else kept, model=model, likely=self._under(model))
 
     def _answers(self, settled: Settled, variables: Sequence[Variable]) -> Model:
         # What is computed from a whole list or record must wait for its parts.
@@ -142,19 +136,17 @@ class _Round:
             holder
             for each in self._lineage.inputs[len(settled) :]
             for holder in each.holders
-            if isinstance(settled.get(holder), list | dict)
+            if isinstance(settled.get(holder), list | dict) and settled[holder]
         }
         given: dict[Value, Any] = {each: filled(each, settled) for each in settled}
         whole = World(given, self._choices)
-        ready = (
-            World({k: v for k, v in given.items() if k not in waiting}, self._choices) if waiting else whole
-        )
+        ready = World({each: given[each] for each in given.keys() - waiting}, self._choices)
         found = {each: (whole if each.owner in waiting else ready).answer(each) for each in variables}
         return {each: answer for each, answer in found.items() if answer is not None}
 
 
-def has_place(part: Input, settled: Settled) -> bool:
-    """Whether what holds this input, if anything does, has room for it."""
+def _has_room(part: Input, settled: Settled) -> bool:
+    """Whether what holds this input, if anything does, has a place for it."""
     if not part.holders:
         return True
     holder, key = settled[part.holders[-1]], part.place[-1]
@@ -171,7 +163,7 @@ def filled(value: Input, settled: Settled) -> Any:
     parts = {
         key: filled(part, settled)
         for key, part in value.parts.items()
-        if isinstance(part, Input) and part in settled and has_place(part, settled)
+        if isinstance(part, Input) and part in settled and _has_room(part, settled)
     }
     if isinstance(whole, list):
         return [parts.get(position, item) for position, item in enumerate(whole)]

@@ -44,6 +44,7 @@ class Solver:
         self._sorts = {
             "truth": z3.BoolSort(self._context),
             "number": z3.RealSort(self._context),
+            "fine": z3.RealSort(self._context),
             "whole": z3.IntSort(self._context),
             "label": z3.BitVecSort(_LABEL_BITS, self._context),
         }
@@ -94,7 +95,7 @@ class Solver:
     def _read(self, variable: Variable, value: Any) -> Any:
         if variable.sort == "truth":
             return z3.Z3_get_bool_value(self._ref, value) == z3.Z3_L_TRUE
-        if variable.sort == "number" and z3.Z3_is_algebraic_number(self._ref, value):
+        if variable.sort in ("number", "fine") and z3.Z3_is_algebraic_number(self._ref, value):
             return z3.AlgebraicNumRef(value, self._context).approx(20).as_fraction()
         digits = z3.Z3_get_numeral_string(self._ref, value)
         if variable.sort != "label":

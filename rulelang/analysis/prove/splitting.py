@@ -34,5 +34,5 @@ def split_pieces(split: Split, source: Value) -> tuple[list[tuple[Path, Value]],
     if split.rest:
         rest = Unknown(list_of(TEXT), source.settings, [source], partial(piece, split.rest), null=failed)
         pieces.append((split.rest, rest))
-    failed.owner = (source, pieces[0][1])  # so that an example for the source is made of pieces
+    failed.owner = pieces[0][1]
     return pieces, any_of(failed, all_of(source.null, not split.allow_few))

@@ -9,15 +9,17 @@ from collections.abc import Callable, Iterable, Sequence
 from fractions import Fraction
 from typing import Any, Literal
 
-Sort = Literal["truth", "number", "whole", "label"]
+# A "fine" variable is whole too, but counts steps so small that Z3 would lose itself in searching among them.
+Sort = Literal["truth", "number", "whole", "fine", "label"]
 
 
 class Node:
-    __slots__ = ("operands", "operator")
+    __slots__ = ("made", "operands", "operator")
 
     def __init__(self, operator: str, *operands: "Term") -> None:
         self.operator = operator
         self.operands = operands
+        self.made: dict[tuple[Any, ...], Node] = {}  # the nodes in which it is the first operand that is one
 
 
 Term = Node | bool | int | Fraction | str
@@ -41,11 +43,20 @@ class Variable(Node):
         self.hopes: list[Term] = []
 
 
+def _node(first: Node, *parts: Any) -> Node:
+    """The one node of this operator and these operands. Arms that are alike then share most of their terms."""
+    if (node := first.made.get(parts)) is None:
+        node = first.made[parts] = Node(*parts)
+    return node
+
+
 def _joined(name: str, neutral: bool, terms: Iterable[Term]) -> Term:
-    kept = [term for term in terms if term is not neutral]
+    kept: dict[Any, None] = dict.fromkeys(terms)
     if (not neutral) in kept:
         return not neutral
-    return Node(name, *kept) if len(kept) > 1 else kept[0] if kept else neutral
+    kept.pop(neutral, None)
+    first: Term = next(iter(kept), neutral)
+    return _node(first, name, *kept) if isinstance(first, Node) and len(kept) > 1 else first
 
 
 def all_of(*terms: Term) -> Term:
@@ -59,7 +70,7 @@ def any_of(*terms: Term) -> Term:
 def no(term: Term) -> Term:
     if not isinstance(term, Node):
         return not term
-    return term.operands[0] if term.operator == "not" else Node("not", term)
+    return term.operands[0] if term.operator == "not" else _node(term, "not", term)
 
 
 def implies(premise: Term, conclusion: Term) -> Term:
@@ -69,7 +80,9 @@ def implies(premise: Term, conclusion: Term) -> Term:
 def pick(condition: Term, then: Term, otherwise: Term) -> Term:
     if not isinstance(condition, Node):
         return then if condition else otherwise
-    return then if then is otherwise else Node("if", condition, then, otherwise)
+    if isinstance(then, bool) or isinstance(otherwise, bool):
+        return any_of(all_of(condition, then), all_of(no(condition), otherwise))
+    return then if then is otherwise else _node(condition, "if", condition, then, otherwise)
 
 
 _BINARY: dict[str, Callable[[Any, Any], Any]] = {
@@ -84,8 +97,8 @@ _BINARY: dict[str, Callable[[Any, Any], Any]] = {
 
 
 def binary(name: str, left: Term, right: Term) -> Term:
-    if isinstance(left, Node) or isinstance(right, Node):
-        return Node(name, left, right)
+    if isinstance(first := left if isinstance(left, Node) else right, Node):
+        return _node(first, name, left, right)
     folded: Term = _BINARY[name](left, right)
     return folded
 
@@ -136,14 +149,15 @@ def variables_in(terms: Iterable[Term]) -> list[Variable]:
     return [node for node in nodes_in(terms, ()) if isinstance(node, Variable)]
 
 
-def evaluate(nodes: Sequence[Node], answer: Callable[[Variable], Any], values: dict[Node, Any]) -> None:
+def evaluate(nodes: Sequence[Node], answer: Callable[[Any], Any], values: dict[Node, Any]) -> None:
     """Add the value of each node, operands first, to `values`. None stands for one that is still open."""
+    known: Callable[[Any, Any], Any] = values.get
     for node in nodes:
         name = node.operator
-        if isinstance(node, Variable):
+        if not (operands := node.operands):
             values[node] = answer(node)
             continue
-        given = [values[operand] if isinstance(operand, Node) else operand for operand in node.operands]
+        given = [*map(known, operands, operands)]  # a constant stands for itself
         if name == "and":
             values[node] = False if False in given else None if None in given else True
         elif name == "or":

@@ -116,7 +116,7 @@ class Unknown(Value):
         else:
             outcome = self._outcome(scale, observed("label", 0))
         if scale != "date" and kind != "date":
-            sort: Sort = "truth" if scale == "boolean" else "number" if scale == "number" else "whole"
+            sort: Sort = "truth" if scale == "boolean" else "number" if scale == "number" else "fine"
             value = observed(sort, 1) if given is None else given
         if kind == "date" and given is not None:
             day = given
@@ -174,7 +174,6 @@ class Unknown(Value):
             return 0
         size = self.variable("whole", size_of)
         size.facts += [t.at_most(0, size), any_of(holds_others, same(size, 0))]
-        size.hopes.append(t.at_most(size, FOLLOWED_ITEMS))
         return size
 
     def _member(self, name: str) -> Value:

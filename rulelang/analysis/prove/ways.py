@@ -27,15 +27,11 @@ Chooses = st.Route | st.Case | st.Spawn
 # What stops a record: an arm that takes it, a record error, a `require`, the arm around, or a spawn.
 Role = Literal["takes", "fails", "requires", "encloses", "spawns"]
 
-# What follows a choice of more arms than this is first tried without regard to them.
-_MANY_ARMS = 64
-
 
 class Hurdle(NamedTuple):
     passed: Term
     role: Role
     span: Span
-    is_bulky: bool = False
 
 
 class Visit(NamedTuple):
@@ -43,6 +39,8 @@ class Visit(NamedTuple):
     hurdles: Sequence[Hurdle]
     tests: Sequence[Test]  # for each arm but `else`
     within: tuple[st.Arm, ...]  # the arms of routes that it stands in
+    source: Value | None  # a spawn's `value`
+    reads_now: bool  # here or before
 
 
 class Way:
@@ -83,7 +81,7 @@ class Ways:
             if len(path) == 1
         }
         self.visits: list[Visit] = []
-        self.without_error: list[Term] = []  # together: the record is no record error anywhere
+        self.errors: list[Hurdle] = []  # a record that passes these, whatever its way, is no record error
         self._block(program.body, Way(dict(self.fields), [], True, ()))
         self.reads_now = self._evaluator.reads_now
 
@@ -94,7 +92,7 @@ class Ways:
         for hurdle in hurdles:
             if hurdle.passed is not True:
                 if hurdle.role in ("fails", "requires"):
-                    self.without_error.append(implies(way.passed, hurdle.passed))
+                    self.errors.append(hurdle._replace(passed=implies(way.passed, hurdle.passed)))
                 way.hurdles.append(hurdle)
                 way.passed = all_of(way.passed, hurdle.passed)
 
@@ -178,7 +176,11 @@ class Ways:
         """Each arm with its test, and whether it is tried, if no test before it has failed."""
         choice = statement.choice
         tests = [self._evaluator.test(choice.whole_condition(arm), way.fields) for arm in choice.arms]
-        self.visits.append(Visit(statement, [*way.hurdles, *hurdles], tests, way.within))
+        evaluator = self._evaluator
+        source = evaluator.locals[statement.value_slot] if isinstance(statement, st.Spawn) else None
+        self.visits.append(
+            Visit(statement, [*way.hurdles, *hurdles], tests, way.within, source, evaluator.reads_now)
+        )
         arms: list[tuple[st.Arm, Test, Term]] = []
         none_held: Term = True
         tried: Term = True
@@ -188,10 +190,6 @@ class Ways:
             arms.append((arm, test, tried))
             none_held = all_of(none_held, no(test.holds))
         return [*arms, (choice.otherwise, Test(True), none_held)] if choice.otherwise else arms
-
-    def _pass_arms(self, way: Way, statement: Chooses, hurdles: list[Hurdle]) -> None:
-        is_bulky = len(statement.choice.arms) > _MANY_ARMS
-        self._pass(way, *[hurdle._replace(is_bulky=is_bulky) for hurdle in hurdles])
 
     def _route(self, route: st.Route, way: Way) -> None:
         hurdles, options = [], []
@@ -208,7 +206,7 @@ class Ways:
             if goes_on is not False:
                 gone_on = any_of(gone_on, taken)
                 options.append((taken, inner.fields))
-        self._pass_arms(way, route, hurdles)
+        self._pass(way, *hurdles)
         way.fields = self._merged(options, way.fields)
 
     def _values(self, arm: st.Arm, fields: Fields) -> tuple[list[tuple[Path, Value]], Term]:
@@ -228,7 +226,7 @@ class Ways:
             trouble = all_of(tried, any_of(fails, all_of(holds, value_fails)))
             hurdles.append(Hurdle(no(trouble), "fails", arm.site.span))
             options.append((all_of(tried, holds), values))
-        self._pass_arms(way, case, hurdles)
+        self._pass(way, *hurdles)
         if not case.choice.every:
             unmatched = self._with(way.fields, [(case.target, self._evaluator.null)])
             way.fields = self._merged([(when, self._with(way.fields, v)) for when, v in options], unmatched)
@@ -259,7 +257,7 @@ class Ways:
             held.append(holds)
         stays = spawn.keep_parent or (spawn.unmatched == "keep" and no(all_of(has_turn, any_of(*held))))
         goes_on = any_of(*made, all_of(is_parent, stays))
-        self._pass_arms(way, spawn, [Hurdle(goes_on, "spawns", spawn.site.span)])
+        self._pass(way, Hurdle(goes_on, "spawns", spawn.site.span))
         way.fields = self._merged(options, way.fields)
 
     def _share(self, unrounded: Value) -> Value:

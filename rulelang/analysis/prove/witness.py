@@ -1,6 +1,6 @@
 """Example records, and what the real interpreter does with them. Nothing is shown that it has not confirmed."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from datetime import date, datetime
 from typing import Any, NamedTuple
 
@@ -12,6 +12,7 @@ from rulelang.interpreter.expressions import Expressions
 from rulelang.interpreter.frame import Failure, Frame, Run
 from rulelang.interpreter.statements import Statements
 from rulelang.program import statements as st
+from rulelang.source import Span
 from rulelang.values.faults import Fault
 from rulelang.values.json_text import parse_json, to_json
 from rulelang.values.paths import Record, put, value_at
@@ -31,7 +32,9 @@ class Passage(NamedTuple):
 
 
 class Outcome(NamedTuple):
+    example: Example
     hits: frozenset[int]
+    stops: set[Span]  # the arms that it took, and where it failed
     passages: list[Passage]
     is_error: bool
 
@@ -80,10 +83,11 @@ class Witness:
         self._program = program
         self._params = params
         self.now = now
+        self.ever_taken: set[int | None] = set()  # arms, by any record so far
         self._watch = _Watch(Expressions(program.settings))
         self._interpreter = Interpreter(program, self._watch)
 
-    def example(self, settled: Settled, shown: frozenset[Input]) -> Example:
+    def example(self, settled: Settled, shown: Sequence[Input]) -> Example:
         """The record has no null but for the `shown` fields, which a reader would miss."""
         values = {each.place: filled(each, settled) for each in settled if not each.holders}
         nulls = {each.place for each in shown}
@@ -116,9 +120,12 @@ class Witness:
     def run(self, example: Example, choice: st.Choice, arm: st.Arm | None = None) -> Outcome:
         watch, run = self._watch, Run(example.now, {**self._params, **example.params})
         watch.choice, watch.arm, watch.passages = choice, arm, []
-        is_error = False
+        failed_at = []
         try:
             self._interpreter.deliveries(example.record, run)
-        except Failure:
-            is_error = True
-        return Outcome(frozenset(run.tally.hits), watch.passages, is_error)
+        except Failure as failure:
+            failed_at.append(failure.site)
+        hits = frozenset(run.tally.hits)
+        self.ever_taken.update(hits)
+        stops = {site.span for site in (*failed_at, *[self._program.arms[hit] for hit in hits])}
+        return Outcome(example, hits, stops, watch.passages, bool(failed_at))

@@ -1,0 +1,89 @@
+"""One question in; a record that the interpreter confirms, a proof that there is none, or neither, out."""
+
+from collections.abc import Callable, Sequence
+from datetime import datetime
+from typing import Literal, NamedTuple
+
+from rulelang.analysis.prove.deadline import Deadline
+from rulelang.analysis.prove.lineage import Lineage
+from rulelang.analysis.prove.problem import Problem
+from rulelang.analysis.prove.search import solutions
+from rulelang.analysis.prove.solver import Solver, TooHard
+from rulelang.analysis.prove.terms import Term
+from rulelang.analysis.prove.ways import Hurdle
+from rulelang.analysis.prove.witness import Outcome, Witness
+from rulelang.program.statements import Arm, Choice
+
+# A question starts with this many of its last hurdles, if it has more than _FEW_HURDLES.
+_FIRST_HURDLES = 2
+_FEW_HURDLES = 12
+_MOST_ROUNDS = 6  # before all the hurdles are taken in
+_SEARCHES = 3
+
+
+class Quest(NamedTuple):
+    """A record is sought that meets the goal and passes the hurdles."""
+
+    goal: Term
+    hurdles: Sequence[Hurdle]
+    choice: Choice  # the one to watch in the interpreter,
+    confirms: Callable[[Outcome], object]
+    arm: Arm | None = None  # and the arm in it
+    shown: Sequence[Term] = ()  # the example should have values for the inputs of these
+
+
+class Answer(NamedTuple):
+    verdict: Literal["shown", "impossible", "unconfirmed", "too hard"]
+    hurdles: Sequence[Hurdle] = ()  # enough of them to make it impossible
+    outcome: Outcome | None = None
+
+
+class Finder:
+    def __init__(self, solver: Solver, witness: Witness, now: datetime, deadline: Deadline) -> None:
+        self._solver = solver
+        self._witness = witness
+        self._today = now.replace(hour=0, minute=0, second=0, microsecond=0)
+        self._deadline = deadline
+
+    def answer(self, quest: Quest, needs_example: bool = True) -> Answer:
+        """Most hurdles have nothing to do with a question, so they join it only as they stop real records."""
+        hurdles = quest.hurdles[-_FIRST_HURDLES:]
+        try:
+            for _ in range(_MOST_ROUNDS if len(quest.hurdles) > _FEW_HURDLES else 0):
+                answer = self._ask(quest, hurdles, 1, is_partial=True)
+                if answer.verdict != "unconfirmed":
+                    return answer
+                stops, known = answer.outcome.stops if answer.outcome else (), set(hurdles)
+                # The arm around it, or a spawn, stops a record by not taking it.
+                missed = [
+                    each
+                    for each in quest.hurdles
+                    if (each.span in stops or each.role in ("encloses", "spawns")) and each not in known
+                ]
+                if not missed or not answer.outcome:
+                    break
+                hurdles = [*hurdles, *missed]
+            return self._ask(quest, quest.hurdles, _SEARCHES if needs_example else 0, is_partial=False)
+        except TooHard:
+            return Answer("too hard")
+
+    def _ask(self, quest: Quest, hurdles: Sequence[Hurdle], searches: int, is_partial: bool) -> Answer:
+        outcome = None
+        with self._solver.scope():
+            problem = Problem(self._solver, [quest.goal, *[hurdle.passed for hurdle in hurdles]])
+            if not problem.allows():
+                return Answer("impossible", hurdles)
+            # Of a list, one item is enough to show.
+            inputs = Lineage(quest.shown).inputs
+            shown = [
+                each for each in inputs if not any(isinstance(step, int) and step for step in each.place)
+            ]
+            for settled in (
+                solutions(problem, shown, self._today, self._deadline, searches) if searches else ()
+            ):
+                outcome = self._witness.run(self._witness.example(settled, shown), quest.choice, quest.arm)
+                if quest.confirms(outcome):
+                    return Answer("shown", outcome=outcome)
+                if is_partial:
+                    break
+        return Answer("unconfirmed", outcome=outcome)

@@ -1,0 +1,60 @@
+"""What is true of a natural example. A hope steers the search, and is given up if it stands in the way."""
+
+from collections.abc import Collection, Sequence
+from datetime import datetime
+
+from rulelang.analysis.prove.problem import Problem
+from rulelang.analysis.prove.readings import DAY, instant_of
+from rulelang.analysis.prove.terms import Node, Term, any_of, at_most, implies, no, within
+from rulelang.analysis.prove.unknowns import FOLLOWED_ITEMS, Input, Unknown
+
+_NEAR_DAYS = 400
+
+
+def hopes_for(problem: Problem, shown: Collection[Input], today: datetime) -> list[Node]:
+    """The most important first. The problem takes in their variables."""
+    present = [no(each.null) for each in shown]
+    problem.include(present)
+    ordinary: list[Term] = []
+    done = 0
+    while done < len(problem.variables):
+        fresh, done = problem.variables[done:], len(problem.variables)
+        owners = dict.fromkeys(each.owner for each in fresh if isinstance(each.owner, Unknown))
+        ordinary += [hope for each in owners for hope in each.hopes] + [
+            hope for each in fresh for hope in each.hopes
+        ]
+        problem.include(ordinary)
+    inputs = dict.fromkeys(each.owner for each in problem.variables if isinstance(each.owner, Input))
+    modest = [hope for each in inputs for hope in _modest(each, problem.nodes, today)]
+    problem.include(modest)
+    return [hope for hope in dict.fromkeys([*ordinary, *present, *modest]) if isinstance(hope, Node)]
+
+
+def _modest(value: Input, used: Collection[Node], today: datetime) -> list[Term]:
+    """Short lists with no nulls in them, numbers that are not negative, and times that are near."""
+    number, time = value.reading("number").value, value.reading("time")
+    midnight = instant_of(today)
+    wishes = [
+        (number, at_most(0, number)),
+        (time.value, within(time.value, midnight - _NEAR_DAYS * DAY, midnight + _NEAR_DAYS * DAY)),
+        (time.day, within(time.day, midnight // DAY - _NEAR_DAYS, midnight // DAY + _NEAR_DAYS)),
+        *[(value.size(), at_most(value.size(), most)) for most in range(FOLLOWED_ITEMS, 0, -1)],
+    ]
+    hopes = [any_of(value.null, hope) for variable, hope in wishes if variable in used]
+    if not value.parts:
+        hopes.append(no(value.is_a("list", "record")))
+    if isinstance(position := value.place[-1], int):
+        there, _ = value.holders[-1].entries().first[position]
+        hopes.append(implies(there, no(value.null)))
+    return hopes
+
+
+def within_reach(problem: Problem, firm: Sequence[Term], hopes: Sequence[Node]) -> list[Node] | None:
+    """The hopes that can hold along with the firm terms, or None if not even those can."""
+    kept = list(hopes)
+    while not problem.allows(assumed := [*firm, *kept]):
+        culprits = set(problem.culprits(assumed))
+        if (least := next((hope for hope in reversed(kept) if hope in culprits), None)) is None:
+            return None
+        kept.remove(least)
+    return kept
