@@ -70,7 +70,7 @@ class ParquetWriter(ArrowWriter):
             while rows > 1 and rest.slice(0, rows).nbytes > _GROUP_BYTES:
                 rows //= 2
             self._parquet.write_table(rest.slice(0, rows).combine_chunks())
-            rest = rest.slice(rows) if rows < len(rest) else self.schema.empty_table()
+            rest = rest.slice(rows) if rows < len(rest) else rest.from_batches([], self.schema)
         self.tables = [rest]
 
 

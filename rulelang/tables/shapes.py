@@ -16,7 +16,7 @@ from rulelang.values.numbers import tidy
 # Only literals that cannot be at fault. Any other stays part of the shape, as do a blank text and digits
 # that could be a date with no quotes.
 _split = re.compile(
-    r"""("(?=[^"]*\w)[^"\\\n]*+"|(?<!')'(?=[^']*\w)[^'\\\n]*+'(?!')"""
+    r"""(?=["'0-9])("(?=[^"]*\w)[^"\\\n]*+"|(?<!')'(?=[^']*\w)[^'\\\n]*+'(?!')"""
     r"|(?<![\w.])(?<![0-9][-/])[0-9]{1,50}+(?:\.[0-9]{1,50}+)?+[mM]?+(?![\w.]|[-/][0-9]))"
 ).split
 
@@ -64,8 +64,11 @@ class Template:
             (first, after), (last, beyond) = self._relative(part.start), self._relative(part.end)
             return lambda source, starts, _: Span(source, starts[first] + after, starts[last] + beyond)
         if id(part) in self._literals:
-            (number, make), span = self._literals[id(part)], self._builder(part.span)
-            return lambda source, starts, values: make(span(source, starts, values), values[number])
+            number, make = self._literals[id(part)]
+            (first, after), (last, beyond) = self._relative(part.span.start), self._relative(part.span.end)
+            return lambda source, starts, values: make(
+                Span(source, starts[first] + after, starts[last] + beyond), values[number]
+            )
         if not isinstance(part, tuple) and not hasattr(part, "span"):
             return lambda *_: part
         parts = list(part if isinstance(part, tuple) else astuple(part))

@@ -103,6 +103,11 @@ def test_a_number_that_does_not_fit_its_column_is_an_error_and_never_rounded(run
     assert pq.read_table("o.parquet")["n"].to_pylist() == [1]
 
 
+def test_a_column_has_room_for_a_quotient_times_a_rate(run):
+    run("input { a: number }  set v = a / 3 * 0.19", "in.csv", "a\n1\n", "-o", "o.parquet")
+    assert pq.read_table("o.parquet")["v"].to_pylist() == [Decimal("0.06333333333333333327")]
+
+
 def test_json_values_choose_the_type_that_holds_them_all(run):
     done = run(PASS, "in.jsonl", '{"a":1,"b":[1.5],"c":1}\n{"a":2,"b":[],"c":"x"}\n', "-o", "o.parquet")
     assert pq.read_table("o.parquet").to_pydict() == {"a": [1, 2], "b": [[1.5], []], "c": ["1", "x"]}

@@ -35,7 +35,9 @@ def test_a_table_that_is_written_and_read_back_is_unchanged(name, table):
     writer = formats()[name].writer(file, Shape(tuple(Field(name, TEXT) for name in names)))
     writer.write(Piece([writer.row(row) for row in rows]))
     writer.finish()
-    input = formats()[name].open(Stream(name, io.BytesIO(file.getvalue()), file.tell()), Saved(), names)
+    # A file of one column does not show its delimiter.
+    saved = Saved(getattr(writer, "delimiter", None) if len(names) == 1 else None)
+    input = formats()[name].open(Stream(name, io.BytesIO(file.getvalue()), file.tell()), saved, names)
     assert [record for batch in input.batches(input.columns) for record in batch.records()] == rows
 
 

@@ -61,6 +61,17 @@ def test_a_short_first_row_is_a_title_only_above_what_is_plainly_a_header(run, d
     assert run(PASS, "in.csv", data).out == out
 
 
+def test_a_title_that_holds_the_one_name_that_the_rules_read_is_no_header(run):
+    done = run("require region is not null", "in.csv", "Region;EU\nregion;city;n\nEU;Oslo;1\n")
+    assert done.out == "region;city;n\nEU;Oslo;1\n"
+
+
+def test_a_record_that_holds_the_one_name_that_the_rules_read_is_no_header(run):
+    done = run("require total > 0", "in.csv", "item,amount\na,1\nb,2\nTotal,3\n")
+    assert done.status == 2
+    assert "in.csv has no field `total`" in done.err
+
+
 @pytest.mark.parametrize(
     ("data", "flags"),
     [

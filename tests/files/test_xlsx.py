@@ -47,6 +47,11 @@ def test_the_sheet_is_the_first_that_holds_the_fields_or_the_one_named(run):
     assert "did you mean `New`?" in run(PASS, "in.xlsx", data, "--to", "csv", "--sheet", "new").err
 
 
+def test_a_cover_sheet_is_passed_over_when_the_rules_read_no_field(run):
+    data = workbook(Cover=[["Exported today"]], Data=[["a"], [1]], More=[["b"], [2]])
+    assert run(PASS, "in.xlsx", data, "--to", "csv").out == "a\n1\n"
+
+
 def test_a_wrong_stored_size_cuts_no_row_off(run):
     source, changed = zipfile.ZipFile(io.BytesIO(workbook(S=[["a", "b"], [1, 2], [3, 4]]))), io.BytesIO()
     assert b'"A1:B3"' in source.read("xl/worksheets/sheet1.xml")

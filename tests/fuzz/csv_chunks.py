@@ -12,7 +12,7 @@ MOSTLY_SYNTAX = (b'""",,;\t|\r\n\n  aa1' * 15)[:240] + b"sep=\0\xef\xbb\xbf\xc3\
 
 
 def check(data):
-    delimiter, sizes, text = ",;\t|"[len(data) % 4], [byte % 9 + 1 for byte in data[:8]]
+    delimiter, sizes = ",;\t|"[len(data) % 4], [byte % 9 + 1 for byte in data[:8]]
     text = data[8:].translate(MOSTLY_SYNTAX)
     read("csv", text)
     # The header comes in a block of its own, as finding it looks at all that a pipe has sent so far.

@@ -30,7 +30,9 @@ class ArrowBatch(Batch):
     def natives(self, positions: Sequence[int]) -> Any:
         import pyarrow as pa
 
-        return self.table.take(pa.array(positions, pa.int64()))
+        return self.table.take(
+            positions if isinstance(positions, pa.Array) else pa.array(positions, pa.int64())
+        )
 
 
 class ArrowInput(Input):
@@ -129,4 +131,5 @@ class ArrowWriter(Writer):
     def table(self) -> Any:
         import pyarrow as pa
 
-        return pa.concat_tables(self.tables) if self.tables else self.schema.empty_table()
+        # Not `empty_table`, which imports pandas where that is installed.
+        return pa.concat_tables(self.tables) if self.tables else pa.Table.from_batches([], self.schema)

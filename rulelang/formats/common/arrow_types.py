@@ -16,6 +16,8 @@ from rulelang.values.numbers import DIVISION_PLACES, ZERO, places_of, rounded
 from rulelang.values.types import Type
 
 PRECISION = 38
+# Room for a quotient times a rate, which leaves 14 digits before the point.
+_MOST_PLACES = 24
 MOMENT = pa.timestamp("us", "UTC")
 
 _SCALARS = {
@@ -85,7 +87,7 @@ def arrow_type(type: Type) -> Any:
     """The column type for values of this type, or None if only the values can tell."""
     if type.kind == "number":
         return pa.decimal128(
-            PRECISION, DIVISION_PLACES if type.scale is None else min(type.scale, DIVISION_PLACES)
+            PRECISION, DIVISION_PLACES if type.scale is None else min(type.scale, _MOST_PLACES)
         )
     if type.kind == "list":
         item = arrow_type(type.item or types.ANY)

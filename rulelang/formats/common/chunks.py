@@ -52,7 +52,8 @@ class Chunks:
             line = self.line + line_count(self.pending + block[: getattr(error, "start", 0)])
             raise EncodingError(
                 f"{self.name}: line {line} is not in the encoding {self._encoding.upper()}",
-                "name the file's encoding, as in --encoding cp1252 or --encoding utf-16",
+                "name the file's encoding, as in --encoding cp1252 or --encoding utf-16; "
+                "if it is packed or no text, see --from",
             ) from None
         self._started |= bool(text)
 

@@ -34,19 +34,29 @@ def find_header(rows: Sequence[Row], saved: Saved, wanted: Sequence[str]) -> int
     filled = [position for position, row in enumerate(rows) if width(row)]
     if not filled or not saved.has_header:
         return next(iter(filled), None)
-    best, most = None, 0
-    for position in filled if wanted else ():
-        if (count := held(rows[position], wanted)) > most:
-            best, most = position, count
-        if count == len(wanted):
-            break
-    return _below_titles(rows, filled) if best is None else best
-
-
-def _below_titles(rows: Sequence[Row], filled: list[int]) -> int:
-    """With no name to go by, short rows at the top are titles where they or the next row show it."""
     widths = Counter(width(rows[position]) for position in filled)
     usual = max(widths, key=lambda cells: (widths[cells], cells))
+    best, most = None, (0, False)
+    for position in filled if wanted else ():
+        count, is_wide = held(rows[position], wanted), width(rows[position]) >= usual
+        # One name alone may be a title's (`Region: EU`), or a record's (`Total`).
+        if count == 1 and position and _goes_on(rows[position - 1], rows[position]):
+            continue
+        if count and (count, is_wide) > most:
+            best, most = position, (count, is_wide)
+        if most == (len(wanted), True):
+            break
+    return _below_titles(rows, filled, usual) if best is None else best
+
+
+def _goes_on(above: Row, row: Row) -> bool:
+    """Whether a row continues a column of numbers or dates, as no header does."""
+    pairs = zip(above, row, strict=False)
+    return width(above) >= width(row) and any(_is_figure(upper) and _is_figure(cell) for upper, cell in pairs)
+
+
+def _below_titles(rows: Sequence[Row], filled: list[int], usual: int) -> int:
+    """With no name to go by, short rows at the top are titles where they or the next row show it."""
     first_wide = next(position for position in filled if width(rows[position]) >= usual)
     names, below = rows[first_wide], [rows[position] for position in filled if position > first_wide]
     set_apart = first_wide > 0 and not width(rows[first_wide - 1])

@@ -66,9 +66,11 @@ class Workbook(Grid):
             texts = [[to_text(cell) for cell in row] for row in head]
             position = find_header(texts, saved, wanted)
             merit = -1 if position is None else held(texts[position], wanted)
+            if position is not None and not wanted:  # a sheet with records goes before a cover sheet
+                merit = any(map(width, texts[position + saved.has_header :]))
             if best is None or merit > best[0]:
                 best, self._rows = (merit, title, texts, position), chain(head, rows)
-            if merit == len(wanted):
+            if merit == max(len(wanted), 1):
                 break
         assert best is not None
         return best[1:]
