@@ -30,7 +30,7 @@ class Unreadable(Fault):
 
 
 class Misspelled(Fault):
-    """The value looks like one, but not as the settings or limits say: `==` fails, and `is number` is false."""
+    """It looks like one, but the settings or limits rule it out: `==` fails, and `is number` is false."""
 
 
 class NeedsSetting(Fault):

@@ -119,6 +119,7 @@ def _untimed_length(outline: str) -> int:
         return -1
     repeats = len(re.findall(r"[*+]|\{\d*,", plain))
     steps = _UNTIMED_STEPS >> min(plain.count("?") + plain.count("|"), 64)
+    steps //= max([1, *map(int, re.findall(r"\{(\d{1,12})", plain))])  # `.{5000}` costs that at each place
     return int(steps ** (1 / (repeats + 1))) - 1
 
 

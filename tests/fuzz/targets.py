@@ -41,8 +41,10 @@ def rules(text, table=b"k,v\n5,1\n"):
         run = Run(EPOCH, {name: param.default for name, param in checked.result.params.items()})
         for record in RECORDS:
             try:
-                for port, fields in interpreter.apply(record, run):
-                    assert port in checked.result.ports and to_json(fields)
+                for port, fields in interpreter.deliveries(record, run):
+                    laid_out = interpreter.layout.names(tuple(record))[port]
+                    assert all(name in laid_out or value is None for name, value in fields.items())
+                    assert to_json(fields)
             except Failure as failure:
                 assert failure.message
 

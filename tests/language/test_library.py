@@ -20,4 +20,5 @@ def test_the_examples_of_a_declaration_hold(declared):
 def test_the_suite_uses_every_function_and_operator():
     cases = "".join(path.read_text("utf-8") for path in Path(__file__).parent.glob("cases/*.toml"))
     assert [name for name in FUNCTIONS if not re.search(rf"\b{name}\(", cases)] == []
-    assert [name for name in OPERATORS if f" {name} " not in cases] == ["shift"]  # spelled `+ 3 days`
+    spelled = OPERATORS.keys() - {"shift"}  # which reads `+ 3 days`
+    assert [name for name in spelled if not re.search(rf" {re.escape(name)}\s", cases)] == []

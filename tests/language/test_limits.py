@@ -104,3 +104,8 @@ def test_like_takes_no_time_over_many_wildcards():
 def test_spawns_count_together_towards_the_limit(monkeypatch):
     monkeypatch.setattr(limits, "SPAWNED", 100)
     assert "spawns more than the limit" in result("spawn x from a, b " * 40, a=1, b=2)
+
+
+def test_a_counted_repeat_over_long_text_has_the_time_limit(monkeypatch):
+    monkeypatch.setattr(limits, "MATCH_SECONDS", 0.01)
+    assert "time limit" in result("set x = a matches /[ab]{5000}[cd]/", a="a" * 1_000_000)
