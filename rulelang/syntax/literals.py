@@ -21,6 +21,7 @@ TOO_LARGE = Message(
 SUFFIX = Message(
     "syntax", "a number takes no `m` here", "numbers are exact decimals already: write `{digits}`"
 )
+THOUSANDS = Message("syntax", "this comma makes two numbers", "write thousands with no comma, as in `1000`")
 BARE_DATE = Message("syntax", "without quotes, `{date}` is arithmetic", 'write a date as "{example}"')
 
 _bare_date = re.compile(
@@ -41,6 +42,10 @@ def number(span: Span, faults: list[Diagnostic]) -> nodes.Expression:
     digits = span.text.rstrip("mM")
     if span.source.cell is None and digits != span.text:
         faults.append(SUFFIX.at(span, digits=digits, fix=Edit(span, digits)))
+    before = span.source.text[max(span.start - 2, 0) : span.start]
+    if digits.partition(".")[0] == "000" and re.fullmatch(r"\d,", before):
+        comma = Span(span.source, span.start - 1, span.start)
+        faults.append(THOUSANDS.at(comma, fix=Edit(comma, "")))
     try:
         return nodes.Literal(span, tidy(from_digits(digits)))
     except Fault:
