@@ -1,5 +1,6 @@
 """`rulelang prove`."""
 
+import gc
 import sys
 from collections import Counter
 from typing import Any
@@ -49,6 +50,8 @@ def command(rules: tuple[str, ...], timeout: float, report_format: str, **flags:
     RULES are files, or folders that hold .rules files.
     """
     programs = [options.load_rules(path, flags).program for path in rules_files(rules)]
+    # A large table makes a million terms that live to the end, and each collection would walk them all.
+    gc.set_threshold(200_000)
     findings: list[Finding] = []
     for program in programs:
         params = read_params(program, flags["params"])

@@ -1,12 +1,11 @@
 """A typed program in; its dead arms, gaps and overlaps out. Z3 loads only when `prove` is called.
 
-It is never wrong, for two reasons. The formulas admit every real record, so an arm that they rule out is dead.
-And an example is shown only after the interpreter has done with it what the finding says. What is neither
-ruled out nor shown is reported as undecided.
+It is never wrong, for two reasons. The formulas admit every real record, so an arm that they rule out is
+dead. And an example is shown only after the interpreter has done with it what the finding says. What is
+neither ruled out nor shown is reported as undecided.
 
-    ways, expressions     follow the program, with values (values, unknowns, built) that are terms for the solver
-    questions, problem    put one question to it
-    search, guesses       turn its answer into a record, which witness runs
+`model` turns the program into formulas, `finder` puts one question about them to the solver, and `examples`
+turns the solver's answer into a record.
 """
 
 from collections.abc import Mapping
@@ -33,8 +32,8 @@ def prove(
 ) -> list[Finding]:
     """The findings, in the order of the source, as far as they are made within `seconds`.
 
-    An arm is dead only if it is so for every value of the params and of `now`, but for those given here, which
-    must have their types. With `dead_only` there is no other kind of finding. Threads may call this at once.
+    An arm is dead only if it is so for every value of the params and of `now`, but for those given here,
+    which must have their types. With `dead_only` there is no other kind of finding. It is safe in threads.
     """
     from rulelang.analysis.prove import messages
     from rulelang.analysis.prove.prover import Prover

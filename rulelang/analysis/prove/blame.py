@@ -2,10 +2,10 @@
 
 from collections.abc import Sequence
 
+from rulelang.analysis.prove.model.terms import Term
+from rulelang.analysis.prove.model.ways import Hurdle
 from rulelang.analysis.prove.problem import Problem
 from rulelang.analysis.prove.solver import Solver, TooHard
-from rulelang.analysis.prove.terms import Term
-from rulelang.analysis.prove.ways import Hurdle
 
 # Past this many causes it is not worth a question for each to learn whether it is needed.
 _MOST_TRIMMED = 24

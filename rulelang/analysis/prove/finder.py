@@ -5,13 +5,13 @@ from datetime import datetime
 from typing import Literal, NamedTuple
 
 from rulelang.analysis.prove.deadline import Deadline
-from rulelang.analysis.prove.lineage import Lineage
+from rulelang.analysis.prove.examples.lineage import Lineage
+from rulelang.analysis.prove.examples.search import solutions
+from rulelang.analysis.prove.examples.witness import Outcome, Witness
+from rulelang.analysis.prove.model.terms import Term
+from rulelang.analysis.prove.model.ways import Hurdle
 from rulelang.analysis.prove.problem import Problem
-from rulelang.analysis.prove.search import solutions
 from rulelang.analysis.prove.solver import Solver, TooHard
-from rulelang.analysis.prove.terms import Term
-from rulelang.analysis.prove.ways import Hurdle
-from rulelang.analysis.prove.witness import Outcome, Witness
 from rulelang.program.statements import Arm, Choice
 
 # A question starts with this many of its last hurdles, if it has more than _FEW_HURDLES.
@@ -66,6 +66,13 @@ class Finder:
             return self._ask(quest, quest.hurdles, _SEARCHES if needs_example else 0, is_partial=False)
         except TooHard:
             return Answer("too hard")
+
+    def rules_out(self, goal: Term) -> bool:
+        try:
+            with self._solver.scope():
+                return not Problem(self._solver, [goal]).allows()
+        except TooHard:
+            return False
 
     def _ask(self, quest: Quest, hurdles: Sequence[Hurdle], searches: int, is_partial: bool) -> Answer:
         outcome = None

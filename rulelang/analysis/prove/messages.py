@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from rulelang.analysis.prove.ways import Chooses, Hurdle, Role
+from rulelang.analysis.prove.model.ways import Chooses, Hurdle, Role
 from rulelang.diagnostics import Diagnostic
 from rulelang.program import statements as st
 from rulelang.source import Span
@@ -53,7 +53,7 @@ def _arms(spans: Sequence[Span], beside: Span) -> str:
 
 
 def dead_arm(arm: st.Arm, is_else: bool, causes: Sequence[Hurdle], is_cut_off: bool) -> Diagnostic:
-    """`causes` are enough to stop each record for which the arm holds; if it `is_cut_off`, any record at all."""
+    """`causes` stop each record that fits the arm or, if it `is_cut_off`, any record at all."""
     span = arm.site.span
     start = f"this {'`else`' if is_else else _noun(span)} can never be taken"
     if not causes:
@@ -65,7 +65,7 @@ def dead_arm(arm: st.Arm, is_else: bool, causes: Sequence[Hurdle], is_cut_off: b
             together = " together" * (role == "takes" and len(spans) > 1)
             reasons.append(reason.format(arms=_arms(spans, span) + together, lines=_places(spans, span)))
             hints.append(hint)
-    records = "every record" if is_else or is_cut_off else "every record that it would take"
+    records = "every record" if is_else or is_cut_off else "every record that fits it"
     hint = "remove it" if is_else and not is_cut_off else hints[0]
     return Diagnostic("error", "dead-arm", f"{start}: {records} {', or '.join(reasons)}", span, hint)
 
@@ -79,7 +79,9 @@ def gap(statement: st.Route | st.Case) -> Diagnostic:
             f"their `{'.'.join(statement.target)}` is {'an empty list' if statement.choice.every else 'null'}"
         )
     hint = f"add {'a row' if table else 'an arm'} for them, or an `else` that says what is meant"
-    return Diagnostic("warning", "gap", f"{takers} takes some records, so {fate}", statement.site.span, hint)
+    if isinstance(statement, st.Case) and statement.choice.every:
+        hint = "if every record should get a value, add an arm or an `else`"
+    return Diagnostic("warning", "gap", f"some records fit {takers}, so {fate}", statement.site.span, hint)
 
 
 def overlap(statement: Chooses, arm: st.Arm, others: Sequence[st.Arm], is_last_shown: bool) -> Diagnostic:

@@ -4,8 +4,7 @@ from collections.abc import Collection, Iterator, Sequence
 from itertools import combinations
 from math import ceil, floor
 
-from rulelang.analysis.prove.solver import Model, Solver
-from rulelang.analysis.prove.terms import (
+from rulelang.analysis.prove.model.terms import (
     Node,
     Term,
     Variable,
@@ -17,9 +16,10 @@ from rulelang.analysis.prove.terms import (
     nodes_in,
     same,
 )
-from rulelang.analysis.prove.text_tests import WHOLE, TextTest, spellings
-from rulelang.analysis.prove.unknowns import Input, Unknown
-from rulelang.analysis.prove.values import Value, World
+from rulelang.analysis.prove.model.text_tests import WHOLE, TextTest, spellings
+from rulelang.analysis.prove.model.unknowns import Input, Unknown
+from rulelang.analysis.prove.model.values import Value, World
+from rulelang.analysis.prove.solver import Model, Solver
 from rulelang.values.settings import Settings, spelled
 
 _MOST_CUTS = 24
@@ -123,7 +123,7 @@ class Problem:
 def _consequences(
     text: Unknown, whole: TextTest, form: str, variables: Collection[Variable]
 ) -> Iterator[tuple[Term, Variable, Term]]:
-    """The value of each variable that is settled if the text has this form, and a further premise for that."""
+    """Each variable that is settled if the text has this form, between a further premise and its value."""
     for test, answer in text.tests.items():
         if answer in variables and test.ignoring_case >= whole.ignoring_case:
             yield True, answer, test.on_form(form) if whole.ignoring_case else test.on(form)

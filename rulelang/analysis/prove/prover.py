@@ -9,20 +9,21 @@ from typing import Any
 from rulelang.analysis.prove import messages
 from rulelang.analysis.prove.blame import blame
 from rulelang.analysis.prove.deadline import Deadline
+from rulelang.analysis.prove.examples.hunches import Hunches
+from rulelang.analysis.prove.examples.witness import Example, Outcome, Witness
 from rulelang.analysis.prove.finder import Answer, Finder, Quest
 from rulelang.analysis.prove.findings import Finding
-from rulelang.analysis.prove.hunches import Hunches
+from rulelang.analysis.prove.model.terms import Term, any_of
+from rulelang.analysis.prove.model.ways import Ways
 from rulelang.analysis.prove.questions import Questions
 from rulelang.analysis.prove.solver import Solver
-from rulelang.analysis.prove.terms import Term
-from rulelang.analysis.prove.ways import Ways
-from rulelang.analysis.prove.witness import Example, Outcome, Witness
 from rulelang.diagnostics import Diagnostic
 from rulelang.interpreter.frame import Run
 from rulelang.program import statements as st
 from rulelang.values.convert import exported
 
 MOST_OVERLAPS = 50  # in one choice
+_BATCH = 24
 _SHOWN_ARMS = 20  # the example of a gap has values for the fields that this many of the arms read
 
 
@@ -88,7 +89,7 @@ class Prover:
                     arrivals = [answer.outcome.example, *arrivals[-1:]]
 
     def _is_plainly_taken(self, choice: st.Choice, arm: st.Arm, arrivals: Sequence[Example]) -> bool:
-        """Whether an earlier example took the arm, or one of these does once it is fitted to the condition."""
+        """Whether an earlier example took the arm, or one of these does once it is fitted to it."""
         self._deadline.remaining()
         for example in arrivals:
             if arm.id not in self._witness.ever_taken:
@@ -98,7 +99,7 @@ class Prover:
 
     def _taking(self, questions: Questions, position: int, proofs_only: bool) -> Answer:
         arm = questions.choice.all_arms[position]
-        hurdles = [*questions.visit.hurdles, *questions.hurdles(position)]
+        hurdles = questions.hurdles(position)
         quest = Quest(questions.holds(position), hurdles, questions.choice, lambda run: arm.id in run.hits)
         return self._finder.answer(quest, needs_example=not proofs_only)
 
@@ -123,7 +124,7 @@ class Prover:
                 yield from self._overlaps(questions)
 
     def _gap(self, questions: Questions, statement: st.Route | st.Case) -> Iterator[Finding]:
-        hurdles = [*questions.visit.hurdles, *questions.hurdles(questions.last)]
+        hurdles = questions.hurdles(questions.last)
         quest = Quest(True, hurdles, questions.choice, _falls_through)
         answer = self._to_show(questions, quest, [test.holds for test in questions.visit.tests[:_SHOWN_ARMS]])
         if answer.verdict == "shown" and answer.outcome:
@@ -133,13 +134,11 @@ class Prover:
 
     def _overlaps(self, questions: Questions) -> Iterator[Finding]:
         choice, count = questions.choice, 0
-        for position, arm in enumerate(choice.arms):
-            self._deadline.remaining()
-            if arm.id in self._dead or not (peers := questions.peers(position)):
-                continue
-            hurdles = [*questions.visit.hurdles, *questions.hurdles(position, may_share=True)]
+        for position, shared in self._suspects(questions):
+            arm = choice.arms[position]
+            hurdles = questions.hurdles(position, may_share=True)
             sharers = partial(_sharers, arm, choice.every)
-            quest = Quest(questions.shared(position, peers), hurdles, choice, sharers, arm)
+            quest = Quest(shared, hurdles, choice, sharers, arm)
             answer = self._to_show(questions, quest, [questions.holds(position)])
             if answer.verdict == "impossible":
                 continue
@@ -152,6 +151,14 @@ class Prover:
                 yield Finding(messages.undecided_overlap(arm, answer.verdict == "too hard"))
             if count == MOST_OVERLAPS:
                 return
+
+    def _suspects(self, questions: Questions) -> Iterator[tuple[int, Term]]:
+        """The arms that may hold along with an earlier one, and when. One question clears a whole batch."""
+        live = [at for at, arm in enumerate(questions.choice.arms) if arm.id not in self._dead]
+        for start in range(0, len(live), _BATCH):
+            batch = [(at, questions.shared(at)) for at in live[start : start + _BATCH]]
+            if not self._finder.rules_out(any_of(*[shared for _, shared in batch])):
+                yield from [(at, shared) for at, shared in batch if shared is not False]
 
     def _to_show(self, questions: Questions, quest: Quest, conditions: list[Term]) -> Answer:
         """An example with values for the fields of these conditions and, if it can be, no error later on."""

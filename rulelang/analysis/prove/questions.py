@@ -1,12 +1,12 @@
 """The three questions about one choice, as formulas: is an arm taken, is there a gap, do arms overlap."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from functools import cached_property
 
-from rulelang.analysis.prove.comparing import Test
+from rulelang.analysis.prove.model.comparing import Test
+from rulelang.analysis.prove.model.terms import Term, all_of, any_of, no
+from rulelang.analysis.prove.model.ways import Hurdle, Visit
 from rulelang.analysis.prove.rivals import Rivals
-from rulelang.analysis.prove.terms import Term, all_of, any_of, no
-from rulelang.analysis.prove.ways import Hurdle, Visit
 
 
 class Questions:
@@ -26,22 +26,19 @@ class Questions:
         is_keyed = self.choice.keys and position < self.last
         return self._rivals.before(position) if is_keyed else range(position)
 
-    def peers(self, position: int) -> list[int]:
-        """The rivals that it could overlap. Under `match: best`, rank decides between the others."""
-        arms = self.choice.arms
-        return [rival for rival in self.rivals(position) if arms[rival].rank == arms[position].rank]
-
     def holds(self, position: int) -> Term:
         holds, fails = self.visit.tests[position] if position < self.last else Test(True)
         return all_of(no(fails), holds)
 
-    def shared(self, position: int, peers: Iterable[int]) -> Term:
-        """Whether the arm holds along with one of these."""
+    def shared(self, position: int) -> Term:
+        """Whether the arm holds along with a peer: a rival of its own rank, as `match: best` ranks rows."""
+        arms = self.choice.arms
+        peers = [rival for rival in self.rivals(position) if arms[rival].rank == arms[position].rank]
         return all_of(self.holds(position), any_of(*map(self.holds, peers)))
 
     def hurdles(self, position: int, may_share: bool = False) -> list[Hurdle]:
-        """What a record must pass in this choice to try the arm. If it `may_share`, peers may hold too."""
-        arms, found = self.choice.arms, []
+        """What a record must pass to try the arm. If it `may_share`, peers may hold too."""
+        arms, found = self.choice.arms, list(self.visit.hurdles)
         for rival in self.rivals(position):
             (holds, fails), span = self.visit.tests[rival], arms[rival].site.span
             is_peer = position < self.last and arms[rival].rank == arms[position].rank
@@ -50,9 +47,3 @@ class Questions:
             if fails is not False and (self.choice.every or not may_share):
                 found.append(Hurdle(no(fails), "fails", span))
         return found
-
-    def taken(self, position: int) -> list[Term]:
-        return [
-            self.holds(position),
-            *[each.passed for each in (*self.visit.hurdles, *self.hurdles(position))],
-        ]

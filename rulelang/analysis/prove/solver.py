@@ -8,7 +8,7 @@ from typing import Any
 import z3
 
 from rulelang.analysis.prove.deadline import Deadline
-from rulelang.analysis.prove.terms import Node, Term, Variable, nodes_in
+from rulelang.analysis.prove.model.terms import Node, Term, Variable, nodes_in
 
 Model = dict[Variable, Any]
 

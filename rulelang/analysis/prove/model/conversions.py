@@ -3,13 +3,13 @@
 from collections.abc import Callable
 from typing import Any
 
-from rulelang.analysis.prove.built import Items
-from rulelang.analysis.prove.calls import unmodelled
-from rulelang.analysis.prove.comparing import hope_like
-from rulelang.analysis.prove.readings import Scale
-from rulelang.analysis.prove.terms import Term, all_of, any_of, no
-from rulelang.analysis.prove.unknowns import Unknown
-from rulelang.analysis.prove.values import Result, Value, either
+from rulelang.analysis.prove.model.built import Items
+from rulelang.analysis.prove.model.calls import unmodelled
+from rulelang.analysis.prove.model.comparing import hope_like
+from rulelang.analysis.prove.model.readings import Scale
+from rulelang.analysis.prove.model.terms import Term, all_of, any_of, no
+from rulelang.analysis.prove.model.unknowns import Unknown
+from rulelang.analysis.prove.model.values import Result, Value, either
 from rulelang.values.convert import as_text, reader
 from rulelang.values.patterns import pattern_of
 from rulelang.values.settings import Settings

@@ -3,11 +3,11 @@
 from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
-from rulelang.analysis.prove.readings import Reading, Scale
-from rulelang.analysis.prove.terms import Term, all_of, any_of, implies, no, same
-from rulelang.analysis.prove.text_tests import WHOLE
-from rulelang.analysis.prove.unknowns import Unknown
-from rulelang.analysis.prove.values import Value
+from rulelang.analysis.prove.model.readings import Reading, Scale
+from rulelang.analysis.prove.model.terms import Term, all_of, any_of, implies, no, same
+from rulelang.analysis.prove.model.text_tests import WHOLE
+from rulelang.analysis.prove.model.unknowns import Unknown
+from rulelang.analysis.prove.model.values import Value
 
 Relation = Callable[[Term, Term], Term]
 

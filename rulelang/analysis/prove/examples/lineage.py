@@ -2,9 +2,9 @@
 
 from collections.abc import Callable, Iterable, Sequence
 
-from rulelang.analysis.prove.terms import Node, Term, Variable
-from rulelang.analysis.prove.unknowns import Input
-from rulelang.analysis.prove.values import Value
+from rulelang.analysis.prove.model.terms import Node, Term, Variable
+from rulelang.analysis.prove.model.unknowns import Input
+from rulelang.analysis.prove.model.values import Value
 
 _Part = Value | Node
 

@@ -3,11 +3,11 @@
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from rulelang.analysis.prove.built import Truth
-from rulelang.analysis.prove.comparing import Test, truth_of
-from rulelang.analysis.prove.terms import Term, Variable, all_of, any_of, implies, no
-from rulelang.analysis.prove.unknowns import Unknown
-from rulelang.analysis.prove.values import Known, Result, Value, World
+from rulelang.analysis.prove.model.built import Truth
+from rulelang.analysis.prove.model.comparing import Test, truth_of
+from rulelang.analysis.prove.model.terms import Term, Variable, all_of, any_of, implies, no
+from rulelang.analysis.prove.model.unknowns import Unknown
+from rulelang.analysis.prove.model.values import Known, Result, Value, World
 from rulelang.library import Function
 from rulelang.values.faults import Fault
 from rulelang.values.settings import Settings

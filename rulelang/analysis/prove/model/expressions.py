@@ -5,20 +5,20 @@ The same operation on the same values gives the very same value, so what is not 
 
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from functools import partial
-from typing import Any
+from typing import Any, TypeVar
 
 from msgspec.structs import astuple
 
-from rulelang.analysis.prove.arithmetic import ARITHMETIC
-from rulelang.analysis.prove.built import Amended, Items, Truth
-from rulelang.analysis.prove.calls import Call, unmodelled
-from rulelang.analysis.prove.comparing import Test, each_of, first_of, only_if, truth_of
-from rulelang.analysis.prove.conditions import CONDITIONS
-from rulelang.analysis.prove.conversions import converted, reader_of
 from rulelang.analysis.prove.deadline import Deadline
-from rulelang.analysis.prove.terms import Term, all_of, any_of, no
-from rulelang.analysis.prove.unknowns import FOLLOWED_ITEMS, Unknown
-from rulelang.analysis.prove.values import Either, Known, Result, Value, either
+from rulelang.analysis.prove.model.arithmetic import ARITHMETIC
+from rulelang.analysis.prove.model.built import Amended, Items, Truth
+from rulelang.analysis.prove.model.calls import Call, unmodelled
+from rulelang.analysis.prove.model.comparing import Test, each_of, first_of, only_if, truth_of
+from rulelang.analysis.prove.model.conditions import CONDITIONS
+from rulelang.analysis.prove.model.conversions import converted, reader_of
+from rulelang.analysis.prove.model.terms import Term, all_of, any_of, no
+from rulelang.analysis.prove.model.unknowns import FOLLOWED_ITEMS, Unknown
+from rulelang.analysis.prove.model.values import Either, Known, Result, Value, either
 from rulelang.interpreter.expressions import Expressions
 from rulelang.interpreter.frame import Frame, Run
 from rulelang.library import OPERATORS, Function
@@ -29,6 +29,7 @@ from rulelang.values.settings import Settings
 from rulelang.values.types import ANY, BOOLEAN, LIST, Type
 
 Fields = Mapping[str, Value]
+_Made = TypeVar("_Made")
 
 _MODELS = CONDITIONS | ARITHMETIC
 # A function that is not modelled is worked out for each of this many values that an argument may have.
@@ -49,7 +50,7 @@ class Evaluator:
         self.null = self.known(None)
 
     def known(self, value: Any) -> Value:
-        return self._once(_identity(value), lambda: Known(value, self.settings))  # type: ignore[no-any-return]
+        return self._once(_identity(value), lambda: Known(value, self.settings))
 
     def test(self, expr: ex.Expr, fields: Fields) -> Test:
         """The expression as a condition."""
@@ -86,16 +87,16 @@ class Evaluator:
         self._deadline.remaining()
         # These are remembered by their shape, as the terms inside them are made afresh each time.
         if isinstance(expr, ex.Not | ex.Logic | ex.OneOf | ex.If | ex.Coalesce | ex.Loop):
-            found: Result = self._once(self._shape(expr, fields), partial(self._branching, expr, fields))
-            return found
+            return self._once(self._shape(expr, fields), partial(self._branching, expr, fields))
         results = [self.value(operand, fields) for operand in ex.operands_of(expr)]
         value, fails = self._applied(expr, tuple([result.value for result in results]), fields)
         return Result(value, any_of(*[result.fails for result in results], fails))
 
-    def _once(self, key: Hashable, make: Callable[[], Any]) -> Any:
+    def _once(self, key: Hashable, make: Callable[[], _Made]) -> _Made:
         if key not in self._made:
             self._made[key] = make()
-        return self._made[key]
+        made: _Made = self._made[key]
+        return made
 
     def _applied(self, expr: ex.Expr, operands: tuple[Value, ...], fields: Fields) -> Result:
         match expr:
@@ -113,8 +114,7 @@ class Evaluator:
                 for name, value in zip(expr.names, operands, strict=True):
                     record = self._once((Amended, record, name, value), partial(Amended, record, name, value))
                 return Result(record)
-        found: Result = self._once((ex.Item, operands), partial(self._item, expr, *operands, fields))
-        return found
+        return self._once((ex.Item, operands), partial(self._item, expr, *operands, fields))
 
     def _item(self, expr: ex.Expr, base: Value, index: Value, fields: Fields) -> Result:
         whole = self._unmodelled(expr, ANY, fields)
@@ -135,7 +135,7 @@ class Evaluator:
             by_option = self._by_option(arguments, lambda given: self._call(function, given, ignoring_case))
             return by_option or call.unknown()
 
-        return self._once((function, arguments, ignoring_case), make)  # type: ignore[no-any-return]
+        return self._once((function, arguments, ignoring_case), make)
 
     def _convert(self, value: Value, wanted: Type) -> Result:
         def make() -> Result:
@@ -144,7 +144,7 @@ class Evaluator:
             by_option = self._by_option((value,), lambda given: self._convert(given[0], wanted))
             return by_option or converted(value, wanted, self._convert)
 
-        return self._once((wanted, value), make)  # type: ignore[no-any-return]
+        return self._once((wanted, value), make)
 
     def _computed(self, compute: Callable[..., Any], arguments: Sequence[Value]) -> Result:
         try:

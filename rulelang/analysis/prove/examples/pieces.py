@@ -4,10 +4,10 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from itertools import islice
 from string import ascii_lowercase
 
-from rulelang.analysis.prove.samples import samples
+from rulelang.analysis.prove.examples.samples import samples
+from rulelang.analysis.prove.model.unknowns import Unknown
+from rulelang.analysis.prove.model.values import World
 from rulelang.analysis.prove.solver import Model
-from rulelang.analysis.prove.unknowns import Unknown
-from rulelang.analysis.prove.values import World
 from rulelang.program.statements import Split
 from rulelang.values.patterns import Pattern
 

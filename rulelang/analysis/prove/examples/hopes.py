@@ -3,10 +3,10 @@
 from collections.abc import Collection, Sequence
 from datetime import datetime
 
+from rulelang.analysis.prove.model.readings import DAY, instant_of
+from rulelang.analysis.prove.model.terms import Node, Term, any_of, at_most, implies, no, within
+from rulelang.analysis.prove.model.unknowns import FOLLOWED_ITEMS, Input, Unknown
 from rulelang.analysis.prove.problem import Problem
-from rulelang.analysis.prove.readings import DAY, instant_of
-from rulelang.analysis.prove.terms import Node, Term, any_of, at_most, implies, no, within
-from rulelang.analysis.prove.unknowns import FOLLOWED_ITEMS, Input, Unknown
 
 _NEAR_DAYS = 400
 
@@ -32,15 +32,14 @@ def hopes_for(problem: Problem, shown: Collection[Input], today: datetime) -> li
 
 def _modest(value: Input, used: Collection[Node], today: datetime) -> list[Term]:
     """Short lists with no nulls in them, numbers that are not negative, and times that are near."""
-    number, time = value.reading("number").value, value.reading("time")
-    midnight = instant_of(today)
-    wishes = [
-        (number, at_most(0, number)),
-        (time.value, within(time.value, midnight - _NEAR_DAYS * DAY, midnight + _NEAR_DAYS * DAY)),
-        (time.day, within(time.day, midnight // DAY - _NEAR_DAYS, midnight // DAY + _NEAR_DAYS)),
-        *[(value.size(), at_most(value.size(), most)) for most in range(FOLLOWED_ITEMS, 0, -1)],
-    ]
-    hopes = [any_of(value.null, hope) for variable, hope in wishes if variable in used]
+    (outcome, number, _), time, size = value.reading("number"), value.reading("time"), value.size()
+    hopes = [at_most(0, number)] if number in used else []
+    for variable, day in ((time.value, DAY), (time.day, 1)):
+        if variable in used:
+            midnight = instant_of(today) // DAY * day
+            is_near = within(variable, midnight - _NEAR_DAYS * day, midnight + _NEAR_DAYS * day)
+            hopes.append(any_of(no(outcome["unreadable"]), is_near))  # a number need not be a recent epoch
+    hopes += [at_most(size, most) for most in range(FOLLOWED_ITEMS, 0, -1) if size in used]
     if not value.parts:
         hopes.append(no(value.is_a("list", "record")))
     if isinstance(position := value.place[-1], int):

@@ -20,7 +20,7 @@ _MOST_TWINS = 4
 
 
 class TextTest(NamedTuple):
-    """`part` is as the comparison sees it: composed, or folded. "is" asks for the whole text, in that form."""
+    """`part` is as the comparison sees it: composed, or folded. "is" asks for the whole text so."""
 
     name: Literal["is", "starts", "ends", "contains", "like", "matches"]
     ignoring_case: bool = False

@@ -3,8 +3,8 @@
 from collections.abc import Callable
 from functools import partial
 
-from rulelang.analysis.prove.calls import Call, Model
-from rulelang.analysis.prove.comparing import (
+from rulelang.analysis.prove.model.calls import Call, Model
+from rulelang.analysis.prove.model.comparing import (
     Relation,
     Test,
     each_of,
@@ -15,10 +15,10 @@ from rulelang.analysis.prove.comparing import (
     only_if,
     ordered,
 )
-from rulelang.analysis.prove.readings import Scale
-from rulelang.analysis.prove.terms import Term, all_of, any_of, at_most, less, no, same
-from rulelang.analysis.prove.text_tests import WHOLE, TextTest
-from rulelang.analysis.prove.values import Value, text_of
+from rulelang.analysis.prove.model.readings import Scale
+from rulelang.analysis.prove.model.terms import Term, all_of, any_of, at_most, less, no, same
+from rulelang.analysis.prove.model.text_tests import WHOLE, TextTest
+from rulelang.analysis.prove.model.values import Value, text_of
 from rulelang.library import OPERATORS
 from rulelang.values.patterns import pattern_of
 

@@ -7,7 +7,7 @@ from decimal import Decimal
 from fractions import Fraction
 from typing import Any, Literal, NamedTuple
 
-from rulelang.analysis.prove.terms import Term
+from rulelang.analysis.prove.model.terms import Term
 from rulelang.values.convert import SCALAR_READERS
 from rulelang.values.faults import Fault, Misspelled, NeedsZone, Unreadable
 from rulelang.values.moments import EPOCH
@@ -33,7 +33,7 @@ def cases(terms: Cases) -> Cases:
 
 
 class Reading(NamedTuple):
-    """`value` is the number, the truth or, for a moment, microseconds from 1970. `day` also counts from then."""
+    """`value` is the number, the truth or a moment's microseconds. They and `day` count from 1970."""
 
     outcome: Cases  # a success, a failure or "blank"
     value: Term = 0

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from functools import reduce
 from typing import Any
 
-from rulelang.analysis.prove.terms import Term, implies, pick, plus
-from rulelang.analysis.prove.unknowns import KINDS, Unknown
-from rulelang.analysis.prove.values import Entries, Known, Value, World
+from rulelang.analysis.prove.model.terms import Term, implies, pick, plus
+from rulelang.analysis.prove.model.unknowns import KINDS, Unknown
+from rulelang.analysis.prove.model.values import Entries, Known, Value, World
 from rulelang.values.paths import Path, put, remove
 from rulelang.values.settings import Settings
 from rulelang.values.types import ANY, BOOLEAN, LIST, RECORD

@@ -3,10 +3,10 @@
 from functools import partial
 from typing import Any
 
-from rulelang.analysis.prove.calls import failure
-from rulelang.analysis.prove.terms import Term, all_of, any_of, implies
-from rulelang.analysis.prove.unknowns import Unknown
-from rulelang.analysis.prove.values import Value
+from rulelang.analysis.prove.model.calls import failure
+from rulelang.analysis.prove.model.terms import Term, all_of, any_of, implies
+from rulelang.analysis.prove.model.unknowns import Unknown
+from rulelang.analysis.prove.model.values import Value
 from rulelang.interpreter.frame import Frame, Run
 from rulelang.interpreter.split import compile_split
 from rulelang.program.statements import Split

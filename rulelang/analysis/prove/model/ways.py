@@ -8,15 +8,15 @@ from datetime import datetime
 from functools import reduce
 from typing import Any, Literal, NamedTuple
 
-from rulelang.analysis.prove import built
-from rulelang.analysis.prove.comparing import Test
 from rulelang.analysis.prove.deadline import Deadline
-from rulelang.analysis.prove.expressions import Evaluator
-from rulelang.analysis.prove.splitting import split_pieces
-from rulelang.analysis.prove.terms import Term, Variable, all_of, any_of, implies, no, same
-from rulelang.analysis.prove.text_tests import TextTest
-from rulelang.analysis.prove.unknowns import NOW, Input, Place, Unknown
-from rulelang.analysis.prove.values import Known, Value, either
+from rulelang.analysis.prove.model import built
+from rulelang.analysis.prove.model.comparing import Test
+from rulelang.analysis.prove.model.expressions import Evaluator
+from rulelang.analysis.prove.model.splitting import split_pieces
+from rulelang.analysis.prove.model.terms import Term, Variable, all_of, any_of, implies, no, same
+from rulelang.analysis.prove.model.text_tests import TextTest
+from rulelang.analysis.prove.model.unknowns import NOW, Input, Place, Unknown
+from rulelang.analysis.prove.model.values import Known, Value, either
 from rulelang.program import statements as st
 from rulelang.source import Span
 from rulelang.values.paths import Path

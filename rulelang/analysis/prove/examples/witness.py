@@ -1,11 +1,11 @@
-"""Example records, and what the real interpreter does with them. Nothing is shown that it has not confirmed."""
+"""Example records, and what the real interpreter does with them."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from datetime import date, datetime
 from typing import Any, NamedTuple
 
-from rulelang.analysis.prove.search import Settled, filled
-from rulelang.analysis.prove.unknowns import NOW, Input
+from rulelang.analysis.prove.examples.search import Settled, filled
+from rulelang.analysis.prove.model.unknowns import NOW, Input
 from rulelang.interpreter import Interpreter
 from rulelang.interpreter.choices import Chooser, Taken
 from rulelang.interpreter.expressions import Expressions

@@ -10,14 +10,14 @@ from itertools import islice
 from typing import Any, NamedTuple
 
 from rulelang.analysis.prove.deadline import Deadline
-from rulelang.analysis.prove.guesses import Guesses
-from rulelang.analysis.prove.hopes import hopes_for, within_reach
-from rulelang.analysis.prove.lineage import Lineage
+from rulelang.analysis.prove.examples.guesses import Guesses
+from rulelang.analysis.prove.examples.hopes import hopes_for, within_reach
+from rulelang.analysis.prove.examples.lineage import Lineage
+from rulelang.analysis.prove.model.terms import Node, Variable, all_of, evaluate, same
+from rulelang.analysis.prove.model.unknowns import Input
+from rulelang.analysis.prove.model.values import Value, World
 from rulelang.analysis.prove.problem import Problem
 from rulelang.analysis.prove.solver import Model
-from rulelang.analysis.prove.terms import Node, Variable, all_of, evaluate, same
-from rulelang.analysis.prove.unknowns import Input
-from rulelang.analysis.prove.values import Value, World
 
 Settled = dict[Input, Any]
 
@@ -94,7 +94,7 @@ class _Search:
                 yield fitting
             else:
                 lesser.append(guessed._replace(hopes=hopes))
-        for guessed in sorted(lesser, key=lambda each: -len(each.hopes)):
+        for guessed in sorted(lesser, key=lambda each: [each.sure[hope] is False for hope in step.hopes]):
             if fitting := self._fitting(guessed, nodes, is_strict=False):
                 yield fitting
 

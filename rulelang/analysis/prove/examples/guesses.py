@@ -9,13 +9,13 @@ from itertools import chain, islice
 from math import ceil, floor
 from typing import Any
 
-from rulelang.analysis.prove.pieces import joined
-from rulelang.analysis.prove.readings import DAY, HOUR, MICROSECOND, day_number
-from rulelang.analysis.prove.samples import samples
+from rulelang.analysis.prove.examples.pieces import joined
+from rulelang.analysis.prove.examples.samples import samples
+from rulelang.analysis.prove.model.readings import DAY, HOUR, MICROSECOND, day_number
+from rulelang.analysis.prove.model.terms import Node, Term, Variable, evaluate, nodes_in
+from rulelang.analysis.prove.model.unknowns import FOLLOWED_ITEMS, KINDS, Unknown
+from rulelang.analysis.prove.model.values import Known, Value, text_of
 from rulelang.analysis.prove.solver import Model
-from rulelang.analysis.prove.terms import Node, Term, Variable, evaluate, nodes_in
-from rulelang.analysis.prove.unknowns import FOLLOWED_ITEMS, KINDS, Unknown
-from rulelang.analysis.prove.values import Known, Value, text_of
 from rulelang.program.statements import Split
 from rulelang.values.lookup import kind_of
 from rulelang.values.moments import EPOCH
@@ -57,7 +57,9 @@ class Guesses:
         """`others` are the values of other fields, with which it may be compared."""
         yield None
         seen = set()
-        plain = [self._today, self._today.date(), *others]
+        texts = [each for each in others if isinstance(each, str)]
+        kin = [each for text in texts for each in (text[:1], text[-1:], f"{text}x", f"x{text}")]
+        plain = [*others, *kin, self._today, self._today.date()]
         for guess in chain(self._wanted(value, _DEEPEST_USE), plain, self._own(value, is_last_resort=True)):
             for fitted in _fitted(guess, value):
                 if (key := repr(fitted)) not in seen:
@@ -117,7 +119,8 @@ class Guesses:
     def _spelled(self, value: Unknown) -> Iterator[Any]:
         """What a text should spell, where the rules read it as another type."""
         if "number" in value.likened and self._said((number := value.reading("number")).outcome["ok"]):
-            yield from round_numbers(self._said(number.value) or Fraction(1))
+            *rounder, exact = round_numbers(self._said(number.value) or Fraction(0))
+            yield from (*rounder, exact, f"0{text_of(exact, value.settings)}")
         if value.likened & {"moment", "date", "time"}:
             for kind in ("moment", "date"):
                 if self._said(value.reading("time").outcome[kind]) is not False:
@@ -187,7 +190,12 @@ class Guesses:
 
     def _on_calendar(self, uses: Sequence[Value]) -> Iterator[datetime]:
         """Moments with the year, the month and so on that are wanted."""
-        known = [use for use in uses if isinstance(use, Unknown) and use.origin in (*_CALENDAR, "weekday")]
+        known, pending = [], list(uses)
+        for use in pending:  # which grows, past conversions
+            if isinstance(use, Unknown) and use.origin in (*_CALENDAR, "weekday"):
+                known.append(use)
+            elif not isinstance(use, Unknown) or use.origin == "as":
+                pending += [each for each in self._uses(use) if each not in pending]
         parts = {use.origin: self._said(use.reading("number").value) for use in known}
         if parts:
             clock: Any = {name: int(parts[name]) for name in _CALENDAR if parts.get(name) is not None}

@@ -3,8 +3,8 @@
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
-from rulelang.analysis.prove import terms as t
-from rulelang.analysis.prove.readings import (
+from rulelang.analysis.prove.model import terms as t
+from rulelang.analysis.prove.model.readings import (
     DAY,
     FAILURES,
     SUCCESSES,
@@ -15,9 +15,9 @@ from rulelang.analysis.prove.readings import (
     cases,
     read,
 )
-from rulelang.analysis.prove.terms import Sort, Term, Variable, all_of, any_of, implies, no, same
-from rulelang.analysis.prove.text_tests import TextTest
-from rulelang.analysis.prove.values import Entries, Known, Open, Value, World, part_of, size_of, text_of
+from rulelang.analysis.prove.model.terms import Sort, Term, Variable, all_of, any_of, implies, no, same
+from rulelang.analysis.prove.model.text_tests import TextTest
+from rulelang.analysis.prove.model.values import Entries, Known, Open, Value, World, part_of, size_of, text_of
 from rulelang.values.faults import Fault
 from rulelang.values.lookup import kind_of
 from rulelang.values.settings import Settings
@@ -41,7 +41,7 @@ class Unknown(Value):
     """A value of a type, or null. Its variables are made as they are asked for.
 
     `compute` gives the real value from those of the `operands`. `origin` names what does that, so that an
-    example can be worked backwards. `null` and `term` (on the type's own scale) are given where they are known.
+    example can be worked backwards. `null` and `term` (its own reading) are given where they are known.
     """
 
     def __init__(
@@ -154,8 +154,7 @@ class Unknown(Value):
         """The value as text operators see it."""
         if self.type.kind == "text":
             return self
-        found: Unknown = self._once(text_of, self._as_text)
-        return found
+        return self.once(text_of, self._as_text)
 
     def _as_text(self) -> "Unknown":
         null = self.is_a("null", "list", "record")

@@ -44,7 +44,7 @@ class Variable(Node):
 
 
 def _node(first: Node, *parts: Any) -> Node:
-    """The one node of this operator and these operands. Arms that are alike then share most of their terms."""
+    """The one node of this operator and these operands, so that similar arms share most of their terms."""
     if (node := first.made.get(parts)) is None:
         node = first.made[parts] = Node(*parts)
     return node

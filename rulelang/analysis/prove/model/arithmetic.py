@@ -3,10 +3,10 @@
 from fractions import Fraction
 from functools import partial, reduce
 
-from rulelang.analysis.prove import terms as t
-from rulelang.analysis.prove.calls import Call, Model
-from rulelang.analysis.prove.readings import DAY, WIDEST_OFFSET, exact
-from rulelang.analysis.prove.terms import (
+from rulelang.analysis.prove.model import terms as t
+from rulelang.analysis.prove.model.calls import Call, Model
+from rulelang.analysis.prove.model.readings import DAY, WIDEST_OFFSET, exact
+from rulelang.analysis.prove.model.terms import (
     Sort,
     Term,
     Variable,
@@ -18,14 +18,15 @@ from rulelang.analysis.prove.terms import (
     same,
     times,
 )
-from rulelang.analysis.prove.text_tests import WHOLE
-from rulelang.analysis.prove.unknowns import Unknown
-from rulelang.analysis.prove.values import Result, Value, either
+from rulelang.analysis.prove.model.text_tests import WHOLE
+from rulelang.analysis.prove.model.unknowns import Unknown
+from rulelang.analysis.prove.model.values import Result, Value, World, either
 from rulelang.values.numbers import DIVISION_PLACES
 from rulelang.values.shift import CALENDAR_DAYS, CLOCK_MICROSECONDS
 from rulelang.values.types import DATE, MOMENT
 
 _MOST_PLACES = 40
+_MOST_DIVISORS = 4
 _RANGES = {
     "year": (1, 9999),
     "month": (1, 12),
@@ -70,13 +71,28 @@ def _remainder(call: Call) -> Result:
     top, bottom = _numbers(call)
     if isinstance(bottom, t.Node | str) or not bottom:
         return call.unknown()
-    size = abs(bottom)
-    wholes = Variable("whole", lambda world: int(Fraction(exact(world.value(call.arguments[0]) or 0)) / size))
+    dividend, size = call.arguments[0], Fraction(abs(bottom))
+    wholes = Variable("whole", lambda world: int(exact(world.value(dividend) or 0) / size))
     rest = minus(top, times(wholes, size))
     result = wholes.owner = call.result(rest)
     signed = t.pick(t.less(top, 0), minus(0, rest), rest)
     wholes.facts.append(any_of(call.absent, all_of(t.at_most(0, signed), t.less(signed, size))))
+    earlier: list[tuple[Variable, Fraction]] = dividend.once(_remainder, list)
+    wholes.facts += [_difference((wholes, size), other) for other in earlier[-_MOST_DIVISORS:]]
+    earlier.append((wholes, size))
     return Result(result)
+
+
+def _difference(first: tuple[Variable, Fraction], second: tuple[Variable, Fraction]) -> Term:
+    """Names the steps between two remainders of a number. Without that, Z3 cannot relate `% 3` to `% 15`."""
+    ratio = first[1] / second[1]
+
+    def observe(world: World) -> int | None:
+        one, other = world.answer(first[0]), world.answer(second[0])
+        return None if one is None or other is None else one * ratio.numerator - other * ratio.denominator
+
+    steps = Variable("whole", observe, first[0].owner)
+    return same(steps, minus(times(first[0], ratio.numerator), times(second[0], ratio.denominator)))
 
 
 def _rounded(call: Call) -> Result:

@@ -6,16 +6,28 @@ so) with terms. It can also give what it really is for one record, which is how 
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Sequence
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
-from rulelang.analysis.prove.readings import Cases, Reading, Scale, cases, read
-from rulelang.analysis.prove.terms import Node, Term, Variable, all_of, any_of, evaluate, no, nodes_in, pick
-from rulelang.analysis.prove.text_tests import TextTest
+from rulelang.analysis.prove.model.readings import Cases, Reading, Scale, cases, read
+from rulelang.analysis.prove.model.terms import (
+    Node,
+    Term,
+    Variable,
+    all_of,
+    any_of,
+    evaluate,
+    no,
+    nodes_in,
+    pick,
+)
+from rulelang.analysis.prove.model.text_tests import TextTest
 from rulelang.values.convert import adopt, as_text
 from rulelang.values.faults import Fault
 from rulelang.values.lookup import kind_of
 from rulelang.values.paths import value_at
 from rulelang.values.settings import Settings
+
+_Answer = TypeVar("_Answer")
 
 
 class Open(Exception):
@@ -76,30 +88,31 @@ class Value(ABC):
         return self.kinds["null"]
 
     def is_a(self, *kinds: str) -> Term:
-        return self._once(kinds, lambda: any_of(*[self.kinds[kind] for kind in kinds]))  # type: ignore[no-any-return]
+        return self.once(kinds, lambda: any_of(*[self.kinds[kind] for kind in kinds]))
 
     def reading(self, scale: Scale) -> Reading:
-        return self._once(scale, lambda: self._reading(scale))  # type: ignore[no-any-return]
+        return self.once(scale, lambda: self._reading(scale))
 
     def text(self, test: TextTest) -> Term:
         """What the test finds in the value's text. A value that has none counts as empty text."""
-        return self._once(test, lambda: self._text(test))  # type: ignore[no-any-return]
+        return self.once(test, lambda: self._text(test))
 
     def member(self, name: str) -> "Value":
-        return self._once((Value.member, name), lambda: self._member(name))  # type: ignore[no-any-return]
+        return self.once((Value.member, name), lambda: self._member(name))
 
     def entries(self) -> Entries:
         """No entries, for what is not a list."""
-        return self._once(Entries, self._entries)  # type: ignore[no-any-return]
+        return self.once(Entries, self._entries)
 
     def size(self) -> Term:
         """How many items a list has, or how many fields a record. Otherwise 0."""
-        return self._once(len, self._size)  # type: ignore[no-any-return]
+        return self.once(len, self._size)
 
-    def _once(self, question: Any, answer: Callable[[], Any]) -> Any:
+    def once(self, question: Any, answer: Callable[[], _Answer]) -> _Answer:
         if question not in self._answers:
             self._answers[question] = answer()
-        return self._answers[question]
+        found: _Answer = self._answers[question]
+        return found
 
     @abstractmethod
     def real(self, world: World) -> Any:
@@ -234,7 +247,7 @@ def either(options: Iterable[tuple[Term, Value]], otherwise: Value) -> Value:
 
 
 class Result(NamedTuple):
-    """An expression's value, and when it is a record error. `fails` may miss an error, but never invents one."""
+    """A value, and when it is a record error instead. `fails` may miss an error, but never invents one."""
 
     value: Value
     fails: Term = False

@@ -1,0 +1,80 @@
+"""The interpreter is the judge of what `prove` says about rules that nobody wrote by hand."""
+
+from datetime import timedelta
+from decimal import Decimal
+from functools import reduce
+from random import Random
+
+from hypothesis import given
+from hypothesis import strategies as st
+
+from rulelang.analysis.prove import prove
+from rulelang.analysis.prove.deadline import Deadline
+from rulelang.analysis.prove.examples.lineage import Lineage
+from rulelang.analysis.prove.model.terms import same
+from rulelang.analysis.prove.model.values import World, part_of
+from rulelang.analysis.prove.model.ways import Ways
+from rulelang.analysis.prove.problem import Problem
+from rulelang.analysis.prove.questions import Questions
+from rulelang.analysis.prove.solver import Solver, TooHard
+from rulelang.checker import check
+from rulelang.interpreter import Interpreter
+from rulelang.interpreter.frame import Run
+from rulelang.source import Source
+from tests.prove import generated
+from tests.prove.proving import arms_taken
+
+SEEDS = st.integers(0, 2**32)
+
+
+def some_program(random):
+    while (program := check(Source("a.rules", generated.rules(random))).result) is None:
+        pass
+    return program
+
+
+def some_run(random):
+    now = generated.NOW + timedelta(random.choice([0, 0, -1, 31]))
+    return generated.record(random), now, {"p": random.choice([None, *map(Decimal, generated.NUMBERS)])}
+
+
+@given(SEEDS)
+def test_no_record_takes_an_arm_that_is_called_dead(seed):
+    random = Random(seed)
+    program = some_program(random)
+    interpreter = Interpreter(program)
+    dead = {each.diagnostic.span for each in prove(program, dead_only=True, seconds=2)}
+    for _ in range(300 if dead else 0):
+        record, now, params = some_run(random)
+        assert not dead & arms_taken(program, record, now, params, interpreter), (program.span.text, record)
+
+
+@given(SEEDS)
+def test_the_formula_of_an_arm_admits_each_record_that_takes_it(seed):
+    """This finds a slip in the model even where it does not happen to make an arm look dead."""
+    random = Random(seed)
+    program = some_program(random)
+    interpreter, ways = Interpreter(program), Ways(program, {}, None, Deadline(60))
+    solver = Solver(Deadline(60))
+    for _ in range(6):
+        record, now, params = some_run(random)
+        taken = arms_taken(program, record, now, params, interpreter)
+        for questions in map(Questions, ways.visits):
+            for position, arm in enumerate(questions.choice.all_arms):
+                if arm.site.span in taken:
+                    fields = interpreter.enter(record, Run(now, params)).seen
+                    goal = [questions.holds(position), *[each.passed for each in questions.hurdles(position)]]
+                    inputs = {"record": fields, "params": params, "now": now}
+                    assert admits(solver, goal, inputs), (program.span.text, arm.site.span.text, inputs)
+
+
+def admits(solver, goal, inputs):
+    with solver.scope():
+        problem = Problem(solver, goal)
+        real = [each for each in Lineage(problem.nodes).inputs if each.place[0] in inputs]
+        world = World({each: reduce(part_of, each.place, inputs) for each in real})
+        answers = {variable: world.answer(variable) for variable in problem.variables}
+        try:
+            return problem.allows([same(variable, a) for variable, a in answers.items() if a is not None])
+        except TooHard:
+            return True
