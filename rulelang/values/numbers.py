@@ -8,6 +8,7 @@ import re
 from collections.abc import Callable
 from decimal import Context, Decimal
 from functools import cache
+from typing import Any
 from unicodedata import category
 
 from rulelang import limits
@@ -44,6 +45,10 @@ class SpelledNumber(Decimal):
 
     __slots__ = ("spelling",)
     spelling: str
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        # Decimal's own leaves the spelling behind.
+        return from_json, (self.spelling,)
 
 
 def tidy(number: Decimal) -> Decimal:
