@@ -25,7 +25,7 @@ def test_a_dead_arm_fails(rulelang):
         '   = for example {"amount":100}\n'
         "   = add an arm for them, or an `else` that says what is meant\n\n"
         "error[dead-arm]: this arm can never be taken: "
-        "every record that fits it is taken first by the arm on line 4\n"
+        "every record that it would take fits the arm on line 4, which comes first\n"
         "  --> a.rules:5:3\n"
         "   |\n"
         " 5 |   when amount > 1000 to huge\n"

@@ -254,13 +254,19 @@ def test_what_comes_before_is_followed(name):
 
 def test_only_the_arms_that_hide_it_are_named():
     (finding,) = findings(route("n < 10", 's == "a"', "n >= 10", "m > 1", "n > 3", before=TYPED), "dead-arm")
-    assert finding.diagnostic.message.endswith("is taken first by the arms on lines 2 and 4 together")
+    assert finding.diagnostic.message.endswith("fits one of the arms on lines 2 and 4, which come first")
 
 
 def test_the_arm_that_hides_it_is_found_among_many():
     conditions = ["n > 5000", *[f'n == {number} or s == "{number}"' for number in range(80)], "n > 6000"]
     (finding,) = findings(route(*conditions, before=TYPED), "dead-arm", "undecided")
-    assert finding.diagnostic.message.endswith("the arm on line 2")
+    assert finding.diagnostic.message.endswith("the arm on line 2, which comes first")
+
+
+def test_a_dead_arm_is_not_blamed_for_another():
+    found = findings(route(*[f"n > {number}" for number in range(30)], before=TYPED), "dead-arm")
+    assert len(found) == 29
+    assert all("the arm on line 2," in each.diagnostic.message for each in found)
 
 
 def test_a_param_may_have_any_value_unless_it_is_fixed():

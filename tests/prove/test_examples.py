@@ -57,9 +57,8 @@ def test_arms_that_take_everything_leave_no_gap():
 
 
 def test_a_record_error_is_no_gap():
-    assert findings(
-        "input { n: number } require n is not null case x { when n > 0 then 1 when 1 / n < 0 then 2 }", "gap"
-    )[0].example != {"n": 0}
+    arms = "when n is null then 0 when 1 / n > 0 or n > 0 then 1 when n < 0 then 2"
+    assert findings(f"input {{ n: number }} case x {{ {arms} }}") == []
 
 
 def test_an_example_names_the_params_that_it_needs():

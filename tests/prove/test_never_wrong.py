@@ -1,13 +1,15 @@
 """The interpreter is the judge of what `prove` says about rules that nobody wrote by hand."""
 
+from contextlib import suppress
 from datetime import timedelta
 from decimal import Decimal
 from functools import reduce
 from random import Random
 
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from rulelang import limits
 from rulelang.analysis.prove import prove
 from rulelang.analysis.prove.deadline import Deadline
 from rulelang.analysis.prove.examples.lineage import Lineage
@@ -19,10 +21,14 @@ from rulelang.analysis.prove.questions import Questions
 from rulelang.analysis.prove.solver import Solver, TooHard
 from rulelang.checker import check
 from rulelang.interpreter import Interpreter
-from rulelang.interpreter.frame import Run
+from rulelang.interpreter.frame import Failure, Run
+from rulelang.program.statements import Route
 from rulelang.source import Source
 from tests.prove import generated
 from tests.prove.proving import arms_taken
+
+# The interpreter raises the recursion limit, which Hypothesis warns of if that happens inside a test.
+limits.allow_deepest_nesting()
 
 SEEDS = st.integers(0, 2**32)
 
@@ -66,6 +72,25 @@ def test_the_formula_of_an_arm_admits_each_record_that_takes_it(seed):
                     goal = [questions.holds(position), *[each.passed for each in questions.hurdles(position)]]
                     inputs = {"record": fields, "params": params, "now": now}
                     assert admits(solver, goal, inputs), (program.span.text, arm.site.span.text, inputs)
+
+
+@given(SEEDS)
+@settings(max_examples=settings().max_examples // 5)
+def test_a_record_passes_the_last_route_only_if_a_gap_is_reported(seed):
+    random = Random(seed)
+    program = some_program(random)
+    interpreter, last = Interpreter(program), [each for each in program.body if isinstance(each, Route)][-1]
+    found = prove(program, now=generated.NOW, seconds=2)
+    gaps = [each for each in found if each.diagnostic.span == last.site.span and each.example is not None]
+
+    def falls_through(record):
+        """Whether the record ends in `output`, or None if it is a record error."""
+        with suppress(Failure):
+            return "output" in dict(interpreter.apply(record, Run(generated.NOW, {"p": Decimal(5)})))
+
+    assert all(falls_through(gap.example) is not False for gap in gaps), program.span.text
+    if not gaps and all(each.diagnostic.code != "undecided" for each in found):
+        assert not any(falls_through(generated.record(random)) for _ in range(200)), program.span.text
 
 
 def admits(solver, goal, inputs):

@@ -10,7 +10,7 @@ from rulelang.wording import counted, joined
 
 _MOST_PLACES = 8
 _CAUSES: dict[Role, tuple[str, str]] = {
-    "takes": ("is taken first by {arms}", "move it up, narrow what hides it, or remove it"),
+    "takes": ("fits {arms}", "move it up, narrow what hides it, or remove it"),
     "fails": ("is a record error at {lines}", "move it up, or guard what fails, as with `is number`"),
     "requires": ("is stopped by the requirement at {lines}", "remove it, or loosen the requirement"),
     "encloses": ("does not enter the arm around it, at {lines}", "move it out of that arm, or remove it"),
@@ -58,14 +58,21 @@ def dead_arm(arm: st.Arm, is_else: bool, causes: Sequence[Hurdle], is_cut_off: b
     start = f"this {'`else`' if is_else else _noun(span)} can never be taken"
     if not causes:
         message = f"{start}: its condition holds for no record"
-        return Diagnostic("error", "dead-arm", message, span, "look for parts of it that rule each other out")
+        return Diagnostic(
+            "error",
+            "dead-arm",
+            message,
+            span,
+            "look for parts that rule each other out, or a value that is never written",
+        )
     reasons, hints = [], []
     for role, (reason, hint) in _CAUSES.items():
         if spans := list(dict.fromkeys(cause.span for cause in causes if cause.role == role)):
-            together = " together" * (role == "takes" and len(spans) > 1)
-            reasons.append(reason.format(arms=_arms(spans, span) + together, lines=_places(spans, span)))
+            arms = _arms(spans, span)
+            arms = f"one of {arms}, which come first" if len(spans) > 1 else f"{arms}, which comes first"
+            reasons.append(reason.format(arms=arms, lines=_places(spans, span)))
             hints.append(hint)
-    records = "every record" if is_else or is_cut_off else "every record that fits it"
+    records = "every record" if is_else or is_cut_off else "every record that it would take"
     hint = "remove it" if is_else and not is_cut_off else hints[0]
     return Diagnostic("error", "dead-arm", f"{start}: {records} {', or '.join(reasons)}", span, hint)
 

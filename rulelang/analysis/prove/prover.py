@@ -20,6 +20,7 @@ from rulelang.analysis.prove.solver import Solver
 from rulelang.diagnostics import Diagnostic
 from rulelang.interpreter.frame import Run
 from rulelang.program import statements as st
+from rulelang.source import Span
 from rulelang.values.convert import exported
 
 MOST_OVERLAPS = 50  # in one choice
@@ -43,13 +44,15 @@ class Prover:
         self._witness = Witness(program, every_param, self._now)
         self._finder = Finder(self._solver, self._witness, self._now, deadline)
         self._hunches = Hunches(program, Run(self._now, every_param))
-        self._dead: set[int | None] = set()
+        self._dead: dict[Span, int | None] = {}  # the arms' ids, by their places
         self._unsure: set[int | None] = set()
 
     @property
     def open_arms(self) -> int:
         """How many arms have no verdict yet."""
-        return len(self._program.arms) - len(self._witness.ever_taken | self._dead | self._unsure)
+        return len(self._program.arms) - len(
+            self._witness.ever_taken.union(self._dead.values(), self._unsure)
+        )
 
     @cached_property
     def _as_usual(self) -> Ways:
@@ -66,8 +69,10 @@ class Prover:
     def dead_arms(self, proofs_only: bool) -> Iterator[Finding]:
         """With `proofs_only`, little time goes into showing that the other arms can be taken."""
         for number, visit in enumerate(self._as_usual.visits):
-            if any(arm.id in self._dead for arm in visit.within):  # the outer arm's finding says it all
-                self._dead.update(arm.id for arm in visit.statement.choice.all_arms)
+            if any(
+                arm.site.span in self._dead for arm in visit.within
+            ):  # the outer arm's finding says it all
+                self._dead |= {arm.site.span: arm.id for arm in visit.statement.choice.all_arms}
                 continue
             usual, general = Questions(visit), None
             arrivals = [Example({}, {}, self._now)]
@@ -79,7 +84,7 @@ class Prover:
                     general = general or Questions(self._in_any_run.visits[number])
                     answer = self._taking(general, position, proofs_only)
                 if answer.verdict == "impossible":
-                    self._dead.add(arm.id)
+                    self._dead[arm.site.span] = arm.id
                     yield self._dead_arm(general or usual, position, answer)
                 elif answer.verdict != "shown":
                     self._unsure.add(arm.id)
@@ -99,7 +104,12 @@ class Prover:
 
     def _taking(self, questions: Questions, position: int, proofs_only: bool) -> Answer:
         arm = questions.choice.all_arms[position]
-        hurdles = questions.hurdles(position)
+        # A dead arm takes nothing, so it is never the one to blame.
+        hurdles = [
+            each
+            for each in questions.hurdles(position)
+            if each.role != "takes" or each.span not in self._dead
+        ]
         quest = Quest(questions.holds(position), hurdles, questions.choice, lambda run: arm.id in run.hits)
         return self._finder.answer(quest, needs_example=not proofs_only)
 
@@ -116,7 +126,7 @@ class Prover:
     def gaps_and_overlaps(self) -> Iterator[Finding]:
         for visit in self._as_usual.visits:
             questions, statement = Questions(visit), visit.statement
-            if any(arm.id in self._dead for arm in visit.within):
+            if any(arm.site.span in self._dead for arm in visit.within):
                 continue
             if not isinstance(statement, st.Spawn) and not questions.choice.otherwise:
                 yield from self._gap(questions, statement)
@@ -154,7 +164,7 @@ class Prover:
 
     def _suspects(self, questions: Questions) -> Iterator[tuple[int, Term]]:
         """The arms that may hold along with an earlier one, and when. One question clears a whole batch."""
-        live = [at for at, arm in enumerate(questions.choice.arms) if arm.id not in self._dead]
+        live = [at for at, arm in enumerate(questions.choice.arms) if arm.site.span not in self._dead]
         for start in range(0, len(live), _BATCH):
             batch = [(at, questions.shared(at)) for at in live[start : start + _BATCH]]
             if not self._finder.rules_out(any_of(*[shared for _, shared in batch])):

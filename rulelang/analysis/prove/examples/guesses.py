@@ -60,7 +60,7 @@ class Guesses:
         texts = [each for each in others if isinstance(each, str)]
         kin = [each for text in texts for each in (text[:1], text[-1:], f"{text}x", f"x{text}")]
         plain = [*others, *kin, self._today, self._today.date()]
-        for guess in chain(self._wanted(value, _DEEPEST_USE), plain, self._own(value, is_last_resort=True)):
+        for guess in chain(self._wanted(value, _DEEPEST_USE), self._own(value, is_last_resort=True), plain):
             for fitted in _fitted(guess, value):
                 if (key := repr(fitted)) not in seen:
                     seen.add(key)
@@ -169,8 +169,8 @@ class Guesses:
         firsts = [next(samples(test.pattern)) for test in passed if test.pattern]
         for middle in (inside + firsts, inside + firsts[::-1]) if passed else ():
             for filler in ("", "x", "-", "1"):
-                text = start + filler + filler.join(middle) + (filler if middle else "") + end
-                yield from (text, text.upper(), f"x{text}", f"{text}x", f"x{text}x")
+                whole = start + filler + filler.join(middle) + (filler if middle else "") + end
+                yield from (whole, whole.upper(), f"x{whole}", f"{whole}x", f"x{whole}x")
         if is_last_resort or any(answer is not None for _, answer in answers):
             yield from ("other", "1", "X")
 

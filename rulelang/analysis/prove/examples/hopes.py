@@ -41,7 +41,7 @@ def _modest(value: Input, used: Collection[Node], today: datetime) -> list[Term]
             hopes.append(any_of(no(outcome["unreadable"]), is_near))  # a number need not be a recent epoch
     hopes += [at_most(size, most) for most in range(FOLLOWED_ITEMS, 0, -1) if size in used]
     if not value.parts:
-        hopes.append(no(value.is_a("list", "record")))
+        hopes += [no(value.is_a("list", "record")), no(value.kinds["boolean"])]
     if isinstance(position := value.place[-1], int):
         there, _ = value.holders[-1].entries().first[position]
         hopes.append(implies(there, no(value.null)))

@@ -1,7 +1,7 @@
 """Functions on numbers, moments and dates. A limit on digits or years is a failure that is overlooked."""
 
 from fractions import Fraction
-from functools import partial, reduce
+from functools import partial
 
 from rulelang.analysis.prove.model import terms as t
 from rulelang.analysis.prove.model.calls import Call, Model
@@ -71,7 +71,7 @@ def _remainder(call: Call) -> Result:
     top, bottom = _numbers(call)
     if isinstance(bottom, t.Node | str) or not bottom:
         return call.unknown()
-    dividend, size = call.arguments[0], Fraction(abs(bottom))
+    dividend, size = call.arguments[0], abs(Fraction(bottom))
     wholes = Variable("whole", lambda world: int(exact(world.value(dividend) or 0) / size))
     rest = minus(top, times(wholes, size))
     result = wholes.owner = call.result(rest)
@@ -122,10 +122,10 @@ def _gathered(call: Call) -> Result:
     first, more = call.arguments[0].entries()
     numbers = [(all_of(there, no(item.null)), item.reading("number").value) for there, item in first]
     found: Term = call.function.name == "sum"
+    total: Term = 0
     if found:
-        total = reduce(t.plus, [t.pick(present, number, 0) for present, number in numbers], 0)
+        total = t.total(t.pick(present, number, 0) for present, number in numbers)
     else:
-        total = 0
         for present, number in numbers:
             beats = t.less(number, total) if call.function.name == "min" else t.less(total, number)
             total = t.pick(all_of(present, any_of(no(found), beats)), number, total)

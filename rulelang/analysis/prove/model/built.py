@@ -1,10 +1,9 @@
 """Truth values, lists and records that the rules build or change."""
 
 from collections.abc import Sequence
-from functools import reduce
 from typing import Any
 
-from rulelang.analysis.prove.model.terms import Term, implies, pick, plus
+from rulelang.analysis.prove.model.terms import Term, implies, pick, total
 from rulelang.analysis.prove.model.unknowns import KINDS, Unknown
 from rulelang.analysis.prove.model.values import Entries, Known, Value, World
 from rulelang.values.paths import Path, put, remove
@@ -36,7 +35,7 @@ class Items(Unknown):
         return Entries(self._items)
 
     def _size(self) -> Term:
-        return reduce(plus, [pick(there, 1, 0) for there, _ in self._items], 0)
+        return total(pick(there, 1, 0) for there, _ in self._items)
 
 
 class Amended(Unknown):

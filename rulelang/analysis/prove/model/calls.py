@@ -88,9 +88,9 @@ class Call:
             fails = all_of(no(absent), failed)
             value = failed.owner = self.result(null=any_of(absent, fails), type=type)
             return self.test(Test(truth_of(value), fails)) if type.kind == "boolean" else Result(value, fails)
-        value, failed = unmodelled(type, self.settings, self.arguments, self.compute, name)
+        value, goes_wrong = unmodelled(type, self.settings, self.arguments, self.compute, name)
         value.note(implies(absent, value.null))
-        return Result(value, all_of(no(absent), failed))
+        return Result(value, all_of(no(absent), goes_wrong))
 
     def unknown_test(self) -> Test:
         value, fails = self.unknown()

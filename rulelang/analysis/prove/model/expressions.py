@@ -114,7 +114,7 @@ class Evaluator:
                 for name, value in zip(expr.names, operands, strict=True):
                     record = self._once((Amended, record, name, value), partial(Amended, record, name, value))
                 return Result(record)
-        return self._once((ex.Item, operands), partial(self._item, expr, *operands, fields))
+        return self._once((ex.Item, operands), partial(self._item, expr, operands[0], operands[1], fields))
 
     def _item(self, expr: ex.Expr, base: Value, index: Value, fields: Fields) -> Result:
         whole = self._unmodelled(expr, ANY, fields)
@@ -285,7 +285,7 @@ def _holds_expressions(part: Any) -> bool:
     )
 
 
-def _identity(value: Any) -> Hashable:
+def _identity(value: Any) -> tuple[Any, ...]:
     """What two constants share if nothing can tell them apart. `1.50` and `1.5` differ as text."""
     if isinstance(value, list | dict):
         return type(value), id(value) if value else None

@@ -123,6 +123,13 @@ def plus(left: Term, right: Term) -> Term:
     return binary("+", left, right)
 
 
+def total(terms: Iterable[Term]) -> Term:
+    result: Term = 0
+    for term in terms:
+        result = plus(result, term)
+    return result
+
+
 def minus(left: Term, right: Term) -> Term:
     return binary("-", left, right)
 
