@@ -252,6 +252,11 @@ def test_what_comes_before_is_followed(name):
     } == expected
 
 
+def test_a_field_has_only_the_type_of_the_ways_that_go_on():
+    before = 'route { when n == "x" to a else { set n = 1 } } spawn m from m'
+    assert verdicts(route("round(n) > 1", 'round(m) > 1 and n == "1"', before=before)) == {2: "dead-arm"}
+
+
 def test_only_the_arms_that_hide_it_are_named():
     (finding,) = findings(route("n < 10", 's == "a"', "n >= 10", "m > 1", "n > 3", before=TYPED), "dead-arm")
     assert finding.diagnostic.message.endswith("fits one of the arms on lines 2 and 4, which come first")

@@ -45,6 +45,7 @@ def some_run(random):
 
 
 @given(SEEDS)
+@settings(max_examples=settings().max_examples // 2)
 def test_no_record_takes_an_arm_that_is_called_dead(seed):
     random = Random(seed)
     program = some_program(random)

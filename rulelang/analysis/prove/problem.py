@@ -139,6 +139,8 @@ def _consequences(
 
 
 def _is_plain(holder: Value, text: str) -> bool:
-    """Whether the text surely reads by the data's settings. One from the rules or a table has its own."""
+    """Whether it may be this text, read by the data's settings. One from the rules has its own."""
+    if holder.kinds["text"] is False:
+        return False
     is_data = isinstance(holder, Input) and holder.place[0] == "record"
     return is_data or type(spelled(text, Settings(decimal=","), Settings())) is str

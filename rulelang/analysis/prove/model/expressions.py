@@ -16,6 +16,7 @@ from rulelang.analysis.prove.model.calls import Call, unmodelled
 from rulelang.analysis.prove.model.comparing import Test, each_of, first_of, only_if, truth_of
 from rulelang.analysis.prove.model.conditions import CONDITIONS
 from rulelang.analysis.prove.model.conversions import converted, reader_of
+from rulelang.analysis.prove.model.fields import Fields
 from rulelang.analysis.prove.model.terms import Term, all_of, any_of, no
 from rulelang.analysis.prove.model.unknowns import FOLLOWED_ITEMS, Unknown
 from rulelang.analysis.prove.model.values import Either, Known, Result, Value, either
@@ -28,7 +29,6 @@ from rulelang.values.moments import EPOCH
 from rulelang.values.settings import Settings
 from rulelang.values.types import ANY, BOOLEAN, LIST, Type
 
-Fields = Mapping[str, Value]
 _Made = TypeVar("_Made")
 
 _MODELS = CONDITIONS | ARITHMETIC
@@ -74,7 +74,7 @@ class Evaluator:
             case ex.Const():
                 return Result(self.known(expr.value))
             case ex.Field():
-                return Result(fields.get(expr.name, self.null))
+                return Result(fields.read((expr.name,)))
             case ex.Local():
                 return Result(self.locals[expr.slot])
             case ex.Param():

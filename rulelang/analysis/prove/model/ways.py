@@ -5,13 +5,13 @@ The invariant: every real record that comes to a choice meets all of that choice
 
 from collections.abc import Mapping, Sequence
 from datetime import datetime
-from functools import reduce
 from typing import Any, Literal, NamedTuple
 
 from rulelang.analysis.prove.deadline import Deadline
-from rulelang.analysis.prove.model import built
+from rulelang.analysis.prove.model.built import Items
 from rulelang.analysis.prove.model.comparing import Test
 from rulelang.analysis.prove.model.expressions import Evaluator
+from rulelang.analysis.prove.model.fields import Fields
 from rulelang.analysis.prove.model.splitting import split_pieces
 from rulelang.analysis.prove.model.terms import Term, Variable, all_of, any_of, implies, no, same
 from rulelang.analysis.prove.model.text_tests import TextTest
@@ -22,7 +22,6 @@ from rulelang.source import Span
 from rulelang.values.paths import Path
 from rulelang.values.types import ANY, MOMENT, NUMBER, RECORD, TEXT, Type
 
-Fields = dict[str, Value]
 Chooses = st.Route | st.Case | st.Spawn
 # What stops a record: an arm that takes it, a record error, a `require`, the arm around, or a spawn.
 Role = Literal["takes", "fails", "requires", "encloses", "spawns"]
@@ -75,14 +74,14 @@ class Ways:
         }
         clock = Known(now, settings) if now else self._input(NOW, MOMENT)
         self._evaluator = Evaluator(settings, given, clock, deadline)
-        self.fields = {
+        fields: dict[str, Value] = {
             path[0]: Input(("record", path[0]), ANY, types, settings)
             for path in program.reads
             if len(path) == 1
         }
         self.visits: list[Visit] = []
         self.errors: list[Hurdle] = []  # a record that passes these, whatever its way, is no record error
-        self._block(program.body, Way(dict(self.fields), [], True, ()))
+        self._block(program.body, Way(Fields(fields, self._evaluator.null), [], True, ()))
         self.reads_now = self._evaluator.reads_now
 
     def _input(self, place: Place, type: Type) -> Input:
@@ -124,53 +123,31 @@ class Ways:
         match statement:
             case st.Assign(write=write):
                 value, fails = self._evaluator.value(write.value, fields)
-                self._write(fields, write.path, value)
+                fields.write(write.path, value)
             case st.Bind():
                 self._evaluator.locals[statement.slot], fails = self._evaluator.value(statement.value, fields)
             case st.Drop():
                 for path in statement.paths:
-                    self._remove(fields, path)
+                    fields.remove(path)
             case st.Keep():
-                kept = [(new, self._read(fields, old)) for old, new in statement.moves]
-                fields.clear()
+                kept = [(new, fields.read(old)) for old, new in statement.moves]
+                fields.by_name.clear()
                 for path, value in kept:
-                    self._write(fields, path, value)
+                    fields.write(path, value)
             case st.Rename():
-                value = self._read(fields, statement.old)
-                self._remove(fields, statement.old)
-                self._write(fields, statement.new, value)
+                value = fields.read(statement.old)
+                fields.remove(statement.old)
+                fields.write(statement.new, value)
             case _:
                 assert isinstance(statement, st.Split)
                 source, fails = self._evaluator.value(statement.source, fields)
                 pieces, falls_short = split_pieces(statement, source)
                 if statement.removed and statement.removed not in statement.targets:
-                    self._remove(fields, statement.removed)
+                    fields.remove(statement.removed)
                 for path, piece in pieces:
-                    self._write(fields, path, piece)
+                    fields.write(path, piece)
                 fails = any_of(fails, falls_short)
         return fails
-
-    def _read(self, fields: Fields, path: Path) -> Value:
-        return reduce(Value.member, path[1:], fields.get(path[0], self._evaluator.null))
-
-    def _write(self, fields: Fields, path: Path, value: Value) -> None:
-        fields[path[0]] = built.written(self._read(fields, path[:1]), path[1:], value)
-
-    def _remove(self, fields: Fields, path: Path) -> None:
-        if len(path) == 1:
-            fields.pop(path[0], None)
-        else:
-            fields[path[0]] = built.Reduced(self._read(fields, path[:1]), path[1:])
-
-    def _merged(self, options: Sequence[tuple[Term, Fields]], otherwise: Fields) -> Fields:
-        null = self._evaluator.null
-        names = dict.fromkeys([*otherwise, *[name for _, fields in options for name in fields]])
-        return {
-            name: either(
-                [(when, fields.get(name, null)) for when, fields in options], otherwise.get(name, null)
-            )
-            for name in names
-        }
 
     def _arms(self, statement: Chooses, way: Way, *hurdles: Hurdle) -> list[tuple[st.Arm, Test, Term]]:
         """Each arm with its test, and whether it is tried, if no test before it has failed."""
@@ -196,7 +173,7 @@ class Ways:
         gone_on: Term = False  # an earlier arm, which does not end the way, took the record
         for arm, (holds, fails), tried in self._arms(route, way):
             span, taken = arm.site.span, all_of(tried, holds)
-            inner = Way(dict(way.fields), [], all_of(way.passed, taken), (*way.within, arm))
+            inner = Way(way.fields.copy(), [], all_of(way.passed, taken), (*way.within, arm))
             if any(isinstance(each, Chooses) for each in arm.body):
                 inner.hurdles += [*way.hurdles, Hurdle(all_of(taken, no(fails)), "encloses", span)]
             before = len(inner.hurdles)
@@ -207,17 +184,11 @@ class Ways:
                 gone_on = any_of(gone_on, taken)
                 options.append((taken, inner.fields))
         self._pass(way, *hurdles)
-        way.fields = self._merged(options, way.fields)
+        way.fields = way.fields.merged(options, may_stay=not route.choice.otherwise)
 
     def _values(self, arm: st.Arm, fields: Fields) -> tuple[list[tuple[Path, Value]], Term]:
         results = [(write.path, self._evaluator.value(write.value, fields)) for write in arm.writes]
         return [(path, each.value) for path, each in results], any_of(*[each.fails for _, each in results])
-
-    def _with(self, fields: Fields, values: Sequence[tuple[Path, Value]]) -> Fields:
-        changed = dict(fields)
-        for path, value in values:
-            self._write(changed, path, value)
-        return changed
 
     def _case(self, case: st.Case, way: Way) -> None:
         hurdles, options = [], []
@@ -228,37 +199,37 @@ class Ways:
             options.append((all_of(tried, holds), values))
         self._pass(way, *hurdles)
         if not case.choice.every:
-            unmatched = self._with(way.fields, [(case.target, self._evaluator.null)])
-            way.fields = self._merged([(when, self._with(way.fields, v)) for when, v in options], unmatched)
+            unmatched = way.fields.copy([(case.target, self._evaluator.null)])
+            way.fields = unmatched.merged([(when, way.fields.copy(v)) for when, v in options])
             return
-        items = built.Items([(when, values[0][1]) for when, values in options], self._settings)
-        self._write(way.fields, case.target, items)
+        items = Items([(when, values[0][1]) for when, values in options], self._settings)
+        way.fields.write(case.target, items)
         for when, values in options:
             if values[1:]:
-                way.fields = self._merged([(when, self._with(way.fields, values[1:]))], way.fields)
+                way.fields = way.fields.merged([(when, way.fields.copy(values[1:]))])
 
     def _spawn(self, spawn: st.Spawn, way: Way) -> None:
         """Follow one of the records that go on: which source and which arm made it is the solver's choice."""
         has_turn = self._turn(spawn, way.fields)
         arms = self._arms(spawn, way, Hurdle(has_turn, "spawns", spawn.site.span))
-        template = dict(way.fields)
+        template = way.fields.copy()
         if spawn.remove_sources:
-            matching = [(name,) for name in template if spawn.pattern and spawn.pattern.search(name)]
+            matching = [(name,) for name in template.by_name if spawn.pattern and spawn.pattern.search(name)]
             for path in [source.path for source in spawn.sources if source.path] + matching:
-                self._remove(template, path)
+                template.remove(path)
         *chosen, is_parent = _choices(len(arms) + 1)
         options, made, held = [], [], []
         for is_chosen, (arm, (holds, fails), tried) in zip(chosen, arms, strict=True):
             values, value_fails = self._values(arm, way.fields)
             if spawn.balance is not None:
                 values[0] = values[0][0], self._share(values[0][1])
-            options.append((is_chosen, self._with(template, values)))
+            options.append((is_chosen, template.copy(values)))
             made.append(all_of(is_chosen, has_turn, tried, holds, no(fails), no(value_fails)))
             held.append(holds)
         stays = spawn.keep_parent or (spawn.unmatched == "keep" and no(all_of(has_turn, any_of(*held))))
         goes_on = any_of(*made, all_of(is_parent, stays))
         self._pass(way, Hurdle(goes_on, "spawns", spawn.site.span))
-        way.fields = self._merged(options, way.fields)
+        way.fields = way.fields.merged(options, may_stay=stays is not False)
 
     def _share(self, unrounded: Value) -> Value:
         share = Unknown(NUMBER, self._settings, [unrounded])
