@@ -6,11 +6,16 @@ from dataclasses import dataclass
 import pytest
 from hypothesis import HealthCheck, settings
 
+from rulelang import limits
+
 # Seeded and quick by default. `HYPOTHESIS_PROFILE=long pytest` searches afresh, and for much longer.
 _UNTIMED = {"deadline": None, "database": None, "suppress_health_check": list(HealthCheck)}
 settings.register_profile("quick", derandomize=True, max_examples=100, **_UNTIMED)
 settings.register_profile("long", derandomize=False, max_examples=5_000, **_UNTIMED)
 settings.load_profile(os.environ.get("HYPOTHESIS_PROFILE", "quick"))
+
+# Hypothesis warns when the recursion limit changes in the middle of a test.
+limits.allow_deepest_nesting()
 
 
 @dataclass

@@ -34,7 +34,7 @@ _COUNTS = {
 @click.option(
     "--timeout",
     metavar="SECONDS",
-    type=click.FloatRange(0, 10**6, min_open=True),
+    type=click.FloatRange(0, min_open=True),
     default=SECONDS,
     help=f"The time for each file, {SECONDS:g} by default. What is left then is reported as undecided.",
 )

@@ -2,20 +2,18 @@
 
 from collections import Counter
 
-from polars import Series
-
 from rulelang import limits
-from rulelang.columnar.encoding import Encoder, merged
+from rulelang.columnar.encoders import Delivered, encoded, merged
 from rulelang.columnar.entry import Entry
 from rulelang.columnar.rows import Rows
 from rulelang.columnar.series import counting, joined, mask_of, where
 from rulelang.columnar.sources import source_of
 from rulelang.columnar.sources.jsonl import JsonSource
 from rulelang.columnar.statements import Statements
-from rulelang.columnar.work import MOST_ROWS, Plans, TooMany, Unsupported, Work
+from rulelang.columnar.work import Plans, TooMany, Unsupported, Work
 from rulelang.dataflow.interpreting import Interpreting, note_keys
 from rulelang.dataflow.outcome import Outcome
-from rulelang.formats.common.base import BadRecord, Batch
+from rulelang.formats.common.base import Batch, Piece
 from rulelang.program.statements import Spawn, statements_in
 
 
@@ -27,7 +25,7 @@ class BatchRun:
         self._plans = plans
         self._interpreting = interpreting
         self._batch = batch
-        self._source = source_of(batch)
+        self._source = source_of(batch, [path[0] for path in plans.program.reads])
         self._entry = Entry(plans, self._source, interpreting.feed.typed)
 
     def outcomes(self) -> list[Outcome]:
@@ -42,7 +40,7 @@ class BatchRun:
             except TooMany as error:
                 if end - start == 1:
                     raise Unsupported("one record fans out too far") from None
-                step = max(1, (end - start) * MOST_ROWS // error.count * 3 // 4)
+                step = max(1, int((end - start) / error.times * 0.75))
         outcomes = outcomes or [Outcome(self._batch)]
         self._note_keys(outcomes[0])
         outcomes[-1].ends_batch = True
@@ -50,58 +48,53 @@ class BatchRun:
 
     def _slice(self, start: int, end: int) -> Outcome:
         source, work = self._source, Work(self._plans, self._source.size)
-        inside = mask_of(origins := counting(start, end), source.size)
+        origins = counting(start, end)
         rows = Rows(self._entry, origins, is_whole_batch=end - start == source.size)
         if self._plans.of(self._plans, "matches fields", self._matches_fields):
             rows.key_orders = [dict.fromkeys(order) for order in source.key_orders()[0]]
-        noted = self._note_hard(work, inside, 0)
+        self._note_hard(work, start, end)
         statements = Statements(work)
         statements.block(self._plans.program.body, rows)
         if sum(map(len, work.spawned)) > limits.SPAWNED:
             origin, count = joined(work.spawned).value_counts()
             work.give_up(origin.filter(count > limits.SPAWNED), "too many spawned records")
-
         outlets = dict.fromkeys(self._interpreting.outlets[port] for port in statements.deliveries)
-        while True:  # writing can show that more records are hard, and then it is done again without them
-            noted, before = self._note_hard(work, inside, noted), work.hard.sum()
-            encoders = {
-                outlet: Encoder(work, source, self._entry, outlet, statements.deliveries)
-                for outlet in outlets
-            }
-            pieces = {
-                outlet: encoder.piece(self._batch)
-                for outlet, encoder in encoders.items()
-                if len(encoder.rows)
-            }
-            noted = self._note_hard(work, inside, noted)
-            if work.hard.sum() == before:
-                break
+        hard_count = None
+        while hard_count != work.hard.sum():  # writing can find more records hard, and is then done again
+            hard_count = work.hard.sum()
+            outputs = [Delivered(work, self._entry, outlet, statements.deliveries) for outlet in outlets]
+            pieces = {output: encoded(output, self._batch) for output in outputs if len(output.rows)}
+            self._note_hard(work, start, end)
+        return self._outcome(work, start, end, pieces)
 
-        outcome = Outcome(self._batch, start)
-        hard, take = where(work.hard), self._interpreting.taker(outcome)
-        for position, record in zip(hard.to_list(), source.records(hard) if len(hard) else (), strict=True):
+    def _outcome(self, work: Work, start: int, end: int, pieces: dict[Delivered, Piece]) -> Outcome:
+        outcome, hard = Outcome(self._batch, start), where(work.hard)
+        take = self._interpreting.taker(outcome)
+        for position, record in zip(
+            hard.to_list(), self._source.records(hard) if len(hard) else (), strict=True
+        ):
             take(position, record)
-        for outlet, piece in pieces.items():
-            own, origins = outcome.pieces.get(outlet), encoders[outlet].rows.origins
-            outcome.pieces[outlet] = merged(outlet, piece, origins, own, self._batch) if own else piece
-            outcome.ports.update(encoders[outlet].port_counts())
+        for output, piece in pieces.items():
+            interpreted = outcome.pieces.get(output.outlet)
+            outcome.pieces[output.outlet] = (
+                merged(output, piece, interpreted, self._batch) if interpreted else piece
+            )
+            outcome.ports.update(output.port_counts())
         delivered = (
-            joined(encoder.rows.origins for encoder in encoders.values()) if encoders else origins.clear()
+            int(mask_of(joined(output.rows.origins for output in pieces), work.size).sum()) if pieces else 0
         )
-        count = int(mask_of(delivered, source.size).sum())
-        outcome.delivered += count
-        outcome.discarded += end - start - len(hard) - count
+        outcome.delivered += delivered
+        outcome.discarded += end - start - len(hard) - delivered
         outcome.read = end - start
         work.add_counts(outcome.tally)
         self.handed_over += work.causes
         return self._interpreting.with_natives(outcome)
 
-    def _note_hard(self, work: Work, inside: Series, noted: int) -> int:
+    def _note_hard(self, work: Work, start: int, end: int) -> None:
         """Fields are read when first used, so the source can find hard records at any time."""
-        for positions, cause in self._source.hard[noted:]:
+        for positions, cause in self._source.hard:
             if len(positions):
-                work.give_up(positions.filter(inside.gather(positions)), cause)
-        return len(self._source.hard)
+                work.give_up(positions.filter((positions >= start) & (positions < end)), cause)
 
     def _matches_fields(self) -> bool:
         return any(
@@ -112,11 +105,7 @@ class BatchRun:
         source = self._source
         if not isinstance(source, JsonSource):
             return
-        holders = self._interpreting.unseen_holders()
-        outcome.keys = {} if source.odd else dict.fromkeys(source.names)
-        if source.odd or holders:
-            records = source.records_decoded.copy()
-            for at, record in zip(source.odd, source.records(Series(source.odd, dtype=int)), strict=True):
-                records[at] = {} if isinstance(record, BadRecord) else record
-            for record in records:
+        outcome.keys = dict.fromkeys(source.names)
+        if holders := self._interpreting.unseen_holders():
+            for record in source.all_records():
                 note_keys(outcome, record, holders)

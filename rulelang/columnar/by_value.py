@@ -7,7 +7,7 @@ import polars as pl
 from polars import Series
 
 from rulelang.columnar.python_values import from_python, to_python
-from rulelang.columnar.series import FALSE, INDEX, counting, placed, true, where
+from rulelang.columnar.series import FALSE, INDEX, counting, gathered, placed, true, where
 from rulelang.columnar.vectors import NULL, Values, is_constant, take
 from rulelang.values.faults import Fault
 
@@ -38,7 +38,7 @@ def by_value(
     values, unfit = from_python(results, raw=raw)
     failures = Series(failed) if unfit is None else Series(failed) | unfit
     answers = answers if len(positions) == len(wanted) else placed(positions, answers, len(wanted))
-    return take(values, answers), true(failures.gather(answers)) if failures.any() else FALSE
+    return take(values, answers), true(gathered(failures, answers)) if failures.any() else FALSE
 
 
 def _distinct(arguments: Sequence[Values], size: int) -> tuple[Series | None, Series]:
@@ -52,4 +52,4 @@ def _distinct(arguments: Sequence[Values], size: int) -> tuple[Series | None, Se
     frame = pl.DataFrame({str(number): series for number, series in enumerate(keys)})
     first = frame.with_row_index("at").select(pl.col("at").first().over(frame.columns)).to_series()
     firsts = first.unique()
-    return firsts, placed(firsts, counting(0, len(firsts)), size).gather(first)
+    return firsts, gathered(placed(firsts, counting(0, len(firsts)), size), first)

@@ -11,9 +11,9 @@ from rulelang.columnar.lifting import Groups
 from rulelang.columnar.lookups import SEVERAL, ColumnLookup
 from rulelang.columnar.rows import Rows
 from rulelang.columnar.series import INDEX, TRUE, gathered, mask_of, one, present, spread, true, where
+from rulelang.columnar.texts import cell_text
 from rulelang.columnar.vectors import Values, take
-from rulelang.columnar.work import Work, refuse_too_many
-from rulelang.columnar.writing import cell_text
+from rulelang.columnar.work import MOST_ROWS, Work, refuse_too_many
 from rulelang.program import statements as st
 from rulelang.program.expressions import Const
 from rulelang.program.keys import KeyIndex
@@ -62,7 +62,7 @@ class Chooser:
         )
 
     def holding(self, work: Work, rows: Rows) -> tuple[pl.DataFrame, Series]:
-        """The pairs, in no order, with those of `else`; and the positions of the records that no arm takes."""
+        """The pairs, in no order, with those of `else`; and the positions of the records with none."""
         choice, keys = self.choice, None
         if choice.keys or choice.table:
             evaluator = Evaluator(work, rows, self.cause)
@@ -147,7 +147,7 @@ class Chooser:
         if not named:
             return len(records) * len(pattern)
         sizes = pattern.group_by(named).len()
-        if len(records) * sizes["len"].max() <= 500_000:  # type: ignore[operator]
+        if len(records) * sizes["len"].max() <= MOST_ROWS:  # type: ignore[operator]
             return 0
         return int(records.join(sizes, on=named)["len"].cast(pl.Int64).sum())
 

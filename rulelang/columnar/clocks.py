@@ -66,8 +66,7 @@ def wall_clock(times: Vector, settings: Settings) -> Series:
         return times.data * DAY
     if settings.timezone is None:
         return times.data
-    clock: Series = times.remembered("clock", lambda: times.data + _offsets(times.data, settings))
-    return clock
+    return times.remembered("clock", lambda: times.data + _offsets(times.data, settings))
 
 
 def from_wall_clock(clock: Series, settings: Settings) -> Vector:

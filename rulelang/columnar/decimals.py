@@ -4,7 +4,7 @@ It is done in whole numbers, as Polars' own decimals round products and fail a b
 """
 
 from collections.abc import Callable
-from decimal import Decimal
+from functools import cache
 
 import polars as pl
 from polars import Series
@@ -38,9 +38,14 @@ def from_plain(text: Series) -> Vector:
     return number(data, scale, 10 ** min(int(lengths.max() or 0) + scale, 39))  # type: ignore[arg-type]
 
 
+@cache
+def _unit(scale: int) -> Series:
+    return Series([f"0.{1:0{scale}}"]).cast(pl.Decimal(38, scale))
+
+
 def as_decimals(numbers: Vector) -> Series:
     data = numbers.data.cast(pl.Decimal(38, 0))
-    return data * Series([Decimal(1).scaleb(-numbers.scale)]) if numbers.scale else data
+    return data * _unit(numbers.scale) if numbers.scale else data
 
 
 def fixed_text(numbers: Vector) -> Series:

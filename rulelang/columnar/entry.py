@@ -25,7 +25,7 @@ class Entry:
 
     def __init__(self, plans: Plans, source: Source, typed: bool) -> None:
         self._settings = plans.settings
-        self._source = source
+        self.source = source
         self._typed = typed
         self._all = spread(TRUE, source.size)
         self._declared: dict[Path, tuple[Declared, Values]] = {}
@@ -44,12 +44,12 @@ class Entry:
 
     def _checked(self, answer: tuple[Values, Series | None], field: Declared) -> Values:
         if answer[1] is not None and answer[1].any():
-            self._source.give_up(where(answer[1] & self._all), field.site.span.place)
+            self.source.give_up(where(answer[1] & self._all), field.site.span.place)
         return answer[0]
 
     def _read(self, field: Declared) -> Values:
         name, *inner = field.path
-        values = self._source.out(name) if field.exact and self._source.has_cells else self._source.seen(name)
+        values = self.source.out(name) if field.exact and self.source.has_cells else self.source.seen(name)
         for step in inner:
             # A cell that holds its record as JSON is rare, and left to the interpreter.
             self._checked(
@@ -64,9 +64,9 @@ class Entry:
     def _field(self, side: Side, name: str) -> Values:
         own = self._declared.get((name,))
         if side == "seen":
-            values = own[1] if own else self._source.seen(name)
+            values = own[1] if own else self.source.seen(name)
         else:
-            values = self._source.out(name)
+            values = self.source.out(name)
             if not self._typed:
                 return values
             if own and own[0].type.kind == "text":  # text keeps its padding

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from datetime import UTC, date, datetime, timedelta
 from decimal import Decimal
+from operator import countOf
 from typing import Any
 
 import polars as pl
@@ -150,10 +151,7 @@ def from_python(items: list[Any], decoded: bool = False, raw: bool = False) -> t
             else _vector(kind, group, decoded)
         )
         vector.own = own
-        if (
-            vector.data.null_count()
-            and sum(item is None for item in group) != vector.data.null_count()
-        ):
+        if vector.data.null_count() and countOf(map(type, group), type(None)) != vector.data.null_count():
             unfit.append(Series([item is not None for item in group]) & ~present(vector.data))
         vectors += [vector] if vector.data.null_count() < len(group) else []
     if unfit and raw:

@@ -160,8 +160,7 @@ def read_as(vector: Vector, kind: str, settings: Settings) -> Vector | None:
         return clocks.moments(_from_epoch(vector))
     if vector.kind != "text":
         return None
-    read: Vector = vector.remembered(kind, lambda: _read_text(vector.data, kind, vector.own or settings))
-    return read
+    return vector.remembered(kind, lambda: _read_text(vector.data, kind, vector.own or settings))
 
 
 def read_time(vector: Vector, settings: Settings) -> Vector | None:

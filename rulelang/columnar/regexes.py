@@ -121,3 +121,12 @@ def translated(pattern: Pattern, captures: bool = False) -> Translated | None:
     return Translated(
         source, translation.needs_ascii, not tree.getwidth()[0], translation.looks_around, literal
     )
+
+
+def as_pattern(wanted: Pattern | str) -> Translated | None:
+    """A regex, or a text that is taken literally."""
+    return (
+        Translated(escaped(wanted), False, not wanted, False, wanted)
+        if isinstance(wanted, str)
+        else translated(wanted)
+    )

@@ -1,5 +1,6 @@
 """Small steps on Polars series. A mask is a boolean series with no nulls; one of length 1 is a constant."""
 
+import io
 from collections.abc import Iterable
 from functools import cache, reduce
 from operator import or_
@@ -60,15 +61,22 @@ def filled(series: Series, other: Series) -> Series:
 
 
 def counting(start: int, end: int) -> Series:
-    return pl.int_range(start, end, dtype=INDEX, eager=True)
+    return _counting_to(max(end, 1 << 16).bit_length()).slice(start, end - start)
+
+
+@cache
+def _counting_to(bits: int) -> Series:
+    return pl.int_range(1 << bits, dtype=INDEX, eager=True).alias("")
 
 
 def where(mask: Series) -> Series:
-    return mask.arg_true()
+    return counting(0, len(mask)).filter(mask)
 
 
 def gathered(series: Series, positions: Series) -> Series:
-    return series.gather(positions)
+    """A null position gives null."""
+    # Indexing costs a third of `gather`, which goes through a query.
+    return series[positions] if len(positions) else series.clear()
 
 
 def _scattered(fresh: Series, positions: Series, values: Any) -> Series:
@@ -86,3 +94,10 @@ def mask_of(positions: Series, size: int) -> Series:
 
 def joined(pieces: Iterable[Series]) -> Series:
     return pl.concat([piece.alias("") for piece in pieces], rechunk=True)
+
+
+def as_bytes(columns: Iterable[Series], **style: Any) -> bytes:
+    """The rows of these columns, as `write_csv` writes them."""
+    frame, file = pl.DataFrame({str(n): column for n, column in enumerate(columns)}), io.BytesIO()
+    frame.write_csv(file, include_header=False, batch_size=1 << 16, **style)
+    return file.getvalue()

@@ -11,8 +11,8 @@ from rulelang.columnar.by_value import by_value
 from rulelang.columnar.expressions import Evaluator
 from rulelang.columnar.kernels.text import for_pattern
 from rulelang.columnar.python_values import member
-from rulelang.columnar.regexes import translated
-from rulelang.columnar.series import TRUE, counting, present
+from rulelang.columnar.regexes import as_pattern, translated
+from rulelang.columnar.series import TRUE, compute, counting, present
 from rulelang.columnar.vectors import NULL, Objects, Values, Vector, choose
 from rulelang.interpreter.frame import Frame, Run
 from rulelang.interpreter.split import compile_split
@@ -95,15 +95,12 @@ def _groups(split: st.Split, text: Vector) -> _Found | None:
 
 
 def _pieces(split: st.Split, text: Vector) -> _Found | None:
-    count, separator, data = len(split.targets), split.separator, text.data
-    literal = separator if isinstance(separator, str) else None
-    if isinstance(separator, Pattern):
-        if (pattern := translated(separator)) is None or pattern.can_be_empty or pattern.looks_around:
-            return None
-        literal, data = pattern.literal, for_pattern(text, pattern)
-    extra = None
+    count, pattern = len(split.targets), as_pattern(split.separator)
+    if pattern is None or pattern.can_be_empty or pattern.looks_around:
+        return None
+    literal, data, extra = pattern.literal, for_pattern(text, pattern), None
     if split.too_many != "last":
-        lists = data.str.split(literal) if literal else data.str.split(pattern.source, literal=False)
+        lists = compute(pl.lit(data).str.split(literal or pattern.source, literal=bool(literal)))
         pieces, extra = [lists.list.get(n, null_on_oob=True) for n in range(count)], lists.list.slice(count)
     elif count == 1:
         pieces = [data]

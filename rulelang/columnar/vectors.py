@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from copy import copy
-from typing import Any
+from typing import Any, TypeVar
 
 import polars as pl
 from polars import Series
@@ -11,6 +11,8 @@ from rulelang.columnar.series import INDEX, any_of, gathered, joined, null_of, o
 from rulelang.values.settings import Settings
 
 LARGEST = 10**38 - 1
+
+_Known = TypeVar("_Known")
 
 
 class Objects:
@@ -80,10 +82,11 @@ class Vector:
         other.spelling = None if self.spelling is None else change(self.spelling)
         return other
 
-    def remembered(self, key: object, work: Callable[[], Any]) -> Any:
+    def remembered(self, key: object, work: Callable[[], _Known]) -> _Known:
         if key not in self.known:
             self.known[key] = work()
-        return self.known[key]
+        known: _Known = self.known[key]
+        return known
 
     def largest(self) -> int:
         """How far from zero the numbers' `data` really goes."""

@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 import polars as pl
 from polars import Series
 
-from rulelang.columnar.series import INDEX, mask_of, spread
+from rulelang.columnar.series import INDEX, gathered, mask_of, spread
 from rulelang.interpreter.frame import Tally
 from rulelang.program.statements import Program
 
@@ -25,13 +25,13 @@ class Unsupported(Exception):
 class TooMany(Exception):
     """The records fan out too far: fewer of them must be taken at a time."""
 
-    def __init__(self, count: int) -> None:
-        self.count = count
+    def __init__(self, times: float) -> None:
+        self.times = times
 
 
 def refuse_too_many(count: int) -> None:
     if count > MOST_ROWS:
-        raise TooMany(count)
+        raise TooMany(count / MOST_ROWS)
 
 
 class Plans:
@@ -64,9 +64,9 @@ class Work:
         self._counted: list[tuple[Series, Callable[[Tally, Series | None], None]]] = []
 
     def give_up(self, origins: Series, cause: str) -> None:
-        before = self.hard.sum()
+        before = int(self.hard.sum())
         self.hard = self.hard | mask_of(origins, self.size)
-        if added := int(self.hard.sum() - before):
+        if added := int(self.hard.sum()) - before:
             self.causes[cause] += added
 
     def count(self, origins: Series, counter: str, key: Callable[..., object], *columns: Series) -> None:
@@ -91,4 +91,4 @@ class Work:
     def add_counts(self, tally: Tally) -> None:
         easy = ~self.hard if self.hard.any() else None
         for origins, add in self._counted:
-            add(tally, None if easy is None else easy.gather(origins))
+            add(tally, None if easy is None else gathered(easy, origins))

@@ -18,8 +18,8 @@ _PORT_HINT = f"write `drop {PORT_FIELD}` or rename it, or write a file for each 
 
 def open_writer(kind: type[Writer], file: IO[bytes], shape_now: Callable[[], Shape], settled: bool) -> Writer:
     """A writer that starts at once if its columns are known, or else when the last record has come."""
-    if kind.needs == "nothing" or (settled and kind.knows_types(shape_now())):
-        return kind(file, shape_now())
+    if (settled or kind.needs == "nothing") and kind.knows_types(shape := shape_now()):
+        return kind(file, shape)
     return Spool(file, kind, shape_now)
 
 
@@ -44,7 +44,11 @@ class Outlet:
         keeps_natives = kind.encoding == "arrow" and not typed
 
         def shape_now() -> Shape:
-            return replace(style, fields=shapes.fields(ports, self.with_port, keeps_natives))
+            if kind.needs == "types":
+                return replace(style, fields=shapes.fields(ports, self.with_port, keeps_natives))
+            return replace(
+                style, fields=shapes.headings(ports, self.with_port) if kind.needs == "names" else ()
+            )
 
         self.writer = open_writer(kind, file, shape_now, shapes.is_settled(ports))
         self.wants_natives = any(field.native_type for field in self.writer.shape.fields)

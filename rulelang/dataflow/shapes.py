@@ -94,6 +94,12 @@ class Shapes:
             fields.append(Field(heading, column.type, source, natives.get(source or "")))
         return tuple(fields)
 
+    def headings(self, ports: Sequence[str], with_port: bool) -> tuple[Field, ...]:
+        """As `fields`, without the types, which take a walk through every row of every rule table."""
+        if with_port:  # only that walk knows how the fields of several ports interleave
+            return self.fields(ports, with_port, False)
+        return tuple(Field(heading) for _, heading in self.names(ports[0]))
+
     def error_heading(self, name: str) -> str:
         return clear_of_error_fields(self._headings.get(name, name), self._inputs)
 
@@ -101,4 +107,4 @@ class Shapes:
         natives = self._natives if self._all_native else {}
         fields = [Field(self.error_heading(name), ANY, name, natives.get(name)) for name in self._inputs]
         fields += [Field(RAW, TEXT)] if self.has_raw else []
-        return (*fields, *(Field(name) for name in ERROR_FIELDS))
+        return (*fields, *(Field(name, TEXT) for name in ERROR_FIELDS[:-1]), Field(ERROR_FIELDS[-1]))

@@ -3,7 +3,7 @@
 from collections import Counter
 from typing import Literal
 
-from msgspec import Struct
+from msgspec import Struct, field
 
 Engine = Literal["auto", "interpreter", "columnar"]
 
@@ -21,8 +21,8 @@ class EngineUse(Struct):
 
     input: str
     is_columnar: bool
-    why: str
-    handed_over: Counter[str]
+    why: str = ""
+    handed_over: Counter[str] = field(default_factory=Counter)
     read: int = 0
 
 
@@ -37,4 +37,4 @@ def choose_engine(engine: Engine, name: str, format: str, size: int | None, is_c
     else:
         is_columnar = size * _DENSITY[format] * (_COMPRESSION if is_compressed else 1) >= LEAST_BYTES
         why = f"the input is {'large' if is_columnar else 'small'}"
-    return EngineUse(name, is_columnar, why, Counter())
+    return EngineUse(name, is_columnar, why)

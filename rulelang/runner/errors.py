@@ -27,12 +27,17 @@ def error_record(failed: Failed, file: str | None, row: int, heading: Callable[[
 
 
 class ErrorsOutlet:
-    def __init__(self, shapes: Shapes, kind: type[Writer], file: IO[bytes], style: Shape) -> None:
+    def __init__(self, shapes: Shapes, writer: Writer) -> None:
         self._shapes = shapes
+        self.writer = writer
+
+    @classmethod
+    def open(cls, shapes: Shapes, kind: type[Writer], file: IO[bytes], style: Shape) -> "ErrorsOutlet":
+        def shape_now() -> Shape:
+            return replace(style, fields=shapes.error_fields(), lenient=True)
+
         # Whether `_raw` is needed is known only at the end.
-        self.writer = open_writer(
-            kind, file, lambda: replace(style, fields=shapes.error_fields(), lenient=True), settled=False
-        )
+        return cls(shapes, open_writer(kind, file, shape_now, settled=False))
 
     def __call__(self, failures: Sequence[Failed], batch: Batch, file: str | None, rows_before: int) -> None:
         self._shapes.has_raw |= any(failed.is_raw for failed in failures)

@@ -3,7 +3,7 @@
 import json
 import os
 from collections.abc import Callable, Sequence
-from contextlib import ExitStack
+from contextlib import ExitStack, closing
 from datetime import datetime
 
 from msgspec import Struct
@@ -96,7 +96,7 @@ class FileRun:
         errors: ErrorSink = self._show_errors
         if targets.errors:
             file = staging.open(targets.errors.path, targets.errors.compression)
-            errors = outlet = ErrorsOutlet(
+            errors = outlet = ErrorsOutlet.open(
                 shapes, targets.errors.writer, file, self._style(targets.errors, feeds)
             )
             self._writers.append(outlet.writer)
@@ -129,17 +129,12 @@ class FileRun:
         done = 0
         for file, (kept, feed), size in zip(job.inputs, opened, sizes, strict=True):
             stream, feed = (kept, feed) if kept else file.feed(self._loaded.program, job.targets.format)
-
-            def after_each(stream: Stream = stream, done: int = done) -> None:
-                staging.flush()
-                self._progress(self.summary.read, done + stream.position, total)
-
             known = None if size is None else sum(size or 0 for size in sizes)
             self.engines.append(
                 choose_engine(job.engine, feed.name, file.format.name, known, bool(file.compression))
             )
-            try:
-                running.pour(feed, self.engines[-1], size is None, after_each)
-            finally:
-                stream.close()
+            with closing(stream):
+                for _ in running.pour(feed, self.engines[-1], is_live=size is None):
+                    staging.flush()
+                    self._progress(self.summary.read, done + stream.position, total)
             done += size or 0

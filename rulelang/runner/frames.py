@@ -83,7 +83,7 @@ class FrameInput(Input):
 
 
 class FrameWriter(ArrowWriter):
-    """In memory there is no need to fix a number's scale before its values are known, and so to refuse any."""
+    """In memory a number's scale can wait until its values are known, so that none is refused."""
 
     @classmethod
     def knows_types(cls, shape: Shape) -> bool:

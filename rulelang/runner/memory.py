@@ -1,7 +1,7 @@
 """A run over records or a data frame in memory."""
 
 import io
-from collections import Counter
+from collections import deque
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from datetime import datetime
 from itertools import islice
@@ -95,11 +95,11 @@ def _run(
     outlets = {
         port: Outlet(shapes, [port], kind, nowhere, Shape(), typed=False) for port in loaded.program.ports
     }
-    errors = ErrorsOutlet(shapes, kind, nowhere, Shape())
+    errors = ErrorsOutlet.open(shapes, kind, nowhere, Shape())
     writers = {port: outlet.writer for port, outlet in outlets.items()} | {ERRORS_PORT: errors.writer}
     running = Running(loaded.interpreter, now, params, shapes, outlets, errors)
     try:
-        running.pour(feed, EngineUse(NAME, columnar, "", Counter()))
+        deque(running.pour(feed, EngineUse(NAME, columnar)), 0)
         for writer in writers.values():
             writer.finish()
     except BaseException:

@@ -1,6 +1,6 @@
 """One run: it feeds an engine, writes what comes out, counts it, and stops when it must."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from datetime import datetime
 from math import inf
 from typing import Any
@@ -46,10 +46,8 @@ class Running:
         self._plans: Any = None
         self._max_errors = inf if max_errors is None else max_errors
 
-    def pour(
-        self, feed: Feed, use: EngineUse, is_live: bool = False, after_each: Callable[[], None] = lambda: None
-    ) -> None:
-        """Run one input. Raises Stopped or FileError."""
+    def pour(self, feed: Feed, use: EngineUse, is_live: bool = False) -> Iterator[None]:
+        """Run one input, and yield each time that records have been written. Raises Stopped or FileError."""
         summary = self.summary
         summary.notes += feed.input.notes
         if feed.columns:
@@ -65,7 +63,7 @@ class Running:
                 summary.add_failed(failed, feed.name, rows_before + failed.position + 1)
             if sent := [failed for failed in outcome.failed if failed.policy == "send"]:
                 self._errors(sent, outcome.batch, feed.name, rows_before)
-            after_each()
+            yield
             if outcome.failed and (outcome.failed[-1].policy == "stop" or summary.errors > self._max_errors):
                 raise Stopped(outcome.failed[-1], feed.name, rows_before + outcome.failed[-1].position + 1)
             rows_before += outcome.start + outcome.read if outcome.ends_batch else 0

@@ -17,7 +17,15 @@ def same_on_both(rulelang, *arguments, files):
     results = []
     for engine in ("interpreter", "columnar"):
         shutil.rmtree("out", ignore_errors=True)
-        flags = ["--engine", engine, "--verbose", "--now", "2026-06-01T12:00:00Z", "--summary", "out/summary.json"]
+        flags = [
+            "--engine",
+            engine,
+            "--verbose",
+            "--now",
+            "2026-06-01T12:00:00Z",
+            "--summary",
+            "out/summary.json",
+        ]
         done = rulelang("run", *arguments, *flags, files=files)
         said = re.sub(r"(?m)^.*: the (interpreter|columnar engine) ran.*\n(  [\d,]+: .*\n)*", "", done.err)
         written = {path.name: path.read_bytes() for path in sorted(Path("out").glob("*"))}

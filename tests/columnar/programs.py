@@ -3,10 +3,28 @@
 REGEXES = r"""/^a/ /\d+/ /b$/ /(\w+)-(\d*)/ /[^a-c]/i /\s+/ /é|ß/ /^.{2,3}$/s /(a)|(b)/ /\bAB\b/i /^\S+$/m
 /(?<=a)b/ /[[:alpha:]]/ /a*/ /\W/ /(?i)k/ /[,;]/ /(a|ab)(c|bcd)?/ /.+?-/ /^$/m /[^\d\s]/ /(?:a-)+/""".split()
 SEPARATORS = ['"-"', '" "', '"ab"', '"é"', "/-/", "/[-, ]/", r"/\s+/", r"/\d/", "/a|ab/i", r"/\b-/", "/(-)+/"]
-GROUPS = [r"/^(?<p>\w+)-(?<q>.*)$/", r"/(?<p>\d+)?(x)?(?<q>[a-z])/i", r"/(?<p>a)|(?<q>b)|c/", r"/(?<=a)(?<p>.)(?<q>.*)/"]
+GROUPS = [
+    r"/^(?<p>\w+)-(?<q>.*)$/",
+    r"/(?<p>\d+)?(x)?(?<q>[a-z])/i",
+    r"/(?<p>a)|(?<q>b)|c/",
+    r"/(?<=a)(?<p>.)(?<q>.*)/",
+]
 LITERALS = {
     "number": "0 1 2 3 -1 7 100 0.19 1.50 -2.5 0.001 1e20 12345678901234567890.123456789 1e-25 1e45".split(),
-    "text": ['"a"', '"AB"', '"a-1"', '"é"', '"e\\u0301"', '"STRASSE"', '"-"', '"1.50"', '"5"', '" "', '"$1\\""', '"=x"'],
+    "text": [
+        '"a"',
+        '"AB"',
+        '"a-1"',
+        '"é"',
+        '"e\\u0301"',
+        '"STRASSE"',
+        '"-"',
+        '"1.50"',
+        '"5"',
+        '" "',
+        '"$1\\""',
+        '"=x"',
+    ],
     "boolean": ["true", "false"],
     "moment": ["now", 'moment("2026-03-29T00:30:00Z")', "moment(1700000000)"],
     "date": ['date("2026-03-05")', 'date("2024-02-29")'],
@@ -34,29 +52,51 @@ FORMS = {
         replace({text}, {regex}, "$1") ; replace({text}, "a", "") ; pad_left({text}, 4, "0") ; sha256({text})
         pad_right({text}, 3, "é") ; find({text}, {regex}) ; join({list}, "+") ; fixed({number}, {small})
         format_time({time}, "%d.%m.%Y %H:%M") ; format_time({time}, "%a %j")""",
-    "boolean": """({any} == {any}) ; ({text} != {text} ignoring case) ; ({number} == {number}) ; ({time} == {time})
+    "boolean": """({any} == {any}) ; ({text} != {text} ignoring case) ; ({number} == {number})
+        ({time} == {time})
         ({number} < {number}) ; ({number} >= {number}) ; ({time} <= {time}) ; (x > {any}) ; ({text} > u)
         ({number} between {number} and {number}) ; ({time} not between {time} and {time}) ; (not {boolean})
-        ({boolean} and {boolean}) ; ({boolean} or {boolean}) ; ({any} is null) ; ({text} is empty) ; (l is empty)
+        ({boolean} and {boolean}) ; ({boolean} or {boolean}) ; ({any} is null) ; ({text} is empty)
+        (l is empty)
         ({any} is truthy) ; ({any} is number) ; ({any} is moment) ; ({any} is date) ; ({any} is boolean)
         ({text} starts with {text}) ; ({text} ends with {text} ignoring case) ; ({text} contains {text})
-        (x contains {any}) ; ({text} like "a%_") ; ({text} like "%É%" ignoring case) ; ({text} matches {regex})
+        (x contains {any}) ; ({text} like "a%_") ; ({text} like "%É%" ignoring case)
+        ({text} matches {regex})
         ({text} matches {regex} ignoring case) ; (t matches u) ; ({text} in ["a", "é", "AB"] ignoring case)
-        (x in [1, 2, 1.5, null]) ; (x in ["5", "a", "007"]) ; (x not in [1, "a", true]) ; ({number} in [0, 1, 7])
+        (x in [1, 2, 1.5, null]) ; (x in ["5", "a", "007"]) ; (x not in [1, "a", true])
+        ({number} in [0, 1, 7])
         ({any} in {list}) ; (x in [n, t]) ; (any i in {list} where i == {any}) ; boolean({any})
         (every i in {list} where i > {number}) ; ({text} in names) ; (x == true)""",
     "moment": """({moment} + {small} {unit}) ; ({moment} - {number} {unit}) ; moment({any})
         moment(u, "%d.%m.%Y %H:%M")""",
     "date": """({date} + {small} days) ; ({date} - {small} months) ; date({time}) ; date({any})
         date(d, "%d/%m/%Y")""",
-    "list": """[{any}, {any}] ; pieces({text}, "-") ; find_all({text}, {regex}) ; (each i in {list} yield {any})
+    "list": """[{any}, {any}] ; pieces({text}, "-") ; find_all({text}, {regex})
+        (each i in {list} yield {any})
         (each i in {list} where i is number yield i * 2)""",
     "any": """x ; r.x ; r.deep.z ; l[0] ; l[-1] ; r ; (x ?? {any}) ; (if {boolean} then x else {any}) ; null
         {{ k: {any} }}""",
 }
-FORMS = {kind: [form.strip() for line in text.splitlines() for form in line.split(" ; ")] for kind, text in FORMS.items()}
+FORMS = {
+    kind: [form.strip() for line in text.splitlines() for form in line.split(" ; ")]
+    for kind, text in FORMS.items()
+}
+INPUTS = [
+    "input { n: number m: number t: text u: text exact b: boolean at: moment d: date l: list x: any r: any }",
+    "input { n: number m: any t: text u: any b: any at: any d: any l: any x: text r: record r.x: number }",
+]
+SHARES = """when true then value / 3  when true then value / 6 with e = source  when true then value * 0.5
+    balance: 2"""
 PORTS = ["to one", "to two", "to one", "discard", 'reject "no"']
-TABLE_CONDITIONS = ["", "", "n > {}", "n * 2 <= {}", "t == 'a' || m != -{}", "t in ('a', '{}')", "round(n, {}) > 1"]
+TABLE_CONDITIONS = [
+    "",
+    "",
+    "n > {}",
+    "n * 2 <= {}",
+    "t == 'a' || m != -{}",
+    "t in ('a', '{}')",
+    "round(n, {}) > 1",
+]
 
 
 class Programs:
@@ -70,7 +110,11 @@ class Programs:
 
     def __getitem__(self, kind):
         """For `str.format_map`."""
-        literals = {"regex": REGEXES, "small": "0 1 2 3 -1 -2".split(), "unit": "hours days weeks months seconds years".split()}
+        literals = {
+            "regex": REGEXES,
+            "small": "0 1 2 3 -1 -2".split(),
+            "unit": "hours days weeks months seconds years".split(),
+        }
         if kind in literals:
             return self.pick(literals[kind])
         if kind == "time" or (kind == "any" and self.random.random() < 0.6):
@@ -79,7 +123,11 @@ class Programs:
             return self.pick(self.fields[kind] if self.random.random() < 0.7 else LITERALS[kind])
         self.depth += 1
         forms = FORMS[kind][: 6 if kind == "any" and self.depth > 3 else None]
-        form = self.pick([*forms, f"(if {{boolean}} then {{{kind}}} else {{{kind}}})", f"({{{kind}}} ?? {{{kind}}})"][: len(forms) + 2 * (self.depth < 3)])
+        form = self.pick(
+            [*forms, f"(if {{boolean}} then {{{kind}}} else {{{kind}}})", f"({{{kind}}} ?? {{{kind}}})"][
+                : len(forms) + 2 * (self.depth < 3)
+            ]
+        )
         text = form.format_map(self)
         self.depth -= 1
         return text
@@ -91,10 +139,7 @@ class Programs:
         return self.pick(["", *texts])
 
     def program(self, settings):
-        declared = self.maybe(
-            "input { n: number m: number t: text u: text exact b: boolean at: moment d: date l: list x: any r: any }",
-            "input { n: number m: any t: text u: any b: any at: any d: any l: any x: text r: record r.x: number }",
-        ) if self.random.random() < 0.6 else ""  # fmt: skip
+        declared = self.pick(["", "", *INPUTS])
         policy = self.pick(["send"] * 8 + ["discard", "stop"])
         params = 'param rate: number = 0.25  param names: list of text = ["a", "AB", "é"]'
         return "\n".join([settings, declared, params, f"on error {policy}", self.some(self.statement, 4)])
@@ -115,7 +160,13 @@ class Programs:
 
     def reshape(self):
         kept = "keep d, at, b, l, m, n, u, t, x, r"
-        forms = ["drop r.x", "rename r.y to y", "rename x to z set x = z", "drop x set x = 1", "rename r.x to r.k"]
+        forms = [
+            "drop r.x",
+            "rename r.y to y",
+            "rename x to z set x = z",
+            "drop x set x = 1",
+            "rename r.x to r.k",
+        ]
         return self.pick([*forms, kept, f"{kept}, r.y as w, n as s.n"])
 
     def extras(self):
@@ -131,14 +182,17 @@ class Programs:
             return f"when {test} then {self.pick([self[kind], self.pick(LITERALS[kind])])} {self.extras()}"
 
         arms = self.some(arm, 4)
-        return f"case {every} {self.target()} {subject and 'on ' + subject} {{ {arms} {self.maybe('else ' + self[kind])} }}"
+        head = f"case {every} {self.target()} {subject and 'on ' + subject}"
+        return f"{head} {{ {arms} {self.maybe('else ' + self[kind])} }}"
 
     def route(self, nesting):
         every = self.maybe("", "all")
 
         def action():
             body = self.some(lambda: self.statement(nesting + 1), 2)
-            return self.pick([self.pick(PORTS), f"{{ {body} {self.pick(PORTS) if every else self.maybe('to two')} }}"])
+            return self.pick(
+                [self.pick(PORTS), f"{{ {body} {self.pick(PORTS) if every else self.maybe('to two')} }}"]
+            )
 
         arms = self.some(lambda: f"when {self['boolean']} {action()}", 3)
         return f"route {every} {{ {arms} {'' if every else self.maybe('else { set e = t }')} }}"
@@ -147,7 +201,10 @@ class Programs:
         options = f"{self.maybe('too few: continue', 'too few: continue')} {self.maybe('trim: true')}"
         if self.random.random() < 0.3:
             return f"split {self['text']} matching {self.pick(GROUPS)} {{ {options} }}"
-        targets, many = self.pick(["p", "p, q", "p, q, x"]), self.maybe("too many: list more", "too many: error")
+        targets, many = (
+            self.pick(["p", "p, q", "p, q, x"]),
+            self.maybe("too many: list more", "too many: error"),
+        )
         return f"split {self['text']} by {self.pick(SEPARATORS)} into {targets} {{ {options} {many} }}"
 
     def spawn_options(self):
@@ -155,22 +212,33 @@ class Programs:
 
     def spawn(self):
         sources = self.pick(["n", "n, m", "each l", "fields matching /^(n|m|f.)$/", f"each {self['list']}"])
-        shares = "when true then value / 3 when true then value / 6 with e = source when true then value * 0.5 balance: 2"
-        arms = self.some(lambda: f"when {self.pick([self['boolean'], 'value > 1'])} then {self['number']} * value {self.extras()}", 3)
+        tests = [self["boolean"], "value > 1"]
+        arms = self.some(lambda: f"when {self.pick(tests)} then {self['number']} * value {self.extras()}", 3)
         removed = self.random.random() < 0.2
-        body = f"{self.spawn_options()} {'sources: remove' * removed} {self.maybe(shares, arms, arms + ' else 0')}"
-        return f"spawn {self.target()} from {sources} {{ {body} }}" + " set n = 1 set m = 2 set l = [n]" * removed
+        body = self.maybe(SHARES, arms, arms + " else 0")
+        body += f" {self.spawn_options()} {'sources: remove' * removed}"
+        return (
+            f"spawn {self.target()} from {sources} {{ {body} }}"
+            + " set n = 1 set m = 2 set l = [n]" * removed
+        )
 
     def table(self):
         name, pick = f"table{next(self.names)}.csv", self.pick
-        rows = [
-            (pick(["", "", "a", "AB", "é", "5"]), pick(["", "", "1", "1.50", "007", "0"]), pick(["", "n", "m"]))
-            + (pick(["0.5", "2", "-1.25"]), pick("=+-*/"), pick(TABLE_CONDITIONS).format(pick("0123")), pick(["A", "", "1.0"]))
-            for _ in range(self.random.randint(1, 12))
-        ]
-        self.files[name] = "K1;K2;Type;Value;Op;When;Copy\n" + "".join(";".join(row) + "\n" for row in rows)
+        columns = {
+            "K1": ["", "", "a", "AB", "é", "5"],
+            "K2": ["", "", "1", "1.50", "007", "0"],
+            "Type": ["", "n", "m"],
+            "Value": ["0.5", "2", "-1.25"],
+            "Op": "=+-*/",
+            "When": TABLE_CONDITIONS,
+            "Copy": ["A", "", "1.0"],
+        }
+        rows = [";".join(map(pick, columns.values())).format(pick("0123")) for _ in range(pick([1, 4, 12]))]
+        self.files[name] = "\n".join([";".join(columns), *rows])
         keys = self.maybe("keys: K1 = t", "keys: K2 = n", "keys: K1 = x, K2 = m", "keys: K1 = t, K2 = x")
-        options = f"{keys} value: Value copy: Copy {self.maybe('condition: When')} {self.maybe('match: best')} {self.maybe('else 0')}"
+        more = [self.maybe(option) for option in ("condition: When", "match: best", "else 0")]
+        options = " ".join([keys, "value: Value copy: Copy", *more])
         if self.random.random() < 0.5:
             return f'case {self.maybe("all")} {self.target()} using "{name}" {{ {options} }}'
-        return f'spawn {self.target()} from n, m using "{name}" {{ type: Type operator: Op {self.spawn_options()} {options} }}'
+        options = f"type: Type operator: Op {self.spawn_options()} {options}"
+        return f'spawn {self.target()} from n, m using "{name}" {{ {options} }}'

@@ -16,17 +16,22 @@ SETTINGS = [
     'timezone "UTC" decimal "," date order "dmy" currency "kr"',
 ]
 _NUMBERS = "0 1 2 5 7 -3 100 1.50 0.05 -0.125 2.5 1234.56 99999999 -0 0.00 007".split()
-_ODD_NUMBERS = "1e3 +3 .5 5. 1,234 1,234.50 1.234,50 12,5 (12.00) −5 $12 -$1,000.5 12€ NaN 1_000 1e-30 1e2000".split()
-_ODD_NUMBERS += ["9" * 40, "9" * 18 + "." + "9" * 18, "0." + "0" * 29 + "1", "1 234", "12 kr", " 4 ", "9" * 37, "1700000000"]
+_ODD_NUMBERS = "1e3 +3 .5 5. 1,234 1,234.50 1.234,50 12,5 (12.00) −5 $12 -$1,000.5 12€ NaN 1_000".split()
+_ODD_NUMBERS += ["9" * 40, "9" * 37, "9" * 18 + "." + "9" * 18, "0." + "0" * 29 + "1", "1e-30", "1e2000"]
+_ODD_NUMBERS += ["1 234", "12 kr", " 4 ", "1700000000", "1.234.567", "$-5", "(1,000,000)"]
 _TEXTS = ["a", "AB", "a-1", "b-22-c", "ab abcd", "5", "1.50", "a,b", "x", "a--"]
-_ODD_TEXTS = ["é", "e\u0301", "É-É", "straße", "İ", "ǅ", "K\u212a", "٣", "a\nb\n", 'a"b', " a ", "\xa0", "\x1f", "😀-1", "\\", "=1+1"]
-_ODD_TEXTS += ["a\r\nb", "\ufeffa", "\0", '{"x": 1}', "[1]", "-2", "05.03.2026 10:30", "漢-字", "\u2028", "NA", "null", "#"]
-_MOMENTS = ["2026-03-05T10:00:00Z", "2026-03-29T00:30:00+01:00", "2025-12-31T23:59:59.5-03:30", "2026-01-31T12:00:00Z"]
-_ODD_MOMENTS = ["2026-03-29T02:30:00", "2026-10-25 02:30:00", "2026-06-01 08:00:00", "2026-03-05T23:59:60Z", "2026-6-1T10:00:00Z"]
-_ODD_MOMENTS += ["0001-01-01T00:00:00Z", "9999-12-31T23:59:59Z", "2026-02-30T10:00:00Z", "1700000000123", "1700000000", "05/03/2026 10:30"]
-_ODD_MOMENTS += ["Sun, 06 Nov 1994 08:49:37 GMT", "1969-12-31T23:59:59.123456789Z", "2026-03-05 00:00:00", "1890-01-01T12:00:00Z"]
-_DATES = ["2026-03-05", "2024-02-29", "2026-01-31", "2026-03-29", "1960-05-01"]
-_ODD_DATES = ["05/03/2026", "13.03.2026", "03/13/2026", "5 Mar 2026", "2026/03/05", "2026-02-30", "26-03-05", "0001-01-01", "9999-12-31"]
+_ODD_TEXTS = "é e\u0301 É-É straße İ ǅ K\u212a ٣ 😀-1 漢-字 \\ =1+1 -2 [1] NA null # \ufeffa \0".split(" ")
+_ODD_TEXTS += ["a\nb\n", "a\r\nb", 'a"b', " a ", "\xa0", "\x1f", "\u2028", '{"x": 1}', "05.03.2026 10:30"]
+_MOMENTS = """2026-03-05T10:00:00Z 2026-03-29T00:30:00+01:00 2025-12-31T23:59:59.5-03:30
+    2026-01-31T12:00:00Z""".split()
+_ODD_MOMENTS = """2026-03-29T02:30:00 2026-03-05T23:59:60Z 2026-6-1T10:00:00Z 0001-01-01T00:00:00Z 1700000000
+    9999-12-31T23:59:59Z 2026-02-30T10:00:00Z 1700000000123 1969-12-31T23:59:59.123456789Z
+    1890-01-01T12:00:00Z""".split()
+_ODD_MOMENTS += ["2026-10-25 02:30:00", "2026-06-01 08:00:00", "2026-03-05 00:00:00", "05/03/2026 10:30"]
+_ODD_MOMENTS += ["Sun, 06 Nov 1994 08:49:37 GMT"]
+_DATES = "2026-03-05 2024-02-29 2026-01-31 2026-03-29 1960-05-01".split()
+_ODD_DATES = "05/03/2026 13.03.2026 03/13/2026 2026/03/05 2026-02-30 26-03-05 0001-01-01 9999-12-31".split()
+_ODD_DATES += ["5 Mar 2026"]
 _POOLS = {
     "n": (_NUMBERS, _ODD_NUMBERS),
     "m": (_NUMBERS[:5], _ODD_NUMBERS),
@@ -35,13 +40,19 @@ _POOLS = {
     "b": (["true", "false"], ["Y", "0", "tRUE", "maybe", " no"]),
     "at": (_MOMENTS, _ODD_MOMENTS + _DATES),
     "d": (_DATES, _ODD_DATES + _MOMENTS + _ODD_MOMENTS),
-    "l": (["[1,2.50]", '["a","AB"]', "[]", "[5]"], ['[null,"x",[1]]', '[{"k":1e2}]', "x", "[1e2000]", '["é",true]']),
+    "l": ('[1,2.50] ["a","AB"] [] [5]'.split(), '[null,"x",[1]] [{"k":1e2}] x [1e2000] ["é",true]'.split()),
     "x": (_NUMBERS + _TEXTS, ["true", *_ODD_NUMBERS, *_ODD_TEXTS, *_MOMENTS, *_DATES, *_ODD_DATES]),
-    "r": (['{"x":1.50,"y":"a"}', '{"y":"b","x":2,"deep":{"z":true}}'], ["{}", '{"x":"5"}', '{"x":[1],"y":null}', "7", '{"x":1e2000}']),
+    "r": (
+        ['{"x":1.50,"y":"a"}', '{"y":"b","x":2,"deep":{"z":true}}'],
+        ["{}", '{"x":"5"}', '{"x":[1],"y":null}', "7", '{"x":1e2000}'],
+    ),
 }
-_ODD_ROWS = ["", "1,2", ",,,,,,,,,", '5" x,1,a,a,y,,,,,', '"a" b,,,,,,,,,', " , ,,,,,,,,", "1,1,1,1,1,1,1,1,1,1,1"]
-_ODD_LINES = ["", "[1]", "{", "{}", '{"n":1,"n":2}', '{"r":{"x":1,"x":2}}', '{"t":"\\ud800"}', '{"t":"\\u0022"}', '{"n":NaN}']
-_ODD_LINES += ['{"_port":1,"f0":2}', '{"n":1,"_error":"e","_rule":null,"_file":"f","_row":1}', '{"n":1} {"n":2}', '{"n":-0}']
+_ODD_ROWS = ["", "1,2", ",,,,,,,,,", '5" x,1,a,a,y,,,,,', '"a" b,,,,,,,,,', " , ,,,,,,,,", "1," * 10 + "1"]
+_ODD_LINES = (
+    r"""[1] { {} {"n":1,"n":2} {"r":{"x":1,"x":2}} {"t":"\ud800"} {"t":"\u0022"} {"n":NaN} {"n":-0}
+    {"_port":1,"f0":2} {"n":1,"_error":"e","_rule":null,"_file":"f","_row":1} {"n":1}{"n":2}""".split()
+    + [""]
+)
 
 
 def _rows(random):
@@ -68,7 +79,9 @@ def as_csv(random):
         needs_quotes = quotes_all or any(c in text for c in f'"\r\n{mark[0]}')
         return text if not needs_quotes else "" if is_plain else '"' + text.replace('"', '""') + '"'
 
-    lines = [mark.join(_POOLS)] + [mark.join(cell(text or "") for text in row.values()) for row in _rows(random)]
+    lines = [mark.join(_POOLS)] + [
+        mark.join(cell(text or "") for text in row.values()) for row in _rows(random)
+    ]
     return _with_odd_lines(random, lines, [row.replace(",", mark) for row in _ODD_ROWS])
 
 
@@ -84,7 +97,11 @@ def as_jsonl(random):
 
     lines = []
     for row in _rows(random):
-        pairs = [f'"{name}":{value(name, text or "")if text else "null"}' for name, text in row.items() if text or not varies]
+        pairs = [
+            f'"{name}":{value(name, text or "") if text else "null"}'
+            for name, text in row.items()
+            if text or not varies
+        ]
         if varies and random.random() < 0.2:
             random.shuffle(pairs)
         lines.append("{" + comma.join(pairs) + "}")
@@ -107,9 +124,14 @@ def as_parquet(random):
         "b": ([True, False], pa.bool_()),
         "at": (moments, pa.timestamp(pick(["ms", "us", "ns"]), pick([None, "UTC", "Asia/Tokyo"]))),
         "d": ([date(2026, 3, 5), date(2024, 2, 29), date(1, 1, 1)], pa.date32()),
-        "l": pick([([[1.0, 2.5], [], [None]], pa.list_(pa.float64())), ([["a"], ["5", "é"]], pa.list_(pa.string()))]),
+        "l": pick(
+            [([[1.0, 2.5], [], [None]], pa.list_(pa.float64())), ([["a"], ["5", "é"]], pa.list_(pa.string()))]
+        ),
         "x": pick([*numbers, ([b"\x00"], pa.binary()), (["a", "5"], pa.dictionary(pa.int8(), pa.string()))]),
-        "r": ([{"x": 1.0, "y": "a"}, {"x": None, "y": "é"}], pa.struct([("x", pa.float64()), ("y", pa.string())])),
+        "r": (
+            [{"x": 1.0, "y": "a"}, {"x": None, "y": "é"}],
+            pa.struct([("x", pa.float64()), ("y", pa.string())]),
+        ),
     }
     columns = {name: pa.array([row[name] for row in rows], pa.string()) for name in _POOLS}
     for name, (values, type) in typed.items():

@@ -25,3 +25,11 @@ def job(seed):
 def test_random_rules_on_awkward_data(rulelang, seed):
     arguments, files = job(seed)
     assume(same_on_both(rulelang, *arguments, files=files).status != 2)
+
+
+@given(seed=st.integers(0, 2**48))
+def test_many_small_batches_and_slices(rulelang, monkeypatch, seed):
+    monkeypatch.setattr("rulelang.formats.common.streams.BLOCK_BYTES", 2_000)
+    monkeypatch.setattr("rulelang.columnar.work.MOST_ROWS", 20)
+    arguments, files = job(seed)
+    assume(same_on_both(rulelang, *arguments, files=files).status != 2)

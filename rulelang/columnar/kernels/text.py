@@ -8,15 +8,15 @@ from polars import Series
 from rulelang.columnar import decimals
 from rulelang.columnar.kernels.conversion import written
 from rulelang.columnar.kernels.declaration import Answer, Call, boolean, kernel, small_constant
-from rulelang.columnar.regexes import Translated, escaped, translated
+from rulelang.columnar.regexes import Translated, as_pattern, escaped, translated
 from rulelang.columnar.series import FALSE, compute, lit, only, present, true
 from rulelang.columnar.vectors import Vector
 from rulelang.values.patterns import pattern_of
 from rulelang.values.text import composed, folded
 
 # Letters and signs that neither are, nor join with, a combining mark: text of only these is composed.
-COMPOSED_RANGES = ((0, 0x2FF), (0x391, 0x3CE), (0x400, 0x482), (0x2010, 0x2027), (0x20A0, 0x20BF))
-COMPOSED_RANGES += ((0x3041, 0x3096), (0x30A1, 0x30FC), (0x4E00, 0x9FFF), (0xAC00, 0xD7A3))  # type: ignore[assignment]
+COMPOSED_RANGES = [(0, 0x2FF), (0x391, 0x3CE), (0x400, 0x482), (0x2010, 0x2027), (0x20A0, 0x20BF)]
+COMPOSED_RANGES += [(0x3041, 0x3096), (0x30A1, 0x30FC), (0x4E00, 0x9FFF), (0xAC00, 0xD7A3)]
 
 _MAYBE_DECOMPOSED = "[^" + "".join(f"{escaped(chr(a))}-{escaped(chr(b))}" for a, b in COMPOSED_RANGES) + "]"
 # Only longer results could pass the limit of a record's size.
@@ -27,10 +27,9 @@ def ascii_only(text: Vector) -> Series:
     """Outside ASCII, Polars' idea of letter case and of classes is not quite Python's."""
     if text.is_ascii:
         return text.data
-    data: Series = text.remembered(
+    return text.remembered(
         "ascii", lambda: only(text.data, true(text.data.str.len_bytes() == text.data.str.len_chars()))
     )
-    return data
 
 
 def comparable(text: Vector, ignoring_case: bool) -> Series:
@@ -38,12 +37,12 @@ def comparable(text: Vector, ignoring_case: bool) -> Series:
     if text.constant:
         return Series([(folded if ignoring_case else composed)(text.value)], dtype=pl.String)
     if ignoring_case:
-        return text.remembered("folded", lambda: ascii_only(text).str.to_lowercase())  # type: ignore[no-any-return]
+        return text.remembered("folded", lambda: ascii_only(text).str.to_lowercase())
     if ascii_only(text).null_count() == text.data.null_count():
         return text.data
     return text.remembered(
         "composed", lambda: only(text.data, ~true(text.data.str.contains(_MAYBE_DECOMPOSED)))
-    )  # type: ignore[no-any-return]
+    )
 
 
 def for_pattern(text: Vector, pattern: Translated) -> Series:
@@ -145,11 +144,8 @@ def substring(call: Call, text: Vector, start: Vector, count: Vector | None = No
 def replace(call: Call, text: Vector, old: Vector, by: Vector) -> Vector | None:
     if not (old.constant and by.constant) or len(by.value) > _LONGEST:
         return None
-    if old.kind == "text":
-        pattern = Translated(escaped(old.value), False, not old.value, False, old.value)
-    elif old.kind != "other" or (pattern := translated(old.value)) is None:  # type: ignore[assignment]
-        return None
-    if pattern.can_be_empty:
+    pattern = as_pattern(old.value) if old.kind in ("text", "other") else None
+    if pattern is None or pattern.can_be_empty:
         return None
     data = for_pattern(text, pattern)
     return _text(

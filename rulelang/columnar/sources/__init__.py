@@ -1,5 +1,7 @@
 """A reader's batch as columns. Each source gives just the records that the batch's own `records` does."""
 
+from collections.abc import Iterable
+
 from rulelang.columnar.sources.arrow import ArrowSource
 from rulelang.columnar.sources.base import Source
 from rulelang.columnar.sources.delimited import DelimitedSource
@@ -13,12 +15,12 @@ from rulelang.formats.jsonl import JsonBatch
 from rulelang.formats.lines import LineBatch
 
 
-def source_of(batch: Batch) -> Source:
+def source_of(batch: Batch, used: Iterable[str]) -> Source:
     match batch:
         case DelimitedBatch():
             return DelimitedSource(batch)
         case JsonBatch():
-            return JsonSource(batch)
+            return JsonSource(batch, used)
         case LineBatch():
             return LineSource(batch)
         case ArrowBatch():

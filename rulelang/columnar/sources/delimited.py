@@ -42,17 +42,18 @@ class DelimitedSource(Source):
 
     def _read(self, data: bytes, has_more_cells: bool = False) -> pl.DataFrame:
         names = [str(number) for number in range(len(self.names))]
-        has_quotes, has_lead = b'"' in data, data.startswith(SNIFFED)
+        has_quotes, mark = b'"' in data, self._dialect.delimiter
+        lead = f"é{mark * (len(names) - 1)}\n".encode() if data.startswith(SNIFFED) else b""
         frame = pl.read_csv(
-            b"\n" + data if has_lead else data,
+            lead + data,
             has_header=False,
-            skip_lines=int(has_lead),
-            separator=self._dialect.delimiter,
+            separator=mark,
             quote_char='"' if has_quotes else None,
             schema=dict.fromkeys(names, pl.String),
             truncate_ragged_lines=has_more_cells,
             raise_if_empty=False,
         ).rechunk()
+        frame = frame.slice(bool(lead))
         if has_quotes and b'""' in data:
             frame = pl.DataFrame([only(cells, true(cells != "")) for cells in frame])
         return frame
@@ -63,7 +64,8 @@ class DelimitedSource(Source):
         if count == 1:  # an empty cell could not be told from a blank line
             return rf'(?:"\s*(?:[^"\s]|"")(?:[^"]|"")*"|[^\S\r\n{mark}]*[^"\s{mark}]{plain})'
         cell = plain if self._dialect.skips_spaces else f"(?:{_QUOTED}|{plain})"
-        return f"{cell}(?:{mark}{cell}){{{count - 1}}}(?:{mark}){{0,{max(self._batch.input.most_cells - count, 0)}}}"
+        spare = max(self._batch.input.most_cells - count, 0)
+        return f"{cell}(?:{mark}{cell}){{{count - 1}}}(?:{mark}){{0,{spare}}}"
 
     def _all_regular(self, data: bytes) -> pl.DataFrame | None:
         count = len(self.names)

@@ -1,9 +1,11 @@
-"""JSON Lines as columns. Each line is decoded once, and only the fields that are used become columns."""
+"""JSON Lines as columns. Only the fields that are used become columns."""
 
 import re
 from collections import defaultdict
+from collections.abc import Iterable
 from functools import cached_property
-from itertools import chain, count
+from itertools import chain, count, repeat
+from operator import contains
 from typing import Any
 
 from msgspec import DecodeError, Raw
@@ -20,71 +22,103 @@ from rulelang.formats.common.base import BadRecord
 from rulelang.formats.jsonl import JsonBatch, record_of
 from rulelang.values.paths import Record
 
+# So few decoded records stay in the processor's cache while they are taken apart, which halves the time.
+_LINES_AT_ONCE = 400
+
 _decode = Decoder(float_hook=Raw).decode
-# `-0` would lose its sign, and a quote written as an escape would upset the count of quotes.
-_is_odd = re.compile(rb"-0[\s,\]}]|\\u0022").search
+_has_minus_zero = re.compile(rb"-0[\s,\]}]").search
 
 
 def _decoded(line: bytes) -> Any:
     try:
-        return _decode(line)
+        return _decode(line) if line.count(b"[") + line.count(b"{") <= limits.NESTING else None
     except DecodeError:
         return None
 
 
-class JsonSource(Source):
-    def __init__(self, batch: JsonBatch) -> None:
-        super().__init__()
-        self._lines = lines = list(filter(bytes.strip, batch.data.splitlines()))
-        self.size = len(lines)
-        if max(map(len, lines), default=0) > 2 * limits.NESTING:
-            lines = [line if line.count(b"[") + line.count(b"{") <= limits.NESTING else b"" for line in lines]
-        try:
-            records = list(map(_decode, lines))
-        except (DecodeError, RecursionError):
-            records = list(map(_decoded, lines))
-        odd = (
-            set()
-            if set(map(type, records)) <= {dict}
-            else {at for at, record in enumerate(records) if type(record) is not dict}
-        )
-        self._compact = ENCODER.encode_lines(records)
-        if self._compact != batch.data:
-            odd |= self._changed(batch.data, lines)
-        names = set().union(*(records if not odd else (r for r in records if type(r) is dict)))
-        if ERROR_FIELDS[0] in names:
-            odd |= {
-                at for at, record in enumerate(records) if type(record) is dict and ERROR_FIELDS[0] in record
-            }
-        for at in odd:
-            records[at] = {}
-        self.records_decoded: list[dict[str, Any]] = records
-        self.odd = sorted(odd)
-        self.names = list(
-            records[0]
-            if records and records[0].keys() == names
-            else dict.fromkeys(chain.from_iterable(records))
-        )
-        self._values: dict[str, Values] = {}
-        self.give_up(Series(self.odd, dtype=INDEX), ODD_RECORD)
+def _is_odd(text: bytes) -> bool:
+    """`-0` would lose its sign, and a quote written as an escape would upset the count of quotes."""
+    return bool(_has_minus_zero(text)) or b"\\u0022" in text
 
-    def _changed(self, data: bytes, lines: list[bytes]) -> set[int]:
-        """The lines whose meaning decoding changed. A key that stands twice shows as two quotes fewer."""
-        changed = set()
-        if (b"-0" in data or b"\\u0022" in data) and _is_odd(data):
-            changed = {at for at, line in enumerate(lines) if _is_odd(line)}
-        if changed or data.count(b'"') != self._compact.count(b'"'):
-            pairs = enumerate(zip(lines, self._compact.splitlines(), strict=True))
-            changed |= {at for at, (line, compact) in pairs if line.count(b'"') != compact.count(b'"')}
-        return changed
+
+def _decode_all(lines: list[bytes]) -> list[Any]:
+    """None stands for a line that is no JSON, or may be nested too deeply."""
+    if max(map(len, lines)) <= 2 * limits.NESTING:
+        try:
+            return list(map(_decode, lines))
+        except DecodeError:
+            pass
+    return list(map(_decoded, lines))
+
+
+class JsonSource(Source):
+    """`used` are the fields that will surely be asked for. Any other costs a second decoding."""
+
+    def __init__(self, batch: JsonBatch, used: Iterable[str]) -> None:
+        super().__init__()
+        self._lines = list(filter(bytes.strip, batch.data.splitlines()))
+        self._fields: dict[str, list[Any]] = {name: [] for name in used}
+        self._values: dict[str, Values] = {}
+        self._compact: list[bytes] = []
+        self._odd: list[int] = []
+        self.size = len(self._lines)
+        names: dict[str, None] = {}
+        for start in range(0, self.size, _LINES_AT_ONCE):
+            records = self._take_apart(start)
+            if not names.keys() >= set().union(*records):
+                names |= dict.fromkeys(chain.from_iterable(records))
+            for name, values in self._fields.items():
+                values += [record.get(name) for record in records]
+        self.names = list(names)
+        self.give_up(Series(self._odd, dtype=INDEX), ODD_RECORD)
+
+    def _take_apart(self, start: int) -> list[Record]:
+        """Some records. In place of an odd one stand only the keys that the interpreter will find in it."""
+        lines = self._lines[start : start + _LINES_AT_ONCE]
+        records, text = _decode_all(lines), b"\n".join([*lines, b""])
+        self._compact.append(compact := ENCODER.encode_lines(records))
+        # A key that stands twice shows as two quotes fewer.
+        is_changed = compact != text and (compact.count(b'"') != text.count(b'"') or _is_odd(text))
+        are_records = set(map(type, records)) == {dict}
+        if is_changed or not are_records or any(map(contains, records, repeat(ERROR_FIELDS[0]))):
+            for at, (record, line, same) in enumerate(zip(records, lines, compact.splitlines(), strict=True)):
+                is_whole = type(record) is dict and line.count(b'"') == same.count(b'"') and not _is_odd(line)
+                if not is_whole or ERROR_FIELDS[0] in record:
+                    self._odd.append(start + at)
+                    records[at] = dict.fromkeys(self._own_record(start + at))
+        return records
+
+    def _own_record(self, position: int) -> Record:
+        record = self._record(position)
+        return {} if isinstance(record, BadRecord) else record
+
+    def _record(self, position: int) -> Record | BadRecord:
+        record = record_of(self._lines[position].decode())
+        return record if isinstance(record, BadRecord) else without_error_fields(record)
+
+    def records(self, positions: Series) -> list[Record | BadRecord]:
+        return list(map(self._record, positions.to_list()))
+
+    @cached_property
+    def _decoded_again(self) -> list[Record]:
+        """Every record. An odd one is hard, so the first that is not stands in for it."""
+        records = _decode_all(self._lines) if self._lines else []
+        for at in self._odd:
+            records[at] = None
+        stand_in: Record = next(filter(None, records), {})
+        return [stand_in if record is None else record for record in records] if self._odd else records
+
+    def all_records(self) -> Iterable[Record]:
+        """Those that rules can run on, in no order."""
+        return chain(self._decoded_again, map(self._own_record, self._odd))
 
     @cached_property
     def compact_lines(self) -> Series:
         """Each record as it would be written if no rule touched it."""
-        return lines_of(self._compact)
+        return lines_of(b"".join(self._compact))
 
     def _field(self, name: str) -> list[Any]:
-        return [record.get(name) for record in self.records_decoded]
+        return self._fields.get(name) or [record.get(name) for record in self._decoded_again]
 
     def seen(self, name: str) -> Values:
         if name not in self._values:
@@ -96,20 +130,10 @@ class JsonSource(Source):
     def out(self, name: str) -> Values:
         return self._values.get(name) or from_python(self._field(name), decoded=True, raw=True)[0]
 
-    def records(self, positions: Series) -> list[Record | BadRecord]:
-        records = [record_of(self._lines[at].decode()) for at in positions.to_list()]
-        return [
-            record if isinstance(record, BadRecord) else without_error_fields(record) for record in records
-        ]
-
     @cached_property
     def _orders(self) -> tuple[list[tuple[str, ...]], Series | None]:
         numbers: dict[tuple[str, ...], int] = defaultdict(count().__next__)
-        stand_in = next(filter(None, self.records_decoded), {})
-        records = self.records_decoded.copy()
-        for at in self.odd:
-            records[at] = stand_in
-        each = list(map(numbers.__getitem__, map(tuple, records)))
+        each = list(map(numbers.__getitem__, map(tuple, self._decoded_again)))
         return list(numbers), Series(each, dtype=INDEX) if len(numbers) > 1 else None
 
     def key_orders(self) -> tuple[list[tuple[str, ...]], Series | None]:

@@ -30,8 +30,15 @@ def _cell_text(part: Vector, decimal: str | None) -> Series:
     return _by_python(part, to_text)
 
 
-def json_text(values: Values) -> Series:
-    return filled(reduce(filled, [_json_text(part) for part in values]), Series(["null"]))
+def json_pieces(values: Values) -> list[str | Series]:
+    """The JSON of each value, as pieces to put together."""
+    if [part.kind for part in values] == ["text"] and not values[0].data.null_count():
+        return ['"', _escaped(values[0].data), '"']
+    return [filled(reduce(filled, [_json_text(part) for part in values]), Series(["null"]))]
+
+
+def _escaped(text: Series) -> Series:
+    return text.str.replace_many(_ESCAPED, _ESCAPES) if text.str.contains(r'[\x00-\x1f"\\]').any() else text
 
 
 def _json_text(part: Vector) -> Series:
@@ -44,9 +51,7 @@ def _json_text(part: Vector) -> Series:
         return _by_python(part, to_json)
     if part.kind not in ("text", "moment", "date"):
         return text.data
-    data = text.data
-    if part.kind == "text" and data.str.contains(r'[\x00-\x1f"\\]').any():
-        data = data.str.replace_many(_ESCAPED, _ESCAPES)
+    data = _escaped(text.data) if part.kind == "text" else text.data
     return compute(pl.concat_str(pl.lit('"'), lit(data), pl.lit('"')))
 
 

@@ -1,0 +1,146 @@
+"""Whole jobs, as whole processes, against the same jobs written by hand."""
+
+import json
+import shutil
+import sys
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+from benchmarks import columnar_data as data
+from benchmarks.columnar_data import JOBS
+from benchmarks.harness import RULELANG, Result, alternate, process
+
+
+def _job(folder: Path, output: str, *command: str | Path) -> Callable[[], float]:
+    def run() -> float:
+        shutil.rmtree(folder / output, ignore_errors=True)
+        (folder / output).mkdir()
+        return process(command, folder)
+
+    return run
+
+
+def _ours(folder: Path, rules: Path, input: Path, output: str = "ours") -> Callable[[], float]:
+    flags = ["-o", output, "--now", data.NOW, "--summary", f"{output}.json"]
+    return _job(folder, output, *RULELANG, "run", rules, input, *flags)
+
+
+def _summary(folder: Path, output: str) -> dict[str, int]:
+    summary: dict[str, int] = json.loads((folder / f"{output}.json").read_text())
+    return summary
+
+
+def _script(folder: Path, output: str, name: str, input: Path, *more: str) -> Callable[[], float]:
+    return _job(folder, output, sys.executable, JOBS / f"with_{name}.py", input, output, *more)
+
+
+def _against_duckdb(folder: Path, work: str, rules: str, input: Path, bar: float) -> Result:
+    times = alternate(
+        {"ours": _ours(folder, JOBS / rules, input), "duckdb": _script(folder, "duckdb", "duckdb", input)}, 7
+    )
+    data.check_same(folder / "ours", folder / "duckdb")
+    return Result(work, times["ours"], "DuckDB", times["duckdb"], bar=bar)
+
+
+def _against_others(folder: Path, input: Path) -> Iterator[Result]:
+    peers = [
+        ("Polars", 7, _script(folder, "peer", "polars", input)),
+        ("a Python script", 3, _script(folder, "peer", "python", input)),
+        ("zen-engine", 1, _script(folder, "peer", "python", input, "zen")),
+    ]
+    if shutil.which("mlr"):
+        peers.append(
+            (
+                "Miller",
+                1,
+                _job(folder, "peer", "mlr", "--csv", "--from", input, "put", "-q", "-f", JOBS / "orders.mlr"),
+            )
+        )
+    else:
+        print("Miller (`mlr`) is not installed, and is left out", file=sys.stderr)
+    for name, rounds, peer in peers:
+        times = alternate({"ours": _ours(folder, JOBS / "orders.rules", input), name: peer}, rounds)
+        data.check_same(folder / "ours", folder / "peer")
+        yield Result("orders, CSV", times["ours"], name, times[name])
+
+
+def _with_hard_records(folder: Path, clean: Path, count: int) -> Result:
+    """Half of the hard ones are errors. The other half have 40 digits, and are delivered in their places."""
+    odd = f"WHEN 0 THEN 'lots' WHEN 100 THEN '0.{'1' * 40}'"
+    amount = f"CASE CAST(order_id AS INT) % 200 {odd} ELSE CAST(amount AS TEXT) END"
+    hard, rules = (
+        data.write(folder / "hard.csv", data.ORDERS, count, f"{amount} AS amount"),
+        JOBS / "orders.rules",
+    )
+    times = alternate({"hard": _ours(folder, rules, hard, "hard"), "clean": _ours(folder, rules, clean)})
+    assert _summary(folder, "hard")["errors"] == len(range(0, count, 200))
+    return Result("orders, 1 record in 100 hard", times["hard"], "the clean run", times["clean"], bar=1.5)
+
+
+def _table_job(folder: Path, size: int, count: int) -> Callable[[], float]:
+    """Each record finds one row of its key, whatever the size, so both runs write the same amount."""
+    conditions = ["value < {0}", "region != 'r{0}' && value <= {0}.5", ""]
+    rows = [f"P{n},0.{n % 89 + 10},*,{conditions[n % 3].format(3000 + n)},A{n:04}\n" for n in range(size)]
+    (folder / f"table{size}.csv").write_text("product,Value,Operator,Condition,Account\n" + "".join(rows))
+    options = "keys: product value: Value operator: Operator condition: Condition copy: Account"
+    (rules := folder / f"table{size}.rules").write_text(
+        f'spawn share from total using "table{size}.csv" {{ {options} }}'
+    )
+    return _ours(folder, rules, _keyed(folder, size, count), f"by{size}")
+
+
+def _case_job(folder: Path, size: int, count: int) -> Callable[[], float]:
+    arms = "".join(f'when "P{n}" then "group {n:04}"\n' for n in range(size))
+    (rules := folder / f"case{size}.rules").write_text(f"case group on product {{ {arms} }}")
+    return _ours(folder, rules, _keyed(folder, size, count), f"by{size}")
+
+
+def _keyed(folder: Path, size: int, count: int) -> Path:
+    return data.write(
+        folder / f"keyed{size}.csv", data.KEYED, count, f"'P' || CAST(product[2:] AS INT) % {size} AS product"
+    )
+
+
+def _growth(
+    folder: Path,
+    work: str,
+    job: Callable[[Path, int, int], Callable[[], float]],
+    size: int,
+    count: int,
+    bar: float,
+) -> Result:
+    times = alternate({"many": job(folder, size, count), "few": job(folder, 10, count)})
+    for output in (f"by{size}", "by10"):
+        summary = json.loads((folder / f"{output}.json").read_text())
+        assert summary["delivered"] == sum(arm["hits"] for arm in summary["arms"]) == count
+    return Result(work, times["many"], "the same with 10", times["few"], bar=bar)
+
+
+def _ten_times(folder: Path, small: Path, count: int) -> Iterator[Result]:
+    large, peaks = data.write(folder / "large.csv", data.ORDERS, 10 * count), []
+    run_large = _ours(folder, JOBS / "orders.rules", large, "large")
+    times = alternate(
+        {"large": lambda: peaks.append(run_large()), "small": _ours(folder, JOBS / "orders.rules", small)}, 3
+    )
+    assert _summary(folder, "large")["delivered"] == 10 * count
+    yield Result("orders, 10 times the rows", times["large"], "1 time", times["small"], bar=11)
+    yield Result("orders, 10 times the rows: memory", max(peaks), "the limit", 500, "MiB", bar=1)
+
+
+def measure(folder: Path, scale: float) -> Iterator[Result]:
+    count = int(1_000_000 * scale)
+    orders = {
+        format: data.write(folder / f"orders.{format}", data.ORDERS, count)
+        for format in ("csv", "parquet", "jsonl")
+    }
+    yield _against_duckdb(folder, "orders, CSV", "orders.rules", orders["csv"], 1.25)
+    yield from _against_others(folder, orders["csv"])
+    yield _against_duckdb(folder, "orders, Parquet", "orders.rules", orders["parquet"], 1.25)
+    yield _against_duckdb(folder, "orders, JSON Lines", "orders.rules", orders["jsonl"], 2)
+    yield _against_duckdb(
+        folder, "log lines", "log.rules", data.write(folder / "app.log", data.LOG_LINES, count), 1.25
+    )
+    yield _with_hard_records(folder, orders["csv"], count)
+    yield _growth(folder, "a keyed table of 10,000 rows", _table_job, 10_000, count, 2)
+    yield _growth(folder, "`case ... on` with 1,000 values", _case_job, 1_000, count, 1.5)
+    yield from _ten_times(folder, orders["csv"], count)

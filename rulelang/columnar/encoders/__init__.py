@@ -1,0 +1,54 @@
+"""Delivered records as what their writer takes: the same bytes that its own `row` would make."""
+
+import polars as pl
+from polars import Series
+
+from rulelang.columnar.encoders.arrow import arrow_table
+from rulelang.columnar.encoders.csv import csv_rows, split_rows
+from rulelang.columnar.encoders.delivered import Delivered
+from rulelang.columnar.encoders.json import json_lines
+from rulelang.columnar.encoders.python import python_rows
+from rulelang.columnar.series import INDEX
+from rulelang.formats.common.arrow import ArrowWriter
+from rulelang.formats.common.base import Batch, Piece
+from rulelang.formats.csv import CsvWriter
+
+__all__ = ["Delivered", "encoded", "merged"]
+
+
+def encoded(delivered: Delivered, batch: Batch) -> Piece:
+    """It may find more records hard, and is then of no use."""
+    writer, whole = delivered.outlet.writer, None
+    if delivered.has_port_clash:
+        pass
+    elif writer.encoding == "json":
+        whole = json_lines(delivered)
+    elif isinstance(writer, CsvWriter) and writer.shape.fields:
+        whole = csv_rows(delivered, writer)
+    elif isinstance(writer, ArrowWriter) and writer.shape.fields:
+        whole = arrow_table(delivered, writer, batch)
+    return python_rows(delivered) if whole is None else Piece(encoded=whole)
+
+
+def merged(delivered: Delivered, easy: Piece, hard: Piece, batch: Batch) -> Piece:
+    """The easy records and those from the interpreter, in the order of the input."""
+    writer, origins = delivered.outlet.writer, delivered.rows.origins.alias("origin")
+    if easy.encoded is not None and not isinstance(writer, ArrowWriter):
+        rows, start = [], 0
+        lines = split_rows(easy.encoded, len(origins))
+        for end, row in zip(
+            origins.search_sorted(Series(hard.positions, dtype=INDEX)), hard.rows, strict=True
+        ):
+            rows += lines[start:end]
+            rows.append(row)
+            start = end
+        return Piece(encoded=b"".join(rows + lines[start:]))
+    both = pl.concat([origins, Series("origin", hard.positions, dtype=INDEX)]).to_frame()
+    order, positions = both.with_row_index().sort("origin", maintain_order=True)
+    if easy.encoded is not None and isinstance(writer, ArrowWriter):
+        import pyarrow as pa
+
+        hard.natives = batch.natives(hard.positions)
+        return Piece(encoded=pa.concat_tables([easy.encoded, writer.encode(hard)]).take(order.to_arrow()))
+    rows = easy.rows + hard.rows
+    return Piece([rows[at] for at in order.to_list()], positions.to_list())

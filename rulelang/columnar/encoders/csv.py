@@ -1,0 +1,45 @@
+"""CSV rows."""
+
+import polars as pl
+from polars import Series
+
+from rulelang.columnar.encoders.delivered import Delivered
+from rulelang.columnar.regexes import escaped
+from rulelang.columnar.series import as_bytes, compute, only, spread, true
+from rulelang.columnar.texts import cell_text
+from rulelang.columnar.vectors import Vector
+from rulelang.formats.csv import FORMULA_STARTS, SIGNED_NUMBER, CsvWriter
+
+
+def csv_rows(delivered: Delivered, writer: CsvWriter) -> bytes | None:
+    cells = []
+    for field in writer.shape.fields:
+        values = delivered.column(field.heading)
+        if any(part.kind == "other" for part in values):
+            return None
+        if writer.shape.escape_formulas:
+            values = tuple([_escaped_formulas(part) if part.kind == "text" else part for part in values])
+        text = cell_text(values, writer.shape.decimal)
+        cells.append(spread(only(text, ~true(text == "")), len(delivered.rows)))  # Polars writes "" in quotes
+    if len(cells) > 1:
+        return as_bytes(cells, separator=writer.delimiter)
+    cell = pl.lit(cells[0]).fill_null("")
+    quoted = pl.concat_str(pl.lit('"'), cell.str.replace_all('"', '""', literal=True), pl.lit('"'))
+    needs_quotes = cell.str.contains(rf'["\r\n{escaped(writer.delimiter)}]|\A\s*\z')
+    return as_bytes([compute(pl.when(needs_quotes).then(quoted).otherwise(cell))], quote_style="never")
+
+
+def _escaped_formulas(text: Vector) -> Vector:
+    cell, starts = pl.lit(text.data), escaped("".join(FORMULA_STARTS))
+    is_formula = cell.str.contains(rf"\A[{starts}]") & ~cell.str.contains(rf"\A{SIGNED_NUMBER}\z")
+    return Vector("text", compute(pl.when(is_formula).then(pl.concat_str(pl.lit("'"), cell)).otherwise(cell)))
+
+
+def split_rows(data: bytes, count: int) -> list[bytes]:
+    """The `count` rows of CSV or of JSON Lines, each with its line end."""
+    rows = data.splitlines(keepends=True)
+    if len(rows) == count:
+        return rows
+    # Only a quoted CSV cell can hold a line break.
+    found = Series([data.decode()]).str.extract_all(r'(?:[^"\n]|"[^"]*")*\n').explode()
+    return found.cast(pl.Binary).to_list()

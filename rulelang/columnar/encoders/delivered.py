@@ -1,0 +1,82 @@
+"""The easy records of one output, in order."""
+
+from collections.abc import Mapping, Sequence
+from functools import cached_property
+
+import polars as pl
+from polars import Series
+
+from rulelang.columnar.entry import Entry
+from rulelang.columnar.python_values import constant
+from rulelang.columnar.rows import Rows, rejoined
+from rulelang.columnar.series import gathered, spread
+from rulelang.columnar.vectors import NULL, Values
+from rulelang.columnar.work import Work
+from rulelang.dataflow.outlets import Outlet
+from rulelang.dataflow.shapes import PORT_FIELD
+
+# A local that no program has: the name of the record's port.
+_PORT = -1
+
+
+class Delivered:
+    def __init__(
+        self, work: Work, entry: Entry, outlet: Outlet, deliveries: Mapping[str, list[Rows]]
+    ) -> None:
+        self.entry = entry
+        self.source = entry.source
+        self.outlet = outlet
+        self.ports = [port for port in outlet.ports if port in deliveries]
+        self._work = work
+        ways = []
+        for port in self.ports:
+            for way in deliveries[port]:
+                ways.append(way.copy())
+                ways[-1][_PORT] = constant(port) or NULL
+        rows = rejoined(ways)
+        if work.hard.any():
+            rows = rows.within(~gathered(work.hard, rows.origins))
+        if rows.turns:
+            keys = pl.DataFrame({str(n): key for n, key in enumerate([rows.origins, *rows.turns])})
+            rows = rows.taken(keys.select(pl.arg_sort_by(keys.columns)).to_series())
+        elif not rows.origins.is_sorted():
+            rows = rows.taken(rows.origins.arg_sort())
+        self.rows = rows
+
+    def names(self, port: str, inputs: Sequence[str]) -> Sequence[tuple[str, str]]:
+        """The name and the heading of each field of a port, for a record that came with these."""
+        return (
+            self.outlet.names[port]
+            if self.outlet.names
+            else self.outlet.shapes.names(port, dict.fromkeys(inputs))
+        )
+
+    @cached_property
+    def all_names(self) -> dict[str, str]:
+        """By heading, the name of each field that any of the records has."""
+        return {heading: name for port in self.ports for name, heading in self.names(port, self.source.names)}
+
+    @property
+    def has_port_clash(self) -> bool:
+        return self.outlet.with_port and PORT_FIELD in self.all_names
+
+    def port_names(self) -> Series:
+        return spread(self.rows[_PORT][0].data, len(self.rows))
+
+    def port_counts(self) -> dict[str, int]:
+        if len(self.ports) == 1:
+            return {self.ports[0]: len(self.rows)}
+        return dict(self.port_names().value_counts().iter_rows())
+
+    def column(self, heading: str) -> Values:
+        if self.outlet.with_port and heading == PORT_FIELD:
+            return self.rows[_PORT]
+        name = self.all_names.get(heading)
+        return NULL if name is None else self.rows["out", name]
+
+    def are_as_they_came(self, rows: Rows) -> bool:
+        """Whether no field of the input was written, removed or read into another type."""
+        return all(rows.is_untouched(name) and self.entry.is_as_it_came(name) for name in self.source.names)
+
+    def cannot_write(self, origins: Series) -> None:
+        self._work.give_up(origins, "values that the output cannot hold")

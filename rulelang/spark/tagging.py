@@ -1,0 +1,101 @@
+"""The one table that holds a task's whole result.
+
+Each row has a tag: its port, `errors`, or a sign that it is one of the counts. Ports share the
+columns that have one name and one type.
+"""
+
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+import pyarrow as pa
+from msgspec import Struct
+
+from rulelang.dataflow.feed import ERROR_FIELDS, Feed
+from rulelang.dataflow.shapes import Shapes
+from rulelang.diagnostics import Message, RulesError
+from rulelang.formats.common.arrow import ArrowInput
+from rulelang.formats.common.arrow_types import arrow_type
+from rulelang.formats.common.base import RAW, Field
+from rulelang.formats.common.errors import FileError
+from rulelang.loaded import Loaded
+from rulelang.program import statements as st
+from rulelang.source import Span
+
+TAG, KEY, COUNT = "tag", "key", "count"
+# No port can have these names.
+COUNTS, STOP = "<counts>", "<stop>"
+
+NO_TYPE = Message(
+    "no-column-type",
+    "a Spark column needs one type, but `{name}` in the port `{port}` can have several",
+    "convert what is written to it with `text(...)` or `number(...)`, or declare the type of what it copies",
+)
+
+
+class Column(Struct, frozen=True):
+    name: str
+    type: Any
+    source: str | None = None  # the input column whose own type it has
+
+
+class Tagging:
+    """The columns of the stream, from the rules and the input's schema alone. Raises RulesError."""
+
+    def __init__(
+        self, loaded: Loaded, schema: Any, name: str = "the DataFrame", batches: Iterable[Any] = ()
+    ) -> None:
+        program = loaded.program
+        try:
+            self.feed = Feed(program, name, ArrowInput(name, schema, batches))
+        except FileError as error:
+            raise ValueError(error.message) from None
+        self.shapes = Shapes(program, loaded.interpreter.layout, [self.feed])
+        self.shapes.has_raw = self.feed.was_errors and RAW in schema.names
+        fields = {port: self.shapes.fields([port], False, True) for port in program.ports}
+        faults = [
+            NO_TYPE.at(_first_write(program, field.heading), name=field.heading, port=port)
+            for port, own in fields.items()
+            for field in own
+            if not (field.native_type or arrow_type(field.type))
+        ]
+        if faults:
+            raise RulesError({fault.span: fault for fault in reversed(faults)}.values())
+        self.columns = [Column(TAG, pa.string()), Column(KEY, pa.string()), Column(COUNT, pa.int64())]
+        self._shared: dict[tuple[str, Any], str] = {}
+        # By port: each of its fields, with the name of its column in the stream.
+        self.ports = {
+            port: {field.heading: self._column(field) for field in own}
+            for port, own in (fields | {st.ERRORS_PORT: self.shapes.error_fields()}).items()
+        }
+        self.schema = pa.schema([(column.name, column.type) for column in self.columns])
+
+    def _column(self, field: Field) -> str:
+        type = (
+            field.native_type
+            or arrow_type(field.type)
+            or (pa.int64() if field.heading == ERROR_FIELDS[-1] else None)
+        )
+        if (field.heading, type) not in self._shared:
+            source = self.feed.headings.get(field.source or "", field.source) if field.native_type else None
+            self.columns.append(Column(f"c{len(self.columns)}", type, source))
+            self._shared[field.heading, type] = self.columns[-1].name
+        return self._shared[field.heading, type]
+
+    def types(self, port: str) -> list[Any]:
+        return [self.schema.field(name).type for name in self.ports[port].values()]
+
+    def tagged(self, tag: str, columns: Mapping[str, Any], size: int) -> list[Any]:
+        given = {TAG: pa.repeat(tag, size), **columns}
+        arrays = [given[c.name] if c.name in given else pa.nulls(size, c.type) for c in self.columns]
+        return list(pa.Table.from_arrays(arrays, schema=self.schema).combine_chunks().to_batches())
+
+
+def _first_write(program: st.Program, name: str) -> Span:
+    for statement in st.statements_in(program.body):
+        arms = statement.choice.all_arms if isinstance(statement, st.Case | st.Spawn) else ()
+        writes = (
+            [statement.write] if isinstance(statement, st.Assign) else [w for arm in arms for w in arm.writes]
+        )
+        if any(write.path[0] == name for write in writes):
+            return statement.site.span
+    return program.span

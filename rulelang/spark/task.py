@@ -1,0 +1,102 @@
+"""What an executor does with one partition, and how its counts come together again."""
+
+import io
+import os
+import pickle
+from collections.abc import Iterable, Iterator, Mapping
+from datetime import datetime
+from functools import lru_cache
+from itertools import chain
+from typing import Any
+
+import pyarrow as pa
+
+from rulelang.dataflow.outlets import Outlet
+from rulelang.formats.common.arrow import ArrowWriter
+from rulelang.formats.common.base import Shape
+from rulelang.loaded import Loaded
+from rulelang.program import statements as st
+from rulelang.runner.engines import EngineUse
+from rulelang.runner.errors import ErrorsOutlet
+from rulelang.runner.running import Running, Stopped
+from rulelang.runner.summary import Summary
+from rulelang.spark.tagging import COUNT, COUNTS, KEY, STOP, Tagging
+from rulelang.values.json_text import error_text
+
+_TOTALS = ("read", "delivered", "discarded", "errors")
+_BATCH_ROWS = 65_536
+_BATCH_BYTES = 16 << 20
+
+
+@lru_cache(maxsize=4)
+def _loaded(rules: bytes) -> Loaded:
+    """Once for each worker process, however many tasks it runs."""
+    loaded: Loaded = pickle.loads(rules)
+    return loaded
+
+
+def run_partition(
+    rules: bytes, now: datetime, params: Mapping[str, Any], name: str, batches: Iterator[Any]
+) -> Iterator[Any]:
+    """`rules` is a pickled Loaded."""
+    # Spark gives each task its share of the cores, and says so in this variable.
+    if threads := os.environ.get("OMP_NUM_THREADS"):
+        os.environ.setdefault("POLARS_MAX_THREADS", threads)
+    if (first := next(batches, None)) is None:
+        return
+    loaded, nowhere = _loaded(rules), io.BytesIO()
+    tagging = Tagging(loaded, first.schema, name, _larger(chain([first], batches)))
+    shapes, program = tagging.shapes, loaded.program
+    outlets = {
+        port: Outlet(shapes, [port], ArrowWriter, nowhere, Shape(), typed=False) for port in program.ports
+    }
+    errors = ArrowWriter(nowhere, Shape(shapes.error_fields(), lenient=True), tagging.types(st.ERRORS_PORT))
+    writers: dict[str, Any] = {port: outlet.writer for port, outlet in outlets.items()} | {
+        st.ERRORS_PORT: errors
+    }
+    running = Running(loaded.interpreter, now, params, shapes, outlets, ErrorsOutlet(shapes, errors))
+    try:
+        for _ in running.pour(tagging.feed, EngineUse(name, is_columnar=True), is_live=True):
+            for port, writer in writers.items():
+                if len(table := writer.table()):
+                    columns = dict(zip(tagging.ports[port].values(), table.columns, strict=True))
+                    yield from tagging.tagged(port, columns, len(table))
+                writer.tables.clear()
+    except Stopped as stop:
+        # Raised here, it would make Spark try the task again, and reach the driver only as text.
+        details = (len(name), name), error_text(stop.failed.fault), stop.failed.fields, stop.failed.rule
+        tag, counts = STOP, {pickle.dumps(details).hex(): 1}
+    else:
+        tag, counts = COUNTS, _counts(running.summary)
+    yield from tagging.tagged(
+        tag, {KEY: pa.array(list(counts)), COUNT: pa.array(list(counts.values()))}, len(counts)
+    )
+
+
+def _larger(batches: Iterable[Any]) -> Iterator[Any]:
+    """Spark's batches are so small that the engine would spend its time starting on each."""
+    held: list[Any] = []
+    for batch in batches:
+        held.append(batch)
+        if sum(map(len, held)) >= _BATCH_ROWS or sum(each.nbytes for each in held) >= _BATCH_BYTES:
+            yield pa.concat_batches(held)
+            held = []
+    yield from [pa.concat_batches(held)] if held else []
+
+
+def _counts(summary: Summary) -> dict[str, int]:
+    counts = {f"total {name}": getattr(summary, name) for name in _TOTALS}
+    for group in ("ports", "hits", "unmatched"):
+        counts |= {f"{group} {key}": count for key, count in getattr(summary, group).items()}
+    return counts
+
+
+def summary_of(empty: Summary, counts: Mapping[str, int]) -> dict[str, Any]:
+    """The summary of the whole run, from the sums of its tasks' counts."""
+    for text, count in counts.items():
+        group, _, key = text.partition(" ")
+        if group == "total":
+            setattr(empty, key, count)
+        else:
+            getattr(empty, group)[int(key) if group == "hits" else key] = count
+    return empty.to_dict()

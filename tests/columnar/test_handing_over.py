@@ -1,0 +1,102 @@
+"""Which engine runs, and what goes to the interpreter."""
+
+import pytest
+
+from rulelang.runner import engines
+from tests.columnar.compare import handed_over, same_on_both
+
+NUMBERS = "n\n" + "".join(f"{n}\n" for n in range(3_000))
+
+
+@pytest.fixture
+def small_batches(monkeypatch):
+    monkeypatch.setattr("rulelang.formats.common.streams.BLOCK_BYTES", 1_000)
+
+
+def test_auto_goes_by_the_size_of_a_file_and_leaves_a_pipe_alone(rulelang):
+    large = "n\n" + "1234567\n" * (engines.LEAST_BYTES // 8)
+    files = {"r.rules": "require n > 0  discard", "small.csv": "n\n1\n", "large.csv": large}
+    assert (
+        "the interpreter ran, as the input is small"
+        in rulelang("run", "r.rules", "small.csv", "-v", files=files).err
+    )
+    assert (
+        "the columnar engine ran, as the input is large" in rulelang("run", "r.rules", "large.csv", "-v").err
+    )
+    assert (
+        "the interpreter ran, as the input is a pipe" in rulelang("run", "r.rules", "-v", stdin='{"n":1}').err
+    )
+
+
+def test_verbose_names_the_lines_that_handed_records_over(rulelang):
+    data = f"a,b\n1,1\nx,1\n{'9' * 40},1\n2,0\n3\n"
+    files = {"r.rules": "set c = a + 1\nset d = 1 / b", "in.csv": data}
+    done = same_on_both(rulelang, "r.rules", "in.csv", "--errors", "out/errors.csv", files=files)
+    assert done.out == f"a,b,c,d\n1,1,2,1\n{'9' * 40},1,1{'0' * 40},1\n"
+    assert done.err.splitlines()[:4] == [
+        "in.csv: the columnar engine ran, as --engine says so, and handed over 4 of 5 records",
+        "  2: r.rules:1",
+        "  1: rows that the fast reader does not take",
+        "  1: r.rules:2",
+    ]
+
+
+def test_a_zero_divisor_in_an_untaken_branch_hands_nothing_over(rulelang):
+    rules = (
+        "route { when b != 0 and a / b > 1 { set c = a % b }  else { set c = if b == 0 then 0 else a / b } }"
+    )
+    done = same_on_both(
+        rulelang, "r.rules", "in.csv", files={"r.rules": rules, "in.csv": "a,b\n5,0\n5,2\n1,4\n"}
+    )
+    assert (done.out, handed_over(done)) == ("a,b,c\n5,0,0\n5,2,1\n1,4,0.25\n", (0, 3))
+
+
+@pytest.mark.parametrize(
+    ("rules", "flags", "row"),
+    [
+        ("on error stop  require n != 2500", [], "2,501"),
+        ("require n % 1000 != 999", ["--max-errors", "1"], "2,000"),
+    ],
+)
+def test_a_stop_reports_the_same(rulelang, small_batches, rules, flags, row):
+    done = same_on_both(rulelang, "r.rules", "in.csv", *flags, files={"r.rules": rules, "in.csv": NUMBERS})
+    assert done.status == 1 and f"stopped at record {row} " in done.err
+
+
+@pytest.mark.parametrize("damage", [b"\xff\n", b'"never closed\n1\n'])
+def test_records_before_a_fault_of_the_file_still_come_out(rulelang, small_batches, damage):
+    done = same_on_both(
+        rulelang, "r.rules", "in.csv", files={"r.rules": "", "in.csv": NUMBERS.encode() + damage}
+    )
+    assert done.status == 1 and done.out.startswith("n\n0\n1\n")
+
+
+def test_past_the_limit_of_spawned_records(rulelang):
+    lists = [[1] * size for size in (2, 400, 3)]
+    files = {
+        "r.rules": "spawn a from each l  spawn b from each l  keep a",
+        "in.jsonl": "".join(f'{{"l":{items}}}\n' for items in lists),
+    }
+    done = same_on_both(rulelang, "r.rules", "in.jsonl", "--errors", "out/errors.jsonl", files=files)
+    assert (done.out.count("\n"), handed_over(done)) == (13, (1, 3))
+
+
+def test_several_inputs_of_several_formats(rulelang):
+    files = {
+        "r.rules": "set c = a * 2",
+        "a.csv": "a,b\n1,x\n",
+        "b.csv": "b,A,e\ny,2,z\n",
+        "c.jsonl": '{"f":1,"a":3}\n',
+    }
+    done = same_on_both(rulelang, "r.rules", "a.csv", "b.csv", "c.jsonl", files=files)
+    assert done.out == "a,b,e,f,c\n1,x,,,2\n2,y,z,,4\n3,,,1,6\n"
+
+
+@pytest.mark.parametrize("start", ["x^", "x\x01", "\x1f", "(", "\ufeff", "#"])
+@pytest.mark.parametrize("extension", ["csv", "log"])
+def test_a_batch_is_never_taken_for_compressed_or_marked(rulelang, small_batches, start, extension):
+    text = "a,b\n" + f"{start}1,2\n" * 500
+    done = same_on_both(
+        rulelang, "r.rules", f"in.{extension}", files={"r.rules": "", f"in.{extension}": text}
+    )
+    assert done.status == 0 and handed_over(done)[0] == 0

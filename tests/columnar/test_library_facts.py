@@ -1,0 +1,73 @@
+"""What the kernels take for granted about Polars and Unicode, against the interpreter's own functions."""
+
+import sys
+import unicodedata
+from decimal import Decimal
+
+import polars as pl
+from hypothesis import assume, given
+from hypothesis import strategies as st
+
+from rulelang.columnar import decimals
+from rulelang.columnar.kernels.text import COMPOSED_RANGES
+from rulelang.columnar.regexes import translated
+from rulelang.values import numbers
+from rulelang.values.faults import Fault
+from rulelang.values.patterns import Pattern
+from rulelang.values.text import SPACES
+
+CHARACTERS = [chr(code) for code in range(sys.maxunicode + 1) if not 0xD800 <= code <= 0xDFFF]
+
+
+def test_polars_has_our_idea_of_a_space():
+    column = pl.Series(CHARACTERS)
+    assert set(column.filter(column.str.strip_chars() == "")) == set(SPACES)
+    assert set(column.filter(column.str.contains(r"\s"))) == set(SPACES)
+
+
+def test_text_within_the_composed_ranges_is_composed():
+    within = {chr(code) for first, last in COMPOSED_RANGES for code in range(first, last + 1)}
+    assert all(unicodedata.is_normalized("NFC", each) and not unicodedata.combining(each) for each in within)
+    joins_the_one_before = {unicodedata.normalize("NFD", each)[1:] for each in CHARACTERS}
+    assert not within & set("".join(joins_the_one_before))
+
+
+plain_numbers = st.from_regex(r"-?[0-9]{1,24}(\.[0-9]{1,18})?", fullmatch=True)
+
+
+@given(st.lists(st.tuples(plain_numbers, plain_numbers), min_size=1, max_size=5))
+def test_arithmetic_is_exact_or_unanswered(pairs):
+    left, right = (decimals.from_plain(pl.Series(side)) for side in zip(*pairs, strict=True))
+    for name in ("add", "subtract", "multiply", "divide", "remainder"):
+        result = getattr(decimals, name)(left, right)
+        for text, pair in zip(decimals.plain_text(result) if result else (), pairs, strict=False):
+            assert text is None or text == format(getattr(numbers, name)(*map(Decimal, pair)), "f")
+
+
+PARTS = r"a b - é . \d \w \s \W \b ^ $ \n [a-] [^a] [\d\s] [^\W1] [a&&b] [[:alpha:]] \Z \A".split()
+regexes = st.recursive(
+    st.sampled_from(PARTS),
+    lambda inner: st.one_of(
+        st.builds("{}{}".format, inner, inner),
+        st.builds("(?:{}|{})".format, inner, inner),
+        st.builds("({}){}".format, inner, st.sampled_from(["", "?", "*", "+", "+?", "{1,2}", "++"])),
+    ),
+    max_leaves=6,
+)
+
+
+@given(
+    regexes,
+    st.sampled_from(["", "i", "m", "s"]),
+    st.lists(st.text("abA1-é_ \n\r\x1c٣", max_size=5), min_size=8),
+)
+def test_a_translated_regex_finds_the_same(source, flags, texts):
+    try:
+        pattern = Pattern(f"({source})", flags)
+    except Fault:
+        assume(False)
+    assume(translation := translated(pattern, captures=True))
+    texts = [text for text in texts if text.isascii() or not translation.needs_ascii]
+    found = pl.Series(texts, dtype=pl.String).str.extract_groups(translation.source).struct.unnest().rows()
+    nothing = (None,) * pattern.group_count
+    assert found == [match.groups() if (match := pattern.search(text)) else nothing for text in texts]

@@ -1,0 +1,93 @@
+"""Ordinary work runs on whole columns: neither record by record, nor value by value."""
+
+from decimal import Decimal
+
+import pytest
+
+from rulelang.columnar import by_value
+from rulelang.columnar.kernels import KERNELS
+from rulelang.library import FUNCTIONS, OPERATORS
+from tests.columnar.compare import handed_over, same_on_both
+
+TABLE = {"t.csv": "k,Value,Op,When,Copy\na,0.5,*,n > 1,x\nb,2,+,n < 90,y\n,7,=,,z\n"}
+KEYED = 'using "t.csv" { keys: k  value: Value  condition: When  copy: Copy'
+SHARES = "when true then value / 3  when true then value / 3 * 2  balance: 2"
+OSLO = 'timezone "Europe/Oslo"'
+
+
+@pytest.fixture
+def python_calls(monkeypatch):
+    """Each batch of values that a Python function was asked for."""
+    calls, distinct = [], by_value._distinct
+    monkeypatch.setattr(by_value, "_distinct", lambda *arguments: calls.append(1) or distinct(*arguments))
+    return calls
+
+
+@pytest.mark.parametrize(
+    ("rules", "value"),
+    [
+        ("set r = round(v * 0.19, 2) + v / 3 - v % 2", "12.50"),
+        ("set r = fixed(max(v, 1, n), 2)  set s = ceil(-v) + floor(abs(v))", "-7.255"),
+        ('decimal ","  set r = v * 2', "1.234,50"),
+        ('decimal "."  set r = v * 2', "(1,234.50)"),
+        ('currency "€"  set r = v * 2', "1 234.50 €"),
+        ('date order "dmy"  set r = date(v) + 1 month', "31/01/2026"),
+        ('input { v: date "%d.%m.%Y" }  set r = weekday(v)', "05.03.2026"),
+        ("set r = v > now - 30 days  set s = moment(v) + 2 hours", "2026-05-20T10:00:00.25+05:30"),
+        (f"{OSLO}  set r = hour(v)  set s = days_between(v, now)", "2026-07-01 08:00:00"),
+        (f'{OSLO}  date order "mdy"  set r = format_time(moment(v), "%H:%M")', "07/04/2026 08:00"),
+        ("set r = seconds_between(v, now)", "1700000000123"),
+        ("set r = upper(substring(v, 1, 2))  set s = concat(pad_left(v, 9, '0'), length(v))", "abc"),
+        (r"set r = v matches /^\w+@/ and v like '%.org' and v contains 'X' ignoring case", "a@x.org"),
+        (r"set r = replace(v, /\s+/, '_')  set s = find(v, /(\d+)/)", "a  12"),
+        ("set r = v == 'crème' or v starts with 'é'", "crème"),
+        ("set r = v in ['a', 'b', 'c'] or n in [1, 2, 3]", "c"),
+        ("set r = if n == 0 then 0 else v / n  set s = k ?? 0", "5"),
+        ("input { v: boolean }  route { when v to yes  else to no }", "Yes"),
+        ("split v by '-' into a, b", "x-y-z"),
+        ("split v by /[-;] ?/ into a, b { too many: list c  trim: true }", "x; y-z"),
+        (r"split v matching /^(?<a>\S+) (?<b>.*)$/ { original: remove }", "x y z"),
+        ("case r on v { when 'a' then 1 with w = k  when 'b', 'c' then 2  else 3 }", "c"),
+        ("case all r { when n > 1 then 'a'  when v is number then 'b' }", "1"),
+        ("route all { when n > 1 to a  when n < 50 { set r = 1  to b } }", "1"),
+        (f"spawn r from v, n {{ {SHARES}  with s = source }}", "100.01"),
+        ("spawn r from fields matching /^[vn]$/ { sources: remove }  keep r, k", "1"),
+        (f"case r {KEYED} }}", "1"),
+        (f"spawn r from v {KEYED}  operator: Op  match: best }}", "10"),
+    ],
+)
+def test_from_csv(rulelang, python_calls, rules, value):
+    rows = "".join(f'{n},{"abc"[n % 3]},"{value}"\n' for n in range(100))
+    done = same_on_both(
+        rulelang, "r.rules", "in.csv", files={"r.rules": rules, "in.csv": "n,k,v\n" + rows, **TABLE}
+    )
+    assert (done.status, handed_over(done), python_calls) == (0, (0, 100), [])
+
+
+@pytest.mark.parametrize(
+    "rules",
+    [
+        "set r = a.b.c * 2",
+        "input { a.b.c: number }  route { when a.b.c > 1 to large }",
+        "set r = any item in items where item.price > 1",
+        "spawn item from each items { sources: remove }  set r = item.price + 1",
+        "keep a, n as m",
+    ],
+)
+def test_from_json(rulelang, python_calls, rules):
+    line = '{"n": %d, "a": {"b": {"c": 1.50}, "t": "\\u00e9"}, "items": [{"price": 1}, {"price": 2.0}]}\n'
+    files = {"r.rules": rules, "in.jsonl": "".join(line % n for n in range(100))}
+    done = same_on_both(rulelang, "r.rules", "in.jsonl", files=files)
+    assert (done.status, handed_over(done), python_calls) == (0, (0, 100), [])
+
+
+def test_a_function_with_no_kernel_is_called_once_for_each_distinct_value(rulelang, monkeypatch):
+    asked = []
+    monkeypatch.setattr(FUNCTIONS["sha256"], "body", lambda text: asked.append(text) or Decimal(1))
+    files = {"r.rules": "set r = sha256(v)", "in.csv": "v\n" + "a\nb\n" * 100}
+    done = rulelang("run", "r.rules", "in.csv", "--engine", "columnar", "-v", files=files)
+    assert (handed_over(done), sorted(asked)) == ((0, 200), ["a", "b"])
+
+
+def test_every_kernel_belongs_to_a_declaration():
+    assert KERNELS.keys() <= {each.name for each in (*FUNCTIONS.values(), *OPERATORS.values())}
