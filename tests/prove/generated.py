@@ -73,6 +73,7 @@ FORMS = {
           "{T} starts with {T}{I}", "{A} starts with {T}{I}", "{T} ends with {T}{I}", "{T} contains {T}{I}",
           "{T} like 'a%'{I}", "{T} like '%b_'", "{T} like 'a'{I}", "{T} matches /^a/{I}", "{A} is null", "{T} is empty",
           "x is empty", "{A} is truthy", "{A} is number", "{A} is moment", "{A} is date", "{A} is boolean", "not {B}",
+          "s starts with 'a'{I}", "s ends with 'b'{I}", "s contains 'b'{I}", "x starts with '5'", "s == 'ab'{I}",
           "{B} and {B}", "{B} or {B}", "any i in l where i > {N}", "every i in x where i != {N}",
           "(each i in l where i > 0 yield i * 2) contains {N}"],
 }  # fmt: skip

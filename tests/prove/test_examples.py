@@ -94,6 +94,14 @@ def test_rows_of_a_case(folder):
     assert of_table(folder, "case x %s }") == [("overlap", 4), ("dead-arm", 5), ("overlap", 6)]
 
 
+def test_a_hole_within_a_key_is_shown_before_an_unknown_key(folder):
+    statement = 'case x using "rates.csv" { keys: Region  condition: When  value: Rate }'
+    (folder / "rates.csv").write_text("Region,When,Rate\nEU,,1\nUS,n != 7,2\n")
+    assert gap(statement).example == {"Region": "US", "n": 7}
+    (folder / "rates.csv").write_text("Region,When,Rate\nEU,,1\n")
+    assert gap(statement).example == {"Region": "other"}
+
+
 def test_each_row_of_a_spawn_is_taken(folder):
     assert of_table(folder, "spawn x from m %s match: all }") == [
         ("overlap", 4),

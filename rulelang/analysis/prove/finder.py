@@ -47,6 +47,8 @@ class Finder:
 
     def answer(self, quest: Quest, needs_example: bool = True) -> Answer:
         """Most hurdles have nothing to do with a question, so they join it only as they stop real records."""
+        if quest.goal is False:
+            return Answer("impossible")
         hurdles = quest.hurdles[-_FIRST_HURDLES:]
         try:
             for _ in range(_MOST_ROUNDS if len(quest.hurdles) > _FEW_HURDLES else 0):

@@ -16,7 +16,10 @@ _CAUSES: dict[Role, tuple[str, str]] = {
     "encloses": ("does not enter the arm around it, at {lines}", "move it out of that arm, or remove it"),
     "spawns": ("does not come out of the `spawn` at {lines}", "mend its condition, or remove it"),
 }
-_UNMODELLED = "no example was found, and no proof that there is none; a regex or a function may be the cause"
+_UNMODELLED = (
+    "no example was found, and no proof that there is none: "
+    "regexes, text functions, long lists and clock changes are only partly understood"
+)
 _TOO_HARD = "the solver reached its time limit for one question"
 
 

@@ -135,8 +135,14 @@ class Prover:
 
     def _gap(self, questions: Questions, statement: st.Route | st.Case) -> Iterator[Finding]:
         hurdles = questions.hurdles(questions.last)
-        quest = Quest(True, hurdles, questions.choice, _falls_through)
-        answer = self._to_show(questions, quest, [test.holds for test in questions.visit.tests[:_SHOWN_ARMS]])
+        conditions = [test.holds for test in questions.visit.tests[:_SHOWN_ARMS]]
+        # A hole between the rows of one key says more than a key that the table lacks.
+        for goal in (questions.visit.has_keys, True):
+            answer = self._to_show(
+                questions, Quest(goal, hurdles, questions.choice, _falls_through), conditions
+            )
+            if answer.verdict == "shown":
+                break
         if answer.verdict == "shown" and answer.outcome:
             yield _with_example(messages.gap(statement), questions, answer.outcome)
         elif answer.verdict != "impossible":

@@ -7,6 +7,8 @@ from collections.abc import Mapping, Sequence
 from datetime import datetime
 from typing import Any, Literal, NamedTuple
 
+from msgspec.structs import replace
+
 from rulelang.analysis.prove.deadline import Deadline
 from rulelang.analysis.prove.model.built import Items
 from rulelang.analysis.prove.model.comparing import Test
@@ -18,13 +20,16 @@ from rulelang.analysis.prove.model.text_tests import TextTest
 from rulelang.analysis.prove.model.unknowns import NOW, Input, Place, Unknown
 from rulelang.analysis.prove.model.values import Known, Value, either
 from rulelang.program import statements as st
+from rulelang.program.expressions import Const
 from rulelang.source import Span
 from rulelang.values.paths import Path
-from rulelang.values.types import ANY, MOMENT, NUMBER, RECORD, TEXT, Type
+from rulelang.values.types import ANY, BOOLEAN, MOMENT, NUMBER, RECORD, TEXT, Type
 
 Chooses = st.Route | st.Case | st.Spawn
 # What stops a record: an arm that takes it, a record error, a `require`, the arm around, or a spawn.
 Role = Literal["takes", "fails", "requires", "encloses", "spawns"]
+
+_SMALL_TABLE = 200  # rows
 
 
 class Hurdle(NamedTuple):
@@ -40,6 +45,7 @@ class Visit(NamedTuple):
     within: tuple[st.Arm, ...]  # the arms of routes that it stands in
     source: Value | None  # a spawn's `value`
     reads_now: bool  # here or before
+    has_keys: Term  # for a small table: whether the record has the keys of a row that names some
 
 
 class Way:
@@ -155,8 +161,11 @@ class Ways:
         tests = [self._evaluator.test(choice.whole_condition(arm), way.fields) for arm in choice.arms]
         evaluator = self._evaluator
         source = evaluator.locals[statement.value_slot] if isinstance(statement, st.Spawn) else None
+        has_keys = self._has_keys(choice, way.fields)
         self.visits.append(
-            Visit(statement, [*way.hurdles, *hurdles], tests, way.within, source, evaluator.reads_now)
+            Visit(
+                statement, [*way.hurdles, *hurdles], tests, way.within, source, evaluator.reads_now, has_keys
+            )
         )
         arms: list[tuple[st.Arm, Test, Term]] = []
         none_held: Term = True
@@ -167,6 +176,11 @@ class Ways:
             arms.append((arm, test, tried))
             none_held = all_of(none_held, no(test.holds))
         return [*arms, (choice.otherwise, Test(True), none_held)] if choice.otherwise else arms
+
+    def _has_keys(self, choice: st.Choice, fields: Fields) -> Term:
+        rows = choice.arms if choice.table and len(choice.arms) <= _SMALL_TABLE else ()
+        keys = [replace(row, condition=Const(BOOLEAN, row.site.span, True)) for row in rows if any(row.keys)]
+        return any_of(*[self._evaluator.test(choice.whole_condition(row), fields).holds for row in keys])
 
     def _route(self, route: st.Route, way: Way) -> None:
         hurdles, options = [], []
