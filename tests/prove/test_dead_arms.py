@@ -84,6 +84,7 @@ NOT_HIDDEN = [
     ('s starts with "HW-1"', 's starts with "HW"'),
     ('s starts with "a"', 's contains "a"'),
     ("s matches /^a/", r"s matches /^\d{3}-[A-Z]+$/"),
+    ('concat(s, "-", t) == "x-y"', r'find(s, /id=(\d+)/) == "77"', 'substring(t, 2, 2) == "AB"'),
     ("s starts with t", "s ends with t"),
     ("at < now - 30 days", "at < now - 7 days"),
     ('at < "2020-01-01T00:00:00Z"', "at < now - 20 years"),
@@ -234,6 +235,12 @@ WAYS = {
         route {
           when share == 5 to a
           when share < 0 to b  # dead 3
+        }""",
+    "the items of a list": """
+        spawn item from each l {
+          when value == -1 then value
+          when value > 5 and value < 2 then value  # dead
+          else 1
         }""",
     "a parent that stays": """
         spawn share from n { parent: keep  when value > 10 then value }

@@ -21,6 +21,7 @@ def gap(text):
         ("route { when n >= 250 to a when n < 200 to b }", {"n": 200}),
         ('case x on s { when "a" then 1 when "b" then 2 }', {"s": "other"}),
         ("case all x { when f then 1 }", {"f": False}),
+        ("spawn x from each l case k { when x != -3 then 1 }", {"l": [-3]}),
         ("route { when a.b != 7 to a }", {"a": {"b": 7}}),
         ("route { when every i in items where i.n != 7 to a }", {"items": [{"n": 7}]}),
         ('input { d: date "%d.%m.%Y" } route { when d != "2026-03-05" to a }', {"d": "05.03.2026"}),

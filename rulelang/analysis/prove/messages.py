@@ -13,8 +13,8 @@ _CAUSES: dict[Role, tuple[str, str]] = {
     "takes": ("fits {arms}", "move it up, narrow what hides it, or remove it"),
     "fails": ("is a record error at {lines}", "move it up, or guard what fails, as with `is number`"),
     "requires": ("is stopped by the requirement at {lines}", "remove it, or loosen the requirement"),
-    "encloses": ("does not enter the arm around it, at {lines}", "move it out of that arm, or remove it"),
-    "spawns": ("does not come out of the `spawn` at {lines}", "mend its condition, or remove it"),
+    "encloses": ("is kept out by the arm around it, at {lines}", "move it out of that arm, or remove it"),
+    "spawns": ("is ruled out by the `spawn` at {lines}", "mend its condition, or remove it"),
 }
 _UNMODELLED = (
     "no example was found, and no proof that there is none: "

@@ -1,5 +1,6 @@
 """Real values worth trying for an unknown, the most natural first. The solver's model says where to look."""
 
+import re
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from datetime import UTC, date, datetime, timedelta
@@ -11,7 +12,7 @@ from typing import Any
 
 from rulelang.analysis.prove.examples.pieces import joined
 from rulelang.analysis.prove.examples.samples import samples
-from rulelang.analysis.prove.model.readings import DAY, HOUR, MICROSECOND, day_number
+from rulelang.analysis.prove.model.readings import DAY, FAILURES, HOUR, MICROSECOND, SUCCESSES, day_number
 from rulelang.analysis.prove.model.terms import Node, Term, Variable, evaluate, nodes_in
 from rulelang.analysis.prove.model.unknowns import FOLLOWED_ITEMS, KINDS, Unknown
 from rulelang.analysis.prove.model.values import Known, Value, text_of
@@ -23,6 +24,9 @@ from rulelang.values.numbers import EXACT, tidy
 from rulelang.values.patterns import Pattern
 
 _PLAIN: dict[str, Any] = {"text": "a", "number": Decimal(1), "boolean": True, "list": [], "record": {}}
+_OWN_LABEL = re.compile(
+    "|".join(("null", "blank", r"option \d+", *KINDS, *FAILURES, *SUCCESSES["time"], "ok"))
+).fullmatch
 _CALENDAR = ("year", "month", "day", "hour", "minute")
 _GRAINS = (DAY, HOUR, 60 * 10**6, 10**6, 1000, 1)
 # Calendar shifts are known only roughly, so the model's day may be some days out.
@@ -37,7 +41,7 @@ def round_numbers(number: Fraction) -> Iterator[Decimal]:
     """Numbers ever closer to this one, on both sides of it."""
     highest = len(str(abs(number.numerator))) - len(str(number.denominator))
     highest -= abs(number) < Fraction(10) ** highest
-    for power in range(highest, highest - _MOST_DIGITS, -1):
+    for power in range(highest if number else 0, highest - _MOST_DIGITS, -1):
         steps = number / Fraction(10) ** power
         for count in sorted({floor(steps), ceil(steps)}, key=abs):
             yield EXACT.add(EXACT.scaleb(Decimal(count), power), 0)
@@ -55,7 +59,8 @@ class Guesses:
 
     def of(self, value: Unknown, others: Sequence[Any]) -> Iterator[Any]:
         """`others` are the values of other fields, with which it may be compared."""
-        yield None
+        if value.null is not False:
+            yield None
         seen = set()
         texts = [each for each in others if isinstance(each, str)]
         kin = [each for text in texts for each in (text[:1], text[-1:], f"{text}x", f"x{text}")]
@@ -149,6 +154,8 @@ class Guesses:
         answers = [(test, self._model.get(variable)) for test, variable in text.tests.items()]
         for test, answer in answers:
             if isinstance(answer, str):
+                if _OWN_LABEL(answer):  # the solver may have taken it for want of another
+                    yield "other"
                 yield from (answer, answer.upper(), answer.title()) if test.ignoring_case else (answer,)
         passed = [test for test, answer in answers if answer is True]
         start, end = (
@@ -212,19 +219,20 @@ class Guesses:
 
     def _undone(self, use: Value, result: Any) -> Iterator[Any]:
         """Arguments for which a function may give this result."""
-        yield result
-        if not isinstance(use, Unknown):
-            return
         constants = [each.value for each in use.operands if isinstance(each, Known)]
-        yield from [constant for constant in constants if isinstance(constant, str)]
+        texts = [constant for constant in constants if isinstance(constant, str) and constant]
+        if not isinstance(use, Unknown):
+            yield result
+            return
+        if use.origin == "concat" and isinstance(result, str) and texts:
+            yield from filter(None, re.split("|".join(map(re.escape, texts)), result))
+        yield from (result, *texts)
         if use.type.kind != "list":
             yield [result]
         if isinstance(result, str):
-            yield from (result.upper(), result.lower())
+            yield from (result.upper(), result.lower(), *[text + result for text in texts])
             for constant in constants:
-                if isinstance(constant, str):
-                    yield from (result.replace(constant, ""), constant + result)
-                elif isinstance(constant, Decimal) and 0 < constant < _LONGEST_TEXT:
+                if isinstance(constant, Decimal) and 0 < constant < _LONGEST_TEXT:
                     yield "a" * int(constant) + result
                 elif isinstance(constant, Pattern):
                     yield from samples(constant, {1: result})

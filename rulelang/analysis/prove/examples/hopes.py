@@ -25,26 +25,32 @@ def hopes_for(problem: Problem, shown: Collection[Input], today: datetime) -> li
         ]
         problem.include(ordinary)
     inputs = dict.fromkeys(each.owner for each in problem.variables if isinstance(each.owner, Input))
+    small = [hope for each in inputs for hope in _small(each, problem.nodes)]
     modest = [hope for each in inputs for hope in _modest(each, problem.nodes, today)]
-    problem.include(modest)
-    return [hope for hope in dict.fromkeys([*ordinary, *present, *modest]) if isinstance(hope, Node)]
+    problem.include([*small, *modest])
+    return [hope for hope in dict.fromkeys([*ordinary, *present, *small, *modest]) if isinstance(hope, Node)]
+
+
+def _small(value: Input, used: Collection[Node]) -> list[Term]:
+    """Short lists with no nulls in them, and text or a number where anything would do."""
+    hopes = [at_most(value.size(), most) for most in range(FOLLOWED_ITEMS, 0, -1) if value.size() in used]
+    if not value.parts:
+        hopes += [no(value.is_a("list", "record")), no(value.kinds["boolean"])]
+    if isinstance(position := value.place[-1], int):
+        there, _ = value.holders[-1].entries().first[position]
+        hopes.append(implies(there, no(value.null)))
+    return hopes
 
 
 def _modest(value: Input, used: Collection[Node], today: datetime) -> list[Term]:
-    """Short lists with no nulls in them, numbers that are not negative, and times that are near."""
-    (outcome, number, _), time, size = value.reading("number"), value.reading("time"), value.size()
+    """Numbers that are not negative, and times that are near."""
+    (outcome, number, _), time = value.reading("number"), value.reading("time")
     hopes = [at_most(0, number)] if number in used else []
     for variable, day in ((time.value, DAY), (time.day, 1)):
         if variable in used:
             midnight = instant_of(today) // DAY * day
             is_near = within(variable, midnight - _NEAR_DAYS * day, midnight + _NEAR_DAYS * day)
             hopes.append(any_of(no(outcome["unreadable"]), is_near))  # a number need not be a recent epoch
-    hopes += [at_most(size, most) for most in range(FOLLOWED_ITEMS, 0, -1) if size in used]
-    if not value.parts:
-        hopes += [no(value.is_a("list", "record")), no(value.kinds["boolean"])]
-    if isinstance(position := value.place[-1], int):
-        there, _ = value.holders[-1].entries().first[position]
-        hopes.append(implies(there, no(value.null)))
     return hopes
 
 

@@ -7,7 +7,7 @@ from rulelang.analysis.prove.model.readings import Reading, Scale
 from rulelang.analysis.prove.model.terms import Term, all_of, any_of, implies, no, same
 from rulelang.analysis.prove.model.text_tests import WHOLE
 from rulelang.analysis.prove.model.unknowns import Unknown
-from rulelang.analysis.prove.model.values import Value
+from rulelang.analysis.prove.model.values import Either, Value
 
 Relation = Callable[[Term, Term], Term]
 
@@ -167,8 +167,13 @@ def _hope_alike(left: Value, right: Value, ordering: bool = False) -> None:
 
 
 def hope_like(value: Value, kind: str) -> None:
-    if isinstance(value, Unknown) and value.type.kind in ("any", "text") and kind not in value.likened:
-        value.likened.add(kind)
+    if kind in value.likened:
+        return
+    value.likened.add(kind)
+    if isinstance(value, Either):
+        for option in value.operands:
+            hope_like(option, kind)
+    elif isinstance(value, Unknown) and value.type.kind in ("any", "text"):
         value.hopes.append(implies(no(value.null), _is_like(value, kind)))
 
 

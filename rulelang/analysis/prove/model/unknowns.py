@@ -60,7 +60,6 @@ class Unknown(Value):
         self.origin = origin
         self.tests: dict[TextTest, Variable] = {}
         self.parts: dict[str | int, Unknown] = {}  # its fields and items, as far as the rules reach for them
-        self.likened: set[str] = set()  # the kinds that the rules compare it with
         self.hopes: list[Term] = []  # as a variable's
         self._compute = compute
         self.term = term

@@ -81,6 +81,7 @@ class Value(ABC):
 
     def __init__(self, settings: Settings) -> None:
         self.settings = settings
+        self.likened: set[str] = set()  # the kinds that the rules compare it with
         self._answers: dict[Any, Any] = {}
 
     @property

@@ -280,5 +280,5 @@ class Ways:
 def _choices(count: int) -> list[Term]:
     """Terms of which exactly one holds, whichever the solver likes."""
     choice = Variable("label", None)
-    terms = [same(choice, str(number)) for number in range(count - 1)]
+    terms = [same(choice, f"option {number}") for number in range(count - 1)]
     return [*terms, no(any_of(*terms))]
