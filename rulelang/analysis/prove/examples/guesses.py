@@ -96,9 +96,9 @@ class Guesses:
     def _own(self, value: Unknown, is_last_resort: bool = False) -> Iterator[Any]:
         """The last resort is for what the formula leaves open."""
         for kind in sorted(KINDS, key=lambda kind: not self._said(value.kinds[kind])):
-            if value.kinds[kind] is False or not (
-                is_last_resort or self._said(value.kinds[kind]) is not False
-            ):
+            said = self._said(value.kinds[kind])
+            is_wanted = said or (said is None and value.type.kind == kind)
+            if not is_wanted and not (is_last_resort and value.kinds[kind] is not False):
                 continue
             if kind == "text":
                 yield from self._spelled(value)
