@@ -1,4 +1,4 @@
-"""`diff` against one `run` on the interpreter: for a change that few records feel, and ones that all do."""
+"""`diff` against one `run` on the same engine: for a change that few records feel, and ones that all do."""
 
 import csv
 import json
@@ -7,6 +7,8 @@ import subprocess
 from collections import Counter
 from collections.abc import Iterator
 from decimal import Decimal
+from functools import partial
+from itertools import product
 from pathlib import Path
 
 from benchmarks.harness import RULELANG, Result, alternate, process
@@ -49,18 +51,18 @@ def write_orders(path: Path, count: int) -> None:
             file.write(f"{id},{amount:.2f},{country},c{id}@example.com,HW-{draw.randrange(999)}-M\n")
 
 
-def run_command(rules: str) -> list[str]:
-    return [*RULELANG, "run", f"{rules}.rules", "orders.csv", "-o", rules, "--engine", "interpreter", "-q"]
+def run_command(rules: str, engine: str = "interpreter") -> list[str]:
+    return [*RULELANG, "run", f"{rules}.rules", "orders.csv", "-o", rules, "--engine", engine, "-q"]
 
 
-def diff_command(data: str = "orders.csv") -> list[str]:
-    return [*RULELANG, "diff", "old.rules", "new.rules", data, "--format", "json"]
+def diff_command(engine: str, data: str = "orders.csv") -> list[str]:
+    return [*RULELANG, "diff", "old.rules", "new.rules", data, "--format", "json", "--engine", engine]
 
 
-def check_answer(folder: Path) -> None:
+def check_answer(folder: Path, engine: str) -> None:
     """Hold the report against the files that the two runs write."""
     found = json.loads(
-        subprocess.run(diff_command(), cwd=folder, capture_output=True).stdout, parse_float=Decimal
+        subprocess.run(diff_command(engine), cwd=folder, capture_output=True).stdout, parse_float=Decimal
     )
     totals = {}
     for side in ("old", "new"):
@@ -89,17 +91,18 @@ def measure(folder: Path, scale: float) -> Iterator[Result]:
     write_orders(folder / "more.csv", 5 * count)
     write_rules(folder, "every record changes")
     # First, while this process is small: a child's peak memory starts at that of its parent.
-    more, fewer = (process(diff_command(data), folder, (1,)) for data in ("more.csv", "orders.csv"))
+    more, fewer = (
+        process(diff_command("interpreter", data), folder, (1,)) for data in ("more.csv", "orders.csv")
+    )
     yield Result(f"memory of diff, {5 * count:,} records", more, f"{count:,} records", fewer, "MiB", 1.3)
-    for change in CHANGES:
+    for change, engine in product(CHANGES, ("interpreter", "columnar")):
         write_rules(folder, change)
-        check_answer(folder)
+        check_answer(folder, engine)
         contenders = {
-            "diff": lambda: process(diff_command(), folder, (1,)),
-            "run": lambda: process(run_command("new"), folder),
+            "diff": partial(process, diff_command(engine), folder, (1,)),
+            "run": partial(process, run_command("new", engine), folder),
         }
         seconds = alternate(contenders, rounds=3)
         for path in (folder / "new").iterdir():
             path.unlink()
-        work = f"diff of {count:,} records, {change}"
-        yield Result(work, seconds["diff"], "run on the interpreter", seconds["run"], bar=3)
+        yield Result(f"`diff`, {change}", seconds["diff"], f"`run --engine {engine}`", seconds["run"], bar=3)

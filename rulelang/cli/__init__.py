@@ -9,7 +9,7 @@ from typing import Any
 import click
 
 from rulelang import __version__
-from rulelang.cli import terminal
+from rulelang.cli import startup, terminal
 from rulelang.diagnostics import RulesError
 from rulelang.formats.common.errors import FileError
 
@@ -76,6 +76,9 @@ def group(context: click.Context) -> None:
 
 
 def main() -> None:
-    # As an exception, a plain `kill` lets a run remove its temporary files.
-    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    startup.tune_process()
+    # As an exception, a plain `kill` or a closed terminal lets a run remove its temporary files.
+    for name in ("SIGTERM", "SIGHUP"):
+        if hasattr(signal, name) and signal.getsignal(getattr(signal, name)) != signal.SIG_IGN:
+            signal.signal(getattr(signal, name), lambda number, _: sys.exit(128 + number))
     group(prog_name="rulelang")

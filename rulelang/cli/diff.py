@@ -23,6 +23,7 @@ from rulelang.cli.progress import ProgressBar
 @options.format_flag
 @options.context_flags
 @options.input_flags
+@options.engine_flag
 def command(old: str, new: str, input: str, **flags: Any) -> None:
     """Show which records a change of rules would move or alter.
 
@@ -34,6 +35,7 @@ def command(old: str, new: str, input: str, **flags: Any) -> None:
     from rulelang.analysis.params import shared_out
     from rulelang.analysis.phrases import joined_lines
     from rulelang.dataflow.feed import wanted_fields
+    from rulelang.runner.engines import choose_engine
 
     both = [options.load_rules(path, {**flags, "params": {}}) for path in (old, new)]
     programs = [loaded.program for loaded in both]
@@ -41,12 +43,16 @@ def command(old: str, new: str, input: str, **flags: Any) -> None:
     now = options.now_of(flags, settings_for_now(*programs))
     decimal = programs[1].settings.decimal or programs[0].settings.decimal
     wanted = list(dict.fromkeys(name for program in programs for name in wanted_fields(program)))
-    stream, source = options.input_file(input, flags).open(wanted, decimal)
+    file = options.input_file(input, flags)
+    stream, source = file.open(wanted, decimal)
+    use = choose_engine(flags["engine"], stream.name, file.format.name, stream.size, bool(file.compression))
     bar = ProgressBar(wanted=True)
     with closing(stream):
         before, after = (Side(*each, stream.name, source, now) for each in zip(both, params, strict=True))
         try:
-            comparison = Comparison(before, after, lambda read: bar(read, stream.position, stream.size))
+            comparison = Comparison(
+                before, after, lambda read: bar(read, stream.position, stream.size), use.is_columnar
+            )
         finally:
             bar.clear()
     for note in source.notes:

@@ -1,6 +1,5 @@
 """`rulelang run`."""
 
-import gc
 import sys
 from collections.abc import Iterator, Sequence
 from typing import Any
@@ -21,9 +20,6 @@ from rulelang.runner.running import Stopped
 from rulelang.runner.targets import choose_targets
 from rulelang.values.json_text import describe, error_text, to_json
 from rulelang.wording import counted
-
-# Records make few cycles, and at Python's default a run spends up to a fifth of its time looking for them.
-_OBJECTS_BETWEEN_COLLECTIONS = 200_000
 
 
 @click.command(
@@ -62,7 +58,6 @@ def command(rules: str, inputs: tuple[str, ...], quiet: bool, verbose: bool, **f
 
     With no INPUT, or with -, it reads standard input. With no -o, it writes to standard output.
     """
-    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     loaded = options.load_rules(rules, flags)
     if not quiet:
         terminal.show_diagnostics(loaded.warnings)

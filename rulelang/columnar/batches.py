@@ -2,19 +2,17 @@
 
 from collections import Counter
 
-from rulelang import limits
 from rulelang.columnar.encoders import Delivered, encoded, merged
 from rulelang.columnar.entry import Entry
-from rulelang.columnar.rows import Rows
-from rulelang.columnar.series import counting, joined, mask_of, where
+from rulelang.columnar.series import joined, mask_of, where
 from rulelang.columnar.sources import source_of
-from rulelang.columnar.sources.jsonl import JsonSource
-from rulelang.columnar.statements import Statements
-from rulelang.columnar.work import Plans, TooMany, Unsupported, Work
+from rulelang.columnar.sources.base import Unsupported
+from rulelang.columnar.sources.json_lines import JsonLinesSource
+from rulelang.columnar.statements import run_rules
+from rulelang.columnar.work import Plans, TooMany, Work
 from rulelang.dataflow.interpreting import Interpreting, note_keys
 from rulelang.dataflow.outcome import Outcome
 from rulelang.formats.common.base import Batch, Piece
-from rulelang.program.statements import Spawn, statements_in
 
 
 class BatchRun:
@@ -47,28 +45,19 @@ class BatchRun:
         return outcomes
 
     def _slice(self, start: int, end: int) -> Outcome:
-        source, work = self._source, Work(self._plans, self._source.size)
-        origins = counting(start, end)
-        rows = Rows(self._entry, origins, is_whole_batch=end - start == source.size)
-        if self._plans.of(self._plans, "matches fields", self._matches_fields):
-            rows.key_orders = [dict.fromkeys(order) for order in source.key_orders()[0]]
-        self._note_hard(work, start, end)
-        statements = Statements(work)
-        statements.block(self._plans.program.body, rows)
-        if sum(map(len, work.spawned)) > limits.SPAWNED:
-            origin, count = joined(work.spawned).value_counts()
-            work.give_up(origin.filter(count > limits.SPAWNED), "too many spawned records")
-        outlets = dict.fromkeys(self._interpreting.outlets[port] for port in statements.deliveries)
+        work = Work(self._plans, self._source, start, end)
+        deliveries = run_rules(work, self._entry)
+        outlets = dict.fromkeys(self._interpreting.outlets[port] for port in deliveries)
         hard_count = None
         while hard_count != work.hard.sum():  # writing can find more records hard, and is then done again
             hard_count = work.hard.sum()
-            outputs = [Delivered(work, self._entry, outlet, statements.deliveries) for outlet in outlets]
+            outputs = [Delivered(work, self._entry, outlet, deliveries) for outlet in outlets]
             pieces = {output: encoded(output, self._batch) for output in outputs if len(output.rows)}
-            self._note_hard(work, start, end)
-        return self._outcome(work, start, end, pieces)
+            work.note_hard_in_source()
+        return self._outcome(work, pieces)
 
-    def _outcome(self, work: Work, start: int, end: int, pieces: dict[Delivered, Piece]) -> Outcome:
-        outcome, hard = Outcome(self._batch, start), where(work.hard)
+    def _outcome(self, work: Work, pieces: dict[Delivered, Piece]) -> Outcome:
+        outcome, hard, count = Outcome(self._batch, work.start), where(work.hard), work.end - work.start
         take = self._interpreting.taker(outcome)
         for position, record in zip(
             hard.to_list(), self._source.records(hard) if len(hard) else (), strict=True
@@ -84,28 +73,17 @@ class BatchRun:
             int(mask_of(joined(output.rows.origins for output in pieces), work.size).sum()) if pieces else 0
         )
         outcome.delivered += delivered
-        outcome.discarded += end - start - len(hard) - delivered
-        outcome.read = end - start
+        outcome.discarded += count - len(hard) - delivered
+        outcome.read = count
         work.add_counts(outcome.tally)
         self.handed_over += work.causes
         return self._interpreting.with_natives(outcome)
 
-    def _note_hard(self, work: Work, start: int, end: int) -> None:
-        """Fields are read when first used, so the source can find hard records at any time."""
-        for positions, cause in self._source.hard:
-            if len(positions):
-                work.give_up(positions.filter((positions >= start) & (positions < end)), cause)
-
-    def _matches_fields(self) -> bool:
-        return any(
-            isinstance(each, Spawn) and each.pattern for each in statements_in(self._plans.program.body)
-        )
-
     def _note_keys(self, outcome: Outcome) -> None:
         source = self._source
-        if not isinstance(source, JsonSource):
+        if not isinstance(source, JsonLinesSource):
             return
         outcome.keys = dict.fromkeys(source.names)
         if holders := self._interpreting.unseen_holders():
-            for record in source.all_records():
+            for record in source.nested_records():
                 note_keys(outcome, record, holders)

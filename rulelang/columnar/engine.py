@@ -1,21 +1,15 @@
-"""Several batches at a time, given back in order."""
+"""The outcomes of one input. A batch that the engine cannot take goes whole to the interpreter."""
 
-import os
-from collections import Counter, deque
+from collections import Counter
 from collections.abc import Callable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
-
-import polars as pl
 
 from rulelang.columnar.batches import BatchRun
-from rulelang.columnar.work import Plans, Unsupported
+from rulelang.columnar.sources.base import Unsupported
+from rulelang.columnar.work import Plans
+from rulelang.columnar.workers import side_by_side
 from rulelang.dataflow.interpreting import Interpreting
 from rulelang.dataflow.outcome import Outcome
 from rulelang.formats.common.base import Batch
-from rulelang.formats.common.errors import FileError
-
-# Each worker holds a batch, so this bounds the memory.
-_MOST_WORKERS = 4
 
 _Done = tuple[list[Outcome], Counter[str]] | str
 
@@ -29,27 +23,8 @@ class Columnar:
         self._handed_over = handed_over
 
     def outcomes(self, errors_allowed: Callable[[], float], is_live: bool) -> Iterator[Outcome]:
-        """From a live pipe, no batch is read before the one ahead of it is out."""
-        workers = min(_MOST_WORKERS, pl.thread_pool_size(), os.cpu_count() or 1)
-        running: deque[tuple[Batch, Future[_Done]]] = deque()
-        pool, unreadable = ThreadPoolExecutor(workers), None
-        try:
-            batches = self._interpreting.feed.batches()
-            while True:
-                try:
-                    batch = next(batches, None)
-                except FileError as error:  # the records before it come first
-                    batch, unreadable = None, error
-                if batch is not None:
-                    running.append((batch, pool.submit(self._run, batch)))
-                while len(running) > (0 if is_live or batch is None else workers):
-                    yield from self._finished(*running.popleft(), errors_allowed)
-                if batch is None:
-                    break
-        finally:
-            pool.shutdown(cancel_futures=True)
-        if unreadable:
-            raise unreadable
+        for batch, done in side_by_side(self._run, self._interpreting.feed.batches(), is_live):
+            yield from self._finished(batch, done, errors_allowed)
 
     def _run(self, batch: Batch) -> _Done:
         if self._interpreting.feed.was_errors:
@@ -62,10 +37,7 @@ class Columnar:
         except RecursionError:
             return "the rules are too long"
 
-    def _finished(
-        self, batch: Batch, future: Future[_Done], errors_allowed: Callable[[], float]
-    ) -> Iterator[Outcome]:
-        done = future.result()
+    def _finished(self, batch: Batch, done: _Done, errors_allowed: Callable[[], float]) -> Iterator[Outcome]:
         if not isinstance(done, str):
             failures = [failed.policy for outcome in done[0] for failed in outcome.failed]
             if "stop" not in failures and failures.count("send") <= errors_allowed():

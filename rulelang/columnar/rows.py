@@ -1,11 +1,13 @@
 """Records on their way through the rules, as columns that are gathered only when something looks."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import cache, partial
 from typing import Literal
 
+import polars as pl
 from polars import Series
 
+from rulelang.columnar.python_values import constant
 from rulelang.columnar.series import INDEX, counting, gathered, joined, one, spread, where
 from rulelang.columnar.vectors import NULL, Values, concatenated, take
 from rulelang.values.paths import Record
@@ -16,6 +18,9 @@ Side = Literal["seen", "out"]
 Key = tuple[Side, str] | int | tuple[Literal["declared"], tuple[str, ...]]
 Lazy = Callable[[], Values]
 Lookup = Callable[[Key], Values]
+
+# A local that no program has: the name of a delivered record's port.
+PORT = -1
 
 
 class Rows:
@@ -116,3 +121,19 @@ def rejoined(ways: Sequence[Rows]) -> Rows:
         )
     rows.key_orders = list({tuple(order): order for way in ways for order in way.key_orders}.values())
     return rows
+
+
+def in_order(deliveries: Mapping[str, list[Rows]], left_out: Series) -> Rows:
+    """Delivered records as they come out, each with its PORT. `left_out` is a mask of input records."""
+    ways = []
+    for port, own in deliveries.items():
+        for way in own:
+            ways.append(way.copy())
+            ways[-1][PORT] = constant(port) or NULL
+    rows = rejoined(ways)
+    if left_out.any():
+        rows = rows.within(~gathered(left_out, rows.origins))
+    if rows.turns:
+        keys = pl.DataFrame({str(n): key for n, key in enumerate([rows.origins, *rows.turns])})
+        return rows.taken(keys.select(pl.arg_sort_by(keys.columns)).to_series())
+    return rows if rows.origins.is_sorted() else rows.taken(rows.origins.arg_sort())

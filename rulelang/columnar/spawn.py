@@ -10,8 +10,9 @@ from rulelang.columnar.expressions import Evaluator
 from rulelang.columnar.python_values import constant, from_python
 from rulelang.columnar.rows import Rows, rejoined
 from rulelang.columnar.series import INDEX, counting, gathered, joined, mask_of, where
+from rulelang.columnar.sources.base import Unsupported
 from rulelang.columnar.vectors import NULL, Values, concatenated, take
-from rulelang.columnar.work import Unsupported, refuse_too_many
+from rulelang.columnar.work import refuse_too_many
 from rulelang.program import statements as st
 
 

@@ -2,18 +2,39 @@
 
 import polars as pl
 
+from rulelang import limits
 from rulelang.columnar import fields
 from rulelang.columnar.choices import Chooser
+from rulelang.columnar.entry import Entry
 from rulelang.columnar.expressions import Evaluator
 from rulelang.columnar.python_values import lists_of
 from rulelang.columnar.rows import Rows, rejoined
-from rulelang.columnar.series import TRUE, counting, placed, present
+from rulelang.columnar.series import TRUE, counting, joined, placed, present
 from rulelang.columnar.spawn import run_spawn
 from rulelang.columnar.split import run_split
 from rulelang.columnar.vectors import NULL, Values, concatenated, take
 from rulelang.columnar.work import Work
 from rulelang.program import statements as st
 from rulelang.values.paths import Path
+
+
+def run_rules(work: Work, entry: Entry) -> dict[str, list[Rows]]:
+    """The records that reach each port, hard ones among them. Raises TooMany or Unsupported."""
+    body = work.plans.program.body
+    rows = Rows(entry, counting(work.start, work.end), is_whole_batch=work.end - work.start == work.size)
+    if work.plans.of(body, "matches fields", lambda: _matches_fields(body)):
+        rows.key_orders = [dict.fromkeys(order) for order in work.source.key_orders()[0]]
+    work.note_hard_in_source()
+    statements = Statements(work)
+    statements.block(body, rows)
+    if sum(map(len, work.spawned)) > limits.SPAWNED:
+        origin, count = joined(work.spawned).value_counts()
+        work.give_up(origin.filter(count > limits.SPAWNED), "too many spawned records")
+    return statements.deliveries
+
+
+def _matches_fields(body: st.Block) -> bool:
+    return any(isinstance(each, st.Spawn) and each.pattern for each in st.statements_in(body))
 
 
 class Statements:

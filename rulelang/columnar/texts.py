@@ -10,8 +10,8 @@ from polars import Series
 from rulelang.columnar.kernels.conversion import written
 from rulelang.columnar.python_values import ENCODER, lines_of, to_python
 from rulelang.columnar.series import compute, filled, gathered, lit, only, present
+from rulelang.columnar.sources.base import Unsupported
 from rulelang.columnar.vectors import Values, Vector
-from rulelang.columnar.work import Unsupported
 from rulelang.values.json_text import to_json, to_text
 
 _ESCAPED = [*map(chr, range(32)), '"', "\\"]
@@ -34,7 +34,11 @@ def json_pieces(values: Values) -> list[str | Series]:
     """The JSON of each value, as pieces to put together."""
     if [part.kind for part in values] == ["text"] and not values[0].data.null_count():
         return ['"', _escaped(values[0].data), '"']
-    return [filled(reduce(filled, [_json_text(part) for part in values]), Series(["null"]))]
+    return [json_text(values)]
+
+
+def json_text(values: Values) -> Series:
+    return filled(reduce(filled, [_json_text(part) for part in values]), Series(["null"]))
 
 
 def _escaped(text: Series) -> Series:

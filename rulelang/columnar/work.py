@@ -9,6 +9,7 @@ import polars as pl
 from polars import Series
 
 from rulelang.columnar.series import INDEX, gathered, mask_of, spread
+from rulelang.columnar.sources import Source
 from rulelang.interpreter.frame import Tally
 from rulelang.program.statements import Program
 
@@ -16,10 +17,6 @@ from rulelang.program.statements import Program
 MOST_ROWS = 600_000
 
 _Plan = TypeVar("_Plan")
-
-
-class Unsupported(Exception):
-    """The interpreter must take this batch. The message says why."""
 
 
 class TooMany(Exception):
@@ -55,10 +52,12 @@ class Plans:
 class Work:
     """Counts are kept by input record, since those of hard records must not count twice."""
 
-    def __init__(self, plans: Plans, size: int) -> None:
+    def __init__(self, plans: Plans, source: Source, start: int, end: int) -> None:
         self.plans = plans
-        self.size = size
-        self.hard = mask_of(Series(dtype=INDEX), size)
+        self.source = source
+        self.size = source.size
+        self.start, self.end = start, end  # of the records that are worked on
+        self.hard = mask_of(Series(dtype=INDEX), self.size)
         self.causes: Counter[str] = Counter()  # hard records, by where they were first found so
         self.spawned: list[Series] = []
         self._counted: list[tuple[Series, Callable[[Tally, Series | None], None]]] = []
@@ -68,6 +67,12 @@ class Work:
         self.hard = self.hard | mask_of(origins, self.size)
         if added := int(self.hard.sum()) - before:
             self.causes[cause] += added
+
+    def note_hard_in_source(self) -> None:
+        """Fields are read when first used, so the source can find hard records at any time."""
+        for positions, cause in self.source.hard:
+            if len(positions):
+                self.give_up(positions.filter((positions >= self.start) & (positions < self.end)), cause)
 
     def count(self, origins: Series, counter: str, key: Callable[..., object], *columns: Series) -> None:
         """Add one to a counter of the tally for each origin, under the key of its values in `columns`."""

@@ -13,6 +13,8 @@ _BATCH_ROWS = 65_536
 _BATCH_BYTES = 16 << 20
 _GROUP_ROWS = 131_072
 _GROUP_BYTES = 32 << 20
+# A column with more distinct values than fit in this gains little from a dictionary, at much cost.
+_DICTIONARY_BYTES = 1 << 16
 
 
 @contextmanager
@@ -47,7 +49,7 @@ class ParquetWriter(ArrowWriter):
         import pyarrow.parquet as pq
 
         super().__init__(file, shape, types)
-        self._parquet = pq.ParquetWriter(file, self.schema)
+        self._parquet = pq.ParquetWriter(file, self.schema, dictionary_pagesize_limit=_DICTIONARY_BYTES)
 
     def take(self, table: Any) -> None:
         super().take(table)

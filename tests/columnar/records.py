@@ -22,6 +22,7 @@ _ODD_NUMBERS += ["1 234", "12 kr", " 4 ", "1700000000", "1.234.567", "$-5", "(1,
 _TEXTS = ["a", "AB", "a-1", "b-22-c", "ab abcd", "5", "1.50", "a,b", "x", "a--"]
 _ODD_TEXTS = "é e\u0301 É-É straße İ ǅ K\u212a ٣ 😀-1 漢-字 \\ =1+1 -2 [1] NA null # \ufeffa \0".split(" ")
 _ODD_TEXTS += ["a\nb\n", "a\r\nb", 'a"b', " a ", "\xa0", "\x1f", "\u2028", '{"x": 1}', "05.03.2026 10:30"]
+_ODD_TEXTS += ["a,", "a, ", '","', ': "}', "/"]
 _MOMENTS = """2026-03-05T10:00:00Z 2026-03-29T00:30:00+01:00 2025-12-31T23:59:59.5-03:30
     2026-01-31T12:00:00Z""".split()
 _ODD_MOMENTS = """2026-03-29T02:30:00 2026-03-05T23:59:60Z 2026-6-1T10:00:00Z 0001-01-01T00:00:00Z 1700000000
@@ -48,11 +49,9 @@ _POOLS = {
     ),
 }
 _ODD_ROWS = ["", "1,2", ",,,,,,,,,", '5" x,1,a,a,y,,,,,', '"a" b,,,,,,,,,', " , ,,,,,,,,", "1," * 10 + "1"]
-_ODD_LINES = (
-    r"""[1] { {} {"n":1,"n":2} {"r":{"x":1,"x":2}} {"t":"\ud800"} {"t":"\u0022"} {"n":NaN} {"n":-0}
+_ODD_LINES = r"""[1] { {} {"n":1,"n":2} {"r":{"x":1,"x":2}} {"t":"\ud800"} {"t":"\u0022"} {"n":NaN} {"n":-0}
     {"_port":1,"f0":2} {"n":1,"_error":"e","_rule":null,"_file":"f","_row":1} {"n":1}{"n":2}""".split()
-    + [""]
-)
+_ODD_LINES.append("")
 
 
 def _rows(random):
@@ -95,10 +94,12 @@ def as_jsonl(random):
             is_json = False
         return text if is_json else json.dumps(text, ensure_ascii=escapes)
 
-    lines = []
+    lines, is_flat = [], random.random() < 0.4  # flat records have a path of their own
+    colon = ": " if comma == ", " else ":"
     for row in _rows(random):
+        row = row | {"l": None, "r": None} if is_flat else row
         pairs = [
-            f'"{name}":{value(name, text or "") if text else "null"}'
+            f'"{name}"{colon}{value(name, text) if text else "null"}'
             for name, text in row.items()
             if text or not varies
         ]

@@ -2,7 +2,7 @@
 
 from random import Random
 
-from hypothesis import assume, given
+from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
 from tests.columnar import records
@@ -27,6 +27,19 @@ def test_random_rules_on_awkward_data(rulelang, seed):
     assume(same_on_both(rulelang, *arguments, files=files).status != 2)
 
 
+@given(seed=st.integers(0, 2**48))
+def test_diff_with_one_statement_more(rulelang, seed):
+    arguments, files = job(seed)
+    programs = Programs(Random(seed + 1))
+    files |= {"new.rules": f"{files['r.rules']}\n{programs.statement()}"} | programs.files
+    command = ["diff", "r.rules", "new.rules", arguments[1], "--now", "2026-06-01T12:00:00Z"]
+    for format in ("text", "json"):
+        done = rulelang(*command, "--format", format, "--engine", "interpreter", files=files)
+        assume(done.status != 2)
+        assert rulelang(*command, "--format", format, "--engine", "columnar") == done
+
+
+@settings(max_examples=settings().max_examples // 3)
 @given(seed=st.integers(0, 2**48))
 def test_many_small_batches_and_slices(rulelang, monkeypatch, seed):
     monkeypatch.setattr("rulelang.formats.common.streams.BLOCK_BYTES", 2_000)

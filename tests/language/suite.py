@@ -46,7 +46,7 @@ def verify(case, rulelang, engine):
     """Run a case through the command, by way of the `rulelang` fixture."""
     files = {"r.rules": case.rules, case.input_name: case.input_text, **case.files}
     reports = ["--errors", "errors.jsonl", "--summary", "summary.json"]
-    flags = ["--engine", engine, "--now", NOW, *reports, *case.flags]
+    flags = ["--engine", engine, "--verbose", "--now", NOW, *reports, *case.flags]
     done, expected = rulelang("run", "r.rules", case.input_name, *flags, files=files), case.expected
     if expected.stops:
         assert done.status == 1 and expected.stops in done.err, done.err

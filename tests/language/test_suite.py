@@ -1,9 +1,32 @@
+import json
+from pathlib import Path
+
 import pytest
 
+from tests.columnar.compare import handed_over
 from tests.language import suite
 
+# Cases in which the columnar engine hands over records that do not fail.
+HARD = {
+    "arithmetic: long numbers: a * a (csv)",  # past 38 digits
+    "conditions: any, every and each: any x in a where x > 5 (jsonl)",  # a bad item after the deciding one
+    "errors: mended errors run again",
+    "spawn: fields matching takes each JSON record's own keys",
+}
 
-@pytest.mark.parametrize("engine", ["interpreter", "columnar"])
-@pytest.mark.parametrize("case", suite.load(), ids=lambda case: case.name)
-def test_case(case, engine, rulelang):
-    suite.verify(case, rulelang, engine)
+each_case = pytest.mark.parametrize("case", suite.load(), ids=lambda case: case.name)
+
+
+@each_case
+def test_on_the_interpreter(case, rulelang):
+    suite.verify(case, rulelang, "interpreter")
+
+
+@each_case
+def test_on_columns(case, rulelang):
+    done = suite.verify(case, rulelang, "columnar")
+    if not case.expected.stops:
+        failed = sum(
+            cause["count"] for cause in json.loads(Path("summary.json").read_bytes()).get("causes", ())
+        )
+        assert (handed_over(done)[0] > failed) == (case.name in HARD)

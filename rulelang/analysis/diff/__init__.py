@@ -1,14 +1,15 @@
 """Old rules, new rules and an input in; what the change would move or alter, out. The input is read once."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from datetime import datetime
-from typing import Any, NamedTuple
+from itertools import repeat
+from typing import TYPE_CHECKING, Any, NamedTuple
 
-from rulelang.analysis.diff.changes import Changes, Result
+from rulelang.analysis.diff.changes import EXAMPLES, Changes, Result
 from rulelang.dataflow.feed import Feed, wanted_fields
 from rulelang.dataflow.shapes import Shapes
 from rulelang.diagnostics import Diagnostic
-from rulelang.formats.common.base import BadRecord, Input
+from rulelang.formats.common.base import BadRecord, Batch, Input
 from rulelang.interpreter.frame import Failure, Run
 from rulelang.loaded import Loaded
 from rulelang.program.statements import Program
@@ -19,6 +20,9 @@ from rulelang.values.settings import Settings
 from rulelang.wording import nearest
 
 _MOST_KEYS = 10_000
+if TYPE_CHECKING:
+    from rulelang.columnar.sifting import Sifted
+
 _PROGRESS_RECORDS = 5_000
 
 
@@ -40,7 +44,8 @@ class Side:
         self.feed = Feed(loaded.program, name, input)
         self.shapes = Shapes(loaded.program, loaded.interpreter.layout, [self.feed])
         self._deliveries = loaded.interpreter.deliveries
-        self._run = Run(now, loaded.params(params), input.cells)
+        self.now, self.params = now, loaded.params(params)
+        self._run = Run(now, self.params, input.cells)
         self._names: dict[str, str] = {}  # as these rules spell a field, by the other rules' spelling
         self._headings: dict[str, str] = {}
 
@@ -66,7 +71,7 @@ class Side:
 
     def forget(self) -> None:
         """The tally of a run grows with the keys that miss a table, and nobody reads it here."""
-        self._run = Run(self._run.now, self._run.params, self._run.cells)
+        self._run = Run(self.now, self.params, self._run.cells)
 
 
 def settings_for_now(old: Program, new: Program) -> Settings:
@@ -84,15 +89,18 @@ def respelled(record: Record, names: Mapping[str, str]) -> Record:
 class Comparison:
     """Raises FileError. `progress` hears how many records have been read."""
 
-    def __init__(self, old: Side, new: Side, progress: Callable[[int], None] = lambda _: None) -> None:
+    def __init__(
+        self, old: Side, new: Side, progress: Callable[[int], None] = lambda _: None, columnar: bool = False
+    ) -> None:
         self.old = old
         self.new = new
         old.meet(new, new)
         new.meet(new, old)
-        as_cells = new.feed.input.delimiter is not None
-        self.changes = Changes(old.program.settings, new.program.settings, as_cells)
+        self._as_cells = new.feed.input.delimiter is not None
+        self.changes = Changes(old.program.settings, new.program.settings, self._as_cells)
         self._keys: dict[str, None] = {}  # of records that each have their own
-        self._read(progress)
+        self._progress = progress
+        self._read(columnar)
         self.columns = self._columns()
 
     @property
@@ -110,22 +118,48 @@ class Comparison:
             for meant in [nearest(name, map(str, keys))]
         ]
 
-    def _read(self, progress: Callable[[int], None]) -> None:
-        feed, keys = self.new.feed, self._keys
+    def _read(self, columnar: bool) -> None:
+        feed, changes = self.new.feed, self.changes
+        alike = self.old.program.settings == self.new.program.settings and self.old.feed.names == feed.names
+        for batch, sifted in (
+            self._sifted()
+            if columnar and alike and not feed.was_errors
+            else zip(feed.batches(), repeat(None))
+        ):
+            if sifted is None:
+                self._compare(enumerate(feed.records(batch)))
+                continue
+            if feed.columns is None and len(self._keys) < _MOST_KEYS:
+                self._keys |= dict.fromkeys(sifted.names)
+            self._compare(sifted.others)
+            changes.add_unchanged(sifted.unchanged, sifted.ports, sifted.discarded)
+            for each in sifted.alike:
+                changes.add_alike(each)
+            self._progress(changes.read)
+
+    def _sifted(self) -> Iterator[tuple[Batch, "Sifted | None"]]:
+        from rulelang.columnar.sifting import Sifter
+        from rulelang.columnar.work import Plans
+
+        old, new = (Plans(side.program, side.now, side.params) for side in (self.old, self.new))
+        return Sifter(old, new, self._as_cells, EXAMPLES).sifted(self.new.feed.batches())
+
+    def _compare(self, records: Iterable[tuple[int, Record | BadRecord]]) -> None:
+        """`records` are of one batch, each with its position there."""
+        has_own_keys, keys, first_row = self.new.feed.columns is None, self._keys, self.changes.read + 1
         add, old, new = self.changes.add, self.old.result, self.new.result
-        records = (record for batch in feed.batches() for record in feed.records(batch))
-        for row, record in enumerate(records, 1):
+        for position, record in records:
             if isinstance(record, BadRecord):
                 fields = record.fields
             else:
                 fields = record
-                if feed.columns is None and not record.keys() <= keys.keys() and len(keys) < _MOST_KEYS:
+                if has_own_keys and not record.keys() <= keys.keys() and len(keys) < _MOST_KEYS:
                     keys |= dict.fromkeys(record)
-            add(row, fields, old(record), new(record))
-            if not row % _PROGRESS_RECORDS:
+            add(first_row + position, fields, old(record), new(record))
+            if not self.changes.read % _PROGRESS_RECORDS:
                 self.old.forget()
                 self.new.forget()
-                progress(row)
+                self._progress(self.changes.read)
 
     def _columns(self) -> list[Columns]:
         if not self.new.feed.input.columns and not self._keys:  # nothing tells what the input's are

@@ -1,9 +1,9 @@
 """Counting how two sets of rules differ, from each record's old and new result. Its memory stays flat."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from rulelang.analysis.diff.pairing import Delivery, Pair, Pairing, spelling
 from rulelang.analysis.diff.totals import Total
@@ -11,6 +11,9 @@ from rulelang.analysis.phrases import NOTHING
 from rulelang.program.statements import ERRORS_PORT, Policy
 from rulelang.values.paths import Path, Record
 from rulelang.values.settings import Settings
+
+if TYPE_CHECKING:
+    from rulelang.columnar.sifting import Alike
 
 CAUSE: Path = ("_error",)
 EXAMPLES = 3
@@ -89,6 +92,25 @@ class Changes:
             self._add_failures(row, record, old, new)
         elif pairs := self._pairing.pairs(before, after):
             self._add_pairs(row, record, old, new, pairs)
+
+    def add_unchanged(self, count: int, ports: Mapping[str, int], discarded: int) -> None:
+        self.read += count
+        for places in (self.old_places, self.new_places):
+            places.update({**ports, NOTHING: discarded} if discarded else ports)
+
+    def add_alike(self, alike: "Alike") -> None:
+        """More records of a kind of change that `add` has already seen."""
+        self.read += alike.count
+        self.changed += alike.count
+        self.old_places[alike.ports[0]] += alike.count
+        self.new_places[alike.ports[1]] += alike.count
+        if move := self.moves.get(alike.ports):
+            move.count += alike.count
+        for name, (old, new) in alike.fields.items():
+            if kind := self.fields.get((name,)):
+                kind.count += alike.count
+            if total := self.totals.get((name,)):
+                total.add_sums(old.total, new.total, old.numbers + new.numbers, old.others + new.others)
 
     def _add_pairs(self, row: int, record: Record, old: Result, new: Result, pairs: list[Pair]) -> None:
         moves: dict[tuple[str, str], None] = {}

@@ -9,8 +9,7 @@ from rulelang.values.faults import Fault
 from rulelang.values.numbers import EXACT, ZERO
 from rulelang.values.settings import Settings
 
-# A field that has shown this many other values and no number is not looked at again.
-_PATIENCE = 100
+_has_digit = re.compile("[0-9]").search
 _is_code = re.compile("0[0-9]+").fullmatch
 
 
@@ -31,16 +30,21 @@ class Total:
         return EXACT.subtract(self.new, self.old)
 
     def add(self, old: Any, new: Any) -> None:
-        if not self._numbers and self._others >= _PATIENCE:
-            return
         if old is not None:
             self.old = EXACT.add(self.old, self._number(old, self._settings[0]))
         if new is not None:
             self.new = EXACT.add(self.new, self._number(new, self._settings[1]))
 
+    def add_sums(self, old: Decimal, new: Decimal, numbers: int, others: int) -> None:
+        self.old, self.new = EXACT.add(self.old, old), EXACT.add(self.new, new)
+        self._numbers += numbers
+        self._others += others
+
     def _number(self, value: Any, settings: Settings) -> Decimal:
         try:
-            if not (type(value) is str and _is_code(value)):
+            if not isinstance(value, str) or (
+                _has_digit(value) and not (type(value) is str and _is_code(value))
+            ):
                 number = as_number(adopt(value), settings)
                 self._numbers += number is not None
                 return number or ZERO

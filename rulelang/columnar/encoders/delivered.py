@@ -3,20 +3,15 @@
 from collections.abc import Mapping, Sequence
 from functools import cached_property
 
-import polars as pl
 from polars import Series
 
 from rulelang.columnar.entry import Entry
-from rulelang.columnar.python_values import constant
-from rulelang.columnar.rows import Rows, rejoined
-from rulelang.columnar.series import gathered, spread
+from rulelang.columnar.rows import PORT, Rows, in_order
+from rulelang.columnar.series import spread
 from rulelang.columnar.vectors import NULL, Values
 from rulelang.columnar.work import Work
 from rulelang.dataflow.outlets import Outlet
 from rulelang.dataflow.shapes import PORT_FIELD
-
-# A local that no program has: the name of the record's port.
-_PORT = -1
 
 
 class Delivered:
@@ -28,20 +23,7 @@ class Delivered:
         self.outlet = outlet
         self.ports = [port for port in outlet.ports if port in deliveries]
         self._work = work
-        ways = []
-        for port in self.ports:
-            for way in deliveries[port]:
-                ways.append(way.copy())
-                ways[-1][_PORT] = constant(port) or NULL
-        rows = rejoined(ways)
-        if work.hard.any():
-            rows = rows.within(~gathered(work.hard, rows.origins))
-        if rows.turns:
-            keys = pl.DataFrame({str(n): key for n, key in enumerate([rows.origins, *rows.turns])})
-            rows = rows.taken(keys.select(pl.arg_sort_by(keys.columns)).to_series())
-        elif not rows.origins.is_sorted():
-            rows = rows.taken(rows.origins.arg_sort())
-        self.rows = rows
+        self.rows = in_order({port: deliveries[port] for port in self.ports}, work.hard)
 
     def names(self, port: str, inputs: Sequence[str]) -> Sequence[tuple[str, str]]:
         """The name and the heading of each field of a port, for a record that came with these."""
@@ -61,7 +43,7 @@ class Delivered:
         return self.outlet.with_port and PORT_FIELD in self.all_names
 
     def port_names(self) -> Series:
-        return spread(self.rows[_PORT][0].data, len(self.rows))
+        return spread(self.rows[PORT][0].data, len(self.rows))
 
     def port_counts(self) -> dict[str, int]:
         if len(self.ports) == 1:
@@ -70,7 +52,7 @@ class Delivered:
 
     def column(self, heading: str) -> Values:
         if self.outlet.with_port and heading == PORT_FIELD:
-            return self.rows[_PORT]
+            return self.rows[PORT]
         name = self.all_names.get(heading)
         return NULL if name is None else self.rows["out", name]
 

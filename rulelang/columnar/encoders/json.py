@@ -10,7 +10,7 @@ from polars import Series
 from rulelang.columnar.encoders.delivered import Delivered
 from rulelang.columnar.rows import Rows
 from rulelang.columnar.series import as_bytes, compute, counting, gathered, joined, lit, placed, spread, where
-from rulelang.columnar.sources.jsonl import JsonSource
+from rulelang.columnar.sources.json_lines import JsonLinesSource
 from rulelang.columnar.texts import json_pieces
 from rulelang.dataflow.shapes import PORT_FIELD
 from rulelang.values.json_text import to_json
@@ -48,11 +48,14 @@ def _by_group(
 def _of_port(delivered: Delivered, port: str, rows: Rows) -> Series:
     source = delivered.source
     start = [f'"{PORT_FIELD}":{to_json(port)}'] if delivered.outlet.with_port else []
-    if isinstance(source, JsonSource) and delivered.are_as_they_came(rows):
+    if isinstance(source, JsonLinesSource) and delivered.are_as_they_came(rows):
         added = delivered.names(port, ())
-        if delivered.names(port, source.names) == [*zip(source.names, source.names, strict=True), *added]:
+        if (
+            delivered.names(port, source.names) == [*zip(source.names, source.names, strict=True), *added]
+            and (lines := source.compact_lines) is not None
+        ):
             # The line as it came, with the new fields spliced on.
-            line = gathered(source.compact_lines, rows.origins)
+            line = gathered(lines, rows.origins)
             if not added and not start:
                 return line
             if not (line == "{}").any():

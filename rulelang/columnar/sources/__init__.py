@@ -2,17 +2,19 @@
 
 from collections.abc import Iterable
 
+from rulelang.columnar.sources.any_json import AnyJson
 from rulelang.columnar.sources.arrow import ArrowSource
-from rulelang.columnar.sources.base import Source
+from rulelang.columnar.sources.base import Source, Unsupported
 from rulelang.columnar.sources.delimited import DelimitedSource
-from rulelang.columnar.sources.jsonl import JsonSource
+from rulelang.columnar.sources.flat_json import FlatJson, NotFlat
 from rulelang.columnar.sources.lines import LineSource
-from rulelang.columnar.work import Unsupported
 from rulelang.formats.common.arrow import ArrowBatch
 from rulelang.formats.common.base import Batch
 from rulelang.formats.common.delimited import DelimitedBatch
 from rulelang.formats.jsonl import JsonBatch
 from rulelang.formats.lines import LineBatch
+
+__all__ = ["Source", "source_of"]
 
 
 def source_of(batch: Batch, used: Iterable[str]) -> Source:
@@ -20,7 +22,10 @@ def source_of(batch: Batch, used: Iterable[str]) -> Source:
         case DelimitedBatch():
             return DelimitedSource(batch)
         case JsonBatch():
-            return JsonSource(batch, used)
+            try:
+                return FlatJson(batch.data)
+            except NotFlat:
+                return AnyJson(batch.data, used)
         case LineBatch():
             return LineSource(batch)
         case ArrowBatch():

@@ -9,9 +9,8 @@ from polars import Series
 from rulelang.columnar import clocks, decimals
 from rulelang.columnar.python_values import from_python, spelled_numbers
 from rulelang.columnar.series import only, present, true, where
-from rulelang.columnar.sources.base import Source
+from rulelang.columnar.sources.base import Source, Unsupported
 from rulelang.columnar.vectors import NULL, Values, Vector
-from rulelang.columnar.work import Unsupported
 from rulelang.formats.common.arrow import ArrowBatch
 from rulelang.formats.common.base import BadRecord
 from rulelang.formats.common.errors import FileError

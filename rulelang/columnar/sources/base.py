@@ -12,6 +12,10 @@ from rulelang.values.paths import Record
 ODD_RECORD = "rows that the fast reader does not take"
 
 
+class Unsupported(Exception):
+    """The interpreter must take this batch. The message says why."""
+
+
 class Source(ABC):
     size: int
     names: Sequence[str]  # of all fields, in the order in which they first stand

@@ -10,9 +10,8 @@ from polars import Series
 from rulelang.columnar.python_values import SNIFFED
 from rulelang.columnar.regexes import escaped
 from rulelang.columnar.series import INDEX, counting, only, placed, true, where
-from rulelang.columnar.sources.base import ODD_RECORD, Source
+from rulelang.columnar.sources.base import ODD_RECORD, Source, Unsupported
 from rulelang.columnar.vectors import NULL, Values, Vector
-from rulelang.columnar.work import Unsupported
 from rulelang.formats.common.base import BadRecord
 from rulelang.formats.common.delimited import DelimitedBatch
 from rulelang.formats.common.errors import FileError

@@ -1,4 +1,4 @@
-"""JSON Lines as columns. Only the fields that are used become columns."""
+"""JSON Lines of any shape as columns. Only the fields that are used become columns."""
 
 import re
 from collections import defaultdict
@@ -15,11 +15,11 @@ from polars import Series
 from rulelang import limits
 from rulelang.columnar.python_values import ENCODER, from_python, lines_of
 from rulelang.columnar.series import INDEX, where
-from rulelang.columnar.sources.base import ODD_RECORD, Source
+from rulelang.columnar.sources.base import ODD_RECORD
+from rulelang.columnar.sources.json_lines import JsonLinesSource, fields_of, read_line
 from rulelang.columnar.vectors import Values
-from rulelang.dataflow.feed import ERROR_FIELDS, without_error_fields
+from rulelang.dataflow.feed import ERROR_FIELDS
 from rulelang.formats.common.base import BadRecord
-from rulelang.formats.jsonl import JsonBatch, record_of
 from rulelang.values.paths import Record
 
 # So few decoded records stay in the processor's cache while they are taken apart, which halves the time.
@@ -51,12 +51,12 @@ def _decode_all(lines: list[bytes]) -> list[Any]:
     return list(map(_decoded, lines))
 
 
-class JsonSource(Source):
+class AnyJson(JsonLinesSource):
     """`used` are the fields that will surely be asked for. Any other costs a second decoding."""
 
-    def __init__(self, batch: JsonBatch, used: Iterable[str]) -> None:
+    def __init__(self, data: bytes, used: Iterable[str]) -> None:
         super().__init__()
-        self._lines = list(filter(bytes.strip, batch.data.splitlines()))
+        self._lines = list(filter(bytes.strip, data.splitlines()))
         self._fields: dict[str, list[Any]] = {name: [] for name in used}
         self._values: dict[str, Values] = {}
         self._compact: list[bytes] = []
@@ -85,19 +85,11 @@ class JsonSource(Source):
                 is_whole = type(record) is dict and line.count(b'"') == same.count(b'"') and not _is_odd(line)
                 if not is_whole or ERROR_FIELDS[0] in record:
                     self._odd.append(start + at)
-                    records[at] = dict.fromkeys(self._own_record(start + at))
+                    records[at] = dict.fromkeys(fields_of(line.decode()))
         return records
 
-    def _own_record(self, position: int) -> Record:
-        record = self._record(position)
-        return {} if isinstance(record, BadRecord) else record
-
-    def _record(self, position: int) -> Record | BadRecord:
-        record = record_of(self._lines[position].decode())
-        return record if isinstance(record, BadRecord) else without_error_fields(record)
-
     def records(self, positions: Series) -> list[Record | BadRecord]:
-        return list(map(self._record, positions.to_list()))
+        return [read_line(self._lines[at].decode()) for at in positions.to_list()]
 
     @cached_property
     def _decoded_again(self) -> list[Record]:
@@ -108,13 +100,11 @@ class JsonSource(Source):
         stand_in: Record = next(filter(None, records), {})
         return [stand_in if record is None else record for record in records] if self._odd else records
 
-    def all_records(self) -> Iterable[Record]:
-        """Those that rules can run on, in no order."""
-        return chain(self._decoded_again, map(self._own_record, self._odd))
+    def nested_records(self) -> Iterable[Record]:
+        return chain(self._decoded_again, (fields_of(self._lines[at].decode()) for at in self._odd))
 
     @cached_property
     def compact_lines(self) -> Series:
-        """Each record as it would be written if no rule touched it."""
         return lines_of(b"".join(self._compact))
 
     def _field(self, name: str) -> list[Any]:

@@ -1,0 +1,110 @@
+"""JSON Lines whose records have the same keys in the same order, and no list or record among their values.
+
+A regex shows that a line is such a one. It can then be cut like a row of CSV, with no Python for each record.
+"""
+
+import re
+from collections.abc import Iterable
+from functools import cache
+
+import polars as pl
+from polars import Series
+
+from rulelang.columnar.python_values import lines_of, spelled_numbers
+from rulelang.columnar.regexes import escaped
+from rulelang.columnar.series import gathered, only, present, true, where
+from rulelang.columnar.sources.base import ODD_RECORD
+from rulelang.columnar.sources.json_lines import JsonLinesSource, fields_of, read_line
+from rulelang.columnar.vectors import NULL, Values, Vector
+from rulelang.formats.common.base import BadRecord
+from rulelang.values.paths import Record
+
+_MOST_KEYS = 100
+_MOST_ODD = 0.03
+
+# Half of a surrogate pair is left out.
+_CODE = r"(?i:[0-9a-cef][0-9a-f]{3}|d[0-7][0-9a-f]{2}|d[89ab][0-9a-f]{2}\\(?-i:u)d[c-f][0-9a-f]{2})"
+_ESCAPE = rf'\\(?:["\\/bfnrt]|u{_CODE})'
+_NUMBER = r"-?(?:0|[1-9][0-9]*)(?:\.[0-9]+)?(?:[eE][-+]?[0-9]+)?"
+_is_plain_key = re.compile(r'[^"\\\x00-\x1f\ud800-\udfff]*[^"\\\x00-\x20,\ud800-\udfff]').fullmatch
+
+
+class NotFlat(Exception):
+    pass
+
+
+def _line_pattern(keys: Iterable[str], space: str) -> str:
+    # Lines are cut at a comma before a quote, so no text may end that way.
+    last = rf'[^"\\\x00-\x1f{space or ","}]'
+    text = rf'"(?:(?:[^"\\\x00-\x1f]|{_ESCAPE})*(?:{last}|{_ESCAPE}))?"'
+    members = [f'"{escaped(key)}":{space}(?:{text}|{_NUMBER}|true|false|null)' for key in keys]
+    return rf"\A\{{{f',{space}'.join(members)}\}}\z"
+
+
+class FlatJson(JsonLinesSource):
+    """Raises NotFlat, unless nearly every line is like the first."""
+
+    def __init__(self, data: bytes) -> None:
+        super().__init__()
+        first = data[: data.find(b"\n", 0, 1 << 16) + 1].decode()
+        self._keys = keys = list(record := fields_of(first))
+        is_flat = not any(isinstance(value, list | dict) for value in record.values())
+        if (
+            not (is_flat and 0 < len(keys) <= _MOST_KEYS and all(map(_is_plain_key, keys)))
+            or "_error" in first
+        ):
+            raise NotFlat
+        self._space = " " * first.startswith(f'{{"{keys[0]}": ')
+        lines = lines_of(data.replace(b"\r", b"\n") if b"\r" in data else data)
+        is_like = lines.str.contains(_line_pattern(keys, self._space))
+        if not is_like.all():
+            is_kept = is_like | lines.str.contains(r"[^ \t\x0b\x0c]")
+            lines, is_like = lines.filter(is_kept), is_like.filter(is_kept)
+        odd = where(~is_like)
+        if len(odd) > _MOST_ODD * len(lines) or not is_like[0]:
+            raise NotFlat
+        self._lines, self._like, self.size = lines, only(lines, is_like), len(lines)
+        self._odd = [fields_of(line) for line in gathered(lines, odd).to_list()]
+        self.names = list(dict.fromkeys(key for record in (keys, *self._odd) for key in record))
+        self._has_escapes, self._is_ascii = b"\\" in data, data.isascii() and b"\\" not in data
+        self._members = self._like.str.splitn(f',{self._space}"', len(keys)).struct.unnest().get_columns()
+        self._values = cache(self._read)
+        self.give_up(odd, ODD_RECORD)
+
+    @property
+    def compact_lines(self) -> Series | None:
+        return None if self._space or self._has_escapes else self._like
+
+    def nested_records(self) -> Iterable[Record]:
+        return self._odd
+
+    def key_orders(self) -> tuple[list[tuple[str, ...]], None]:
+        return [tuple(self._keys)], None
+
+    def records(self, positions: Series) -> list[Record | BadRecord]:
+        return [read_line(line) for line in gathered(self._lines, positions).to_list()]
+
+    def out(self, name: str) -> Values:
+        return self._values(name) if name in self._keys else NULL
+
+    def _read(self, name: str) -> Values:
+        at = self._keys.index(name)
+        rest = self._members[at].str.strip_prefix('{"' * (at == 0) + f'{name}":{self._space}')
+        rest = rest.str.strip_suffix("}") if at == len(self._keys) - 1 else rest
+        vectors = []
+        if (is_text := true(rest.str.starts_with('"'))).any():
+            vectors.append(Vector("text", self._unquoted(only(rest, is_text)), is_ascii=self._is_ascii))
+        is_true, is_false = true(rest == "true"), true(rest == "false")
+        if (is_boolean := is_true | is_false).any():
+            vectors.append(Vector("boolean", only(is_true, is_boolean)))
+        if (is_number := true(rest != "null") & ~is_text & ~is_boolean).any():
+            vectors.append(numbers := spelled_numbers(only(rest, is_number)))
+            self.give_up(
+                where(is_number & ~present(numbers.data)), f"a number in `{name}` with too many digits"
+            )
+        return tuple(vectors) or NULL
+
+    def _unquoted(self, texts: Series) -> Series:
+        if self._has_escapes and texts.str.contains("\\", literal=True).any():
+            return texts.str.json_decode(pl.String)
+        return texts.str.strip_chars('"')

@@ -1,0 +1,34 @@
+"""What the two ways to read JSON Lines share."""
+
+from abc import abstractmethod
+from collections.abc import Iterable
+
+from polars import Series
+
+from rulelang.columnar.sources.base import Source
+from rulelang.dataflow.feed import without_error_fields
+from rulelang.formats.common.base import BadRecord
+from rulelang.formats.jsonl import record_of
+from rulelang.values.paths import Record
+
+
+def read_line(line: str) -> Record | BadRecord:
+    record = record_of(line)
+    return record if isinstance(record, BadRecord) else without_error_fields(record)
+
+
+def fields_of(line: str) -> Record:
+    """What the interpreter will find in a line."""
+    record = read_line(line)
+    return {} if isinstance(record, BadRecord) else record
+
+
+class JsonLinesSource(Source):
+    @property
+    @abstractmethod
+    def compact_lines(self) -> Series | None:
+        """Each record as it would be written if no rule touched it, where that is at hand."""
+
+    @abstractmethod
+    def nested_records(self) -> Iterable[Record]:
+        """At least those that hold another record, in no order."""

@@ -1,0 +1,42 @@
+"""Several batches at a time, given back in order."""
+
+from collections import deque
+from collections.abc import Callable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from typing import TypeVar
+
+import polars as pl
+
+from rulelang.formats.common.base import Batch
+from rulelang.formats.common.errors import FileError
+
+# Each worker holds a batch, so this bounds the memory.
+_MOST_WORKERS = 4
+
+_Done = TypeVar("_Done")
+
+
+def side_by_side(
+    work: Callable[[Batch], _Done], batches: Iterator[Batch], is_live: bool
+) -> Iterator[tuple[Batch, _Done]]:
+    """From a live pipe, no batch is read before the one ahead of it is out."""
+    workers = min(_MOST_WORKERS, pl.thread_pool_size())
+    running: deque[tuple[Batch, Future[_Done]]] = deque()
+    pool, unreadable = ThreadPoolExecutor(workers), None
+    try:
+        while True:
+            try:
+                batch = next(batches, None)
+            except FileError as error:  # the records before it come first
+                batch, unreadable = None, error
+            if batch is not None:
+                running.append((batch, pool.submit(work, batch)))
+            while len(running) > (0 if is_live or batch is None else workers):
+                oldest, future = running.popleft()
+                yield oldest, future.result()
+            if batch is None:
+                break
+    finally:
+        pool.shutdown(cancel_futures=True)
+    if unreadable:
+        raise unreadable
