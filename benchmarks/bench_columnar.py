@@ -8,19 +8,14 @@ from pathlib import Path
 
 from benchmarks import columnar_data as data
 from benchmarks.columnar_data import JOBS
-from benchmarks.harness import RULELANG, Result, alternate, process
+from benchmarks.harness import RULELANG, Job, Result, alternate
 
 
-def _job(folder: Path, output: str, *command: str | Path) -> Callable[[], float]:
-    def run() -> float:
-        shutil.rmtree(folder / output, ignore_errors=True)
-        (folder / output).mkdir()
-        return process(command, folder)
-
-    return run
+def _job(folder: Path, output: str, *command: str | Path) -> Job:
+    return Job(folder, output, command)
 
 
-def _ours(folder: Path, rules: Path, input: Path, output: str = "ours") -> Callable[[], float]:
+def _ours(folder: Path, rules: Path, input: Path, output: str = "ours") -> Job:
     flags = ["-o", output, "--now", data.NOW, "--summary", f"{output}.json"]
     return _job(folder, output, *RULELANG, "run", rules, input, *flags)
 
@@ -30,7 +25,7 @@ def _summary(folder: Path, output: str) -> dict[str, int]:
     return summary
 
 
-def _script(folder: Path, output: str, name: str, input: Path, *more: str) -> Callable[[], float]:
+def _script(folder: Path, output: str, name: str, input: Path, *more: str) -> Job:
     return _job(folder, output, sys.executable, JOBS / f"with_{name}.py", input, output, *more)
 
 
@@ -77,7 +72,7 @@ def _with_hard_records(folder: Path, clean: Path, count: int) -> Result:
     return Result("orders, 1 record in 100 hard", times["hard"], "the clean run", times["clean"], bar=1.5)
 
 
-def _table_job(folder: Path, size: int, count: int) -> Callable[[], float]:
+def _table_job(folder: Path, size: int, count: int) -> Job:
     """Each record finds one row of its key, whatever the size, so both runs write the same amount."""
     conditions = ["value < {0}", "region != 'r{0}' && value <= {0}.5", ""]
     rows = [f"P{n},0.{n % 89 + 10},*,{conditions[n % 3].format(3000 + n)},A{n:04}\n" for n in range(size)]
@@ -89,7 +84,7 @@ def _table_job(folder: Path, size: int, count: int) -> Callable[[], float]:
     return _ours(folder, rules, _keyed(folder, size, count), f"by{size}")
 
 
-def _case_job(folder: Path, size: int, count: int) -> Callable[[], float]:
+def _case_job(folder: Path, size: int, count: int) -> Job:
     arms = "".join(f'when "P{n}" then "group {n:04}"\n' for n in range(size))
     (rules := folder / f"case{size}.rules").write_text(f"case group on product {{ {arms} }}")
     return _ours(folder, rules, _keyed(folder, size, count), f"by{size}")
@@ -104,7 +99,7 @@ def _keyed(folder: Path, size: int, count: int) -> Path:
 def _growth(
     folder: Path,
     work: str,
-    job: Callable[[Path, int, int], Callable[[], float]],
+    job: Callable[[Path, int, int], Job],
     size: int,
     count: int,
     bar: float,
@@ -117,14 +112,12 @@ def _growth(
 
 
 def _ten_times(folder: Path, small: Path, count: int) -> Iterator[Result]:
-    large, peaks = data.write(folder / "large.csv", data.ORDERS, 10 * count), []
+    large = data.write(folder / "large.csv", data.ORDERS, 10 * count)
     run_large = _ours(folder, JOBS / "orders.rules", large, "large")
-    times = alternate(
-        {"large": lambda: peaks.append(run_large()), "small": _ours(folder, JOBS / "orders.rules", small)}, 3
-    )
+    times = alternate({"large": run_large, "small": _ours(folder, JOBS / "orders.rules", small)}, 3)
     assert _summary(folder, "large")["delivered"] == 10 * count
     yield Result("orders, 10 times the rows", times["large"], "1 time", times["small"], bar=11)
-    yield Result("orders, 10 times the rows: memory", max(peaks), "the limit", 500, "MiB", bar=1)
+    yield Result("orders, 10 times the rows: memory", run_large.peak, "the limit", 500, "MiB", bar=1)
 
 
 def measure(folder: Path, scale: float) -> Iterator[Result]:

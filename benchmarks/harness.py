@@ -1,6 +1,7 @@
 """What the benchmarks share. Each is a module with `measure(folder, scale)`, which yields Results."""
 
 import os
+import shutil
 import statistics
 import subprocess
 import sys
@@ -32,11 +33,30 @@ class Result:
         return self.bar is None or self.ratio <= self.bar
 
 
+@dataclass
+class Job:
+    """A process that writes into the folder `output`, which is emptied before the clock starts."""
+
+    folder: Path
+    output: str
+    command: Sequence[str | Path]
+    peak: float = 0  # MiB
+
+    def clear(self) -> None:
+        shutil.rmtree(self.folder / self.output, ignore_errors=True)
+        (self.folder / self.output).mkdir()
+
+    def __call__(self) -> None:
+        self.peak = max(self.peak, process(self.command, self.folder))
+
+
 def alternate(contenders: Mapping[str, Callable[[], object]], rounds: int = 5) -> dict[str, float]:
     """The median seconds of each. They take turns, so that a busy moment costs them alike."""
     times: dict[str, list[float]] = {name: [] for name in contenders}
     for _ in range(rounds):
         for name, run in contenders.items():
+            if isinstance(run, Job):
+                run.clear()
             start = time.perf_counter()
             run()
             times[name].append(time.perf_counter() - start)

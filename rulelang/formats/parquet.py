@@ -11,7 +11,7 @@ from rulelang.formats.common.streams import Stream
 
 _BATCH_ROWS = 65_536
 _BATCH_BYTES = 16 << 20
-_GROUP_ROWS = 131_072
+_GROUP_ROWS = 65_536
 _GROUP_BYTES = 32 << 20
 # A column with more distinct values than fit in this gains little from a dictionary, at much cost.
 _DICTIONARY_BYTES = 1 << 16
