@@ -20,12 +20,15 @@ def test_the_function_reference_is_fresh():
     assert read(DOCS / "functions.md") == fresh, "run `python docs/make_functions.py`"
 
 
-def test_the_documented_codes_are_those_of_the_package():
+def declared_codes():
     declaration = r'\b(?:Message|Diagnostic|_warning)\(\s*(?:"(?:error|warning|info)",\s*)?"([a-z-]+)"'
-    declared = {
+    return {
         code for path in ROOT.glob("rulelang/**/*.py") for code in re.findall(declaration, read(path))
     }
-    assert set(re.findall(r"^\| `([a-z-]+)` \|", DIAGNOSTICS, re.MULTILINE)) == declared
+
+
+def test_the_documented_codes_are_those_of_the_package():
+    assert set(re.findall(r"^\| `([a-z-]+)` \|", DIAGNOSTICS, re.MULTILINE)) == declared_codes()
 
 
 @pytest.mark.parametrize(
