@@ -72,7 +72,7 @@ def call(context: Context, function: Function, span: Span, arguments: list[ex.Ex
         for position, (argument, wanted) in enumerate(zip(arguments, takes, strict=False))
     ]
     result = ex.Call(function.returns, span, function, tuple(checked))
-    return _folded(context, result) if function.name in ("moment", "date") else result
+    return _folded(context, result) if function.makes_literal else result
 
 
 def _checked_literal(context: Context, function: Function, position: int, argument: ex.Expr) -> ex.Expr:

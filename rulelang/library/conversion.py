@@ -23,7 +23,7 @@ def text(settings: Settings, value: Any) -> str | None:
     return to_json(value) if isinstance(value, list | dict) else as_text(value, settings)
 
 
-@function(NUMBER, returns=NUMBER, examples={'number("1,234.50")': "1234.5"})
+@function(NUMBER, returns=NUMBER, scale="widest", examples={'number("1,234.50")': "1234.5"})
 def number(value: Decimal) -> Decimal:
     """The value read as a number."""
     return value
@@ -40,6 +40,7 @@ def boolean(value: bool) -> bool:
     TEXT,
     returns=MOMENT,
     checks={1: _check_format},
+    makes_literal=True,
     examples={
         "moment(1700000000)": '"2023-11-14T22:13:20Z"',
         'moment("5.3.26 10:00 +0100", "%d.%m.%y %H:%M %z")': '"2026-03-05T09:00:00Z"',
@@ -59,6 +60,7 @@ def moment(settings: Settings, value: Any, format: str | None = None) -> date | 
     TEXT,
     returns=DATE,
     checks={1: _check_format},
+    makes_literal=True,
     examples={'date("March 5, 2026")': '"2026-03-05"', 'date("05.03.2026", "%d.%m.%Y")': '"2026-03-05"'},
 )
 def date_(settings: Settings, value: Any, format: str | None = None) -> date | None:

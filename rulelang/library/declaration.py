@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from types import MethodType
-from typing import Any
+from typing import Any, Literal
 
 from rulelang.values.settings import Settings
 from rulelang.values.text import composed, folded
@@ -11,6 +11,9 @@ from rulelang.values.types import Type
 # One type means "read the argument as this". Several mean "take any of these as it is".
 Takes = Type | tuple[Type, ...]
 Body = Callable[..., Any]
+# The most decimal places that a result has, which size its column in Parquet: so many, as many as the widest
+# argument has, as all the arguments have together, or as the second one says.
+Scale = int | Literal["widest", "summed", "given"]
 
 _VARIADIC = 0x04  # the code flag of `*arguments`
 _SUPPLIED = ("settings", "fold")
@@ -35,6 +38,8 @@ class Function:
         gathers: bool = False,
         opposite: str | None = None,
         checks: Mapping[int, Callable[[Any], object]] | None = None,
+        scale: Scale | None = None,
+        makes_literal: bool = False,
     ) -> None:
         code = body.__code__
         names = code.co_varnames[: code.co_argcount + bool(code.co_flags & _VARIADIC)]
@@ -48,6 +53,8 @@ class Function:
         self.gathers = gathers  # takes several numbers, or one list of them
         self.opposite = opposite
         self.checks = checks or {}  # by position: raises Fault for a literal that can never work
+        self.scale = scale
+        self.makes_literal = makes_literal  # a call with only literals is worked out by the checker
         self.doc = " ".join((body.__doc__ or "").split())
         self.group = body.__module__.rpartition(".")[2]
         self.parameters = [name for name in names if name not in _SUPPLIED]

@@ -26,6 +26,7 @@ def _present(numbers: list[Decimal | None] | None) -> list[Decimal]:
     NUMBER,
     returns=NUMBER,
     checks={1: _places},
+    scale="given",
     examples={"round(2.5)": "3", "round(-1.005, 2)": "-1.01"},
 )
 def round_(number: Decimal, places: Decimal = ZERO) -> Decimal:
@@ -33,25 +34,27 @@ def round_(number: Decimal, places: Decimal = ZERO) -> Decimal:
     return tidy(rounded(number, _places(places), ROUND_HALF_UP))
 
 
-@function(NUMBER, NUMBER, returns=NUMBER, checks={1: _places}, examples={"round_even(2.5)": "2"})
+@function(
+    NUMBER, NUMBER, returns=NUMBER, checks={1: _places}, scale="given", examples={"round_even(2.5)": "2"}
+)
 def round_even(number: Decimal, places: Decimal = ZERO) -> Decimal:
     """The number rounded half to even, as banks do."""
     return tidy(rounded(number, _places(places), ROUND_HALF_EVEN))
 
 
-@function(NUMBER, returns=NUMBER, examples={"floor(-1.2)": "-2"})
+@function(NUMBER, returns=NUMBER, scale=0, examples={"floor(-1.2)": "-2"})
 def floor(number: Decimal) -> Decimal:
     """The greatest whole number that is not above it."""
     return tidy(rounded(number, 0, ROUND_FLOOR))
 
 
-@function(NUMBER, returns=NUMBER, examples={"ceil(1.2)": "2"})
+@function(NUMBER, returns=NUMBER, scale=0, examples={"ceil(1.2)": "2"})
 def ceil(number: Decimal) -> Decimal:
     """The least whole number that is not below it."""
     return tidy(rounded(number, 0, ROUND_CEILING))
 
 
-@function(NUMBER, returns=NUMBER, examples={"abs(-3)": "3"})
+@function(NUMBER, returns=NUMBER, scale="widest", examples={"abs(-3)": "3"})
 def abs_(number: Decimal) -> Decimal:
     """The number without its sign."""
     return number.copy_abs()
@@ -63,20 +66,29 @@ def fixed(settings: Settings, number: Decimal, places: Decimal) -> str | None:
     return as_text(EXACT.add(rounded(number, _places(places), ROUND_HALF_UP), ZERO), settings)
 
 
-@function(_NUMBERS, returns=NUMBER, gathers=True, takes_null=True, examples={"min(3, null, 2)": "2"})
+@function(
+    _NUMBERS, returns=NUMBER, gathers=True, takes_null=True, scale="widest", examples={"min(3, null, 2)": "2"}
+)
 def min_(number: list[Decimal | None] | None) -> Decimal | None:
     """The least of several numbers or of one list. Nulls are passed over."""
     return min(_present(number), default=None)
 
 
-@function(_NUMBERS, returns=NUMBER, gathers=True, takes_null=True, examples={"max([3, 10])": "10"})
+@function(
+    _NUMBERS, returns=NUMBER, gathers=True, takes_null=True, scale="widest", examples={"max([3, 10])": "10"}
+)
 def max_(number: list[Decimal | None] | None) -> Decimal | None:
     """The greatest of several numbers or of one list. Nulls are passed over."""
     return max(_present(number), default=None)
 
 
 @function(
-    _NUMBERS, returns=NUMBER, gathers=True, takes_null=True, examples={"sum(0.1, 0.2)": "0.3", "sum([])": "0"}
+    _NUMBERS,
+    returns=NUMBER,
+    gathers=True,
+    takes_null=True,
+    scale="widest",
+    examples={"sum(0.1, 0.2)": "0.3", "sum([])": "0"},
 )
 def sum_(number: list[Decimal | None] | None) -> Decimal:
     """The sum of several numbers or of one list. Nulls are passed over."""

@@ -198,31 +198,38 @@ def matches(fold: Fold, a: str, pattern: Pattern) -> bool:
     return pattern.search(composed(a)) is not None
 
 
-@operator("+", NUMBER, NUMBER, returns=NUMBER, examples={"1.10 + 2.20": "3.3"})
+@operator("+", NUMBER, NUMBER, returns=NUMBER, scale="widest", examples={"1.10 + 2.20": "3.3"})
 def add(a: Decimal, b: Decimal) -> Decimal:
     """The exact sum. It never joins text: `concat` does."""
     return numbers.add(a, b)
 
 
-@operator("-", NUMBER, NUMBER, returns=NUMBER, examples={"0.3 - 0.1": "0.2"})
+@operator("-", NUMBER, NUMBER, returns=NUMBER, scale="widest", examples={"0.3 - 0.1": "0.2"})
 def subtract(a: Decimal, b: Decimal) -> Decimal:
     """The exact difference."""
     return numbers.subtract(a, b)
 
 
-@operator("*", NUMBER, NUMBER, returns=NUMBER, examples={"1.25 * 0.19": "0.2375"})
+@operator("*", NUMBER, NUMBER, returns=NUMBER, scale="summed", examples={"1.25 * 0.19": "0.2375"})
 def multiply(a: Decimal, b: Decimal) -> Decimal:
     """The exact product."""
     return numbers.multiply(a, b)
 
 
-@operator("/", NUMBER, NUMBER, returns=NUMBER, examples={"2 / 3": "0.666666666666666667"})
+@operator(
+    "/",
+    NUMBER,
+    NUMBER,
+    returns=NUMBER,
+    scale=numbers.DIVISION_PLACES,
+    examples={"2 / 3": "0.666666666666666667"},
+)
 def divide(a: Decimal, b: Decimal) -> Decimal:
     """The quotient, rounded half to even at 18 decimal places. Division by zero is a record error."""
     return numbers.divide(a, b)
 
 
-@operator("%", NUMBER, NUMBER, returns=NUMBER, examples={"-7 % 3": "-1"})
+@operator("%", NUMBER, NUMBER, returns=NUMBER, scale="widest", examples={"-7 % 3": "-1"})
 def remainder(a: Decimal, b: Decimal) -> Decimal:
     """The remainder, with the sign of the left side."""
     return numbers.remainder(a, b)

@@ -30,10 +30,10 @@ def _width(number: Decimal) -> int:
     return whole(number, 0, limits.RECORD_BYTES)
 
 
-def _not_empty(text: Any) -> Any:
+def _not_empty(text: Any) -> str:
     if text == "":
         raise Fault("is empty, and at least one character is needed", text)
-    return text
+    return str(text)
 
 
 @function(TEXT, returns=TEXT, examples={'lower("Crème")': '"crème"'})
@@ -54,7 +54,7 @@ def trim(text: str) -> str:
     return text.strip(SPACES)
 
 
-@function((TEXT, LIST), returns=NUMBER, examples={'length("crème")': "5", "length([1, 2])": "2"})
+@function((TEXT, LIST), returns=NUMBER, scale=0, examples={'length("crème")': "5", "length([1, 2])": "2"})
 def length(settings: Settings, text_or_list: Any) -> Decimal:
     """How many code points a text has, or how many items a list."""
     return Decimal(
@@ -102,7 +102,7 @@ def replace(settings: Settings, text: str, text_or_regex: Any, by: str) -> str:
 
 def _padding(text: str, width: Decimal, fill: str) -> str:
     missing = max(_width(width) - len(text), 0)
-    return (_not_empty(fill) * (missing // len(fill) + 1))[:missing]  # type: ignore[no-any-return]
+    return (_not_empty(fill) * (missing // len(fill) + 1))[:missing]
 
 
 @function(

@@ -15,43 +15,43 @@ _check_format = partial(check_format, reading=False)
 _YEAR_WIDTHS = {"%Y": 4, "%G": 4, "%F": 10}  # only some systems pad an early year
 
 
-@function(TIME, returns=NUMBER, examples={'year("2026-03-05")': "2026"})
+@function(TIME, returns=NUMBER, scale=0, examples={'year("2026-03-05")': "2026"})
 def year(settings: Settings, time: date) -> Decimal:
     """The year of a moment or a date."""
     return Decimal(day_of(time, settings).year)
 
 
-@function(TIME, returns=NUMBER, examples={'month("5 Mar 2026")': "3"})
+@function(TIME, returns=NUMBER, scale=0, examples={'month("5 Mar 2026")': "3"})
 def month(settings: Settings, time: date) -> Decimal:
     """The month, from 1 to 12."""
     return Decimal(day_of(time, settings).month)
 
 
-@function(TIME, returns=NUMBER, examples={'day("2026-03-05T23:30:00-05:00")': "6"})
+@function(TIME, returns=NUMBER, scale=0, examples={'day("2026-03-05T23:30:00-05:00")': "6"})
 def day(settings: Settings, time: date) -> Decimal:
     """The day of the month."""
     return Decimal(day_of(time, settings).day)
 
 
-@function(MOMENT, returns=NUMBER, examples={'hour("2026-03-05T10:30:00Z")': "10"})
+@function(MOMENT, returns=NUMBER, scale=0, examples={'hour("2026-03-05T10:30:00Z")': "10"})
 def hour(settings: Settings, moment: datetime) -> Decimal:
     """The hour, from 0 to 23."""
     return Decimal(local(moment, settings).hour)
 
 
-@function(MOMENT, returns=NUMBER, examples={'minute("2026-03-05T10:30:00Z")': "30"})
+@function(MOMENT, returns=NUMBER, scale=0, examples={'minute("2026-03-05T10:30:00Z")': "30"})
 def minute(settings: Settings, moment: datetime) -> Decimal:
     """The minute, from 0 to 59."""
     return Decimal(local(moment, settings).minute)
 
 
-@function(TIME, returns=NUMBER, examples={'weekday("2026-03-08")': "7"})
+@function(TIME, returns=NUMBER, scale=0, examples={'weekday("2026-03-08")': "7"})
 def weekday(settings: Settings, time: date) -> Decimal:
     """The day of the week: Monday is 1 and Sunday 7."""
     return Decimal(day_of(time, settings).isoweekday())
 
 
-@function(TIME, TIME, returns=NUMBER, examples={'days_between("2026-03-01", "2026-03-05")': "4"})
+@function(TIME, TIME, returns=NUMBER, scale=0, examples={'days_between("2026-03-01", "2026-03-05")': "4"})
 def days_between(settings: Settings, start: date, end: date) -> Decimal:
     """The calendar days from `start` to `end`, negative if `end` is earlier. Clock time plays no part."""
     return Decimal((day_of(end, settings) - day_of(start, settings)).days)
@@ -61,6 +61,7 @@ def days_between(settings: Settings, start: date, end: date) -> Decimal:
     TIME,
     TIME,
     returns=NUMBER,
+    scale=6,
     examples={'seconds_between("2026-03-05T10:00:00Z", "2026-03-05T10:01:30Z")': "90"},
 )
 def seconds_between(settings: Settings, start: date, end: date) -> Decimal:

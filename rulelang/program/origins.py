@@ -5,13 +5,11 @@ from decimal import Decimal
 
 from rulelang.program import expressions as ex
 from rulelang.values.lookup import type_of
-from rulelang.values.numbers import DIVISION_PLACES, places_of
+from rulelang.values.numbers import places_of
 from rulelang.values.types import ANY, NULL, Type, list_of, widest
 
 # The type, as far as it is known, of a field (by name) or of a local (by slot).
 Known = Callable[[str | int], Type]
-
-_WHOLE = {"floor", "ceil", "length", "year", "month", "day", "hour", "minute", "weekday", "days_between"}
 
 
 def number_of(scale: int | None) -> Type:
@@ -67,16 +65,15 @@ def _widest_of(options: tuple[ex.Expr, ...], known: Known) -> Type:
 
 
 def _scale(call: ex.Call, known: Known) -> int | None:
-    name, arguments = call.function.name, call.arguments
-    if name in ("round", "round_even") and len(arguments) > 1:
-        places = arguments[1]
-        return max(int(places.value or 0), 0) if isinstance(places, ex.Const) else None
-    if name in _WHOLE or name in ("round", "round_even"):
-        return 0
-    if name in ("/", "seconds_between"):
-        return DIVISION_PLACES if name == "/" else 6
+    declared, arguments = call.function.scale, call.arguments
+    if not isinstance(declared, str):
+        return declared
+    if declared == "given":
+        if len(arguments) < 2:
+            return 0
+        return max(int(places.value or 0), 0) if isinstance(places := arguments[1], ex.Const) else None
     types = [refined(argument, known) for argument in arguments]
     scales = [scale for found in types if (scale := (found.item or found).scale) is not None]
-    if len(scales) < len(types) or name not in ("+", "-", "*", "%", "abs", "number", "min", "max", "sum"):
+    if len(scales) < len(types):
         return None
-    return sum(scales) if name == "*" else max(scales)
+    return sum(scales) if declared == "summed" else max(scales)
