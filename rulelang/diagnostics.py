@@ -86,7 +86,27 @@ class RulesError(Exception):
         return "\n\n".join(map(str, self.diagnostics))
 
 
-def styled(diagnostic: Diagnostic) -> Iterator[Styled]:
+class Refused(Exception):
+    """Something that cannot be done, for a reason that lies outside the rules. `hint` names the way out."""
+
+    def __init__(self, message: str, hint: str | None = None) -> None:
+        super().__init__(message, hint)
+        self.message = message
+        self.hint = hint
+
+    def __str__(self) -> str:
+        return f"{self.message}; {self.hint}" if self.hint else self.message
+
+
+def distinct(diagnostics: Iterable[Diagnostic]) -> list[Diagnostic]:
+    """Without those that say the same of the same place."""
+    return list({(d.file, d.line, d.column, d.span.start, d.message): d for d in diagnostics}.values())
+
+
+def styled(diagnostic: Diagnostic, remark: str | None = None) -> Iterator[Styled]:
+    """`remark` stands above the hint."""
+    from rich.cells import cell_len
+
     span, cell = diagnostic.span, diagnostic.span.source.cell
     margin = " " * max(2, len(str(span.line)))
     yield diagnostic.severity, f"{diagnostic.severity}[{diagnostic.code}]"
@@ -100,11 +120,23 @@ def styled(diagnostic: Diagnostic) -> Iterator[Styled]:
         yield "frame", f"\n{margin} |\n{span.line:>{len(margin)}} | "
         yield "", (before + marked + after).rstrip()
         yield "frame", f"\n{margin} | "
-        marks = " " * _width(before) + "^" * max(1, _width(marked))
+        marks = " " * cell_len(before) + "^" * max(1, cell_len(marked))
         yield diagnostic.severity, f"{marks} {diagnostic.label or ''}".rstrip()
-    if diagnostic.hint:
-        yield "frame", f"\n{margin} = "
-        yield "", diagnostic.hint
+    yield from styled_hint(remark, margin)
+    yield from styled_hint(diagnostic.hint, margin)
+
+
+def styled_hint(hint: str | None, margin: str = " ") -> list[Styled]:
+    """A hint, on a new line below what it belongs to."""
+    return [("frame", f"\n{margin} = "), ("", hint)] if hint else []
+
+
+def styled_error(message: str, hint: str | None = None) -> list[Styled]:
+    return [("error", "error"), ("message", f": {message}"), *styled_hint(hint)]
+
+
+def styled_note(note: str) -> list[Styled]:
+    return [("info", "note"), ("", f": {note}")]
 
 
 def _shown_line(span: Span) -> list[str]:
@@ -127,8 +159,3 @@ def _shown_line(span: Span) -> list[str]:
 def printable(text: str) -> str:
     """The text with control characters replaced, so that it cannot steer a terminal."""
     return "".join("\ufffd" if unicodedata.category(c) in ("Cc", "Cs") else c for c in text)
-
-
-def _width(text: str) -> int:
-    spacing = (c for c in text if unicodedata.category(c) not in ("Mn", "Me", "Cf"))
-    return sum(2 if unicodedata.east_asian_width(c) in "WF" else 1 for c in spacing)

@@ -1,6 +1,5 @@
 """Rules that have checked, with all that it takes to run them or to send them to another process."""
 
-import os
 from collections.abc import Mapping
 from datetime import UTC, datetime
 from functools import cached_property
@@ -10,7 +9,8 @@ from rulelang.checker import check, messages
 from rulelang.checker.files import Files
 from rulelang.checker.params import complete_params, read_params
 from rulelang.diagnostics import RulesError
-from rulelang.formats.common.errors import reason
+from rulelang.formats import is_data
+from rulelang.formats.common.errors import FileError, cannot_read, reason
 from rulelang.library import FUNCTIONS
 from rulelang.source import Source
 from rulelang.values.convert import adopt
@@ -31,6 +31,16 @@ def read_source(path: str, files: Files) -> Source:
         raise RulesError([messages.UNREADABLE_FILE.at(nowhere, name=path, cause=reason(error))]) from None
 
 
+def read_named(path: str, files: Files, data_hint: str = "name the rules first, then the data") -> Source:
+    """As `read_source`, for a name that a user typed. Raises FileError or RulesError."""
+    if is_data(path):
+        raise FileError(f"{path} is data, and a rules file belongs here", data_hint)
+    try:
+        return read_source(path, files)
+    except OSError as error:
+        raise cannot_read(path, error) from None
+
+
 def read_now(now: datetime | str | None, settings: Settings) -> datetime:
     """The moment that `now` stands for; None is the present. Raises ValueError."""
     if now is None:
@@ -49,20 +59,11 @@ class Loaded:
 
     def __init__(self, source: Source, files: Files, overrides: Settings, params: Mapping[str, Any]) -> None:
         checked = check(source, overrides, files)
-        if checked.result is None:
-            raise RulesError(checked.diagnostics)
-        self.program = checked.result
+        self.program = checked.sound()
         self.warnings = tuple(checked.diagnostics)
         self.files = files
         self._overrides = overrides
         self.given_params = read_params(self.program, params)
-
-    @classmethod
-    def of_file(
-        cls, path: str | os.PathLike[str], overrides: Settings, params: Mapping[str, Any]
-    ) -> "Loaded":
-        files = Files()
-        return cls(read_source(os.fspath(path), files), files, overrides, params)
 
     @cached_property
     def interpreter(self) -> "Interpreter":

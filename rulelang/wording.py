@@ -1,4 +1,4 @@
-"""Small helpers for messages: near names, counts and lists."""
+"""The parts of messages: near names, counts and lists."""
 
 import re
 import unicodedata
@@ -20,6 +20,16 @@ def nearest(name: str, candidates: Iterable[str]) -> str | None:
     by_loose = {loose(other): other for other in islice(candidates, _MOST_CANDIDATES) if other != name}
     close = get_close_matches(loose(name)[:100], by_loose, n=1, cutoff=0.72)
     return by_loose[close[0]] if close else None
+
+
+def did_you_mean(name: str, candidates: Iterable[str]) -> str | None:
+    """The hint for a name that is probably a slip."""
+    meant = nearest(name, candidates)
+    return f"did you mean `{meant}`?" if meant else None
+
+
+def cut(text: str, width: int) -> str:
+    return text if len(text) <= width else text[: width - 1] + "…"
 
 
 def counted(count: int, noun: str) -> str:

@@ -1,4 +1,4 @@
-"""How the reports of test, explain and diff write values, names and small tables."""
+"""How the reports of test, explain, diff and the REPL write values, names and small tables."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
@@ -14,6 +14,7 @@ from rulelang.values.convert import adopt
 from rulelang.values.faults import Fault
 from rulelang.values.json_text import to_json, to_text
 from rulelang.values.paths import Path
+from rulelang.wording import cut
 
 # Where a discarded record goes, as in `expect nothing`. No port can have this name.
 NOTHING = "nothing"
@@ -41,10 +42,6 @@ def contrasted(first: Any, second: Any) -> tuple[str, str]:
     same = next((i for i, (a, b) in enumerate(zip(left, right, strict=False)) if a != b), len(left))
     start = max(0, min(same, len(right)) - _LEAD)
     return "…" + cut(left[start:], 3 * _LEAD), "…" + cut(right[start:], 3 * _LEAD)
-
-
-def cut(text: str, width: int) -> str:
-    return text if len(text) <= width else text[: width - 1] + "…"
 
 
 def name_text(path: Path | str) -> str:

@@ -8,11 +8,12 @@ from typing import Any, Literal
 from rulelang.api.answers import Difference, Explanation, Finding, Output, Result, TestReport
 from rulelang.checker import check_expression
 from rulelang.checker.files import Files
-from rulelang.diagnostics import Diagnostic, RulesError
+from rulelang.diagnostics import Diagnostic
 from rulelang.interpreter.expressions import Expressions
 from rulelang.interpreter.frame import Frame, Run
-from rulelang.loaded import Loaded, read_now
+from rulelang.loaded import Loaded, read_now, read_source
 from rulelang.program.expressions import Now, walk
+from rulelang.program.statements import ERRORS_PORT
 from rulelang.source import Source
 from rulelang.values.convert import exported
 from rulelang.values.faults import Fault
@@ -103,7 +104,7 @@ class Rules:
         except Stopped as stop:
             failed = stop.failed
             raise RecordError(error_text(failed.fault), failed.fields, failed.rule, stop.row) from None
-        errors = ports.pop("errors")
+        errors = ports.pop(ERRORS_PORT)
         return Result(ports, errors, summary.to_dict())
 
     def test(self, *, now: Moment = None, params: Params = None) -> TestReport:
@@ -161,7 +162,8 @@ def load(
 ) -> Rules:
     """Read and check a rules file. The four settings override those in it. Raises RulesError or OSError."""
     settings = _settings(timezone=timezone, decimal=decimal, date_order=date_order, currency=currency)
-    return Rules(Loaded.of_file(path, settings, params or {}))
+    files = Files()
+    return Rules(Loaded(read_source(os.fspath(path), files), files, settings, params or {}))
 
 
 def loads(
@@ -191,11 +193,9 @@ def expression(
 ) -> Callable[[Mapping[str, Any]], Any]:
     """A function that gives the expression's value for a record, or raises RecordError. Raises RulesError."""
     settings = _settings(timezone=timezone, decimal=decimal, date_order=date_order, currency=currency)
-    checked = check_expression(Source.of_file("<expression>", text), settings)
-    if checked.result is None:
-        raise RulesError(checked.diagnostics)
-    evaluate = Expressions(settings).compile(checked.result)
-    needs_clock = now is None and any(isinstance(part, Now) for part in walk(checked.result))
+    expr = check_expression(Source.of_file("<expression>", text), settings).sound()
+    evaluate = Expressions(settings).compile(expr)
+    needs_clock = now is None and any(isinstance(part, Now) for part in walk(expr))
     fixed = Run(read_now(now, settings), {})
 
     def value_for(record: Mapping[str, Any]) -> Any:

@@ -1,7 +1,5 @@
 """The calls that answer questions about rules. This loads only when one of them is first used."""
 
-from collections.abc import Mapping
-from datetime import datetime
 from typing import Any
 
 from rulelang.analysis import prove as proving
@@ -13,6 +11,7 @@ from rulelang.analysis.phrases import plain
 from rulelang.analysis.testing import run_tests
 from rulelang.analysis.testing.coverage import Coverage
 from rulelang.analysis.testing.report import file_lines, total_line
+from rulelang.api import Moment, Params
 from rulelang.api.answers import Difference, Explanation, Finding, Output, TestReport
 from rulelang.checker.params import read_params
 from rulelang.interpreter.frame import Run
@@ -21,9 +20,6 @@ from rulelang.runner.memory import NAME, input_of
 from rulelang.values.convert import exported
 from rulelang.values.json_text import error_text
 from rulelang.values.paths import Record
-
-Params = Mapping[str, Any] | None
-Moment = datetime | str | None
 
 
 def test(loaded: Loaded, now: Moment, params: Params) -> TestReport:

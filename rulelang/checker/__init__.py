@@ -15,7 +15,7 @@ from rulelang.checker.includes import Includes
 from rulelang.checker.scope import Scope
 from rulelang.checker.statements import check_block, note_port, policy_of
 from rulelang.checker.tests import check_test
-from rulelang.diagnostics import Diagnostic
+from rulelang.diagnostics import Diagnostic, RulesError, distinct
 from rulelang.program import statements as st
 from rulelang.program.expressions import Expr
 from rulelang.source import Source, Span
@@ -31,6 +31,12 @@ _NO_SETTINGS = Settings()
 class Checked(Struct, Generic[_Result], frozen=True):
     result: _Result | None  # None if a diagnostic is an error
     diagnostics: list[Diagnostic]
+
+    def sound(self) -> _Result:
+        """The result. Raises RulesError if there is none."""
+        if self.result is None:
+            raise RulesError(self.diagnostics)
+        return self.result
 
 
 def check(
@@ -97,10 +103,8 @@ def _program(context: Context, source: Source, statements: list[nodes.Statement]
 
 
 def _checked(context: Context, source: Source, result: _Result | None) -> Checked[_Result]:
-    distinct = {
-        (each.file, each.line, each.column, each.span.start, each.message): each
-        for each in context.diagnostics
-    }
-    order = sorted(distinct, key=lambda key: (key[0] != source.name, *key[:4]))
-    diagnostics = [distinct[key] for key in order]
+    diagnostics = sorted(
+        distinct(context.diagnostics),
+        key=lambda each: (each.file != source.name, each.file, each.line, each.column, each.span.start),
+    )
     return Checked(None if any(each.severity == "error" for each in diagnostics) else result, diagnostics)

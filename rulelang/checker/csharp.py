@@ -60,9 +60,8 @@ def static_call(context: Context, owner: nodes.Node, step: nodes.Method, argumen
 
 
 def method(context: Context, receiver: ex.Expr, step: nodes.Method, arguments: list[ex.Expr]) -> ex.Expr:
-    if (
-        step.name in _METHODS and len(arguments) > 1 and arguments[-1].type is INVALID
-    ):  # as for a rounding mode
+    # A `StringComparison`, which has been refused.
+    if step.name in _METHODS and len(arguments) > 1 and arguments[-1].type is INVALID:
         return arguments[-1]
     ours = _METHODS.get(step.name) if len(arguments) == 1 else None
     if ours is None or step.span.source.cell is None:

@@ -10,7 +10,7 @@ from rulelang.program.statements import Program
 from rulelang.source import Source
 from rulelang.values.convert import adopt
 from rulelang.values.faults import Fault
-from rulelang.wording import listed, nearest
+from rulelang.wording import did_you_mean, listed
 
 
 def read_params(program: Program, given: Mapping[str, Any]) -> dict[str, Any]:
@@ -19,11 +19,8 @@ def read_params(program: Program, given: Mapping[str, Any]) -> dict[str, Any]:
     faults: list[Diagnostic] = []
     for name, value in given.items():
         if (param := program.params.get(name)) is None:
-            meant = nearest(name, program.params)
             hint = (
-                f"did you mean `{meant}`?"
-                if meant
-                else f"they have {listed(program.params, 'and') or 'none'}"
+                did_you_mean(name, program.params) or f"they have {listed(program.params, 'and') or 'none'}"
             )
             faults.append(
                 messages.UNKNOWN_PARAM.at(Source(program.span.source.name, "").whole(), name=name, hint=hint)

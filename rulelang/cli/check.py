@@ -9,9 +9,8 @@ from rulelang.checker import check
 from rulelang.checker.files import Files
 from rulelang.cli import options, terminal
 from rulelang.cli.paths import rules_files
-from rulelang.diagnostics import Diagnostic, RulesError
-from rulelang.formats.common.errors import FileError, reason
-from rulelang.loaded import read_source
+from rulelang.diagnostics import Diagnostic, RulesError, distinct
+from rulelang.loaded import read_named
 from rulelang.wording import counted
 
 
@@ -33,11 +32,8 @@ def command(rules: tuple[str, ...], data: str | None, strict: bool, report_forma
     RULES are files, or folders that hold .rules files.
     """
     paths = rules_files(rules)
-    found = [diagnostic for path in paths for diagnostic in _diagnostics(path, data, flags)]
     # Files that include the same file would each report its faults.
-    found = list(
-        {(each.file, each.line, each.column, each.span.start, each.message): each for each in found}.values()
-    )
+    found = distinct(diagnostic for path in paths for diagnostic in _diagnostics(path, data, flags))
     errors = sum(diagnostic.severity == "error" for diagnostic in found)
     if report_format == "json":
         terminal.show_json([diagnostic.to_dict() for diagnostic in found])
@@ -58,11 +54,10 @@ def command(rules: tuple[str, ...], data: str | None, strict: bool, report_forma
 def _diagnostics(path: str, data: str | None, flags: options.Flags) -> list[Diagnostic]:
     files = Files()
     try:
-        checked = check(read_source(path, files), options.settings_of(flags), files)
+        source = read_named(path, files, "to hold rules against it, pass it with --data")
     except RulesError as error:
         return error.diagnostics
-    except OSError as error:
-        raise FileError(f"cannot read {path}: {reason(error)}") from None
+    checked = check(source, options.settings_of(flags), files)
     if data is None or checked.result is None:
         return checked.diagnostics
     from rulelang.runner.trial import try_on

@@ -7,9 +7,8 @@ import click
 
 from rulelang.checker import check_expression
 from rulelang.cli import options, terminal
-from rulelang.diagnostics import RulesError
 from rulelang.interpreter.expressions import Expressions
-from rulelang.interpreter.frame import Frame, Run
+from rulelang.interpreter.frame import Run
 from rulelang.source import Source
 from rulelang.values.faults import Fault
 from rulelang.values.json_text import describe, parse_json, to_json
@@ -44,12 +43,11 @@ def command(expr: str, record: Record, **flags: Any) -> None:
         return
     settings = options.settings_of(flags)
     checked = check_expression(Source.of_file("<expression>", expr), settings)
-    if checked.result is None:
-        raise RulesError(checked.diagnostics)
+    expression = checked.sound()
     terminal.show_diagnostics(checked.diagnostics)
-    frame = Frame(record, record, Run(options.now_of(flags, settings), {}), {}, [])
+    run = Run(options.now_of(flags, settings), {})
     try:
-        terminal.show_text(to_json(Expressions(settings).compile(checked.result)(frame)))
+        terminal.show_text(to_json(Expressions(settings).value(expression, run, record)))
     except Fault as fault:
         terminal.show_error(describe(fault), fault.hint)
         sys.exit(terminal.FAILED)

@@ -9,15 +9,13 @@ from rulelang.checker.files import Files
 from rulelang.cli import options, terminal
 from rulelang.cli.paths import rules_files
 from rulelang.diagnostics import RulesError
-from rulelang.formats.common.errors import FileError, reason
-from rulelang.formats.common.streams import STANDARD_STREAM
+from rulelang.formats.common.errors import FileError
+from rulelang.formats.common.streams import STANDARD_STREAM, STDIN_NAME
 from rulelang.formatter import format_source
-from rulelang.loaded import read_source
-from rulelang.runner.staging import Staging
+from rulelang.loaded import read_named, read_source
+from rulelang.runner.staging import write_whole
 from rulelang.source import Source
 from rulelang.wording import counted
-
-_STDIN_NAME = "<stdin>"
 
 
 @click.command(
@@ -76,22 +74,11 @@ def _format(path: str, check: bool) -> bool:
 
 def _read(path: str) -> Source:
     if path == STANDARD_STREAM:
-        return read_source(_STDIN_NAME, Files({os.path.abspath(_STDIN_NAME): sys.stdin.buffer.read()}))
-    try:
-        return read_source(path, Files())
-    except OSError as error:
-        raise FileError(f"cannot read {path}: {reason(error)}") from None
+        return read_source(STDIN_NAME, Files({os.path.abspath(STDIN_NAME): sys.stdin.buffer.read()}))
+    return read_named(path, Files(), "only rules are formatted")
 
 
 def _write(path: str, text: str) -> None:
-    # Replacing a file takes only the right to write in its folder.
-    if path != STANDARD_STREAM and not os.access(path, os.W_OK):
-        raise FileError(f"cannot write {path}: it is read-only")
     if path != STANDARD_STREAM and not os.path.isfile(path):
         raise FileError(f"cannot rewrite {path}: it is not a file", "pipe it to `rulelang fmt -`")
-    staging = Staging(protected=())
-    try:
-        staging.open(path).write(text.encode())
-        staging.commit()
-    finally:
-        staging.discard()
+    write_whole(path, text.encode())

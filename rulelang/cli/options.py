@@ -6,10 +6,11 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
 
-from rulelang.formats.common.errors import FileError, reason
-from rulelang.loaded import Loaded, read_now
+from rulelang.checker.files import Files
+from rulelang.formats import format_names, split_compression
+from rulelang.loaded import Loaded, read_named, read_now
 from rulelang.values.settings import Settings, setting_fault
-from rulelang.wording import listed
+from rulelang.wording import joined, listed
 
 if TYPE_CHECKING:
     from rulelang.runner.inputs import InputFile
@@ -63,11 +64,8 @@ def _encoding(context: click.Context, option: click.Parameter, value: str | None
 
 
 def format_name(context: click.Context, option: click.Parameter, value: str | None) -> str | None:
-    if value is not None:
-        from rulelang.formats import formats, split_compression
-
-        if split_compression(value := value.lower())[0] not in formats():
-            raise click.BadParameter(f"it takes {listed(formats())}, with or without `.gz` or `.zst`")
+    if value is not None and split_compression(value := value.lower())[0] not in format_names():
+        raise click.BadParameter(f"it takes {listed(format_names())}, with or without `.gz` or `.zst`")
     return value
 
 
@@ -94,7 +92,7 @@ input_flags = _together(
         "from_format",
         metavar="FORMAT",
         callback=format_name,
-        help="csv, tsv, jsonl, json, parquet, xlsx or lines. By default from the extension; a pipe is jsonl.",
+        help=f"{joined(format_names())}. By default from the extension; a pipe is jsonl.",
     ),
     click.option(
         "--delimiter", metavar="CHAR", callback=_delimiter, help="The CSV delimiter, if not , ; tab or |."
@@ -136,16 +134,8 @@ def now_of(flags: Flags, settings: Settings) -> datetime:
 
 def load_rules(path: str, flags: Flags) -> Loaded:
     """Raises RulesError or FileError, which end the command."""
-    from rulelang.formats import format_of
-
-    if (format := format_of(path)) and format.name != "lines":
-        raise FileError(
-            f"{path} is data, and a rules file belongs here", "name the rules first, then the data"
-        )
-    try:
-        return Loaded.of_file(path, settings_of(flags), flags.get("params") or {})
-    except OSError as error:
-        raise FileError(f"cannot read {path}: {reason(error)}") from None
+    files = Files()
+    return Loaded(read_named(path, files), files, settings_of(flags), flags.get("params") or {})
 
 
 def input_file(path: str, flags: Flags) -> "InputFile":

@@ -1,14 +1,13 @@
 """`rulelang prove`."""
 
-import gc
 import sys
 from collections import Counter
 from typing import Any
 
 import click
 
+from rulelang.analysis.params import shared_out
 from rulelang.analysis.prove import SECONDS, Finding, prove
-from rulelang.checker.params import read_params
 from rulelang.cli import options, terminal
 from rulelang.cli.paths import rules_files
 from rulelang.diagnostics import Styled
@@ -49,12 +48,9 @@ def command(rules: tuple[str, ...], timeout: float, report_format: str, **flags:
 
     RULES are files, or folders that hold .rules files.
     """
-    programs = [options.load_rules(path, flags).program for path in rules_files(rules)]
-    # A large table makes a million terms that live to the end, and each collection would walk them all.
-    gc.set_threshold(200_000)
+    programs = [options.load_rules(path, {**flags, "params": {}}).program for path in rules_files(rules)]
     findings: list[Finding] = []
-    for program in programs:
-        params = read_params(program, flags["params"])
+    for program, params in zip(programs, shared_out(flags["params"], programs), strict=True):
         now = options.now_of(flags, program.settings) if flags["now"] else None
         found = prove(program, params=params, now=now, seconds=timeout)
         findings += found

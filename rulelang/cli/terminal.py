@@ -8,7 +8,7 @@ from typing import Any
 
 import click
 
-from rulelang.diagnostics import Diagnostic, Styled, styled
+from rulelang.diagnostics import Diagnostic, Styled, styled, styled_error, styled_note
 from rulelang.values.json_text import to_json
 
 FAILED = 1
@@ -67,17 +67,11 @@ def show_json(value: Any) -> None:
 
 
 def show_error(message: str, hint: str | None = None) -> None:
-    tell(
-        [
-            ("error", "error"),
-            ("message", f": {message}"),
-            *([("frame", "\n  = "), ("", hint)] if hint else []),
-        ]
-    )
+    tell(styled_error(message, hint))
 
 
 def show_note(note: str) -> None:
-    tell([("info", "note"), ("", f": {note}")])
+    tell(styled_note(note))
 
 
 def show_diagnostics(diagnostics: Iterable[Diagnostic]) -> None:
@@ -85,11 +79,4 @@ def show_diagnostics(diagnostics: Iterable[Diagnostic]) -> None:
     for diagnostic in every[:_MOST_DIAGNOSTICS]:
         tell([*styled(diagnostic), ("", "\n")])
     if len(every) > _MOST_DIAGNOSTICS:
-        tell(
-            [
-                (
-                    "",
-                    f"and {len(every) - _MOST_DIAGNOSTICS:,} more, which `check --format json` lists\n",
-                )
-            ]
-        )
+        tell([("", f"and {len(every) - _MOST_DIAGNOSTICS:,} more, which `check --format json` lists\n")])

@@ -84,13 +84,8 @@ def _load(paths: Sequence[str], flags: options.Flags) -> tuple[list[Loaded], dic
 
 
 def _write(path: str, content: bytes, protected: Sequence[str]) -> None:
-    from rulelang.runner.staging import Staging
+    from rulelang.runner.staging import write_whole
 
     if path.endswith(".rules"):  # `--junit *.rules` would take the first of them for the report
         raise click.BadParameter(f"{path} is the name of a rules file", param_hint="'--junit'")
-    staging = Staging(protected)
-    try:
-        staging.open(path).write(content)
-        staging.commit()
-    finally:
-        staging.discard()
+    write_whole(path, content, protected)

@@ -14,10 +14,13 @@ from rulelang.formats.common.base import Format
 from rulelang.formats.common.streams import COMPRESSIONS
 
 
+def format_names() -> list[str]:
+    return [module.name for module in pkgutil.iter_modules(__path__) if not module.ispkg]
+
+
 @cache
 def formats() -> Mapping[str, Format]:
-    names = [module.name for module in pkgutil.iter_modules(__path__) if not module.ispkg]
-    return {name: import_module(f"{__name__}.{name}").FORMAT for name in names}
+    return {name: import_module(f"{__name__}.{name}").FORMAT for name in format_names()}
 
 
 def split_compression(name: str) -> tuple[str, str | None]:
@@ -35,3 +38,9 @@ def format_of(path: str) -> Format | None:
     """The format that a file's extension stands for."""
     extension = os.path.splitext(split_compression(path)[0])[1][1:].lower()
     return next((format for format in formats().values() if extension in format.extensions), None)
+
+
+def is_data(path: str) -> bool:
+    """Whether a file's name rules out that it holds rules. Those may be in plain text, such as a `.txt`."""
+    # The usual name is answered without loading any format.
+    return not path.endswith(".rules") and format_of(path) not in (None, formats()["lines"])

@@ -4,8 +4,7 @@ import re
 from collections.abc import Iterator
 
 from rulelang.syntax import words
-
-CLOSERS = {"{": "}", "[": "]", "(": ")"}
+from rulelang.syntax.words import CLOSERS
 
 # Without a parser, a slash starts a regex where no value has just ended.
 _BEFORE_REGEX = r"(?:[(,\[=]|\b(?:matches|match|matching|by))\s*+"

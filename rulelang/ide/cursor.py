@@ -8,7 +8,7 @@ from rulelang.checker import check, expressions
 from rulelang.checker.context import Context, Mention, Observer
 from rulelang.checker.files import Files
 from rulelang.checker.scope import FieldState, Scope
-from rulelang.ide.brackets import CLOSERS, pieces
+from rulelang.ide.brackets import pieces
 from rulelang.ide.mending import (
     PLACEHOLDER,
     MendedFiles,
@@ -23,7 +23,7 @@ from rulelang.ide.mending import (
 )
 from rulelang.source import Source, Span
 from rulelang.syntax import nodes
-from rulelang.syntax.lexer import Token
+from rulelang.syntax.lexer import Token, still_open
 from rulelang.syntax.parser import wanted_after
 from rulelang.syntax.words import written_name
 from rulelang.values.settings import Settings
@@ -102,13 +102,7 @@ class Cursor:
     @cached_property
     def brackets(self) -> list[int]:
         """The positions among `tokens` of the brackets that are open, outermost first."""
-        opened: list[int] = []
-        for position, token in enumerate(self.tokens):
-            if token.text in CLOSERS:
-                opened.append(position)
-            elif token.text in CLOSERS.values():
-                opened.pop()
-        return opened
+        return still_open(self.tokens)
 
     @cached_property
     def header(self) -> list[Token]:

@@ -8,10 +8,11 @@ from collections.abc import Iterator
 
 from rulelang.checker.files import Files
 from rulelang.formats import format_of
-from rulelang.ide.brackets import CLOSERS, open_brackets, pieces
+from rulelang.ide.brackets import open_brackets, pieces
 from rulelang.source import Source
 from rulelang.syntax.lexer import END, Token
 from rulelang.syntax.parser import parse_file, terminals, wanted_after
+from rulelang.syntax.words import CLOSERS
 
 PLACEHOLDER = "_"
 

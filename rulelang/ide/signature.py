@@ -1,8 +1,8 @@
 """The call that is being typed."""
 
-from rulelang.ide.brackets import CLOSERS
 from rulelang.ide.cursor import Cursor
 from rulelang.library import FUNCTIONS, Function
+from rulelang.syntax.words import CLOSERS
 
 
 def open_call(cursor: Cursor) -> tuple[Function, int] | None:

@@ -7,7 +7,7 @@ from datetime import date
 from decimal import Decimal
 from typing import Any
 
-from rulelang.interpreter.frame import Evaluate, Frame
+from rulelang.interpreter.frame import Evaluate, Frame, Run
 from rulelang.program import expressions as ex
 from rulelang.values.compare import equal
 from rulelang.values.convert import adopt, as_number, as_text, reader
@@ -16,6 +16,7 @@ from rulelang.values.json_text import unpacked
 from rulelang.values.lookup import Lookup, Undecided
 from rulelang.values.moments import TIME_ARITHMETIC_HINT
 from rulelang.values.numbers import whole
+from rulelang.values.paths import Record
 from rulelang.values.patterns import pattern_of
 from rulelang.values.settings import Settings
 from rulelang.values.text import composed, folded
@@ -46,6 +47,10 @@ class Expressions:
 
     def compile(self, expr: ex.Expr) -> Evaluate:
         return _COMPILERS[type(expr)](self, expr)
+
+    def value(self, expr: ex.Expr, run: Run, fields: Record | None = None) -> Any:
+        """The value of an expression that is wanted only once. Raises Fault."""
+        return self.compile(expr)(Frame(fields or {}, {}, run, {}, []))
 
     def _const(self, expr: ex.Const) -> Evaluate:
         value = expr.value

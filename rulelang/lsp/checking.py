@@ -8,17 +8,12 @@ from typing import Any
 from lsprotocol import types
 from pygls.lsp.server import LanguageServer
 
-from rulelang.formats import format_of
+from rulelang.formats import is_data
 from rulelang.lsp.buffers import Buffers, path_of
 from rulelang.lsp.dead_arms import dead_arms
 from rulelang.lsp.marks import Check, Mark
 
 PAUSE_SECONDS = 0.15
-
-
-def is_rules(path: str) -> bool:
-    """An editor may also tell us of the rule tables that it has open."""
-    return (format := format_of(path)) is None or format.name == "lines"
 
 
 class Checking:
@@ -73,7 +68,8 @@ class Checking:
     def _check_soon(self, uri: str, pause: float) -> bool:
         """Whatever was under way for the file is out of date. False if it is no open rules file."""
         self._cancel(uri)
-        if is_open_rules := is_rules(path_of(uri)) and uri in Buffers(self._server.workspace).paths:
+        # An editor may also tell us of the rule tables that it has open.
+        if is_open_rules := not is_data(path_of(uri)) and uri in Buffers(self._server.workspace).paths:
             self._start(self._pending, uri, self._check(uri, pause))
         return is_open_rules
 

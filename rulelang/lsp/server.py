@@ -8,9 +8,10 @@ from lsprotocol import types
 from pygls.lsp.server import LanguageServer
 
 from rulelang import __version__
+from rulelang.formats import is_data
 from rulelang.lsp.answers import Answers
 from rulelang.lsp.buffers import Buffers
-from rulelang.lsp.checking import Checking, is_rules
+from rulelang.lsp.checking import Checking
 
 _QUESTIONS: dict[str, tuple[Callable[[Answers, Any], Any], object]] = {
     types.TEXT_DOCUMENT_COMPLETION: (Answers.completion, types.CompletionOptions([".", "`"])),
@@ -42,7 +43,7 @@ def _answer_with(
     @server.feature(method, options)
     async def asked(params: Any) -> Any:
         buffers, uri = Buffers(server.workspace), params.text_document.uri
-        if uri not in buffers.paths or not is_rules(buffers.paths[uri]):
+        if uri not in buffers.paths or is_data(buffers.paths[uri]):
             return None
         return await asyncio.to_thread(answer, Answers(buffers, uri), params)
 

@@ -8,19 +8,18 @@ from msgspec import Struct
 
 from rulelang.analysis.explain import Explained
 from rulelang.checker.files import Files
-from rulelang.diagnostics import RulesError
-from rulelang.formats import format_of
-from rulelang.formats.common.errors import FileError, reason
-from rulelang.loaded import read_source
+from rulelang.diagnostics import Refused, RulesError
+from rulelang.formats.common.errors import FileError
+from rulelang.formats.common.streams import STANDARD_STREAM
+from rulelang.loaded import read_named
 from rulelang.repl import helping, reports
 from rulelang.repl.draft import Draft
 from rulelang.repl.entries import command_in, parse_entry
 from rulelang.repl.fields import field_lines
 from rulelang.repl.sample import Sample, read_sample
-from rulelang.repl.screen import Refused
 from rulelang.repl.session import NO_DATA_HINT, Session
 from rulelang.runner.inputs import InputFile
-from rulelang.runner.staging import Staging, identity
+from rulelang.runner.staging import identity, write_whole
 from rulelang.syntax import nodes
 from rulelang.values.faults import Fault
 from rulelang.values.json_text import describe, parse_json
@@ -56,8 +55,8 @@ def enter(session: Session, text: str) -> None:
         _answer(session, text.strip())
     except RulesError as error:
         session.screen.diagnostics(error.diagnostics)
-    except (FileError, Refused) as error:
-        session.screen.error(*error.args)
+    except Refused as error:
+        session.screen.error(error.message, error.hint)
 
 
 def _answer(session: Session, text: str) -> None:
@@ -112,7 +111,7 @@ def _data(session: Session, argument: str) -> None:
 
 def load_data(session: Session, file: InputFile) -> None:
     """Raises FileError."""
-    if file.path == "-":
+    if file.path == STANDARD_STREAM:
         raise FileError("the REPL reads its entries from standard input", "name a file of data")
     session.open_data(file, session.draft.program)
     assert session.data is not None
@@ -140,12 +139,8 @@ def _load(session: Session, argument: str) -> None:
 
 def load_rules(session: Session, path: str) -> None:
     """Raises RulesError or FileError."""
-    if (format := format_of(path)) and format.name != "lines":
-        raise FileError(f"{path} is data, and a rules file belongs here", "load data with `:data` or --data")
-    try:
-        draft = Draft(read_source(path, Files()), session.draft.settings, f":load {path}")
-    except OSError as error:
-        raise FileError(f"cannot read {path}: {reason(error)}") from None
+    source = read_named(path, Files(), "load data with `:data` or --data")
+    draft = Draft(source, session.draft.settings, f":load {path}")
     session.params(draft.program)
     session.drafts.append(draft)
     session.own_files.append(path)
@@ -164,15 +159,15 @@ def _record(session: Session, argument: str) -> None:
         except Fault as fault:
             raise Refused(describe(fault), 'write names in quotes, as in `:record {"amount": 5}`') from None
     elif argument:
-        digits = argument.replace(",", "")
-        if not (digits.isdecimal() and len(digits) < 16 and int(digits)):
-            raise Refused("`:record` takes a number from 1, or a JSON object")
-        session.current = _numbered(session, int(digits))
+        session.current = _numbered(session, argument, "`:record` takes a number from 1, or a JSON object")
     _need_records(session)
     session.screen.lines(field_lines(session, briefly=True))
 
 
-def _numbered(session: Session, number: int) -> Sample:
+def _numbered(session: Session, argument: str, usage: str) -> Sample:
+    digits = argument.replace(",", "")
+    if not (digits.isdecimal() and len(digits) < 16 and (number := int(digits))):
+        raise Refused(usage)
     if not (session.data and session.file):
         raise Refused("there is no data", NO_DATA_HINT)
     data = session.data
@@ -218,9 +213,7 @@ def _run(session: Session, argument: str) -> None:
 def _explain(session: Session, argument: str) -> None:
     """Show why the current record, or record N, goes where it does."""
     _need_records(session)
-    if argument and not (argument.isdecimal() and len(argument) < 16 and int(argument)):
-        raise Refused("`:explain` takes a number from 1")
-    sample = _numbered(session, int(argument)) if argument else session.current
+    sample = _numbered(session, argument, "`:explain` takes a number from 1") if argument else session.current
     ways = session.ways(session.draft.program, sample)
     explained = Explained(
         session.draft.program, next(ways.records()), ways.new_run(), headings=ways.feed.headings
@@ -255,16 +248,12 @@ def _save(session: Session, argument: str) -> None:
     draft = session.draft
     if not draft.source.text.strip():
         raise Refused("there are no statements yet")
-    if path == "-" or os.path.isdir(path):
+    if path == STANDARD_STREAM or os.path.isdir(path):
         raise Refused(f"{path} is no name for a file", "write one such as `:save orders.rules`")
     if identity(path) and identity(path) not in map(identity, session.own_files) and not forced:
         raise Refused(f"{path} exists", f"to replace it, write `:save {path} --force`")
-    staging = Staging([*draft.files.read_so_far, *([session.file.path] if session.file else [])])
-    try:
-        staging.open(path).write(draft.saved_as(path).encode())
-        staging.commit()
-    finally:
-        staging.discard()
+    in_use = [*draft.files.read_so_far, *([session.file.path] if session.file else [])]
+    write_whole(path, draft.saved_as(path).encode(), in_use)
     session.own_files.append(path)
     session.screen.say(f"saved {path}")
     if draft.settings != Settings():

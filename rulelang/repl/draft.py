@@ -84,9 +84,7 @@ class Draft:
         self.settings = settings
         self.files = Files()
         checked = check(source, settings, self.files)
-        if checked.result is None:
-            raise RulesError(checked.diagnostics)
-        self.program, self.warnings = checked.result, checked.diagnostics
+        self.program, self.warnings = checked.sound(), checked.diagnostics
         tree = parse_file(source).tree
         assert tree is not None
         self._tree = tree

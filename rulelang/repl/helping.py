@@ -3,10 +3,9 @@
 import textwrap
 from collections.abc import Iterator, Mapping
 
-from rulelang.diagnostics import Styled
+from rulelang.diagnostics import Refused, Styled
 from rulelang.ide.topics import KEYWORD_TOPICS, topic, topic_names
 from rulelang.library import FUNCTIONS, OPERATORS
-from rulelang.repl.screen import Refused
 from rulelang.wording import nearest
 
 _INTRODUCTION = (

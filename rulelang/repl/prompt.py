@@ -15,7 +15,7 @@ from prompt_toolkit.lexers import DynamicLexer, Lexer, PygmentsLexer
 from prompt_toolkit.styles import Style
 
 from rulelang.diagnostics import printable
-from rulelang.ide.brackets import CLOSERS, open_brackets
+from rulelang.ide.brackets import open_brackets
 from rulelang.ide.pygments_lexer import RulelangLexer
 from rulelang.ide.topics import topic_names
 from rulelang.repl.commands import COMMANDS, enter
@@ -23,6 +23,7 @@ from rulelang.repl.completing import suggestions_for
 from rulelang.repl.entries import command_in, entries, is_unfinished, is_whole
 from rulelang.repl.screen import Screen
 from rulelang.repl.session import Session
+from rulelang.syntax.words import CLOSERS
 
 _INDENT = "  "
 _LEXER = PygmentsLexer(RulelangLexer)

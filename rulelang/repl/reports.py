@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from rulelang.dataflow.outcome import Failed
-from rulelang.diagnostics import Styled, printable
+from rulelang.diagnostics import Styled, printable, styled_hint
 from rulelang.program import statements as st
 from rulelang.repl.draft import ONWARD, VALUE, Trial
 from rulelang.repl.tables import ROWS, grid, record_table
@@ -49,9 +49,8 @@ class Failures:
             verb = _FAILING[first.policy][count > 1]
             lead = f"{count:,} records {verb}" if count > 1 else f"record {first.position:,} {verb}"
             like = f", like record {first.position:,}" if count > 1 else ""
-            yield [("warning", lead), ("", f"{like}: {printable(describe(first.fault))}")]
-            if first.fault.hint:
-                yield [("frame", "  = "), ("", first.fault.hint)]
+            cause_text = printable(describe(first.fault))
+            yield [("warning", lead), ("", f"{like}: {cause_text}"), *styled_hint(first.fault.hint)]
         if (others := len(self._counts) - _MOST_CAUSES) > 0:
             yield [("warning", f"and {counted(others, 'more cause')}")]
 

@@ -3,15 +3,11 @@
 import shutil
 from collections.abc import Callable, Iterable
 
-from rulelang.diagnostics import Diagnostic, Styled, styled
+from rulelang.diagnostics import Diagnostic, Styled, styled, styled_error, styled_note
 
 Write = Callable[[Iterable[Styled]], None]
 
 _MOST_DIAGNOSTICS = 20
-
-
-class Refused(Exception):
-    """A command that cannot be done, with a message and perhaps a hint."""
 
 
 class Screen:
@@ -39,11 +35,10 @@ class Screen:
             self.show([("frame", f"{number:>{len(str(len(lines))) + 2}}"), ("", line and f"  {line}")])
 
     def note(self, text: str) -> None:
-        self.tell([("info", "note"), ("", f": {text}")])
+        self.tell(styled_note(text))
 
     def error(self, message: str, hint: str | None = None) -> None:
-        advice = [("frame", "\n  = "), ("", hint)] if hint else []
-        self.tell([("error", "error"), ("message", f": {message}"), *advice])
+        self.tell(styled_error(message, hint))
 
     def diagnostics(self, diagnostics: list[Diagnostic]) -> None:
         for diagnostic in diagnostics[:_MOST_DIAGNOSTICS]:

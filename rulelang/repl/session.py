@@ -14,7 +14,7 @@ from rulelang.checker.params import complete_params, read_params
 from rulelang.dataflow.feed import Feed
 from rulelang.diagnostics import Diagnostic, Message, RulesError, Styled, printable
 from rulelang.interpreter.expressions import Expressions
-from rulelang.interpreter.frame import Frame, Run
+from rulelang.interpreter.frame import Run
 from rulelang.loaded import Loaded
 from rulelang.program import expressions as ex
 from rulelang.program.statements import Program
@@ -31,7 +31,7 @@ from rulelang.values.faults import Fault
 from rulelang.values.json_text import describe, to_json
 from rulelang.values.settings import Settings
 from rulelang.values.types import BOOLEAN, Type
-from rulelang.wording import nearest
+from rulelang.wording import did_you_mean
 
 NEVER_SEEN = Message(
     "missing-field", "no record here has a field `{name}`, so it is null", severity="warning"
@@ -141,7 +141,7 @@ class Session:
         """It has its value whether or not the current record gets this far."""
         run = Run(self._now or datetime.now(UTC), self.params(trial.program))
         try:
-            value = Expressions(trial.program.settings).compile(trial.expression)(Frame({}, {}, run, {}, []))
+            value = Expressions(trial.program.settings).value(trial.expression, run)
         except Fault as fault:
             self.screen.error(describe(fault), fault.hint)
         else:
@@ -183,8 +183,7 @@ class Session:
                 and read.required
                 and trial.is_typed(read.span)
             ):
-                meant = nearest(path[-1], known)
-                hint = f"did you mean `{meant}`?" if meant else None
+                hint = did_you_mean(path[-1], known)
                 found.append(NEVER_SEEN.at(read.span, hint=hint, name=".".join(path)))
         return trial.as_typed(found)
 

@@ -6,6 +6,7 @@ from typing import Any
 
 from rich.cells import cell_len, set_cell_size
 
+from rulelang.analysis.phrases import Line, table
 from rulelang.diagnostics import Styled, printable
 from rulelang.repl.sample import type_of_values
 from rulelang.values.json_text import to_text
@@ -38,23 +39,20 @@ def shown_type(type: Type, value: Any) -> str:
 
 def grid(
     headings: Sequence[str], rows: Sequence[Sequence[Styled]], width: int, numbers_right: bool = True
-) -> Iterator[list[Styled]]:
+) -> list[Line]:
     """The lines of a table. Its widest columns are cut until it fits."""
     lines = [[("message", printable(heading)) for heading in headings], *rows]
     columns = list(zip(*lines, strict=True))
-    widths = [max(cell_len(text) for _, text in column) for column in columns]
+    widths = [_size(column) for column in columns]
     while sum(widths) + len(_GAP) * len(widths) > width and max(widths) > _NARROWEST_CELL:
         widths[widths.index(max(widths))] -= 1
-    to_right = [numbers_right and _holds_numbers(column[1:]) for column in columns]
-    for line in lines:
-        pieces: list[Styled] = []
-        for (role, text), size, right in zip(line, widths, to_right, strict=True):
-            text = text if cell_len(text) <= size else set_cell_size(text, size - 1) + "…"
-            padding = " " * (size - cell_len(text))
-            pieces += [("", _GAP + padding * right), (role, text), ("", padding * (not right))]
-        while pieces and not pieces[-1][1].strip():
-            pieces.pop()
-        yield pieces
+    numbers = [at for at, column in enumerate(columns) if numbers_right and _holds_numbers(column[1:])]
+    return table([list(map(_fitted, line, widths)) for line in lines], len(_GAP), numbers)
+
+
+def _fitted(cell: Styled, size: int) -> Styled:
+    role, text = cell
+    return role, text if cell_len(text) <= size else set_cell_size(text, size - 1) + "…"
 
 
 def _holds_numbers(cells: Sequence[Styled]) -> bool:

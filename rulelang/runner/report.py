@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 
-from rulelang.diagnostics import Styled, styled
+from rulelang.diagnostics import Styled, styled, styled_hint, styled_note
 from rulelang.program.statements import ERRORS_PORT, Choice
 from rulelang.runner.summary import Cause, Summary
 from rulelang.values.json_text import describe, shown
@@ -33,8 +33,8 @@ def report(summary: Summary, files: Mapping[str, str]) -> Iterator[Styled]:
     for choice in summary.program.tables:
         yield from _table(summary, choice)
     for note in summary.notes:
-        yield "info", "\nnote"
-        yield "", f": {note}"
+        yield "", "\n"
+        yield from styled_note(note)
     for warning in summary.never_seen():
         yield "", "\n"
         yield from styled(warning)
@@ -48,9 +48,8 @@ def _cause(cause: Cause) -> Iterator[Styled]:
     at = f" at {cause.first.rule}" if cause.first.rule else ""
     yield "", f"{at}, {'first ' * (cause.count > 1)}in record {cause.row:,} of {cause.file}:"
     yield "", f"\n  {describe(cause.first.fault)}"
-    if cause.first.fault.hint and cause.first.policy != "discard":
-        yield "frame", "\n  = "
-        yield "", cause.first.fault.hint
+    if cause.first.policy != "discard":
+        yield from styled_hint(cause.first.fault.hint)
 
 
 def _table(summary: Summary, choice: Choice) -> Iterator[Styled]:

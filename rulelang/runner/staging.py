@@ -83,6 +83,9 @@ class Staging:
         final = os.path.realpath(path)
         if final in self._moves:
             raise FileError(f"two outputs of this run would both be {path}", "give each its own name")
+        # Replacing a file takes only the right to write in its folder.
+        if os.path.exists(final) and not os.access(final, os.W_OK):
+            raise FileError(f"cannot write {path}: it is read-only")
         folder, name = os.path.split(final)
         self._make_folder(folder)
         self._moves[final] = temporary = os.path.join(folder, f".{name[:40]}.{secrets.token_hex(4)}.part")
@@ -124,6 +127,16 @@ class Staging:
         for _, file in self._layers:
             with suppress(OSError, FileError, ValueError):
                 file.close()
+
+
+def write_whole(path: str, content: bytes, protected: Iterable[str] = ()) -> None:
+    """Write one file, or leave it as it was. Raises FileError."""
+    staging = Staging(protected)
+    try:
+        staging.open(path).write(content)
+        staging.commit()
+    finally:
+        staging.discard()
 
 
 @contextmanager

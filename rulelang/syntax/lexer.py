@@ -1,7 +1,7 @@
 """Tokens for the grammar, chosen by what the parser can take next."""
 
 import re
-from collections.abc import Container, Mapping
+from collections.abc import Container, Iterable, Mapping
 
 from msgspec import Struct
 
@@ -41,6 +41,17 @@ class Token(Struct, gc=False):
     type: str  # the grammar's name for the terminal
     text: str  # for a keyword or a sign, the grammar's spelling
     span: Span
+
+
+def still_open(tokens: Iterable[Token]) -> list[int]:
+    """The positions of the brackets that are open after the last token, outermost first."""
+    opened: list[int] = []
+    for position, token in enumerate(tokens):
+        if token.text in words.CLOSERS:
+            opened.append(position)
+        elif token.text in words.CLOSERS.values():
+            opened.pop()
+    return opened
 
 
 class Lexer:

@@ -7,7 +7,8 @@ from rulelang.diagnostics import Diagnostic, Edit
 from rulelang.source import Span
 from rulelang.syntax import habits, words
 from rulelang.syntax.lexer import Token
-from rulelang.syntax.stop import CLOSERS, COMPARISONS, Stop, fault
+from rulelang.syntax.stop import COMPARISONS, Stop, fault
+from rulelang.syntax.words import CLOSERS
 from rulelang.wording import nearest
 
 _TYPOGRAPHIC = "“”„‟‘’‚«»"

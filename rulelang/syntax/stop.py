@@ -5,10 +5,9 @@ import unicodedata
 
 from rulelang.diagnostics import Diagnostic, Edit
 from rulelang.source import Span
-from rulelang.syntax.lexer import END, Token
+from rulelang.syntax.lexer import END, Token, still_open
 from rulelang.wording import joined
 
-CLOSERS = {"{": "}", "[": "]", "(": ")"}
 COMPARISONS = {"==", "=", "!=", "<", "<=", ">", ">="}
 _OPERATORS = COMPARISONS | set(
     "and or contains matches like between starts ends does ignoring in is not ? ?? + - * / % . [ (".split()
@@ -32,12 +31,7 @@ class Stop:
         self.starts_line = not tokens or "\n" in span.source.text[self.last.span.end : span.start]
         self.wants_value = "REGEX" in wanted
         self.after_value = "??" in wanted or "and" in wanted
-        self.open: list[int] = []  # the positions of the brackets that are still open
-        for position, earlier in enumerate(tokens):
-            if earlier.text in CLOSERS:
-                self.open.append(position)
-            elif earlier.text in CLOSERS.values():
-                self.open.pop()
+        self.open = still_open(tokens)
 
     def ahead(self, length: int) -> Span:
         return Span(self.span.source, self.span.start, self.span.start + length)

@@ -12,6 +12,8 @@ RESERVED = frozenset(
     + [alias for alias in ALIASES if alias.isalpha()]
 )
 
+CLOSERS = {"{": "}", "[": "]", "(": ")"}
+
 TEXT_PATTERN = r""""(?:[^"\\\n]++|\\.)*+"|'(?:[^'\\\n]++|\\.|'')*+'"""
 NUMBER_PATTERN = r"(?:[0-9]+(?:\.[0-9]+)?|\.[0-9]+)(?:[eE][+-]?[0-9]+)?[mM]?"
 FIELD_PATTERN = r"`(?:[^`]++|``)*+`"

@@ -6,7 +6,7 @@ from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
 from typing import Any
 
-from rulelang.formats import format_of, formats, is_other_workbook, split_compression
+from rulelang.formats import format_of, formats, is_data, is_other_workbook, split_compression
 from rulelang.formats.common.base import BadRecord, Format, Saved
 from rulelang.formats.common.chunks import EncodingError
 from rulelang.formats.common.errors import FileError
@@ -35,7 +35,7 @@ def _unpadded(cells: Sequence[Any]) -> list[Any]:
 def _format(name: str) -> Format:
     """A table is CSV unless its name says otherwise."""
     format = format_of(name)
-    if format is None or format.name == "lines":
+    if format is None or not is_data(name):
         format = formats()["csv"]
     if format.family not in ("delimited", "xlsx") or split_compression(name)[1] or is_other_workbook(name):
         raise FileError(f"{name} is neither CSV nor xlsx", "save the table in one of these formats")

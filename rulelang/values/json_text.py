@@ -16,6 +16,7 @@ from rulelang.values.faults import BOTTOMLESS, NO_VALUE, Fault
 from rulelang.values.moments import time_text
 from rulelang.values.numbers import NumberText, number_text
 from rulelang.values.text import SPACES
+from rulelang.wording import cut
 
 _SHOWN_LENGTH = 60
 
@@ -151,7 +152,7 @@ def shown(value: Any) -> str:
         text = to_json(value[: 2 * _SHOWN_LENGTH] if type(value) is str else value)
     except Fault:
         return "a value nested too deep to show"
-    return text if len(text) <= _SHOWN_LENGTH else text[: _SHOWN_LENGTH - 1] + "…"
+    return cut(text, _SHOWN_LENGTH)
 
 
 def describe(fault: Fault, value: str | None = None) -> str:

@@ -22,9 +22,9 @@ class Settings(Struct, frozen=True, cache_hash=True):
         """The zone of calendar work."""
         return (self.timezone and find_zone(self.timezone)) or UTC
 
-    def for_literals(self, decimal: str | None = None) -> "Settings":
+    def for_literals(self) -> "Settings":
         """How text in the rules is spelled: it never depends on the data's `decimal` or `date order`."""
-        return Settings(self.timezone, decimal, None, self.currency)
+        return Settings(self.timezone, None, None, self.currency)
 
 
 class OwnSpelling(str):

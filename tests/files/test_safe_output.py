@@ -133,3 +133,11 @@ def test_a_replaced_file_keeps_its_permissions_and_a_link_stays_a_link(run, fold
     run(PASS, "in.csv", "n\n1\n", "-o", "link.csv")
     assert contents(out)["output.csv"] == "n\n1\n"
     assert (out / "output.csv").stat().st_mode & 0o777 == 0o600
+
+
+def test_a_read_only_result_is_not_replaced(run, out, monkeypatch):
+    # A mode would not stop the superuser.
+    monkeypatch.setattr(os, "access", lambda path, mode: not path.endswith("errors.csv"))
+    done = run(PASS, "in.csv", "n\n1\n", "-o", "out")
+    assert done.status == 2 and "errors.csv: it is read-only" in done.err
+    assert contents(out) == EARLIER

@@ -27,6 +27,16 @@ def test_check(rulelang, arguments, status, last_line):
     assert (done.status, done.out, done.err.splitlines()[-1]) == (status, "", last_line)
 
 
+@pytest.mark.parametrize("command", ["check", "fmt", "test", "prove", "run"])
+def test_data_in_the_place_of_rules_is_named_as_such(rulelang, command):
+    done = rulelang(command, "orders.csv", files={"orders.csv": "id,amount\n1,5\n"})
+    assert done.status == 2 and "orders.csv is data, and a rules file belongs here" in done.err
+
+
+def test_rules_may_be_in_a_text_file(rulelang):
+    assert rulelang("check", "rules.txt", files={"rules.txt": "set x = 1"}).status == 0
+
+
 def test_check_as_json(rulelang):
     assert json.loads(rulelang("check", "good.rules", "--format", "json", files=FILES).out) == []
     assert json.loads(rulelang("check", "bad.rules", "--format", "json").out) == [

@@ -13,10 +13,14 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import rulelang
+from rulelang.checker import check_expression
 from rulelang.library import FUNCTIONS, OPERATORS
+from rulelang.program.origins import number_of, refined
+from rulelang.source import Source
 from rulelang.values.compare import equal
 from rulelang.values.faults import Fault
 from rulelang.values.lookup import Lookup, Undecided
+from rulelang.values.numbers import places_of
 from rulelang.values.settings import Settings
 from tests.fuzz import targets
 from tests.language import suite
@@ -132,6 +136,25 @@ def test_any_values_give_a_function_its_type_or_a_record_error(record, spelling)
     for text in ("a + b months", "a - b seconds"):
         result = outcome(text, record, **spelling)
         assert result in (None, "error") or isinstance(result, date)
+
+
+@given(numbers, numbers)
+def test_a_result_has_no_more_places_than_its_column(a, b):
+    record = {"a": a, "b": b}
+    calls = [
+        f"{name}({x})" for name, each in FUNCTIONS.items() if each.scale is not None for x in _uses(each)
+    ]
+    for text in [*calls, *(f"a {sign} b" for sign in "+-*/%")]:
+        expr = check_expression(Source("", text)).sound()
+        scale = refined(expr, lambda name: number_of(places_of(record[name]))).scale
+        result = outcome(text, record)
+        assert result == "error" or places_of(result) <= scale, text
+
+
+def _uses(function):
+    if function.scale == "given":
+        return ["a", "a, 3", "a, -1"]
+    return ["a, b" if function.gathers or function.required == 2 else "a"]
 
 
 @given(st.lists(scalars, max_size=6), spellings)

@@ -81,3 +81,11 @@ def test_a_time_out_is_undecided(rulelang):
 def test_z3_loads_only_for_a_proof():
     code = "import sys, rulelang.cli.prove; print('z3' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stdout == "False\n"
+
+
+def test_a_param_goes_to_the_files_that_have_it(rulelang):
+    files = {"a.rules": RULES, "b.rules": "to output"}
+    done = rulelang("prove", ".", "--param", "limit=100", files=files)
+    assert done.status == 1 and "a.rules: 3 arms, 1 dead arm" in done.out and "b.rules: 0 arms" in done.out
+    done = rulelang("prove", ".", "--param", "other=1")
+    assert done.status == 2 and "no param `other`" in done.err

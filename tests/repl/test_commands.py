@@ -139,6 +139,7 @@ def test_help(repl):
         (":record 5", "only 4 records"),
         (":record {a: 1}", "not valid JSON"),
         (":explain x", "from 1"),
+        (":explain 1,000", "only 4 records"),
         (":type set a = 1", "only an expression"),
         (":save x.rules", "no statements"),
         (":help rund", "did you mean `round`?"),

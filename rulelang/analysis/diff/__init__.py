@@ -17,12 +17,12 @@ from rulelang.runner.summary import NEVER_SEEN
 from rulelang.values.json_text import error_text
 from rulelang.values.paths import Record
 from rulelang.values.settings import Settings
-from rulelang.wording import nearest
+from rulelang.wording import did_you_mean
 
-_MOST_KEYS = 10_000
 if TYPE_CHECKING:
     from rulelang.columnar.sifting import Sifted
 
+_MOST_KEYS = 10_000
 _PROGRESS_RECORDS = 5_000
 
 
@@ -113,9 +113,8 @@ class Comparison:
         keys, reads = self._keys, self.new.program.reads
         lacking = [name for name in wanted_fields(self.new.program) if name not in keys]
         return [
-            NEVER_SEEN.at(reads[name,].span, name=name, hint=meant and f"did you mean `{meant}`?")
+            NEVER_SEEN.at(reads[name,].span, name=name, hint=did_you_mean(name, map(str, keys)))
             for name in (lacking if 0 < len(keys) < _MOST_KEYS else ())
-            for meant in [nearest(name, map(str, keys))]
         ]
 
     def _read(self, columnar: bool) -> None:

@@ -6,12 +6,12 @@ from typing import Any
 
 from rulelang.analysis.diff import Comparison
 from rulelang.analysis.diff.findings import findings
-from rulelang.analysis.phrases import NOTHING, Line, contrasted, cut, table, value_text
+from rulelang.analysis.phrases import NOTHING, Line, contrasted, table, value_text
 from rulelang.diagnostics import Styled, printable
 from rulelang.program import expressions as ex
 from rulelang.program import statements as st
 from rulelang.values.paths import Record
-from rulelang.wording import counted, joined, listed
+from rulelang.wording import counted, cut, joined, listed
 
 Found = dict[str, Any]
 

@@ -15,7 +15,7 @@ from rulelang.analysis.explain.way import Way
 from rulelang.analysis.phrases import Line, joined_lines, name_text, table, value_text
 from rulelang.dataflow.feed import without_error_fields
 from rulelang.dataflow.outcome import Failed
-from rulelang.diagnostics import Styled
+from rulelang.diagnostics import Styled, styled_hint
 from rulelang.formats.common.base import BadRecord
 from rulelang.interpreter.frame import Run
 from rulelang.program.statements import Program
@@ -142,8 +142,8 @@ class Explained:
     def _result_lines(self) -> list[Line]:
         if failed := self.failed:
             at = f" at {failed.rule}" if failed.rule else ""
-            lines: list[Line] = [[("error", f"It fails{at}")], [("", f"  {describe(failed.fault)}")]]
-            return lines + ([[("frame", "  = "), ("", failed.fault.hint)]] if failed.fault.hint else [])
+            cause = [("", f"  {describe(failed.fault)}"), *styled_hint(failed.fault.hint)]
+            return [[("error", f"It fails{at}")], cause]
         if not self.outputs:
             return [[("message", "Nothing comes out.")]]
         return output_lines(self.record, self.outputs)

@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from rulelang.checker import check_expression
 from rulelang.dataflow.feed import Feed
-from rulelang.diagnostics import Message, RulesError
+from rulelang.diagnostics import Message, Refused, RulesError
 from rulelang.formats.common.base import BadRecord
 from rulelang.interpreter import Interpreter
 from rulelang.interpreter.expressions import Expressions
@@ -19,7 +19,7 @@ from rulelang.values.faults import Fault
 from rulelang.values.json_text import describe
 from rulelang.values.paths import Record
 from rulelang.values.types import BOOLEAN
-from rulelang.wording import counted, nearest
+from rulelang.wording import counted, did_you_mean
 
 NOT_A_CONDITION = Message(
     "not-boolean", "--where needs a condition, but this is {found}", "compare a field, as in `id == 7`"
@@ -28,10 +28,8 @@ NOT_A_CONDITION = Message(
 _MOST_NAMES = 2_000
 
 
-class NotFound(Exception):
-    def __init__(self, message: str, hint: str | None = None) -> None:
-        self.message = message
-        self.hint = hint
+class NotFound(Refused):
+    """The input has no such record."""
 
 
 def _numbered(feed: Feed) -> Iterator[tuple[int, Record | BadRecord]]:
@@ -51,9 +49,7 @@ class Where:
     """A condition on an input's fields, which it sees as the rules do. Raises RulesError."""
 
     def __init__(self, text: str, program: Program) -> None:
-        checked = check_expression(Source.of_file("--where", text), program.settings)
-        if (condition := checked.result) is None:
-            raise RulesError(checked.diagnostics)
+        condition = check_expression(Source.of_file("--where", text), program.settings).sound()
         if condition.type.kind not in ("boolean", "any"):
             raise RulesError([NOT_A_CONDITION.at(condition.span, found=condition.type.phrase)])
         self._program = program
@@ -107,5 +103,5 @@ class Where:
         missing = next((name for name in self._reads if name not in names), None)
         if missing is None or not 0 < len(names) < _MOST_NAMES:
             return None
-        meant = nearest(missing, sorted(names))
-        return f"no record has the field `{missing}`" + (f"; did you mean `{meant}`?" if meant else "")
+        hint = did_you_mean(missing, sorted(names))
+        return f"no record has the field `{missing}`" + (f"; {hint}" if hint else "")

@@ -5,7 +5,6 @@ from datetime import datetime
 from typing import Any
 
 from msgspec import Struct
-from msgspec.structs import replace
 
 from rulelang.diagnostics import Diagnostic, Styled, styled
 from rulelang.values.json_text import to_json, to_text
@@ -29,12 +28,8 @@ class Finding(Struct, frozen=True):
         return self.diagnostic.to_dict() | {name: each for name, each in details.items() if each is not None}
 
     def styled(self) -> Iterator[Styled]:
-        diagnostic = self.diagnostic
-        yield from styled(replace(diagnostic, hint=None))
-        notes = [] if self.example is None else [f"for example {to_json(self.example)}{self._context()}"]
-        for note in filter(None, (*notes, diagnostic.hint)):
-            yield "frame", f"\n{' ' * max(2, len(str(diagnostic.line)))} = "
-            yield "", note
+        example = None if self.example is None else f"for example {to_json(self.example)}{self._context()}"
+        return styled(self.diagnostic, example)
 
     def _context(self) -> str:
         parts = [f"`{name}` is {to_json(value)}" for name, value in self.params.items()]

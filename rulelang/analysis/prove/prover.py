@@ -69,9 +69,8 @@ class Prover:
     def dead_arms(self, proofs_only: bool) -> Iterator[Finding]:
         """With `proofs_only`, little time goes into showing that the other arms can be taken."""
         for number, visit in enumerate(self._as_usual.visits):
-            if any(
-                arm.site.span in self._dead for arm in visit.within
-            ):  # the outer arm's finding says it all
+            # The outer arm's finding says it all.
+            if any(arm.site.span in self._dead for arm in visit.within):
                 self._dead |= {arm.site.span: arm.id for arm in visit.statement.choice.all_arms}
                 continue
             usual, general = Questions(visit), None

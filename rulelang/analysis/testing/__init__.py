@@ -12,7 +12,7 @@ from rulelang.analysis.explain.nodes import Node
 from rulelang.analysis.testing.expectations import Expected, Mismatch, mismatches, misspelled_fields
 from rulelang.diagnostics import RulesError
 from rulelang.interpreter.expressions import Expressions
-from rulelang.interpreter.frame import Frame, Run, Tally
+from rulelang.interpreter.frame import Run, Tally
 from rulelang.loaded import Loaded
 from rulelang.program.expressions import Expr
 from rulelang.program.statements import Program, Test
@@ -59,7 +59,7 @@ def _judged(
         return [Mismatch(f"{each.message}; {hint}") for each in error.diagnostics], []
 
     def record_of(expr: Expr | None) -> Record:
-        return Expressions(program.settings).compile(expr)(Frame({}, {}, run, {}, [])) if expr else {}
+        return Expressions(program.settings).value(expr, run) if expr else {}
 
     try:
         # As plain text, `given` is read by the data's settings, just as a record of a run is.

@@ -4,11 +4,11 @@ import os
 from collections.abc import Sequence
 from itertools import groupby
 
-from rulelang.analysis.phrases import Line, cut, rule_text, table
+from rulelang.analysis.phrases import Line, rule_text, table
 from rulelang.analysis.testing import Tested
 from rulelang.diagnostics import Styled
 from rulelang.source import Span
-from rulelang.wording import counted
+from rulelang.wording import counted, cut
 
 _ROWS_IN_FULL = 20
 _MOST_RANGES = 30

@@ -16,7 +16,7 @@ from rulelang.values.json_text import error_text
 from rulelang.values.paths import Record
 from rulelang.values.settings import Settings
 from rulelang.values.text import composed
-from rulelang.wording import counted, nearest
+from rulelang.wording import counted, did_you_mean, nearest
 
 _MOST_RUNS = 8
 _MOST_RECORDS = 5
@@ -92,8 +92,8 @@ def _wrong_fields(expected: Record, record: Record, settings: Settings) -> Itera
         except Fault as fault:
             note = error_text(fault)
         if name not in record:
-            meant = nearest(name, record)
-            note = "there is no such field" + (f"; did you mean `{meant}`?" if meant else "")
+            hint = did_you_mean(name, record)
+            note = "there is no such field" + (f"; {hint}" if hint else "")
         yield WrongField(name, *contrasted(value, actual), note)
 
 

@@ -10,10 +10,11 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import IO, Any, cast
 
-from rulelang.formats.common.errors import FileError, reason
+from rulelang.formats.common.errors import cannot_read
 
 COMPRESSIONS = ("gz", "zst")
 STANDARD_STREAM = "-"
+STDIN_NAME = "<stdin>"
 BLOCK_BYTES = 4 << 20
 
 _PIPE_BYTES = 1 << 16
@@ -50,11 +51,11 @@ class Stream:
 
     @classmethod
     def open(cls, path: str, compression: str | None) -> "Stream":
-        name = "<stdin>" if path == STANDARD_STREAM else path
+        name = STDIN_NAME if path == STANDARD_STREAM else path
         try:
             file = open(0 if path == STANDARD_STREAM else path, "rb", closefd=path != STANDARD_STREAM)  # noqa: SIM115
         except (OSError, ValueError) as error:
-            raise FileError(f"cannot read {name}: {reason(error)}") from None
+            raise cannot_read(name, error) from None
         status = os.fstat(file.fileno())
         return cls(name, file, status.st_size if stat.S_ISREG(status.st_mode) else None, compression)
 
@@ -104,4 +105,4 @@ class Stream:
         try:
             yield
         except (OSError, EOFError, damage) as error:
-            raise FileError(f"cannot read {self.name}: {reason(error)}") from None
+            raise cannot_read(self.name, error) from None

@@ -24,7 +24,7 @@ from rulelang.values.faults import Fault
 from rulelang.values.json_text import to_text
 from rulelang.values.numbers import NumberText
 from rulelang.values.paths import Record, named
-from rulelang.wording import listed, nearest
+from rulelang.wording import did_you_mean, listed
 
 _BATCH_ROWS = 10_000
 _PAST_THE_HEADER = "the row has a cell past the header's last column"
@@ -56,8 +56,7 @@ class Workbook(Grid):
         """The sheet that was named, or else the first whose header holds the wanted fields."""
         sheets = self._sheets
         if not sheets or (saved.sheet is not None and saved.sheet not in sheets):
-            meant = nearest(saved.sheet or "", sheets)
-            hint = f"did you mean `{meant}`?" if meant else f"it has {listed(sheets, 'and') or 'none'}"
+            hint = did_you_mean(saved.sheet or "", sheets) or f"it has {listed(sheets, 'and') or 'none'}"
             raise FileError(f"{self._name} has no sheet `{saved.sheet or ''}`", hint)
         best = None
         for title in [saved.sheet] if saved.sheet else self._shown() or list(sheets):

@@ -7,7 +7,7 @@ from decimal import Decimal
 from typing import Any
 
 from rulelang.interpreter.expressions import Expressions
-from rulelang.interpreter.frame import Frame, Run
+from rulelang.interpreter.frame import Run
 from rulelang.program import expressions as ex
 from rulelang.program import statements as st
 from rulelang.values.faults import Fault
@@ -22,7 +22,7 @@ _STEPS |= dict.fromkeys(("starts with", "ends with", "contains"), 0)
 class Hunches:
     def __init__(self, program: st.Program, run: Run) -> None:
         self._expressions = Expressions(program.settings)
-        self._frame = Frame({}, {}, run, {}, [])
+        self._run = run
         self._fields: dict[int, Path | None] = {}  # for the locals that stand for one, as after `case ... on`
         for statement in st.statements_in(program.body):
             if isinstance(statement, st.Bind):
@@ -55,10 +55,8 @@ class Hunches:
                 yield subject, first.value
             case ex.Call(arguments=(subject, other, *_)) if condition.function.name in _STEPS:
                 if not any(isinstance(part, ex.Field | ex.Local) for part in ex.walk(other)):
-                    value, step = (
-                        self._expressions.compile(other)(self._frame),
-                        _STEPS[condition.function.name],
-                    )
+                    value = self._expressions.value(other, self._run)
+                    step = _STEPS[condition.function.name]
                     if isinstance(value, Decimal):
                         value = EXACT.add(value, step)
                     yield subject, value + timedelta(step) if isinstance(value, date) else value
