@@ -17,8 +17,10 @@ from rulelang.columnar.series import (
     any_of,
     filled,
     gathered,
+    joined,
     mask_of,
     one,
+    only,
     placed,
     present,
     spread,
@@ -46,10 +48,11 @@ class Sum(Struct):
 
 
 class Alike(Struct):
-    """Records that give one record under each program, with the same move and the same fields changed."""
+    """Input records with the same move, or none, and the same fields changed."""
 
     count: int
-    ports: tuple[str, str]
+    move: tuple[str, str] | None
+    ports: tuple[dict[str, int], dict[str, int]]  # what comes out of them, under each program
     fields: dict[str, tuple[Sum, Sum]]
 
 
@@ -94,43 +97,64 @@ class Sifter:
         before, after = (rows.within(~gathered(left_over, rows.origins)) for rows in sides)
         if not len(before):
             return None
-        ports = [spread(rows[PORT][0].data, len(rows)) for rows in (before, after)]
-        fields = self._differing(source, before, after)
+        moved, fields = _ports(before) != _ports(after), self._differing(source, before, after)
         works[0].note_hard_in_source()
-        changed = mask_of(before.origins.filter(any_of([ports[0] != ports[1], *fields.values()])), size)
         left_over = left_over | works[0].hard
+        changed = mask_of(before.origins.filter(any_of([moved, *fields.values()])), size)
+        unclear = self._unclear(before, after, gathered(counts[0] > 1, before.origins), moved, fields)
+        is_plain = gathered(changed & ~left_over & ~mask_of(unclear, size), before.origins)
+        alike, counted = self._alike(before, after, is_plain, fields, size)
 
-        odd = [
-            differs & ~_is_plain(rows["out", name])
-            for name, differs in fields.items()
-            for rows in (before, after)
-        ]
-        is_plain = gathered(changed & ~left_over & (counts[0] == 1), before.origins) & ~any_of(odd)
-        kinds = pl.DataFrame([each.alias(str(n)) for n, each in enumerate([*ports, *fields.values()])])
-        alike, counted = [], [before.origins.clear()]
-        for (old_port, new_port, *differ), own in (
-            kinds.with_row_index().filter(is_plain).group_by(kinds.columns)
-        ):
-            if len(at := own["index"].slice(self._examples)):
-                pair, names = (
-                    (before.taken(at), after.taken(at)),
-                    [n for n, d in zip(fields, differ, strict=True) if d],
-                )
-                sums = {name: (_sum(pair[0], name), _sum(pair[1], name)) for name in names}
-                alike.append(Alike(len(at), (old_port, new_port), sums))
-                counted.append(pair[0].origins)
-
-        is_same = ~gathered(left_over | changed, before.origins)
+        same = before.within(~gathered(left_over | changed, before.origins))
         unchanged = size - int((left_over | changed).sum())
-        others = where((left_over | changed) & ~mask_of(pl.concat([c.alias("") for c in counted]), size))
-        return Sifted(
-            source.names,
-            unchanged,
-            dict(ports[0].filter(is_same).value_counts().iter_rows()),
-            unchanged - before.origins.filter(is_same).n_unique(),
-            alike,
-            list(zip(others.to_list(), source.records(others), strict=True)) if len(others) else [],
-        )
+        others = where((left_over | changed) & ~counted)
+        records = list(zip(others.to_list(), source.records(others), strict=True)) if len(others) else []
+        discarded = unchanged - same.origins.n_unique()
+        return Sifted(source.names, unchanged, _port_counts(same), discarded, alike, records)
+
+    def _unclear(
+        self, before: Rows, after: Rows, has_siblings: Series, moved: Series, fields: dict[str, Series]
+    ) -> Series:
+        """Input records with a value that needs reading, or whose outputs may only have changed places."""
+        found = [before.origins.filter(moved & has_siblings)]
+        for name, differs in fields.items():
+            values = [rows["out", name] for rows in (before, after)]
+            found.append(before.origins.filter(differs & ~(_is_plain(values[0]) & _is_plain(values[1]))))
+            if (differs & has_siblings).any():
+                old, new = (
+                    pl.DataFrame(
+                        {"origin": before.origins, "text": spread(self._written(each), len(before))}
+                    ).filter(differs)
+                    for each in values
+                )
+                found.append(old.join(new, on=old.columns, how="semi")["origin"])
+        return joined(found)
+
+    def _alike(
+        self, before: Rows, after: Rows, is_plain: Series, fields: dict[str, Series], size: int
+    ) -> tuple[list[Alike], Series]:
+        """The plain changes by kind, and a mask of the input records that these count."""
+        ports = {"old": _ports(before), "new": _ports(after)}
+        moves = {side: only(names, ports["old"] != ports["new"]) for side, names in ports.items()}
+        differ = {str(number): mask for number, mask in enumerate(fields.values())}
+        outputs = pl.DataFrame({"origin": before.origins, **moves, **differ}).filter(is_plain)
+        records = outputs.group_by("origin").agg(pl.col(*moves).first(), *(pl.col(n).any() for n in differ))
+        alike, counted = [], mask_of(before.origins.clear(), size)
+        for (old_port, new_port, *differs), own in records.sort("origin").group_by(*moves, *differ):
+            if len(own) <= self._examples:
+                continue
+            theirs = mask_of(own["origin"].slice(self._examples), size)
+            mask, counted = gathered(theirs, before.origins), counted | theirs
+            names = [name for name, is_changed in zip(fields, differs, strict=True) if is_changed]
+            sums = {
+                name: (_sum(before, name, mask & fields[name]), _sum(after, name, mask & fields[name]))
+                for name in names
+            }
+            counts = _port_counts(before.within(mask)), _port_counts(after.within(mask))
+            alike.append(
+                Alike(len(own) - self._examples, (old_port, new_port) if old_port else None, counts, sums)
+            )
+        return alike, counted
 
     def _differing(self, source: Source, before: Rows, after: Rows) -> dict[str, Series]:
         """For each field that differs anywhere, where it would be written differently."""
@@ -149,6 +173,14 @@ class Sifter:
         return filled(cell_text(values, self._plans[0].settings.decimal), one("", pl.String))
 
 
+def _ports(rows: Rows) -> Series:
+    return spread(rows[PORT][0].data, len(rows))
+
+
+def _port_counts(rows: Rows) -> dict[str, int]:
+    return dict(_ports(rows).value_counts().iter_rows()) if len(rows) else {}
+
+
 def _counts(rows: Rows, size: int) -> Series:
     origins, counts = rows.origins.value_counts()
     return filled(placed(origins, counts.cast(INDEX), size), one(0, INDEX))
@@ -165,10 +197,10 @@ def _is_plain(values: Values) -> Series:
     return ~any_of(odd)
 
 
-def _sum(rows: Rows, name: str) -> Sum:
+def _sum(rows: Rows, name: str, mask: Series) -> Sum:
     found = Sum(ZERO, 0, 0)
     for part in rows["out", name]:
-        data = spread(part.data, len(rows)).drop_nulls()
+        data = spread(part.data, len(rows)).filter(mask).drop_nulls()
         if part.kind == "number":
             found.total = EXACT.add(found.total, EXACT.scaleb(Decimal(data.sum()), -part.scale))
             found.numbers += len(data)

@@ -42,7 +42,9 @@ def json_text(values: Values) -> Series:
 
 
 def _escaped(text: Series) -> Series:
-    return text.str.replace_many(_ESCAPED, _ESCAPES) if text.str.contains(r'[\x00-\x1f"\\]').any() else text
+    # Looking for each byte in all the text at once takes under half the time of a regex.
+    whole = text.str.join("").cast(pl.Binary)[0]
+    return text.str.replace_many(_ESCAPED, _ESCAPES) if any(ord(each) in whole for each in _ESCAPED) else text
 
 
 def _json_text(part: Vector) -> Series:

@@ -102,10 +102,10 @@ class Changes:
         """More records of a kind of change that `add` has already seen."""
         self.read += alike.count
         self.changed += alike.count
-        self.old_places[alike.ports[0]] += alike.count
-        self.new_places[alike.ports[1]] += alike.count
-        if move := self.moves.get(alike.ports):
-            move.count += alike.count
+        self.old_places.update(alike.ports[0])
+        self.new_places.update(alike.ports[1])
+        if alike.move:
+            self.moves[alike.move].count += alike.count
         for name, (old, new) in alike.fields.items():
             if kind := self.fields.get((name,)):
                 kind.count += alike.count
