@@ -22,9 +22,7 @@ def test_the_function_reference_is_fresh():
 
 def declared_codes():
     declaration = r'\b(?:Message|Diagnostic|_warning)\(\s*(?:"(?:error|warning|info)",\s*)?"([a-z-]+)"'
-    return {
-        code for path in ROOT.glob("rulelang/**/*.py") for code in re.findall(declaration, read(path))
-    }
+    return {code for path in ROOT.glob("rulelang/**/*.py") for code in re.findall(declaration, read(path))}
 
 
 def test_the_documented_codes_are_those_of_the_package():
