@@ -74,6 +74,6 @@ class Span(Struct, frozen=True, gc=False):
         return text if len(text) <= width else text[: width - 1] + "…"
 
     def quoted(self) -> str:
-        """The excerpt in backticks, as messages name a piece of the rules."""
+        """The excerpt in backticks, as messages name a piece of the rules, unless it has its own."""
         text = self.excerpt()
-        return text if re.fullmatch("`[^`]*`", text) else f"`{text}`"
+        return text if "`" in text else f"`{text}`"

@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from itertools import islice
 
 _MOST_CANDIDATES = 2_000
@@ -19,13 +19,26 @@ def nearest(name: str, candidates: Iterable[str]) -> str | None:
 
     by_loose = {loose(other): other for other in islice(candidates, _MOST_CANDIDATES) if other != name}
     close = get_close_matches(loose(name)[:100], by_loose, n=1, cutoff=0.72)
+    # In a short name, two swapped letters leave too little for `difflib` to go by.
+    close = close or [other for other in _swapped(loose(name)) if other in by_loose]
     return by_loose[close[0]] if close else None
+
+
+def _swapped(name: str) -> list[str]:
+    return [name[1] + name[0] + name[2], name[0] + name[2] + name[1]] if len(name) == 3 else []
 
 
 def did_you_mean(name: str, candidates: Iterable[str]) -> str | None:
     """The hint for a name that is probably a slip."""
     meant = nearest(name, candidates)
     return f"did you mean `{meant}`?" if meant else None
+
+
+def did_you_mean_field(path: tuple[str, ...], known: Collection[tuple[str, ...]]) -> str | None:
+    """The hint for a missing field: a near name beside it, or its very name inside another record."""
+    near = nearest(path[-1], [str(other[-1]) for other in known if other[:-1] == path[:-1]])
+    meant = (*path[:-1], near) if near else next((other for other in known if other[-1] == path[-1]), None)
+    return f"did you mean `{'.'.join(meant)}`?" if meant else None
 
 
 def cut(text: str, width: int) -> str:

@@ -159,7 +159,7 @@ def _warn(context: Context, node: nodes.Comparison, operands: list[ex.Expr]) -> 
         name = left.value if isinstance(left.value, str) and left.value else None
         fix = Edit(left.span, written_name(name)) if name else None
         if name or node.span.source.cell is None:  # `1 == 1` is how tables say "always"
-            context.report(messages.TWO_LITERALS, node.span, fix=fix)
+            context.report(messages.TWO_LITERALS, node.span, fix=fix, hint=_as_field(name, left))
     elif node.operator.text in ("==", "!="):
         for blank, other, type in ((right, left, operands[0].type), (left, right, operands[1].type)):
             if isinstance(blank, nodes.Text) and not blank.value:
@@ -167,3 +167,11 @@ def _warn(context: Context, node: nodes.Comparison, operands: list[ex.Expr]) -> 
                 test += "empty" if type.kind in ("text", "any") else "null"
                 fix = Edit(node.span, other.span.text + test)
                 context.report(messages.EMPTY_TEXT, node.span, text=other.span.excerpt() + test, fix=fix)
+
+
+def _as_field(name: str | None, literal: nodes.Literal) -> str | None:
+    written = written_name(name or literal.span.text)
+    if name and written == name:
+        return f"if a field is meant, write `{name}` with no quotes"
+    is_name = name or literal.span.text.isdigit()
+    return f"if a field is meant, put its name in backticks: {written}" if is_name else None

@@ -105,7 +105,7 @@ EMPTY_TEXT = _warning("empty-text", 'an empty cell is null, and null is not `""`
 TWO_LITERALS = _warning(
     "two-literals",
     "this compares two literals, so every record gets the same answer",
-    "a field's name takes no quotes, or backticks",
+    "a field's name stands bare or in backticks, never in quotes",
 )
 LOOSE_FALLBACK = _warning(
     "fallback-precedence",

@@ -28,6 +28,7 @@ class _Commands(click.Group):
             from rulelang.wording import nearest
 
             meant = f"run {args[0]}" if args[0].endswith(".rules") else nearest(args[0], COMMANDS)
+            meant = {"help": " ".join([*args[1:2], "--help"]), "version": "--version"}.get(args[0], meant)
             ctx.fail(
                 f"there is no command `{args[0]}`" + (f"; did you mean `rulelang {meant}`?" if meant else "")
             )

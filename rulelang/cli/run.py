@@ -1,5 +1,6 @@
 """`rulelang run`."""
 
+import os
 import sys
 from collections.abc import Iterator, Sequence
 from typing import Any
@@ -63,6 +64,9 @@ def command(rules: str, inputs: tuple[str, ...], quiet: bool, verbose: bool, **f
         terminal.show_diagnostics(loaded.warnings)
     if inputs.count(STANDARD_STREAM) > 1:
         raise click.UsageError("standard input can be read only once")
+    if len(inputs) > 1 and not flags["output"] and _is_missing(last := inputs[-1]):
+        hint = f"if it is meant as the output, write `-o {last}`"
+        raise FileError(f"cannot read {last}: no such file or directory", hint)
     files = [options.input_file(path, flags) for path in inputs or [STANDARD_STREAM]]
     targets = choose_targets(
         loaded.program.ports, flags["output"], flags["to"], flags["errors"], files[0].format
@@ -103,6 +107,10 @@ def command(rules: str, inputs: tuple[str, ...], quiet: bool, verbose: bool, **f
         terminal.tell(report(run.summary, targets.files))
     if run.summary.errors and not targets.errors:
         sys.exit(terminal.FAILED)
+
+
+def _is_missing(path: str) -> bool:
+    return path != STANDARD_STREAM and not os.path.lexists(path)
 
 
 def _engine_text(use: EngineUse) -> str:

@@ -20,9 +20,10 @@ from rulelang.values.paths import Record
 from rulelang.values.patterns import pattern_of
 from rulelang.values.settings import Settings
 from rulelang.values.text import composed, folded
-from rulelang.values.types import REGEX
+from rulelang.values.types import NUMBER, REGEX
 
 _FARTHEST_ITEM = 10**18
+_NO_TOTALS_HINT = "`sum`, `min` and `max` work within one record, and never across records"
 _looks_like_time = re.compile(r"\d{4}-\d\d-\d\d").match
 
 
@@ -128,6 +129,8 @@ class Expressions:
                     and _looks_like_time(str(value))
                 ):
                     fault.hint = fault.hint or TIME_ARITHMETIC_HINT
+                elif expr.type.item == NUMBER and fault.value is value:
+                    fault.hint = _NO_TOTALS_HINT
                 raise _blame(fault, expr) from None
 
         return convert

@@ -7,7 +7,6 @@ from typing import Any
 
 from rulelang.program.statements import Site
 from rulelang.values.faults import Fault
-from rulelang.values.json_text import error_text
 from rulelang.values.paths import Path, Record, put, remove
 from rulelang.values.text import SPACES
 
@@ -73,10 +72,6 @@ class Failure(Exception):
     def __init__(self, fault: Fault, site: Site) -> None:
         self.fault = fault
         self.site = site
-
-    @property
-    def message(self) -> str:
-        return error_text(self.fault)
 
 
 def unpadded(cell: Any) -> Any:

@@ -226,6 +226,12 @@ class Program(Struct, frozen=True):
     tests: tuple[Test, ...]
 
 
+def spawn_patterns(program: Program) -> dict[Site, Pattern]:
+    """The pattern of each `spawn ... from fields matching`."""
+    spawns = (each for each in statements_in(program.body) if isinstance(each, Spawn))
+    return {spawn.site: spawn.pattern for spawn in spawns if spawn.pattern}
+
+
 def statements_in(block: Block) -> Iterator[Statement]:
     """Every statement, nested ones too, in the order of the source."""
     for statement in block:

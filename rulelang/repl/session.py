@@ -20,18 +20,19 @@ from rulelang.program import expressions as ex
 from rulelang.program.statements import Program
 from rulelang.repl import reports
 from rulelang.repl.draft import UNNAMED, VALUE, Draft, Trial
-from rulelang.repl.sample import Sample, read_sample
+from rulelang.repl.sample import Sample, paths_in, read_sample
 from rulelang.repl.screen import Screen
 from rulelang.repl.tables import ROWS, shown_type
 from rulelang.repl.ways import Way, Ways
 from rulelang.runner.inputs import InputFile
 from rulelang.source import Source
 from rulelang.syntax import nodes
+from rulelang.syntax.words import written_name
 from rulelang.values.faults import Fault
 from rulelang.values.json_text import describe, to_json
 from rulelang.values.settings import Settings
 from rulelang.values.types import BOOLEAN, Type
-from rulelang.wording import did_you_mean
+from rulelang.wording import did_you_mean_field
 
 NEVER_SEEN = Message(
     "missing-field", "no record here has a field `{name}`, so it is null", severity="warning"
@@ -146,6 +147,10 @@ class Session:
             self.screen.error(describe(fault), fault.hint)
         else:
             self._show_value([value], trial.expression.type)
+        fields = dict(self.fields_type.fields)
+        literals = (part.span.text.strip("\"'") for part in ex.walk(trial.expression))
+        if name := next((text for text in literals if text in fields and written_name(text) != text), None):
+            self.screen.note(f"for the field of that name, write it in backticks: {written_name(name)}")
 
     def _show_values(self, trial: Trial, way: Way) -> None:
         records = reports.onward(way)
@@ -183,7 +188,8 @@ class Session:
                 and read.required
                 and trial.is_typed(read.span)
             ):
-                hint = did_you_mean(path[-1], known)
+                beside = [(*path[:-1], name) for name in known]
+                hint = did_you_mean_field(path, [*beside, *dict(paths_in(self.fields_type))])
                 found.append(NEVER_SEEN.at(read.span, hint=hint, name=".".join(path)))
         return trial.as_typed(found)
 

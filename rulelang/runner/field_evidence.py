@@ -21,6 +21,7 @@ _REMEMBERED = 5_000
 _is_code = re.compile(r"[-+]?0[0-9]|\+[0-9 ]{8}|-?[0-9]{13,}\Z|[0-9]+E[0-9]+\Z").match
 _ONE_DIGIT = str.maketrans("23456789", "11111111")
 _LONG_ID = 10**15
+_RECENT_MILLISECONDS = (10**12, 2 * 10**12)  # the years 2001 to 2033
 
 # One way to read a column's text: its type, and the settings that this needs.
 Reading = tuple[str, Settings]
@@ -38,6 +39,7 @@ class Column:
         self.kinds: set[str] = set()
         self.currency: str | None = None
         self.is_code = False
+        self._may_be_epoch = True
         # Outside a spreadsheet, whoever wrote a number in quotes meant text.
         self.readings: list[Reading] = [*(_NUMBER_READINGS if cells else ()), *_TIME_READINGS]
         self.words: set[str] | None = set() if cells else None  # while all are words for true or false
@@ -51,6 +53,8 @@ class Column:
                     self._try(text)
         elif value is not None:
             self.kinds.add(kind_of(value))
+            earliest, latest = _RECENT_MILLISECONDS
+            self._may_be_epoch &= isinstance(value, Decimal) and earliest <= value < latest
             self.is_code |= (
                 isinstance(value, Decimal) and value.copy_abs() >= _LONG_ID and str(value).isdigit()
             )
@@ -93,6 +97,8 @@ class Column:
         if "text" not in self.kinds:
             if self.kinds == {"number"} and self.is_code:
                 return "text", "a long ID"
+            if self.kinds == {"number"} and self._may_be_epoch:
+                return "number", "perhaps milliseconds since 1970, which `moment` reads"
             return (
                 (min(self.kinds), None)
                 if len(self.kinds) == 1

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping
 
 from rulelang.diagnostics import Styled, styled, styled_hint, styled_note
-from rulelang.program.statements import ERRORS_PORT, Choice
+from rulelang.program.statements import ERRORS_PORT, Choice, spawn_patterns
 from rulelang.runner.summary import Cause, Summary
 from rulelang.values.json_text import describe, shown
 from rulelang.wording import counted
@@ -28,8 +28,11 @@ def report(summary: Summary, files: Mapping[str, str]) -> Iterator[Styled]:
         yield from _cause(cause)
     if len(causes) > _SHOWN_CAUSES:
         yield "", f"\nand {counted(len(causes) - _SHOWN_CAUSES, 'more cause')}, which --summary lists"
+    patterns = {site.rule: pattern for site, pattern in spawn_patterns(summary.program).items()}
     for rule, count in sorted(summary.unmatched.items()):
         yield "", f"\n{counted(count, 'source')} spawned nothing at {rule}"
+        if rule in patterns and not summary.delivered:
+            yield from styled_hint(f"a record in which no field matches {patterns[rule]!r} counts as one")
     for choice in summary.program.tables:
         yield from _table(summary, choice)
     for note in summary.notes:

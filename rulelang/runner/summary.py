@@ -11,7 +11,7 @@ from rulelang.program.statements import Program
 from rulelang.runner.table_keys import TableKeys
 from rulelang.values.json_text import describe
 from rulelang.values.paths import Path
-from rulelang.wording import did_you_mean
+from rulelang.wording import did_you_mean_field
 
 NEVER_SEEN = Message(
     "missing-field", "no record had the field `{name}`, so it was always null", severity="warning"
@@ -75,9 +75,7 @@ class Summary:
         warnings = []
         for path, read in self.program.reads.items():
             if self._seen and path in self.unseen and path[:-1] not in self.unseen:
-                hint = did_you_mean(
-                    path[-1], [str(seen[-1]) for seen in self._seen if seen[:-1] == path[:-1]]
-                )
+                hint = did_you_mean_field(path, self._seen)
                 warnings.append(NEVER_SEEN.at(read.span, name=".".join(path), hint=hint))
         return warnings
 

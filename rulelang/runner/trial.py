@@ -10,7 +10,7 @@ from rulelang.dataflow.shapes import Shapes
 from rulelang.diagnostics import Diagnostic, Message, RulesError
 from rulelang.formats.common.base import Piece, Shape, Writer
 from rulelang.interpreter import Interpreter
-from rulelang.program.statements import Program, Reject, statements_in
+from rulelang.program.statements import Program, Reject, spawn_patterns, statements_in
 from rulelang.runner.inputs import InputFile
 from rulelang.runner.summary import Summary
 from rulelang.source import Source
@@ -21,6 +21,7 @@ from rulelang.wording import counted
 TRIED_RECORDS = 100_000
 
 WOULD_FAIL = Message("record-error", "{count} would fail, as record {row} does: {cause}", severity="warning")
+NO_MATCH = Message("missing-field", "no field of {input} matches {pattern!r}", severity="warning")
 NEAR_MISS = Message(
     "near-miss", "in {input}, {miss}", "keys are compared exactly: mend the table or the data", "warning"
 )
@@ -47,14 +48,21 @@ def try_on(program: Program, file: InputFile) -> list[Diagnostic]:
     outlets = {port: Outlet(shapes, [port], _Nowhere, io.BytesIO(), Shape(), False) for port in program.ports}
     params = {name: param.default for name, param in program.params.items()}
     engine = Interpreting(interpreter, feed, outlets, datetime.now(UTC), params, summary.unseen)
+    names = set(feed.columns or ())
     with closing(stream):
         for outcome in engine.outcomes(lambda: TRIED_RECORDS):
             for failed in outcome.failed:
                 summary.add_failed(failed, feed.name, summary.read - outcome.start + failed.position + 1)
             summary.add(outcome)
+            names.update(outcome.keys)
             if summary.read >= TRIED_RECORDS:
                 break
-    return [*summary.never_seen(), *_failures(summary, feed.name), *_near_misses(summary, feed.name)]
+    idle = [
+        NO_MATCH.at(site.span, input=feed.name, pattern=pattern)
+        for site, pattern in spawn_patterns(program).items()
+        if summary.unmatched[site.rule] and not any(map(pattern.search, names))
+    ]
+    return [*summary.never_seen(), *idle, *_failures(summary, feed.name), *_near_misses(summary, feed.name)]
 
 
 def _of(count: int, summary: Summary, name: str) -> str:

@@ -75,6 +75,13 @@ _HINTS = (
     ("set", r", ?(\w+) ?=(?!=)", r"each field takes its own `set`: `set \1 = ...`"),
     ("=", r"\bset \S+?\[", "`set` writes a field, not one item of a list"),
     ("FIELD", r"\b(?:set|drop|keep|rename|case) [\"'\d]", "such a field name goes in backticks"),
+    ("FIELD", r"(?:(?<=from )|(?<=into )|(?<=, ))[\"'\d]", "such a field name goes in backticks"),
+    (".", r"\b(keep|drop|rename) [\w., ]+\[", r"`\1` takes fields: first `set` one to the list's item"),
+    (
+        _ANYWHERE,
+        r"\broute (?:all )?using\b",
+        "only `case` and `spawn` take a table: route on what they write",
+    ),
     ("=", r"\bset (\w+(?:-\w+)+)", r"such a field name goes in backticks: `\1`"),
     (":", r"(\w+) (text|number|boolean|moment|date|list|record)\b(?! ?:)", r"write `\1: \2`"),
     (":", r"(\w+(?:-\w+)+) ?:", r"such a field name goes in backticks: `\1`"),

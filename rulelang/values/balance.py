@@ -3,10 +3,12 @@
 from collections.abc import Sequence
 from decimal import Decimal
 from fractions import Fraction
+from functools import reduce
 from math import floor
 
 from rulelang.values.faults import Fault
-from rulelang.values.numbers import DIVISION_PLACES, EXACT, places_of, tidy
+from rulelang.values.json_text import shown
+from rulelang.values.numbers import DIVISION_PLACES, EXACT, ZERO, places_of, tidy
 from rulelang.wording import counted
 
 
@@ -28,7 +30,8 @@ def balanced(
     whole = [floor(share) for share in exact]
     left_over = units - sum(whole)
     if abs(sum(exact) - units) > slack or not 0 <= left_over <= len(whole):
-        raise Fault("is not the sum of its shares, so they cannot be balanced", total)
+        hint = f"they add up to {shown(EXACT.normalize(reduce(EXACT.add, known, ZERO)))}"
+        raise Fault("is not the sum of its shares, so they cannot be balanced", total, hint)
     for position in sorted(range(len(whole)), key=lambda i: whole[i] - exact[i])[:left_over]:
         whole[position] += 1
     return [tidy(EXACT.scaleb(Decimal(share if scale > 0 else -share), -places)) for share in whole]

@@ -15,7 +15,7 @@ DECLARED = "input { amount: number  day: date  ok: boolean  id: text  zone: text
 CSV = "amount,day,ok,id,zone\n-1.5,2026-01-05,true,0071234567890123456789,NA\n,,false,=1+1,é\n"
 
 
-@pytest.mark.parametrize(("first", "second"), itertools.product(WRITTEN, repeat=2))
+@pytest.mark.parametrize(("first", "second"), list(itertools.product(WRITTEN, repeat=2)))
 def test_any_format_goes_into_any_other(rulelang, first, second):
     rulelang("run", "r.rules", "in.csv", "-o", f"a.{first}", files={"r.rules": DECLARED, "in.csv": CSV})
     rulelang("run", "r.rules", f"a.{first}", "-o", f"b.{second}")

@@ -10,7 +10,7 @@ from rulelang.interpreter import Interpreter
 from rulelang.interpreter.frame import Failure, Run
 from rulelang.source import Source
 from rulelang.values.faults import Fault
-from rulelang.values.json_text import to_json
+from rulelang.values.json_text import error_text, to_json
 from rulelang.values.moments import EPOCH, read_date, read_moment, time_text
 from rulelang.values.numbers import number_text, read_number, tidy
 from rulelang.values.settings import Settings
@@ -46,7 +46,7 @@ def rules(text, table=b"k,v\n5,1\n"):
                     assert all(name in laid_out or value is None for name, value in fields.items())
                     assert to_json(fields)
             except Failure as failure:
-                assert failure.message
+                assert error_text(failure.fault)
 
 
 def cells(text):

@@ -133,7 +133,8 @@ def test_slips_that_are_no_errors_get_a_note(repl):
     assert "start with `set`" in repl('country = "FR"').err
     assert "every field is null" in repl("amount", arguments=()).err
     assert (
-        "did you mean `city`?" in repl(':record {"home": {"city": "Oslo"}}', "home.citty", arguments=()).err
+        "did you mean `home.city`?"
+        in repl(':record {"home": {"city": "Oslo"}}', "home.citty", arguments=()).err
     )
 
 

@@ -165,10 +165,11 @@ class Report:
         return [[("warning", title), ("", ", such as" * (count > 1))], *table(rows)] if rows else []
 
     def _record(self, record: Record, width: int = _RECORD_WIDTH) -> str:
-        """The first field, as it tends to be the id, and then those that are likeliest to matter."""
-        names = dict.fromkeys([*list(record)[:1], *(name for name in self._telling if name in record)])
+        """The id, which tends to be the first field, and then those that are likeliest to matter."""
+        ids = [name for name in record if str(name).lower() == "id"] or list(record)
+        names = dict.fromkeys([*ids[:1], *(name for name in self._telling if name in record)])
         parts: list[str] = []
-        for name in names if len(names) > 1 else record:
+        for name in names if len(names) > 1 else {**names, **record}:
             part = f"{_name(name)} {value_text(record[name], _VALUE_WIDTH if len(record) > 1 else width)}"
             if parts and len(", ".join([*parts, part])) > width:
                 break
@@ -190,8 +191,8 @@ def _place(place: str) -> str:
 
 def _places(places: Sequence[str]) -> str:
     counts = Counter(places)
-    if len(places) == 1:
-        return places[0]
+    if places == [NOTHING]:
+        return NOTHING
     return cut(joined([f"{count:,} in {place}" for place, count in counts.items()], "and"), _RECORD_WIDTH)
 
 

@@ -136,7 +136,7 @@ class Explained:
             ]
         lines = [[("message", "It came in as")], *(table(rows) or [[("", "  a record with no fields")]])]
         if hidden:
-            lines.append([("", f"  and {counted(len(hidden), 'more field')} that the rules do not need")])
+            lines.append([("", f"  and {counted(len(hidden), 'more field')}")])
         return lines
 
     def _result_lines(self) -> list[Line]:
