@@ -1,6 +1,10 @@
 """One batch from end to end: the easy records as columns, the hard ones through the interpreter."""
 
 from collections import Counter
+from collections.abc import Callable
+from functools import partial
+
+from msgspec import Struct
 
 from rulelang.columnar.encoders import Delivered, encoded, merged
 from rulelang.columnar.entry import Entry
@@ -14,54 +18,77 @@ from rulelang.dataflow.interpreting import Interpreting, note_keys
 from rulelang.dataflow.outcome import Outcome
 from rulelang.formats.common.base import Batch, Piece
 
+# A slice gives at most this many batches' worth of records, which bounds the memory of a spawn.
+_MOST_FAN_OUT = 3
+# So few records cost too little to be worth a thought.
+FEW_RECORDS = 2_000
+# After so many slices that were not too large, a larger one is tried.
+_SLICES_BEFORE_GROWING = 8
+
+
+class Slice(Struct):
+    """Nearly always a whole batch. Only records that fan out are taken some at a time."""
+
+    outcome: Outcome
+    handed_over: Counter[str]
+    following: Callable[[], "Slice"] | None
+
 
 class BatchRun:
     """Raises Unsupported."""
 
     def __init__(self, plans: Plans, interpreting: Interpreting, batch: Batch) -> None:
-        self.handed_over: Counter[str] = Counter()
         self._plans = plans
         self._interpreting = interpreting
         self._batch = batch
         self._source = source_of(batch, [path[0] for path in plans.program.reads])
         self._entry = Entry(plans, self._source, interpreting.feed.typed)
+        self._step = self._source.size
+        self._slices_at_step = 0
 
-    def outcomes(self) -> list[Outcome]:
-        outcomes: list[Outcome] = []
-        start, size = 0, self._source.size
-        step = size
-        while start < size:
-            end = min(start + step, size)
+    def slice_from(self, start: int) -> Slice:
+        size = self._source.size
+        if self._slices_at_step == _SLICES_BEFORE_GROWING:
+            self._step, self._slices_at_step = self._step * 2, 0
+        while True:
+            work = Work(self._plans, self._source, start, min(start + self._step, size))
             try:
-                outcomes.append(self._slice(start, end))
-                start = end
+                outcome = self._outcome(work, self._pieces(work)) if size else Outcome(self._batch)
+                break
             except TooMany as error:
-                if end - start == 1:
-                    raise Unsupported("one record fans out too far") from None
-                step = max(1, int((end - start) / error.times * 0.75))
-        outcomes = outcomes or [Outcome(self._batch)]
-        self._note_keys(outcomes[0])
-        outcomes[-1].ends_batch = True
-        return outcomes
+                if work.end - start == 1:
+                    raise
+                self._step = max(1, int((work.end - start) / error.times * 0.75))
+                self._slices_at_step = 0
+        self._slices_at_step += 1
+        if work.end < size:
+            outcome.keys = {}  # those of its hard records alone would come out of order
+            return Slice(outcome, work.causes, partial(self.slice_from, work.end))
+        self._note_keys(outcome)
+        outcome.ends_batch = True
+        return Slice(outcome, work.causes, None)
 
-    def _slice(self, start: int, end: int) -> Outcome:
-        work = Work(self._plans, self._source, start, end)
+    def _pieces(self, work: Work) -> dict[Delivered, Piece]:
         deliveries = run_rules(work, self._entry)
         outlets = dict.fromkeys(self._interpreting.outlets[port] for port in deliveries)
+        most_records = max(_MOST_FAN_OUT * work.size, FEW_RECORDS)
         hard_count = None
         while hard_count != work.hard.sum():  # writing can find more records hard, and is then done again
             hard_count = work.hard.sum()
+            if hard_count > max((work.end - work.start) // 2, FEW_RECORDS):
+                raise Unsupported(f"{work.causes.most_common(1)[0][0]}, for most records of a batch")
             outputs = [Delivered(work, self._entry, outlet, deliveries) for outlet in outlets]
+            if (count := sum(len(output.rows) for output in outputs)) > most_records:
+                raise TooMany(count / most_records)
             pieces = {output: encoded(output, self._batch) for output in outputs if len(output.rows)}
             work.note_hard_in_source()
-        return self._outcome(work, pieces)
+        return pieces
 
     def _outcome(self, work: Work, pieces: dict[Delivered, Piece]) -> Outcome:
         outcome, hard, count = Outcome(self._batch, work.start), where(work.hard), work.end - work.start
         take = self._interpreting.taker(outcome)
-        for position, record in zip(
-            hard.to_list(), self._source.records(hard) if len(hard) else (), strict=True
-        ):
+        records = self._source.records(hard) if len(hard) else ()
+        for position, record in zip(hard.to_list(), records, strict=True):
             take(position, record)
         for output, piece in pieces.items():
             interpreted = outcome.pieces.get(output.outlet)
@@ -76,7 +103,6 @@ class BatchRun:
         outcome.discarded += count - len(hard) - delivered
         outcome.read = count
         work.add_counts(outcome.tally)
-        self.handed_over += work.causes
         return self._interpreting.with_natives(outcome)
 
     def _note_keys(self, outcome: Outcome) -> None:

@@ -10,7 +10,19 @@ from rulelang.columnar.expressions import Evaluator
 from rulelang.columnar.lifting import Groups
 from rulelang.columnar.lookups import SEVERAL, ColumnLookup
 from rulelang.columnar.rows import Rows
-from rulelang.columnar.series import INDEX, TRUE, gathered, mask_of, one, present, spread, true, where
+from rulelang.columnar.series import (
+    INDEX,
+    TRUE,
+    counting,
+    gathered,
+    greatest,
+    mask_of,
+    one,
+    present,
+    spread,
+    true,
+    where,
+)
 from rulelang.columnar.texts import cell_text
 from rulelang.columnar.vectors import Values, take
 from rulelang.columnar.work import MOST_ROWS, Work, refuse_too_many
@@ -20,10 +32,20 @@ from rulelang.program.keys import KeyIndex
 from rulelang.values.settings import Settings
 
 NO_PAIRS = pl.DataFrame(schema={"row": INDEX, "arm": INDEX})
+_PAIRS_AT_ONCE = 200_000
 
 
 def _pairs(rows: Series, arm: int) -> pl.DataFrame:
     return pl.DataFrame({"row": rows, "arm": spread(one(arm, INDEX), len(rows))})
+
+
+def _count_strays(at: Evaluator, key: tuple[int, int], values: Values, numbers: Series) -> None:
+    """Text that no row names, for one key of one table."""
+    for part in values:
+        if part.kind == "text" and numbers.null_count():
+            stray = present(part.data) & ~present(numbers)
+            texts = spread(part.data, len(at.rows)).filter(stray)
+            at.work.count(at.rows.origins.filter(stray), "stray_keys", lambda text: (*key, text), texts)
 
 
 class Chooser:
@@ -64,7 +86,9 @@ class Chooser:
     def holding(self, work: Work, rows: Rows) -> tuple[pl.DataFrame, Series]:
         """The pairs, in no order, with those of `else`; and the positions of the records with none."""
         choice, keys = self.choice, None
-        if choice.keys or choice.table:
+        if choice.table and not choice.keys and not choice.every:
+            pairs = self._first_of_many(work, rows)
+        elif choice.keys or choice.table:
             evaluator = Evaluator(work, rows, self.cause)
             keys = [evaluator.value(key) for key in choice.keys]
             pairs = self._best(self._tested(work, rows, self._candidates(evaluator, keys)))
@@ -81,10 +105,8 @@ class Chooser:
                 *texts,
             )
         if choice.otherwise:
-            pairs, untaken = (
-                pl.concat([pairs, _pairs(untaken, len(choice.arms))], rechunk=True),
-                untaken.clear(),
-            )
+            pairs = pl.concat([pairs, _pairs(untaken, len(choice.arms))], rechunk=True)
+            untaken = untaken.clear()
         if not self._ids.null_count():
             work.count(gathered(rows.origins, pairs["row"]), "hits", int, gathered(self._ids, pairs["arm"]))
         return pairs, untaken
@@ -97,11 +119,8 @@ class Chooser:
                 if not count:
                     break
                 kept = where(left)
-                rows, positions, left = (
-                    rows.taken(kept),
-                    kept if positions is None else gathered(positions, kept),
-                    left.filter(left),
-                )
+                positions = kept if positions is None else gathered(positions, kept)
+                rows, left = rows.taken(kept), left.filter(left)
             evaluator = Evaluator(work, rows, arm.site.span.place)
             evaluator.live = left
             holds = evaluator.holds(arm.condition) & left
@@ -111,6 +130,16 @@ class Chooser:
             left = left if self.choice.every else left & ~holds
         return pl.concat(found, rechunk=True)
 
+    def _first_of_many(self, work: Work, rows: Rows) -> pl.DataFrame:
+        """Some arms at a time, each time on the records that none before them took."""
+        found, left, start = [NO_PAIRS], rows.positions(), 0
+        while len(left) and start < len(self.choice.arms):
+            end = min(len(self.choice.arms), start + max(1, _PAIRS_AT_ONCE // len(left)))
+            pairs = left.to_frame("row").join(counting(start, end).to_frame("arm"), how="cross")
+            found.append(self._best(self._tested(work, rows, pairs)))
+            left, start = left.filter(~gathered(mask_of(found[-1]["row"], len(rows)), left)), end
+        return pl.concat(found, rechunk=True)
+
     def _candidates(self, evaluator: Evaluator, keys: list[Values]) -> pl.DataFrame:
         """The pairs whose keys match: one join for each pattern of empty keys."""
         (lookups, patterns), rows, table = self._index, evaluator.rows, self.choice.table
@@ -118,18 +147,8 @@ class Chooser:
         for key, (lookup, values) in enumerate(zip(lookups, keys, strict=True)):
             numbers[str(key)], undecided = lookup.positions(values, evaluator.live)
             evaluator.give_up(undecided | true(numbers[str(key)] == SEVERAL))
-            for part in (
-                values if table and key < len(table.key_columns) and numbers[str(key)].null_count() else ()
-            ):
-                if part.kind == "text" and table:
-                    stray = present(part.data) & ~present(numbers[str(key)])
-                    texts = spread(part.data, len(rows)).filter(stray)
-                    evaluator.work.count(
-                        rows.origins.filter(stray),
-                        "stray_keys",
-                        lambda text, at=(table.id, key): (*at, text),
-                        texts,
-                    )
+            if table and key < len(table.key_columns):
+                _count_strays(evaluator, (table.id, key), values, numbers[str(key)])
         records, found = pl.DataFrame(numbers), [NO_PAIRS]
         for pattern in patterns:
             named = pattern.columns[:-1]
@@ -147,7 +166,7 @@ class Chooser:
         if not named:
             return len(records) * len(pattern)
         sizes = pattern.group_by(named).len()
-        if len(records) * sizes["len"].max() <= MOST_ROWS:  # type: ignore[operator]
+        if len(records) * greatest(sizes["len"]) <= MOST_ROWS:
             return 0
         return int(records.join(sizes, on=named)["len"].cast(pl.Int64).sum())
 

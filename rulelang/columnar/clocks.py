@@ -6,7 +6,7 @@ from functools import lru_cache
 import polars as pl
 from polars import Series
 
-from rulelang.columnar.series import only, true
+from rulelang.columnar.series import extremes, only, true
 from rulelang.columnar.vectors import Vector
 from rulelang.values.moments import EPOCH
 from rulelang.values.settings import Settings
@@ -21,7 +21,8 @@ _LAST_DAY = (date(9999, 12, 20) - EPOCH.date()).days
 
 
 def _within(data: Series, first: int, last: int) -> Series:
-    if data.null_count() == len(data) or (first <= data.min() and data.max() <= last):  # type: ignore[operator]
+    least, most = extremes(data)
+    if first <= least and most <= last:
         return data
     return only(data, true((data >= first) & (data <= last)))
 

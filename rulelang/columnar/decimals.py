@@ -9,7 +9,7 @@ from functools import cache
 import polars as pl
 from polars import Series
 
-from rulelang.columnar.series import filled, only, true
+from rulelang.columnar.series import filled, greatest, only, true
 from rulelang.columnar.vectors import LARGEST, Vector, rescaled, whole
 from rulelang.values.numbers import DIVISION_PLACES
 
@@ -31,11 +31,11 @@ def from_plain(text: Series) -> Vector:
     """Numbers from text that is null or digits with at most a minus and a point."""
     lengths = text.str.len_bytes().cast(pl.Int64)
     places = lengths - text.str.find(".", literal=True) - 1
-    scale = int(places.max() or 0)  # type: ignore[arg-type]
+    scale = greatest(places)
     if scale > MOST_PLACES:
         return from_plain(only(text, ~true(places > MOST_PLACES)))
     data = text.cast(pl.Decimal(38, scale), strict=False).to_physical()
-    return number(data, scale, 10 ** min(int(lengths.max() or 0) + scale, 39))  # type: ignore[arg-type]
+    return number(data, scale, 10 ** min(greatest(lengths) + scale, 39))
 
 
 @cache

@@ -1,17 +1,15 @@
-"""The outcomes of one input. A batch that the engine cannot take goes whole to the interpreter."""
+"""The outcomes of one input. Where the engine cannot go on, the interpreter takes the rest of that batch."""
 
 from collections import Counter
 from collections.abc import Callable, Iterator
 
-from rulelang.columnar.batches import BatchRun
-from rulelang.columnar.sources.base import Unsupported
+from rulelang.columnar.batches import BatchRun, Slice
+from rulelang.columnar.fallback import attempted
 from rulelang.columnar.work import Plans
 from rulelang.columnar.workers import side_by_side
 from rulelang.dataflow.interpreting import Interpreting
 from rulelang.dataflow.outcome import Outcome
 from rulelang.formats.common.base import Batch
-
-_Done = tuple[list[Outcome], Counter[str]] | str
 
 
 class Columnar:
@@ -23,28 +21,29 @@ class Columnar:
         self._handed_over = handed_over
 
     def outcomes(self, errors_allowed: Callable[[], float], is_live: bool) -> Iterator[Outcome]:
-        for batch, done in side_by_side(self._run, self._interpreting.feed.batches(), is_live):
-            yield from self._finished(batch, done, errors_allowed)
+        for batch, first in side_by_side(self._first_slice, self._interpreting.feed.batches(), is_live):
+            yield from self._of_batch(batch, first, errors_allowed)
 
-    def _run(self, batch: Batch) -> _Done:
+    def _first_slice(self, batch: Batch) -> Slice | str:
         if self._interpreting.feed.was_errors:
             return "the input is an errors file"
-        try:
-            run = BatchRun(self._plans, self._interpreting, batch)
-            return run.outcomes(), run.handed_over
-        except Unsupported as reason:
-            return str(reason)
-        except RecursionError:
-            return "the rules are too long"
+        return attempted(lambda: BatchRun(self._plans, self._interpreting, batch).slice_from(0))
 
-    def _finished(self, batch: Batch, done: _Done, errors_allowed: Callable[[], float]) -> Iterator[Outcome]:
-        if not isinstance(done, str):
-            failures = [failed.policy for outcome in done[0] for failed in outcome.failed]
-            if "stop" not in failures and failures.count("send") <= errors_allowed():
-                self._handed_over.update(done[1])
-                yield from done[0]
+    def _of_batch(
+        self, batch: Batch, done: Slice | str, errors_allowed: Callable[[], float]
+    ) -> Iterator[Outcome]:
+        start = 0
+        while isinstance(done, Slice):
+            policies = [failed.policy for failed in done.outcome.failed]
+            if "stop" in policies or policies.count("send") > errors_allowed():
+                done = "the run stops among them"
+                break
+            self._handed_over.update(done.handed_over)
+            yield done.outcome
+            if done.following is None:
                 return
-            done = "the run stops among them"
-        for outcome in self._interpreting.of_batch(batch, errors_allowed):
+            start += done.outcome.read
+            done = attempted(done.following)
+        for outcome in self._interpreting.of_batch(batch, errors_allowed, start):
             self._handed_over[done] += outcome.read
             yield outcome

@@ -7,6 +7,7 @@ records the interpreter would have come this far, and only for those does a fail
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import partial
+from itertools import count
 from typing import Any
 
 from msgspec.structs import replace
@@ -185,16 +186,12 @@ class Evaluator:
     def items(self, expr: ex.Expr) -> tuple[Series, Values]:
         """Every item of each live record's list, with that record's position. A record's stay in order."""
         # Items are adopted below, so a conversion that does only that is passed over for lists.
-        only_adopts = isinstance(expr, ex.Convert) and (expr.type.item or ANY).kind in (
-            "any",
-            "record",
-            "list",
-        )
-        lists = self.value(expr.operand) if isinstance(expr, ex.Convert) and only_adopts else self.value(expr)
-        if only_adopts and (
-            (expr.type.item or ANY) != ANY or any(part.kind not in ("list", "null") for part in lists)
-        ):
-            lists = self._interpreted(expr, None, [lists])
+        if isinstance(expr, ex.Convert) and (expr.type.item or ANY) == ANY:
+            lists = self.value(expr.operand)
+            if any(part.kind not in ("list", "null") for part in lists):
+                lists = self._interpreted(expr, None, [lists])
+        else:
+            lists = self.value(expr)
         owners, items = [self.rows.origins.clear()], [NULL]
         for part in lists:
             if part.kind == "list":
@@ -227,7 +224,7 @@ class Evaluator:
 
 def _exact(expr: ex.Expr, expressions: Expressions, run: Run) -> Callable[..., Any]:
     """The interpreter's own closure for one node, as a function of the values of its operands."""
-    slots = iter(range(1 << 62))
+    slots = count()
 
     def local(operand: ex.Expr) -> ex.Expr:
         return ex.Local(operand.type, operand.span, next(slots))
@@ -239,7 +236,7 @@ def _exact(expr: ex.Expr, expressions: Expressions, run: Run) -> Callable[..., A
         elif name in ("arguments", "items", "values"):
             changes[name] = tuple(map(local, part))
     evaluate = expressions.compile(replace(expr, **changes))
-    return lambda *values: evaluate(Frame({}, {}, run, values, []))  # type: ignore[arg-type]
+    return lambda *values: evaluate(Frame({}, {}, run, dict(enumerate(values)), []))
 
 
 _EVALUATORS: dict[type, Callable[[Evaluator, Any], Values]] = {

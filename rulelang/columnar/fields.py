@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from functools import cache
+from operator import is_
 from typing import Any
 
 from polars import Series
@@ -10,8 +11,8 @@ from rulelang.columnar.by_value import by_value
 from rulelang.columnar.expressions import Evaluator
 from rulelang.columnar.python_values import member
 from rulelang.columnar.rows import Rows, Side
-from rulelang.columnar.series import any_of, present
-from rulelang.columnar.vectors import NULL, Values, choose
+from rulelang.columnar.series import any_of, present, spread
+from rulelang.columnar.vectors import NULL, Values, choose, is_constant
 from rulelang.values import paths
 from rulelang.values.paths import Path, Record
 
@@ -40,10 +41,16 @@ def _rework(
         change(record, *values[len(names) :])
         return record
 
-    for side in sides:
-        records = at.checked(by_value(reworked, [*(rows[side, name] for name in names), *more], at.live))
-        for name in names:
-            rows[side, name] = at.checked(member(records, name, raw=side == "out"))
+    before = {side: [rows[side, name] for name in names] for side in sides}
+    after: list[Values] = []
+    for side, values in before.items():
+        # The two sides are mostly one, and stay so unless a value is written otherwise than it is seen.
+        is_same = after and all(map(is_, values, before[sides[0]]))
+        if not is_same or any(part.kind == "other" for each in after for part in each):
+            records = at.checked(by_value(reworked, [*values, *more], at.live))
+            after = [at.checked(member(records, name, raw=side == "out")) for name in names]
+        for name, each in zip(names, after, strict=True):
+            rows[side, name] = each
 
 
 def write(at: Evaluator, path: Path, values: Values, sides: Sequence[Side] = SIDES) -> None:
@@ -61,7 +68,7 @@ def write_some(at: Evaluator, path: Path, values: Values, mask: Series) -> None:
     with at.only_for(mask):
         write(at, path, values)
     if not mask.all():
-        rows.key_orders = [*rows.key_orders, *before.key_orders]
+        rows.add_key_orders(before.key_orders)
         for side in SIDES:
             new, old = rows[side, path[0]], before.lazy((side, path[0]))
             rows.changes[side, path[0]] = cache(lambda new=new, old=old: choose(mask, new, old()))
@@ -89,12 +96,16 @@ def move(at: Evaluator, old: Path, new: Path) -> None:
         rows.changes[side, new[0]] = lazy
 
 
+def _for_each(values: Values, size: int) -> Values:
+    """A constant as one value for each record."""
+    return (values[0].changed(lambda data: spread(data, size)),) if is_constant(values) else values
+
+
 def keep(at: Evaluator, moves: Sequence[tuple[Path, Path]]) -> None:
     rows, before = at.rows, at.rows.copy()
     rows.forget_fields()
-    _reorder(rows, dict.clear)
+    rows.key_orders = [dict.fromkeys(new[0] for _, new in moves)] if rows.key_orders else []
     for old, new in moves:
-        _reorder(rows, lambda order, name=new[0]: order.setdefault(name))  # type: ignore[misc]
         for side in SIDES:
             if len(old) == len(new) == 1:
                 rows.changes[side, new[0]] = before.lazy((side, old[0]))
@@ -102,5 +113,5 @@ def keep(at: Evaluator, moves: Sequence[tuple[Path, Path]]) -> None:
             values = before[side, old[0]]
             for name in old[1:]:
                 at.give_up(any_of(present(part.data) for part in values if part.kind == "other"))
-                values = at.checked(member(values, name, raw=side == "out"))
+                values = at.checked(member(_for_each(values, len(rows)), name, raw=side == "out"))
             write(at, new, values, [side])

@@ -17,18 +17,19 @@ _MOST_LIFTED_OPTIONS = 8
 def _shape(expr: ex.Expr, shape: list[Hashable], literals: list[ex.Const]) -> None:
     """Add to `shape` all that decides what the expression means, but for its `literals`."""
     kind = type(expr)
-    if kind is ex.Const:
-        assert isinstance(expr, ex.Const)
+    if isinstance(expr, ex.Const):
         shape.append(expr.value if type(expr.value) is Pattern else None)
         literals.append(expr)
     elif isinstance(expr, ex.Call):
         shape.append((expr.function, len(expr.arguments), expr.ignoring_case))
-        if expr.function.name == "shift":
-            shape.append(expr.arguments[-1].value)  # type: ignore[attr-defined]
+        if expr.function.name == "shift" and isinstance(unit := expr.arguments[-1], ex.Const):
+            shape.append(unit.value)
         for argument in expr.arguments:
             _shape(argument, shape, literals)
-    elif kind in (ex.Field, ex.Param, ex.Local):
-        shape.append((kind, expr.slot if isinstance(expr, ex.Local) else expr.name))  # type: ignore[attr-defined]
+    elif isinstance(expr, ex.Local):
+        shape.append((kind, expr.slot))
+    elif isinstance(expr, ex.Field | ex.Param):
+        shape.append((kind, expr.name))
     elif kind in (ex.Loop, ex.Steps) or (
         isinstance(expr, ex.OneOf) and len(expr.constants) > _MOST_LIFTED_OPTIONS
     ):

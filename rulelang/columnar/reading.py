@@ -9,7 +9,7 @@ from polars import Series
 
 from rulelang.columnar import clocks, decimals
 from rulelang.columnar.regexes import escaped
-from rulelang.columnar.series import compute, filled, only, present, true
+from rulelang.columnar.series import compute, filled, greatest, only, present, true
 from rulelang.columnar.vectors import Vector, whole
 from rulelang.values.convert import BOOLEANS
 from rulelang.values.moments import FIRST_MILLISECONDS
@@ -100,7 +100,7 @@ def _iso(text: Series, zone: str) -> Series:
     microseconds = _first_of(
         text.str.slice(0, 19), [partial(_clock, format=f"%Y-%m-%d{t}%H:%M:%S") for t in "T "]
     )
-    if text.str.len_bytes().max() <= 20:  # type: ignore[operator]
+    if greatest(text.str.len_bytes()) <= len("2026-03-05T10:00:00Z"):
         return microseconds
     rest = pl.lit(text).str.slice(19)
     has_offset = rest.str.contains(":", literal=True)
@@ -125,11 +125,14 @@ def _moment_spellings(settings: Settings) -> Iterator[Spelling]:
     yield partial(_iso, zone=_ZONE)
     yield lambda text: _from_epoch(decimals.from_plain(_having(text, "[1-9][0-9]{0,13}")))
     if settings.timezone:
-        yield lambda text: clocks.from_wall_clock(_iso(text, ""), settings).data
-        for format in [
-            f"{day} {clock}" for day in _date_formats(settings) for clock in ("%H:%M", "%H:%M:%S")
-        ]:
-            yield lambda text, format=format: formatted(text, format, "moment", settings).data  # type: ignore[misc,union-attr]
+        yield partial(_in_zone, partial(_iso, zone=""), settings)
+        formats = [f"{day} {clock}" for day in _date_formats(settings) for clock in ("%H:%M", "%H:%M:%S")]
+        for spelling in filter(None, map(_by_format, formats)):
+            yield partial(_in_zone, spelling, settings)
+
+
+def _in_zone(spelling: Spelling, settings: Settings, text: Series) -> Series:
+    return clocks.from_wall_clock(spelling(text), settings).data
 
 
 def formatted(text: Series, format: str, kind: str, settings: Settings) -> Vector | None:

@@ -104,6 +104,16 @@ class _Translation:
 
 
 @lru_cache(maxsize=2_000)
+def is_small_enough(source: str) -> bool:
+    """For Polars to compile."""
+    try:
+        pl.Series([""]).str.contains(source)
+    except pl.exceptions.PolarsError:
+        return False
+    return True
+
+
+@lru_cache(maxsize=2_000)
 def translated(pattern: Pattern, captures: bool = False) -> Translated | None:
     """None for a pattern outside the subset. With `captures`, groups keep their numbers."""
     tree = None if _is_beyond(pattern.source) else pattern.structure()
@@ -113,8 +123,9 @@ def translated(pattern: Pattern, captures: bool = False) -> Translated | None:
     try:
         source = translation.sequence(tree)
         source = f"(?i:{source})" if translation.flags & re.IGNORECASE else f"(?:{source})"
-        pl.Series([""]).str.contains(source)  # Polars has a limit of size
-    except (_Beyond, RecursionError, pl.exceptions.PolarsError):
+    except (_Beyond, RecursionError):
+        return None
+    if not is_small_enough(source):
         return None
     is_literal = all(str(operation) == "LITERAL" for operation, _ in tree) and not translation.needs_ascii
     literal = "".join(chr(code) for _, code in tree) if is_literal else None

@@ -1,6 +1,6 @@
 """Records on their way through the rules, as columns that are gathered only when something looks."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cache, partial
 from typing import Literal
 
@@ -9,6 +9,7 @@ from polars import Series
 
 from rulelang.columnar.python_values import constant
 from rulelang.columnar.series import INDEX, counting, gathered, joined, one, spread, where
+from rulelang.columnar.sources.base import Unsupported
 from rulelang.columnar.vectors import NULL, Values, concatenated, take
 from rulelang.values.paths import Record
 
@@ -21,6 +22,8 @@ Lookup = Callable[[Key], Values]
 
 # A local that no program has: the name of a delivered record's port.
 PORT = -1
+
+_MOST_KEY_ORDERS = 1_000
 
 
 class Rows:
@@ -37,7 +40,7 @@ class Rows:
         self._entry = entry
         self._is_whole_batch = is_whole_batch
         self._rest: Lookup | None = None  # fields that are not in `changes`; None while they are the input's
-        self._gathered: dict[Key, Values] = {}
+        self._gathered: dict[int, Values] = {}  # by identity, as a field's two sides are often one
 
     def __len__(self) -> int:
         return len(self.origins)
@@ -47,10 +50,10 @@ class Rows:
             return change()
         if self._rest:
             return self._rest(key)
-        if key not in self._gathered:
-            values = self._entry(key)
-            self._gathered[key] = values if self._is_whole_batch else take(values, self.origins)
-        return self._gathered[key]
+        values = self._entry(key)
+        if id(values) not in self._gathered:
+            self._gathered[id(values)] = values if self._is_whole_batch else take(values, self.origins)
+        return self._gathered[id(values)]
 
     def __setitem__(self, key: Key, values: Values) -> None:
         self.changes[key] = lambda: values
@@ -61,6 +64,11 @@ class Rows:
     def lazy(self, key: Key) -> Lazy:
         """The values as they are now, whatever is written later."""
         return self.changes.get(key) or partial(self.copy().__getitem__, key)
+
+    def add_key_orders(self, orders: Iterable[Record]) -> None:
+        self.key_orders = list({tuple(order): order for order in (*self.key_orders, *orders)}.values())
+        if len(self.key_orders) > _MOST_KEY_ORDERS:  # each field that only some records get doubles them
+            raise Unsupported("the records differ in their fields, and a spawn matches those")
 
     def forget_fields(self) -> None:
         self.changes = {key: lazy for key, lazy in self.changes.items() if isinstance(key, int)}
@@ -119,7 +127,7 @@ def rejoined(ways: Sequence[Rows]) -> Rows:
                 for way in ways
             )
         )
-    rows.key_orders = list({tuple(order): order for way in ways for order in way.key_orders}.values())
+    rows.add_key_orders(order for way in ways for order in way.key_orders)
     return rows
 
 

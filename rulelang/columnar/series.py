@@ -4,7 +4,7 @@ import io
 from collections.abc import Iterable
 from functools import cache, reduce
 from operator import or_
-from typing import Any
+from typing import Any, cast
 
 import polars as pl
 from polars import Series
@@ -44,6 +44,15 @@ def present(series: Series) -> Series:
 def true(series: Series) -> Series:
     """A boolean series as a mask: null is false."""
     return series.eq_missing(TRUE) if series.null_count() else series
+
+
+def extremes(numbers: Series) -> tuple[int, int]:
+    """The least and the greatest of whole numbers; zeros if there are none."""
+    return cast(int, numbers.min() or 0), greatest(numbers)
+
+
+def greatest(numbers: Series) -> int:
+    return cast(int, numbers.max() or 0)
 
 
 def any_of(masks: Iterable[Series]) -> Series:

@@ -1,5 +1,6 @@
 """`split` on columns."""
 
+from collections.abc import Callable
 from typing import Any
 
 import polars as pl
@@ -11,13 +12,15 @@ from rulelang.columnar.by_value import by_value
 from rulelang.columnar.expressions import Evaluator
 from rulelang.columnar.kernels.text import for_pattern
 from rulelang.columnar.python_values import member
-from rulelang.columnar.regexes import as_pattern, translated
+from rulelang.columnar.regexes import as_pattern, is_small_enough, translated
 from rulelang.columnar.series import TRUE, compute, counting, present
 from rulelang.columnar.vectors import NULL, Objects, Values, Vector, choose
 from rulelang.interpreter.frame import Frame, Run
 from rulelang.interpreter.split import compile_split
 from rulelang.program import statements as st
 from rulelang.values.patterns import Pattern
+
+_MOST_CUTS = 20
 
 
 def run_split(at: Evaluator, split: st.Split) -> None:
@@ -42,7 +45,7 @@ def run_split(at: Evaluator, split: st.Split) -> None:
         fields.write(at, path, values)
 
 
-def _exact(split: st.Split, at: Evaluator) -> Any:
+def _exact(split: st.Split, at: Evaluator) -> Callable[[str | None], dict[str, Any]]:
     """The interpreter's own split, giving a record of the pieces by their number."""
     count = len(split.targets)
     numbered = replace(
@@ -94,6 +97,11 @@ def _groups(split: st.Split, text: Vector) -> _Found | None:
     return data, pieces, present(min(pieces, key=Series.null_count)), None
 
 
+def _in_pieces(separator: str, count: int) -> str:
+    """Each lazy piece ends at the first separator, since all that follows it is optional."""
+    return r"\A" + f"((?s:.*?))(?:{separator}" * (count - 1) + "((?s:.*))" + ")?" * (count - 1) + r"\z"
+
+
 def _pieces(split: st.Split, text: Vector) -> _Found | None:
     count, pattern = len(split.targets), as_pattern(split.separator)
     if pattern is None or pattern.can_be_empty or pattern.looks_around:
@@ -106,14 +114,8 @@ def _pieces(split: st.Split, text: Vector) -> _Found | None:
         pieces = [data]
     elif literal:
         pieces = data.str.splitn(literal, count).struct.unnest().get_columns()
-    elif count <= 20:
-        # Each lazy piece ends at the first separator, since all that follows it is optional.
-        whole = (
-            "".join(f"((?s:.*?))(?:{pattern.source}" for _ in range(count - 1))
-            + "((?s:.*))"
-            + ")?" * (count - 1)
-        )
-        pieces = data.str.extract_groups(rf"\A{whole}\z").struct.unnest().get_columns()
+    elif count <= _MOST_CUTS and is_small_enough(whole := _in_pieces(pattern.source, count)):
+        pieces = data.str.extract_groups(whole).struct.unnest().get_columns()
     else:
         return None
     return data, pieces, present(pieces[-1]), extra

@@ -104,7 +104,9 @@ class Statements:
         rows, chooser = at.rows, self._chooser(case)
         pairs, _ = chooser.holding(self._work, rows)
         by_path: dict[Path, list[tuple[pl.DataFrame, Values]]] = {case.target: []}
+        key_orders = []  # arms may write the same new fields in different orders
         for own, _, writes, values in chooser.written(self._work, rows, pairs):
+            key_orders += [order | dict.fromkeys(w.path[0] for w in writes) for order in rows.key_orders]
             for write, value in zip(writes, values, strict=True):
                 by_path.setdefault(write.path, []).append((own, value))
         # With `with` fields inside one record, the order of each arm's own writes shows.
@@ -115,19 +117,24 @@ class Statements:
         ):
             at.give_up(TRUE)
         for path, parts in by_path.items():
-            written = pl.concat([own for own, _ in parts] or [pairs], rechunk=True)
-            value = (
-                concatenated([value for _, value in parts], [len(own) for own, _ in parts]) if parts else NULL
-            )
-            if case.choice.every:
-                written = written.with_row_index().sort("row", "arm")
-                if path == case.target:
-                    fields.write(at, path, lists_of(written["row"], take(value, written["index"]), len(rows)))
-                    continue
-                written = written.unique("row", keep="last")
-                value = take(value, written["index"])
-            positions = placed(written["row"], counting(0, len(written)), len(rows))
-            fields.write_some(
-                at, path, take(value, positions), TRUE if path == case.target else present(positions)
-            )
+            _write_case_field(at, case, path, parts or [(pairs, NULL)])
+        rows.add_key_orders(key_orders)
         return rows
+
+
+def _write_case_field(
+    at: Evaluator, case: st.Case, path: Path, parts: list[tuple[pl.DataFrame, Values]]
+) -> None:
+    """`parts` has the pairs and the values of each group of arms that writes this field."""
+    size = len(at.rows)
+    written = pl.concat([own for own, _ in parts], rechunk=True)
+    value = concatenated([value for _, value in parts], [len(own) for own, _ in parts])
+    if case.choice.every:
+        written = written.with_row_index().sort("row", "arm")
+        if path == case.target:
+            fields.write(at, path, lists_of(written["row"], take(value, written["index"]), size))
+            return
+        written = written.unique("row", keep="last")
+        value = take(value, written["index"])
+    positions = placed(written["row"], counting(0, len(written)), size)
+    fields.write_some(at, path, take(value, positions), TRUE if path == case.target else present(positions))

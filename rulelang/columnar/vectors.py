@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 import polars as pl
 from polars import Series
 
-from rulelang.columnar.series import INDEX, any_of, gathered, joined, null_of, one, present, spread
+from rulelang.columnar.series import INDEX, any_of, extremes, gathered, joined, null_of, one, present, spread
 from rulelang.values.settings import Settings
 
 LARGEST = 10**38 - 1
@@ -90,7 +90,7 @@ class Vector:
 
     def largest(self) -> int:
         """How far from zero the numbers' `data` really goes."""
-        self.bound = max(abs(int(end or 0)) for end in (self.data.min(), self.data.max()))  # type: ignore[arg-type]
+        self.bound = max(map(abs, extremes(self.data)))
         return self.bound
 
     def fits(self, limit: int) -> bool:

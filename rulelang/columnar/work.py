@@ -9,7 +9,7 @@ import polars as pl
 from polars import Series
 
 from rulelang.columnar.series import INDEX, gathered, mask_of, spread
-from rulelang.columnar.sources import Source
+from rulelang.columnar.sources.base import Source, Unsupported
 from rulelang.interpreter.frame import Tally
 from rulelang.program.statements import Program
 
@@ -19,10 +19,11 @@ MOST_ROWS = 600_000
 _Plan = TypeVar("_Plan")
 
 
-class TooMany(Exception):
+class TooMany(Unsupported):
     """The records fan out too far: fewer of them must be taken at a time."""
 
     def __init__(self, times: float) -> None:
+        super().__init__("one record fans out too far")
         self.times = times
 
 
@@ -80,14 +81,12 @@ class Work:
         def add(tally: Tally, easy: Series | None) -> None:
             counts = getattr(tally, counter)
             if not columns:
-                counts.update(
-                    {key(): count} if (count := len(origins) if easy is None else int(easy.sum())) else {}
-                )
+                if count := len(origins) if easy is None else int(easy.sum()):
+                    counts[key()] += count
                 return
             frame = pl.DataFrame({str(n): spread(column, len(origins)) for n, column in enumerate(columns)})
-            for *values, count in (
-                (frame if easy is None else frame.filter(easy)).group_by(frame.columns).len().iter_rows()
-            ):
+            frame = frame if easy is None else frame.filter(easy)
+            for *values, count in frame.group_by(frame.columns).len().iter_rows():
                 counts[key(*values)] += count
 
         if len(origins):

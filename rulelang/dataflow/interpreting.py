@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Mapping
 from datetime import datetime
+from itertools import islice
 from typing import Any
 
 from rulelang.dataflow.feed import Feed
@@ -40,11 +41,17 @@ class Interpreting:
         for batch in self.feed.batches():
             yield from self.of_batch(batch, errors_allowed)
 
-    def of_batch(self, batch: Batch, errors_allowed: Callable[[], float]) -> Iterator[Outcome]:
+    def of_batch(
+        self, batch: Batch, errors_allowed: Callable[[], float], start: int = 0
+    ) -> Iterator[Outcome]:
         """An outcome ends with a record that stops the run, so none holds a record from after it."""
-        outcome, size = Outcome(batch), 0
+        outcome, size, records = Outcome(batch, start), 0, self.feed.records(batch)
+        holders = self.unseen_holders()
+        for record in islice(records, start):  # already run, but a batch's keys are noted all at once
+            if self.feed.columns is None and not isinstance(record, BadRecord):
+                note_keys(outcome, record, holders)
         take, allowed = self.taker(outcome), errors_allowed()
-        for position, record in enumerate(self.feed.records(batch)):
+        for position, record in enumerate(records, start):
             written = take(position, record)
             size += written or 1
             if written is None:
@@ -71,11 +78,8 @@ class Interpreting:
         """A function that adds one record to the outcome, and says how many came out; None if it failed."""
         run = Run(self.now, self.params, self.feed.input.cells, self.feed.typed)
         run.tally = outcome.tally
-        deliveries, outlets, policy = (
-            self.interpreter.deliveries,
-            self.outlets,
-            self.interpreter.program.policy,
-        )
+        deliveries, outlets = self.interpreter.deliveries, self.outlets
+        policy = self.interpreter.program.policy
         has_own_keys = self.feed.columns is None
         holders = self.unseen_holders()
 
@@ -95,9 +99,8 @@ class Interpreting:
                 failed = Failed(position, record, _bare(fault), None, policy)
             else:
                 for port, row in rows:
-                    piece = outcome.pieces.get(outlets[port]) or outcome.pieces.setdefault(
-                        outlets[port], Piece()
-                    )
+                    if (piece := outcome.pieces.get(outlets[port])) is None:
+                        piece = outcome.pieces[outlets[port]] = Piece()
                     piece.rows.append(row)
                     piece.positions.append(position)
                     outcome.ports[port] += 1

@@ -36,6 +36,7 @@ class Outlet:
         typed: bool,
     ) -> None:
         self.ports = ports
+        self.kind = kind
         self.with_port = len(ports) > 1
         self.shapes = shapes
         self.names = {port: shapes.names(port) for port in ports} if shapes.inputs_known else None

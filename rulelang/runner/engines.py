@@ -10,6 +10,8 @@ Engine = Literal["auto", "interpreter", "columnar"]
 # Below these, loading Polars takes longer than the interpreter does.
 LEAST_BYTES = 2 << 20
 LEAST_ROWS = 10_000
+# Below this, a file among many is not worth the start of a batch.
+LEAST_FILE_BYTES = 32 << 10
 
 # How many bytes of text a byte of each format is worth. Other formats are read one record at a time.
 _DENSITY = {"csv": 1, "tsv": 1, "jsonl": 1, "lines": 1, "parquet": 5}
@@ -27,7 +29,7 @@ class EngineUse(Struct):
 
 
 def choose_engine(engine: Engine, name: str, format: str, size: int | None, is_compressed: bool) -> EngineUse:
-    """`size` is that of all the run's inputs, or None for a pipe."""
+    """`size` is None for a pipe. Files that share the cost of loading Polars give the sum of theirs."""
     if format not in _DENSITY and engine != "interpreter":
         is_columnar, why = False, f"{format} is read one record at a time"
     elif engine != "auto":

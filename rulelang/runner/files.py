@@ -14,7 +14,7 @@ from rulelang.dataflow.shapes import Shapes
 from rulelang.formats.common.base import HeaderOnly, Shape, Writer
 from rulelang.formats.common.streams import Stream
 from rulelang.loaded import Loaded
-from rulelang.runner.engines import Engine, EngineUse, choose_engine
+from rulelang.runner.engines import LEAST_FILE_BYTES, Engine, EngineUse, choose_engine
 from rulelang.runner.errors import ErrorSink, ErrorsOutlet
 from rulelang.runner.inputs import InputFile
 from rulelang.runner.running import Running
@@ -125,11 +125,12 @@ class FileRun:
             stream.size if stream else os.path.getsize(file.path)
             for (stream, _), file in zip(opened, job.inputs, strict=True)
         ]
-        total = None if None in sizes else sum(size or 0 for size in sizes)
+        total = None if None in sizes else sum(filter(None, sizes))
+        shared = sum(size for size in sizes if size and size >= LEAST_FILE_BYTES)
         done = 0
         for file, (kept, feed), size in zip(job.inputs, opened, sizes, strict=True):
             stream, feed = (kept, feed) if kept else file.feed(self._loaded.program, job.targets.format)
-            known = None if size is None else sum(size or 0 for size in sizes)
+            known = shared if size and size >= LEAST_FILE_BYTES else size
             self.engines.append(
                 choose_engine(job.engine, feed.name, file.format.name, known, bool(file.compression))
             )

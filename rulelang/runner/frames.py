@@ -4,14 +4,19 @@ A column that no statement wrote travels through the run as row positions, and i
 the caller's own table. So it keeps its type, even one that Arrow has no name for.
 """
 
+import re
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from datetime import datetime
 from decimal import Decimal
 from typing import Any
 
 import pyarrow as pa
 
-from rulelang.formats.common.arrow import ArrowBatch, ArrowInput, ArrowWriter
+from rulelang.formats.common.arrow import ArrowBatch, ArrowWriter
+from rulelang.formats.common.arrow_types import rule_type, without_views
+from rulelang.formats.common.arrow_values import python_values
 from rulelang.formats.common.base import Batch, Input, RecordBatch, Shape
 from rulelang.formats.common.header import refuse_repeats
 from rulelang.values.numbers import DIVISION_PLACES, tidy
@@ -21,6 +26,7 @@ from rulelang.values.types import Type
 NAME = "<data>"
 
 _BATCH_ROWS = 65_536
+_is_beyond_arrow = re.compile("Object|Int128").search  # among the names of Polars' types, at any depth
 
 
 class _Positions:
@@ -45,41 +51,50 @@ class _ObjectBatch(_Positions, RecordBatch):
 
 
 class FrameInput(Input):
+    """Each column is read through Arrow if Arrow can hold it, whatever the other columns are."""
+
     def __init__(self, frame: "Frame") -> None:
         refuse_repeats(NAME, frame.names)
         self.frame = frame
         self.columns = tuple(frame.names)
         self.native_types = dict.fromkeys(frame.names, pa.int64())
-        self._arrow: ArrowInput | None = None
-        try:
-            table = frame.arrow()
-        except (pa.ArrowException, OverflowError, UnicodeError):  # a column of mixed Python objects
-            return
-        self._arrow = ArrowInput(NAME, table.schema, table.to_batches(_BATCH_ROWS))
-        self.types = self._arrow.types
+        self._arrow: dict[str, Any] = {}
+        for name in frame.names:
+            with suppress(pa.ArrowException, TypeError, OverflowError, UnicodeError):
+                if (column := frame.arrow(name)) is not None:
+                    self._arrow[name] = _without_views(column)
+        self.types = {name: rule_type(column.type) for name, column in self._arrow.items()}
 
     @property
     def is_arrow(self) -> bool:
-        return self._arrow is not None
+        return 0 < len(self._arrow) == len(self.frame.names)
 
     def batches(self, names: Sequence[str]) -> Iterator[Batch]:
-        start = 0
-        for batch, size in self._table_batches(names) if self._arrow else self._object_batches(names):
+        for start in range(0, len(self.frame.data), _BATCH_ROWS):
+            batch: _TableBatch | _ObjectBatch
+            if self.is_arrow:
+                columns = [column.slice(start, _BATCH_ROWS) for column in self._arrow.values()]
+                batch = _TableBatch(NAME, pa.table(columns, names=list(names)))
+            else:
+                batch = _ObjectBatch(self._records(names, start))
             batch.names, batch.start = names, start
-            start += size
             yield batch
 
-    def _table_batches(self, names: Sequence[str]) -> Iterator[tuple[Any, int]]:
-        assert self._arrow is not None
-        for batch in self._arrow.batches(names):
-            assert isinstance(batch, ArrowBatch)
-            yield _TableBatch(NAME, batch.table), len(batch.table)
+    def _records(self, names: Sequence[str], start: int) -> list[Record]:
+        count = min(_BATCH_ROWS, len(self.frame.data) - start)
+        columns = [
+            python_values(self._arrow[name].slice(start, count))
+            if name in self._arrow
+            else self.frame.values(name, start, count)
+            for name in self.frame.names
+        ]
+        rows = zip(*columns, strict=True) if columns else [()] * count
+        return [dict(zip(names, row, strict=True)) for row in rows]
 
-    def _object_batches(self, names: Sequence[str]) -> Iterator[tuple[Any, int]]:
-        for start in range(0, len(self.frame.data), _BATCH_ROWS):
-            columns = [self.frame.values(name, start, _BATCH_ROWS) for name in self.frame.names]
-            records: list[Record] = [dict(zip(names, row, strict=True)) for row in zip(*columns, strict=True)]
-            yield _ObjectBatch(records), len(records)
+
+def _without_views(column: Any) -> Any:
+    plain = without_views(column.type)
+    return column if plain == column.type else column.cast(plain)
 
 
 class FrameWriter(ArrowWriter):
@@ -103,7 +118,8 @@ class Frame(ABC):
         self.names: list[str] = list(data.column_names if hasattr(data, "column_names") else data.columns)
 
     @abstractmethod
-    def arrow(self) -> Any: ...
+    def arrow(self, name: str) -> Any:
+        """A column as Arrow's. None, or Arrow's error, if its values would change on the way."""
 
     @abstractmethod
     def values(self, name: str, start: int, count: int) -> list[Any]: ...
@@ -122,19 +138,18 @@ class Frame(ABC):
 
 
 class _Arrow(Frame):
-    def arrow(self) -> Any:
-        return pa.table(self.data)
+    def arrow(self, name: str) -> Any:
+        return self.data[name]
 
     def values(self, name: str, start: int, count: int) -> list[Any]:
         return list(self.data[name].slice(start, count).to_pylist())
 
     def made_of(self, columns: dict[str, tuple[str | None, Any]]) -> Any:
-        from rulelang.formats.common.arrow_types import without_views
-
         def taken(column: Any, positions: Any) -> Any:
-            return column.cast(without_views(column.type)).take(positions).cast(column.type)
+            own = _without_views(column).take(positions)
+            return own if own.type == column.type else own.cast(column.type)
 
-        whole = self.arrow()
+        whole = pa.table(self.data)
         table = pa.table(
             {h: own if name is None else taken(whole[name], own) for h, (name, own) in columns.items()}
         )
@@ -146,10 +161,9 @@ class _Arrow(Frame):
 
 
 class _Polars(Frame):
-    def arrow(self) -> Any:
-        if any(str(dtype) in ("Object", "Int128", "UInt128") for dtype in self.data.dtypes):
-            raise pa.ArrowTypeError
-        return self.data.to_arrow()
+    def arrow(self, name: str) -> Any:
+        column = self.data[name]
+        return None if _is_beyond_arrow(str(column.dtype)) else column.to_frame().to_arrow().column(0)
 
     def values(self, name: str, start: int, count: int) -> list[Any]:
         return list(self.data[name].slice(start, count).to_list())
@@ -162,9 +176,10 @@ class _Polars(Frame):
             for h, (_, own) in columns.items()
         }
         made = frame(pa.table(arrays))
+        # Without their names, since Polars would take one such as `*` for a pattern.
         return frame(
             {
-                h: made[h] if name is None else self.data[name].gather(made[h])
+                h: made[h] if name is None else self.data[name].alias("").gather(made[h].alias(""))
                 for h, (name, _) in columns.items()
             }
         )
@@ -178,14 +193,17 @@ class _Pandas(Frame):
         self._labels = {str(label): label for label in data.columns}
         super().__init__(data.set_axis([str(label) for label in data.columns], axis="columns"))
 
-    def arrow(self) -> Any:
-        # From Python's dicts, Arrow would give every record the keys of all, and floats for whole numbers.
-        for name in self.names:
-            if self.data[name].dtype == object:
-                kinds = set(map(type, self.data[name].dropna()))
-                if len(kinds) > 1 or kinds & {dict, list, Decimal}:
-                    raise pa.ArrowTypeError
-        return pa.table({name: pa.array(self.data[name], from_pandas=True) for name in self.names})
+    def arrow(self, name: str) -> Any:
+        column = self.data[name]
+        if column.dtype == object:
+            # Arrow would give every dict the keys of all, and floats for whole numbers.
+            # It would also give all timestamps the zone of the first.
+            kinds = set(map(type, column.dropna()))
+            if len(kinds) > 1 or any(
+                issubclass(kind, dict | list | tuple | Decimal | datetime) for kind in kinds
+            ):
+                return None
+        return pa.array(column, from_pandas=True)
 
     def values(self, name: str, start: int, count: int) -> list[Any]:
         column = self.data[name].iloc[start : start + count]

@@ -49,7 +49,8 @@ FORMS = {
         (if m == 0 then 0 else {number} / m) ; round({number}, {number}) ; number(r.x)""",
     "text": """lower({text}) ; upper({text}) ; trim({text}) ; concat({any}, {text}) ; text({any}) ; text(r.y)
         substring({text}, {small}) ; substring({text}, {small}, 2) ; replace({text}, {regex}, {text})
-        replace({text}, {regex}, "$1") ; replace({text}, "a", "") ; pad_left({text}, 4, "0") ; sha256({text})
+        replace({text}, {regex}, "$1") ; replace({text}, "a", {text})
+        replace({text}, "-", "") ; pad_left({text}, 4, "0") ; sha256({text})
         pad_right({text}, 3, "é") ; find({text}, {regex}) ; join({list}, "+") ; fixed({number}, {small})
         format_time({time}, "%d.%m.%Y %H:%M") ; format_time({time}, "%a %j")""",
     "boolean": """({any} == {any}) ; ({text} != {text} ignoring case) ; ({number} == {number})
@@ -166,11 +167,20 @@ class Programs:
             "rename x to z set x = z",
             "drop x set x = 1",
             "rename r.x to r.k",
+            "set r = { x: 2, y: 'c', deep: { z: 1 } }",
+            "set n = 1.50 set t = 'a-1' set l = [1, 'a']",
         ]
-        return self.pick([*forms, kept, f"{kept}, r.y as w, n as s.n"])
+        nested = f"{kept}, r.y as w, n as s.n"
+        return self.pick([*forms, kept, nested, f"{self.pick(forms)} {nested}"])
 
     def extras(self):
-        return self.maybe(f"with e = {self['text']}", f"with x = {self['number']}", 'with e = "k", r.e = 1')
+        return self.maybe(
+            f"with e = {self['text']}",
+            f"with x = {self['number']}",
+            'with e = "k", r.e = 1',
+            "with fa = 1, fb = n",
+            "with fb = 2, fa = m",
+        )
 
     def case(self):
         kind, every = self.pick(["text", "number", "moment"]), self.maybe("", "all")

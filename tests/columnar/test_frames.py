@@ -86,6 +86,45 @@ def test_python_objects_in_pandas_stay_as_they_are(engine):
     assert output["b"].tolist() == [2, 2, None]
 
 
+@each_engine
+def test_a_column_is_read_the_same_beside_one_of_python_objects(engine):
+    frame = pd.DataFrame({"a": pd.Series([0.1], dtype="float32"), "r": [{"x": 1}]})
+    assert rulelang.loads("set b = a * 1").run(frame, engine=engine).ports["output"]["b"][0] == Decimal("0.1")
+
+
+def test_timestamps_with_and_without_a_zone_in_one_column():
+    frame = pd.DataFrame({"at": [datetime(2026, 3, 5, tzinfo=UTC), datetime(2026, 3, 5)]})
+    output = rulelang.loads("set known = at is moment").run(frame).ports["output"]
+    assert output["known"].tolist() == [True, False]
+
+
+ODD_COLUMNS = {
+    "sparse": pd.DataFrame({"v": pd.arrays.SparseArray([1, 0])}),
+    "period": pd.DataFrame({"v": pd.period_range("2026-01", periods=2, freq="M")}),
+    "interval": pd.DataFrame({"v": pd.cut([1, 5], 2)}),
+    "category": pd.DataFrame({"v": pd.Categorical([1.5, None])}),
+    "timedelta": pd.DataFrame({"v": pd.to_timedelta([1, None], "s")}),
+    "complex": pd.DataFrame({"v": [1j, 2]}),
+    "nullable": pd.DataFrame({"v": pd.array([True, None], "boolean")}),
+    "nothing": pd.DataFrame({"v": [None, None]}),
+    "enum": pl.DataFrame({"v": ["a", None], "*": 1, "^.$": 2}, schema_overrides={"v": pl.Enum(["a"])}),
+    "null": pl.DataFrame({"v": [None, None]}),
+    "array": pl.DataFrame({"v": [[1], [2]]}, schema={"v": pl.Array(pl.Int8, 1)}),
+    "wide list": pl.DataFrame({"v": [[1], [2]]}, schema={"v": pl.List(pl.Int128)}),
+    "chunks": pa.table({"v": pa.chunked_array([["a"], [], ["b"]], pa.string()).dictionary_encode()}),
+    "null in a dictionary": pa.table({"v": pa.DictionaryArray.from_arrays([0, 1], ["a", None])}),
+    "batch": pa.record_batch({"v": pa.array(["a", None], pa.string_view())}),
+}
+
+
+@pytest.mark.parametrize("kind", ODD_COLUMNS)
+def test_odd_columns(kind):
+    data, rules = ODD_COLUMNS[kind], rulelang.loads("set t = text(v)")
+    slow, fast = (rules.run(data, engine=engine).ports["output"] for engine in ("interpreter", "columnar"))
+    assert len(fast) == 2 and fast.equals(slow)
+    assert list(map(str, fast["v"])) == list(map(str, data["v"]))
+
+
 def test_a_named_index_is_data():
     frame = pd.DataFrame({"a": [1, 2]}, index=pd.Index(["x", "y"], name="key"))
     output = rulelang.loads("route { when key == 'x' discard }").run(frame).ports["output"]

@@ -1,16 +1,15 @@
 """Which engine runs, and what goes to the interpreter."""
 
 import pytest
+from polars.exceptions import ComputeError, PanicException
 
+from rulelang.columnar import fallback
+from rulelang.columnar.kernels import KERNELS
 from rulelang.runner import engines
 from tests.columnar.compare import handed_over, same_on_both
 
+FORGIVEN = fallback.FORGIVEN
 NUMBERS = "n\n" + "".join(f"{n}\n" for n in range(3_000))
-
-
-@pytest.fixture
-def small_batches(monkeypatch):
-    monkeypatch.setattr("rulelang.formats.common.streams.BLOCK_BYTES", 1_000)
 
 
 def test_auto_goes_by_the_size_of_a_file_and_leaves_a_pipe_alone(rulelang):
@@ -79,6 +78,49 @@ def test_past_the_limit_of_spawned_records(rulelang):
     }
     done = same_on_both(rulelang, "r.rules", "in.jsonl", "--errors", "out/errors.jsonl", files=files)
     assert (done.out.count("\n"), handed_over(done)) == (13, (1, 3))
+
+
+@pytest.mark.parametrize("error", [ComputeError, PanicException, IndexError])
+def test_a_fault_of_the_engine_costs_only_time_and_is_named(rulelang, monkeypatch, error):
+    def broken(*_):
+        raise error("out of order\nsee the backtrace")
+
+    monkeypatch.setitem(KERNELS, "+", broken)
+    monkeypatch.setattr(fallback, "FORGIVEN", FORGIVEN)
+    files = {"r.rules": "set b = a + 1", "in.csv": "a\n1\n2\n"}
+    done = same_on_both(rulelang, "r.rules", "in.csv", files=files)
+    assert done.out == "a,b\n1,2\n2,3\n"
+    assert f"  2: a fault in the columnar engine ({error.__name__}: out of order)\n" in done.err
+
+
+def test_a_batch_of_mostly_hard_records_goes_whole(rulelang):
+    files = {"r.rules": "on error discard  require n < 100", "in.csv": NUMBERS}
+    done = same_on_both(rulelang, "r.rules", "in.csv", files=files)
+    assert "  3,000: r.rules:1, for most records of a batch" in done.err
+
+
+def test_tiny_files_stay_on_the_interpreter_beside_a_large_one(rulelang):
+    large = "n\n" + "1234567\n" * (engines.LEAST_BYTES // 8)
+    files = {"r.rules": "discard", "tiny.csv": "n\n1\n", "large.csv": large}
+    said = rulelang("run", "r.rules", "tiny.csv", "large.csv", "-v", files=files).err
+    assert "tiny.csv: the interpreter ran" in said and "large.csv: the columnar engine ran" in said
+
+
+def test_records_that_fan_out_are_run_and_written_some_at_a_time(rulelang):
+    lines = [f'{{"n":{n},"k{n % 7}":1,"l":{[n] * 100}}}\n' for n in range(100)]
+    files = {"r.rules": "spawn a from each l { sources: remove }", "in.jsonl": "".join(lines)}
+    done = same_on_both(rulelang, "r.rules", "in.jsonl", "--to", "csv", files=files)
+    assert (done.out.count("\n"), handed_over(done)) == (10_001, (0, 100))
+
+    files["r.rules"] = "on error stop  spawn a from each l  require n < 90"
+    done = same_on_both(rulelang, "r.rules", "in.jsonl", files=files)
+    handed, read = handed_over(done)
+    assert done.out.count("\n") == 9_000 and handed < 20 and read == 91
+
+
+def test_records_that_each_have_keys_of_their_own(rulelang):
+    files = {"r.rules": "set n = n + 1", "in.jsonl": "".join(f'{{"n":1,"k{n}":1}}\n' for n in range(5_000))}
+    assert handed_over(same_on_both(rulelang, "r.rules", "in.jsonl", files=files)) == (5_000, 5_000)
 
 
 def test_several_inputs_of_several_formats(rulelang):

@@ -5,9 +5,12 @@ from polars import Series
 
 from rulelang.columnar.encoders.delivered import Delivered
 from rulelang.columnar.regexes import escaped
-from rulelang.columnar.series import as_bytes, compute, only, spread, true
+from rulelang.columnar.series import as_bytes, compute, filled, one, only, spread, true
 from rulelang.columnar.texts import cell_text
 from rulelang.columnar.vectors import Vector
+from rulelang.dataflow.shapes import PORT_FIELD
+from rulelang.formats.common.base import Piece
+from rulelang.formats.common.spool import Spool
 from rulelang.formats.csv import FORMULA_STARTS, SIGNED_NUMBER, CsvWriter
 
 
@@ -27,6 +30,26 @@ def csv_rows(delivered: Delivered, writer: CsvWriter) -> bytes | None:
     quoted = pl.concat_str(pl.lit('"'), cell.str.replace_all('"', '""', literal=True), pl.lit('"'))
     needs_quotes = cell.str.contains(rf'["\r\n{escaped(writer.delimiter)}]|\A\s*\z')
     return as_bytes([compute(pl.when(needs_quotes).then(quoted).otherwise(cell))], quote_style="never")
+
+
+def cell_records(delivered: Delivered) -> Piece | None:
+    """For a CSV file whose header is known only at the end: records that hold the text of their cells."""
+    outlet = delivered.outlet
+    if (
+        not (isinstance(outlet.writer, Spool) and issubclass(outlet.kind, CsvWriter))
+        or delivered.has_port_clash
+    ):
+        return None
+    size, cells = len(delivered.rows), []
+    headings = [PORT_FIELD] * outlet.with_port + list(delivered.all_names)
+    for heading in headings:
+        values = delivered.column(heading)
+        if any(part.kind == "other" for part in values):
+            return None
+        text = filled(cell_text(values, outlet.writer.shape.decimal), one("", pl.String))
+        cells.append(spread(text, size).to_list())
+    records = [dict(zip(headings, row, strict=True)) for row in zip(*cells, strict=True)]
+    return Piece(records, delivered.rows.origins.to_list()) if headings else None
 
 
 def _escaped_formulas(text: Vector) -> Vector:

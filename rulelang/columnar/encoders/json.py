@@ -15,7 +15,9 @@ from rulelang.columnar.texts import json_pieces
 from rulelang.dataflow.shapes import PORT_FIELD
 from rulelang.values.json_text import to_json
 
-_MOST_KEY_ORDERS = 32
+# Each order of keys is written by itself, which must pay.
+_FEW_KEY_ORDERS = 32
+_RECORDS_FOR_AN_ORDER = 50
 
 
 class _TooVaried(Exception):
@@ -61,7 +63,7 @@ def _of_port(delivered: Delivered, port: str, rows: Rows) -> Series:
             if not (line == "{}").any():
                 return _objects(rows, [*start, line.str.strip_prefix("{").str.strip_suffix("}")], added)
     orders, numbers = ([()], None) if delivered.outlet.names else source.key_orders()
-    if len(orders) > _MOST_KEY_ORDERS:
+    if len(orders) > max(_FEW_KEY_ORDERS, len(rows) // _RECORDS_FOR_AN_ORDER):
         raise _TooVaried
     own = rows.origins if numbers is None else gathered(numbers, rows.origins)
     masks = (own == number for number in range(len(orders)))

@@ -2,6 +2,7 @@
 
 from polars import Series
 
+from rulelang.columnar.encoders.csv import cell_records
 from rulelang.columnar.encoders.delivered import Delivered
 from rulelang.columnar.python_values import to_python
 from rulelang.columnar.series import INDEX, gathered
@@ -10,6 +11,8 @@ from rulelang.values.faults import Fault
 
 
 def python_rows(delivered: Delivered) -> Piece:
+    if cells := cell_records(delivered):
+        return cells
     rows, size, names = delivered.rows, len(delivered.rows), list(delivered.all_names.values())
     orders, numbers = delivered.source.key_orders()
     inputs = [dict.fromkeys(order) for order in orders]

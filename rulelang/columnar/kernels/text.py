@@ -9,7 +9,7 @@ from rulelang.columnar import decimals
 from rulelang.columnar.kernels.conversion import written
 from rulelang.columnar.kernels.declaration import Answer, Call, boolean, kernel, small_constant
 from rulelang.columnar.regexes import Translated, as_pattern, escaped, translated
-from rulelang.columnar.series import FALSE, compute, lit, only, present, true
+from rulelang.columnar.series import FALSE, compute, greatest, lit, only, present, true
 from rulelang.columnar.vectors import Vector
 from rulelang.values.patterns import pattern_of
 from rulelang.values.text import composed, folded
@@ -118,7 +118,7 @@ def length(call: Call, value: Vector) -> Vector | None:
 
 def _too_long(data: Series) -> Series:
     lengths = data.str.len_bytes()
-    return true(lengths > _LONGEST) if (lengths.max() or 0) > _LONGEST else FALSE  # type: ignore[operator]
+    return true(lengths > _LONGEST) if greatest(lengths) > _LONGEST else FALSE
 
 
 @kernel("concat")
@@ -148,9 +148,9 @@ def replace(call: Call, text: Vector, old: Vector, by: Vector) -> Vector | None:
     if pattern is None or pattern.can_be_empty:
         return None
     data = for_pattern(text, pattern)
-    return _text(
-        only(data, ~_too_long(data)).str.replace_all(pattern.source, by.value.replace("$", "$$")), text, by
-    )
+    # In a group, as Polars takes both sides literally if the pattern has no punctuation.
+    source, replacement = f"(?:{pattern.source})", by.value.replace("$", "$$")
+    return _text(only(data, ~_too_long(data)).str.replace_all(source, replacement), text, by)
 
 
 def _padding(name: str, pad: Callable[[Series, int, str], Series]) -> None:

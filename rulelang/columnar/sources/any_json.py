@@ -14,16 +14,18 @@ from polars import Series
 
 from rulelang import limits
 from rulelang.columnar.python_values import ENCODER, from_python, lines_of
-from rulelang.columnar.series import INDEX, where
-from rulelang.columnar.sources.base import ODD_RECORD
+from rulelang.columnar.series import INDEX, present, where
+from rulelang.columnar.sources.base import ODD_RECORD, Unsupported
 from rulelang.columnar.sources.json_lines import JsonLinesSource, fields_of, read_line
-from rulelang.columnar.vectors import Values
+from rulelang.columnar.vectors import NULL, Values
 from rulelang.dataflow.feed import ERROR_FIELDS
 from rulelang.formats.common.base import BadRecord
 from rulelang.values.paths import Record
 
 # So few decoded records stay in the processor's cache while they are taken apart, which halves the time.
 _LINES_AT_ONCE = 400
+# More than a batch can hold, so only columns that are nearly empty come to this.
+MOST_CELLS = 1_000_000
 
 _decode = Decoder(float_hook=Raw).decode
 _has_minus_zero = re.compile(rb"-0[\s,\]}]").search
@@ -110,15 +112,19 @@ class AnyJson(JsonLinesSource):
     def _field(self, name: str) -> list[Any]:
         return self._fields.get(name) or [record.get(name) for record in self._decoded_again]
 
-    def seen(self, name: str) -> Values:
+    def out(self, name: str) -> Values:
         if name not in self._values:
-            self._values[name], unfit = from_python(self._field(name), decoded=True)
-            if unfit is not None:
-                self.give_up(where(unfit), f"a number in `{name}` with too many digits")
+            if len(self._values) * self.size > MOST_CELLS:
+                raise Unsupported("the records have too many different fields")
+            self._values[name] = from_python(self._field(name), decoded=True, raw=True)[0]
         return self._values[name]
 
-    def out(self, name: str) -> Values:
-        return self._values.get(name) or from_python(self._field(name), decoded=True, raw=True)[0]
+    def seen(self, name: str) -> Values:
+        values = self.out(name)
+        if values[-1].kind != "other":
+            return values
+        self.give_up(where(present(values[-1].data)), f"a number in `{name}` with too many digits")
+        return values[:-1] or NULL
 
     @cached_property
     def _orders(self) -> tuple[list[tuple[str, ...]], Series | None]:

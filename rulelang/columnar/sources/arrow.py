@@ -1,6 +1,5 @@
 """An Arrow table as columns."""
 
-from functools import cache
 from typing import Any
 
 import polars as pl
@@ -22,13 +21,18 @@ class ArrowSource(Source):
         super().__init__()
         self._batch = batch
         self.names, self.size = batch.table.column_names, len(batch.table)
-        self._column = cache(self._read)
+        self._values: dict[tuple[str, bool], Values] = {}
 
     def out(self, name: str) -> Values:
         return self._column(name, True)
 
     def seen(self, name: str) -> Values:
         return self._column(name, False)
+
+    def _column(self, name: str, raw: bool) -> Values:
+        if (name, raw) not in self._values:
+            self._values[name, raw] = self._read(name, raw)
+        return self._values[name, raw]
 
     def _read(self, name: str, raw: bool) -> Values:
         if name not in self.names:
@@ -43,9 +47,7 @@ class ArrowSource(Source):
             values, unfit = (vector,), None
             if vector.data.null_count() > column.null_count:
                 unfit = Series(column.is_valid()) & ~present(vector.data)
-                if vector.kind == "number" and str(column.type).startswith(
-                    ("double", "float")
-                ):  # NaN is null
+                if column.type == "double":  # NaN is null
                     unfit &= ~true(Series(column).is_nan())
         if unfit is not None:
             self.give_up(where(unfit), f"a value of `{name}` that no column holds exactly")
@@ -63,13 +65,15 @@ class ArrowSource(Source):
 
 def _vector(column: Any, raw: bool) -> Vector | None:
     """None for a type that has to go through Python's values."""
+    from pyarrow import BaseExtensionType
     from pyarrow import types as is_
 
     type = column.type
     if is_.is_dictionary(type):
-        return _vector(column.cast(type.value_type), raw)
+        is_plain = not (type.value_type.num_fields or isinstance(type.value_type, BaseExtensionType))
+        return _vector(column.cast(type.value_type), raw) if is_plain else None
     if is_.is_string(type) or is_.is_large_string(type):
-        return Vector("text", Series(column))
+        return Vector("text", Series(column)) if _is_utf8(column) else None
     if is_.is_boolean(type):
         return Vector("boolean", Series(column))
     if is_.is_integer(type):
@@ -85,6 +89,15 @@ def _vector(column: Any, raw: bool) -> Vector | None:
     if is_.is_timestamp(type) and (not raw or type.tz == "UTC"):
         return _timestamps(Series(column.cast("int64")), type)
     return None
+
+
+def _is_utf8(column: Any) -> bool:
+    """Neither Parquet's reader nor Polars checks it."""
+    try:
+        column.validate(full=True)
+    except ValueError:
+        return False
+    return True
 
 
 def _floats(floats: Series, raw: bool) -> Vector | None:

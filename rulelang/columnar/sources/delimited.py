@@ -18,6 +18,8 @@ from rulelang.formats.common.errors import FileError
 from rulelang.values.paths import Record
 
 _QUOTED = '"(?:[^"]|"")*"'
+# Past this a batch has so few rows that the interpreter is quicker.
+_MOST_COLUMNS = 500
 
 
 class DelimitedSource(Source):
@@ -33,6 +35,8 @@ class DelimitedSource(Source):
         self._unpadded: dict[str, Values] = {}
         if not self.names or (self._dialect.delimiter.isspace() and self._dialect.skips_spaces):
             raise Unsupported(ODD_RECORD)
+        if max(len(self.names), batch.input.most_cells) > _MOST_COLUMNS:
+            raise Unsupported(f"the input has more than {_MOST_COLUMNS} columns")
         frame = self._all_regular(batch.data)
         frame, odd = (frame, {}) if frame is not None else self._row_by_row(batch.data.decode())
         self._frame = self._without_blank_rows(frame, odd)
@@ -62,7 +66,7 @@ class DelimitedSource(Source):
         plain = rf'[^"{mark}\r\n]*'
         if count == 1:  # an empty cell could not be told from a blank line
             return rf'(?:"\s*(?:[^"\s]|"")(?:[^"]|"")*"|[^\S\r\n{mark}]*[^"\s{mark}]{plain})'
-        cell = plain if self._dialect.skips_spaces else f"(?:{_QUOTED}|{plain})"
+        cell = f"(?:{' *' * self._dialect.skips_spaces}{_QUOTED}|{plain})"
         spare = max(self._batch.input.most_cells - count, 0)
         return f"{cell}(?:{mark}{cell}){{{count - 1}}}(?:{mark}){{0,{spare}}}"
 
@@ -83,12 +87,12 @@ class DelimitedSource(Source):
         except pl.exceptions.PolarsError:
             return None
         # A long row has raised, so only a short one can still hide, and it shows in the last column.
-        is_full = not frame[:, -1].null_count() or data.count(self._dialect.delimiter.encode()) == len(
-            frame
-        ) * (count - 1)
-        return frame if is_full else None
+        if not frame[:, -1].null_count():
+            return frame
+        return frame if data.count(self._dialect.delimiter.encode()) == len(frame) * (count - 1) else None
 
-    def _row_by_row(self, text: str) -> tuple[pl.DataFrame, dict[int, Record | BadRecord | None]]:
+    def _rows(self, text: str) -> Series:
+        """The text of each row that is not empty."""
         mark, lead = escaped(self._dialect.delimiter), " *" * self._dialect.skips_spaces
         # As the format reads it: a cell that starts with a quote runs on to the closing one.
         cell = (
@@ -102,11 +106,16 @@ class DelimitedSource(Source):
             rows = rows.str.head(-1)
         else:
             rows = Series([text.replace("\r", "\n")]).str.split("\n").explode()
-        rows = rows.filter(rows != "")
+        return rows.filter(rows != "")
+
+    def _row_by_row(self, text: str) -> tuple[pl.DataFrame, dict[int, Record | BadRecord | None]]:
+        rows, mark = self._rows(text), escaped(self._dialect.delimiter)
         is_regular = rows.str.contains(rf"\A{self._regular_row()}\z")
         regular = rows.filter(is_regular)
         if self._dialect.skips_spaces:
-            regular = regular.str.strip_chars_start(" ").str.replace_all(f"({mark}) +", "${1}")
+            regular = regular.str.strip_chars_start(" ").str.replace_all(
+                f"({_QUOTED})|({mark}) +", "${1}${2}"
+            )
         data = (regular.str.join("\n")[0] + "\n").encode() if len(regular) else b""
         frame = self._read(data, has_more_cells=True)
         if len(frame) != len(regular):

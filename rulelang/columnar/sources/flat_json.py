@@ -5,7 +5,6 @@ A regex shows that a line is such a one. It can then be cut like a row of CSV, w
 
 import re
 from collections.abc import Iterable
-from functools import cache
 
 import polars as pl
 from polars import Series
@@ -68,7 +67,7 @@ class FlatJson(JsonLinesSource):
         self.names = list(dict.fromkeys(key for record in (keys, *self._odd) for key in record))
         self._has_escapes, self._is_ascii = b"\\" in data, data.isascii() and b"\\" not in data
         self._members = self._like.str.splitn(f',{self._space}"', len(keys)).struct.unnest().get_columns()
-        self._values = cache(self._read)
+        self._values: dict[str, Values] = {}
         self.give_up(odd, ODD_RECORD)
 
     @property
@@ -85,7 +84,9 @@ class FlatJson(JsonLinesSource):
         return [read_line(line) for line in gathered(self._lines, positions).to_list()]
 
     def out(self, name: str) -> Values:
-        return self._values(name) if name in self._keys else NULL
+        if name in self._keys and name not in self._values:
+            self._values[name] = self._read(name)
+        return self._values.get(name, NULL)
 
     def _read(self, name: str) -> Values:
         at = self._keys.index(name)
