@@ -7,12 +7,27 @@ from rulelang.columnar.encoders.delivered import Delivered
 from rulelang.columnar.python_values import to_python
 from rulelang.columnar.series import INDEX, gathered
 from rulelang.formats.common.base import Piece
+from rulelang.formats.common.spool import Spool
 from rulelang.values.faults import Fault
 
 
 def python_rows(delivered: Delivered) -> Piece:
-    if cells := cell_records(delivered):
-        return cells
+    return cell_records(delivered) or _without_natives(delivered) or _whole_records(delivered)
+
+
+def _without_natives(delivered: Delivered) -> Piece | None:
+    """For a table whose types are known only at the end. The input's own columns come from its batch."""
+    writer, size = delivered.outlet.writer, len(delivered.rows)
+    if not (isinstance(writer, Spool) and delivered.outlet.wants_natives):
+        return None
+    made = {f.heading: delivered.column(f.heading) for f in writer.shape.fields if not f.native_type}
+    if not made or any(part.objects for values in made.values() for part in values):
+        return None  # a list or a record may hold what the writer must refuse
+    rows = zip(*(to_python(values, size) for values in made.values()), strict=True)
+    return Piece([dict(zip(made, row, strict=True)) for row in rows], delivered.rows.origins.to_list())
+
+
+def _whole_records(delivered: Delivered) -> Piece:
     rows, size, names = delivered.rows, len(delivered.rows), list(delivered.all_names.values())
     orders, numbers = delivered.source.key_orders()
     inputs = [dict.fromkeys(order) for order in orders]

@@ -148,9 +148,8 @@ def replace(call: Call, text: Vector, old: Vector, by: Vector) -> Vector | None:
     if pattern is None or pattern.can_be_empty:
         return None
     data = for_pattern(text, pattern)
-    # In a group, as Polars takes both sides literally if the pattern has no punctuation.
-    source, replacement = f"(?:{pattern.source})", by.value.replace("$", "$$")
-    return _text(only(data, ~_too_long(data)).str.replace_all(source, replacement), text, by)
+    data = only(data, ~_too_long(data))
+    return _text(data.str.replace_all(pattern.source, by.value.replace("$", "$$")), text, by)
 
 
 def _padding(name: str, pad: Callable[[Series, int, str], Series]) -> None:
