@@ -81,6 +81,14 @@ def test_from_json(rulelang, python_calls, rules):
     assert (done.status, handed_over(done), python_calls) == (0, (0, 100), [])
 
 
+def test_records_with_many_orders_of_keys_are_written_as_columns(rulelang, monkeypatch):
+    monkeypatch.setattr("rulelang.columnar.encoders.python._whole_records", None)
+    optional = ["".join(f'"k{bit}":{bit},' for bit in range(7) if n >> bit & 1) for n in range(128)]
+    files = {"r.rules": "set n = n + 1", "in.jsonl": "".join(f'{{{keys}"n":1}}\n' for keys in optional)}
+    for to in ("jsonl", "csv"):
+        assert handed_over(same_on_both(rulelang, "r.rules", "in.jsonl", "--to", to, files=files)) == (0, 128)
+
+
 def test_a_function_with_no_kernel_is_called_once_for_each_distinct_value(rulelang, monkeypatch):
     asked = []
     monkeypatch.setattr(FUNCTIONS["sha256"], "body", lambda text: asked.append(text) or Decimal(1))

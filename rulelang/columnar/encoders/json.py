@@ -1,7 +1,7 @@
 """JSON lines."""
 
-from collections.abc import Callable, Iterable, Sequence
-from itertools import groupby
+from collections.abc import Sequence
+from itertools import chain, groupby, zip_longest
 from typing import Any
 
 import polars as pl
@@ -9,42 +9,34 @@ from polars import Series
 
 from rulelang.columnar.encoders.delivered import Delivered
 from rulelang.columnar.rows import Rows
-from rulelang.columnar.series import as_bytes, compute, counting, gathered, joined, lit, placed, spread, where
+from rulelang.columnar.series import (
+    INDEX,
+    as_bytes,
+    compute,
+    counting,
+    gathered,
+    joined,
+    lit,
+    placed,
+    spread,
+    where,
+)
 from rulelang.columnar.sources.json_lines import JsonLinesSource
 from rulelang.columnar.texts import json_pieces
 from rulelang.dataflow.shapes import PORT_FIELD
 from rulelang.values.json_text import to_json
 
-# Each order of keys is written by itself, which must pay.
-_FEW_KEY_ORDERS = 32
-_RECORDS_FOR_AN_ORDER = 50
+_Layout = Sequence[tuple[str, str]]  # the name and the heading of each field
 
 
-class _TooVaried(Exception):
-    pass
-
-
-def json_lines(delivered: Delivered) -> bytes | None:
-    ports = delivered.ports
-    masks = (delivered.port_names() == port for port in ports)
-    try:
-        lines = _by_group(
-            delivered.rows, len(ports), masks, lambda n, rows: _of_port(delivered, ports[n], rows)
-        )
-    except _TooVaried:
-        return None
-    return as_bytes([lines], quote_style="never")
-
-
-def _by_group(
-    rows: Rows, count: int, masks: Iterable[Series], lines_of: Callable[[int, Rows], Series]
-) -> Series:
-    """Each group's lines, back in the order of the records."""
-    if count == 1:
-        return lines_of(0, rows)
-    groups = [(number, where(mask)) for number, mask in enumerate(masks) if mask.any()]
-    lines = joined(lines_of(number, rows.taken(positions)) for number, positions in groups)
-    return gathered(lines, placed(joined(at for _, at in groups), counting(0, len(rows)), len(rows)))
+def json_lines(delivered: Delivered) -> bytes:
+    rows, ports = delivered.rows, delivered.ports
+    if len(ports) == 1:
+        return as_bytes([_of_port(delivered, ports[0], rows)], quote_style="never")
+    own = {port: at for port in ports if len(at := where(delivered.port_names() == port))}
+    lines = joined(_of_port(delivered, port, rows.taken(at)) for port, at in own.items())
+    back = placed(joined(own.values()), counting(0, len(rows)), len(rows))
+    return as_bytes([gathered(lines, back)], quote_style="never")
 
 
 def _of_port(delivered: Delivered, port: str, rows: Rows) -> Series:
@@ -63,22 +55,37 @@ def _of_port(delivered: Delivered, port: str, rows: Rows) -> Series:
             if not (line == "{}").any():
                 return _objects(rows, [*start, line.str.strip_prefix("{").str.strip_suffix("}")], added)
     orders, numbers = ([()], None) if delivered.outlet.names else source.key_orders()
-    if len(orders) > max(_FEW_KEY_ORDERS, len(rows) // _RECORDS_FOR_AN_ORDER):
-        raise _TooVaried
-    own = rows.origins if numbers is None else gathered(numbers, rows.origins)
-    masks = (own == number for number in range(len(orders)))
-    return _by_group(
-        rows, len(orders), masks, lambda n, rows: _objects(rows, start, delivered.names(port, orders[n]))
-    )
+    layouts = [delivered.names(port, order) for order in orders]
+    if numbers is None or all(layout == layouts[0] for layout in layouts):
+        return _objects(rows, start, layouts[0])
+    return _varied_objects(rows, start, layouts, gathered(numbers, rows.origins))
 
 
-def _objects(rows: Rows, members: Sequence[str | Series], names: Sequence[tuple[str, str]]) -> Series:
+def _objects(rows: Rows, members: Sequence[str | Series], layout: _Layout) -> Series:
     """Objects that hold these ready members, and then these fields."""
-    every = [[member] for member in members]
-    every += [[f"{to_json(heading)}:", *json_pieces(rows["out", name])] for name, heading in names]
-    pieces = ["{", *[piece for member in every for piece in (",", *member)][1:], "}"]
+    every = [[member] for member in members] + [_member(rows, *field) for field in layout]
+    return _put_together(["{", *[piece for member in every for piece in (",", *member)][1:], "}"], len(rows))
+
+
+def _varied_objects(rows: Rows, start: Sequence[str], layouts: Sequence[_Layout], numbers: Series) -> Series:
+    """Each record has the layout of its number. The steps do not grow with the count of layouts."""
+    size, fields = len(rows), dict.fromkeys(chain.from_iterable(layouts))
+    members = joined(_put_together(_member(rows, *field), size) for field in fields)
+    offsets = {field: number * size for number, field in enumerate(fields)}
+    places = [pl.lit(text) for text in start]
+    for at_place in zip_longest(*layouts):
+        own = gathered(Series([offsets.get(field) for field in at_place], dtype=INDEX), numbers)
+        places.append(lit(gathered(members, own + rows.positions())))
+    return _put_together(["{", compute(pl.concat_str(places, separator=",", ignore_nulls=True)), "}"], size)
+
+
+def _member(rows: Rows, name: str, heading: str) -> list[str | Series]:
+    return [f"{to_json(heading)}:", *json_pieces(rows["out", name])]
+
+
+def _put_together(pieces: Sequence[str | Series], size: int) -> Series:
     parts: list[pl.Expr] = []
     for is_text, run in groupby(pieces, lambda piece: isinstance(piece, str)):
         same: list[Any] = list(run)
         parts += [pl.lit("".join(same))] if is_text else map(lit, same)
-    return spread(compute(pl.concat_str(parts)), len(rows))
+    return spread(compute(pl.concat_str(parts)), size)

@@ -18,7 +18,8 @@ from rulelang.columnar.vectors import NULL, Values, Vector
 from rulelang.formats.common.base import BadRecord
 from rulelang.values.paths import Record
 
-_MOST_KEYS = 100
+# With more, the reader of any JSON is quicker.
+_MOST_KEYS = 40
 _MOST_ODD = 0.03
 
 # Half of a surrogate pair is left out.
