@@ -11,6 +11,7 @@ from msgspec import Struct
 from polars import Series
 
 from rulelang.columnar.entry import Entry
+from rulelang.columnar.fallback import attempted
 from rulelang.columnar.rows import PORT, Rows, in_order
 from rulelang.columnar.series import (
     INDEX,
@@ -28,7 +29,6 @@ from rulelang.columnar.series import (
     where,
 )
 from rulelang.columnar.sources import Source, source_of
-from rulelang.columnar.sources.base import Unsupported
 from rulelang.columnar.statements import run_rules
 from rulelang.columnar.texts import cell_text, json_text
 from rulelang.columnar.vectors import LARGEST, Values
@@ -78,16 +78,18 @@ class Sifter:
         return side_by_side(self._try, batches, is_live=False)
 
     def _try(self, batch: Batch) -> Sifted | None:
-        try:
-            source = source_of(batch, [path[0] for plans in self._plans for path in plans.program.reads])
-            return self._sift(source) if source.size else None
-        except (Unsupported, TooMany, RecursionError):
-            return None
+        used = [path[0] for plans in self._plans for path in plans.program.reads]
+        sifted = attempted(lambda: self._sift(source_of(batch, used)))
+        return None if isinstance(sifted, str) else sifted
 
     def _sift(self, source: Source) -> Sifted | None:
-        size = source.size
+        if not (size := source.size):
+            return None
         works = [Work(plans, source, 0, size) for plans in self._plans]
-        deliveries = [run_rules(work, Entry(work.plans, source, typed=False)) for work in works]
+        try:
+            deliveries = [run_rules(work, Entry(work.plans, source, typed=False)) for work in works]
+        except TooMany:
+            return None
         if not all(deliveries):
             return None
         sides = [in_order(each, work.hard) for each, work in zip(deliveries, works, strict=True)]
