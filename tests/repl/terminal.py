@@ -1,6 +1,7 @@
 """The real program in a pseudo-terminal, with the screen as a person would see it."""
 
 import os
+import signal
 import sys
 import time
 
@@ -25,6 +26,8 @@ class Terminal:
             env={k: v for k, v in (inherited | own | variables).items() if k not in ("COLUMNS", "LINES")},
             dimensions=size,
             encoding="utf-8",
+            # Tests that were started in the background inherit an ignored Ctrl-C.
+            preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
         )
         self.screen.write_process_input = self.process.send  # it asks where the cursor is
         self.wait_for_prompt()
