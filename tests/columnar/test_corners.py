@@ -54,6 +54,11 @@ def test_odd_delimiters(rulelang, mark, quote):
     runs_the_same(rulelang, "set h = n / 2  set b = n > 2", data, "--delimiter", mark)
 
 
+def test_every_row_ends_in_a_delimiter(rulelang):
+    done = runs_the_same(rulelang, "set c = a + 1", "a,b\n1,x,\n2,y,\n")
+    assert done.out == "a,b,c\n1,x,2\n2,y,3\n"
+
+
 @pytest.mark.parametrize("width", [300, 12_000])
 def test_thousands_of_columns(rulelang, width):
     rows = [[f"c{n}" for n in range(width)], ['"1"'] * width, ["2"] * (width - 1)]

@@ -54,6 +54,7 @@ class DelimitedSource(Source):
             quote_char='"' if has_quotes else None,
             schema=dict.fromkeys(names, pl.String),
             truncate_ragged_lines=has_more_cells,
+            extra_columns="ignore" if has_more_cells else "raise",
             raise_if_empty=False,
         ).rechunk()
         frame = frame.slice(bool(lead))
