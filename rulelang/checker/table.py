@@ -1,8 +1,6 @@
 """The rows of a rule table, as the same arms that could have been written out."""
 
-import gc
-from collections.abc import Callable, Collection, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Collection, Sequence
 from typing import TypeVar
 
 from rulelang.checker import calls, expressions, messages, table_warnings
@@ -21,18 +19,6 @@ from rulelang.tables.sheet import Row, Sheet, cell_text
 from rulelang.values.types import INVALID
 
 _Meaning = TypeVar("_Meaning")
-
-
-@contextmanager
-def _without_collecting() -> Iterator[None]:
-    """All that the rows make stays alive, so the garbage collector would only walk it again and again."""
-    was_on = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if was_on:
-            gc.enable()
 
 
 class TableRows:
@@ -73,7 +59,6 @@ class TableRows:
             return self._invalid
         return read_name(self._context, nodes.Name(option.span, column.name, option.kind != "word"))
 
-    @_without_collecting()
     def arms(self, every: bool) -> list[st.Arm]:
         """The arms in the order in which they are tried. `every` says whether more than one can be taken."""
         sheet = self._columns.sheet

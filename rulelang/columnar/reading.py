@@ -9,7 +9,7 @@ from polars import Series
 
 from rulelang.columnar import clocks, decimals
 from rulelang.columnar.regexes import escaped
-from rulelang.columnar.series import compute, filled, greatest, only, present, true
+from rulelang.columnar.series import compute, filled, gathered, greatest, only, placed, present, true, where
 from rulelang.columnar.vectors import Vector, whole
 from rulelang.values.convert import BOOLEANS
 from rulelang.values.moments import FIRST_MILLISECONDS
@@ -32,7 +32,11 @@ def _first_of(text: Series, spellings: Iterable[Spelling]) -> Series:
     """Each spelling is tried only on what those before it could not read."""
     found = None
     for spelling in spellings:
-        found = spelling(text) if found is None else filled(found, spelling(only(text, ~present(found))))
+        if found is None or found.null_count() == len(found):
+            found = spelling(text)
+        else:
+            rest = where(present(text) & ~present(found))
+            found = filled(found, placed(rest, spelling(gathered(text, rest)), len(text)))
         if found.null_count() == text.null_count():
             break
     assert found is not None

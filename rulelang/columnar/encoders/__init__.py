@@ -4,11 +4,11 @@ import polars as pl
 from polars import Series
 
 from rulelang.columnar.encoders.arrow import arrow_table
-from rulelang.columnar.encoders.csv import csv_rows, split_rows
+from rulelang.columnar.encoders.csv import csv_rows, row_starts
 from rulelang.columnar.encoders.delivered import Delivered
 from rulelang.columnar.encoders.json import json_lines
 from rulelang.columnar.encoders.python import python_rows
-from rulelang.columnar.series import INDEX
+from rulelang.columnar.series import INDEX, gathered
 from rulelang.formats.common.arrow import ArrowWriter
 from rulelang.formats.common.base import Batch, Piece
 from rulelang.formats.csv import CsvWriter
@@ -34,15 +34,14 @@ def merged(delivered: Delivered, easy: Piece, hard: Piece, batch: Batch) -> Piec
     """The easy records and those from the interpreter, in the order of the input."""
     writer, origins = delivered.outlet.writer, delivered.rows.origins.alias("origin")
     if easy.encoded is not None and not isinstance(writer, ArrowWriter):
-        rows, start = [], 0
-        lines = split_rows(easy.encoded, len(origins))
-        for end, row in zip(
-            origins.search_sorted(Series(hard.positions, dtype=INDEX)), hard.rows, strict=True
-        ):
-            rows += lines[start:end]
-            rows.append(row)
+        parts: list[bytes | memoryview] = []
+        whole, start = memoryview(easy.encoded), 0
+        before = origins.search_sorted(Series(hard.positions, dtype=INDEX))
+        ends = gathered(row_starts(easy.encoded, len(origins)), before).to_list()
+        for end, row in zip(ends, hard.rows, strict=True):
+            parts += whole[start:end], row
             start = end
-        return Piece(encoded=b"".join(rows + lines[start:]))
+        return Piece(encoded=b"".join([*parts, whole[start:]]))
     both = pl.concat([origins, Series("origin", hard.positions, dtype=INDEX)]).to_frame()
     order, positions = both.with_row_index().sort("origin", maintain_order=True)
     if easy.encoded is not None and isinstance(writer, ArrowWriter):

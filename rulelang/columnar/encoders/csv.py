@@ -4,8 +4,9 @@ import polars as pl
 from polars import Series
 
 from rulelang.columnar.encoders.delivered import Delivered
+from rulelang.columnar.python_values import lines_of
 from rulelang.columnar.regexes import escaped
-from rulelang.columnar.series import as_bytes, compute, filled, one, only, spread, true
+from rulelang.columnar.series import as_bytes, compute, filled, joined, one, only, spread, true
 from rulelang.columnar.texts import cell_text
 from rulelang.columnar.vectors import Vector
 from rulelang.dataflow.shapes import PORT_FIELD
@@ -58,11 +59,9 @@ def _escaped_formulas(text: Vector) -> Vector:
     return Vector("text", compute(pl.when(is_formula).then(pl.concat_str(pl.lit("'"), cell)).otherwise(cell)))
 
 
-def split_rows(data: bytes, count: int) -> list[bytes]:
-    """The `count` rows of CSV or of JSON Lines, each with its line end."""
-    rows = data.splitlines(keepends=True)
-    if len(rows) == count:
-        return rows
-    # Only a quoted CSV cell can hold a line break.
-    found = Series([data.decode()]).str.extract_all(r'(?:[^"\n]|"[^"]*")*\n').explode()
-    return found.cast(pl.Binary).to_list()
+def row_starts(data: bytes, count: int) -> Series:
+    """Where each of the `count` rows of CSV or of JSON Lines starts, and then where the last ends."""
+    lengths = lines_of(data).str.len_bytes() + 1
+    if len(lengths) != count or lengths.sum() != len(data):  # a quoted CSV cell holds a line break
+        lengths = Series([data.decode()]).str.extract_all(r'(?:[^"\n]|"[^"]*")*\n').explode().str.len_bytes()
+    return joined([one(0, pl.Int64), lengths.cast(pl.Int64).cum_sum()])
