@@ -5,6 +5,7 @@ import shutil
 import sys
 from collections.abc import Callable, Iterator
 from pathlib import Path
+from typing import Any
 
 from benchmarks import columnar_data as data
 from benchmarks.columnar_data import JOBS
@@ -20,8 +21,8 @@ def _ours(folder: Path, rules: Path, input: Path, output: str = "ours") -> Job:
     return _job(folder, output, *RULELANG, "run", rules, input, *flags)
 
 
-def _summary(folder: Path, output: str) -> dict[str, int]:
-    summary: dict[str, int] = json.loads((folder / f"{output}.json").read_text())
+def _summary(folder: Path, output: str) -> dict[str, Any]:
+    summary: dict[str, Any] = json.loads((folder / f"{output}.json").read_text())
     return summary
 
 
@@ -106,7 +107,7 @@ def _growth(
 ) -> Result:
     times = alternate({"many": job(folder, size, count), "few": job(folder, 10, count)})
     for output in (f"by{size}", "by10"):
-        summary = json.loads((folder / f"{output}.json").read_text())
+        summary = _summary(folder, output)
         assert summary["delivered"] == sum(arm["hits"] for arm in summary["arms"]) == count
     return Result(work, times["many"], "the same with 10", times["few"], bar=bar)
 

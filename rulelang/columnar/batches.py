@@ -8,6 +8,7 @@ from msgspec import Struct
 
 from rulelang.columnar.encoders import Delivered, encoded, merged
 from rulelang.columnar.entry import Entry
+from rulelang.columnar.rows import port_counts
 from rulelang.columnar.series import joined, mask_of, where
 from rulelang.columnar.sources import source_of
 from rulelang.columnar.sources.base import Unsupported
@@ -95,7 +96,7 @@ class BatchRun:
             outcome.pieces[output.outlet] = (
                 merged(output, piece, interpreted, self._batch) if interpreted else piece
             )
-            outcome.ports.update(output.port_counts())
+            outcome.ports.update(port_counts(output.rows))
         delivered = (
             int(mask_of(joined(output.rows.origins for output in pieces), work.size).sum()) if pieces else 0
         )

@@ -145,3 +145,14 @@ def in_order(deliveries: Mapping[str, list[Rows]], left_out: Series) -> Rows:
         keys = pl.DataFrame({str(n): key for n, key in enumerate([rows.origins, *rows.turns])})
         return rows.taken(keys.select(pl.arg_sort_by(keys.columns)).to_series())
     return rows if rows.origins.is_sorted() else rows.taken(rows.origins.arg_sort())
+
+
+def port_names(delivered: Rows) -> Series:
+    return spread(delivered[PORT][0].data, len(delivered))
+
+
+def port_counts(delivered: Rows) -> dict[str, int]:
+    if not len(delivered):
+        return {}
+    ports = delivered[PORT][0]
+    return {ports.value: len(delivered)} if ports.constant else dict(ports.data.value_counts().iter_rows())

@@ -12,7 +12,7 @@ from polars import Series
 
 from rulelang.columnar.entry import Entry
 from rulelang.columnar.fallback import attempted
-from rulelang.columnar.rows import PORT, Rows, in_order
+from rulelang.columnar.rows import Rows, in_order, port_counts, port_names
 from rulelang.columnar.series import (
     INDEX,
     any_of,
@@ -99,7 +99,7 @@ class Sifter:
         before, after = (rows.within(~gathered(left_over, rows.origins)) for rows in sides)
         if not len(before):
             return None
-        moved, fields = _ports(before) != _ports(after), self._differing(source, before, after)
+        moved, fields = port_names(before) != port_names(after), self._differing(source, before, after)
         works[0].note_hard_in_source()
         left_over = left_over | works[0].hard
         changed = mask_of(before.origins.filter(any_of([moved, *fields.values()])), size)
@@ -112,7 +112,7 @@ class Sifter:
         others = where((left_over | changed) & ~counted)
         records = list(zip(others.to_list(), source.records(others), strict=True)) if len(others) else []
         discarded = unchanged - same.origins.n_unique()
-        return Sifted(source.names, unchanged, _port_counts(same), discarded, alike, records)
+        return Sifted(source.names, unchanged, port_counts(same), discarded, alike, records)
 
     def _unclear(
         self, before: Rows, after: Rows, has_siblings: Series, moved: Series, fields: dict[str, Series]
@@ -136,7 +136,7 @@ class Sifter:
         self, before: Rows, after: Rows, is_plain: Series, fields: dict[str, Series], size: int
     ) -> tuple[list[Alike], Series]:
         """The plain changes by kind, and a mask of the input records that these count."""
-        ports = {"old": _ports(before), "new": _ports(after)}
+        ports = {"old": port_names(before), "new": port_names(after)}
         moves = {side: only(names, ports["old"] != ports["new"]) for side, names in ports.items()}
         differ = {str(number): mask for number, mask in enumerate(fields.values())}
         outputs = pl.DataFrame({"origin": before.origins, **moves, **differ}).filter(is_plain)
@@ -152,7 +152,7 @@ class Sifter:
                 name: (_sum(before, name, mask & fields[name]), _sum(after, name, mask & fields[name]))
                 for name in names
             }
-            counts = _port_counts(before.within(mask)), _port_counts(after.within(mask))
+            counts = port_counts(before.within(mask)), port_counts(after.within(mask))
             alike.append(
                 Alike(len(own) - self._examples, (old_port, new_port) if old_port else None, counts, sums)
             )
@@ -173,14 +173,6 @@ class Sifter:
         if not self._as_cells:
             return json_text(values)
         return filled(cell_text(values, self._plans[0].settings.decimal), one("", pl.String))
-
-
-def _ports(rows: Rows) -> Series:
-    return spread(rows[PORT][0].data, len(rows))
-
-
-def _port_counts(rows: Rows) -> dict[str, int]:
-    return dict(_ports(rows).value_counts().iter_rows()) if len(rows) else {}
 
 
 def _counts(rows: Rows, size: int) -> Series:

@@ -1,5 +1,6 @@
 """Where each port's records go, and how they are laid out on the way."""
 
+import io
 from collections.abc import Callable, Sequence
 from typing import IO, Any
 
@@ -72,3 +73,8 @@ class Outlet:
         if port not in by_port:
             by_port[port] = self.shapes.names(port, input)
         return by_port[port]
+
+
+def outlets_in_memory(shapes: Shapes, ports: Sequence[str], kind: type[Writer]) -> dict[str, Outlet]:
+    """One for each port, for a writer that uses no file."""
+    return {port: Outlet(shapes, [port], kind, io.BytesIO(), Shape(), typed=False) for port in ports}

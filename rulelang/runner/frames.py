@@ -19,11 +19,10 @@ from rulelang.formats.common.arrow_types import rule_type, without_views
 from rulelang.formats.common.arrow_values import python_values
 from rulelang.formats.common.base import Batch, Input, RecordBatch, Shape
 from rulelang.formats.common.header import refuse_repeats
+from rulelang.runner.memory import NAME
 from rulelang.values.numbers import DIVISION_PLACES, tidy
 from rulelang.values.paths import Record
 from rulelang.values.types import Type
-
-NAME = "<data>"
 
 _BATCH_ROWS = 65_536
 _is_beyond_arrow = re.compile("Object|Int128").search  # among the names of Polars' types, at any depth

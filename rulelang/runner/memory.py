@@ -8,7 +8,7 @@ from itertools import islice
 from typing import Any
 
 from rulelang.dataflow.feed import Feed
-from rulelang.dataflow.outlets import Outlet
+from rulelang.dataflow.outlets import outlets_in_memory
 from rulelang.dataflow.shapes import Shapes
 from rulelang.formats.common.base import Batch, Input, Piece, RecordBatch, Shape, Writer
 from rulelang.formats.common.errors import FileError
@@ -91,11 +91,8 @@ def _run(
 ) -> tuple[dict[str, Any], Summary]:
     """The finished writer of each port and of `errors`, and the summary."""
     shapes = Shapes(loaded.program, loaded.interpreter.layout, [feed])
-    nowhere = io.BytesIO()
-    outlets = {
-        port: Outlet(shapes, [port], kind, nowhere, Shape(), typed=False) for port in loaded.program.ports
-    }
-    errors = ErrorsOutlet.open(shapes, kind, nowhere, Shape())
+    outlets = outlets_in_memory(shapes, loaded.program.ports, kind)
+    errors = ErrorsOutlet.open(shapes, kind, io.BytesIO(), Shape())
     writers = {port: outlet.writer for port, outlet in outlets.items()} | {ERRORS_PORT: errors.writer}
     running = Running(loaded.interpreter, now, params, shapes, outlets, errors)
     try:

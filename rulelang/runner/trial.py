@@ -1,14 +1,13 @@
 """Holding rules against an input, with nothing written: what `check --data` finds."""
 
-import io
 from contextlib import closing
 from datetime import UTC, datetime
 
 from rulelang.dataflow.interpreting import Interpreting
-from rulelang.dataflow.outlets import Outlet
+from rulelang.dataflow.outlets import outlets_in_memory
 from rulelang.dataflow.shapes import Shapes
 from rulelang.diagnostics import Diagnostic, Message, RulesError
-from rulelang.formats.common.base import Piece, Shape, Writer
+from rulelang.formats.common.base import Piece, Writer
 from rulelang.interpreter import Interpreter
 from rulelang.program.statements import Program, Reject, spawn_patterns, statements_in
 from rulelang.runner.inputs import InputFile
@@ -45,7 +44,7 @@ def try_on(program: Program, file: InputFile) -> list[Diagnostic]:
         return error.diagnostics
     interpreter, summary = Interpreter(program), Summary(program)
     shapes = Shapes(program, interpreter.layout, [feed])
-    outlets = {port: Outlet(shapes, [port], _Nowhere, io.BytesIO(), Shape(), False) for port in program.ports}
+    outlets = outlets_in_memory(shapes, program.ports, _Nowhere)
     params = {name: param.default for name, param in program.params.items()}
     engine = Interpreting(interpreter, feed, outlets, datetime.now(UTC), params, summary.unseen)
     names = set(feed.columns or ())

@@ -11,7 +11,7 @@ from typing import Any
 
 import pyarrow as pa
 
-from rulelang.dataflow.outlets import Outlet
+from rulelang.dataflow.outlets import outlets_in_memory
 from rulelang.formats.common.arrow import ArrowWriter
 from rulelang.formats.common.base import Shape
 from rulelang.loaded import Loaded
@@ -44,13 +44,13 @@ def run_partition(
         os.environ.setdefault("POLARS_MAX_THREADS", threads)
     if (first := next(batches, None)) is None:
         return
-    loaded, nowhere = _loaded(rules), io.BytesIO()
+    loaded = _loaded(rules)
     tagging = Tagging(loaded, first.schema, name, _larger(chain([first], batches)))
     shapes, program = tagging.shapes, loaded.program
-    outlets = {
-        port: Outlet(shapes, [port], ArrowWriter, nowhere, Shape(), typed=False) for port in program.ports
-    }
-    errors = ArrowWriter(nowhere, Shape(shapes.error_fields(), lenient=True), tagging.types(st.ERRORS_PORT))
+    outlets = outlets_in_memory(shapes, program.ports, ArrowWriter)
+    errors = ArrowWriter(
+        io.BytesIO(), Shape(shapes.error_fields(), lenient=True), tagging.types(st.ERRORS_PORT)
+    )
     writers: dict[str, Any] = {port: outlet.writer for port, outlet in outlets.items()} | {
         st.ERRORS_PORT: errors
     }

@@ -7,7 +7,6 @@ from polars import Series
 
 from rulelang.columnar.entry import Entry
 from rulelang.columnar.rows import PORT, Rows, in_order
-from rulelang.columnar.series import spread
 from rulelang.columnar.vectors import NULL, Values
 from rulelang.columnar.work import Work
 from rulelang.dataflow.outlets import Outlet
@@ -41,14 +40,6 @@ class Delivered:
     @property
     def has_port_clash(self) -> bool:
         return self.outlet.with_port and PORT_FIELD in self.all_names
-
-    def port_names(self) -> Series:
-        return spread(self.rows[PORT][0].data, len(self.rows))
-
-    def port_counts(self) -> dict[str, int]:
-        if len(self.ports) == 1:
-            return {self.ports[0]: len(self.rows)}
-        return dict(self.port_names().value_counts().iter_rows())
 
     def column(self, heading: str) -> Values:
         if self.outlet.with_port and heading == PORT_FIELD:

@@ -8,7 +8,7 @@ import polars as pl
 from polars import Series
 
 from rulelang.columnar.encoders.delivered import Delivered
-from rulelang.columnar.rows import Rows
+from rulelang.columnar.rows import Rows, port_names
 from rulelang.columnar.series import (
     INDEX,
     as_bytes,
@@ -33,7 +33,7 @@ def json_lines(delivered: Delivered) -> bytes:
     rows, ports = delivered.rows, delivered.ports
     if len(ports) == 1:
         return as_bytes([_of_port(delivered, ports[0], rows)], quote_style="never")
-    own = {port: at for port in ports if len(at := where(delivered.port_names() == port))}
+    own = {port: at for port in ports if len(at := where(port_names(delivered.rows) == port))}
     lines = joined(_of_port(delivered, port, rows.taken(at)) for port, at in own.items())
     back = placed(joined(own.values()), counting(0, len(rows)), len(rows))
     return as_bytes([gathered(lines, back)], quote_style="never")

@@ -5,6 +5,7 @@ from polars import Series
 from rulelang.columnar.encoders.csv import cell_records
 from rulelang.columnar.encoders.delivered import Delivered
 from rulelang.columnar.python_values import to_python
+from rulelang.columnar.rows import port_names
 from rulelang.columnar.series import INDEX, gathered
 from rulelang.formats.common.base import Piece
 from rulelang.formats.common.spool import Spool
@@ -35,7 +36,7 @@ def _whole_records(delivered: Delivered) -> Piece:
     columns = [to_python(rows["out", name], size) for name in names]
     piece, unwritable = Piece(positions=rows.origins.to_list()), []
     for origin, port, order, *values in zip(
-        piece.positions, delivered.port_names().to_list(), own_orders, *columns, strict=True
+        piece.positions, port_names(delivered.rows).to_list(), own_orders, *columns, strict=True
     ):
         try:
             piece.rows.append(
