@@ -16,7 +16,7 @@ from lark import Lark
 from lsprotocol import types
 
 from benchmarks.harness import Result, alternate
-from rulelang.lsp.checking import PAUSE_SECONDS
+from rulelang.lsp.scheduler import PAUSE_SECONDS
 from rulelang.syntax import words
 from rulelang.syntax.parser import grammar_text
 from tests.lsp.editor import Editor

@@ -13,8 +13,8 @@ from rulelang.formats import is_data
 from rulelang.formats.common.errors import FileError, cannot_read, reason
 from rulelang.library import FUNCTIONS
 from rulelang.source import Source
-from rulelang.values.convert import adopt
-from rulelang.values.faults import Fault
+from rulelang.values.convert import from_python
+from rulelang.values.errors import EvalError
 from rulelang.values.json_text import error_text
 from rulelang.values.settings import Settings
 
@@ -46,15 +46,15 @@ def read_now(now: datetime | str | None, settings: Settings) -> datetime:
     if now is None:
         return datetime.now(UTC)
     try:
-        moment: datetime | None = FUNCTIONS["moment"].bound(settings.for_literals())(adopt(now))
-    except Fault as fault:
+        moment: datetime | None = FUNCTIONS["moment"].bound(settings.for_literals())(from_python(now))
+    except EvalError as fault:
         raise ValueError(error_text(fault)) from None
     if moment is None:
         raise ValueError("`now` must be a moment")
     return moment
 
 
-class Loaded:
+class CompiledRules:
     """Raises RulesError for rules or params that do not check. `overrides` go before the file's settings."""
 
     def __init__(self, source: Source, files: Files, overrides: Settings, params: Mapping[str, Any]) -> None:
@@ -79,4 +79,4 @@ class Loaded:
     def __reduce__(self) -> tuple[Any, ...]:
         # The texts, not the program: closures do not pickle, and a deep tree overflows the stack.
         source, files = self.program.span.source, Files(self.files.read_so_far, self.files.folder)
-        return Loaded, (Source(source.name, source.text), files, self._overrides, self.given_params)
+        return CompiledRules, (Source(source.name, source.text), files, self._overrides, self.given_params)

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from rulelang.checker.params import read_params
-from rulelang.program.statements import Program
+from rulelang.ir.statements import Program
 
 
 def shared_out(given: Mapping[str, Any], programs: Sequence[Program]) -> list[dict[str, Any]]:

@@ -10,8 +10,8 @@ from rich.cells import cell_len
 from rulelang.diagnostics import Styled, printable
 from rulelang.source import Span
 from rulelang.syntax.words import written_name
-from rulelang.values.convert import adopt
-from rulelang.values.faults import Fault
+from rulelang.values.convert import from_python
+from rulelang.values.errors import EvalError
 from rulelang.values.json_text import to_json, to_text
 from rulelang.values.paths import Path
 from rulelang.wording import cut
@@ -28,8 +28,8 @@ _LONG_CELL = 30
 
 def value_text(value: Any, width: int = 60) -> str:
     """A value, cut short. Only text stands in quotes."""
-    with suppress(Fault):
-        value = adopt(value)
+    with suppress(EvalError):
+        value = from_python(value)
     if isinstance(value, date):
         return to_text(value)
     return cut(to_json(value[:width] if type(value) is str else value), width)

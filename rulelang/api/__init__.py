@@ -9,14 +9,14 @@ from rulelang.api.answers import Difference, Explanation, Finding, Output, Resul
 from rulelang.checker import check_expression
 from rulelang.checker.files import Files
 from rulelang.diagnostics import Diagnostic
-from rulelang.interpreter.expressions import Expressions
-from rulelang.interpreter.frame import Frame, Run
-from rulelang.loaded import Loaded, read_now, read_source
-from rulelang.program.expressions import Now, walk
-from rulelang.program.statements import ERRORS_PORT
+from rulelang.interpreter.expressions import ExprCompiler
+from rulelang.interpreter.frame import EvalContext, Frame
+from rulelang.ir.expressions import Now, walk
+from rulelang.ir.statements import ERRORS_PORT
+from rulelang.loaded import CompiledRules, read_now, read_source
 from rulelang.source import Source
-from rulelang.values.convert import exported
-from rulelang.values.faults import Fault
+from rulelang.values.convert import to_python
+from rulelang.values.errors import EvalError
 from rulelang.values.json_text import error_text
 from rulelang.values.paths import as_record
 from rulelang.values.settings import Settings, setting_fault
@@ -50,7 +50,7 @@ class Rules:
 
     __slots__ = ("_loaded",)
 
-    def __init__(self, loaded: Loaded) -> None:
+    def __init__(self, loaded: CompiledRules) -> None:
         self._loaded = loaded
 
     def __repr__(self) -> str:
@@ -74,7 +74,7 @@ class Rules:
         from rulelang.runner.single import apply_one
 
         loaded, record = self._loaded, as_record(record)
-        run = Run(read_now(now, loaded.program.settings), loaded.params(params))
+        run = EvalContext(read_now(now, loaded.program.settings), loaded.params(params))
         delivered, failed = apply_one(loaded.interpreter, record, run)
         if failed and failed.policy == "stop":
             raise RecordError(error_text(failed.fault), record, failed.rule)
@@ -163,7 +163,7 @@ def load(
     """Read and check a rules file. The four settings override those in it. Raises RulesError or OSError."""
     settings = _settings(timezone=timezone, decimal=decimal, date_order=date_order, currency=currency)
     files = Files()
-    return Rules(Loaded(read_source(os.fspath(path), files), files, settings, params or {}))
+    return Rules(CompiledRules(read_source(os.fspath(path), files), files, settings, params or {}))
 
 
 def loads(
@@ -179,7 +179,7 @@ def loads(
     """As `load`, for the text of rules. Includes and rule tables are found from the folder `base`."""
     settings = _settings(timezone=timezone, decimal=decimal, date_order=date_order, currency=currency)
     files = Files(folder=os.path.abspath(base or "."))
-    return Rules(Loaded(Source.of_file("<rules>", text), files, settings, params or {}))
+    return Rules(CompiledRules(Source.of_file("<rules>", text), files, settings, params or {}))
 
 
 def expression(
@@ -194,18 +194,24 @@ def expression(
     """A function that gives the expression's value for a record, or raises RecordError. Raises RulesError."""
     settings = _settings(timezone=timezone, decimal=decimal, date_order=date_order, currency=currency)
     expr = check_expression(Source.of_file("<expression>", text), settings).sound()
-    evaluate = Expressions(settings).compile(expr)
+    evaluate = ExprCompiler(settings).compile(expr)
     needs_clock = now is None and any(isinstance(part, Now) for part in walk(expr))
-    fixed = Run(read_now(now, settings), {})
+    fixed = EvalContext(read_now(now, settings), {})
 
     def value_for(record: Mapping[str, Any]) -> Any:
         fields = record if type(record) is dict else as_record(record)
         try:
             value = evaluate(
-                Frame(fields, fields, Run(read_now(None, settings), {}) if needs_clock else fixed, {}, [])
+                Frame(
+                    fields,
+                    fields,
+                    EvalContext(read_now(None, settings), {}) if needs_clock else fixed,
+                    {},
+                    [],
+                )
             )
-        except Fault as fault:
+        except EvalError as fault:
             raise RecordError(error_text(fault), record) from None
-        return value if type(value) is bool else exported(value)
+        return value if type(value) is bool else to_python(value)
 
     return value_for

@@ -3,7 +3,7 @@
 from typing import Any
 
 from rulelang.analysis import prove as proving
-from rulelang.analysis.diff import Comparison, Side, settings_for_now
+from rulelang.analysis.diff import RulesDiff, Side, settings_for_now
 from rulelang.analysis.diff.report import Report
 from rulelang.analysis.explain import Explained
 from rulelang.analysis.params import shared_out
@@ -14,15 +14,15 @@ from rulelang.analysis.testing.report import file_lines, total_line
 from rulelang.api import Moment, Params
 from rulelang.api.answers import Difference, Explanation, Finding, Output, TestReport
 from rulelang.checker.params import read_params
-from rulelang.interpreter.frame import Run
-from rulelang.loaded import Loaded, read_now
+from rulelang.interpreter.frame import EvalContext
+from rulelang.loaded import CompiledRules, read_now
 from rulelang.runner.memory import NAME, input_of
-from rulelang.values.convert import exported
+from rulelang.values.convert import to_python
 from rulelang.values.json_text import error_text
 from rulelang.values.paths import Record
 
 
-def test(loaded: Loaded, now: Moment, params: Params) -> TestReport:
+def test(loaded: CompiledRules, now: Moment, params: Params) -> TestReport:
     program = loaded.program
     tested = run_tests(loaded, read_now(now, program.settings), read_params(program, params or {}))
     return TestReport(
@@ -33,21 +33,21 @@ def test(loaded: Loaded, now: Moment, params: Params) -> TestReport:
     )
 
 
-def explain(loaded: Loaded, record: Record, now: Moment, params: Params) -> Explanation:
-    run = Run(read_now(now, loaded.program.settings), loaded.params(params))
+def explain(loaded: CompiledRules, record: Record, now: Moment, params: Params) -> Explanation:
+    run = EvalContext(read_now(now, loaded.program.settings), loaded.params(params))
     explained = Explained(loaded.program, record, run)
     error = error_text(explained.failed.fault) if explained.failed else None
     outputs = [Output(port, fields, error) for port, fields in explained.outputs]
-    return Explanation(plain(explained.lines()), outputs, error, exported(explained.to_dict()))
+    return Explanation(plain(explained.lines()), outputs, error, to_python(explained.to_dict()))
 
 
-def diff(old: Loaded, new: Loaded, data: Any, now: Moment, params: Params) -> Difference:
+def diff(old: CompiledRules, new: CompiledRules, data: Any, now: Moment, params: Params) -> Difference:
     moment, input = read_now(now, settings_for_now(old.program, new.program)), input_of(data)
     old_params, new_params = shared_out(params or {}, [old.program, new.program])
     report = Report(
-        Comparison(Side(old, old_params, NAME, input, moment), Side(new, new_params, NAME, input, moment))
+        RulesDiff(Side(old, old_params, NAME, input, moment), Side(new, new_params, NAME, input, moment))
     )
-    found = exported(report.found)
+    found = to_python(report.found)
     return Difference(
         plain(report.lines()),
         found["read"],
@@ -59,7 +59,7 @@ def diff(old: Loaded, new: Loaded, data: Any, now: Moment, params: Params) -> Di
     )
 
 
-def prove(loaded: Loaded, now: Moment, params: Params, timeout: float | None) -> list[Finding]:
+def prove(loaded: CompiledRules, now: Moment, params: Params, timeout: float | None) -> list[Finding]:
     program = loaded.program
     findings = proving.prove(
         program,
@@ -69,7 +69,13 @@ def prove(loaded: Loaded, now: Moment, params: Params, timeout: float | None) ->
     )
     return [
         Finding(
-            str(each), at.code, at.message, at.file, at.line, exported(each.example), exported(each.to_dict())
+            str(each),
+            at.code,
+            at.message,
+            at.file,
+            at.line,
+            to_python(each.example),
+            to_python(each.to_dict()),
         )
         for each in findings
         for at in [each.diagnostic]

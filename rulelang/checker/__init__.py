@@ -19,8 +19,8 @@ from rulelang.checker.scope import Scope
 from rulelang.checker.statements import check_block, note_port, policy_of
 from rulelang.checker.tests import check_test
 from rulelang.diagnostics import Diagnostic, RulesError, distinct
-from rulelang.program import statements as st
-from rulelang.program.expressions import Expr
+from rulelang.ir import statements as st
+from rulelang.ir.expressions import Expr
 from rulelang.source import Source, Span
 from rulelang.syntax import nodes
 from rulelang.syntax.parser import parse_expression, parse_file

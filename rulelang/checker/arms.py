@@ -9,8 +9,8 @@ from rulelang.checker import expressions, messages
 from rulelang.checker.coercion import unify
 from rulelang.checker.context import Context
 from rulelang.checker.names import write_target
-from rulelang.program import expressions as ex
-from rulelang.program import statements as st
+from rulelang.ir import expressions as ex
+from rulelang.ir import statements as st
 from rulelang.syntax import nodes
 from rulelang.values.paths import Path
 from rulelang.values.types import NULL, Type

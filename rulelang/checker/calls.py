@@ -6,11 +6,11 @@ from rulelang.checker import messages
 from rulelang.checker.coercion import coerce, unreadable
 from rulelang.checker.context import Context
 from rulelang.diagnostics import Edit
+from rulelang.ir import expressions as ex
 from rulelang.library import FUNCTIONS, OPERATORS, Function
-from rulelang.program import expressions as ex
 from rulelang.source import Span
 from rulelang.syntax import nodes
-from rulelang.values.faults import Fault
+from rulelang.values.errors import EvalError
 from rulelang.values.numbers import ZERO, subtract
 from rulelang.values.shift import CLOCK_MICROSECONDS
 from rulelang.values.types import ANY, DATE, NUMBER, TEXT, TIME, list_of
@@ -80,7 +80,7 @@ def _checked_literal(context: Context, function: Function, position: int, argume
     if check and isinstance(argument, ex.Const) and argument.value is not None:
         try:
             check(argument.value)
-        except Fault as fault:
+        except EvalError as fault:
             return context.report_fault(messages.ARGUMENT_VALUE, argument.span, fault)
     return argument
 
@@ -94,7 +94,7 @@ def _folded(context: Context, conversion: ex.Call) -> ex.Expr:
         return ex.Const(
             conversion.type, conversion.span, conversion.function.bound(context.literal_settings)(*values)
         )
-    except Fault as fault:
+    except EvalError as fault:
         return unreadable(context, conversion.arguments[0], fault)
 
 
@@ -152,7 +152,7 @@ def _shift(context: Context, span: Span, start: ex.Expr, term: nodes.Term, count
         )
     literal = count.value if isinstance(count, ex.Const) else None
     if term.unit not in CLOCK_MICROSECONDS and literal and literal != literal.to_integral_value():
-        fault = Fault(f"is not a whole number of {term.unit}", literal)
+        fault = EvalError(f"is not a whole number of {term.unit}", literal)
         return context.report_fault(messages.ARGUMENT_VALUE, count.span, fault)
     if term.operator == "-":
         count = negated(context, count.span, count)

@@ -6,11 +6,11 @@ from rulelang.checker import expressions, messages, options
 from rulelang.checker.arms import Writes, arm_condition, choice_of, items_of, refuse_after_else
 from rulelang.checker.comparisons import any_equal
 from rulelang.checker.context import Context
-from rulelang.program import expressions as ex
-from rulelang.program import statements as st
+from rulelang.ir import expressions as ex
+from rulelang.ir import statements as st
 from rulelang.source import Span
 from rulelang.syntax import nodes
-from rulelang.values.text import composed
+from rulelang.values.text import nfc
 from rulelang.values.types import INVALID, list_of
 
 
@@ -76,7 +76,7 @@ def _arm(
 def _warn_of_repeats(context: Context, constants: tuple[ex.Const, ...], taken: dict[Hashable, Span]) -> None:
     for constant in constants:
         value = constant.value
-        key = (constant.type.kind, composed(value) if isinstance(value, str) else value)
+        key = (constant.type.kind, nfc(value) if isinstance(value, str) else value)
         first = taken.setdefault(key, constant.span)
         if first is not constant.span and constant.type is not INVALID:
             context.report(

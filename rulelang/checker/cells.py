@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from rulelang.checker.context import Context
 from rulelang.checker.csharp import SUPPORTED
 from rulelang.diagnostics import Diagnostic
-from rulelang.program import expressions as ex
+from rulelang.ir import expressions as ex
 from rulelang.source import Span
 from rulelang.syntax import nodes
 from rulelang.tables.parsing import CellParser

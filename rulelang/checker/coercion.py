@@ -5,10 +5,10 @@ from collections.abc import Sequence
 from rulelang.checker import messages
 from rulelang.checker.context import Context
 from rulelang.diagnostics import Edit, Message
+from rulelang.ir import expressions as ex
 from rulelang.library.declaration import Takes
-from rulelang.program import expressions as ex
 from rulelang.values.convert import reader
-from rulelang.values.faults import Fault
+from rulelang.values.errors import EvalError
 from rulelang.values.lookup import type_of
 from rulelang.values.moments import TIME_ARITHMETIC_HINT
 from rulelang.values.patterns import pattern_of
@@ -65,7 +65,7 @@ def converted(context: Context, expr: ex.Expr, wanted: Type) -> ex.Expr:
         if wanted is REGEX:
             return ex.Const(REGEX, expr.span, pattern_of(reader(TEXT, context.settings)(expr.value)))
         value = reader(wanted, context.literal_settings)(expr.value)
-    except Fault as fault:
+    except EvalError as fault:
         return unreadable(
             context, expr, fault, messages.BAD_REGEX if wanted is REGEX else messages.UNREADABLE
         )
@@ -73,7 +73,7 @@ def converted(context: Context, expr: ex.Expr, wanted: Type) -> ex.Expr:
 
 
 def unreadable(
-    context: Context, literal: ex.Expr, fault: Fault, message: Message = messages.UNREADABLE
+    context: Context, literal: ex.Expr, fault: EvalError, message: Message = messages.UNREADABLE
 ) -> ex.Expr:
     if fault.hint and "--decimal" in fault.hint:
         fault.hint = "numbers in rules have a decimal point and no separators, as in `1234.5`"

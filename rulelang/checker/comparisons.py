@@ -6,14 +6,14 @@ from rulelang.checker import messages
 from rulelang.checker.coercion import coerce, converted, provenance, unreadable
 from rulelang.checker.context import Context
 from rulelang.diagnostics import Edit
+from rulelang.ir import expressions as ex
 from rulelang.library import OPERATORS
 from rulelang.library.operators import ORDERED
-from rulelang.program import expressions as ex
 from rulelang.source import Span
 from rulelang.syntax import nodes
 from rulelang.syntax.words import written_name
 from rulelang.values.convert import as_number, as_time
-from rulelang.values.faults import Fault, Unreadable
+from rulelang.values.errors import EvalError, NotConvertible
 from rulelang.values.lookup import type_of
 from rulelang.values.moments import ZONE_HINT
 from rulelang.values.types import ANY, BOOLEAN, MOMENT, TEXT, TIME, Type
@@ -143,12 +143,12 @@ def _ordered_literal(context: Context, operand: ex.Expr, other: Type | None) -> 
         try:
             if (value := read(operand.value, context.literal_settings)) is not None:
                 return ex.Const(type_of(value), operand.span, value)
-        except Unreadable:
+        except NotConvertible:
             continue
-        except Fault as fault:
+        except EvalError as fault:
             return unreadable(context, operand, fault)
     problem = f"is not {other.phrase}" if other else "is not a number, a moment or a date"
-    return unreadable(context, operand, Fault(problem, operand.value, "text has no alphabetical order"))
+    return unreadable(context, operand, EvalError(problem, operand.value, "text has no alphabetical order"))
 
 
 def _warn(context: Context, node: nodes.Comparison, operands: list[ex.Expr]) -> None:

@@ -9,10 +9,10 @@ from msgspec import Struct
 from rulelang.checker.files import Files
 from rulelang.checker.scope import FieldState, Named, Scope
 from rulelang.diagnostics import Diagnostic, Edit, Message
-from rulelang.program import statements as st
-from rulelang.program.expressions import Const, Expr
+from rulelang.ir import statements as st
+from rulelang.ir.expressions import Const, Expr
 from rulelang.source import Span
-from rulelang.values.faults import Fault
+from rulelang.values.errors import EvalError
 from rulelang.values.json_text import describe
 from rulelang.values.paths import Path
 from rulelang.values.settings import Settings
@@ -68,7 +68,7 @@ class Context:
         self.diagnostics.append(message.at(span, **details))
         return Const(INVALID, span, None)
 
-    def report_fault(self, message: Message, span: Span, fault: Fault, **details: Any) -> Expr:
+    def report_fault(self, message: Message, span: Span, fault: EvalError, **details: Any) -> Expr:
         return self.report(message, span, cause=describe(fault), hint=fault.hint, **details)
 
     def report_unknown(

@@ -6,8 +6,8 @@ from rulelang.checker import calls, messages
 from rulelang.checker.coercion import coerce
 from rulelang.checker.context import Context
 from rulelang.checker.names import read_name
+from rulelang.ir import expressions as ex
 from rulelang.library import FUNCTIONS, OPERATORS
-from rulelang.program import expressions as ex
 from rulelang.source import Span
 from rulelang.syntax import nodes
 from rulelang.values.types import BOOLEAN, INVALID, NUMBER, TEXT

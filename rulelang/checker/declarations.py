@@ -9,12 +9,12 @@ from rulelang.checker import expressions, messages
 from rulelang.checker.context import Context
 from rulelang.checker.scope import FieldState
 from rulelang.diagnostics import Diagnostic, Edit
-from rulelang.program import expressions as ex
-from rulelang.program import statements as st
+from rulelang.ir import expressions as ex
+from rulelang.ir import statements as st
 from rulelang.source import Span
 from rulelang.syntax import nodes
 from rulelang.values.convert import reader
-from rulelang.values.faults import Fault
+from rulelang.values.errors import EvalError
 from rulelang.values.json_text import describe
 from rulelang.values.moments import check_format
 from rulelang.values.paths import Path
@@ -72,7 +72,7 @@ def _type(context: Context, node: nodes.TypeName) -> Type:
     elif node.format:
         try:
             check_format(node.format.value, reading=True)
-        except Fault as fault:
+        except EvalError as fault:
             context.report_fault(messages.BAD_FORMAT, node.format.span, fault)
     if node.lists > 20:
         context.report(messages.BAD_SETTING, node.span, name="list of", wanted="at most 20 levels")
@@ -155,7 +155,7 @@ def param_literal(context: Context, name: str, type: Type, node: nodes.Expressio
         return param_value(type, _constant(expr), context.settings)
     except _NotConstant:
         context.report(messages.NOT_CONSTANT, node.span, what="the value of a param")
-    except Fault as fault:
+    except EvalError as fault:
         context.diagnostics.append(bad_param(name, type, node.span, fault))
     return None
 
@@ -169,7 +169,7 @@ def param_value(type: Type, value: Any, settings: Settings) -> Any:
     return spelled(read, own, settings) if isinstance(read, str) else read
 
 
-def bad_param(name: str, type: Type, span: Span, fault: Fault) -> Diagnostic:
+def bad_param(name: str, type: Type, span: Span, fault: EvalError) -> Diagnostic:
     return messages.BAD_PARAM.at(span, name=name, wanted=type.phrase, cause=describe(fault))
 
 

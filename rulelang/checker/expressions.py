@@ -11,11 +11,11 @@ from rulelang.checker.coercion import as_condition, coerce, unify
 from rulelang.checker.comparisons import comparison
 from rulelang.checker.context import Context
 from rulelang.checker.names import read_member, read_name
-from rulelang.program import expressions as ex
+from rulelang.ir import expressions as ex
 from rulelang.source import Span
 from rulelang.syntax import nodes
 from rulelang.syntax.parser import TOO_DEEP
-from rulelang.values.faults import Fault
+from rulelang.values.errors import EvalError
 from rulelang.values.lookup import type_of
 from rulelang.values.patterns import FLAGS, pattern_of
 from rulelang.values.settings import spelled
@@ -80,7 +80,7 @@ def _regex(context: Context, node: nodes.Regex) -> ex.Expr:
         return context.report(messages.BAD_FLAG, node.span, flag=unknown)
     try:
         return ex.Const(REGEX, node.span, pattern_of(node.source, node.flags))
-    except Fault as fault:
+    except EvalError as fault:
         return context.report(messages.BAD_REGEX, node.span, cause=f"this {fault.problem}")
 
 

@@ -5,7 +5,7 @@ from msgspec.structs import replace
 from rulelang.checker import messages
 from rulelang.checker.context import Context
 from rulelang.checker.scope import FieldState
-from rulelang.program import expressions as ex
+from rulelang.ir import expressions as ex
 from rulelang.source import Span
 from rulelang.syntax import nodes
 from rulelang.syntax.words import written_name

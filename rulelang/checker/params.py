@@ -6,10 +6,10 @@ from typing import Any
 from rulelang.checker import messages
 from rulelang.checker.declarations import bad_param, param_value
 from rulelang.diagnostics import Diagnostic, RulesError
-from rulelang.program.statements import Program
+from rulelang.ir.statements import Program
 from rulelang.source import Source
-from rulelang.values.convert import adopt
-from rulelang.values.faults import Fault
+from rulelang.values.convert import from_python
+from rulelang.values.errors import EvalError
 from rulelang.wording import did_you_mean, listed
 
 
@@ -27,8 +27,8 @@ def read_params(program: Program, given: Mapping[str, Any]) -> dict[str, Any]:
             )
             continue
         try:
-            values[name] = param_value(param.type, adopt(value), program.settings)
-        except Fault as fault:
+            values[name] = param_value(param.type, from_python(value), program.settings)
+        except EvalError as fault:
             faults.append(bad_param(name, param.type, param.span, fault))
     if faults:
         raise RulesError(faults)

@@ -5,7 +5,7 @@ from typing import Literal
 
 from msgspec import Struct
 
-from rulelang.program.expressions import Expr
+from rulelang.ir.expressions import Expr
 from rulelang.source import Span
 from rulelang.values.patterns import Pattern
 from rulelang.values.types import ANY, DROPPED, Type, widest

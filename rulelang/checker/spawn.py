@@ -10,8 +10,8 @@ from rulelang.checker.coercion import coerce
 from rulelang.checker.context import Context
 from rulelang.checker.names import drop_field, read_target
 from rulelang.checker.split import literal_pattern
-from rulelang.program import expressions as ex
-from rulelang.program import statements as st
+from rulelang.ir import expressions as ex
+from rulelang.ir import statements as st
 from rulelang.source import Span
 from rulelang.syntax import nodes
 from rulelang.values.paths import Path

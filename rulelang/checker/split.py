@@ -6,8 +6,8 @@ from rulelang.checker import expressions, messages, options
 from rulelang.checker.coercion import coerce
 from rulelang.checker.context import Context
 from rulelang.checker.names import drop_field, write_field, write_target
-from rulelang.program import expressions as ex
-from rulelang.program import statements as st
+from rulelang.ir import expressions as ex
+from rulelang.ir import statements as st
 from rulelang.syntax import nodes
 from rulelang.values.paths import Path
 from rulelang.values.patterns import Pattern

@@ -11,9 +11,9 @@ from rulelang.checker.scope import Scope
 from rulelang.checker.spawn import check_spawn
 from rulelang.checker.split import check_split
 from rulelang.diagnostics import Edit
+from rulelang.ir import expressions as ex
+from rulelang.ir import statements as st
 from rulelang.library import OPERATORS
-from rulelang.program import expressions as ex
-from rulelang.program import statements as st
 from rulelang.source import Span
 from rulelang.syntax import nodes
 from rulelang.values.paths import Path

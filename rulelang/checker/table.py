@@ -8,11 +8,11 @@ from rulelang.checker.arms import Writes
 from rulelang.checker.context import Context
 from rulelang.checker.names import read_name
 from rulelang.checker.options import Options
-from rulelang.checker.table_columns import Column, Columns
+from rulelang.checker.table_columns import TableColumn, TableColumns
 from rulelang.checker.table_values import TableValues
 from rulelang.formats.common.base import RAW
-from rulelang.program import expressions as ex
-from rulelang.program import statements as st
+from rulelang.ir import expressions as ex
+from rulelang.ir import statements as st
 from rulelang.source import Source
 from rulelang.syntax import nodes
 from rulelang.tables.sheet import Row, Sheet, cell_text
@@ -39,7 +39,7 @@ class TableRows:
         self._writes = writes
         self._source_value = source_value
         self._type_ids = type_ids
-        self._columns = columns = Columns(context, path, options)
+        self._columns = columns = TableColumns(context, path, options)
         self._best = options.word("match") == "best"
         self._warns_of_overlap = source_value is not None and "match" not in options.given
         self._invalid: ex.Expr = ex.Const(INVALID, path.span, None)
@@ -51,7 +51,7 @@ class TableRows:
         for column in columns.all("copy"):
             writes.add_target(nodes.Target(column.option.span, (column.name,), column.option.kind != "word"))
 
-    def _key(self, column: Column) -> ex.Expr:
+    def _key(self, column: TableColumn) -> ex.Expr:
         option = column.option
         if option.expression:
             return expressions.plain_value(self._context, option.expression, "put it in parentheses")

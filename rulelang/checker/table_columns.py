@@ -7,7 +7,7 @@ from rulelang.checker.context import Context
 from rulelang.checker.files import beside
 from rulelang.checker.options import Options
 from rulelang.diagnostics import Edit, Message
-from rulelang.formats.common.base import Saved
+from rulelang.formats.common.base import ReadOptions
 from rulelang.formats.common.chunks import is_text_encoding
 from rulelang.formats.common.errors import FileError, reason
 from rulelang.formats.common.header import matching_columns
@@ -26,7 +26,7 @@ WHICH_SHEET = Message(
 _NAME_KINDS = ("word", "field", "text", "number")
 
 
-class Column(Struct, frozen=True):
+class TableColumn(Struct, frozen=True):
     """A column that an option names. `position` is None if the table lacks it, which has been reported."""
 
     option: nodes.OptionValue
@@ -37,7 +37,7 @@ class Column(Struct, frozen=True):
         return self.option.word.text
 
 
-class Columns:
+class TableColumns:
     def __init__(self, context: Context, path: nodes.Text, options: Options) -> None:
         self._context = context
         named = {name: self._named(options, name) for name in ("keys", "copy")}
@@ -68,7 +68,7 @@ class Columns:
         positions = {column.position for columns in self._found.values() for column in columns}
         return sorted(position for position in positions if position is not None)
 
-    def all(self, option: str) -> list[Column]:
+    def all(self, option: str) -> list[TableColumn]:
         return self._found[option]
 
     def position(self, option: str) -> int | None:
@@ -94,7 +94,7 @@ class Columns:
         if not is_text_encoding(encoding):
             options.refuse("encoding", an_encoding)
             return None
-        saved = Saved(
+        saved = ReadOptions(
             encoding=encoding, sheet=self._text(options, "sheet", "a sheet's name"), decimal=self.decimal
         )
         try:
@@ -110,12 +110,12 @@ class Columns:
             return sheet
         return None
 
-    def _find(self, option: nodes.OptionValue, matches: dict[str, list[str]]) -> Column:
+    def _find(self, option: nodes.OptionValue, matches: dict[str, list[str]]) -> TableColumn:
         name, span = option.word.text, option.word.span
         if self.sheet is None:
-            return Column(option, None)
+            return TableColumn(option, None)
         if len(found := matches[name]) == 1:
-            return Column(option, self.sheet.columns.index(found[0]))
+            return TableColumn(option, self.sheet.columns.index(found[0]))
         meant = None if found else nearest(name, self.sheet.columns)
         hint = f"did you mean {listed(found or [meant or ''])}?"
         if not (found or meant):
@@ -124,4 +124,4 @@ class Columns:
         self._context.report(
             messages.MISSING_COLUMN, span, fix=Edit(span, written_name(meant)) if meant else None, **details
         )
-        return Column(option, None)
+        return TableColumn(option, None)

@@ -9,12 +9,12 @@ from rulelang.checker.cells import ExpressionCells
 from rulelang.checker.comparisons import beside
 from rulelang.checker.context import Context
 from rulelang.formats.common.grid import NO_RESULT, NO_RESULT_HINT, ErrorCell, Formula
-from rulelang.program import expressions as ex
+from rulelang.ir import expressions as ex
 from rulelang.source import Span
 from rulelang.tables.sheet import Row, Sheet
-from rulelang.values.convert import adopt, as_number
-from rulelang.values.faults import Fault
-from rulelang.values.numbers import tidy
+from rulelang.values.convert import as_number, from_python
+from rulelang.values.errors import EvalError
+from rulelang.values.numbers import normalize
 from rulelang.values.settings import Settings, spelled
 from rulelang.values.types import ANY, INVALID, NUMBER, TEXT
 
@@ -74,7 +74,7 @@ class TableValues:
         return self._expressions(
             position,
             lambda cell, span: ex.Const(
-                ANY, span, spelled(cell, own, data) if type(cell) is str else adopt(cell)
+                ANY, span, spelled(cell, own, data) if type(cell) is str else from_python(cell)
             ),
         )
 
@@ -124,16 +124,16 @@ class TableValues:
 
     def _number(self, cell: Any, span: Span) -> ex.Expr:
         try:
-            if (number := as_number(adopt(cell), self._own)) is None:
+            if (number := as_number(from_python(cell), self._own)) is None:
                 hint = "fill it in, or remove the row"
-                raise Fault("this value is empty, and a number is needed", hint=hint)
-            return ex.Const(NUMBER, span, tidy(number))
-        except Fault as fault:
+                raise EvalError("this value is empty, and a number is needed", hint=hint)
+            return ex.Const(NUMBER, span, normalize(number))
+        except EvalError as fault:
             fault.hint = _number_hint(span.source.text, fault)
             return self._context.report_fault(messages.BAD_CELL, span, fault)
 
 
-def _number_hint(text: str, fault: Fault) -> str | None:
+def _number_hint(text: str, fault: EvalError) -> str | None:
     if "decimal" in f"{fault.hint} {fault.problem}":
         return 'say how the table is saved: write `decimal: ","` or `decimal: "."` in its block'
     if text.endswith("%"):

@@ -6,7 +6,7 @@ from itertools import combinations, islice
 from rulelang.checker import messages
 from rulelang.checker.context import Context
 from rulelang.diagnostics import Message
-from rulelang.program.statements import Arm
+from rulelang.ir.statements import Arm
 from rulelang.wording import loose
 
 NEAR_TYPE_ID = Message(

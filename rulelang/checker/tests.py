@@ -8,8 +8,8 @@ from rulelang.checker import expressions, messages
 from rulelang.checker.coercion import converted
 from rulelang.checker.context import Context
 from rulelang.checker.declarations import param_literal
-from rulelang.program import expressions as ex
-from rulelang.program import statements as st
+from rulelang.ir import expressions as ex
+from rulelang.ir import statements as st
 from rulelang.syntax import nodes
 from rulelang.values.types import MOMENT, TEXT
 from rulelang.wording import listed

@@ -60,6 +60,6 @@ def _diagnostics(path: str, data: str | None, flags: options.Flags) -> list[Diag
     checked = check(source, options.settings_of(flags), files)
     if data is None or checked.result is None:
         return checked.diagnostics
-    from rulelang.runner.trial import try_on
+    from rulelang.runner.dry_run import dry_run
 
-    return checked.diagnostics + try_on(checked.result, options.input_file(data, flags))
+    return checked.diagnostics + dry_run(checked.result, options.input_file(data, flags))

@@ -30,7 +30,7 @@ def command(old: str, new: str, input: str, **flags: Any) -> None:
     It runs the OLD and the NEW rules over INPUT with the same `now`, and writes no file. INPUT may be - for
     standard input. The exit status is 1 if there is a difference.
     """
-    from rulelang.analysis.diff import Comparison, Side, settings_for_now
+    from rulelang.analysis.diff import RulesDiff, Side, settings_for_now
     from rulelang.analysis.diff.report import Report
     from rulelang.analysis.params import shared_out
     from rulelang.analysis.phrases import joined_lines
@@ -50,7 +50,7 @@ def command(old: str, new: str, input: str, **flags: Any) -> None:
     with closing(stream):
         before, after = (Side(*each, stream.name, source, now) for each in zip(both, params, strict=True))
         try:
-            comparison = Comparison(
+            comparison = RulesDiff(
                 before, after, lambda read: bar(read, stream.position, stream.size), use.is_columnar
             )
         finally:

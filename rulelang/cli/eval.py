@@ -7,10 +7,10 @@ import click
 
 from rulelang.checker import check_expression
 from rulelang.cli import options, terminal
-from rulelang.interpreter.expressions import Expressions
-from rulelang.interpreter.frame import Run
+from rulelang.interpreter.expressions import ExprCompiler
+from rulelang.interpreter.frame import EvalContext
 from rulelang.source import Source
-from rulelang.values.faults import Fault
+from rulelang.values.errors import EvalError
 from rulelang.values.json_text import describe, parse_json, to_json
 from rulelang.values.paths import Record
 
@@ -18,7 +18,7 @@ from rulelang.values.paths import Record
 def _record(context: click.Context, option: click.Parameter, text: str) -> Record:
     try:
         record = parse_json(text)
-    except Fault as fault:
+    except EvalError as fault:
         raise click.BadParameter(describe(fault)) from None
     if not isinstance(record, dict):
         raise click.BadParameter("""it takes a JSON object, as in '{"amount": 5}'""")
@@ -45,9 +45,9 @@ def command(expr: str, record: Record, **flags: Any) -> None:
     checked = check_expression(Source.of_file("<expression>", expr), settings)
     expression = checked.sound()
     terminal.show_diagnostics(checked.diagnostics)
-    run = Run(options.now_of(flags, settings), {})
+    run = EvalContext(options.now_of(flags, settings), {})
     try:
-        terminal.show_text(to_json(Expressions(settings).value(expression, run, record)))
-    except Fault as fault:
+        terminal.show_text(to_json(ExprCompiler(settings).value(expression, run, record)))
+    except EvalError as fault:
         terminal.show_error(describe(fault), fault.hint)
         sys.exit(terminal.FAILED)

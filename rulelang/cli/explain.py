@@ -32,7 +32,7 @@ def command(rules: str, input: str, record: int | None, where: str | None, **fla
     """
     from rulelang.analysis.explain import Explained
     from rulelang.analysis.explain.finding import NotFound, Where, record_at
-    from rulelang.interpreter.frame import Run
+    from rulelang.interpreter.frame import EvalContext
 
     if (record is None) == (where is None):
         raise click.UsageError("name one record, with either --record N or --where COND")
@@ -43,7 +43,7 @@ def command(rules: str, input: str, record: int | None, where: str | None, **fla
     stream, feed = options.input_file(input, flags).feed(program)
     for note in feed.input.notes:
         terminal.show_note(note)
-    run = Run(now, params, feed.input.cells)
+    run = EvalContext(now, params, feed.input.cells)
     try:
         with closing(stream):
             row, fields = condition.first(feed, run) if condition else (record, record_at(feed, record or 0))

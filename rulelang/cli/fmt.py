@@ -13,7 +13,7 @@ from rulelang.formats.common.errors import FileError
 from rulelang.formats.common.streams import STANDARD_STREAM, STDIN_NAME
 from rulelang.formatter import format_source
 from rulelang.loaded import read_named, read_source
-from rulelang.runner.staging import write_whole
+from rulelang.runner.atomic_outputs import write_whole
 from rulelang.source import Source
 from rulelang.wording import counted
 

@@ -7,7 +7,7 @@ from typing import Any
 import click
 
 from rulelang.cli import options, terminal
-from rulelang.runner.starter import starter
+from rulelang.runner.scaffold import scaffold
 
 
 @click.command("init", epilog=options.example("rulelang init orders.csv > orders.rules"))
@@ -20,7 +20,7 @@ def command(input: str, **flags: Any) -> None:
     """
     stream, opened = options.input_file(input, flags).open()
     with closing(stream):
-        text, notes = starter(stream.name, opened, _as_typed(flags))
+        text, notes = scaffold(stream.name, opened, _as_typed(flags))
     terminal.show_text(text.removesuffix("\n"))
     for note in notes:
         terminal.show_note(note)

@@ -8,7 +8,7 @@ import click
 
 from rulelang.checker.files import Files
 from rulelang.formats import format_names, split_compression
-from rulelang.loaded import Loaded, read_named, read_now
+from rulelang.loaded import CompiledRules, read_named, read_now
 from rulelang.values.settings import Settings, setting_fault
 from rulelang.wording import joined, listed
 
@@ -132,18 +132,20 @@ def now_of(flags: Flags, settings: Settings) -> datetime:
         raise click.BadParameter(str(error), param_hint="'--now'") from None
 
 
-def load_rules(path: str, flags: Flags) -> Loaded:
+def load_rules(path: str, flags: Flags) -> CompiledRules:
     """Raises RulesError or FileError, which end the command."""
     files = Files()
-    return Loaded(read_named(path, files), files, settings_of(flags), flags.get("params") or {})
+    return CompiledRules(read_named(path, files), files, settings_of(flags), flags.get("params") or {})
 
 
 def input_file(path: str, flags: Flags) -> "InputFile":
-    from rulelang.formats.common.base import Saved
+    from rulelang.formats.common.base import ReadOptions
     from rulelang.runner.inputs import InputFile
 
     if flags["no_header"] and flags["header_row"]:
         raise click.UsageError("--no-header and --header-row cannot both hold")
     encoding = flags["encoding"] or "utf-8"
-    saved = Saved(flags["delimiter"], encoding, flags["header_row"], not flags["no_header"], flags["sheet"])
+    saved = ReadOptions(
+        flags["delimiter"], encoding, flags["header_row"], not flags["no_header"], flags["sheet"]
+    )
     return InputFile.named(path, saved, flags["from_format"])

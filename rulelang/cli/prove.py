@@ -7,7 +7,7 @@ from typing import Any
 import click
 
 from rulelang.analysis.params import shared_out
-from rulelang.analysis.prove import SECONDS, Finding, prove
+from rulelang.analysis.prove import SECONDS, ProofFinding, prove
 from rulelang.cli import options, terminal
 from rulelang.cli.paths import rules_files
 from rulelang.diagnostics import Styled
@@ -49,7 +49,7 @@ def command(rules: tuple[str, ...], timeout: float, report_format: str, **flags:
     RULES are files, or folders that hold .rules files.
     """
     programs = [options.load_rules(path, {**flags, "params": {}}).program for path in rules_files(rules)]
-    findings: list[Finding] = []
+    findings: list[ProofFinding] = []
     for program, params in zip(programs, shared_out(flags["params"], programs), strict=True):
         now = options.now_of(flags, program.settings) if flags["now"] else None
         found = prove(program, params=params, now=now, seconds=timeout)
@@ -65,7 +65,7 @@ def command(rules: tuple[str, ...], timeout: float, report_format: str, **flags:
         sys.exit(terminal.FAILED)
 
 
-def _show(path: str, arms: int, findings: list[Finding], defaults: list[str]) -> None:
+def _show(path: str, arms: int, findings: list[ProofFinding], defaults: list[str]) -> None:
     for finding in findings[:_MOST_SHOWN]:
         terminal.show([*finding.styled(), ("", "\n")])
     if len(findings) > _MOST_SHOWN:

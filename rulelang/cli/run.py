@@ -9,7 +9,7 @@ import click
 
 from rulelang.cli import options, terminal
 from rulelang.cli.progress import ProgressBar
-from rulelang.dataflow.outcome import Failed
+from rulelang.dataflow.outcome import ErrorRecord
 from rulelang.diagnostics import Styled
 from rulelang.formats.common.base import Batch
 from rulelang.formats.common.errors import FileError
@@ -80,7 +80,9 @@ def command(rules: str, inputs: tuple[str, ...], quiet: bool, verbose: bool, **f
     fills_terminal = targets.outputs[0][1].path == STANDARD_STREAM and sys.stdout.isatty()
     bar = ProgressBar(not quiet and not fills_terminal)
 
-    def show_errors(failures: Sequence[Failed], batch: Batch, file: str | None, rows_before: int) -> None:
+    def show_errors(
+        failures: Sequence[ErrorRecord], batch: Batch, file: str | None, rows_before: int
+    ) -> None:
         bar.clear()
         lines = [
             [("", "\n"), *_shown(each, file, rows_before + each.position + 1, quiet)] for each in failures
@@ -121,7 +123,7 @@ def _engine_text(use: EngineUse) -> str:
     return "\n".join(lines + [f"  {count:,}: {cause}" for cause, count in use.handed_over.most_common(10)])
 
 
-def _shown(failed: Failed, file: str | None, row: int, with_hint: bool) -> Iterator[Styled]:
+def _shown(failed: ErrorRecord, file: str | None, row: int, with_hint: bool) -> Iterator[Styled]:
     """The hint stands once in the summary, if there is one."""
     cause = error_text(failed.fault) if with_hint else describe(failed.fault)
     yield "error", "error"

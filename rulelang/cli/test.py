@@ -10,7 +10,7 @@ from rulelang.cli import options, terminal
 from rulelang.cli.paths import rules_files
 from rulelang.diagnostics import RulesError
 from rulelang.formats.common.errors import FileError
-from rulelang.loaded import Loaded
+from rulelang.loaded import CompiledRules
 from rulelang.wording import counted
 
 _A_TEST = 'write one, as in `test "a large order" { given { amount: 1500 } expect review }`'
@@ -68,7 +68,7 @@ def command(rules: tuple[str, ...], coverage: bool, junit: str | None, **flags: 
         sys.exit(terminal.FAILED)
 
 
-def _load(paths: Sequence[str], flags: options.Flags) -> tuple[list[Loaded], dict[str, str]]:
+def _load(paths: Sequence[str], flags: options.Flags) -> tuple[list[CompiledRules], dict[str, str]]:
     """The rules that check, and for the others the reason. One bad file does not hold up the rest."""
     usable, unusable = [], {}
     for path in paths:
@@ -84,7 +84,7 @@ def _load(paths: Sequence[str], flags: options.Flags) -> tuple[list[Loaded], dic
 
 
 def _write(path: str, content: bytes, protected: Sequence[str]) -> None:
-    from rulelang.runner.staging import write_whole
+    from rulelang.runner.atomic_outputs import write_whole
 
     if path.endswith(".rules"):  # `--junit *.rules` would take the first of them for the report
         raise click.BadParameter(f"{path} is the name of a rules file", param_hint="'--junit'")

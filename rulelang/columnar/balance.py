@@ -5,10 +5,10 @@ from functools import partial
 import polars as pl
 
 from rulelang.columnar import calls, decimals
-from rulelang.columnar.expressions import Evaluator
-from rulelang.columnar.kernels import Call
+from rulelang.columnar.expressions import ColumnEvaluator
+from rulelang.columnar.kernels import KernelCall
 from rulelang.columnar.kernels.conversion import converted
-from rulelang.columnar.series import mask_of, spread, true
+from rulelang.columnar.series import broadcast, mask_of, true
 from rulelang.columnar.vectors import NULL, Values, take, whole
 from rulelang.values.convert import as_number
 from rulelang.values.numbers import DIVISION_PLACES
@@ -17,22 +17,27 @@ from rulelang.values.numbers import DIVISION_PLACES
 _LARGEST = 10**31
 
 
-def balanced(at: Evaluator, pairs: pl.DataFrame, shares: Values, sources: Values, places: int) -> Values:
+def balanced(
+    at: ColumnEvaluator, pairs: pl.DataFrame, shares: Values, sources: Values, places: int
+) -> Values:
     """A share for each pair. `at` and `sources` have a record for each turn."""
     settings, size = at.work.plans.settings, len(pairs)
-    native, exact = partial(converted, Call(settings), kind="number"), partial(as_number, settings=settings)
+    native, exact = (
+        partial(converted, KernelCall(settings), kind="number"),
+        partial(as_number, settings=settings),
+    )
     totals = take(
         at.checked(calls.call(native, exact, [sources], mask_of(pairs["row"], len(at.rows)))), pairs["row"]
     )
     if [part.kind for part in (*shares, *totals)] != ["number", "number"] or places > DIVISION_PLACES:
-        at.give_up(mask_of(pairs["row"], len(at.rows)))
+        at.mark_fallback(mask_of(pairs["row"], len(at.rows)))
         return NULL
     scale = max(shares[0].scale, places)
-    units = spread(
+    units = broadcast(
         decimals.within(decimals.exactly_at(totals[0], places), _LARGEST // 10 ** (scale - places)).data, size
     )
     sign = whole(-1).zip_with(true(units < whole(0)), whole(1))
-    exact_shares = spread(decimals.at_scale(shares[0], scale, _LARGEST).data, size) * sign
+    exact_shares = broadcast(decimals.at_scale(shares[0], scale, _LARGEST).data, size) * sign
     units, unit = units * sign, whole(10 ** (scale - places))
 
     frame = pairs.with_columns(
@@ -55,6 +60,6 @@ def balanced(at: Evaluator, pairs: pl.DataFrame, shares: Values, sources: Values
         & (left_over >= whole(0))
         & (left_over <= sums["count"])
     )
-    at.give_up(mask_of(pairs["row"].filter(~true(adds_up & sums["known"])), len(at.rows)))
+    at.mark_fallback(mask_of(pairs["row"].filter(~true(adds_up & sums["known"])), len(at.rows)))
     rounded = exact_shares // unit + (sums["place"] < left_over).cast(pl.Int128)
     return (decimals.number(rounded * sign, places, _LARGEST + 1),)

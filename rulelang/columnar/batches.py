@@ -6,18 +6,18 @@ from functools import partial
 
 from msgspec import Struct
 
+from rulelang.columnar.batch_state import BatchState, FanOutExceeded, PlanCache
 from rulelang.columnar.encoders import Delivered, encoded, merged
-from rulelang.columnar.entry import Entry
+from rulelang.columnar.input_columns import InputColumns
 from rulelang.columnar.rows import port_counts
-from rulelang.columnar.series import joined, mask_of, where
+from rulelang.columnar.series import concat, mask_of, where
 from rulelang.columnar.sources import source_of
 from rulelang.columnar.sources.base import Unsupported
 from rulelang.columnar.sources.json_lines import JsonLinesSource
 from rulelang.columnar.statements import run_rules
-from rulelang.columnar.work import Plans, TooMany, Work
-from rulelang.dataflow.interpreting import Interpreting, note_keys
-from rulelang.dataflow.outcome import Outcome
-from rulelang.formats.common.base import Batch, Piece
+from rulelang.dataflow.interpreting import RowEngine, note_keys
+from rulelang.dataflow.outcome import BatchResult
+from rulelang.formats.common.base import Batch, OutputChunk
 
 # A slice gives at most this many batches' worth of records, which bounds the memory of a spawn.
 _MOST_FAN_OUT = 3
@@ -30,7 +30,7 @@ _SLICES_BEFORE_GROWING = 8
 class Slice(Struct):
     """Nearly always a whole batch. Only records that fan out are taken some at a time."""
 
-    outcome: Outcome
+    outcome: BatchResult
     handed_over: Counter[str]
     following: Callable[[], "Slice"] | None
 
@@ -38,12 +38,12 @@ class Slice(Struct):
 class BatchRun:
     """Raises Unsupported."""
 
-    def __init__(self, plans: Plans, interpreting: Interpreting, batch: Batch) -> None:
+    def __init__(self, plans: PlanCache, interpreting: RowEngine, batch: Batch) -> None:
         self._plans = plans
         self._interpreting = interpreting
         self._batch = batch
         self._source = source_of(batch, [path[0] for path in plans.program.reads])
-        self._entry = Entry(plans, self._source, interpreting.feed.typed)
+        self._entry = InputColumns(plans, self._source, interpreting.feed.typed)
         self._step = self._source.size
         self._slices_at_step = 0
 
@@ -52,11 +52,11 @@ class BatchRun:
         if self._slices_at_step == _SLICES_BEFORE_GROWING:
             self._step, self._slices_at_step = self._step * 2, 0
         while True:
-            work = Work(self._plans, self._source, start, min(start + self._step, size))
+            work = BatchState(self._plans, self._source, start, min(start + self._step, size))
             try:
-                outcome = self._outcome(work, self._pieces(work)) if size else Outcome(self._batch)
+                outcome = self._outcome(work, self._pieces(work)) if size else BatchResult(self._batch)
                 break
-            except TooMany as error:
+            except FanOutExceeded as error:
                 if work.end - start == 1:
                     raise
                 self._step = max(1, int((work.end - start) / error.times * 0.75))
@@ -69,7 +69,7 @@ class BatchRun:
         outcome.ends_batch = True
         return Slice(outcome, work.causes, None)
 
-    def _pieces(self, work: Work) -> dict[Delivered, Piece]:
+    def _pieces(self, work: BatchState) -> dict[Delivered, OutputChunk]:
         deliveries = run_rules(work, self._entry)
         outlets = dict.fromkeys(self._interpreting.outlets[port] for port in deliveries)
         most_records = max(_MOST_FAN_OUT * work.size, FEW_RECORDS)
@@ -80,13 +80,13 @@ class BatchRun:
                 raise Unsupported(f"{work.causes.most_common(1)[0][0]}, for most records of a batch")
             outputs = [Delivered(work, self._entry, outlet, deliveries) for outlet in outlets]
             if (count := sum(len(output.rows) for output in outputs)) > most_records:
-                raise TooMany(count / most_records)
+                raise FanOutExceeded(count / most_records)
             pieces = {output: encoded(output, self._batch) for output in outputs if len(output.rows)}
             work.note_hard_in_source()
         return pieces
 
-    def _outcome(self, work: Work, pieces: dict[Delivered, Piece]) -> Outcome:
-        outcome, hard, count = Outcome(self._batch, work.start), where(work.hard), work.end - work.start
+    def _outcome(self, work: BatchState, pieces: dict[Delivered, OutputChunk]) -> BatchResult:
+        outcome, hard, count = BatchResult(self._batch, work.start), where(work.hard), work.end - work.start
         take = self._interpreting.taker(outcome)
         records = self._source.records(hard) if len(hard) else ()
         for position, record in zip(hard.to_list(), records, strict=True):
@@ -98,7 +98,7 @@ class BatchRun:
             )
             outcome.ports.update(port_counts(output.rows))
         delivered = (
-            int(mask_of(joined(output.rows.origins for output in pieces), work.size).sum()) if pieces else 0
+            int(mask_of(concat(output.rows.origins for output in pieces), work.size).sum()) if pieces else 0
         )
         outcome.delivered += delivered
         outcome.discarded += count - len(hard) - delivered
@@ -106,7 +106,7 @@ class BatchRun:
         work.add_counts(outcome.tally)
         return self._interpreting.with_natives(outcome)
 
-    def _note_keys(self, outcome: Outcome) -> None:
+    def _note_keys(self, outcome: BatchResult) -> None:
         source = self._source
         if not isinstance(source, JsonLinesSource):
             return

@@ -9,16 +9,16 @@ from typing import Any
 
 from polars import Series
 
-from rulelang.columnar.by_value import by_value
-from rulelang.columnar.kernels import Answer
+from rulelang.columnar.kernels import PartialResult
+from rulelang.columnar.map_distinct import map_distinct
 from rulelang.columnar.python_values import constant
-from rulelang.columnar.series import FALSE, TRUE, any_of, present, spread, true
+from rulelang.columnar.series import FALSE, TRUE, any_of, broadcast, is_not_null, true
 from rulelang.columnar.vectors import NULL, Values, Vector, choose, is_constant, not_null
-from rulelang.values.faults import Fault
+from rulelang.values.errors import EvalError
 
 _MOST_COMBINATIONS = 16
 
-Native = Callable[..., Vector | Answer | None]
+Native = Callable[..., Vector | PartialResult | None]
 
 
 def call(
@@ -36,7 +36,7 @@ def call(
     if all(map(is_constant, arguments)):
         try:
             result = constant(exact(*(values[0].value for values in arguments)))
-        except Fault:
+        except EvalError:
             result = None
         return result or NULL, FALSE if result else wanted
     result, unanswered = NULL, TRUE
@@ -47,9 +47,9 @@ def call(
         unanswered = reduce(and_, map(not_null, arguments), unanswered)
     failed = FALSE
     if unanswered.any():
-        rest, failed = by_value(exact, arguments, unanswered)
+        rest, failed = map_distinct(exact, arguments, unanswered)
         result = choose(unanswered, rest, result)
-    return (Vector("boolean", spread(mask(result), len(wanted))),) if is_condition else result, failed
+    return (Vector("boolean", broadcast(mask(result), len(wanted))),) if is_condition else result, failed
 
 
 def mask(condition: Values) -> Series:
@@ -71,10 +71,10 @@ def _by_kind(
             unanswered = unanswered | chosen
             continue
         if isinstance(answer, Vector):
-            answer = Answer(answer, ~present(answer.data))
+            answer = PartialResult(answer, ~is_not_null(answer.data))
         vector = answer.vector
         if vector.constant or len(vector.data) != size:
-            vector = vector.changed(lambda series: spread(series, size))
+            vector = vector.changed(lambda series: broadcast(series, size))
         result = choose(chosen, (vector,), result)
         unanswered = unanswered | (chosen & answer.unanswered)
     return result, unanswered
@@ -82,5 +82,5 @@ def _by_kind(
 
 def _with_masks(values: Values) -> list[tuple[Vector, Series]]:
     """Each kind with the records that it answers for. The first also has those that are null."""
-    others = [(part, present(part.data)) for part in values[1:]]
+    others = [(part, is_not_null(part.data)) for part in values[1:]]
     return [(values[0], ~any_of(own for _, own in others)), *others]

@@ -6,29 +6,29 @@ from functools import cached_property
 import polars as pl
 from polars import Series
 
-from rulelang.columnar.expressions import Evaluator
-from rulelang.columnar.lifting import Groups
+from rulelang.columnar.batch_state import MOST_ROWS, BatchState, refuse_too_many
+from rulelang.columnar.expressions import ColumnEvaluator
 from rulelang.columnar.lookups import SEVERAL, ColumnLookup
+from rulelang.columnar.parameterize import ArmGroups
 from rulelang.columnar.rows import Rows
 from rulelang.columnar.series import (
     INDEX,
     TRUE,
-    counting,
+    arange,
+    broadcast,
     gathered,
     greatest,
+    is_not_null,
     mask_of,
-    one,
-    present,
-    spread,
+    scalar,
     true,
     where,
 )
 from rulelang.columnar.texts import cell_text
 from rulelang.columnar.vectors import Values, take
-from rulelang.columnar.work import MOST_ROWS, Work, refuse_too_many
-from rulelang.program import statements as st
-from rulelang.program.expressions import Const
-from rulelang.program.keys import KeyIndex
+from rulelang.ir import statements as st
+from rulelang.ir.expressions import Const
+from rulelang.ir.keys import KeyIndex
 from rulelang.values.settings import Settings
 
 NO_PAIRS = pl.DataFrame(schema={"row": INDEX, "arm": INDEX})
@@ -36,19 +36,19 @@ _PAIRS_AT_ONCE = 200_000
 
 
 def _pairs(rows: Series, arm: int) -> pl.DataFrame:
-    return pl.DataFrame({"row": rows, "arm": spread(one(arm, INDEX), len(rows))})
+    return pl.DataFrame({"row": rows, "arm": broadcast(scalar(arm, INDEX), len(rows))})
 
 
-def _count_strays(at: Evaluator, key: tuple[int, int], values: Values, numbers: Series) -> None:
+def _count_strays(at: ColumnEvaluator, key: tuple[int, int], values: Values, numbers: Series) -> None:
     """Text that no row names, for one key of one table."""
     for part in values:
         if part.kind == "text" and numbers.null_count():
-            stray = present(part.data) & ~present(numbers)
-            texts = spread(part.data, len(at.rows)).filter(stray)
+            stray = is_not_null(part.data) & ~is_not_null(numbers)
+            texts = broadcast(part.data, len(at.rows)).filter(stray)
             at.work.count(at.rows.origins.filter(stray), "stray_keys", lambda text: (*key, text), texts)
 
 
-class Chooser:
+class ColumnArmSelector:
     def __init__(self, statement: st.Route | st.Case | st.Spawn, settings: Settings) -> None:
         self.choice = choice = statement.choice
         self.cause = statement.site.span.place
@@ -71,25 +71,25 @@ class Chooser:
         return [ColumnLookup(values, self._settings) for values in index.values], patterns
 
     @cached_property
-    def _conditions(self) -> Groups:
-        return Groups([(None, [arm.condition]) for arm in self.choice.arms])
+    def _conditions(self) -> ArmGroups:
+        return ArmGroups([(None, [arm.condition]) for arm in self.choice.arms])
 
     @cached_property
-    def _writes(self) -> Groups:
-        return Groups(
+    def _writes(self) -> ArmGroups:
+        return ArmGroups(
             [
                 (tuple([w.path for w in arm.writes]), [w.value for w in arm.writes])
                 for arm in self.choice.all_arms
             ]
         )
 
-    def holding(self, work: Work, rows: Rows) -> tuple[pl.DataFrame, Series]:
+    def holding(self, work: BatchState, rows: Rows) -> tuple[pl.DataFrame, Series]:
         """The pairs, in no order, with those of `else`; and the positions of the records with none."""
         choice, keys = self.choice, None
         if choice.table and not choice.keys and not choice.every:
             pairs = self._first_of_many(work, rows)
         elif choice.keys or choice.table:
-            evaluator = Evaluator(work, rows, self.cause)
+            evaluator = ColumnEvaluator(work, rows, self.cause)
             keys = [evaluator.value(key) for key in choice.keys]
             pairs = self._best(self._tested(work, rows, self._candidates(evaluator, keys)))
         else:
@@ -111,9 +111,9 @@ class Chooser:
             work.count(gathered(rows.origins, pairs["row"]), "hits", int, gathered(self._ids, pairs["arm"]))
         return pairs, untaken
 
-    def _in_turn(self, work: Work, rows: Rows) -> pl.DataFrame:
+    def _in_turn(self, work: BatchState, rows: Rows) -> pl.DataFrame:
         found, positions = [NO_PAIRS], None
-        left = spread(TRUE, len(rows))
+        left = broadcast(TRUE, len(rows))
         for position, arm in enumerate(self.choice.arms):
             if (count := left.sum()) * 4 < len(left):  # few are left, so leave the others behind
                 if not count:
@@ -121,7 +121,7 @@ class Chooser:
                 kept = where(left)
                 positions = kept if positions is None else gathered(positions, kept)
                 rows, left = rows.taken(kept), left.filter(left)
-            evaluator = Evaluator(work, rows, arm.site.span.place)
+            evaluator = ColumnEvaluator(work, rows, arm.site.span.place)
             evaluator.live = left
             holds = evaluator.holds(arm.condition) & left
             if holds.any():
@@ -130,23 +130,23 @@ class Chooser:
             left = left if self.choice.every else left & ~holds
         return pl.concat(found, rechunk=True)
 
-    def _first_of_many(self, work: Work, rows: Rows) -> pl.DataFrame:
+    def _first_of_many(self, work: BatchState, rows: Rows) -> pl.DataFrame:
         """Some arms at a time, each time on the records that none before them took."""
         found, left, start = [NO_PAIRS], rows.positions(), 0
         while len(left) and start < len(self.choice.arms):
             end = min(len(self.choice.arms), start + max(1, _PAIRS_AT_ONCE // len(left)))
-            pairs = left.to_frame("row").join(counting(start, end).to_frame("arm"), how="cross")
+            pairs = left.to_frame("row").join(arange(start, end).to_frame("arm"), how="cross")
             found.append(self._best(self._tested(work, rows, pairs)))
             left, start = left.filter(~gathered(mask_of(found[-1]["row"], len(rows)), left)), end
         return pl.concat(found, rechunk=True)
 
-    def _candidates(self, evaluator: Evaluator, keys: list[Values]) -> pl.DataFrame:
+    def _candidates(self, evaluator: ColumnEvaluator, keys: list[Values]) -> pl.DataFrame:
         """The pairs whose keys match: one join for each pattern of empty keys."""
         (lookups, patterns), rows, table = self._index, evaluator.rows, self.choice.table
         numbers = {"row": rows.positions()}
         for key, (lookup, values) in enumerate(zip(lookups, keys, strict=True)):
             numbers[str(key)], undecided = lookup.positions(values, evaluator.live)
-            evaluator.give_up(undecided | true(numbers[str(key)] == SEVERAL))
+            evaluator.mark_fallback(undecided | true(numbers[str(key)] == SEVERAL))
             if table and key < len(table.key_columns):
                 _count_strays(evaluator, (table.id, key), values, numbers[str(key)])
         records, found = pl.DataFrame(numbers), [NO_PAIRS]
@@ -170,14 +170,14 @@ class Chooser:
             return 0
         return int(records.join(sizes, on=named)["len"].cast(pl.Int64).sum())
 
-    def _tested(self, work: Work, rows: Rows, pairs: pl.DataFrame) -> pl.DataFrame:
+    def _tested(self, work: BatchState, rows: Rows, pairs: pl.DataFrame) -> pl.DataFrame:
         if not self._has_conditions:
             return pairs
         found = [NO_PAIRS]
         for group, own, members in self._conditions.split(pairs):
             lifted, unfit = group.lifted(members)
-            evaluator = Evaluator(work, rows.taken(own["row"]), self.cause, lifted)
-            evaluator.give_up(unfit)
+            evaluator = ColumnEvaluator(work, rows.taken(own["row"]), self.cause, lifted)
+            evaluator.mark_fallback(unfit)
             found.append(own.filter(evaluator.holds(self.choice.arms[group.first].condition)))
         return pl.concat(found, rechunk=True)
 
@@ -198,15 +198,15 @@ class Chooser:
         )
 
     def written(
-        self, work: Work, rows: Rows, pairs: pl.DataFrame
+        self, work: BatchState, rows: Rows, pairs: pl.DataFrame
     ) -> Iterator[tuple[pl.DataFrame, Rows, list[st.Write], list[Values]]]:
         """For each group of like arms: its pairs, their records, its writes and their values."""
         for group, own, members in self._writes.split(pairs):
             arm = self.choice.all_arms[group.first]
             lifted, unfit = group.lifted(members)
             cause = self.cause if self.choice.table or lifted else arm.site.span.place
-            evaluator = Evaluator(work, rows.taken(own["row"]), cause, lifted)
-            evaluator.give_up(unfit)
+            evaluator = ColumnEvaluator(work, rows.taken(own["row"]), cause, lifted)
+            evaluator.mark_fallback(unfit)
             yield (
                 own,
                 evaluator.rows,

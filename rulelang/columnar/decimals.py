@@ -9,7 +9,7 @@ from functools import cache
 import polars as pl
 from polars import Series
 
-from rulelang.columnar.series import filled, greatest, only, true
+from rulelang.columnar.series import fill_null, greatest, mask, true
 from rulelang.columnar.vectors import LARGEST, Vector, rescaled, whole
 from rulelang.values.numbers import DIVISION_PLACES
 
@@ -33,7 +33,7 @@ def from_plain(text: Series) -> Vector:
     places = lengths - text.str.find(".", literal=True) - 1
     scale = greatest(places)
     if scale > MOST_PLACES:
-        return from_plain(only(text, ~true(places > MOST_PLACES)))
+        return from_plain(mask(text, ~true(places > MOST_PLACES)))
     data = text.cast(pl.Decimal(38, scale), strict=False).to_physical()
     return number(data, scale, 10 ** min(greatest(lengths) + scale, 39))
 
@@ -63,13 +63,13 @@ def plain_text(numbers: Vector) -> Series:
         if numbers.scale and not numbers.has_fixed_places
         else text
     )
-    return text if numbers.spelling is None else filled(numbers.spelling, text)
+    return text if numbers.spelling is None else fill_null(numbers.spelling, text)
 
 
 def within(numbers: Vector, limit: int) -> Vector:
     if numbers.fits(limit):
         return numbers
-    return number(only(numbers.data, true(numbers.data.abs() <= whole(limit))), numbers.scale, limit)
+    return number(mask(numbers.data, true(numbers.data.abs() <= whole(limit))), numbers.scale, limit)
 
 
 def at_scale(numbers: Vector, scale: int, limit: int = LARGEST) -> Vector:
@@ -98,7 +98,7 @@ def multiply(left: Vector, right: Vector) -> Vector | None:
     factor = left.data
     if left.bound * right.bound > LARGEST and left.largest() * right.largest() > LARGEST:
         size = right.data.abs()
-        factor = only(factor, true(factor.abs() <= whole(LARGEST) // size.zip_with(true(size > _ZERO), _ONE)))
+        factor = mask(factor, true(factor.abs() <= whole(LARGEST) // size.zip_with(true(size > _ZERO), _ONE)))
     return number(factor * right.data, left.scale + right.scale, left.bound * right.bound)
 
 
@@ -107,7 +107,7 @@ def _signed(size: Series, negative: Series) -> Series:
 
 
 def _not_zero(data: Series) -> Series:
-    return only(data, true(data != _ZERO))
+    return mask(data, true(data != _ZERO))
 
 
 def half_even(top: Series, bottom: Series) -> Series:
@@ -161,4 +161,4 @@ def exactly_at(numbers: Vector, scale: int) -> Vector:
     if scale >= numbers.scale:
         return at_scale(numbers, scale)
     unit = whole(10 ** (numbers.scale - scale))
-    return number(only(numbers.data // unit, true(numbers.data % unit == _ZERO)), scale, numbers.bound)
+    return number(mask(numbers.data // unit, true(numbers.data % unit == _ZERO)), scale, numbers.bound)

@@ -3,35 +3,37 @@
 from collections import Counter
 from collections.abc import Callable, Iterator
 
+from rulelang.columnar.batch_state import PlanCache
 from rulelang.columnar.batches import BatchRun, Slice
-from rulelang.columnar.fallback import attempted
-from rulelang.columnar.work import Plans
-from rulelang.columnar.workers import side_by_side
-from rulelang.dataflow.interpreting import Interpreting
-from rulelang.dataflow.outcome import Outcome
+from rulelang.columnar.fallback import try_vectorized
+from rulelang.columnar.workers import ordered_parallel_map
+from rulelang.dataflow.interpreting import RowEngine
+from rulelang.dataflow.outcome import BatchResult
 from rulelang.formats.common.base import Batch
 
 
-class Columnar:
+class ColumnarEngine:
     """`handed_over` counts the records that went to the interpreter, by the rule or the reason."""
 
-    def __init__(self, plans: Plans, interpreting: Interpreting, handed_over: Counter[str]) -> None:
+    def __init__(self, plans: PlanCache, interpreting: RowEngine, handed_over: Counter[str]) -> None:
         self._plans = plans
         self._interpreting = interpreting
         self._handed_over = handed_over
 
-    def outcomes(self, errors_allowed: Callable[[], float], is_live: bool) -> Iterator[Outcome]:
-        for batch, first in side_by_side(self._first_slice, self._interpreting.feed.batches(), is_live):
+    def outcomes(self, errors_allowed: Callable[[], float], is_live: bool) -> Iterator[BatchResult]:
+        for batch, first in ordered_parallel_map(
+            self._first_slice, self._interpreting.feed.batches(), is_live
+        ):
             yield from self._of_batch(batch, first, errors_allowed)
 
     def _first_slice(self, batch: Batch) -> Slice | str:
         if self._interpreting.feed.was_errors:
             return "the input is an errors file"
-        return attempted(lambda: BatchRun(self._plans, self._interpreting, batch).slice_from(0))
+        return try_vectorized(lambda: BatchRun(self._plans, self._interpreting, batch).slice_from(0))
 
     def _of_batch(
         self, batch: Batch, done: Slice | str, errors_allowed: Callable[[], float]
-    ) -> Iterator[Outcome]:
+    ) -> Iterator[BatchResult]:
         start = 0
         while isinstance(done, Slice):
             policies = [failed.policy for failed in done.outcome.failed]
@@ -43,7 +45,7 @@ class Columnar:
             if done.following is None:
                 return
             start += done.outcome.read
-            done = attempted(done.following)
+            done = try_vectorized(done.following)
         for outcome in self._interpreting.of_batch(batch, errors_allowed, start):
             self._handed_over[done] += outcome.read
             yield outcome

@@ -14,30 +14,30 @@ from msgspec.structs import replace
 from polars import Series
 
 from rulelang.columnar import calls, python_values
-from rulelang.columnar.kernels import KERNELS, Call
+from rulelang.columnar.batch_state import BatchState, refuse_too_many
+from rulelang.columnar.kernels import KERNELS, KernelCall
 from rulelang.columnar.kernels.conversion import converted
 from rulelang.columnar.lookups import ColumnLookup
 from rulelang.columnar.rows import Rows
-from rulelang.columnar.series import FALSE, TRUE, joined, mask_of, only, present, spread, where
+from rulelang.columnar.series import FALSE, TRUE, broadcast, concat, is_not_null, mask, mask_of, where
 from rulelang.columnar.vectors import NULL, Values, Vector, choose, concatenated, is_constant, not_null, take
-from rulelang.columnar.work import Work, refuse_too_many
-from rulelang.interpreter.expressions import Expressions
-from rulelang.interpreter.frame import Frame, Run
+from rulelang.interpreter.expressions import ExprCompiler
+from rulelang.interpreter.frame import EvalContext, Frame
+from rulelang.ir import expressions as ex
 from rulelang.library import OPERATORS
-from rulelang.program import expressions as ex
 from rulelang.values.types import ANY, BOOLEAN
 
 
-class Evaluator:
+class ColumnEvaluator:
     """`cause` names the rule, for the records found hard. `lifted` gives some literals a value per record."""
 
     def __init__(
-        self, work: Work, rows: Rows, cause: str, lifted: Mapping[int, Values] | None = None
+        self, work: BatchState, rows: Rows, cause: str, lifted: Mapping[int, Values] | None = None
     ) -> None:
         self.work = work
         self.rows = rows
         self.cause = cause
-        self.live = spread(TRUE, len(rows))
+        self.live = broadcast(TRUE, len(rows))
         self._plans = work.plans
         self._lifted = lifted or {}
 
@@ -45,14 +45,14 @@ class Evaluator:
         return _EVALUATORS[type(expr)](self, expr)
 
     def holds(self, expr: ex.Expr) -> Series:
-        return spread(calls.mask(self.value(expr)), len(self.rows))
+        return broadcast(calls.mask(self.value(expr)), len(self.rows))
 
-    def give_up(self, mask: Series | None) -> None:
+    def mark_fallback(self, mask: Series | None) -> None:
         if mask is not None and mask.any():
-            self.work.give_up(self.rows.origins.filter(mask & self.live), self.cause)
+            self.work.mark_fallback(self.rows.origins.filter(mask & self.live), self.cause)
 
     def checked(self, answer: tuple[Values, Series | None]) -> Values:
-        self.give_up(answer[1])
+        self.mark_fallback(answer[1])
         return answer[0]
 
     @contextmanager
@@ -65,7 +65,7 @@ class Evaluator:
 
     def _constant(self, expr: ex.Expr, value: Any) -> Values:
         values = self._plans.of(expr, "constant", lambda: python_values.constant(value))
-        self.give_up(None if values else TRUE)
+        self.mark_fallback(None if values else TRUE)
         return values or NULL
 
     def _const(self, expr: ex.Const) -> Values:
@@ -90,7 +90,9 @@ class Evaluator:
         self, expr: ex.Expr, native: calls.Native | None, operands: Sequence[Values], **traits: bool
     ) -> Values:
         exact = self._plans.of(
-            expr, "exact", lambda: _exact(expr, Expressions(self._plans.settings), Run(self._plans.now, {}))
+            expr,
+            "exact",
+            lambda: _exact(expr, ExprCompiler(self._plans.settings), EvalContext(self._plans.now, {})),
         )
         return self.checked(calls.call(native, exact, operands, self.live, **traits))
 
@@ -100,7 +102,7 @@ class Evaluator:
         )
 
     def _convert(self, expr: ex.Convert) -> Values:
-        native = partial(converted, Call(self._plans.settings), kind=expr.type.kind)
+        native = partial(converted, KernelCall(self._plans.settings), kind=expr.type.kind)
         return self._interpreted(expr, native, [self.value(expr.operand)])
 
     def _call(self, expr: ex.Call) -> Values:
@@ -108,7 +110,7 @@ class Evaluator:
         if function.name == "in" and isinstance(last, ex.MakeList):
             return self._equals_any(expr, expr.arguments[0], last.items, expr.ignoring_case)
         kernel = KERNELS.get(function.name)
-        native = partial(kernel, Call(self._plans.settings, expr.ignoring_case)) if kernel else None
+        native = partial(kernel, KernelCall(self._plans.settings, expr.ignoring_case)) if kernel else None
         if function.gathers and isinstance(last, ex.MakeList):
             body, items = function.bound(self._plans.settings), [self.value(item) for item in last.items]
             return self.checked(
@@ -128,7 +130,7 @@ class Evaluator:
             "==",
             lambda: ex.Call(BOOLEAN, expr.span, OPERATORS["=="], (subject, subject), ignoring_case),
         )
-        native = partial(KERNELS["=="], Call(self._plans.settings, ignoring_case))
+        native = partial(KERNELS["=="], KernelCall(self._plans.settings, ignoring_case))
         value, others, found = self.value(subject), [self.value(option) for option in options], FALSE
         for other in others:
             with self.only_for(~found):
@@ -149,16 +151,16 @@ class Evaluator:
         subject = self.value(expr.subject)
         positions, undecided = lookup.positions(subject, self.live)
         if not undecided.any():
-            return self._boolean(present(positions))
+            return self._boolean(is_not_null(positions))
         with self.only_for(undecided):
             rest = calls.mask(self._interpreted(expr, None, [subject], takes_null=True))
-        return self._boolean(present(positions) | (undecided & rest))
+        return self._boolean(is_not_null(positions) | (undecided & rest))
 
     def _boolean(self, mask: Series) -> Values:
-        return (Vector("boolean", spread(mask, len(self.rows))),)
+        return (Vector("boolean", broadcast(mask, len(self.rows))),)
 
     def _logic(self, expr: ex.Logic) -> Values:
-        undecided = spread(TRUE, len(self.rows))
+        undecided = broadcast(TRUE, len(self.rows))
         for operand in expr.operands:
             with self.only_for(undecided):
                 if not self.live.any():
@@ -196,17 +198,17 @@ class Evaluator:
         for part in lists:
             if part.kind == "list":
                 whose, values, unfit = python_values.items_of(
-                    part.changed(lambda data: only(spread(data, len(self.rows)), self.live))
+                    part.changed(lambda data: mask(broadcast(data, len(self.rows)), self.live))
                 )
-                self.give_up(None if unfit is None else mask_of(whose.filter(unfit), len(self.rows)))
+                self.mark_fallback(None if unfit is None else mask_of(whose.filter(unfit), len(self.rows)))
                 owners.append(whose)
                 items.append(values)
         refuse_too_many(sum(map(len, owners)))
-        return joined(owners), concatenated(items, [len(each) for each in owners])
+        return concat(owners), concatenated(items, [len(each) for each in owners])
 
     def _loop(self, expr: ex.Loop) -> Values:
         owners, items = self.items(expr.items)
-        inner = Evaluator(self.work, self.rows.taken(owners), self.cause)
+        inner = ColumnEvaluator(self.work, self.rows.taken(owners), self.cause)
         inner.rows[expr.slot] = items
         holds = inner.holds(expr.where) if len(owners) else FALSE.clear()
         if expr.result is None:
@@ -222,7 +224,7 @@ class Evaluator:
         return self.rows[expr.slot]
 
 
-def _exact(expr: ex.Expr, expressions: Expressions, run: Run) -> Callable[..., Any]:
+def _exact(expr: ex.Expr, expressions: ExprCompiler, run: EvalContext) -> Callable[..., Any]:
     """The interpreter's own closure for one node, as a function of the values of its operands."""
     slots = count()
 
@@ -239,23 +241,23 @@ def _exact(expr: ex.Expr, expressions: Expressions, run: Run) -> Callable[..., A
     return lambda *values: evaluate(Frame({}, {}, run, dict(enumerate(values)), []))
 
 
-_EVALUATORS: dict[type, Callable[[Evaluator, Any], Values]] = {
-    ex.Const: Evaluator._const,
-    ex.Field: Evaluator._field,
+_EVALUATORS: dict[type, Callable[[ColumnEvaluator, Any], Values]] = {
+    ex.Const: ColumnEvaluator._const,
+    ex.Field: ColumnEvaluator._field,
     ex.Local: lambda self, expr: self.rows[expr.slot],
     ex.Param: lambda self, expr: self._constant(expr, self._plans.params[expr.name]),
     ex.Now: lambda self, expr: self._constant(expr, self._plans.now),
-    ex.Member: Evaluator._member,
-    ex.Item: Evaluator._by_value,
-    ex.Convert: Evaluator._convert,
-    ex.Call: Evaluator._call,
-    ex.OneOf: Evaluator._one_of,
+    ex.Member: ColumnEvaluator._member,
+    ex.Item: ColumnEvaluator._by_value,
+    ex.Convert: ColumnEvaluator._convert,
+    ex.Call: ColumnEvaluator._call,
+    ex.OneOf: ColumnEvaluator._one_of,
     ex.Not: lambda self, expr: self._boolean(~self.holds(expr.operand)),
-    ex.Logic: Evaluator._logic,
-    ex.If: Evaluator._if,
-    ex.Coalesce: Evaluator._coalesce,
-    ex.MakeList: Evaluator._by_value,
-    ex.MakeRecord: Evaluator._by_value,
-    ex.Loop: Evaluator._loop,
-    ex.Steps: Evaluator._steps,
+    ex.Logic: ColumnEvaluator._logic,
+    ex.If: ColumnEvaluator._if,
+    ex.Coalesce: ColumnEvaluator._coalesce,
+    ex.MakeList: ColumnEvaluator._by_value,
+    ex.MakeRecord: ColumnEvaluator._by_value,
+    ex.Loop: ColumnEvaluator._loop,
+    ex.Steps: ColumnEvaluator._steps,
 }

@@ -14,7 +14,7 @@ FORGIVEN: tuple[type[BaseException], ...] = (Exception, PanicException)
 _Done = TypeVar("_Done")
 
 
-def attempted(work: Callable[[], _Done]) -> _Done | str:
+def try_vectorized(work: Callable[[], _Done]) -> _Done | str:
     """What the work gives, or why the interpreter must do it."""
     try:
         return work()

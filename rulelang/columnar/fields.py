@@ -7,11 +7,11 @@ from typing import Any
 
 from polars import Series
 
-from rulelang.columnar.by_value import by_value
-from rulelang.columnar.expressions import Evaluator
+from rulelang.columnar.expressions import ColumnEvaluator
+from rulelang.columnar.map_distinct import map_distinct
 from rulelang.columnar.python_values import member
 from rulelang.columnar.rows import Rows, Side
-from rulelang.columnar.series import any_of, present, spread
+from rulelang.columnar.series import any_of, broadcast, is_not_null
 from rulelang.columnar.vectors import NULL, Values, choose, is_constant
 from rulelang.values import paths
 from rulelang.values.paths import Path, Record
@@ -27,7 +27,7 @@ def _reorder(rows: Rows, change: Callable[[Record], object]) -> None:
 
 
 def _rework(
-    at: Evaluator,
+    at: ColumnEvaluator,
     names: Sequence[str],
     change: Callable[..., None],
     *more: Values,
@@ -47,13 +47,13 @@ def _rework(
         # The two sides are mostly one, and stay so unless a value is written otherwise than it is seen.
         is_same = after and all(map(is_, values, before[sides[0]]))
         if not is_same or any(part.kind == "other" for each in after for part in each):
-            records = at.checked(by_value(reworked, [*values, *more], at.live))
+            records = at.checked(map_distinct(reworked, [*values, *more], at.live))
             after = [at.checked(member(records, name, raw=side == "out")) for name in names]
         for name, each in zip(names, after, strict=True):
             rows[side, name] = each
 
 
-def write(at: Evaluator, path: Path, values: Values, sides: Sequence[Side] = SIDES) -> None:
+def write(at: ColumnEvaluator, path: Path, values: Values, sides: Sequence[Side] = SIDES) -> None:
     _reorder(at.rows, lambda order: order.setdefault(path[0]))
     if len(path) > 1:
         _rework(at, path[:1], lambda record, value: paths.put(record, path, value), values, sides=sides)
@@ -62,7 +62,7 @@ def write(at: Evaluator, path: Path, values: Values, sides: Sequence[Side] = SID
         at.rows[side, path[0]] = values
 
 
-def write_some(at: Evaluator, path: Path, values: Values, mask: Series) -> None:
+def write_some(at: ColumnEvaluator, path: Path, values: Values, mask: Series) -> None:
     """Write a field in only some records."""
     rows, before = at.rows, at.rows.copy()
     with at.only_for(mask):
@@ -74,7 +74,7 @@ def write_some(at: Evaluator, path: Path, values: Values, mask: Series) -> None:
             rows.changes[side, path[0]] = cache(lambda new=new, old=old: choose(mask, new, old()))
 
 
-def remove(at: Evaluator, path: Path) -> None:
+def remove(at: ColumnEvaluator, path: Path) -> None:
     if len(path) > 1:
         _rework(at, path[:1], lambda record: paths.remove(record, path))
         return
@@ -83,7 +83,7 @@ def remove(at: Evaluator, path: Path) -> None:
         at.rows[side, path[0]] = NULL
 
 
-def move(at: Evaluator, old: Path, new: Path) -> None:
+def move(at: ColumnEvaluator, old: Path, new: Path) -> None:
     rows = at.rows
     if len(old) > 1 or len(new) > 1:
         _reorder(rows, lambda order: (len(old) == 1 and order.pop(old[0], None), order.setdefault(new[0])))
@@ -98,10 +98,10 @@ def move(at: Evaluator, old: Path, new: Path) -> None:
 
 def _for_each(values: Values, size: int) -> Values:
     """A constant as one value for each record."""
-    return (values[0].changed(lambda data: spread(data, size)),) if is_constant(values) else values
+    return (values[0].changed(lambda data: broadcast(data, size)),) if is_constant(values) else values
 
 
-def keep(at: Evaluator, moves: Sequence[tuple[Path, Path]]) -> None:
+def keep(at: ColumnEvaluator, moves: Sequence[tuple[Path, Path]]) -> None:
     rows, before = at.rows, at.rows.copy()
     rows.forget_fields()
     rows.key_orders = [dict.fromkeys(new[0] for _, new in moves)] if rows.key_orders else []
@@ -112,6 +112,6 @@ def keep(at: Evaluator, moves: Sequence[tuple[Path, Path]]) -> None:
                 continue
             values = before[side, old[0]]
             for name in old[1:]:
-                at.give_up(any_of(present(part.data) for part in values if part.kind == "other"))
+                at.mark_fallback(any_of(is_not_null(part.data) for part in values if part.kind == "other"))
                 values = at.checked(member(_for_each(values, len(rows)), name, raw=side == "out"))
             write(at, new, values, [side])

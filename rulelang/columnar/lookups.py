@@ -8,16 +8,16 @@ from typing import Any
 import polars as pl
 from polars import Series
 
-from rulelang.columnar.by_value import by_value
 from rulelang.columnar.kernels.text import comparable
+from rulelang.columnar.map_distinct import map_distinct
 from rulelang.columnar.reading import read_as
-from rulelang.columnar.series import FALSE, INDEX, filled, null_of, present, spread, true
+from rulelang.columnar.series import FALSE, INDEX, broadcast, fill_null, is_not_null, null_of, true
 from rulelang.columnar.vectors import LARGEST, NULL, Values, Vector, not_null
 from rulelang.values.convert import as_number
-from rulelang.values.faults import Fault
-from rulelang.values.lookup import Lookup, Undecided, kind_of
+from rulelang.values.errors import EvalError
+from rulelang.values.lookup import ConstantIndex, LookupUndecided, kind_of
 from rulelang.values.settings import Settings
-from rulelang.values.text import composed, folded
+from rulelang.values.text import casefold, nfc
 
 # In place of a constant's position: the value equals more than one.
 SEVERAL = 2**32 - 1
@@ -28,35 +28,37 @@ class ColumnLookup:
         self._constants = constants
         self._settings = settings
         self._ignoring_case = ignoring_case
-        self._fold = folded if ignoring_case else composed
-        self._lookup = Lookup(constants, settings, self._fold)
+        self._fold = casefold if ignoring_case else nfc
+        self._lookup = ConstantIndex(constants, settings, self._fold)
         self._kinds = {kind_of(constant) for constant in constants} - {"null"}
         self._tables: dict[int | None, tuple[Series, Series] | None] = {}
 
     def positions(self, values: Values, wanted: Series) -> tuple[Series, Series]:
         """For each value its constant's position, SEVERAL or null; and where only `==` itself can tell."""
         size = len(wanted)
-        found, unanswered = spread(null_of(INDEX), size), FALSE
+        found, unanswered = broadcast(null_of(INDEX), size), FALSE
         for part in values:
             keys, table = self._keys(part)
             if keys is None or table is None:
-                unanswered = unanswered | present(part.data)
+                unanswered = unanswered | is_not_null(part.data)
                 continue
-            unanswered = unanswered | (present(part.data) & ~present(keys))
+            unanswered = unanswered | (is_not_null(part.data) & ~is_not_null(keys))
             if len(table[0]):
-                found = filled(
-                    spread(keys.replace_strict(*table, default=None, return_dtype=INDEX), size), found
+                found = fill_null(
+                    broadcast(keys.replace_strict(*table, default=None, return_dtype=INDEX), size), found
                 )
         if self._lookup.positions(None):
             unanswered = unanswered | ~not_null(values)
-        rest, failed = by_value(self._position, [values], unanswered & wanted)
-        return found if rest is NULL else filled(found, spread(rest[0].data.cast(INDEX), size)), true(failed)
+        rest, failed = map_distinct(self._position, [values], unanswered & wanted)
+        return found if rest is NULL else fill_null(found, broadcast(rest[0].data.cast(INDEX), size)), true(
+            failed
+        )
 
     def _position(self, value: Any) -> int | None:
         try:
             positions = self._lookup.positions(value)
-        except Undecided:
-            raise Fault("") from None
+        except LookupUndecided:
+            raise EvalError("") from None
         return SEVERAL if len(positions) > 1 else positions[0] if positions else None
 
     def _keys(self, part: Vector) -> tuple[Series | None, tuple[Series, Series] | None]:
@@ -78,7 +80,7 @@ class ColumnLookup:
                     Series(list(probes), dtype=pl.String if scale is None else pl.Int128),
                     positions,
                 )
-            except Fault:
+            except EvalError:
                 self._tables[scale] = None
         return self._tables[scale]
 
@@ -88,7 +90,7 @@ class ColumnLookup:
     def _numbers(self, scale: int) -> dict[Any, Any]:
         probes = {0: Decimal(0)}  # which also shows whether any number can be looked up at all
         for constant in self._constants:
-            with suppress(Fault):
+            with suppress(EvalError):
                 if (number := as_number(constant, self._settings)) is not None:
                     top, bottom = number.as_integer_ratio()
                     units, rest = divmod(top * 10**scale, bottom)

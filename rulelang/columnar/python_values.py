@@ -12,21 +12,21 @@ from msgspec.json import Encoder
 from polars import Series
 
 from rulelang.columnar import decimals
-from rulelang.columnar.clocks import MICROSECOND
 from rulelang.columnar.series import (
     INDEX,
     any_of,
-    counting,
-    filled,
-    only,
-    placed,
-    present,
+    arange,
+    fill_null,
+    is_not_null,
+    mask,
+    scatter,
     true,
     where,
 )
+from rulelang.columnar.timestamps import MICROSECOND
 from rulelang.columnar.vectors import NULL, Objects, Values, Vector, is_constant, take, whole
-from rulelang.values.convert import adopt
-from rulelang.values.faults import Fault
+from rulelang.values.convert import from_python
+from rulelang.values.errors import EvalError
 from rulelang.values.json_text import to_text
 from rulelang.values.moments import EPOCH
 from rulelang.values.numbers import NumberText, SpelledNumber, from_digits, places_of
@@ -66,7 +66,7 @@ def undecoded(value: Any) -> Any:
     return NumberText(bytes(value).decode()) if kind is Raw else NumberText(value) if kind is int else value
 
 
-def to_python(values: Values, size: int) -> list[Any]:
+def vector_to_python(values: Values, size: int) -> list[Any]:
     if is_constant(values):
         return [values[0].value] * size
     first, *others = map(_python_of, values)
@@ -116,14 +116,16 @@ def constant(value: Any) -> Values | None:
         values: Values = (decimals.number(whole(units), scale, abs(units)),)
         values[0].spelling = Series([to_text(value)])
     else:
-        values, unfit = from_python([value])
+        values, unfit = vector_from_python([value])
         if unfit is not None:
             return None
     values[0].constant, values[0].value = True, value
     return values
 
 
-def from_python(items: list[Any], decoded: bool = False, raw: bool = False) -> tuple[Values, Series | None]:
+def vector_from_python(
+    items: list[Any], decoded: bool = False, raw: bool = False
+) -> tuple[Values, Series | None]:
     """The values as rules see them, and a mask of those that no vector can hold, if there are any.
 
     With `raw`, they are the values as they will be written, and the odd ones are kept as they are.
@@ -152,11 +154,11 @@ def from_python(items: list[Any], decoded: bool = False, raw: bool = False) -> t
         )
         vector.own = own
         if vector.data.null_count() and countOf(map(type, group), type(None)) != vector.data.null_count():
-            unfit.append(Series([item is not None for item in group]) & ~present(vector.data))
+            unfit.append(Series([item is not None for item in group]) & ~is_not_null(vector.data))
         vectors += [vector] if vector.data.null_count() < len(group) else []
     if unfit and raw:
         vectors.append(
-            Vector("other", only(counting(0, len(items)), any_of(unfit)), objects=Objects(original, decoded))
+            Vector("other", mask(arange(0, len(items)), any_of(unfit)), objects=Objects(original, decoded))
         )
     return tuple(vectors) or NULL, any_of(unfit) if unfit and not raw else None
 
@@ -167,8 +169,8 @@ def _is_own(item: Any) -> bool:
 
 def _adopted(item: Any) -> Any:
     try:
-        return adopt(item)
-    except Fault:
+        return from_python(item)
+    except EvalError:
         return _UNFIT
 
 
@@ -204,7 +206,7 @@ def _is_whole(text: str) -> bool:
 def _numbers(items: list[Any], decoded: bool) -> Vector:
     if decoded:
         spelling = lines_of(ENCODER.encode_lines(items))
-        spelling = only(spelling, spelling != "null")
+        spelling = mask(spelling, spelling != "null")
     else:
         spelling = Series([None if item is None else str(to_text(item)) for item in items], dtype=pl.String)
     return spelled_numbers(spelling)
@@ -212,20 +214,20 @@ def _numbers(items: list[Any], decoded: bool) -> Vector:
 
 def spelled_numbers(spelling: Series) -> Vector:
     """Numbers in JSON's notation, which keep it."""
-    plain = only(spelling, true(spelling.str.contains(r"^-?[0-9]{1,38}(?:\.[0-9]{1,38})?$")))
+    plain = mask(spelling, true(spelling.str.contains(r"^-?[0-9]{1,38}(?:\.[0-9]{1,38})?$")))
     if plain.null_count() > spelling.null_count():
-        odd = where(present(spelling) & ~present(plain))
+        odd = where(is_not_null(spelling) & ~is_not_null(plain))
         digits = Series([_plain_digits(text) for text in spelling.gather(odd).to_list()], dtype=pl.String)
-        plain = filled(plain, placed(odd, digits, len(plain)))
+        plain = fill_null(plain, scatter(odd, digits, len(plain)))
     vector = decimals.from_plain(plain)
-    vector.spelling = only(spelling, present(vector.data))
+    vector.spelling = mask(spelling, is_not_null(vector.data))
     return vector
 
 
 def _plain_digits(text: str) -> str | None:
     try:
         number = from_digits(text)
-    except Fault:
+    except EvalError:
         return None
     return format(number, "f") if number.is_finite() and abs(number.adjusted()) < 40 else None
 
@@ -241,7 +243,7 @@ def member(values: Values, name: str, raw: bool = False) -> tuple[Values, Series
             continue
         if (name, raw) not in objects.known:
             fields = [item.get(name) if type(item) is dict else None for item in objects.items]
-            objects.known[name, raw] = from_python(fields, objects.decoded, raw)
+            objects.known[name, raw] = vector_from_python(fields, objects.decoded, raw)
         inner, odd = objects.known[name, raw]
         found += [] if inner is NULL else take(inner, part.data)
         unfit += [] if odd is None else [true(odd.gather(part.data))]
@@ -254,12 +256,12 @@ def items_of(lists: Vector) -> tuple[Series, Values, Series | None]:
     objects = lists.objects.items
     each: Sequence[list[Any]] = [[] if at is None else objects[at] for at in lists.data.to_list()]
     owners = Series([owner for owner, items in enumerate(each) for _ in items], dtype=INDEX)
-    return owners, *from_python([item for items in each for item in items], lists.objects.decoded)
+    return owners, *vector_from_python([item for items in each for item in items], lists.objects.decoded)
 
 
 def lists_of(owners: Series, items: Values, size: int) -> Values:
     """The other way: for each of `size` records, the list of the items that it owns."""
     lists: list[list[Any]] = [[] for _ in range(size)]
-    for owner, item in zip(owners.to_list(), to_python(items, len(owners)), strict=True):
+    for owner, item in zip(owners.to_list(), vector_to_python(items, len(owners)), strict=True):
         lists[owner].append(item)
-    return (Vector("list", counting(0, size), objects=Objects(lists)),)
+    return (Vector("list", arange(0, size), objects=Objects(lists)),)

@@ -7,9 +7,19 @@ from functools import partial
 import polars as pl
 from polars import Series
 
-from rulelang.columnar import clocks, decimals
+from rulelang.columnar import decimals, timestamps
 from rulelang.columnar.regexes import escaped
-from rulelang.columnar.series import compute, filled, gathered, greatest, only, placed, present, true, where
+from rulelang.columnar.series import (
+    compute,
+    fill_null,
+    gathered,
+    greatest,
+    is_not_null,
+    mask,
+    scatter,
+    true,
+    where,
+)
 from rulelang.columnar.vectors import Vector, whole
 from rulelang.values.convert import BOOLEANS
 from rulelang.values.moments import FIRST_MILLISECONDS
@@ -25,7 +35,7 @@ _ZONE = "(?:Z|[-+]{H}:{M})".format(**_DIRECTIVES)
 
 
 def _having(text: Series, pattern: str) -> Series:
-    return only(text, true(text.str.contains(f"^(?:{pattern})$")))
+    return mask(text, true(text.str.contains(f"^(?:{pattern})$")))
 
 
 def _first_of(text: Series, spellings: Iterable[Spelling]) -> Series:
@@ -35,8 +45,8 @@ def _first_of(text: Series, spellings: Iterable[Spelling]) -> Series:
         if found is None or found.null_count() == len(found):
             found = spelling(text)
         else:
-            rest = where(present(text) & ~present(found))
-            found = filled(found, placed(rest, spelling(gathered(text, rest)), len(text)))
+            rest = where(is_not_null(text) & ~is_not_null(found))
+            found = fill_null(found, scatter(rest, spelling(gathered(text, rest)), len(text)))
         if found.null_count() == text.null_count():
             break
     assert found is not None
@@ -136,14 +146,18 @@ def _moment_spellings(settings: Settings) -> Iterator[Spelling]:
 
 
 def _in_zone(spelling: Spelling, settings: Settings, text: Series) -> Series:
-    return clocks.from_wall_clock(spelling(text), settings).data
+    return timestamps.from_wall_clock(spelling(text), settings).data
 
 
 def formatted(text: Series, format: str, kind: str, settings: Settings) -> Vector | None:
     if (spelling := _by_format(format)) is None or (kind == "moment" and settings.timezone is None):
         return None
     clock = spelling(text)
-    return clocks.dates(clock // clocks.DAY) if kind == "date" else clocks.from_wall_clock(clock, settings)
+    return (
+        timestamps.dates(clock // timestamps.DAY)
+        if kind == "date"
+        else timestamps.from_wall_clock(clock, settings)
+    )
 
 
 def _read_text(text: Series, kind: str, settings: Settings) -> Vector:
@@ -155,8 +169,10 @@ def _read_text(text: Series, kind: str, settings: Settings) -> Vector:
         }
         return Vector(kind, text.replace_strict(words, default=None, return_dtype=pl.Boolean))
     if kind == "moment":
-        return clocks.moments(_first_of(text, _moment_spellings(settings)))
-    return clocks.dates(_first_of(text, filter(None, map(_by_format, _date_formats(settings)))) // clocks.DAY)
+        return timestamps.moments(_first_of(text, _moment_spellings(settings)))
+    return timestamps.dates(
+        _first_of(text, filter(None, map(_by_format, _date_formats(settings)))) // timestamps.DAY
+    )
 
 
 def read_as(vector: Vector, kind: str, settings: Settings) -> Vector | None:
@@ -164,7 +180,7 @@ def read_as(vector: Vector, kind: str, settings: Settings) -> Vector | None:
     if vector.kind == kind:
         return vector
     if vector.kind == "number" and kind == "moment":
-        return clocks.moments(_from_epoch(vector))
+        return timestamps.moments(_from_epoch(vector))
     if vector.kind != "text":
         return None
     return vector.remembered(kind, lambda: _read_text(vector.data, kind, vector.own or settings))

@@ -8,7 +8,7 @@ import polars as pl
 from polars import Series
 
 from rulelang.columnar.python_values import constant
-from rulelang.columnar.series import INDEX, counting, gathered, joined, one, spread, where
+from rulelang.columnar.series import INDEX, arange, broadcast, concat, gathered, scalar, where
 from rulelang.columnar.sources.base import Unsupported
 from rulelang.columnar.vectors import NULL, Values, concatenated, take
 from rulelang.values.paths import Record
@@ -90,13 +90,16 @@ class Rows:
         return other
 
     def within(self, mask: Series) -> "Rows":
-        return self.copy() if len(self) and mask.all() else self.taken(where(spread(mask, len(self))))
+        return self.copy() if len(self) and mask.all() else self.taken(where(broadcast(mask, len(self))))
 
     def fork(self, turn: Series | int) -> None:
-        self.turns = [*self.turns, spread(one(turn, INDEX), len(self)) if isinstance(turn, int) else turn]
+        self.turns = [
+            *self.turns,
+            broadcast(scalar(turn, INDEX), len(self)) if isinstance(turn, int) else turn,
+        ]
 
     def positions(self) -> Series:
-        return counting(0, len(self))
+        return arange(0, len(self))
 
 
 def _taken(lazy: Lazy, positions: Series) -> Values:
@@ -108,7 +111,7 @@ def rejoined(ways: Sequence[Rows]) -> Rows:
     ways = [way for way in ways if len(way)] or ways[:1]
     if len(ways) == 1:
         return ways[0]
-    rows = Rows(ways[0]._entry, joined(way.origins for way in ways))
+    rows = Rows(ways[0]._entry, concat(way.origins for way in ways))
     sizes = [len(way) for way in ways]
 
     def together(key: Key) -> Values:
@@ -122,8 +125,8 @@ def rejoined(ways: Sequence[Rows]) -> Rows:
         rows._rest = together
     for depth in range(max(len(way.turns) for way in ways)):
         rows.turns.append(
-            joined(
-                way.turns[depth] if depth < len(way.turns) else spread(one(0, INDEX), len(way))
+            concat(
+                way.turns[depth] if depth < len(way.turns) else broadcast(scalar(0, INDEX), len(way))
                 for way in ways
             )
         )
@@ -148,7 +151,7 @@ def in_order(deliveries: Mapping[str, list[Rows]], left_out: Series) -> Rows:
 
 
 def port_names(delivered: Rows) -> Series:
-    return spread(delivered[PORT][0].data, len(delivered))
+    return broadcast(delivered[PORT][0].data, len(delivered))
 
 
 def port_counts(delivered: Rows) -> dict[str, int]:

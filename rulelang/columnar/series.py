@@ -22,23 +22,23 @@ def lit(series: Series) -> pl.Expr:
     return pl.lit(series).first() if len(series) == 1 else pl.lit(series)
 
 
-def one(value: Any, dtype: Any) -> Series:
+def scalar(value: Any, dtype: Any) -> Series:
     return Series([value], dtype=dtype)
 
 
 @cache
 def null_of(dtype: Any) -> Series:
-    return one(None, dtype)
+    return scalar(None, dtype)
 
 
-def spread(series: Series, size: int) -> Series:
+def broadcast(series: Series, size: int) -> Series:
     """A constant as that many values; any other series as it is."""
     return series if len(series) == size else series.new_from_index(0, size)
 
 
-def present(series: Series) -> Series:
+def is_not_null(series: Series) -> Series:
     """Where the series is not null."""
-    return series.ne_missing(null_of(series.dtype)) if series.null_count() else spread(TRUE, len(series))
+    return series.ne_missing(null_of(series.dtype)) if series.null_count() else broadcast(TRUE, len(series))
 
 
 def true(series: Series) -> Series:
@@ -59,17 +59,17 @@ def any_of(masks: Iterable[Series]) -> Series:
     return reduce(or_, masks, FALSE)
 
 
-def only(series: Series, mask: Series) -> Series:
+def mask(series: Series, mask: Series) -> Series:
     """The series, null outside the mask."""
     return series if mask.all() else series.zip_with(true(mask), null_of(series.dtype))
 
 
-def filled(series: Series, other: Series) -> Series:
+def fill_null(series: Series, other: Series) -> Series:
     """The series, with the other where it is null."""
-    return series.zip_with(present(series), other) if series.null_count() else series
+    return series.zip_with(is_not_null(series), other) if series.null_count() else series
 
 
-def counting(start: int, end: int) -> Series:
+def arange(start: int, end: int) -> Series:
     return _counting_to(max(end, 1 << 16).bit_length()).slice(start, end - start)
 
 
@@ -79,7 +79,7 @@ def _counting_to(bits: int) -> Series:
 
 
 def where(mask: Series) -> Series:
-    return counting(0, len(mask)).filter(mask)
+    return arange(0, len(mask)).filter(mask)
 
 
 def gathered(series: Series, positions: Series) -> Series:
@@ -92,7 +92,7 @@ def _scattered(fresh: Series, positions: Series, values: Any) -> Series:
     return fresh.scatter(positions, values) if len(positions) else fresh
 
 
-def placed(positions: Series, values: Series, size: int) -> Series:
+def scatter(positions: Series, values: Series, size: int) -> Series:
     """A series of that size with the values at the positions, and null elsewhere."""
     return _scattered(values.clear(size), positions, values)
 
@@ -101,7 +101,7 @@ def mask_of(positions: Series, size: int) -> Series:
     return _scattered(FALSE.new_from_index(0, size), positions, True)
 
 
-def joined(pieces: Iterable[Series]) -> Series:
+def concat(pieces: Iterable[Series]) -> Series:
     return pl.concat([piece.alias("") for piece in pieces], rechunk=True)
 
 

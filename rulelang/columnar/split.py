@@ -8,22 +8,22 @@ from msgspec.structs import replace
 from polars import Series
 
 from rulelang.columnar import fields
-from rulelang.columnar.by_value import by_value
-from rulelang.columnar.expressions import Evaluator
+from rulelang.columnar.expressions import ColumnEvaluator
 from rulelang.columnar.kernels.text import for_pattern
+from rulelang.columnar.map_distinct import map_distinct
 from rulelang.columnar.python_values import member
 from rulelang.columnar.regexes import as_pattern, is_small_enough, translated
-from rulelang.columnar.series import TRUE, compute, counting, present
+from rulelang.columnar.series import TRUE, arange, compute, is_not_null
 from rulelang.columnar.vectors import NULL, Objects, Values, Vector, choose
-from rulelang.interpreter.frame import Frame, Run
+from rulelang.interpreter.frame import EvalContext, Frame
 from rulelang.interpreter.split import compile_split
-from rulelang.program import statements as st
+from rulelang.ir import statements as st
 from rulelang.values.patterns import Pattern
 
 _MOST_CUTS = 20
 
 
-def run_split(at: Evaluator, split: st.Split) -> None:
+def run_split(at: ColumnEvaluator, split: st.Split) -> None:
     source = at.value(split.source)
     targets = [*split.targets, *([split.rest] if split.rest else [])]
     results, unanswered = [NULL] * len(targets), TRUE
@@ -35,7 +35,7 @@ def run_split(at: Evaluator, split: st.Split) -> None:
     ):
         results, unanswered = native
     if (unanswered := unanswered & at.live).any():
-        rest = at.checked(by_value(_exact(split, at), [source], unanswered))
+        rest = at.checked(map_distinct(_exact(split, at), [source], unanswered))
         results = [
             choose(unanswered, at.checked(member(rest, str(n))), values) for n, values in enumerate(results)
         ]
@@ -45,7 +45,7 @@ def run_split(at: Evaluator, split: st.Split) -> None:
         fields.write(at, path, values)
 
 
-def _exact(split: st.Split, at: Evaluator) -> Callable[[str | None], dict[str, Any]]:
+def _exact(split: st.Split, at: ColumnEvaluator) -> Callable[[str | None], dict[str, Any]]:
     """The interpreter's own split, giving a record of the pieces by their number."""
     count = len(split.targets)
     numbered = replace(
@@ -54,7 +54,7 @@ def _exact(split: st.Split, at: Evaluator) -> Callable[[str | None], dict[str, A
         rest=(str(count),) if split.rest else None,
         removed=None,
     )
-    step, run = compile_split(numbered, lambda frame: frame.locals[0]), Run(at.work.plans.now, {})
+    step, run = compile_split(numbered, lambda frame: frame.locals[0]), EvalContext(at.work.plans.now, {})
 
     def pieces(text: str | None) -> dict[str, Any]:
         step(frame := Frame({}, {}, run, {0: text}, []))
@@ -69,16 +69,16 @@ def _native(split: st.Split, text: Vector) -> tuple[list[Values], Series] | None
     if found is None:
         return None
     data, pieces, is_enough, extra = found
-    unanswered = ~present(data) if split.allow_few else ~is_enough
+    unanswered = ~is_not_null(data) if split.allow_few else ~is_enough
     if split.allow_few and not split.rest:
-        unanswered &= present(text.data)
+        unanswered &= is_not_null(text.data)
     pieces = [piece.str.strip_chars() for piece in pieces] if split.trim else pieces
     results: list[Values] = [(Vector("text", piece, is_ascii=text.is_ascii),) for piece in pieces]
     if split.rest and extra is not None:
         lists = (extra.list.eval(pl.element().str.strip_chars()) if split.trim else extra).to_list()
-        results.append((Vector("list", counting(0, len(data)), objects=Objects(lists)),))
+        results.append((Vector("list", arange(0, len(data)), objects=Objects(lists)),))
     elif extra is not None:
-        unanswered |= present(data) & (extra.list.len() > 0).fill_null(False)
+        unanswered |= is_not_null(data) & (extra.list.len() > 0).fill_null(False)
     return results, unanswered
 
 
@@ -94,7 +94,7 @@ def _groups(split: st.Split, text: Vector) -> _Found | None:
     numbers = split.separator.structure().state.groupdict
     pieces = [groups[numbers[name] - 1] for name in split.separator.group_names]
     # Where every group is null, the interpreter tells a match from none.
-    return data, pieces, present(min(pieces, key=Series.null_count)), None
+    return data, pieces, is_not_null(min(pieces, key=Series.null_count)), None
 
 
 def _in_pieces(separator: str, count: int) -> str:
@@ -118,4 +118,4 @@ def _pieces(split: st.Split, text: Vector) -> _Found | None:
         pieces = data.str.extract_groups(whole).struct.unnest().get_columns()
     else:
         return None
-    return data, pieces, present(pieces[-1]), extra
+    return data, pieces, is_not_null(pieces[-1]), extra

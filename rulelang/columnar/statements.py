@@ -4,32 +4,32 @@ import polars as pl
 
 from rulelang import limits
 from rulelang.columnar import fields
-from rulelang.columnar.choices import Chooser
-from rulelang.columnar.entry import Entry
-from rulelang.columnar.expressions import Evaluator
+from rulelang.columnar.batch_state import BatchState
+from rulelang.columnar.choices import ColumnArmSelector
+from rulelang.columnar.expressions import ColumnEvaluator
+from rulelang.columnar.input_columns import InputColumns
 from rulelang.columnar.python_values import lists_of
 from rulelang.columnar.rows import Rows, rejoined
-from rulelang.columnar.series import TRUE, counting, joined, placed, present
+from rulelang.columnar.series import TRUE, arange, concat, is_not_null, scatter
 from rulelang.columnar.spawn import run_spawn
 from rulelang.columnar.split import run_split
 from rulelang.columnar.vectors import NULL, Values, concatenated, take
-from rulelang.columnar.work import Work
-from rulelang.program import statements as st
+from rulelang.ir import statements as st
 from rulelang.values.paths import Path
 
 
-def run_rules(work: Work, entry: Entry) -> dict[str, list[Rows]]:
+def run_rules(work: BatchState, entry: InputColumns) -> dict[str, list[Rows]]:
     """The records that reach each port, hard ones among them. Raises TooMany or Unsupported."""
     body = work.plans.program.body
-    rows = Rows(entry, counting(work.start, work.end), is_whole_batch=work.end - work.start == work.size)
+    rows = Rows(entry, arange(work.start, work.end), is_whole_batch=work.end - work.start == work.size)
     if work.plans.of(body, "matches fields", lambda: _matches_fields(body)):
         rows.key_orders = [dict.fromkeys(order) for order in work.source.key_orders()[0]]
     work.note_hard_in_source()
-    statements = Statements(work)
+    statements = StmtExecutor(work)
     statements.block(body, rows)
     if sum(map(len, work.spawned)) > limits.SPAWNED:
-        origin, count = joined(work.spawned).value_counts()
-        work.give_up(origin.filter(count > limits.SPAWNED), "too many spawned records")
+        origin, count = concat(work.spawned).value_counts()
+        work.mark_fallback(origin.filter(count > limits.SPAWNED), "too many spawned records")
     return statements.deliveries
 
 
@@ -37,8 +37,8 @@ def _matches_fields(body: st.Block) -> bool:
     return any(isinstance(each, st.Spawn) and each.pattern for each in st.statements_in(body))
 
 
-class Statements:
-    def __init__(self, work: Work) -> None:
+class StmtExecutor:
+    def __init__(self, work: BatchState) -> None:
         self.deliveries: dict[str, list[Rows]] = {}
         self._work = work
 
@@ -52,7 +52,7 @@ class Statements:
         return rows
 
     def _statement(self, statement: st.Statement, rows: Rows) -> Rows | None:
-        at = Evaluator(self._work, rows, statement.site.span.place)
+        at = ColumnEvaluator(self._work, rows, statement.site.span.place)
         match statement:
             case st.Assign(write=write):
                 fields.write(at, write.path, at.value(write.value))
@@ -66,14 +66,14 @@ class Statements:
             case st.Rename(old=old, new=new):
                 fields.move(at, old, new)
             case st.Require(condition=condition):
-                at.give_up(~at.holds(condition))
+                at.mark_fallback(~at.holds(condition))
             case st.Deliver(port=port):
                 self.deliveries.setdefault(port, []).append(rows)
                 return None
             case st.Discard():
                 return None
             case st.Reject():
-                at.give_up(TRUE)
+                at.mark_fallback(TRUE)
                 return None
             case st.Route():
                 return self._route(statement, rows)
@@ -85,9 +85,9 @@ class Statements:
                 return run_spawn(at, statement, self._chooser(statement))
         return rows
 
-    def _chooser(self, statement: st.Route | st.Case | st.Spawn) -> Chooser:
+    def _chooser(self, statement: st.Route | st.Case | st.Spawn) -> ColumnArmSelector:
         plans = self._work.plans
-        return plans.of(statement, "chooser", lambda: Chooser(statement, plans.settings))
+        return plans.of(statement, "chooser", lambda: ColumnArmSelector(statement, plans.settings))
 
     def _route(self, route: st.Route, rows: Rows) -> Rows | None:
         pairs, untaken = self._chooser(route).holding(self._work, rows)
@@ -100,7 +100,7 @@ class Statements:
                 ways.append(going_on)
         return rejoined(ways) if ways else None
 
-    def _case(self, case: st.Case, at: Evaluator) -> Rows:
+    def _case(self, case: st.Case, at: ColumnEvaluator) -> Rows:
         rows, chooser = at.rows, self._chooser(case)
         pairs, _ = chooser.holding(self._work, rows)
         by_path: dict[Path, list[tuple[pl.DataFrame, Values]]] = {case.target: []}
@@ -115,7 +115,7 @@ class Statements:
             len(set(holders)) < len(holders)
             and len({id(own) for parts in by_path.values() for own, _ in parts}) > 1
         ):
-            at.give_up(TRUE)
+            at.mark_fallback(TRUE)
         for path, parts in by_path.items():
             _write_case_field(at, case, path, parts or [(pairs, NULL)])
         rows.add_key_orders(key_orders)
@@ -123,7 +123,7 @@ class Statements:
 
 
 def _write_case_field(
-    at: Evaluator, case: st.Case, path: Path, parts: list[tuple[pl.DataFrame, Values]]
+    at: ColumnEvaluator, case: st.Case, path: Path, parts: list[tuple[pl.DataFrame, Values]]
 ) -> None:
     """`parts` has the pairs and the values of each group of arms that writes this field."""
     size = len(at.rows)
@@ -136,5 +136,7 @@ def _write_case_field(
             return
         written = written.unique("row", keep="last")
         value = take(value, written["index"])
-    positions = placed(written["row"], counting(0, len(written)), size)
-    fields.write_some(at, path, take(value, positions), TRUE if path == case.target else present(positions))
+    positions = scatter(written["row"], arange(0, len(written)), size)
+    fields.write_some(
+        at, path, take(value, positions), TRUE if path == case.target else is_not_null(positions)
+    )

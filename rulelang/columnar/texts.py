@@ -8,8 +8,8 @@ import polars as pl
 from polars import Series
 
 from rulelang.columnar.kernels.conversion import written
-from rulelang.columnar.python_values import ENCODER, lines_of, to_python
-from rulelang.columnar.series import compute, filled, gathered, lit, only, present
+from rulelang.columnar.python_values import ENCODER, lines_of, vector_to_python
+from rulelang.columnar.series import compute, fill_null, gathered, is_not_null, lit, mask
 from rulelang.columnar.sources.base import Unsupported
 from rulelang.columnar.vectors import Values, Vector
 from rulelang.values.json_text import to_json, to_text
@@ -19,7 +19,7 @@ _ESCAPES = [encode_basestring(character)[1:-1] for character in _ESCAPED]
 
 
 def cell_text(values: Values, decimal: str | None) -> Series:
-    return reduce(filled, [_cell_text(part, decimal) for part in values])
+    return reduce(fill_null, [_cell_text(part, decimal) for part in values])
 
 
 def _cell_text(part: Vector, decimal: str | None) -> Series:
@@ -38,7 +38,7 @@ def json_pieces(values: Values) -> list[str | Series]:
 
 
 def json_text(values: Values) -> Series:
-    return filled(reduce(filled, [_json_text(part) for part in values]), Series(["null"]))
+    return fill_null(reduce(fill_null, [_json_text(part) for part in values]), Series(["null"]))
 
 
 def _escaped(text: Series) -> Series:
@@ -63,7 +63,7 @@ def _json_text(part: Vector) -> Series:
 
 def _by_python(part: Vector, write: Callable[[object], str]) -> Series:
     try:
-        texts = Series([write(value) for value in to_python((part,), len(part.data))], dtype=pl.String)
+        texts = Series([write(value) for value in vector_to_python((part,), len(part.data))], dtype=pl.String)
     except (UnicodeError, TypeError):
         raise Unsupported("a value holds half of a surrogate pair") from None
-    return only(texts, present(part.data))
+    return mask(texts, is_not_null(part.data))

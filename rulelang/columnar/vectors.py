@@ -7,7 +7,17 @@ from typing import Any, TypeVar
 import polars as pl
 from polars import Series
 
-from rulelang.columnar.series import INDEX, any_of, extremes, gathered, joined, null_of, one, present, spread
+from rulelang.columnar.series import (
+    INDEX,
+    any_of,
+    broadcast,
+    concat,
+    extremes,
+    gathered,
+    is_not_null,
+    null_of,
+    scalar,
+)
 from rulelang.values.settings import Settings
 
 LARGEST = 10**38 - 1
@@ -107,7 +117,7 @@ NULL: Values = (NULL_VECTOR,)
 
 
 def whole(number: int) -> Series:
-    return one(number, pl.Int128)
+    return scalar(number, pl.Int128)
 
 
 def is_constant(values: Values) -> bool:
@@ -115,7 +125,7 @@ def is_constant(values: Values) -> bool:
 
 
 def not_null(values: Values) -> Series:
-    return any_of(present(part.data) for part in values)
+    return any_of(is_not_null(part.data) for part in values)
 
 
 def take(values: Values, positions: Series) -> Values:
@@ -123,7 +133,7 @@ def take(values: Values, positions: Series) -> Values:
     if is_constant(values):
         if values is NULL or not positions.null_count():
             return values
-        return choose(present(positions), values, NULL)
+        return choose(is_not_null(positions), values, NULL)
     return tuple([part.changed(lambda series: gathered(series, positions)) for part in values])
 
 
@@ -138,7 +148,7 @@ def choose(mask: Series, then: Values, otherwise: Values) -> Values:
 def concatenated(pieces: Sequence[Values], sizes: Sequence[int]) -> Values:
     if all(piece is pieces[0] for piece in pieces) and (len(pieces) == 1 or is_constant(pieces[0])):
         return pieces[0]
-    return _combined(pieces, lambda each: joined(map(spread, each, sizes)))
+    return _combined(pieces, lambda each: concat(map(broadcast, each, sizes)))
 
 
 def _combined(sides: Sequence[Values], combine: Callable[[list[Series]], Series]) -> Values:
@@ -195,7 +205,7 @@ def _alike(group: dict[int, Vector]) -> list[dict[int, Vector]]:
         if part.objects not in starts:
             starts[part.objects] = len(shared.items)
             shared.items += part.objects.items
-        moved[side] = Vector(part.kind, part.data + one(starts[part.objects], INDEX), objects=shared)
+        moved[side] = Vector(part.kind, part.data + scalar(starts[part.objects], INDEX), objects=shared)
     return [moved]
 
 

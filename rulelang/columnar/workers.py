@@ -16,7 +16,7 @@ _MOST_WORKERS = 4
 _Done = TypeVar("_Done")
 
 
-def side_by_side(
+def ordered_parallel_map(
     work: Callable[[Batch], _Done], batches: Iterator[Batch], is_live: bool
 ) -> Iterator[tuple[Batch, _Done]]:
     """From a live pipe, no batch is read before the one ahead of it is out."""

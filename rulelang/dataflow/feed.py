@@ -3,11 +3,11 @@
 from collections.abc import Iterator
 
 from rulelang.diagnostics import Diagnostic, Edit, Message, RulesError
-from rulelang.formats.common.base import RAW, BadRecord, Batch, Input
+from rulelang.formats.common.base import RAW, BadRecord, Batch, Reader
 from rulelang.formats.common.header import matching_columns
-from rulelang.program.statements import Program
+from rulelang.ir.statements import Program
 from rulelang.syntax.words import written_name
-from rulelang.values.faults import Fault
+from rulelang.values.errors import EvalError
 from rulelang.values.paths import Record
 from rulelang.wording import listed, nearest
 
@@ -32,14 +32,16 @@ def without_error_fields(record: Record) -> Record | BadRecord:
         return record
     fields = {name: value for name, value in record.items() if name not in (*ERROR_FIELDS, RAW)}
     if record.get(RAW) is not None and all(value is None for value in fields.values()):
-        return BadRecord.of_text(record[RAW], Fault(_NOT_MENDED, hint="move its values into their fields"))
+        return BadRecord.of_text(
+            record[RAW], EvalError(_NOT_MENDED, hint="move its values into their fields")
+        )
     return fields
 
 
-class Feed:
+class BoundInput:
     """Raises RulesError if the input lacks a field that the rules read."""
 
-    def __init__(self, program: Program, name: str, input: Input, typed: bool = False) -> None:
+    def __init__(self, program: Program, name: str, input: Reader, typed: bool = False) -> None:
         self.name = name
         self.input = input
         self.typed = typed  # the output is another format, so declared fields leave as their type

@@ -5,27 +5,27 @@ from datetime import datetime
 from itertools import islice
 from typing import Any
 
-from rulelang.dataflow.feed import Feed
-from rulelang.dataflow.outcome import Failed, Outcome
-from rulelang.dataflow.outlets import Outlet
-from rulelang.formats.common.base import RAW, BadRecord, Batch, Piece
+from rulelang.dataflow.feed import BoundInput
+from rulelang.dataflow.outcome import BatchResult, ErrorRecord
+from rulelang.dataflow.outlets import Sink
+from rulelang.formats.common.base import RAW, BadRecord, Batch, OutputChunk
 from rulelang.interpreter import Interpreter
-from rulelang.interpreter.frame import Failure, Run
-from rulelang.values.faults import Fault
+from rulelang.interpreter.frame import EvalContext, RecordFailure
+from rulelang.values.errors import EvalError
 from rulelang.values.paths import Path, Record, value_at
 
 # An outcome ends at this many records in or out, so that a spawn cannot make one huge.
 _OUTCOME_RECORDS = 5_000
 
 
-class Interpreting:
+class RowEngine:
     """`unseen` holds the paths that no record has had so far. The run takes them out as they are seen."""
 
     def __init__(
         self,
         interpreter: Interpreter,
-        feed: Feed,
-        outlets: Mapping[str, Outlet],
+        feed: BoundInput,
+        outlets: Mapping[str, Sink],
         now: datetime,
         params: Mapping[str, Any],
         unseen: set[Path],
@@ -37,15 +37,15 @@ class Interpreting:
         self.params = params
         self.unseen = unseen
 
-    def outcomes(self, errors_allowed: Callable[[], float]) -> Iterator[Outcome]:
+    def outcomes(self, errors_allowed: Callable[[], float]) -> Iterator[BatchResult]:
         for batch in self.feed.batches():
             yield from self.of_batch(batch, errors_allowed)
 
     def of_batch(
         self, batch: Batch, errors_allowed: Callable[[], float], start: int = 0
-    ) -> Iterator[Outcome]:
+    ) -> Iterator[BatchResult]:
         """An outcome ends with a record that stops the run, so none holds a record from after it."""
-        outcome, size, records = Outcome(batch, start), 0, self.feed.records(batch)
+        outcome, size, records = BatchResult(batch, start), 0, self.feed.records(batch)
         holders = self.unseen_holders()
         for record in islice(records, start):  # already run, but a batch's keys are noted all at once
             if self.feed.columns is None and not isinstance(record, BadRecord):
@@ -60,7 +60,7 @@ class Interpreting:
                 size += _OUTCOME_RECORDS * (policy == "stop" or allowed < 0)
             if size >= _OUTCOME_RECORDS:
                 yield self.with_natives(outcome)
-                outcome, size = Outcome(batch, position + 1), 0
+                outcome, size = BatchResult(batch, position + 1), 0
                 take = self.taker(outcome)
         outcome.ends_batch = True
         yield self.with_natives(outcome)
@@ -68,15 +68,15 @@ class Interpreting:
     def unseen_holders(self) -> set[Path]:
         return {path[:-1] for path in self.unseen.copy() if len(path) > 1}
 
-    def with_natives(self, outcome: Outcome) -> Outcome:
+    def with_natives(self, outcome: BatchResult) -> BatchResult:
         for outlet, piece in outcome.pieces.items():
             if outlet.wants_natives and piece.encoded is None:
-                piece.natives = outcome.batch.natives(piece.positions)
+                piece.passthrough_columns = outcome.batch.passthrough_columns(piece.positions)
         return outcome
 
-    def taker(self, outcome: Outcome) -> Callable[[int, Record | BadRecord], int | None]:
+    def taker(self, outcome: BatchResult) -> Callable[[int, Record | BadRecord], int | None]:
         """A function that adds one record to the outcome, and says how many came out; None if it failed."""
-        run = Run(self.now, self.params, self.feed.input.cells, self.feed.typed)
+        run = EvalContext(self.now, self.params, self.feed.input.cells, self.feed.typed)
         run.tally = outcome.tally
         deliveries, outlets = self.interpreter.deliveries, self.outlets
         policy = self.interpreter.program.policy
@@ -87,20 +87,24 @@ class Interpreting:
             outcome.read += 1
             if isinstance(record, BadRecord):
                 is_raw = list(record.fields) == [RAW]
-                outcome.failed.append(Failed(position, record.fields, record.fault, None, policy, is_raw))
+                outcome.failed.append(
+                    ErrorRecord(position, record.fields, record.fault, None, policy, is_raw)
+                )
                 return None
             if has_own_keys:
                 note_keys(outcome, record, holders)
             try:
                 rows = [(port, outlets[port].row(port, out, record)) for port, out in deliveries(record, run)]
-            except Failure as failure:
-                failed = Failed(position, record, _bare(failure.fault), failure.site, failure.site.policy)
-            except Fault as fault:
-                failed = Failed(position, record, _bare(fault), None, policy)
+            except RecordFailure as failure:
+                failed = ErrorRecord(
+                    position, record, _bare(failure.fault), failure.site, failure.site.policy
+                )
+            except EvalError as fault:
+                failed = ErrorRecord(position, record, _bare(fault), None, policy)
             else:
                 for port, row in rows:
                     if (piece := outcome.pieces.get(outlets[port])) is None:
-                        piece = outcome.pieces[outlets[port]] = Piece()
+                        piece = outcome.pieces[outlets[port]] = OutputChunk()
                     piece.rows.append(row)
                     piece.positions.append(position)
                     outcome.ports[port] += 1
@@ -113,13 +117,13 @@ class Interpreting:
         return take
 
 
-def _bare(fault: Fault) -> Fault:
+def _bare(fault: EvalError) -> EvalError:
     """The fault without its traceback, which would keep every frame of its record alive."""
     fault.__context__ = None
     return fault.with_traceback(None)
 
 
-def note_keys(outcome: Outcome, record: Record, holders: set[Path]) -> None:
+def note_keys(outcome: BatchResult, record: Record, holders: set[Path]) -> None:
     if not record.keys() <= outcome.keys.keys():
         outcome.keys |= dict.fromkeys(record)
     for holder in holders:

@@ -6,34 +6,36 @@ from typing import IO, Any
 
 from msgspec.structs import replace
 
-from rulelang.dataflow.shapes import PORT_FIELD, Shapes
-from rulelang.formats.common.base import Shape, Writer
+from rulelang.dataflow.shapes import PORT_FIELD, OutputSchemas
+from rulelang.formats.common.base import OutputSchema, Writer
 from rulelang.formats.common.errors import FileError
 from rulelang.formats.common.spool import Spool
-from rulelang.values.faults import Fault
+from rulelang.values.errors import EvalError
 from rulelang.values.paths import Record
 
 _PORT_CLASH = f"a record has its own field `{PORT_FIELD}`, which a stream of several ports needs"
 _PORT_HINT = f"write `drop {PORT_FIELD}` or rename it, or write a file for each port with -o DIR"
 
 
-def open_writer(kind: type[Writer], file: IO[bytes], shape_now: Callable[[], Shape], settled: bool) -> Writer:
+def open_writer(
+    kind: type[Writer], file: IO[bytes], shape_now: Callable[[], OutputSchema], settled: bool
+) -> Writer:
     """A writer that starts at once if its columns are known, or else when the last record has come."""
     if (settled or kind.needs == "nothing") and kind.knows_types(shape := shape_now()):
         return kind(file, shape)
     return Spool(file, kind, shape_now)
 
 
-class Outlet:
+class Sink:
     """One output, which takes the records of one port or of all. `style` is its shape without the fields."""
 
     def __init__(
         self,
-        shapes: Shapes,
+        shapes: OutputSchemas,
         ports: Sequence[str],
         kind: type[Writer],
         file: IO[bytes],
-        style: Shape,
+        style: OutputSchema,
         typed: bool,
     ) -> None:
         self.ports = ports
@@ -45,7 +47,7 @@ class Outlet:
             raise FileError(_PORT_CLASH, _PORT_HINT)
         keeps_natives = kind.encoding == "arrow" and not typed
 
-        def shape_now() -> Shape:
+        def shape_now() -> OutputSchema:
             if kind.needs == "types":
                 return replace(style, fields=shapes.fields(ports, self.with_port, keeps_natives))
             return replace(
@@ -57,12 +59,12 @@ class Outlet:
         self._last: tuple[tuple[str, ...], dict[str, Sequence[tuple[str, str]]]] = ((), {})
 
     def row(self, port: str, fields: Record, input: Record) -> Any:
-        """A delivered record, ready for the writer. Raises Fault."""
+        """A delivered record, ready for the writer. Raises EvalError."""
         names = self.names[port] if self.names else self.own_names(port, input)
         record = {heading: fields.get(name) for name, heading in names}
         if self.with_port:
             if PORT_FIELD in record:
-                raise Fault(_PORT_CLASH, hint=_PORT_HINT)
+                raise EvalError(_PORT_CLASH, hint=_PORT_HINT)
             record = {PORT_FIELD: port, **record}
         return self.writer.row(record)
 
@@ -75,6 +77,6 @@ class Outlet:
         return by_port[port]
 
 
-def outlets_in_memory(shapes: Shapes, ports: Sequence[str], kind: type[Writer]) -> dict[str, Outlet]:
+def sinks_in_memory(shapes: OutputSchemas, ports: Sequence[str], kind: type[Writer]) -> dict[str, Sink]:
     """One for each port, for a writer that uses no file."""
-    return {port: Outlet(shapes, [port], kind, io.BytesIO(), Shape(), typed=False) for port in ports}
+    return {port: Sink(shapes, [port], kind, io.BytesIO(), OutputSchema(), typed=False) for port in ports}

@@ -3,11 +3,11 @@
 from collections.abc import Container, Iterable, Sequence
 from typing import Any
 
-from rulelang.dataflow.feed import ERROR_FIELDS, Feed
-from rulelang.formats.common.base import RAW, Field
-from rulelang.program.layout import Layout, merged
-from rulelang.program.origins import as_declared
-from rulelang.program.statements import Program
+from rulelang.dataflow.feed import ERROR_FIELDS, BoundInput
+from rulelang.formats.common.base import RAW, OutputField
+from rulelang.ir.layout import Layout, merged
+from rulelang.ir.origins import as_declared
+from rulelang.ir.statements import Program
 from rulelang.values.paths import Record
 from rulelang.values.types import ANY, NULL, TEXT, Type, widest
 
@@ -25,10 +25,10 @@ def clear_of_error_fields(name: str, others: Container[str]) -> str:
     return name
 
 
-class Shapes:
+class OutputSchemas:
     """Several inputs share one set of columns, in the order in which they first stand."""
 
-    def __init__(self, program: Program, layout: Layout, feeds: Sequence[Feed]) -> None:
+    def __init__(self, program: Program, layout: Layout, feeds: Sequence[BoundInput]) -> None:
         self.layout = layout
         self.inputs_known = all(feed.columns is not None for feed in feeds)
         self.has_raw = False
@@ -56,7 +56,7 @@ class Shapes:
             type = ANY if declared.kind == "any" else as_declared(type, declared)
         self._inputs[name] = widest(self._inputs.get(name, NULL), type)
 
-    def add_keys(self, keys: Iterable[str], feed: Feed) -> None:
+    def add_keys(self, keys: Iterable[str], feed: BoundInput) -> None:
         """Note the fields of records that each have their own."""
         for key in keys:
             self._add(key, ANY, feed.typed)
@@ -78,7 +78,7 @@ class Shapes:
         taken = set(names)
         return [name if (heading := self._headings.get(name, name)) in taken else heading for name in names]
 
-    def fields(self, ports: Sequence[str], with_port: bool, keeps_natives: bool) -> tuple[Field, ...]:
+    def fields(self, ports: Sequence[str], with_port: bool, keeps_natives: bool) -> tuple[OutputField, ...]:
         inputs = self._inputs
         if not self.inputs_known and self.is_settled(ports):
             typed = all(feed.typed for feed in self._feeds)
@@ -87,24 +87,30 @@ class Shapes:
         by_port = self.layout.columns(inputs)
         columns = merged(by_port[port] for port in ports)
         natives = self._natives if keeps_natives and self._all_native else {}
-        fields = [Field(PORT_FIELD, TEXT)] if with_port else []
+        fields = [OutputField(PORT_FIELD, TEXT)] if with_port else []
         for (name, column), heading in zip(columns.items(), self._headed(list(columns)), strict=True):
             # In a stream of several ports, a column is the input's own only if no port lacks it.
             source = column.source if all(name in by_port[port] for port in ports) else None
-            fields.append(Field(heading, column.type, source, natives.get(source or "")))
+            fields.append(OutputField(heading, column.type, source, natives.get(source or "")))
         return tuple(fields)
 
-    def headings(self, ports: Sequence[str], with_port: bool) -> tuple[Field, ...]:
+    def headings(self, ports: Sequence[str], with_port: bool) -> tuple[OutputField, ...]:
         """As `fields`, without the types, which take a walk through every row of every rule table."""
         if with_port:  # only that walk knows how the fields of several ports interleave
             return self.fields(ports, with_port, False)
-        return tuple(Field(heading) for _, heading in self.names(ports[0]))
+        return tuple(OutputField(heading) for _, heading in self.names(ports[0]))
 
     def error_heading(self, name: str) -> str:
         return clear_of_error_fields(self._headings.get(name, name), self._inputs)
 
-    def error_fields(self) -> tuple[Field, ...]:
+    def error_fields(self) -> tuple[OutputField, ...]:
         natives = self._natives if self._all_native else {}
-        fields = [Field(self.error_heading(name), ANY, name, natives.get(name)) for name in self._inputs]
-        fields += [Field(RAW, TEXT)] if self.has_raw else []
-        return (*fields, *(Field(name, TEXT) for name in ERROR_FIELDS[:-1]), Field(ERROR_FIELDS[-1]))
+        fields = [
+            OutputField(self.error_heading(name), ANY, name, natives.get(name)) for name in self._inputs
+        ]
+        fields += [OutputField(RAW, TEXT)] if self.has_raw else []
+        return (
+            *fields,
+            *(OutputField(name, TEXT) for name in ERROR_FIELDS[:-1]),
+            OutputField(ERROR_FIELDS[-1]),
+        )

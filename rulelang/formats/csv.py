@@ -5,8 +5,8 @@ from decimal import Decimal
 from functools import partial
 from typing import IO, Any
 
-from rulelang.formats.common.base import Format, Piece, Shape, Writer
-from rulelang.formats.common.delimited import Delimited
+from rulelang.formats.common.base import Format, OutputChunk, OutputSchema, Writer
+from rulelang.formats.common.delimited import DelimitedReader
 from rulelang.values.json_text import to_text
 from rulelang.values.numbers import NumberText
 from rulelang.values.paths import Record
@@ -21,7 +21,7 @@ class CsvWriter(Writer):
     encoding = "csv"
     usual_delimiter = ","
 
-    def __init__(self, file: IO[bytes], shape: Shape) -> None:
+    def __init__(self, file: IO[bytes], shape: OutputSchema) -> None:
         super().__init__(file, shape)
         self.delimiter = shape.delimiter or self.usual_delimiter
         self._headings = [field.heading for field in shape.fields]
@@ -40,10 +40,10 @@ class CsvWriter(Writer):
         try:
             return self._line(self.cells(record), "backslashreplace" if self.shape.lenient else "strict")
         except UnicodeEncodeError:
-            self.vet(record)
+            self.validate(record)
             raise
 
-    def write(self, piece: Piece) -> None:
+    def write(self, piece: OutputChunk) -> None:
         self.file.write(piece.encoded or b"".join(piece.rows))
 
     def _cell(self, value: Any) -> str:
@@ -63,4 +63,4 @@ class CsvWriter(Writer):
         return (line + "\n").encode(errors=errors)
 
 
-FORMAT = Format("csv", ("csv",), partial(Delimited, usual=","), CsvWriter, family="delimited")
+FORMAT = Format("csv", ("csv",), partial(DelimitedReader, usual=","), CsvWriter, family="delimited")

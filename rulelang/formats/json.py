@@ -7,12 +7,20 @@ from itertools import islice
 from typing import Literal
 
 from rulelang import limits
-from rulelang.formats.common.base import BadRecord, Batch, Format, Input, Piece, RecordBatch, Saved
+from rulelang.formats.common.base import (
+    BadRecord,
+    Batch,
+    Format,
+    OutputChunk,
+    Reader,
+    ReadOptions,
+    RecordBatch,
+)
 from rulelang.formats.common.chunks import Chunks
 from rulelang.formats.common.errors import FileError
 from rulelang.formats.common.streams import Stream
 from rulelang.formats.jsonl import NOT_AN_OBJECT, JsonLinesWriter
-from rulelang.values.faults import Fault
+from rulelang.values.errors import EvalError
 from rulelang.values.json_text import DECODER, json_fault, refuse_deep_json
 from rulelang.values.paths import Record
 
@@ -27,8 +35,8 @@ _next_character = re.compile(r"[^ \t\r\n]").search
 _Expected = Literal["array or record", "record or ]", "record", ", or ]"]
 
 
-class JsonArray(Input):
-    def __init__(self, stream: Stream, saved: Saved, wanted: Sequence[str]) -> None:
+class JsonArrayReader(Reader):
+    def __init__(self, stream: Stream, saved: ReadOptions, wanted: Sequence[str]) -> None:
         self._chunks = Chunks(stream, saved.encoding)
         self._name = stream.name
         self._text = ""
@@ -82,9 +90,9 @@ class JsonArray(Input):
         try:
             refuse_deep_json(written := text[start:end])
             value = DECODER.decode(written)
-        except Fault as fault:
+        except EvalError as fault:
             return BadRecord.of_text(written, fault)
-        return value if isinstance(value, dict) else BadRecord.of_text(written, Fault(NOT_AN_OBJECT))
+        return value if isinstance(value, dict) else BadRecord.of_text(written, EvalError(NOT_AN_OBJECT))
 
     def _end(self) -> int | None:
         text, start, ended = self._text, self._offset, self._chunks.ended
@@ -121,7 +129,7 @@ class JsonArray(Input):
 class JsonArrayWriter(JsonLinesWriter):
     _opened = False
 
-    def write(self, piece: Piece) -> None:
+    def write(self, piece: OutputChunk) -> None:
         if lines := piece.encoded or b"".join(piece.rows):
             self.file.write((b",\n" if self._opened else b"[\n") + lines[:-1].replace(b"\n", b",\n"))
             self._opened = True
@@ -130,4 +138,4 @@ class JsonArrayWriter(JsonLinesWriter):
         self.file.write(b"\n]\n" if self._opened else b"[]\n")
 
 
-FORMAT = Format("json", ("json",), JsonArray, JsonArrayWriter, family="json")
+FORMAT = Format("json", ("json",), JsonArrayReader, JsonArrayWriter, family="json")

@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator, Sequence
 
-from rulelang.formats.common.base import BadRecord, Batch, Format, Input, Piece, Saved, Writer
+from rulelang.formats.common.base import BadRecord, Batch, Format, OutputChunk, Reader, ReadOptions, Writer
 from rulelang.formats.common.chunks import Chunks
 from rulelang.formats.common.streams import Stream
-from rulelang.values.faults import Fault
+from rulelang.values.errors import EvalError
 from rulelang.values.json_text import parse_json, to_json
 from rulelang.values.paths import Record
 
@@ -17,10 +17,10 @@ def record_of(line: str) -> Record | BadRecord:
     if not line.lstrip().startswith("{"):
         is_array = line.lstrip().startswith(("[", "]"))
         hint = "for a JSON array, pass --from json" if is_array else "for another format, pass --from"
-        return BadRecord.of_text(line, Fault(NOT_AN_OBJECT, hint=hint))
+        return BadRecord.of_text(line, EvalError(NOT_AN_OBJECT, hint=hint))
     try:
         record: Record = parse_json(line)
-    except Fault as fault:
+    except EvalError as fault:
         if line.rstrip().endswith(("{", "},")):
             fault.hint = "for a JSON array, or objects that span lines, pass --from json"
         return BadRecord.of_text(line, fault)
@@ -35,8 +35,8 @@ class JsonBatch(Batch):
         return (record_of(line.decode()) for line in self.data.splitlines() if line.strip())
 
 
-class JsonLines(Input):
-    def __init__(self, stream: Stream, saved: Saved, wanted: Sequence[str]) -> None:
+class JsonLinesReader(Reader):
+    def __init__(self, stream: Stream, saved: ReadOptions, wanted: Sequence[str]) -> None:
         self._chunks = Chunks(stream, saved.encoding)
 
     def batches(self, names: Sequence[str]) -> Iterator[Batch]:
@@ -51,8 +51,8 @@ class JsonLinesWriter(Writer):
         # Half of a surrogate pair comes out as the JSON escape that it came in as.
         return (to_json(record) + "\n").encode(errors="backslashreplace")
 
-    def write(self, piece: Piece) -> None:
+    def write(self, piece: OutputChunk) -> None:
         self.file.write(piece.encoded or b"".join(piece.rows))
 
 
-FORMAT = Format("jsonl", ("jsonl", "ndjson"), JsonLines, JsonLinesWriter, family="json")
+FORMAT = Format("jsonl", ("jsonl", "ndjson"), JsonLinesReader, JsonLinesWriter, family="json")

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from rulelang.formats.common.base import Batch, Format, Input, Saved
+from rulelang.formats.common.base import Batch, Format, Reader, ReadOptions
 from rulelang.formats.common.chunks import Chunks
 from rulelang.formats.common.streams import Stream
 from rulelang.values.paths import Record
@@ -18,10 +18,10 @@ class LineBatch(Batch):
         return ({self.name: line.decode()} for line in self.data.splitlines() if line.strip())
 
 
-class Lines(Input):
+class LinesReader(Reader):
     columns = ("line",)
 
-    def __init__(self, stream: Stream, saved: Saved, wanted: Sequence[str]) -> None:
+    def __init__(self, stream: Stream, saved: ReadOptions, wanted: Sequence[str]) -> None:
         self.types = {"line": TEXT}
         self._chunks = Chunks(stream, saved.encoding)
 
@@ -29,4 +29,4 @@ class Lines(Input):
         return (LineBatch(names[0], data) for _, data in self._chunks.cut())
 
 
-FORMAT = Format("lines", ("log", "txt"), Lines, None, family="lines")
+FORMAT = Format("lines", ("log", "txt"), LinesReader, None, family="lines")

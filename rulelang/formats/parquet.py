@@ -4,8 +4,8 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from typing import IO, Any
 
-from rulelang.formats.common.arrow import ArrowInput, ArrowWriter
-from rulelang.formats.common.base import Format, Saved, Shape
+from rulelang.formats.common.arrow import ArrowReader, ArrowWriter
+from rulelang.formats.common.base import Format, OutputSchema, ReadOptions
 from rulelang.formats.common.errors import FileError
 from rulelang.formats.common.streams import Stream
 
@@ -27,7 +27,7 @@ def _reading(name: str) -> Iterator[None]:
         raise FileError(f"cannot read {name} as Parquet: {str(error).splitlines()[0]}") from None
 
 
-def _open(stream: Stream, saved: Saved, wanted: Sequence[str]) -> ArrowInput:
+def _open(stream: Stream, saved: ReadOptions, wanted: Sequence[str]) -> ArrowReader:
     import pyarrow.parquet as pq
 
     with _reading(stream.name):
@@ -41,11 +41,11 @@ def _open(stream: Stream, saved: Saved, wanted: Sequence[str]) -> ArrowInput:
         with _reading(stream.name):
             yield from file.iter_batches(rows, use_threads=False)
 
-    return ArrowInput(stream.name, schema, tables())
+    return ArrowReader(stream.name, schema, tables())
 
 
 class ParquetWriter(ArrowWriter):
-    def __init__(self, file: IO[bytes], shape: Shape, types: Sequence[Any] = ()) -> None:
+    def __init__(self, file: IO[bytes], shape: OutputSchema, types: Sequence[Any] = ()) -> None:
         import pyarrow.parquet as pq
 
         super().__init__(file, shape, types)

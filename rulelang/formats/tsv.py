@@ -3,7 +3,7 @@
 from functools import partial
 
 from rulelang.formats.common.base import Format
-from rulelang.formats.common.delimited import Delimited
+from rulelang.formats.common.delimited import DelimitedReader
 from rulelang.formats.csv import CsvWriter
 
 
@@ -11,4 +11,4 @@ class TsvWriter(CsvWriter):
     usual_delimiter = "\t"
 
 
-FORMAT = Format("tsv", ("tsv", "tab"), partial(Delimited, usual="\t"), TsvWriter, family="delimited")
+FORMAT = Format("tsv", ("tsv", "tab"), partial(DelimitedReader, usual="\t"), TsvWriter, family="delimited")

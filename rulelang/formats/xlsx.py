@@ -8,10 +8,10 @@ from datetime import date, datetime, time, timedelta
 from decimal import Decimal
 from typing import IO, Any
 
-from rulelang.formats.common.base import Format, Input, Piece, Saved, Shape, Writer
+from rulelang.formats.common.base import Format, OutputChunk, OutputSchema, Reader, ReadOptions, Writer
 from rulelang.formats.common.errors import FileError
 from rulelang.formats.common.streams import Stream
-from rulelang.values.faults import Fault
+from rulelang.values.errors import EvalError
 from rulelang.values.json_text import to_text
 from rulelang.values.numbers import NumberText
 from rulelang.values.paths import Record, named
@@ -31,10 +31,10 @@ _INSTEAD = "write CSV or Parquet instead, with --to"
 _needs_escape = re.compile(r"[\x00-\x08\x0b-\x1f\ufffe\uffff\ud800-\udfff]|_(?=x[0-9A-Fa-f]{4}_)")
 
 
-def _open(stream: Stream, saved: Saved, wanted: Sequence[str]) -> Input:
-    from rulelang.formats.common.workbook import Workbook
+def _open(stream: Stream, saved: ReadOptions, wanted: Sequence[str]) -> Reader:
+    from rulelang.formats.common.workbook import WorkbookReader
 
-    return Workbook(stream, saved, wanted)
+    return WorkbookReader(stream, saved, wanted)
 
 
 def _fits_a_number_cell(text: str) -> bool:
@@ -58,7 +58,7 @@ class _TimelessZip(zipfile.ZipFile):
 
 
 class XlsxWriter(Writer):
-    def __init__(self, file: IO[bytes], shape: Shape) -> None:
+    def __init__(self, file: IO[bytes], shape: OutputSchema) -> None:
         import openpyxl
         from openpyxl.cell import WriteOnlyCell
 
@@ -71,22 +71,22 @@ class XlsxWriter(Writer):
         self._sheet.sheet_format.defaultColWidth = _COLUMN_WIDTH
         self._book.properties.created = self._book.properties.modified = _NO_TIME
         self._rows = 0
-        self.write(Piece([[field.heading for field in shape.fields]]))
+        self.write(OutputChunk([[field.heading for field in shape.fields]]))
 
     @classmethod
-    def vet(cls, record: Record) -> None:
-        super().vet(record)
+    def validate(cls, record: Record) -> None:
+        super().validate(record)
         for name, value in record.items():
             if isinstance(value, str | list | dict | Decimal) and len(to_text(value)) > LONGEST_TEXT:
                 problem = f"is longer than the {LONGEST_TEXT:,} characters that a spreadsheet cell holds"
-                raise Fault(problem, value, _INSTEAD, named((name,)))
+                raise EvalError(problem, value, _INSTEAD, named((name,)))
 
     def row(self, record: Record) -> list[Any]:
         if not self.shape.lenient:
-            self.vet(record)
+            self.validate(record)
         return [record.get(field.heading) for field in self.shape.fields]
 
-    def write(self, piece: Piece) -> None:
+    def write(self, piece: OutputChunk) -> None:
         self._rows += len(piece.rows)
         if self._rows > MOST_ROWS:
             raise FileError(f"a sheet holds at most {MOST_ROWS:,} rows, and there are more records", _INSTEAD)

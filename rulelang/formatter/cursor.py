@@ -7,7 +7,7 @@ from rulelang.syntax import nodes
 from rulelang.syntax.lexer import Token
 
 
-class Cursor:
+class TokenCursor:
     def __init__(self, tree: nodes.File, tokens: list[Token], page: Page) -> None:
         self._text = tree.span.source.text
         self._tokens = deque(tokens)

@@ -5,7 +5,7 @@ Only commas are ever added or left out, so a node with no layout of its own is s
 
 from collections.abc import Sequence
 
-from rulelang.formatter.cursor import Cursor
+from rulelang.formatter.cursor import TokenCursor
 from rulelang.formatter.page import SPACE, TIGHT, Break, Gap, Page
 from rulelang.syntax import nodes
 from rulelang.syntax.lexer import Token
@@ -33,7 +33,7 @@ class Printer:
     def __init__(self, tree: nodes.File, tokens: list[Token]) -> None:
         self._tree = tree
         self._page = Page()
-        self._cursor = Cursor(tree, tokens, self._page)
+        self._cursor = TokenCursor(tree, tokens, self._page)
 
     def page(self) -> Page:
         for statement in self._tree.statements:

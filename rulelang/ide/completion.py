@@ -10,15 +10,15 @@ from msgspec.structs import replace
 from rulelang.checker import options
 from rulelang.checker.files import Files, beside
 from rulelang.checker.scope import Scope
-from rulelang.formats.common.base import Saved
+from rulelang.formats.common.base import ReadOptions
 from rulelang.formats.common.errors import FileError
 from rulelang.ide import suggestions, vocabulary
 from rulelang.ide.cursor import Cursor, nodes_at, type_in
 from rulelang.ide.links import statements_of
-from rulelang.ide.mending import PLACEHOLDER, Reading, is_keyword, last_statement, mended
+from rulelang.ide.recovery import PLACEHOLDER, ParsedPrefix, is_keyword, last_statement, recovered
 from rulelang.ide.suggestions import Suggestion, keywords, plain
+from rulelang.ir.statements import DEFAULT_PORT, ERRORS_PORT, Policy
 from rulelang.library import OPERATORS
-from rulelang.program.statements import DEFAULT_PORT, ERRORS_PORT, Policy
 from rulelang.source import Source
 from rulelang.syntax import nodes
 from rulelang.syntax.lexer import Token
@@ -142,7 +142,7 @@ class _Completion:
         cursor = self._cursor.back(operator_length)
         finished = cursor.finished("==", "NAME")
         first = last_statement(cursor.tokens)[0].span.start
-        tree = Reading(finished[first:]).tree
+        tree = ParsedPrefix(finished[first:]).tree
         around = nodes_at(tree, cursor.start - first) if tree else ()
         inner = [node for node in around if isinstance(node, nodes.Comparison)]
         scope = cursor.scope(finished, cursor.start, self._data)
@@ -214,13 +214,13 @@ class _Completion:
         if table.type == "TEXT" and isinstance(path := text_value(table.text), str):
             name = beside(cursor.source.name, path)
             with suppress(FileError, OSError, ValueError):
-                return Sheet(name, Files(cursor.known).read(name), Saved(), ()).columns
+                return Sheet(name, Files(cursor.known).read(name), ReadOptions(), ()).columns
         return ()
 
     def _ports(self) -> list[str]:
         cursor = self._cursor
         text = cursor.source.text
-        tree = Reading(mended(text[: cursor.start] + DEFAULT_PORT + text[cursor.end :])).tree
+        tree = ParsedPrefix(recovered(text[: cursor.start] + DEFAULT_PORT + text[cursor.end :])).tree
         statements = statements_of(tree) if tree else ()
         ports = [
             each.port.text

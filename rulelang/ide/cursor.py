@@ -9,15 +9,15 @@ from rulelang.checker.context import Context, Mention, Observer
 from rulelang.checker.files import Files
 from rulelang.checker.scope import FieldState, Scope
 from rulelang.ide.brackets import pieces
-from rulelang.ide.mending import (
+from rulelang.ide.recovery import (
     PLACEHOLDER,
-    MendedFiles,
-    Reading,
+    ParsedPrefix,
+    RecoveringFiles,
     end_of_line,
     ending_after,
     is_keyword,
     last_statement,
-    mended,
+    recovered,
     stand_in,
     without_faults,
 )
@@ -83,10 +83,10 @@ class Cursor:
 
     def _read(self, before: str, line_start: int) -> None:
         # Some words are keywords only where another word follows, as in `list of text`.
-        reading = Reading(before + PLACEHOLDER)
+        reading = ParsedPrefix(before + PLACEHOLDER)
         if reading.stop < self.start:
             self.is_after_fault = True
-            reading = Reading(without_faults(before, keep_from=line_start).text + PLACEHOLDER)
+            reading = ParsedPrefix(without_faults(before, keep_from=line_start).text + PLACEHOLDER)
         if reading.stop >= self.start:
             self._before = reading.text[: self.start]
             self.tokens = [token for token in reading.tokens if token.span.end <= self.start]
@@ -126,13 +126,13 @@ class Cursor:
         """The names at an offset of `finished`. `data` tells more of fields that the rules give no type."""
         source = Source(self.source.name, f"{finished}\nrequire {PLACEHOLDER}\n{self._declarations_below()}")
         observer = _ScopeAt(source, offset, data)
-        check(source, files=MendedFiles(self.known), observer=observer)
+        check(source, files=RecoveringFiles(self.known), observer=observer)
         return observer.scope
 
     def _declarations_below(self) -> str:
         """They hold for the whole file, wherever they stand."""
         below = _declaration_below(self.source.text, self.end)
-        tree = Reading(mended(self.source.text[below.start() :])).tree if below else None
+        tree = ParsedPrefix(recovered(self.source.text[below.start() :])).tree if below else None
         kinds = nodes.Input | nodes.Param | nodes.Include
         return "\n".join(
             each.span.text for each in (tree.statements if tree else ()) if isinstance(each, kinds)

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from msgspec import Struct
 
 from rulelang.checker.scope import Scope
-from rulelang.ide.topics import Topic, topic
+from rulelang.ide.hover_docs import HoverDoc, hover_doc
 from rulelang.library import FUNCTIONS, OPERATORS, Function
 from rulelang.syntax.words import written_name
 from rulelang.values.types import ANY, BOOLEAN, NAMED, Type
@@ -15,7 +15,7 @@ class Suggestion(Struct, frozen=True):
     text: str  # as it goes into the rules
     kind: str  # "field", "name", "function", "operator", "keyword", "option", "type", "port" or "column"
     detail: str = ""
-    topic: Topic | None = None
+    hover_doc: HoverDoc | None = None
 
 
 def plain(kind: str, texts: Iterable[str]) -> list[Suggestion]:
@@ -23,12 +23,12 @@ def plain(kind: str, texts: Iterable[str]) -> list[Suggestion]:
 
 
 def keywords(texts: Iterable[str]) -> list[Suggestion]:
-    return [Suggestion(text, "keyword", "", topic(text)) for text in texts]
+    return [Suggestion(text, "keyword", "", hover_doc(text)) for text in texts]
 
 
 def functions() -> Iterator[Suggestion]:
     for name, function in FUNCTIONS.items():
-        yield Suggestion(name, "function", function.signature, topic(name))
+        yield Suggestion(name, "function", function.signature, hover_doc(name))
 
 
 def fields(types: Iterable[tuple[str, Type]], hidden: Iterable[str] = ()) -> Iterator[Suggestion]:
@@ -51,7 +51,7 @@ def operators(left: Type, typed: str = "") -> Iterator[Suggestion]:
     """Those that fit the left side. Of one whose first words are `typed`, only the rest."""
     for spelling, function in OPERATORS.items():
         if spelling.startswith(typed) and spelling != "shift" and _fits(function, left):
-            yield Suggestion(spelling.removeprefix(typed), "operator", "", topic(spelling))
+            yield Suggestion(spelling.removeprefix(typed), "operator", "", hover_doc(spelling))
 
 
 def _fits(operator: Function, left: Type) -> bool:

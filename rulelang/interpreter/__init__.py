@@ -1,4 +1,4 @@
-"""The engine that defines the meaning: one record in; the records for each port, or a Failure, out.
+"""The engine that defines the meaning: one record in; the records for each port, or a RecordFailure, out.
 
 It walks the typed program once and keeps closures. It changes neither its input nor itself, so one
 interpreter serves many threads.
@@ -8,23 +8,23 @@ from collections.abc import Mapping
 from typing import Any
 
 from rulelang import limits
-from rulelang.interpreter.expressions import Expressions
-from rulelang.interpreter.frame import Failure, Frame, Run, unpadded
-from rulelang.interpreter.statements import Statements, run_out
-from rulelang.program.layout import Layout
-from rulelang.program.statements import Program
-from rulelang.values.convert import Reader, adopt, reader
-from rulelang.values.faults import Fault
+from rulelang.interpreter.expressions import ExprCompiler
+from rulelang.interpreter.frame import EvalContext, Frame, RecordFailure, unpadded
+from rulelang.interpreter.statements import StmtCompiler, run_out
+from rulelang.ir.layout import Layout
+from rulelang.ir.statements import Program
+from rulelang.values.convert import Reader, from_python, reader
+from rulelang.values.errors import EvalError
 from rulelang.values.paths import Path, Record, has_path, named, put, value_at
 from rulelang.values.types import RECORD
 
 
 class Interpreter:
-    def __init__(self, program: Program, statements: Statements | None = None) -> None:
+    def __init__(self, program: Program, statements: StmtCompiler | None = None) -> None:
         limits.allow_deepest_nesting()
         self.program = program
         self.layout = Layout(program)
-        self._body = (statements or Statements(Expressions(program.settings))).block(program.body)
+        self._body = (statements or StmtCompiler(ExprCompiler(program.settings))).block(program.body)
         self._read_names = [path[0] for path in program.reads if len(path) == 1]
         self._declared = [
             (field, reader(field.type, program.settings, field.format)) for field in program.declared or ()
@@ -32,19 +32,19 @@ class Interpreter:
         self._exact = {field.path[0] for field in program.declared or () if field.exact}
         self._read_record = reader(RECORD, program.settings)
 
-    def apply(self, record: Mapping[str, Any], run: Run) -> list[tuple[str, Record]]:
-        """The port and the fields of each record that comes out. Raises Failure."""
+    def apply(self, record: Mapping[str, Any], run: EvalContext) -> list[tuple[str, Record]]:
+        """The port and the fields of each record that comes out. Raises RecordFailure."""
         delivered = self.deliveries(record, run)
         names = self.layout.names(tuple(record))
         return [(port, {name: out.get(name) for name in names[port]}) for port, out in delivered]
 
-    def deliveries(self, record: Mapping[str, Any], run: Run) -> list[tuple[str, Record]]:
+    def deliveries(self, record: Mapping[str, Any], run: EvalContext) -> list[tuple[str, Record]]:
         """As `apply`, for a caller that lays the fields out itself: they are in no order, or absent."""
         frame = self.enter(record, run)
         run_out(self._body, frame)
         return frame.delivered
 
-    def enter(self, record: Mapping[str, Any], run: Run) -> Frame:
+    def enter(self, record: Mapping[str, Any], run: EvalContext) -> Frame:
         """The record as the first statement finds it."""
         if run.cells:
             seen = {name: unpadded(record.get(name)) for name in self._read_names}
@@ -57,12 +57,12 @@ class Interpreter:
             path = field.path
             try:
                 if len(path) == 1:
-                    value = seen[path[0]] = read(adopt(seen.get(path[0])))
+                    value = seen[path[0]] = read(from_python(seen.get(path[0])))
                 else:
                     value = self._nested(seen, path, read)
-            except Fault as fault:
+            except EvalError as fault:
                 fault.subject = fault.subject or named(path)
-                raise Failure(fault, field.site) from None
+                raise RecordFailure(fault, field.site) from None
             if run.typed and field.type.kind != "any" and has_path(frame.out, path):
                 is_text = field.type.kind == "text" and type(value_at(frame.out, path)) is str
                 if not is_text:  # text keeps its padding
@@ -75,12 +75,12 @@ class Interpreter:
             outer = value_at(seen, path[:depth])
             if outer is not None and type(outer) is not dict:
                 try:
-                    put(seen, path[:depth], self._read_record(adopt(outer)))
-                except Fault as fault:
+                    put(seen, path[:depth], self._read_record(from_python(outer)))
+                except EvalError as fault:
                     fault.subject = named(path[:depth])
                     raise
         raw = value_at(seen, path)
-        value = read(adopt(raw))
+        value = read(from_python(raw))
         if raw is not None:
             put(seen, path, value)
         return value

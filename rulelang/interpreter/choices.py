@@ -3,22 +3,22 @@
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
-from rulelang.interpreter.expressions import Expressions
-from rulelang.interpreter.frame import Evaluate, Failure, Frame, Step
-from rulelang.program import statements as st
-from rulelang.program.expressions import Expr
-from rulelang.program.keys import KeyIndex
-from rulelang.values.faults import Fault
+from rulelang.interpreter.expressions import ExprCompiler
+from rulelang.interpreter.frame import Evaluate, Frame, RecordFailure, Step
+from rulelang.ir import statements as st
+from rulelang.ir.expressions import Expr
+from rulelang.ir.keys import KeyIndex
+from rulelang.values.errors import EvalError
 from rulelang.values.json_text import to_text
-from rulelang.values.lookup import Undecided
+from rulelang.values.lookup import LookupUndecided
 from rulelang.values.paths import Path
 
 
-class Taken:
+class CompiledArm:
     """An arm's values and body, compiled."""
 
     def __init__(
-        self, arm: st.Arm, expressions: Expressions, compile_block: Callable[[st.Block], Step]
+        self, arm: st.Arm, expressions: ExprCompiler, compile_block: Callable[[st.Block], Step]
     ) -> None:
         self.arm = arm
         self.body = compile_block(arm.body)
@@ -27,27 +27,27 @@ class Taken:
     def values(self, frame: Frame) -> list[tuple[Path, Any]]:
         try:
             return [(path, value(frame)) for path, value in self._writes]
-        except Fault as fault:
-            raise Failure(fault, self.arm.site) from None
+        except EvalError as fault:
+            raise RecordFailure(fault, self.arm.site) from None
 
 
-class Chooser:
+class ArmSelector:
     """Arms are compiled when first tried, as most rows of a large table never are."""
 
     def __init__(
-        self, choice: st.Choice, expressions: Expressions, compile_block: Callable[[st.Block], Step]
+        self, choice: st.Choice, expressions: ExprCompiler, compile_block: Callable[[st.Block], Step]
     ) -> None:
         self.choice = choice
         self._expressions = expressions
         self._compile_block = compile_block
         self._arms = choice.all_arms
-        self._taken: list[Taken | None] = [None] * len(self._arms)
+        self._taken: list[CompiledArm | None] = [None] * len(self._arms)
         self._conditions: list[Evaluate | None] = [None] * len(choice.arms)
         self._whole_conditions: list[Evaluate | None] = [None] * len(choice.arms)
         self._keys = [expressions.compile(key) for key in choice.keys]
         self._index = KeyIndex(choice, expressions.settings) if choice.keys else None
 
-    def holding(self, frame: Frame) -> Iterator[Taken]:
+    def matching(self, frame: Frame) -> Iterator[CompiledArm]:
         """The arms taken, one at a time: a later condition is not tried until the caller asks."""
         arms, every = self.choice.arms, self.choice.every
         candidates = self.candidates(frame) if self._index else None
@@ -64,8 +64,8 @@ class Chooser:
             try:
                 if not holds(frame):
                     continue
-            except Fault as fault:
-                raise Failure(fault, arm.site) from None
+            except EvalError as fault:
+                raise RecordFailure(fault, arm.site) from None
             held = arm.rank
             yield self.take(position, frame)
             if not every:
@@ -78,10 +78,10 @@ class Chooser:
     def compile_condition(self, arm: st.Arm, condition: Expr) -> Evaluate:
         return self._expressions.compile(condition)
 
-    def take(self, position: int, frame: Frame) -> Taken:
+    def take(self, position: int, frame: Frame) -> CompiledArm:
         taken = self._taken[position]
         if taken is None:
-            taken = self._taken[position] = Taken(
+            taken = self._taken[position] = CompiledArm(
                 self._arms[position], self._expressions, self._compile_block
             )
         if taken.arm.id is not None:
@@ -96,7 +96,7 @@ class Chooser:
             numbers = [
                 lookup.positions(value) for lookup, value in zip(self._index.lookups, values, strict=True)
             ]
-        except (Fault, Undecided):
+        except (EvalError, LookupUndecided):
             return None
         if table := self.choice.table:
             for key in range(len(table.key_columns)):
@@ -109,6 +109,6 @@ class Chooser:
         if table and table.key_columns:
             try:
                 keys = tuple([to_text(key(frame)) for key in self._keys[: len(table.key_columns)]])
-            except Fault:  # no row needed this key
+            except EvalError:  # no row needed this key
                 return
             frame.run.tally.missed_keys[table.id, keys] += 1

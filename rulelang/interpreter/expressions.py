@@ -7,19 +7,19 @@ from datetime import date
 from decimal import Decimal
 from typing import Any
 
-from rulelang.interpreter.frame import Evaluate, Frame, Run
-from rulelang.program import expressions as ex
+from rulelang.interpreter.frame import EvalContext, Evaluate, Frame
+from rulelang.ir import expressions as ex
 from rulelang.values.compare import equal
-from rulelang.values.convert import adopt, as_number, as_text, reader
-from rulelang.values.faults import NO_VALUE, Fault
+from rulelang.values.convert import as_number, as_text, from_python, reader
+from rulelang.values.errors import NO_VALUE, EvalError
 from rulelang.values.json_text import unpacked
-from rulelang.values.lookup import Lookup, Undecided
+from rulelang.values.lookup import ConstantIndex, LookupUndecided
 from rulelang.values.moments import TIME_ARITHMETIC_HINT
 from rulelang.values.numbers import whole
 from rulelang.values.paths import Record
 from rulelang.values.patterns import pattern_of
 from rulelang.values.settings import Settings
-from rulelang.values.text import composed, folded
+from rulelang.values.text import casefold, nfc
 from rulelang.values.types import NUMBER, REGEX
 
 _FARTHEST_ITEM = 10**18
@@ -28,8 +28,8 @@ _looks_like_time = re.compile(r"\d{4}-\d\d-\d\d").match
 
 
 def _blame(
-    fault: Fault, expr: ex.Expr, operands: tuple[ex.Expr, ...] = (), values: tuple[Any, ...] = ()
-) -> Fault:
+    fault: EvalError, expr: ex.Expr, operands: tuple[ex.Expr, ...] = (), values: tuple[Any, ...] = ()
+) -> EvalError:
     """Name the operand that gave the value at fault, or else the whole expression."""
     if fault.subject is None:
         known = fault.value is not NO_VALUE
@@ -40,7 +40,7 @@ def _blame(
     return fault
 
 
-class Expressions:
+class ExprCompiler:
     """Compiles expressions. `compile` is the one way in, so that a subclass can watch every node."""
 
     def __init__(self, settings: Settings) -> None:
@@ -49,8 +49,8 @@ class Expressions:
     def compile(self, expr: ex.Expr) -> Evaluate:
         return _COMPILERS[type(expr)](self, expr)
 
-    def value(self, expr: ex.Expr, run: Run, fields: Record | None = None) -> Any:
-        """The value of an expression that is wanted only once. Raises Fault."""
+    def value(self, expr: ex.Expr, run: EvalContext, fields: Record | None = None) -> Any:
+        """The value of an expression that is wanted only once. Raises EvalError."""
         return self.compile(expr)(Frame(fields or {}, {}, run, {}, []))
 
     def _const(self, expr: ex.Const) -> Evaluate:
@@ -63,8 +63,8 @@ class Expressions:
         def field(frame: Frame) -> Any:
             value = frame.seen.get(name)
             try:
-                return value if type(value) is str else adopt(value)
-            except Fault as fault:
+                return value if type(value) is str else from_python(value)
+            except EvalError as fault:
                 raise _blame(fault, expr) from None
 
         return field
@@ -89,8 +89,8 @@ class Expressions:
             if type(holder := base(frame)) is str:
                 holder = unpacked(holder)
             try:
-                return adopt(holder.get(name)) if type(holder) is dict else None
-            except Fault as fault:
+                return from_python(holder.get(name)) if type(holder) is dict else None
+            except EvalError as fault:
                 raise _blame(fault, expr) from None
 
         return member
@@ -102,12 +102,12 @@ class Expressions:
             holder, key = unpacked(base(frame)), index(frame)
             try:
                 if type(holder) is dict:
-                    return adopt(holder.get(as_text(key, settings)))
+                    return from_python(holder.get(as_text(key, settings)))
                 if type(holder) is not list or (number := as_number(key, settings)) is None:
                     return None
                 position = whole(number, -_FARTHEST_ITEM, _FARTHEST_ITEM)
-                return adopt(holder[position]) if -len(holder) <= position < len(holder) else None
-            except Fault as fault:
+                return from_python(holder[position]) if -len(holder) <= position < len(holder) else None
+            except EvalError as fault:
                 raise _blame(fault, expr) from None
 
         return item
@@ -122,7 +122,7 @@ class Expressions:
             value = operand(frame)
             try:
                 return read(value)
-            except Fault as fault:
+            except EvalError as fault:
                 if (
                     expr.type.kind == "number"
                     and isinstance(value, str | date)
@@ -150,7 +150,7 @@ class Expressions:
                 return on_null
             try:
                 return body(*values)
-            except Fault as fault:
+            except EvalError as fault:
                 raise _blame(fault, expr, operands, tuple(values)) from None
 
         if len(arguments) != 2:
@@ -164,16 +164,16 @@ class Expressions:
                 return on_null
             try:
                 return body(left, right)
-            except Fault as fault:
+            except EvalError as fault:
                 raise _blame(fault, expr, operands, (left, right)) from None
 
         return call_with_two
 
     def _one_of(self, expr: ex.OneOf) -> Evaluate:
         subject, settings = self.compile(expr.subject), self.settings
-        fold = folded if expr.ignoring_case else composed
+        fold = casefold if expr.ignoring_case else nfc
         constants = [constant.value for constant in expr.constants]
-        lookup = Lookup(constants, settings, fold)
+        lookup = ConstantIndex(constants, settings, fold)
         texts = {fold(constant) for constant in constants if isinstance(constant, str)}
         only_text = all(isinstance(constant, str) for constant in constants)
 
@@ -183,11 +183,11 @@ class Expressions:
                 return fold(value) in texts
             try:
                 return bool(lookup.positions(value))
-            except Undecided:
+            except LookupUndecided:
                 pass
             try:
                 return any(equal(value, constant, settings, fold) for constant in constants)
-            except Fault as fault:
+            except EvalError as fault:
                 raise _blame(fault, expr.subject) from None
 
         return one_of
@@ -269,23 +269,23 @@ class Expressions:
         return run
 
 
-_COMPILERS: dict[type, Callable[[Expressions, Any], Evaluate]] = {
-    ex.Const: Expressions._const,
-    ex.Field: Expressions._field,
-    ex.Local: Expressions._local,
-    ex.Param: Expressions._param,
-    ex.Now: Expressions._now,
-    ex.Member: Expressions._member,
-    ex.Item: Expressions._item,
-    ex.Convert: Expressions._convert,
-    ex.Call: Expressions._call,
-    ex.OneOf: Expressions._one_of,
-    ex.Not: Expressions._not,
-    ex.Logic: Expressions._logic,
-    ex.If: Expressions._if,
-    ex.Coalesce: Expressions._coalesce,
-    ex.MakeList: Expressions._make_list,
-    ex.MakeRecord: Expressions._make_record,
-    ex.Loop: Expressions._loop,
-    ex.Steps: Expressions._steps,
+_COMPILERS: dict[type, Callable[[ExprCompiler, Any], Evaluate]] = {
+    ex.Const: ExprCompiler._const,
+    ex.Field: ExprCompiler._field,
+    ex.Local: ExprCompiler._local,
+    ex.Param: ExprCompiler._param,
+    ex.Now: ExprCompiler._now,
+    ex.Member: ExprCompiler._member,
+    ex.Item: ExprCompiler._item,
+    ex.Convert: ExprCompiler._convert,
+    ex.Call: ExprCompiler._call,
+    ex.OneOf: ExprCompiler._one_of,
+    ex.Not: ExprCompiler._not,
+    ex.Logic: ExprCompiler._logic,
+    ex.If: ExprCompiler._if,
+    ex.Coalesce: ExprCompiler._coalesce,
+    ex.MakeList: ExprCompiler._make_list,
+    ex.MakeRecord: ExprCompiler._make_record,
+    ex.Loop: ExprCompiler._loop,
+    ex.Steps: ExprCompiler._steps,
 }

@@ -5,13 +5,13 @@ from collections.abc import Callable, Iterator, Mapping
 from datetime import datetime
 from typing import Any
 
-from rulelang.program.statements import Site
-from rulelang.values.faults import Fault
+from rulelang.ir.statements import Site
+from rulelang.values.errors import EvalError
 from rulelang.values.paths import Path, Record, put, remove
 from rulelang.values.text import SPACES
 
 
-class Tally:
+class Counters:
     """What the arms did, over any number of records."""
 
     def __init__(self) -> None:
@@ -21,7 +21,7 @@ class Tally:
         self.stray_keys: Counter[tuple[int, int, str]] = Counter()  # by table and key: no row names this
 
 
-class Run:
+class EvalContext:
     """What is the same for many records."""
 
     __slots__ = ("cells", "now", "params", "tally", "typed")
@@ -33,7 +33,7 @@ class Run:
         self.params = params
         self.cells = cells  # text comes from CSV or spreadsheet cells, which rules see without padding
         self.typed = typed  # the output is another format, so declared fields leave as their type
-        self.tally = Tally()
+        self.tally = Counters()
 
 
 class Frame:
@@ -42,7 +42,12 @@ class Frame:
     __slots__ = ("delivered", "locals", "out", "run", "seen")
 
     def __init__(
-        self, seen: Record, out: Record, run: Run, locals: dict[int, Any], delivered: list[tuple[str, Record]]
+        self,
+        seen: Record,
+        out: Record,
+        run: EvalContext,
+        locals: dict[int, Any],
+        delivered: list[tuple[str, Record]],
     ) -> None:
         self.seen = seen
         self.out = out
@@ -66,10 +71,10 @@ class Frame:
         remove(self.out, path)
 
 
-class Failure(Exception):
+class RecordFailure(Exception):
     """A record error, and the rule at which it came about."""
 
-    def __init__(self, fault: Fault, site: Site) -> None:
+    def __init__(self, fault: EvalError, site: Site) -> None:
         self.fault = fault
         self.site = site
 

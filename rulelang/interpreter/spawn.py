@@ -4,13 +4,13 @@ from collections.abc import Iterator
 from typing import Any
 
 from rulelang import limits
-from rulelang.interpreter.choices import Chooser
-from rulelang.interpreter.expressions import Expressions
-from rulelang.interpreter.frame import Failure, Frame, unpadded
-from rulelang.program import statements as st
+from rulelang.interpreter.choices import ArmSelector
+from rulelang.interpreter.expressions import ExprCompiler
+from rulelang.interpreter.frame import Frame, RecordFailure, unpadded
+from rulelang.ir import statements as st
 from rulelang.values.balance import balanced
-from rulelang.values.convert import adopt, as_number
-from rulelang.values.faults import Fault
+from rulelang.values.convert import as_number, from_python
+from rulelang.values.errors import EvalError
 from rulelang.values.paths import Path, named
 
 # A local that no program has: how many records the input record has spawned so far.
@@ -20,7 +20,7 @@ Values = list[tuple[Path, Any]]
 
 
 class Spawner:
-    def __init__(self, spawn: st.Spawn, chooser: Chooser, expressions: Expressions) -> None:
+    def __init__(self, spawn: st.Spawn, chooser: ArmSelector, expressions: ExprCompiler) -> None:
         self._spawn = spawn
         self._chooser = chooser
         self._settings = expressions.settings
@@ -30,8 +30,8 @@ class Spawner:
     def __call__(self, parent: Frame) -> Iterator[Frame]:
         try:
             yield from self._records(parent)
-        except Fault as fault:
-            raise Failure(fault, self._spawn.site) from None
+        except EvalError as fault:
+            raise RecordFailure(fault, self._spawn.site) from None
 
     def _records(self, parent: Frame) -> Iterator[Frame]:
         spawn, slots = self._spawn, parent.locals
@@ -53,11 +53,13 @@ class Spawner:
                 spawned += 1
                 yield self._child(template, values)
             if spawned == before:
-                self._unmatched(parent, Fault("spawned nothing: no arm holds", value, subject=named((name,))))
+                self._unmatched(
+                    parent, EvalError("spawned nothing: no arm holds", value, subject=named((name,)))
+                )
         if not turns:
             subject = named((spawn.sources[0].name,)) if spawn.each else None
             self._unmatched(
-                parent, Fault("the list is empty" if spawn.each else "no field matches", subject=subject)
+                parent, EvalError("the list is empty" if spawn.each else "no field matches", subject=subject)
             )
         if not spawned and spawn.unmatched == "keep" and not spawn.keep_parent:
             yield parent
@@ -73,14 +75,14 @@ class Spawner:
             yield (
                 str(name),
                 str(name),
-                adopt(parent.seen.get(name, unpadded(raw) if parent.run.cells else raw)),
+                from_python(parent.seen.get(name, unpadded(raw) if parent.run.cells else raw)),
             )
 
     def _values(self, parent: Frame, name: str, value: Any) -> Iterator[Values]:
         try:
-            records = (taken.values(parent) for taken in self._chooser.holding(parent))
+            records = (taken.values(parent) for taken in self._chooser.matching(parent))
             yield from records if self._spawn.balance is None else self._balanced(list(records), name, value)
-        except Failure as failure:
+        except RecordFailure as failure:
             # `value` says little: name the field that it stands for.
             if failure.fault.value is value and value is not None and not self._spawn.each:
                 failure.fault.subject = named((name,))
@@ -94,7 +96,7 @@ class Spawner:
             shares = balanced(
                 [values[0][1] for values in records], as_number(value, self._settings), self._spawn.balance
             )
-        except Fault as fault:
+        except EvalError as fault:
             fault.subject = named((name,))
             raise
         return [[(values[0][0], share), *values[1:]] for values, share in zip(records, shares, strict=True)]
@@ -102,13 +104,13 @@ class Spawner:
     def _child(self, template: Frame, values: Values) -> Frame:
         template.locals[_SPAWNED] = count = template.locals.get(_SPAWNED, 0) + 1
         if count > limits.SPAWNED:
-            raise Fault(f"this record spawns more than the limit of {limits.SPAWNED:,} records")
+            raise EvalError(f"this record spawns more than the limit of {limits.SPAWNED:,} records")
         child = template.copy()
         for path, value in values:
             child.write(path, value)
         return child
 
-    def _unmatched(self, parent: Frame, fault: Fault) -> None:
+    def _unmatched(self, parent: Frame, fault: EvalError) -> None:
         parent.run.tally.unmatched[self._rule] += 1
         if self._spawn.unmatched == "error":
             raise fault

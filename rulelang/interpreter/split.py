@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 
 from rulelang.interpreter.frame import Evaluate, Frame, Step
-from rulelang.program import statements as st
-from rulelang.values.faults import Fault
+from rulelang.ir import statements as st
+from rulelang.values.errors import EvalError
 from rulelang.values.patterns import Pattern
 from rulelang.values.text import SPACES
 from rulelang.wording import counted
@@ -21,8 +21,8 @@ def compile_split(split: st.Split, source: Evaluate) -> Step:
             if len(pieces) < wanted and not split.allow_few:
                 raise _too_few(split, text)
             if len(pieces) > wanted and split.too_many == "error":
-                raise Fault(f"has more than {counted(wanted, 'piece')}", text)
-        except Fault as fault:
+                raise EvalError(f"has more than {counted(wanted, 'piece')}", text)
+        except EvalError as fault:
             fault.subject = split.source.span.quoted()
             raise
         if split.trim:
@@ -48,12 +48,12 @@ def _pieces(split: st.Split, text: str) -> Sequence[str | None]:
     return [found[name] for name in separator.group_names] if found else []
 
 
-def _too_few(split: st.Split, text: str | None) -> Fault:
+def _too_few(split: st.Split, text: str | None) -> EvalError:
     problem = (
         "does not match the regex"
         if split.by_groups
         else f"has fewer than {counted(len(split.targets), 'piece')}"
     )
-    return Fault(
+    return EvalError(
         "cannot be split" if text is None else problem, text, "to go on with nulls, write `too few: continue`"
     )

@@ -2,23 +2,23 @@
 
 from collections.abc import Iterator
 
-from rulelang.interpreter.choices import Chooser
-from rulelang.interpreter.expressions import Expressions
-from rulelang.interpreter.frame import ENDED, Failure, Frame, Step
+from rulelang.interpreter.choices import ArmSelector
+from rulelang.interpreter.expressions import ExprCompiler
+from rulelang.interpreter.frame import ENDED, Frame, RecordFailure, Step
 from rulelang.interpreter.spawn import Spawner
 from rulelang.interpreter.split import compile_split
-from rulelang.program import statements as st
-from rulelang.program.expressions import Expr, Field, Member, field_path, operands_of
-from rulelang.values.faults import Fault
+from rulelang.ir import statements as st
+from rulelang.ir.expressions import Expr, Field, Member, field_path, operands_of
+from rulelang.values.errors import EvalError
 from rulelang.values.paths import Path, Record, move, named, put, value_at
 
 _MOST_SHOWN_FIELDS = 4
 
 
-class Statements:
+class StmtCompiler:
     """Compiles statements. A subclass can watch statements through `compile`, arms through `chooser`."""
 
-    def __init__(self, expressions: Expressions) -> None:
+    def __init__(self, expressions: ExprCompiler) -> None:
         self.expressions = expressions
 
     def block(self, block: st.Block) -> Step:
@@ -29,8 +29,8 @@ class Statements:
             for position in range(start, len(steps)):
                 try:
                     others = steps[position](frame)
-                except Fault as fault:
-                    raise Failure(fault, block[position].site) from None
+                except EvalError as fault:
+                    raise RecordFailure(fault, block[position].site) from None
                 if others is not None:
                     return position + 1, others
             return len(steps), None
@@ -55,8 +55,8 @@ class Statements:
 
         return run
 
-    def chooser(self, choice: st.Choice) -> Chooser:
-        return Chooser(choice, self.expressions, self.block)
+    def chooser(self, choice: st.Choice) -> ArmSelector:
+        return ArmSelector(choice, self.expressions, self.block)
 
     def compile(self, statement: st.Statement) -> Step:
         match statement:
@@ -98,19 +98,19 @@ class Statements:
             if holds(frame):
                 return
             if require.message is not None or not paths:
-                raise Fault(require.message or f"{written} does not hold")
+                raise EvalError(require.message or f"{written} does not hold")
             if len(paths) == 1:
-                raise Fault(
+                raise EvalError(
                     f"does not meet {written}", value_at(frame.seen, paths[0]), subject=named(paths[0])
                 )
-            raise Fault(
+            raise EvalError(
                 f"does not meet {written}", {".".join(path): value_at(frame.seen, path) for path in paths}
             )
 
         return run
 
     def _route(self, route: st.Route) -> Step:
-        holding = self.chooser(route.choice).holding
+        holding = self.chooser(route.choice).matching
 
         def first(frame: Frame) -> Iterator[Frame] | None:
             for taken in holding(frame):
@@ -127,7 +127,7 @@ class Statements:
         return every if route.choice.every else first
 
     def _case(self, case: st.Case) -> Step:
-        holding, target = self.chooser(case.choice).holding, case.target
+        holding, target = self.chooser(case.choice).matching, case.target
 
         def first(frame: Frame) -> None:
             for taken in holding(frame):
@@ -167,7 +167,7 @@ def _deliver(frame: Frame, port: str) -> Iterator[Frame]:
 
 
 def _reject(message: str) -> None:
-    raise Fault(message)
+    raise EvalError(message)
 
 
 def _drop(frame: Frame, paths: tuple[Path, ...]) -> None:

@@ -7,7 +7,7 @@ from typing import Any
 
 from rulelang.library.declaration import function
 from rulelang.values.convert import as_date, as_formatted, as_text, as_time
-from rulelang.values.faults import Unreadable
+from rulelang.values.errors import NotConvertible
 from rulelang.values.json_text import to_json
 from rulelang.values.moments import check_format, day_of, start_of
 from rulelang.values.settings import Settings
@@ -70,6 +70,6 @@ def date_(settings: Settings, value: Any, format: str | None = None) -> date | N
         return as_formatted(value, format, settings, as_date=True)
     try:
         return as_date(value, settings)
-    except Unreadable:
+    except NotConvertible:
         time = as_time(value, settings)
         return time and day_of(time, settings)

@@ -5,7 +5,7 @@ from types import MethodType
 from typing import Any, Literal
 
 from rulelang.values.settings import Settings
-from rulelang.values.text import composed, folded
+from rulelang.values.text import casefold, nfc
 from rulelang.values.types import Type
 
 # One type means "read the argument as this". Several mean "take any of these as it is".
@@ -74,7 +74,7 @@ class Function:
 
     def bound(self, settings: Settings, ignoring_case: bool = False) -> Body:
         body = MethodType(self.body, settings) if self._needs_settings else self.body
-        return MethodType(body, folded if ignoring_case else composed) if self.folds else body
+        return MethodType(body, casefold if ignoring_case else nfc) if self.folds else body
 
 
 FUNCTIONS: dict[str, Function] = {}

@@ -6,7 +6,7 @@ from functools import reduce
 from rulelang import limits
 from rulelang.library.declaration import function
 from rulelang.values.convert import as_text
-from rulelang.values.numbers import EXACT, ZERO, add, rounded, tidy, whole
+from rulelang.values.numbers import EXACT, ZERO, add, normalize, rounded, whole
 from rulelang.values.settings import Settings
 from rulelang.values.types import NUMBER, TEXT, list_of
 
@@ -31,7 +31,7 @@ def _present(numbers: list[Decimal | None] | None) -> list[Decimal]:
 )
 def round_(number: Decimal, places: Decimal = ZERO) -> Decimal:
     """The number rounded half away from zero, to whole numbers or to that many places."""
-    return tidy(rounded(number, _places(places), ROUND_HALF_UP))
+    return normalize(rounded(number, _places(places), ROUND_HALF_UP))
 
 
 @function(
@@ -39,19 +39,19 @@ def round_(number: Decimal, places: Decimal = ZERO) -> Decimal:
 )
 def round_even(number: Decimal, places: Decimal = ZERO) -> Decimal:
     """The number rounded half to even, as banks do."""
-    return tidy(rounded(number, _places(places), ROUND_HALF_EVEN))
+    return normalize(rounded(number, _places(places), ROUND_HALF_EVEN))
 
 
 @function(NUMBER, returns=NUMBER, scale=0, examples={"floor(-1.2)": "-2"})
 def floor(number: Decimal) -> Decimal:
     """The greatest whole number that is not above it."""
-    return tidy(rounded(number, 0, ROUND_FLOOR))
+    return normalize(rounded(number, 0, ROUND_FLOOR))
 
 
 @function(NUMBER, returns=NUMBER, scale=0, examples={"ceil(1.2)": "2"})
 def ceil(number: Decimal) -> Decimal:
     """The least whole number that is not below it."""
-    return tidy(rounded(number, 0, ROUND_CEILING))
+    return normalize(rounded(number, 0, ROUND_CEILING))
 
 
 @function(NUMBER, returns=NUMBER, scale="widest", examples={"abs(-3)": "3"})

@@ -10,12 +10,12 @@ from typing import Any
 from rulelang.library.declaration import Body, Takes, operator
 from rulelang.values import numbers
 from rulelang.values.compare import Fold, equal, order_pair
-from rulelang.values.convert import SCALAR_READERS, adopt, as_text
-from rulelang.values.faults import Misspelled, NeedsZone, Unreadable
+from rulelang.values.convert import SCALAR_READERS, as_text, from_python
+from rulelang.values.errors import MalformedValue, NeedsZone, NotConvertible
 from rulelang.values.patterns import Pattern, pattern_of
 from rulelang.values.settings import Settings
 from rulelang.values.shift import shift
-from rulelang.values.text import SPACES, composed
+from rulelang.values.text import SPACES, nfc
 from rulelang.values.types import ANY, BOOLEAN, DATE, LIST, MOMENT, NUMBER, RECORD, REGEX, TEXT, TIME
 
 ORDERED = (NUMBER, TEXT, MOMENT, DATE)
@@ -77,7 +77,7 @@ def between(settings: Settings, a: Any, low: Any, high: Any) -> bool:
 @condition("in", ANY, LIST, opposite="not in", takes_null=True, examples={'"DE" in ["DE", "FR"]': "true"})
 def is_in(settings: Settings, fold: Fold, a: Any, items: list[Any] | None) -> bool:
     """`==` to one of the items."""
-    return any(equal(a, adopt(item), settings, fold) for item in items or ())
+    return any(equal(a, from_python(item), settings, fold) for item in items or ())
 
 
 @condition("is null", ANY, opposite="is not null", takes_null=True, examples={'"" is null': "false"})
@@ -105,14 +105,14 @@ def is_truthy(settings: Settings, a: Any) -> bool:
         return bool(a)
     try:
         return bool(numbers.read_number(a, settings))
-    except (Unreadable, Misspelled):
+    except (NotConvertible, MalformedValue):
         return a.strip(SPACES).lower() != "false"
 
 
 def _reads_as(kind: str, value: Any, settings: Settings) -> bool:
     try:
         return SCALAR_READERS[kind](value, settings) is not None
-    except (Unreadable, Misspelled, NeedsZone):
+    except (NotConvertible, MalformedValue, NeedsZone):
         return False
 
 
@@ -193,9 +193,9 @@ def _like_pattern(pattern: str) -> re.Pattern[str]:
 @condition("matches", TEXT, REGEX, opposite="does not match", examples={r'"ab123" matches /\d{3}$/': "true"})
 def matches(fold: Fold, a: str, pattern: Pattern) -> bool:
     """The regex is found anywhere in the text. Without the flag `m`, `$` is the very end."""
-    if fold is not composed:
+    if fold is not nfc:
         pattern = pattern_of(pattern.source, pattern.flags + "if")  # f: full case folding
-    return pattern.search(composed(a)) is not None
+    return pattern.search(nfc(a)) is not None
 
 
 @operator("+", NUMBER, NUMBER, returns=NUMBER, scale="widest", examples={"1.10 + 2.20": "3.3"})

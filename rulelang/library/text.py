@@ -6,7 +6,7 @@ from typing import Any
 from rulelang import limits
 from rulelang.library.declaration import function
 from rulelang.values.convert import as_text
-from rulelang.values.faults import Fault
+from rulelang.values.errors import EvalError
 from rulelang.values.json_text import to_json
 from rulelang.values.numbers import whole
 from rulelang.values.patterns import Pattern
@@ -19,7 +19,7 @@ _FARTHEST = 10**18
 
 def _refuse_longer(length: int) -> None:
     if length > limits.RECORD_BYTES:
-        raise Fault(f"the text would be past the limit of {limits.RECORD_BYTES >> 20} MiB")
+        raise EvalError(f"the text would be past the limit of {limits.RECORD_BYTES >> 20} MiB")
 
 
 def _count(number: Decimal) -> int:
@@ -32,7 +32,7 @@ def _width(number: Decimal) -> int:
 
 def _not_empty(text: Any) -> str:
     if text == "":
-        raise Fault("is empty, and at least one character is needed", text)
+        raise EvalError("is empty, and at least one character is needed", text)
     return str(text)
 
 

@@ -7,7 +7,7 @@ from functools import partial
 
 from rulelang.library.declaration import function
 from rulelang.values.moments import check_format, day_of, local, start_of
-from rulelang.values.numbers import EXACT, tidy
+from rulelang.values.numbers import EXACT, normalize
 from rulelang.values.settings import Settings
 from rulelang.values.types import MOMENT, NUMBER, TEXT, TIME
 
@@ -67,7 +67,7 @@ def days_between(settings: Settings, start: date, end: date) -> Decimal:
 def seconds_between(settings: Settings, start: date, end: date) -> Decimal:
     """The seconds from `start` to `end`, negative if `end` is earlier. A date counts from its midnight."""
     passed = start_of(end, settings) - start_of(start, settings)
-    return tidy(EXACT.scaleb(Decimal(passed // timedelta(microseconds=1)), -6))
+    return normalize(EXACT.scaleb(Decimal(passed // timedelta(microseconds=1)), -6))
 
 
 @function(

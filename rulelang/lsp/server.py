@@ -9,18 +9,18 @@ from pygls.lsp.server import LanguageServer
 
 from rulelang import __version__
 from rulelang.formats import is_data
-from rulelang.lsp.answers import Answers
-from rulelang.lsp.buffers import Buffers
-from rulelang.lsp.checking import Checking
+from rulelang.lsp.documents import Documents
+from rulelang.lsp.handlers import Handlers
+from rulelang.lsp.scheduler import DiagnosticsScheduler
 
-_QUESTIONS: dict[str, tuple[Callable[[Answers, Any], Any], object]] = {
-    types.TEXT_DOCUMENT_COMPLETION: (Answers.completion, types.CompletionOptions([".", "`"])),
-    types.TEXT_DOCUMENT_SIGNATURE_HELP: (Answers.signature_help, types.SignatureHelpOptions(["(", ","])),
-    types.TEXT_DOCUMENT_HOVER: (Answers.hover, None),
-    types.TEXT_DOCUMENT_DEFINITION: (Answers.definition, None),
-    types.TEXT_DOCUMENT_REFERENCES: (Answers.references, None),
-    types.TEXT_DOCUMENT_DOCUMENT_SYMBOL: (Answers.symbols, None),
-    types.TEXT_DOCUMENT_FORMATTING: (Answers.formatting, None),
+_QUESTIONS: dict[str, tuple[Callable[[Handlers, Any], Any], object]] = {
+    types.TEXT_DOCUMENT_COMPLETION: (Handlers.completion, types.CompletionOptions([".", "`"])),
+    types.TEXT_DOCUMENT_SIGNATURE_HELP: (Handlers.signature_help, types.SignatureHelpOptions(["(", ","])),
+    types.TEXT_DOCUMENT_HOVER: (Handlers.hover, None),
+    types.TEXT_DOCUMENT_DEFINITION: (Handlers.definition, None),
+    types.TEXT_DOCUMENT_REFERENCES: (Handlers.references, None),
+    types.TEXT_DOCUMENT_DOCUMENT_SYMBOL: (Handlers.symbols, None),
+    types.TEXT_DOCUMENT_FORMATTING: (Handlers.formatting, None),
 }
 _WATCHED = "**/*.{rules,csv,tsv,xlsx}"
 
@@ -29,7 +29,7 @@ def serve() -> None:
     """Speak with one editor on standard input and output, until it leaves."""
     # Whole texts: pygls applies partial changes to lines that also end at U+2028 or a form feed.
     server = LanguageServer("rulelang", __version__, types.TextDocumentSyncKind.Full)
-    checking = Checking(server)
+    checking = DiagnosticsScheduler(server)
     _follow_files(server, checking)
     _offer_fixes(server, checking)
     for method, (answer, options) in _QUESTIONS.items():
@@ -38,17 +38,17 @@ def serve() -> None:
 
 
 def _answer_with(
-    server: LanguageServer, method: str, answer: Callable[[Answers, Any], Any], options: object
+    server: LanguageServer, method: str, answer: Callable[[Handlers, Any], Any], options: object
 ) -> None:
     @server.feature(method, options)
     async def asked(params: Any) -> Any:
-        buffers, uri = Buffers(server.workspace), params.text_document.uri
+        buffers, uri = Documents(server.workspace), params.text_document.uri
         if uri not in buffers.paths or is_data(buffers.paths[uri]):
             return None
-        return await asyncio.to_thread(answer, Answers(buffers, uri), params)
+        return await asyncio.to_thread(answer, Handlers(buffers, uri), params)
 
 
-def _follow_files(server: LanguageServer, checking: Checking) -> None:
+def _follow_files(server: LanguageServer, checking: DiagnosticsScheduler) -> None:
     @server.feature(types.INITIALIZED)
     def watch(params: types.InitializedParams) -> None:
         workspace = server.client_capabilities.workspace
@@ -79,7 +79,7 @@ def _follow_files(server: LanguageServer, checking: Checking) -> None:
         checking.changed_on_disk([change.uri for change in params.changes])
 
 
-def _offer_fixes(server: LanguageServer, checking: Checking) -> None:
+def _offer_fixes(server: LanguageServer, checking: DiagnosticsScheduler) -> None:
     @server.feature(types.TEXT_DOCUMENT_CODE_ACTION, types.CodeActionOptions([types.CodeActionKind.QuickFix]))
     async def fixes(params: types.CodeActionParams) -> list[types.CodeAction]:
         uri, asked = params.text_document.uri, params.range

@@ -12,16 +12,16 @@ from rulelang.diagnostics import Refused, RulesError
 from rulelang.formats.common.errors import FileError
 from rulelang.formats.common.streams import STANDARD_STREAM
 from rulelang.loaded import read_named
-from rulelang.repl import helping, reports
-from rulelang.repl.draft import Draft
+from rulelang.repl import help, reports
 from rulelang.repl.entries import command_in, parse_entry
 from rulelang.repl.fields import field_lines
 from rulelang.repl.sample import Sample, read_sample
 from rulelang.repl.session import NO_DATA_HINT, Session
+from rulelang.repl.working_program import WorkingProgram
+from rulelang.runner.atomic_outputs import identity, write_whole
 from rulelang.runner.inputs import InputFile
-from rulelang.runner.staging import identity, write_whole
 from rulelang.syntax import nodes
-from rulelang.values.faults import Fault
+from rulelang.values.errors import EvalError
 from rulelang.values.json_text import describe, parse_json
 from rulelang.values.settings import Settings
 from rulelang.wording import counted, nearest
@@ -140,7 +140,7 @@ def _load(session: Session, argument: str) -> None:
 def load_rules(session: Session, path: str) -> None:
     """Raises RulesError or FileError."""
     source = read_named(path, Files(), "load data with `:data` or --data")
-    draft = Draft(source, session.draft.settings, f":load {path}")
+    draft = WorkingProgram(source, session.draft.settings, f":load {path}")
     session.params(draft.program)
     session.drafts.append(draft)
     session.own_files.append(path)
@@ -156,7 +156,7 @@ def _record(session: Session, argument: str) -> None:
     if argument.startswith("{"):
         try:
             session.current = Sample("", [parse_json(argument)])
-        except Fault as fault:
+        except EvalError as fault:
             raise Refused(describe(fault), 'write names in quotes, as in `:record {"amount": 5}`') from None
     elif argument:
         session.current = _numbered(session, argument, "`:record` takes a number from 1, or a JSON object")
@@ -266,7 +266,7 @@ def _save(session: Session, argument: str) -> None:
 def _help(session: Session, argument: str) -> None:
     """Show this, or what a function, operator or statement does."""
     usages = {f":{name} {command.argument}".strip(): command.text for name, command in COMMANDS.items()}
-    session.screen.lines(helping.about(argument, usages, session.screen.width))
+    session.screen.lines(help.about(argument, usages, session.screen.width))
 
 
 @_command("quit")

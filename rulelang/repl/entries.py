@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 
 from rulelang.diagnostics import RulesError
 from rulelang.ide.brackets import open_brackets
-from rulelang.ide.mending import Reading, next_token_at
+from rulelang.ide.recovery import ParsedPrefix, next_token_at
 from rulelang.source import Source
 from rulelang.syntax import nodes
 from rulelang.syntax.lexer import Token
@@ -33,7 +33,7 @@ def parse_entry(text: str) -> nodes.File | nodes.Expression:
 
 
 def is_whole(text: str) -> bool:
-    return bool(Reading(text).tree or parse_expression(Source(TYPED, text)).tree)
+    return bool(ParsedPrefix(text).tree or parse_expression(Source(TYPED, text)).tree)
 
 
 def is_unfinished(text: str) -> bool:
@@ -47,7 +47,9 @@ def is_unfinished(text: str) -> bool:
         return True
     if not opened and not text.rpartition("\n")[2].strip():
         return False
-    return Reading(text).can_go_on or _stop(text, parse_expression(Source(TYPED, text)).tokens) == len(text)
+    return ParsedPrefix(text).can_go_on or _stop(text, parse_expression(Source(TYPED, text)).tokens) == len(
+        text
+    )
 
 
 def entries(lines: Iterable[str]) -> Iterator[str]:
@@ -73,4 +75,4 @@ def entries(lines: Iterable[str]) -> Iterator[str]:
 
 def _goes_on(text: str) -> bool:
     """A line may also start with the colon of `c ? a : b`."""
-    return Reading(text).can_go_on or Reading(f"require {text}").can_go_on
+    return ParsedPrefix(text).can_go_on or ParsedPrefix(f"require {text}").can_go_on

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from rulelang.diagnostics import Styled, printable
 from rulelang.repl import reports
-from rulelang.repl.completing import cursor_in
+from rulelang.repl.completion import cursor_in
 from rulelang.repl.sample import paths_in
 from rulelang.repl.session import Session
 from rulelang.repl.tables import EMPTY, cell, grid, leaves, shown_type

@@ -16,10 +16,10 @@ from prompt_toolkit.styles import Style
 
 from rulelang.diagnostics import printable
 from rulelang.ide.brackets import open_brackets
+from rulelang.ide.hover_docs import documented_words
 from rulelang.ide.pygments_lexer import RulelangLexer
-from rulelang.ide.topics import topic_names
 from rulelang.repl.commands import COMMANDS, enter
-from rulelang.repl.completing import suggestions_for
+from rulelang.repl.completion import suggestions_for
 from rulelang.repl.entries import command_in, entries, is_unfinished, is_whole
 from rulelang.repl.screen import Screen
 from rulelang.repl.session import Session
@@ -85,7 +85,7 @@ class _Completer(Completer):
             return PathCompleter(expanduser=True).get_completions(Document(argument), complete_event)
         if takes == "EXPR":
             return self._in_rules(argument, len(argument), complete_event, statements=False)
-        names = topic_names() if command["name"] == "help" else []
+        names = documented_words() if command["name"] == "help" else []
         return (Completion(name, -len(argument)) for name in names if name.startswith(argument))
 
     def _in_rules(

@@ -3,12 +3,12 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
-from rulelang.dataflow.outcome import Failed
+from rulelang.dataflow.outcome import ErrorRecord
 from rulelang.diagnostics import Styled, printable, styled_hint
-from rulelang.program import statements as st
-from rulelang.repl.draft import ONWARD, VALUE, Trial
+from rulelang.ir import statements as st
+from rulelang.repl.sample_run import RecordPath, SampleRun
 from rulelang.repl.tables import ROWS, grid, record_table
-from rulelang.repl.ways import Way, Ways
+from rulelang.repl.working_program import ONWARD, VALUE, TentativeProgram
 from rulelang.values.json_text import describe
 from rulelang.values.paths import Path, Record, value_at
 from rulelang.wording import counted
@@ -32,9 +32,9 @@ class Failures:
 
     def __init__(self) -> None:
         self._counts: Counter[object] = Counter()
-        self._first: dict[object, Failed] = {}
+        self._first: dict[object, ErrorRecord] = {}
 
-    def add(self, failed: Failed) -> None:
+    def add(self, failed: ErrorRecord) -> None:
         cause = failed.rule, failed.fault.subject, failed.fault.problem
         self._counts[cause] += 1
         self._first.setdefault(cause, failed)
@@ -55,22 +55,22 @@ class Failures:
             yield [("warning", f"and {counted(others, 'more cause')}")]
 
 
-def onward(way: Way) -> list[Record]:
+def onward(way: RecordPath) -> list[Record]:
     return [record for port, record in way.delivered if port == ONWARD]
 
 
-def fails_in(trial: Trial, way: Way) -> bool:
+def fails_in(trial: TentativeProgram, way: RecordPath) -> bool:
     """Whether the trial's expression is what the record failed in."""
     return bool(way.failed and way.failed.site is trial.program.body[-2].site)
 
 
-def _among(ways: Ways, arrived: int, all_arrive: bool) -> str:
+def _among(ways: SampleRun, arrived: int, all_arrive: bool) -> str:
     if all_arrive:
         return ways.extent
     return f"the {counted(arrived, 'record')} at this point, from {ways.extent}"
 
 
-def holding(trial: Trial, ways: Ways, width: int) -> Lines:
+def holding(trial: TentativeProgram, ways: SampleRun, width: int) -> Lines:
     """For how many records a condition holds, with the first of them."""
     rows: list[tuple[int, Record]] = []
     failures, holds, arrived, all_arrive = Failures(), 0, 0, True
@@ -92,7 +92,7 @@ def holding(trial: Trial, ways: Ways, width: int) -> Lines:
     yield from failures.lines()
 
 
-def effect(trial: Trial, before: Ways, after: Ways, width: int) -> Lines:
+def effect(trial: TentativeProgram, before: SampleRun, after: SampleRun, width: int) -> Lines:
     """What new statements do to the records that get to them."""
     first_arm = len(before.interpreter.program.arms)
     failures, ports, hits = Failures(), Counter[str](), Counter[int]()
@@ -118,7 +118,7 @@ def effect(trial: Trial, before: Ways, after: Ways, width: int) -> Lines:
     yield from failures.lines()
 
 
-def new_failures(before: Ways, after: Ways) -> Lines:
+def new_failures(before: SampleRun, after: SampleRun) -> Lines:
     failures = Failures()
     for way, earlier in zip(after, before.unhurried(), strict=False):
         if way.failed and not earlier.failed:
@@ -194,7 +194,7 @@ def _tally(among: str, ports: Counter[str], failures: Failures) -> list[Styled]:
     return [("", f"of {among}: "), ("message", ", ".join(parts) or "nothing")]
 
 
-def destinations(ways: Ways, width: int) -> Lines:
+def destinations(ways: SampleRun, width: int) -> Lines:
     """Each port with its first records."""
     program = ways.interpreter.program
     rows: dict[str, list[tuple[int, Record]]] = {port: [] for port in program.ports}

@@ -6,11 +6,11 @@ from itertools import islice
 from typing import Any
 
 from rulelang.dataflow.feed import wanted_fields
-from rulelang.formats.common.base import BadRecord, Batch, Input, RecordBatch
-from rulelang.program.statements import Program
+from rulelang.formats.common.base import BadRecord, Batch, Reader, RecordBatch
+from rulelang.ir.statements import Program
 from rulelang.runner.inputs import InputFile
-from rulelang.values.convert import adopt
-from rulelang.values.faults import Fault
+from rulelang.values.convert import from_python
+from rulelang.values.errors import EvalError
 from rulelang.values.lookup import type_of
 from rulelang.values.paths import Record
 from rulelang.values.types import ANY, NULL, Type, list_of
@@ -24,14 +24,14 @@ _MOST_FIELDS = 2_000
 _DEEPEST = 6
 
 
-class Sample(Input):
+class Sample(Reader):
     """`first` is the number of its first record, and `is_whole` says that no other follows."""
 
     def __init__(
         self,
         name: str,
         records: list[Record | BadRecord],
-        origin: Input | None = None,
+        origin: Reader | None = None,
         first: int = 1,
         is_whole: bool = True,
     ) -> None:
@@ -101,8 +101,8 @@ def type_of_values(values: list[Any], depth: int = 0) -> Type:
 
 def _own_type(value: Any) -> Type:
     try:
-        return type_of(adopt(value))
-    except Fault:
+        return type_of(from_python(value))
+    except EvalError:
         return ANY
 
 

@@ -11,24 +11,24 @@ from msgspec.structs import replace
 from rulelang.analysis.testing import run_tests
 from rulelang.analysis.testing.report import file_lines
 from rulelang.checker.params import complete_params, read_params
-from rulelang.dataflow.feed import Feed
+from rulelang.dataflow.feed import BoundInput
 from rulelang.diagnostics import Diagnostic, Message, RulesError, Styled, printable
-from rulelang.interpreter.expressions import Expressions
-from rulelang.interpreter.frame import Run
-from rulelang.loaded import Loaded
-from rulelang.program import expressions as ex
-from rulelang.program.statements import Program
+from rulelang.interpreter.expressions import ExprCompiler
+from rulelang.interpreter.frame import EvalContext
+from rulelang.ir import expressions as ex
+from rulelang.ir.statements import Program
+from rulelang.loaded import CompiledRules
 from rulelang.repl import reports
-from rulelang.repl.draft import UNNAMED, VALUE, Draft, Trial
 from rulelang.repl.sample import Sample, paths_in, read_sample
+from rulelang.repl.sample_run import RecordPath, SampleRun
 from rulelang.repl.screen import Screen
 from rulelang.repl.tables import ROWS, shown_type
-from rulelang.repl.ways import Way, Ways
+from rulelang.repl.working_program import UNNAMED, VALUE, TentativeProgram, WorkingProgram
 from rulelang.runner.inputs import InputFile
 from rulelang.source import Source
 from rulelang.syntax import nodes
 from rulelang.syntax.words import written_name
-from rulelang.values.faults import Fault
+from rulelang.values.errors import EvalError
 from rulelang.values.json_text import describe, to_json
 from rulelang.values.settings import Settings
 from rulelang.values.types import BOOLEAN, Type
@@ -57,7 +57,7 @@ class Session:
     ) -> None:
         self.screen = screen
         self.name_file = name_file
-        self.drafts = [Draft(Source(UNNAMED, ""), settings)]  # the last is the working program
+        self.drafts = [WorkingProgram(Source(UNNAMED, ""), settings)]  # the last is the working program
         self.file: InputFile | None = None
         self.data: Sample | None = None
         self.current = _NO_RECORD
@@ -68,7 +68,7 @@ class Session:
         self._now = now
 
     @property
-    def draft(self) -> Draft:
+    def draft(self) -> WorkingProgram:
         return self.drafts[-1]
 
     @property
@@ -97,8 +97,8 @@ class Session:
         given = {name: value for name, value in self._params.items() if name in program.params}
         return complete_params(program, read_params(program, given))
 
-    def ways(self, program: Program, sample: Sample) -> Ways:
-        return Ways(program, sample, self._now or datetime.now(UTC), self.params(program))
+    def ways(self, program: Program, sample: Sample) -> SampleRun:
+        return SampleRun(program, sample, self._now or datetime.now(UTC), self.params(program))
 
     def open_data(self, file: InputFile, program: Program, current: int | None = 1) -> None:
         """Raises FileError. With no number, the current record stays."""
@@ -113,7 +113,7 @@ class Session:
             return
         if program.settings.decimal == self._decimal:
             with suppress(RulesError):
-                Feed(program, self.data.name, self.data)
+                BoundInput(program, self.data.name, self.data)
                 return
         with suppress(RulesError):  # the header that the rules need may stand below a title
             self.file.feed(program)[0].close()
@@ -138,12 +138,12 @@ class Session:
                 ways = self.ways(trial.program, self.data)
                 self.screen.lines(reports.holding(trial, ways, self.screen.width))
 
-    def _show_constant(self, trial: Trial) -> None:
+    def _show_constant(self, trial: TentativeProgram) -> None:
         """It has its value whether or not the current record gets this far."""
-        run = Run(self._now or datetime.now(UTC), self.params(trial.program))
+        run = EvalContext(self._now or datetime.now(UTC), self.params(trial.program))
         try:
-            value = Expressions(trial.program.settings).value(trial.expression, run)
-        except Fault as fault:
+            value = ExprCompiler(trial.program.settings).value(trial.expression, run)
+        except EvalError as fault:
             self.screen.error(describe(fault), fault.hint)
         else:
             self._show_value([value], trial.expression.type)
@@ -152,7 +152,7 @@ class Session:
         if name := next((text for text in literals if text in fields and written_name(text) != text), None):
             self.screen.note(f"for the field of that name, write it in backticks: {written_name(name)}")
 
-    def _show_values(self, trial: Trial, way: Way) -> None:
+    def _show_values(self, trial: TentativeProgram, way: RecordPath) -> None:
         records = reports.onward(way)
         if records:
             # The count for all records follows a condition, so it must be clear whose value this is.
@@ -172,7 +172,7 @@ class Session:
         text = text if len(text) <= _LONGEST_VALUE else f"{text[:_LONGEST_VALUE]}… ({len(text):,} characters)"
         self.screen.show([("message", text), ("frame", f" : {shown_type(type, values[0])}"), ("", whose)])
 
-    def _never_seen(self, trial: Trial) -> list[Diagnostic]:
+    def _never_seen(self, trial: TentativeProgram) -> list[Diagnostic]:
         """A header is held against the rules before they run, but JSON has none."""
         if self.records is None or self.records.columns is not None:
             return []
@@ -216,7 +216,7 @@ class Session:
             replaced = old.ending.span.excerpt(30)
             self.screen.note(f"this takes the place of `{replaced}`; `:undo` brings that back")
 
-    def _effect(self, trial: Trial, changes_fields: bool) -> list[list[Styled]]:
+    def _effect(self, trial: TentativeProgram, changes_fields: bool) -> list[list[Styled]]:
         self.params(trial.program)
         if self.records is None:
             return []
@@ -227,7 +227,7 @@ class Session:
 
     def _add_tests(self, typed: nodes.File) -> None:
         draft = self.draft.joined(typed, ends=False)
-        loaded = Loaded(draft.source, draft.files, draft.settings, {})
+        loaded = CompiledRules(draft.source, draft.files, draft.settings, {})
         tested = run_tests(loaded, self._now or datetime.now(UTC), self.params(draft.program))
         self.drafts.append(draft)
         new = replace(tested, verdicts=tested.verdicts[-len(typed.statements) :])
@@ -235,7 +235,7 @@ class Session:
 
 
 @contextmanager
-def _as_typed(trial: Trial) -> Iterator[None]:
+def _as_typed(trial: TentativeProgram) -> Iterator[None]:
     try:
         yield
     except RulesError as error:
@@ -250,7 +250,7 @@ def _is_constant(expression: ex.Expr) -> bool:
     )
 
 
-def _fate(way: Way) -> str:
+def _fate(way: RecordPath) -> str:
     if way.failed:
         place = f" at {way.failed.rule}" if way.failed.rule else ""
         return printable(f"it fails{place}: {describe(way.failed.fault)}")

@@ -6,18 +6,18 @@ from typing import IO, Any
 from msgspec.structs import replace
 
 from rulelang.dataflow.feed import ERROR_FIELDS
-from rulelang.dataflow.outcome import Failed
+from rulelang.dataflow.outcome import ErrorRecord
 from rulelang.dataflow.outlets import open_writer
-from rulelang.dataflow.shapes import Shapes
-from rulelang.formats.common.base import Batch, Piece, Shape, Writer
+from rulelang.dataflow.shapes import OutputSchemas
+from rulelang.formats.common.base import Batch, OutputChunk, OutputSchema, Writer
 from rulelang.values.json_text import error_text
 from rulelang.values.paths import Record
 
 # Takes the failed records of one outcome, with their batch, their input's name and the rows before the batch.
-ErrorSink = Callable[[Sequence[Failed], Batch, str | None, int], None]
+ErrorSink = Callable[[Sequence[ErrorRecord], Batch, str | None, int], None]
 
 
-def error_record(failed: Failed, file: str | None, row: int, heading: Callable[[str], str]) -> Record:
+def error_record(failed: ErrorRecord, file: str | None, row: int, heading: Callable[[str], str]) -> Record:
     """The input record as it came, followed by the cause and the place."""
     fields: Mapping[str, Any] = failed.fields
     if not failed.is_raw:
@@ -26,25 +26,33 @@ def error_record(failed: Failed, file: str | None, row: int, heading: Callable[[
     return {**fields, **dict(zip(ERROR_FIELDS, values, strict=True))}
 
 
-class ErrorsOutlet:
-    def __init__(self, shapes: Shapes, writer: Writer) -> None:
+class ErrorsSink:
+    def __init__(self, shapes: OutputSchemas, writer: Writer) -> None:
         self._shapes = shapes
         self.writer = writer
 
     @classmethod
-    def open(cls, shapes: Shapes, kind: type[Writer], file: IO[bytes], style: Shape) -> "ErrorsOutlet":
-        def shape_now() -> Shape:
+    def open(
+        cls, shapes: OutputSchemas, kind: type[Writer], file: IO[bytes], style: OutputSchema
+    ) -> "ErrorsSink":
+        def shape_now() -> OutputSchema:
             return replace(style, fields=shapes.error_fields(), lenient=True)
 
         # Whether `_raw` is needed is known only at the end.
         return cls(shapes, open_writer(kind, file, shape_now, settled=False))
 
-    def __call__(self, failures: Sequence[Failed], batch: Batch, file: str | None, rows_before: int) -> None:
+    def __call__(
+        self, failures: Sequence[ErrorRecord], batch: Batch, file: str | None, rows_before: int
+    ) -> None:
         self._shapes.has_raw |= any(failed.is_raw for failed in failures)
         heading, positions = self._shapes.error_heading, [failed.position for failed in failures]
         records = [
             error_record(failed, file, rows_before + failed.position + 1, heading) for failed in failures
         ]
         self.writer.write(
-            Piece([self.writer.row(record) for record in records], positions, batch.natives(positions))
+            OutputChunk(
+                [self.writer.row(record) for record in records],
+                positions,
+                batch.passthrough_columns(positions),
+            )
         )

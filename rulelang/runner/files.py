@@ -8,19 +8,19 @@ from datetime import datetime
 
 from msgspec import Struct
 
-from rulelang.dataflow.feed import Feed
-from rulelang.dataflow.outlets import Outlet
-from rulelang.dataflow.shapes import Shapes
-from rulelang.formats.common.base import HeaderOnly, Shape, Writer
+from rulelang.dataflow.feed import BoundInput
+from rulelang.dataflow.outlets import Sink
+from rulelang.dataflow.shapes import OutputSchemas
+from rulelang.formats.common.base import HeaderOnly, OutputSchema, Writer
 from rulelang.formats.common.streams import Stream
-from rulelang.loaded import Loaded
+from rulelang.loaded import CompiledRules
+from rulelang.runner.atomic_outputs import AtomicOutputs, writing
 from rulelang.runner.engines import LEAST_FILE_BYTES, Engine, EngineUse, choose_engine
-from rulelang.runner.errors import ErrorSink, ErrorsOutlet
+from rulelang.runner.errors import ErrorSink, ErrorsSink
 from rulelang.runner.inputs import InputFile
-from rulelang.runner.running import Running
-from rulelang.runner.staging import Staging, writing
+from rulelang.runner.running import Pipeline
 from rulelang.runner.summary import Summary
-from rulelang.runner.targets import Target, Targets
+from rulelang.runner.targets import OutputTarget, OutputTargets
 
 # Takes the records read, and the bytes read and to read; the last is None for a pipe.
 Progress = Callable[[int, int, int | None], None]
@@ -28,7 +28,7 @@ Progress = Callable[[int, int, int | None], None]
 
 class Job(Struct, frozen=True):
     inputs: Sequence[InputFile]
-    targets: Targets
+    targets: OutputTargets
     now: datetime
     summary_file: str | None = None
     max_errors: int | None = None
@@ -39,7 +39,7 @@ class Job(Struct, frozen=True):
 class FileRun:
     """Raises FileError, RulesError or Stopped, and then leaves every output as it was."""
 
-    def __init__(self, loaded: Loaded, job: Job, show_errors: ErrorSink, progress: Progress) -> None:
+    def __init__(self, loaded: CompiledRules, job: Job, show_errors: ErrorSink, progress: Progress) -> None:
         self.summary = Summary(loaded.program)
         self.engines: list[EngineUse] = []
         self._loaded = loaded
@@ -55,14 +55,14 @@ class FileRun:
 
     def run(self) -> None:
         job, params = self._job, self._loaded.params()
-        staging = Staging([*(file.path for file in job.inputs), *self._loaded.files.read_so_far])
+        staging = AtomicOutputs([*(file.path for file in job.inputs), *self._loaded.files.read_so_far])
         # Spools and spreadsheets pass through the folder for temporary files.
         with ExitStack() as stack, writing("a temporary file"):
             opened = [self._look_at(file, stack, keep_open=file is job.inputs[0]) for file in job.inputs]
             stack.callback(staging.discard)
             shapes, outlets, errors = self._open_outputs([feed for _, feed in opened], staging, stack)
             summary_file = staging.open(job.summary_file) if job.summary_file else None
-            running = Running(
+            running = Pipeline(
                 self._loaded.interpreter, job.now, params, shapes, outlets, errors, job.max_errors
             )
             self.summary = running.summary
@@ -76,7 +76,9 @@ class FileRun:
                 summary_file.write(text.encode(errors="backslashreplace"))
             staging.commit()
 
-    def _look_at(self, file: InputFile, stack: ExitStack, keep_open: bool) -> tuple[Stream | None, Feed]:
+    def _look_at(
+        self, file: InputFile, stack: ExitStack, keep_open: bool
+    ) -> tuple[Stream | None, BoundInput]:
         """Every header is read before any record. A later file is then let go, as there may be thousands."""
         stream, feed = file.feed(self._loaded.program, self._job.targets.format)
         if keep_open or not os.path.isfile(file.path):
@@ -87,23 +89,23 @@ class FileRun:
         return None, feed
 
     def _open_outputs(
-        self, feeds: Sequence[Feed], staging: Staging, stack: ExitStack
-    ) -> tuple[Shapes, dict[str, Outlet], ErrorSink]:
-        shapes = Shapes(self._loaded.program, self._loaded.interpreter.layout, feeds)
+        self, feeds: Sequence[BoundInput], staging: AtomicOutputs, stack: ExitStack
+    ) -> tuple[OutputSchemas, dict[str, Sink], ErrorSink]:
+        shapes = OutputSchemas(self._loaded.program, self._loaded.interpreter.layout, feeds)
         stack.callback(self._abandon_writers)
         targets, typed = self._job.targets, any(feed.typed for feed in feeds)
         files = [staging.open(target.path, target.compression) for _, target in targets.outputs]
         errors: ErrorSink = self._show_errors
         if targets.errors:
             file = staging.open(targets.errors.path, targets.errors.compression)
-            errors = outlet = ErrorsOutlet.open(
+            errors = outlet = ErrorsSink.open(
                 shapes, targets.errors.writer, file, self._style(targets.errors, feeds)
             )
             self._writers.append(outlet.writer)
-        outlets: dict[str, Outlet] = {}
+        outlets: dict[str, Sink] = {}
         for (ports, target), file in zip(targets.outputs, files, strict=True):
             outlets |= dict.fromkeys(
-                ports, Outlet(shapes, ports, target.writer, file, self._style(target, feeds), typed)
+                ports, Sink(shapes, ports, target.writer, file, self._style(target, feeds), typed)
             )
             self._writers.append(outlets[ports[0]].writer)
         return shapes, outlets, errors
@@ -112,14 +114,16 @@ class FileRun:
         for writer in self._writers:
             writer.abandon()
 
-    def _style(self, target: Target, feeds: Sequence[Feed]) -> Shape:
+    def _style(self, target: OutputTarget, feeds: Sequence[BoundInput]) -> OutputSchema:
         first = self._job.inputs[0]
         delimiter = feeds[0].input.delimiter if target.format is first.format else None
         if feeds[0].input.delimiter is None and target.format.name == "csv":
             delimiter = first.saved.delimiter
-        return Shape((), delimiter, self._loaded.program.settings.decimal, self._job.escape_formulas)
+        return OutputSchema((), delimiter, self._loaded.program.settings.decimal, self._job.escape_formulas)
 
-    def _pour(self, running: Running, opened: Sequence[tuple[Stream | None, Feed]], staging: Staging) -> None:
+    def _pour(
+        self, running: Pipeline, opened: Sequence[tuple[Stream | None, BoundInput]], staging: AtomicOutputs
+    ) -> None:
         job = self._job
         sizes = [
             stream.size if stream else os.path.getsize(file.path)
@@ -135,7 +139,7 @@ class FileRun:
                 choose_engine(job.engine, feed.name, file.format.name, known, bool(file.compression))
             )
             with closing(stream):
-                for _ in running.pour(feed, self.engines[-1], is_live=size is None):
+                for _ in running.run_input(feed, self.engines[-1], is_live=size is None):
                     staging.flush()
                     self._progress(self.summary.read, done + stream.position, total)
             done += size or 0

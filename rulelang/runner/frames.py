@@ -17,10 +17,10 @@ import pyarrow as pa
 from rulelang.formats.common.arrow import ArrowBatch, ArrowWriter
 from rulelang.formats.common.arrow_types import rule_type, without_views
 from rulelang.formats.common.arrow_values import python_values
-from rulelang.formats.common.base import Batch, Input, RecordBatch, Shape
+from rulelang.formats.common.base import Batch, OutputSchema, Reader, RecordBatch
 from rulelang.formats.common.header import refuse_repeats
 from rulelang.runner.memory import NAME
-from rulelang.values.numbers import DIVISION_PLACES, tidy
+from rulelang.values.numbers import DIVISION_PLACES, normalize
 from rulelang.values.paths import Record
 from rulelang.values.types import Type
 
@@ -34,7 +34,7 @@ class _Positions:
     names: Sequence[str]
     start: int
 
-    def natives(self, positions: Sequence[int]) -> Any:
+    def passthrough_columns(self, positions: Sequence[int]) -> Any:
         import pyarrow.compute as pc
 
         moved = pc.add(pa.array(positions, pa.int64()), self.start)
@@ -49,10 +49,10 @@ class _ObjectBatch(_Positions, RecordBatch):
     pass
 
 
-class FrameInput(Input):
+class FrameReader(Reader):
     """Each column is read through Arrow if Arrow can hold it, whatever the other columns are."""
 
-    def __init__(self, frame: "Frame") -> None:
+    def __init__(self, frame: "DataFrameAdapter") -> None:
         refuse_repeats(NAME, frame.names)
         self.frame = frame
         self.columns = tuple(frame.names)
@@ -100,7 +100,7 @@ class FrameWriter(ArrowWriter):
     """In memory a number's scale can wait until its values are known, so that none is refused."""
 
     @classmethod
-    def knows_types(cls, shape: Shape) -> bool:
+    def knows_types(cls, shape: OutputSchema) -> bool:
         written = [field.type for field in shape.fields if not field.native_type]
         return super().knows_types(shape) and all(map(_has_bounded_scale, written))
 
@@ -111,7 +111,7 @@ def _has_bounded_scale(type: Type) -> bool:
     return all(_has_bounded_scale(inner) for inner in (type.item, *dict(type.fields).values()) if inner)
 
 
-class Frame(ABC):
+class DataFrameAdapter(ABC):
     def __init__(self, data: Any) -> None:
         self.data = data
         self.names: list[str] = list(data.column_names if hasattr(data, "column_names") else data.columns)
@@ -136,7 +136,7 @@ class Frame(ABC):
         )
 
 
-class _Arrow(Frame):
+class _Arrow(DataFrameAdapter):
     def arrow(self, name: str) -> Any:
         return self.data[name]
 
@@ -159,7 +159,7 @@ class _Arrow(Frame):
         )
 
 
-class _Polars(Frame):
+class _Polars(DataFrameAdapter):
     def arrow(self, name: str) -> Any:
         column = self.data[name]
         return None if _is_beyond_arrow(str(column.dtype)) else column.to_frame().to_arrow().column(0)
@@ -184,7 +184,7 @@ class _Polars(Frame):
         )
 
 
-class _Pandas(Frame):
+class _Pandas(DataFrameAdapter):
     def __init__(self, data: Any) -> None:
         # An index with a name is data. The results are numbered afresh.
         is_data = any(name is not None and name not in data.columns for name in data.index.names)
@@ -216,7 +216,9 @@ class _Pandas(Frame):
             if name is not None:
                 column = self.data[name].take(own.to_numpy()).reset_index(drop=True)
             elif pa.types.is_decimal(own.type) or pa.types.is_nested(own.type):
-                values = [tidy(value) if isinstance(value, Decimal) else value for value in own.to_pylist()]
+                values = [
+                    normalize(value) if isinstance(value, Decimal) else value for value in own.to_pylist()
+                ]
                 column = self.data._constructor_sliced(values, dtype=object)
             else:
                 column = own.to_pandas(integer_object_nulls=True)
@@ -224,4 +226,4 @@ class _Pandas(Frame):
         return type(self.data)(made)
 
 
-FRAMES: dict[str, type[Frame]] = {"polars": _Polars, "pandas": _Pandas, "pyarrow": _Arrow}
+FRAMES: dict[str, type[DataFrameAdapter]] = {"polars": _Polars, "pandas": _Pandas, "pyarrow": _Arrow}

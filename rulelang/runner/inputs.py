@@ -6,12 +6,12 @@ from collections.abc import Sequence
 from msgspec import Struct
 from msgspec.structs import replace
 
-from rulelang.dataflow.feed import Feed, wanted_fields
+from rulelang.dataflow.feed import BoundInput, wanted_fields
 from rulelang.formats import format_of, formats, is_other_workbook, split_compression
-from rulelang.formats.common.base import Format, Input, Saved
+from rulelang.formats.common.base import Format, Reader, ReadOptions
 from rulelang.formats.common.errors import FileError
 from rulelang.formats.common.streams import STANDARD_STREAM, Stream
-from rulelang.program.statements import Program
+from rulelang.ir.statements import Program
 from rulelang.wording import listed
 
 
@@ -19,10 +19,10 @@ class InputFile(Struct, frozen=True):
     path: str
     format: Format
     compression: str | None
-    saved: Saved
+    saved: ReadOptions
 
     @classmethod
-    def named(cls, path: str, saved: Saved, told: str | None = None) -> "InputFile":
+    def named(cls, path: str, saved: ReadOptions, told: str | None = None) -> "InputFile":
         """`told` is the value of --from."""
         name, compression = split_compression(told or "")
         format = formats().get(name) or (formats()["jsonl"] if path == STANDARD_STREAM else format_of(path))
@@ -39,7 +39,7 @@ class InputFile(Struct, frozen=True):
             )
         return cls(path, format, compression or split_compression(path)[1], saved)
 
-    def open(self, wanted: Sequence[str] = (), decimal: str | None = None) -> tuple[Stream, Input]:
+    def open(self, wanted: Sequence[str] = (), decimal: str | None = None) -> tuple[Stream, Reader]:
         stream = Stream.open(self.path, self.compression)
         try:
             return stream, self.format.open(stream, replace(self.saved, decimal=decimal), wanted)
@@ -47,12 +47,12 @@ class InputFile(Struct, frozen=True):
             stream.close()
             raise
 
-    def feed(self, program: Program, output: Format | None = None) -> tuple[Stream, Feed]:
+    def feed(self, program: Program, output: Format | None = None) -> tuple[Stream, BoundInput]:
         """The input, held against the rules. Raises FileError or RulesError. The caller closes the stream."""
         stream, input = self.open(wanted_fields(program), program.settings.decimal)
         typed = output is not None and output.family != self.format.family
         try:
-            return stream, Feed(program, stream.name, input, typed)
+            return stream, BoundInput(program, stream.name, input, typed)
         except BaseException:
             stream.close()
             raise

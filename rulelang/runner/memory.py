@@ -7,19 +7,19 @@ from datetime import datetime
 from itertools import islice
 from typing import Any
 
-from rulelang.dataflow.feed import Feed
-from rulelang.dataflow.outlets import outlets_in_memory
-from rulelang.dataflow.shapes import Shapes
-from rulelang.formats.common.base import Batch, Input, Piece, RecordBatch, Shape, Writer
+from rulelang.dataflow.feed import BoundInput
+from rulelang.dataflow.outlets import sinks_in_memory
+from rulelang.dataflow.shapes import OutputSchemas
+from rulelang.formats.common.base import Batch, OutputChunk, OutputSchema, Reader, RecordBatch, Writer
 from rulelang.formats.common.errors import FileError
 from rulelang.formats.common.spool import Spool
-from rulelang.loaded import Loaded
-from rulelang.program.statements import ERRORS_PORT
+from rulelang.ir.statements import ERRORS_PORT
+from rulelang.loaded import CompiledRules
 from rulelang.runner.engines import LEAST_ROWS, Engine, EngineUse
-from rulelang.runner.errors import ErrorsOutlet
-from rulelang.runner.running import Running
+from rulelang.runner.errors import ErrorsSink
+from rulelang.runner.running import Pipeline
 from rulelang.runner.summary import Summary
-from rulelang.values.convert import exported
+from rulelang.values.convert import to_python
 from rulelang.values.paths import Record, as_record
 
 NAME = "<data>"
@@ -27,7 +27,7 @@ NAME = "<data>"
 _BATCH_RECORDS = 10_000
 
 
-class Records(Input):
+class Records(Reader):
     def __init__(self, records: Iterable[Mapping[str, Any]]) -> None:
         if isinstance(records, str | bytes | Mapping):
             raise TypeError("`run` takes a table or an iterable of dicts; for one record there is `apply`")
@@ -47,13 +47,13 @@ class ListWriter(Writer):
         self.records: list[Record] = []
 
     def row(self, record: Record) -> Any:
-        return exported(record)
+        return to_python(record)
 
-    def write(self, piece: Piece) -> None:
+    def write(self, piece: OutputChunk) -> None:
         self.records += piece.rows
 
 
-def input_of(data: Any) -> Input:
+def input_of(data: Any) -> Reader:
     """A table or an iterable of dicts, as an input."""
     for library, kind in [(each.__module__.partition(".")[0], each.__name__) for each in type(data).__mro__]:
         if (library, kind) == ("polars", "LazyFrame"):
@@ -61,42 +61,47 @@ def input_of(data: Any) -> Input:
         if library == "pyspark":
             raise TypeError("for a Spark DataFrame there is `rulelang.spark.run`")
         if library in ("polars", "pandas", "pyarrow") and kind in ("DataFrame", "Table", "RecordBatch"):
-            from rulelang.runner.frames import FRAMES, FrameInput
+            from rulelang.runner.frames import FRAMES, FrameReader
 
             try:
-                return FrameInput(FRAMES[library](data))
+                return FrameReader(FRAMES[library](data))
             except FileError as error:
                 raise ValueError(error.message) from None
     return Records(data)
 
 
 def run_data(
-    loaded: Loaded, data: Any, now: datetime, params: Mapping[str, Any], engine: Engine
+    loaded: CompiledRules, data: Any, now: datetime, params: Mapping[str, Any], engine: Engine
 ) -> tuple[dict[str, Any], Summary]:
     """The records of each port and of `errors`, of the kind that `data` is, and the summary."""
-    feed = Feed(loaded.program, NAME, input := input_of(data))
+    feed = BoundInput(loaded.program, NAME, input := input_of(data))
     if isinstance(input, Records):
         writers, summary = _run(loaded, feed, ListWriter, now, params, False)
         return {port: writer.records for port, writer in writers.items()}, summary
-    from rulelang.runner.frames import FrameInput, FrameWriter
+    from rulelang.runner.frames import FrameReader, FrameWriter
 
-    assert isinstance(input, FrameInput)
+    assert isinstance(input, FrameReader)
     wants_columnar = engine == "columnar" or (engine == "auto" and len(data) >= LEAST_ROWS)
     writers, summary = _run(loaded, feed, FrameWriter, now, params, wants_columnar and input.is_arrow)
     return {port: input.frame.result(writer, feed.headings) for port, writer in writers.items()}, summary
 
 
 def _run(
-    loaded: Loaded, feed: Feed, kind: type[Writer], now: datetime, params: Mapping[str, Any], columnar: bool
+    loaded: CompiledRules,
+    feed: BoundInput,
+    kind: type[Writer],
+    now: datetime,
+    params: Mapping[str, Any],
+    columnar: bool,
 ) -> tuple[dict[str, Any], Summary]:
     """The finished writer of each port and of `errors`, and the summary."""
-    shapes = Shapes(loaded.program, loaded.interpreter.layout, [feed])
-    outlets = outlets_in_memory(shapes, loaded.program.ports, kind)
-    errors = ErrorsOutlet.open(shapes, kind, io.BytesIO(), Shape())
+    shapes = OutputSchemas(loaded.program, loaded.interpreter.layout, [feed])
+    outlets = sinks_in_memory(shapes, loaded.program.ports, kind)
+    errors = ErrorsSink.open(shapes, kind, io.BytesIO(), OutputSchema())
     writers = {port: outlet.writer for port, outlet in outlets.items()} | {ERRORS_PORT: errors.writer}
-    running = Running(loaded.interpreter, now, params, shapes, outlets, errors)
+    running = Pipeline(loaded.interpreter, now, params, shapes, outlets, errors)
     try:
-        deque(running.pour(feed, EngineUse(NAME, columnar)), 0)
+        deque(running.run_input(feed, EngineUse(NAME, columnar)), 0)
         for writer in writers.values():
             writer.finish()
     except BaseException:

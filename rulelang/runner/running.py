@@ -5,11 +5,11 @@ from datetime import datetime
 from math import inf
 from typing import Any
 
-from rulelang.dataflow.feed import Feed
-from rulelang.dataflow.interpreting import Interpreting
-from rulelang.dataflow.outcome import Failed, Outcome
-from rulelang.dataflow.outlets import Outlet
-from rulelang.dataflow.shapes import Shapes
+from rulelang.dataflow.feed import BoundInput
+from rulelang.dataflow.interpreting import RowEngine
+from rulelang.dataflow.outcome import BatchResult, ErrorRecord
+from rulelang.dataflow.outlets import Sink
+from rulelang.dataflow.shapes import OutputSchemas
 from rulelang.interpreter import Interpreter
 from rulelang.runner.engines import EngineUse
 from rulelang.runner.errors import ErrorSink
@@ -19,20 +19,20 @@ from rulelang.runner.summary import Summary
 class Stopped(Exception):
     """A record error ended the run: under `on error stop`, or as one more than was allowed."""
 
-    def __init__(self, failed: Failed, file: str, row: int) -> None:
+    def __init__(self, failed: ErrorRecord, file: str, row: int) -> None:
         self.failed = failed
         self.file = file
         self.row = row
 
 
-class Running:
+class Pipeline:
     def __init__(
         self,
         interpreter: Interpreter,
         now: datetime,
         params: Mapping[str, Any],
-        shapes: Shapes,
-        outlets: Mapping[str, Outlet],
+        shapes: OutputSchemas,
+        outlets: Mapping[str, Sink],
         errors: ErrorSink,
         max_errors: int | None = None,
     ) -> None:
@@ -46,7 +46,7 @@ class Running:
         self._plans: Any = None
         self._max_errors = inf if max_errors is None else max_errors
 
-    def pour(self, feed: Feed, use: EngineUse, is_live: bool = False) -> Iterator[None]:
+    def run_input(self, feed: BoundInput, use: EngineUse, is_live: bool = False) -> Iterator[None]:
         """Run one input, and yield each time that records have been written. Raises Stopped or FileError."""
         summary = self.summary
         summary.notes += feed.input.notes
@@ -68,17 +68,17 @@ class Running:
                 raise Stopped(outcome.failed[-1], feed.name, rows_before + outcome.failed[-1].position + 1)
             rows_before += outcome.start + outcome.read if outcome.ends_batch else 0
 
-    def _outcomes(self, feed: Feed, use: EngineUse, is_live: bool) -> Iterator[Outcome]:
-        engine = Interpreting(
+    def _outcomes(self, feed: BoundInput, use: EngineUse, is_live: bool) -> Iterator[BatchResult]:
+        engine = RowEngine(
             self._interpreter, feed, self._outlets, self._now, self._params, self.summary.unseen
         )
         if not use.is_columnar:
             return engine.outcomes(self._errors_allowed)
-        from rulelang.columnar.engine import Columnar
-        from rulelang.columnar.work import Plans
+        from rulelang.columnar.batch_state import PlanCache
+        from rulelang.columnar.engine import ColumnarEngine
 
-        self._plans = self._plans or Plans(self._interpreter.program, self._now, self._params)
-        return Columnar(self._plans, engine, use.handed_over).outcomes(self._errors_allowed, is_live)
+        self._plans = self._plans or PlanCache(self._interpreter.program, self._now, self._params)
+        return ColumnarEngine(self._plans, engine, use.handed_over).outcomes(self._errors_allowed, is_live)
 
     def _errors_allowed(self) -> float:
         return self._max_errors - self.summary.errors

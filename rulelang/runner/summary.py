@@ -5,9 +5,9 @@ from typing import Any
 
 from msgspec import Struct
 
-from rulelang.dataflow.outcome import Failed, Outcome
+from rulelang.dataflow.outcome import BatchResult, ErrorRecord
 from rulelang.diagnostics import Diagnostic, Message
-from rulelang.program.statements import Program
+from rulelang.ir.statements import Program
 from rulelang.runner.table_keys import TableKeys
 from rulelang.values.json_text import describe
 from rulelang.values.paths import Path
@@ -24,7 +24,7 @@ _MOST_PATHS = 10_000
 class Cause(Struct):
     """Records that failed for one reason."""
 
-    first: Failed
+    first: ErrorRecord
     file: str
     row: int
     count: int = 0
@@ -43,7 +43,7 @@ class Summary:
         self.unseen = {path for path, read in program.reads.items() if read.required}
         self._seen: dict[Path, None] = {}
 
-    def add(self, outcome: Outcome) -> None:
+    def add(self, outcome: BatchResult) -> None:
         """Count all but its failed records."""
         self.read += outcome.read
         self.delivered += outcome.delivered
@@ -58,7 +58,7 @@ class Summary:
             self.unseen.difference_update(seen)
             self._seen |= dict.fromkeys(seen[: max(0, _MOST_PATHS - len(self._seen))])
 
-    def add_failed(self, failed: Failed, file: str, row: int) -> None:
+    def add_failed(self, failed: ErrorRecord, file: str, row: int) -> None:
         if failed.policy == "discard":
             self.discarded += 1
         else:

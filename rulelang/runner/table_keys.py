@@ -9,10 +9,10 @@ from typing import Any, TypeVar
 
 from msgspec import Struct
 
-from rulelang.interpreter.frame import Tally
-from rulelang.program.expressions import Const
-from rulelang.program.statements import Choice, Program
-from rulelang.values.text import SPACES, folded
+from rulelang.interpreter.frame import Counters
+from rulelang.ir.expressions import Const
+from rulelang.ir.statements import Choice, Program
+from rulelang.values.text import SPACES, casefold
 
 SHOWN = 5
 # Memory must not grow with the input, so rare keys are forgotten. A count is then a lower bound.
@@ -29,15 +29,15 @@ class NearMiss(Struct, frozen=True):
 
     def __str__(self) -> str:
         found, cell = self.found, self.cell.value
-        by = "spaces" if folded(found) != folded(found.strip(SPACES)) else "letter case"
-        if folded(found.strip(SPACES)) != folded(cell):
+        by = "spaces" if casefold(found) != casefold(found.strip(SPACES)) else "letter case"
+        if casefold(found.strip(SPACES)) != casefold(cell):
             by = "trailing zeros" if found.partition(".")[2] != cell.partition(".")[2] else "leading zeros"
         return f'`{self.column}` "{found}" differs from the table\'s "{cell}" only by {by}'
 
 
 def _roughly(key: str) -> str:
     """Without what spreadsheets and exports add to a code, or take from it."""
-    return re.sub(r"^0+(?=[^.])|(?<=[0-9])\.0+$", "", folded(key.strip(SPACES)))
+    return re.sub(r"^0+(?=[^.])|(?<=[0-9])\.0+$", "", casefold(key.strip(SPACES)))
 
 
 def _commonest(counts: Mapping[_Key, int], most: int) -> list[tuple[_Key, int]]:
@@ -55,7 +55,7 @@ class TableKeys:
         cells = [cell for arm in reversed(self._tables[table].arms) for cell in arm.keys[key] or ()]
         return {_roughly(cell.value): cell for cell in cells if isinstance(cell.value, str)}
 
-    def add(self, tally: Tally, ends_batch: bool) -> None:
+    def add(self, tally: Counters, ends_batch: bool) -> None:
         for (table, keys), count in tally.missed_keys.items():
             self._missed[table][keys] += count
         for (table, key, found), count in tally.stray_keys.items():

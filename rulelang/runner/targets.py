@@ -9,11 +9,11 @@ from rulelang.formats import format_of, formats, split_compression
 from rulelang.formats.common.base import Format, Writer
 from rulelang.formats.common.errors import FileError
 from rulelang.formats.common.streams import STANDARD_STREAM
-from rulelang.program.statements import ERRORS_PORT
+from rulelang.ir.statements import ERRORS_PORT
 from rulelang.wording import listed
 
 
-class Target(Struct, frozen=True):
+class OutputTarget(Struct, frozen=True):
     path: str
     format: Format
     compression: str | None
@@ -24,10 +24,10 @@ class Target(Struct, frozen=True):
         return self.format.writer
 
 
-class Targets(Struct, frozen=True):
+class OutputTargets(Struct, frozen=True):
     format: Format
-    outputs: list[tuple[Sequence[str], Target]]  # each with its ports
-    errors: Target | None
+    outputs: list[tuple[Sequence[str], OutputTarget]]  # each with its ports
+    errors: OutputTarget | None
 
     @property
     def files(self) -> dict[str, str]:
@@ -62,7 +62,7 @@ def _is_folder(path: str, told: bool) -> bool:
 
 def choose_targets(
     ports: Sequence[str], output: str | None, told: str | None, errors: str | None, input_format: Format
-) -> Targets:
+) -> OutputTargets:
     """From the values of -o, --to and --errors."""
     path = output or STANDARD_STREAM
     name, compression = split_compression(told or "")
@@ -70,7 +70,9 @@ def choose_targets(
     format = _writable(formats().get(name) or (None if is_folder else format_of(path)) or input_format)
     errors_target = None
     if errors:
-        errors_target = Target(errors, _writable(format_of(errors) or format), split_compression(errors)[1])
+        errors_target = OutputTarget(
+            errors, _writable(format_of(errors) or format), split_compression(errors)[1]
+        )
     if not is_folder:
         if path == STANDARD_STREAM and not format.is_text and os.isatty(1):
             raise FileError(f"{format.name} is not for a terminal", "name a file with -o, or pass --to csv")
@@ -78,14 +80,16 @@ def choose_targets(
             raise FileError(
                 "the records and the errors cannot both go to standard output", "name a file for one"
             )
-        return Targets(
-            format, [(ports, Target(path, format, compression or split_compression(path)[1]))], errors_target
+        return OutputTargets(
+            format,
+            [(ports, OutputTarget(path, format, compression or split_compression(path)[1]))],
+            errors_target,
         )
 
-    def in_folder(port: str) -> Target:
+    def in_folder(port: str) -> OutputTarget:
         file = ".".join(filter(None, (port, format.name, compression)))
-        return Target(os.path.join(path, file), format, compression)
+        return OutputTarget(os.path.join(path, file), format, compression)
 
-    return Targets(
+    return OutputTargets(
         format, [([port], in_folder(port)) for port in ports], errors_target or in_folder(ERRORS_PORT)
     )

@@ -16,10 +16,10 @@ except ImportError as error:
     ) from error
 
 from rulelang.api import RecordError, Rules
+from rulelang.ir.statements import ERRORS_PORT
 from rulelang.loaded import read_now
-from rulelang.program.statements import ERRORS_PORT
 from rulelang.runner.summary import Summary
-from rulelang.spark.tagging import COUNT, KEY, STOP, TAG, Tagging
+from rulelang.spark.tagging import COUNT, KEY, STOP, TAG, TaggedSchema
 from rulelang.spark.task import run_partition, summary_of
 
 __all__ = ["Result", "run"]
@@ -48,7 +48,7 @@ def run(
 ) -> Result:
     """Run the rules once over the whole DataFrame. Raises RulesError before the job, or RecordError."""
     loaded = rules._loaded
-    tagging = Tagging(loaded, to_arrow_schema(dataframe.schema, timezone="UTC"))
+    tagging = TaggedSchema(loaded, to_arrow_schema(dataframe.schema, timezone="UTC"))
     own_types = {each.name: each.dataType for each in dataframe.schema}
     columns = [
         types.StructField(

@@ -10,15 +10,15 @@ from typing import Any
 import pyarrow as pa
 from msgspec import Struct
 
-from rulelang.dataflow.feed import ERROR_FIELDS, Feed
-from rulelang.dataflow.shapes import Shapes
+from rulelang.dataflow.feed import ERROR_FIELDS, BoundInput
+from rulelang.dataflow.shapes import OutputSchemas
 from rulelang.diagnostics import Message, RulesError
-from rulelang.formats.common.arrow import ArrowInput
+from rulelang.formats.common.arrow import ArrowReader
 from rulelang.formats.common.arrow_types import arrow_type
-from rulelang.formats.common.base import RAW, Field
+from rulelang.formats.common.base import RAW, OutputField
 from rulelang.formats.common.errors import FileError
-from rulelang.loaded import Loaded
-from rulelang.program import statements as st
+from rulelang.ir import statements as st
+from rulelang.loaded import CompiledRules
 from rulelang.source import Span
 
 TAG, KEY, COUNT = "tag", "key", "count"
@@ -32,24 +32,24 @@ NO_TYPE = Message(
 )
 
 
-class Column(Struct, frozen=True):
+class TaggedColumn(Struct, frozen=True):
     name: str
     type: Any
     source: str | None = None  # the input column whose own type it has
 
 
-class Tagging:
+class TaggedSchema:
     """The columns of the stream, from the rules and the input's schema alone. Raises RulesError."""
 
     def __init__(
-        self, loaded: Loaded, schema: Any, name: str = "the DataFrame", batches: Iterable[Any] = ()
+        self, loaded: CompiledRules, schema: Any, name: str = "the DataFrame", batches: Iterable[Any] = ()
     ) -> None:
         program = loaded.program
         try:
-            self.feed = Feed(program, name, ArrowInput(name, schema, batches))
+            self.feed = BoundInput(program, name, ArrowReader(name, schema, batches))
         except FileError as error:
             raise ValueError(error.message) from None
-        self.shapes = Shapes(program, loaded.interpreter.layout, [self.feed])
+        self.shapes = OutputSchemas(program, loaded.interpreter.layout, [self.feed])
         self.shapes.has_raw = self.feed.was_errors and RAW in schema.names
         fields = {port: self.shapes.fields([port], False, True) for port in program.ports}
         faults = [
@@ -60,7 +60,11 @@ class Tagging:
         ]
         if faults:
             raise RulesError({fault.span: fault for fault in reversed(faults)}.values())
-        self.columns = [Column(TAG, pa.string()), Column(KEY, pa.string()), Column(COUNT, pa.int64())]
+        self.columns = [
+            TaggedColumn(TAG, pa.string()),
+            TaggedColumn(KEY, pa.string()),
+            TaggedColumn(COUNT, pa.int64()),
+        ]
         self._shared: dict[tuple[str, Any], str] = {}
         # By port: each of its fields, with the name of its column in the stream.
         self.ports = {
@@ -69,7 +73,7 @@ class Tagging:
         }
         self.schema = pa.schema([(column.name, column.type) for column in self.columns])
 
-    def _column(self, field: Field) -> str:
+    def _column(self, field: OutputField) -> str:
         type = (
             field.native_type
             or arrow_type(field.type)
@@ -77,7 +81,7 @@ class Tagging:
         )
         if (field.heading, type) not in self._shared:
             source = self.feed.headings.get(field.source or "", field.source) if field.native_type else None
-            self.columns.append(Column(f"c{len(self.columns)}", type, source))
+            self.columns.append(TaggedColumn(f"c{len(self.columns)}", type, source))
             self._shared[field.heading, type] = self.columns[-1].name
         return self._shared[field.heading, type]
 

@@ -11,16 +11,16 @@ from typing import Any
 
 import pyarrow as pa
 
-from rulelang.dataflow.outlets import outlets_in_memory
+from rulelang.dataflow.outlets import sinks_in_memory
 from rulelang.formats.common.arrow import ArrowWriter
-from rulelang.formats.common.base import Shape
-from rulelang.loaded import Loaded
-from rulelang.program import statements as st
+from rulelang.formats.common.base import OutputSchema
+from rulelang.ir import statements as st
+from rulelang.loaded import CompiledRules
 from rulelang.runner.engines import EngineUse
-from rulelang.runner.errors import ErrorsOutlet
-from rulelang.runner.running import Running, Stopped
+from rulelang.runner.errors import ErrorsSink
+from rulelang.runner.running import Pipeline, Stopped
 from rulelang.runner.summary import Summary
-from rulelang.spark.tagging import COUNT, COUNTS, KEY, STOP, Tagging
+from rulelang.spark.tagging import COUNT, COUNTS, KEY, STOP, TaggedSchema
 from rulelang.values.json_text import error_text
 
 _TOTALS = ("read", "delivered", "discarded", "errors")
@@ -29,9 +29,9 @@ _BATCH_BYTES = 16 << 20
 
 
 @lru_cache(maxsize=4)
-def _loaded(rules: bytes) -> Loaded:
+def _loaded(rules: bytes) -> CompiledRules:
     """Once for each worker process, however many tasks it runs."""
-    loaded: Loaded = pickle.loads(rules)
+    loaded: CompiledRules = pickle.loads(rules)
     return loaded
 
 
@@ -45,18 +45,18 @@ def run_partition(
     if (first := next(batches, None)) is None:
         return
     loaded = _loaded(rules)
-    tagging = Tagging(loaded, first.schema, name, _larger(chain([first], batches)))
+    tagging = TaggedSchema(loaded, first.schema, name, _larger(chain([first], batches)))
     shapes, program = tagging.shapes, loaded.program
-    outlets = outlets_in_memory(shapes, program.ports, ArrowWriter)
+    outlets = sinks_in_memory(shapes, program.ports, ArrowWriter)
     errors = ArrowWriter(
-        io.BytesIO(), Shape(shapes.error_fields(), lenient=True), tagging.types(st.ERRORS_PORT)
+        io.BytesIO(), OutputSchema(shapes.error_fields(), lenient=True), tagging.types(st.ERRORS_PORT)
     )
     writers: dict[str, Any] = {port: outlet.writer for port, outlet in outlets.items()} | {
         st.ERRORS_PORT: errors
     }
-    running = Running(loaded.interpreter, now, params, shapes, outlets, ErrorsOutlet(shapes, errors))
+    running = Pipeline(loaded.interpreter, now, params, shapes, outlets, ErrorsSink(shapes, errors))
     try:
-        for _ in running.pour(tagging.feed, EngineUse(name, is_columnar=True), is_live=True):
+        for _ in running.run_input(tagging.feed, EngineUse(name, is_columnar=True), is_live=True):
             for port, writer in writers.items():
                 if len(table := writer.table()):
                     columns = dict(zip(tagging.ports[port].values(), table.columns, strict=True))

@@ -6,8 +6,8 @@ from rulelang import limits
 from rulelang.diagnostics import Diagnostic, Edit, Message
 from rulelang.source import Span
 from rulelang.syntax import nodes, words
-from rulelang.values.faults import Fault
-from rulelang.values.numbers import from_digits, tidy
+from rulelang.values.errors import EvalError
+from rulelang.values.numbers import from_digits, normalize
 
 BAD_ESCAPE = Message(
     "bad-escape",
@@ -47,8 +47,8 @@ def number(span: Span, faults: list[Diagnostic]) -> nodes.Expression:
         comma = Span(span.source, span.start - 1, span.start)
         faults.append(THOUSANDS.at(comma, fix=Edit(comma, "")))
     try:
-        return nodes.Literal(span, tidy(from_digits(digits)))
-    except Fault:
+        return nodes.Literal(span, normalize(from_digits(digits)))
+    except EvalError:
         faults.append(TOO_LARGE.at(span))
         return nodes.Invalid(span)
 

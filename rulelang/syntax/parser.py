@@ -99,9 +99,11 @@ def _parse(lexer: Lexer, start: str) -> Parsed[list[Any]]:
                 return Parsed(None, [TOO_DEEP.at(token.span)], tokens)
         trees = feed(token, True)
     except UnexpectedToken:
-        from rulelang.syntax.slips import explain_slip
+        from rulelang.syntax.error_hints import explain_parse_error
 
-        return Parsed(None, [*faults, explain_slip(tokens, token, wanted_after(tokens, start))], tokens)
+        return Parsed(
+            None, [*faults, explain_parse_error(tokens, token, wanted_after(tokens, start))], tokens
+        )
     # A long path nests too, but does not show on the parser's stack.
     steps = token.span.source.text.count(".") + token.span.source.text.count("[")
     if max(deepest, steps) > limits.NESTING and (span := _too_deep(trees)):

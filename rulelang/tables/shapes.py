@@ -11,7 +11,7 @@ from msgspec import Struct
 from msgspec.structs import astuple
 
 from rulelang.source import Source, Span
-from rulelang.values.numbers import tidy
+from rulelang.values.numbers import normalize
 
 # Only literals that cannot be at fault. Any other stays part of the shape, as do a blank text and digits
 # that could be a date with no quotes.
@@ -36,7 +36,8 @@ class Cut:
         self.source = source
         self.starts = [0, *accumulate(map(len, pieces))]
         self.literals: list[Any] = [
-            piece[1:-1] if piece[0] in "\"'" else tidy(Decimal(piece.rstrip("mM"))) for piece in pieces[1::2]
+            piece[1:-1] if piece[0] in "\"'" else normalize(Decimal(piece.rstrip("mM")))
+            for piece in pieces[1::2]
         ]
         self.shape = (*pieces[::2], *map(type, self.literals))
 

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from rulelang.formats import format_of, formats, is_data, is_other_workbook, split_compression
-from rulelang.formats.common.base import BadRecord, Format, Saved
+from rulelang.formats.common.base import BadRecord, Format, ReadOptions
 from rulelang.formats.common.chunks import EncodingError
 from rulelang.formats.common.errors import FileError
 from rulelang.formats.common.grid import ErrorCell, Grid
@@ -45,7 +45,7 @@ def _format(name: str) -> Format:
 class Sheet:
     """Raises FileError. `wanted` are the columns that the header should hold."""
 
-    def __init__(self, name: str, data: bytes, saved: Saved, wanted: Sequence[str]) -> None:
+    def __init__(self, name: str, data: bytes, saved: ReadOptions, wanted: Sequence[str]) -> None:
         self.name = name
         self.rows: list[Row] = []
         self.bad_rows: list[tuple[int, BadRecord]] = []

@@ -6,9 +6,9 @@ from fractions import Fraction
 from functools import reduce
 from math import floor
 
-from rulelang.values.faults import Fault
+from rulelang.values.errors import EvalError
 from rulelang.values.json_text import shown
-from rulelang.values.numbers import DIVISION_PLACES, EXACT, ZERO, places_of, tidy
+from rulelang.values.numbers import DIVISION_PLACES, EXACT, ZERO, normalize, places_of
 from rulelang.wording import counted
 
 
@@ -20,9 +20,9 @@ def balanced(
     if total is None and not known:
         return shares
     if total is None or len(known) < len(shares):
-        raise Fault("cannot be balanced, as it or one of its shares is null", total)
+        raise EvalError("cannot be balanced, as it or one of its shares is null", total)
     if places_of(total) > places:
-        raise Fault(f"has more than the {counted(places, 'decimal place')} of `balance`", total)
+        raise EvalError(f"has more than the {counted(places, 'decimal place')} of `balance`", total)
     scale = 10**places * (-1 if total < 0 else 1)
     exact, units = [Fraction(share) * scale for share in known], int(Fraction(total) * scale)
     # Division rounds, so three thirds may miss the total by that much, and by no more.
@@ -31,7 +31,7 @@ def balanced(
     left_over = units - sum(whole)
     if abs(sum(exact) - units) > slack or not 0 <= left_over <= len(whole):
         hint = f"they add up to {shown(EXACT.normalize(reduce(EXACT.add, known, ZERO)))}"
-        raise Fault("is not the sum of its shares, so they cannot be balanced", total, hint)
+        raise EvalError("is not the sum of its shares, so they cannot be balanced", total, hint)
     for position in sorted(range(len(whole)), key=lambda i: whole[i] - exact[i])[:left_over]:
         whole[position] += 1
-    return [tidy(EXACT.scaleb(Decimal(share if scale > 0 else -share), -places)) for share in whole]
+    return [normalize(EXACT.scaleb(Decimal(share if scale > 0 else -share), -places)) for share in whole]

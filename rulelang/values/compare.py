@@ -6,15 +6,15 @@ from decimal import Decimal
 from typing import Any
 
 from rulelang.values import moments
-from rulelang.values.convert import adopt, as_boolean, as_date, as_number, as_time
-from rulelang.values.faults import BOTTOMLESS, Fault, NeedsSetting, NeedsZone, Unreadable
+from rulelang.values.convert import as_boolean, as_date, as_number, as_time, from_python
+from rulelang.values.errors import BOTTOMLESS, EvalError, NeedsSetting, NeedsZone, NotConvertible
 from rulelang.values.settings import Settings
-from rulelang.values.text import SPACES, composed
+from rulelang.values.text import SPACES, nfc
 
 Fold = Callable[[str], str]
 
 
-def equal(left: Any, right: Any, settings: Settings, fold: Fold = composed) -> bool:
+def equal(left: Any, right: Any, settings: Settings, fold: Fold = nfc) -> bool:
     if isinstance(left, str):
         if isinstance(right, str):
             return left == right or fold(left) == fold(right)
@@ -22,7 +22,7 @@ def equal(left: Any, right: Any, settings: Settings, fold: Fold = composed) -> b
         try:
             return _equal_items(left, right, settings, fold)
         except RecursionError:
-            raise Fault(BOTTOMLESS) from None
+            raise EvalError(BOTTOMLESS) from None
     pair = equality_pair(left, right, settings)
     return pair is not None and bool(pair[0] == pair[1])
 
@@ -33,7 +33,7 @@ def _equal_items(left: Any, right: Any, settings: Settings, fold: Fold) -> bool:
     if isinstance(left, dict) and left.keys() != right.keys():
         return False
     for key in left if isinstance(left, dict) else range(len(left)):
-        if not equal(adopt(left[key]), adopt(right[key]), settings, fold):
+        if not equal(from_python(left[key]), from_python(right[key]), settings, fold):
             return False
     return True
 
@@ -44,7 +44,7 @@ def equality_pair(left: Any, right: Any, settings: Settings) -> tuple[Any, Any] 
         return left, right
     try:
         left, right = _read_like(left, right, settings), _read_like(right, left, settings)
-    except Unreadable:
+    except NotConvertible:
         return None
     if left is None or right is None:  # blank text is no value of the other side's type
         return None
@@ -73,7 +73,7 @@ def _time_beside(value: Any, other: Any, settings: Settings) -> date | None:
         try:
             if type(as_time(other, settings)) is date:
                 return as_date(value, settings)
-        except Fault:
+        except EvalError:
             pass
         raise fault from None
 
@@ -87,40 +87,42 @@ def order_pair(left: Any, right: Any, settings: Settings) -> tuple[Any, Any] | N
     try:
         first, second = as_number(left, settings), as_number(right, settings)
         return None if first is None or second is None else (first, second)
-    except Unreadable:
+    except NotConvertible:
         pass
     if any(isinstance(side, str) and not side.strip(SPACES) for side in (left, right)):
         return None
     try:
         early, late = _time_beside(left, right, settings), _time_beside(right, left, settings)
-    except Unreadable:
+    except NotConvertible:
         raise _no_order(left, right, settings) from None
     assert early is not None and late is not None
     return _same_grain(early, late, settings)
 
 
-def _no_order(left: Any, right: Any, settings: Settings) -> Fault:
+def _no_order(left: Any, right: Any, settings: Settings) -> EvalError:
     """Blame the side that reads as nothing, in the terms of the side that does."""
     for value, other in ((left, right), (right, left)):
         if _reading(value, settings) is None:
             wanted = _reading(other, settings)
             if wanted is None:
-                return Fault("is not a number, a moment or a date", value, "text has no alphabetical order")
+                return EvalError(
+                    "is not a number, a moment or a date", value, "text has no alphabetical order"
+                )
             try:
                 (as_number if wanted == "number" else as_time)(value, settings)
-            except Fault as fault:
+            except EvalError as fault:
                 return fault
     value = left if _reading(left, settings) == "number" else right
-    return Fault("is not a moment or a date", value)
+    return EvalError("is not a moment or a date", value)
 
 
 def _reading(value: Any, settings: Settings) -> str | None:
     for name, read in (("number", as_number), ("time", as_time)):
         try:
             read(value, settings)
-        except Unreadable:
+        except NotConvertible:
             continue
-        except Fault:
+        except EvalError:
             pass
         return name
     return None

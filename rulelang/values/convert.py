@@ -6,9 +6,9 @@ from decimal import Decimal
 from typing import Any
 
 from rulelang.values import moments
-from rulelang.values.faults import Fault, Unreadable
+from rulelang.values.errors import EvalError, NotConvertible
 from rulelang.values.json_text import from_numpy, to_text, unpacked
-from rulelang.values.numbers import NumberText, SpelledNumber, from_digits, from_json, read_number, tidy
+from rulelang.values.numbers import NumberText, SpelledNumber, from_digits, from_json, normalize, read_number
 from rulelang.values.settings import OwnSpelling, Settings
 from rulelang.values.text import SPACES
 from rulelang.values.types import ANY, Type
@@ -22,7 +22,7 @@ _OWN = frozenset({str, OwnSpelling, bool, type(None), SpelledNumber, date, list,
 _SMALL = 10**100
 
 
-def adopt(value: Any) -> Any:
+def from_python(value: Any) -> Any:
     """A value of the data as one of the language's own. What a list or record holds is left as it is."""
     kind = type(value)
     if kind in _OWN:
@@ -42,11 +42,11 @@ def adopt(value: Any) -> Any:
     if isinstance(value, list | tuple):
         return list(value)
     if hasattr(value, "tolist"):
-        return adopt(from_numpy(value))
+        return from_python(from_numpy(value))
     return None if kind.__name__ == "NAType" else str.__str__(to_text(value))
 
 
-def exported(value: Any) -> Any:
+def to_python(value: Any) -> Any:
     """A value for a Python caller: in plain types, and sharing no list or record with the rules."""
     try:
         return _copied(value)
@@ -70,8 +70,8 @@ def _adopt_number(value: Decimal | int | float) -> Decimal | None:
     if number.is_nan():
         return None
     if number.is_infinite():
-        raise Fault("is not a finite number", value)
-    return tidy(number) if isinstance(value, float) else from_digits(str(number))
+        raise EvalError("is not a finite number", value)
+    return normalize(number) if isinstance(value, float) else from_digits(str(number))
 
 
 def _adopt_datetime(value: datetime) -> datetime | str | None:
@@ -90,7 +90,7 @@ def as_text(value: Any, settings: Settings) -> str | None:
     if value is None or isinstance(value, str):
         return value
     if isinstance(value, list | dict):
-        raise Unreadable("is not text", value)
+        raise NotConvertible("is not text", value)
     if isinstance(value, Decimal) and settings.decimal == ",":
         return to_text(value).replace(".", ",")
     return to_text(value)
@@ -101,7 +101,7 @@ def as_number(value: Any, settings: Settings) -> Decimal | None:
         return read_number(value, settings)
     if value is None or isinstance(value, Decimal):
         return value
-    raise Unreadable("is not a number", value)
+    raise NotConvertible("is not a number", value)
 
 
 def as_boolean(value: Any, settings: Settings) -> bool | None:
@@ -113,7 +113,7 @@ def as_boolean(value: Any, settings: Settings) -> bool | None:
         word = value.strip(SPACES).lower()
         if not word or word in BOOLEANS:
             return BOOLEANS.get(word)
-    raise Unreadable("is not true or false", value)
+    raise NotConvertible("is not true or false", value)
 
 
 def as_moment(value: Any, settings: Settings) -> datetime | None:
@@ -123,7 +123,7 @@ def as_moment(value: Any, settings: Settings) -> datetime | None:
         return value
     if isinstance(value, Decimal):
         return moments.from_epoch(value)
-    raise Unreadable("is not a moment", value)
+    raise NotConvertible("is not a moment", value)
 
 
 def as_date(value: Any, settings: Settings) -> date | None:
@@ -131,18 +131,18 @@ def as_date(value: Any, settings: Settings) -> date | None:
         return moments.read_date(value, settings)
     if value is None or type(value) is date:
         return value
-    raise Unreadable("is not a date", value)
+    raise NotConvertible("is not a date", value)
 
 
 def as_time(value: Any, settings: Settings) -> date | None:
     """A moment where the value spells one, else a date."""
     try:
         return as_moment(value, settings)
-    except Unreadable:
+    except NotConvertible:
         try:
             return as_date(value, settings)
-        except Unreadable as fault:
-            raise Unreadable("is not a moment or a date", value, fault.hint) from None
+        except NotConvertible as fault:
+            raise NotConvertible("is not a moment or a date", value, fault.hint) from None
 
 
 SCALAR_READERS: dict[str, Callable[[Any, Settings], Any]] = {
@@ -167,17 +167,17 @@ def _container(value: Any, kind: type, phrase: str) -> Any:
         return None
     if isinstance(held := unpacked(str(value) if isinstance(value, str) else value), kind):
         return held
-    raise Unreadable(f"is not {phrase}", value)
+    raise NotConvertible(f"is not {phrase}", value)
 
 
 def reader(wanted: Type, settings: Settings, format: str | None = None) -> Reader:
-    """The function that reads an adopted value as a type, or raises Fault."""
+    """The function that reads an adopted value as a type, or raises EvalError."""
     if wanted.kind == "list":
         read_item = reader(wanted.item or ANY, settings, format)
 
         def read_list(value: Any) -> list[Any] | None:
             items = _container(value, list, "a list")
-            return None if items is None else [read_item(adopt(item)) for item in items]
+            return None if items is None else [read_item(from_python(item)) for item in items]
 
         return read_list
     if wanted.kind == "record":
@@ -185,6 +185,6 @@ def reader(wanted: Type, settings: Settings, format: str | None = None) -> Reade
     if format is not None:
         return lambda value: as_formatted(value, format, settings, wanted.kind == "date")
     if wanted.kind == "number":
-        return lambda value: None if (number := as_number(value, settings)) is None else tidy(number)
+        return lambda value: None if (number := as_number(value, settings)) is None else normalize(number)
     read = SCALAR_READERS.get(wanted.kind)
     return (lambda value: read(value, settings)) if read else (lambda value: value)

@@ -12,7 +12,7 @@ from math import isfinite
 from typing import Any
 
 from rulelang import limits
-from rulelang.values.faults import BOTTOMLESS, NO_VALUE, Fault
+from rulelang.values.errors import BOTTOMLESS, NO_VALUE, EvalError
 from rulelang.values.moments import time_text
 from rulelang.values.numbers import NumberText, number_text
 from rulelang.values.text import SPACES
@@ -27,13 +27,13 @@ def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
         seen: set[str] = set()
         for name, _ in pairs:
             if name in seen:
-                raise Fault("is a key that stands twice in one JSON object", name)
+                raise EvalError("is a key that stands twice in one JSON object", name)
             seen.add(name)
     return record
 
 
 def _no_constant(name: str) -> None:
-    raise Fault(f"not valid JSON: {name} is no JSON value")
+    raise EvalError(f"not valid JSON: {name} is no JSON value")
 
 
 DECODER = json.JSONDecoder(
@@ -45,7 +45,7 @@ DECODER = json.JSONDecoder(
 
 
 def parse_json(text: str) -> Any:
-    """The value of JSON text, with its numbers as NumberText. Raises Fault."""
+    """The value of JSON text, with its numbers as NumberText. Raises EvalError."""
     refuse_deep_json(text)
     try:
         return DECODER.decode(text)
@@ -56,14 +56,14 @@ def parse_json(text: str) -> Any:
 def unpacked(value: Any) -> Any:
     """The list or record that text holds as JSON, as a CSV cell does. Any other value is left as it is."""
     if type(value) is str and (text := value.strip(SPACES)).startswith(("[", "{")):
-        with suppress(Fault):
+        with suppress(EvalError):
             return parse_json(text)
     return value
 
 
-def json_fault(error: json.JSONDecodeError) -> Fault:
+def json_fault(error: json.JSONDecodeError) -> EvalError:
     reason = error.msg.removesuffix(" at").removesuffix(" starting")
-    return Fault(f"not valid JSON: {reason[0].lower()}{reason[1:]}")
+    return EvalError(f"not valid JSON: {reason[0].lower()}{reason[1:]}")
 
 
 def refuse_deep_json(text: str, allowed: int = limits.NESTING) -> None:
@@ -71,7 +71,7 @@ def refuse_deep_json(text: str, allowed: int = limits.NESTING) -> None:
         return
     brackets = re.sub(r'(?s)"(?:[^"\\]++|\\.)*+"?|[^\[\]{}"]++', "", text)
     if any(depth > allowed for depth in accumulate(1 if c in "[{" else -1 for c in brackets)):
-        raise Fault(f"the JSON is nested past the limit of {limits.NESTING} levels")
+        raise EvalError(f"the JSON is nested past the limit of {limits.NESTING} levels")
 
 
 def _record_json(record: Mapping[Any, Any]) -> str:
@@ -102,7 +102,7 @@ def to_json(value: Any) -> str:
         if isinstance(value, list | tuple):
             return _list_json(value)
     except RecursionError:
-        raise Fault(BOTTOMLESS) from None
+        raise EvalError(BOTTOMLESS) from None
     if hasattr(value, "tolist"):
         return to_json(from_numpy(value))
     if isinstance(value, float | Decimal) and not _is_finite(value):
@@ -150,17 +150,17 @@ def shown(value: Any) -> str:
     """A value for a message: as JSON, cut short."""
     try:
         text = to_json(value[: 2 * _SHOWN_LENGTH] if type(value) is str else value)
-    except Fault:
+    except EvalError:
         return "a value nested too deep to show"
     return cut(text, _SHOWN_LENGTH)
 
 
-def describe(fault: Fault, value: str | None = None) -> str:
+def describe(fault: EvalError, value: str | None = None) -> str:
     """The fault as a sentence: the field, the value (or a word for it) and the cause, without the hint."""
     cause = fault.problem if fault.value is NO_VALUE else f"{value or shown(fault.value)} {fault.problem}"
     return f"{fault.subject}: {cause}" if fault.subject else cause
 
 
-def error_text(fault: Fault) -> str:
+def error_text(fault: EvalError) -> str:
     """The fault with its hint, as `_error` holds it."""
     return f"{describe(fault)}; {fault.hint}" if fault.hint else describe(fault)

@@ -7,9 +7,9 @@ from typing import Any
 
 from rulelang.values.compare import Fold
 from rulelang.values.convert import as_boolean, as_number, as_time
-from rulelang.values.faults import Fault, Unreadable
+from rulelang.values.errors import EvalError, NotConvertible
 from rulelang.values.settings import Settings
-from rulelang.values.text import composed
+from rulelang.values.text import nfc
 from rulelang.values.types import NAMED, NULL, Type
 
 _READERS: dict[str, Callable[[Any, Settings], Any]] = {
@@ -20,7 +20,7 @@ _READERS: dict[str, Callable[[Any, Settings], Any]] = {
 }
 
 
-class Undecided(Exception):
+class LookupUndecided(Exception):
     """Some `==` might fail for this value, so the constants must be tried one by one, in order."""
 
 
@@ -39,10 +39,10 @@ def type_of(value: Any) -> Type:
     return NAMED.get(kind_of(value), NULL)
 
 
-class Lookup:
-    """An index of distinct constants. It agrees with `compare.equal`, or raises Undecided."""
+class ConstantIndex:
+    """An index of distinct constants. It agrees with `compare.equal`, or raises LookupUndecided."""
 
-    def __init__(self, constants: Iterable[Any], settings: Settings, fold: Fold = composed) -> None:
+    def __init__(self, constants: Iterable[Any], settings: Settings, fold: Fold = nfc) -> None:
         self._settings = settings
         self._fold = fold
         self._by_kind: dict[str, dict[Hashable, list[int]]] = {}
@@ -71,18 +71,18 @@ class Lookup:
             elif constant_kind == "text":
                 found += self._texts_as(kind).get(value, ())
             elif "moment" in (kind, constant_kind):
-                raise Undecided
+                raise LookupUndecided
         return found
 
     def _read(self, text: str, kind: str) -> Any:
         try:
             value = _READERS[kind](text, self._settings)
-        except Unreadable:
+        except NotConvertible:
             return None
-        except Fault:
-            raise Undecided from None
+        except EvalError:
+            raise LookupUndecided from None
         if value is not None and kind_of(value) != kind:  # a date against a moment
-            raise Undecided
+            raise LookupUndecided
         return value
 
     def _texts_as(self, kind: str) -> dict[Hashable, list[int]]:
@@ -92,9 +92,9 @@ class Lookup:
                 for position, text in self._texts:
                     read.setdefault(self._read(text, kind), []).append(position)
                 self._texts_read_as[kind] = read
-            except Undecided:
+            except LookupUndecided:
                 self._texts_read_as[kind] = None
         texts = self._texts_read_as[kind]
         if texts is None:
-            raise Undecided
+            raise LookupUndecided
         return texts

@@ -4,7 +4,7 @@ import re
 from datetime import UTC, date, datetime, time, timedelta, timezone, tzinfo
 from decimal import ROUND_FLOOR, Decimal
 
-from rulelang.values.faults import Fault, Misspelled, NeedsSetting, NeedsZone, Unreadable
+from rulelang.values.errors import EvalError, MalformedValue, NeedsSetting, NeedsZone, NotConvertible
 from rulelang.values.numbers import EXACT
 from rulelang.values.settings import OwnSpelling, Settings, find_zone
 from rulelang.values.text import SPACES
@@ -62,7 +62,7 @@ def read_date(text: str, settings: Settings) -> date | None:
     if day is None:
         short_year = _shaped(r"\d\d?[-/.](?:\d\d?|[a-z]{3})[-/.]\d\d", stripped)
         hint = 'for a two-digit year, declare a format, as in `due: date "%d/%m/%y"`'
-        raise Unreadable("is not a date", text, hint if short_year else None)
+        raise NotConvertible("is not a date", text, hint if short_year else None)
     return day
 
 
@@ -86,7 +86,7 @@ def _day(part: str, text: str, settings: Settings) -> date | None:
         hint = 'write `date order "dmy"` or `date order "mdy"` at the top of the rules, or pass --date-order'
         raise NeedsSetting("needs the order of day and month", text, hint)
     if readings[settings.date_order] is None:
-        raise Misspelled(f'is not a date under `date order "{settings.date_order}"`', text)
+        raise MalformedValue(f'is not a date under `date order "{settings.date_order}"`', text)
     return readings[settings.date_order]
 
 
@@ -112,7 +112,7 @@ def read_moment(text: str, settings: Settings) -> datetime | None:
     except (ValueError, OverflowError):
         pass
     is_day = any(_shaped(shape, stripped) for shape in _DATE_SHAPES)
-    raise Unreadable(
+    raise NotConvertible(
         "is not a moment", text, "it has no time of day: read it as a `date`" if is_day else None
     )
 
@@ -160,7 +160,7 @@ def _in_zone(clock: datetime, zone: tzinfo, text: str) -> datetime:
     early, late = (clock.replace(tzinfo=zone, fold=fold).astimezone(UTC) for fold in (0, 1))
     if early != late:
         change = "repeats" if early < late else "skips"
-        raise Misspelled(f"is a local time that a clock change {change} in {zone}", text)
+        raise MalformedValue(f"is a local time that a clock change {change} in {zone}", text)
     return early
 
 
@@ -171,7 +171,7 @@ def from_epoch(number: Decimal) -> datetime:
             microseconds=int(EXACT.scaleb(number, digits).to_integral_value(ROUND_FLOOR))
         )
     except OverflowError:
-        raise Unreadable("is not a moment", number, "an epoch counts seconds or milliseconds") from None
+        raise NotConvertible("is not a moment", number, "an epoch counts seconds or milliseconds") from None
 
 
 def read_formatted(text: str, format: str, settings: Settings, as_date: bool) -> date | None:
@@ -184,7 +184,7 @@ def read_formatted(text: str, format: str, settings: Settings, as_date: bool) ->
             written = written.replace(tzinfo=UTC)
         return written.date() if as_date else _placed(written, text, settings)
     except (ValueError, OverflowError, re.error):
-        raise Unreadable(f'does not fit the format "{format}"', text) from None
+        raise NotConvertible(f'does not fit the format "{format}"', text) from None
 
 
 def check_format(format: str, reading: bool) -> None:
@@ -193,13 +193,15 @@ def check_format(format: str, reading: bool) -> None:
     known = "aAbBdfGHIjmMpSuUVwWyYz%" + ("" if reading else "DeFRTZ")
     for directive in directives:
         if not directive or directive not in known:
-            raise Fault(f"holds `%{directive}`, which is no directive here", format, _directives_hint(known))
+            raise EvalError(
+                f"holds `%{directive}`, which is no directive here", format, _directives_hint(known)
+            )
         if reading and directive != "%" and directives.count(directive) > 1:
-            raise Fault(f"holds `%{directive}` twice", format)
+            raise EvalError(f"holds `%{directive}` twice", format)
     if reading and not {"Y", "y", "G"} & set(directives):
-        raise Fault("holds no year", format, "add `%Y`, so that no year is guessed")
+        raise EvalError("holds no year", format, "add `%Y`, so that no year is guessed")
     if "\0" in format:
-        raise Fault("holds a null character", format)
+        raise EvalError("holds a null character", format)
 
 
 def _directives_hint(known: str) -> str:
@@ -211,7 +213,7 @@ def local(moment: datetime, settings: Settings) -> datetime:
     try:
         return moment.astimezone(settings.zone)
     except OverflowError:
-        raise Fault("is outside the years 1 to 9999", moment) from None
+        raise EvalError("is outside the years 1 to 9999", moment) from None
 
 
 def day_of(value: date, settings: Settings) -> date:
@@ -225,7 +227,7 @@ def start_of(value: date, settings: Settings) -> datetime:
     try:
         return datetime.combine(value, time(), settings.zone).astimezone(UTC)
     except OverflowError:
-        raise Fault("is outside the years 1 to 9999", value) from None
+        raise EvalError("is outside the years 1 to 9999", value) from None
 
 
 def time_text(value: date) -> str:

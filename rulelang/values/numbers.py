@@ -12,7 +12,7 @@ from typing import Any
 from unicodedata import category
 
 from rulelang import limits
-from rulelang.values.faults import Fault, Misspelled, NeedsSetting, Unreadable
+from rulelang.values.errors import EvalError, MalformedValue, NeedsSetting, NotConvertible
 from rulelang.values.settings import OwnSpelling, Settings
 from rulelang.values.text import SPACES
 
@@ -51,12 +51,12 @@ class SpelledNumber(Decimal):
         return from_json, (self.spelling,)
 
 
-def tidy(number: Decimal) -> Decimal:
+def normalize(number: Decimal) -> Decimal:
     """The number as every computed one is: within the limits, with no trailing zeros and no -0."""
     try:
         return EXACT.add(_LIMITED.normalize(number), ZERO)
     except decimal.DecimalException:
-        raise Fault(f"the number {_PAST_LIMIT}") from None
+        raise EvalError(f"the number {_PAST_LIMIT}") from None
 
 
 def from_digits(digits: str) -> Decimal:
@@ -64,7 +64,7 @@ def from_digits(digits: str) -> Decimal:
     try:
         return _LIMITED.create_decimal(digits)
     except decimal.DecimalException:
-        raise Misspelled(_PAST_LIMIT, digits) from None
+        raise MalformedValue(_PAST_LIMIT, digits) from None
 
 
 def from_json(text: NumberText) -> Decimal:
@@ -89,10 +89,10 @@ def read_number(text: str, settings: Settings) -> Decimal | None:
     negative, currency, body = _take_apart(stripped, settings.currency)
     with_point, with_comma = _digits(body, "."), _digits(body, ",")
     if with_point is None and with_comma is None:
-        raise Unreadable("is not a number", text)
+        raise NotConvertible("is not a number", text)
     if currency and currency != settings.currency:
         if settings.currency:
-            raise Misspelled(f'is not in the currency "{settings.currency}"', text)
+            raise MalformedValue(f'is not in the currency "{settings.currency}"', text)
         hint = f'write `currency "{currency}"` at the top of the rules, or pass --currency'
         raise NeedsSetting("has a currency sign", text, hint)
     if settings.decimal is None and "," in body and with_comma is not None:
@@ -105,7 +105,7 @@ def read_number(text: str, settings: Settings) -> Decimal | None:
         hint = 'write `decimal ","` at the top of the rules, or pass --decimal'
         raise NeedsSetting("has points between its thousands", text, hint)
     if digits is None:
-        raise Misspelled(f'is not a number under `decimal "{settings.decimal}"`', text)
+        raise MalformedValue(f'is not a number under `decimal "{settings.decimal}"`', text)
     return from_digits("-" + digits if negative else digits)
 
 
@@ -143,7 +143,7 @@ def _digits(body: str, mark: str) -> str | None:
 
 
 def _exactly(operation: Callable[[Decimal, Decimal], Decimal]) -> Callable[[Decimal, Decimal], Decimal]:
-    return lambda left, right: tidy(operation(left, right))
+    return lambda left, right: normalize(operation(left, right))
 
 
 add = _exactly(EXACT.add)
@@ -153,7 +153,7 @@ multiply = _exactly(EXACT.multiply)
 
 def divide(left: Decimal, right: Decimal) -> Decimal:
     if not right:
-        raise Fault("division by zero")
+        raise EvalError("division by zero")
     # In whole numbers, so that the quotient is rounded once.
     (left_top, left_bottom), (right_top, right_bottom) = left.as_integer_ratio(), right.as_integer_ratio()
     top, bottom = left_top * right_bottom * 10**DIVISION_PLACES, left_bottom * right_top
@@ -161,13 +161,13 @@ def divide(left: Decimal, right: Decimal) -> Decimal:
     if 2 * rest > abs(bottom) or (2 * rest == abs(bottom) and quotient % 2):
         quotient += 1
     signed = quotient if (top < 0) == (bottom < 0) else -quotient
-    return tidy(EXACT.scaleb(Decimal(signed), -DIVISION_PLACES))
+    return normalize(EXACT.scaleb(Decimal(signed), -DIVISION_PLACES))
 
 
 def remainder(left: Decimal, right: Decimal) -> Decimal:
     if not right:
-        raise Fault("division by zero")
-    return tidy(EXACT.remainder(left, right))
+        raise EvalError("division by zero")
+    return normalize(EXACT.remainder(left, right))
 
 
 def rounded(number: Decimal, places: int, rounding: str) -> Decimal:
@@ -177,9 +177,9 @@ def rounded(number: Decimal, places: int, rounding: str) -> Decimal:
 
 def whole(number: Decimal, lowest: int, highest: int) -> int:
     if number != number.to_integral_value() and highest > limits.DIGITS:  # the bounds would only distract
-        raise Fault("is not a whole number", number)
+        raise EvalError("is not a whole number", number)
     if not lowest <= number <= highest or number != number.to_integral_value():
-        raise Fault(f"is not a whole number from {lowest:,} to {highest:,}", number)
+        raise EvalError(f"is not a whole number from {lowest:,} to {highest:,}", number)
     return int(number)
 
 

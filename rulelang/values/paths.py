@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
-from rulelang.values.faults import Fault
+from rulelang.values.errors import EvalError
 from rulelang.values.json_text import unpacked
 
 Path = tuple[str, ...]
@@ -33,7 +33,7 @@ def put(record: Record, path: Path, value: Any) -> None:
     for depth, name in enumerate(path[:-1], 1):
         inner = unpacked(record.get(name))
         if inner is not None and not isinstance(inner, Mapping):
-            raise Fault("is not a record, so it cannot take a field", inner, subject=named(path[:depth]))
+            raise EvalError("is not a record, so it cannot take a field", inner, subject=named(path[:depth]))
         copy = dict(inner or {})
         record[name] = copy
         record = copy

@@ -7,8 +7,8 @@ from functools import lru_cache
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from rulelang import limits
-from rulelang.values.faults import Fault
-from rulelang.values.text import composed
+from rulelang.values.errors import EvalError
+from rulelang.values.text import nfc
 
 if TYPE_CHECKING:
     from regex import Match
@@ -23,7 +23,7 @@ _MOST_REPEATS = 100_000
 
 
 class Pattern:
-    """A compiled regular expression. Raises Fault for text that is none."""
+    """A compiled regular expression. Raises EvalError for text that is none."""
 
     def __init__(self, source: str, flags: str = "") -> None:
         import regex
@@ -38,7 +38,7 @@ class Pattern:
             self._compiled = regex.compile(text, sum(getattr(regex, flag.upper()) for flag in set(flags)))
         except (regex.error, RecursionError, OverflowError, ValueError, LookupError) as error:
             reason = getattr(error, "msg", "it is too deeply nested or too large")
-            raise Fault(f"is not a regular expression: {reason}", source) from None
+            raise EvalError(f"is not a regular expression: {reason}", source) from None
         self.group_count: int = self._compiled.groups
         self.group_names = sorted(self._compiled.groupindex, key=self._compiled.groupindex.__getitem__)
         self._untimed_length = _untimed_length(outline)
@@ -67,7 +67,7 @@ class Pattern:
             return match(None if len(text) <= self._untimed_length else limits.MATCH_SECONDS)
         except (TimeoutError, MemoryError):
             hint = "avoid a repeat inside a repeat, such as `(a+)+`"
-            raise Fault(f"takes {self!r} past the time limit of a second", text, hint) from None
+            raise EvalError(f"takes {self!r} past the time limit of a second", text, hint) from None
 
     def structure(self) -> Any:
         """The pattern as the standard library's parser sees it, or None if it goes beyond that syntax."""
@@ -109,7 +109,7 @@ def _refuse_huge(source: str, outline: str) -> None:
             last = sizes.pop() if token[0] == ")" and len(sizes) > 1 else 1
             sizes[-1] += last
     if len(source) > _LONGEST_PATTERN or sum(sizes) > _MOST_REPEATS + len(source):
-        raise Fault("is too large a regular expression", source)
+        raise EvalError("is too large a regular expression", source)
 
 
 def _untimed_length(outline: str) -> int:
@@ -125,4 +125,4 @@ def _untimed_length(outline: str) -> int:
 
 @lru_cache(maxsize=512)
 def pattern_of(source: str, flags: str = "") -> Pattern:
-    return Pattern(composed(source), flags)
+    return Pattern(nfc(source), flags)

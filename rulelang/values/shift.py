@@ -3,7 +3,7 @@
 from datetime import UTC, date, datetime, timedelta
 from decimal import Decimal
 
-from rulelang.values.faults import Fault
+from rulelang.values.errors import EvalError
 from rulelang.values.moments import local
 from rulelang.values.numbers import EXACT
 from rulelang.values.settings import Settings
@@ -17,12 +17,12 @@ def shift(start: date, count: Decimal, unit: str, settings: Settings) -> date:
     try:
         if unit in CLOCK_MICROSECONDS:
             if not isinstance(start, datetime):
-                raise Fault(
+                raise EvalError(
                     f"is a date, which has no {unit}", start, "make it a moment first, with `moment(...)`"
                 )
             return start + timedelta(microseconds=int(EXACT.multiply(count, CLOCK_MICROSECONDS[unit])))
         if count != count.to_integral_value():
-            raise Fault(f"is not a whole number of {unit}", count)
+            raise EvalError(f"is not a whole number of {unit}", count)
         if not isinstance(start, datetime):
             return _on_calendar(start, int(count), unit)
         if not count:  # in a repeated hour, a trip through the wall clock could move it
@@ -31,7 +31,7 @@ def shift(start: date, count: Decimal, unit: str, settings: Settings) -> date:
         assert isinstance(moved, datetime)
         return moved.astimezone(UTC)
     except (OverflowError, ValueError):
-        raise Fault("the result is outside the years 1 to 9999") from None
+        raise EvalError("the result is outside the years 1 to 9999") from None
 
 
 def _on_calendar(start: date, count: int, unit: str) -> date:

@@ -9,10 +9,10 @@ SPACES = (
 )
 
 
-def composed(text: str) -> str:
+def nfc(text: str) -> str:
     return text if text.isascii() else normalize("NFC", text)
 
 
-def folded(text: str) -> str:
+def casefold(text: str) -> str:
     """The text as `ignoring case` sees it."""
     return text.lower() if text.isascii() else normalize("NFC", normalize("NFD", text).casefold())

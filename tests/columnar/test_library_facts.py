@@ -12,7 +12,7 @@ from rulelang.columnar import decimals
 from rulelang.columnar.kernels.text import COMPOSED_RANGES
 from rulelang.columnar.regexes import translated
 from rulelang.values import numbers
-from rulelang.values.faults import Fault
+from rulelang.values.errors import EvalError
 from rulelang.values.patterns import Pattern
 from rulelang.values.text import SPACES
 
@@ -64,7 +64,7 @@ regexes = st.recursive(
 def test_a_translated_regex_finds_the_same(source, flags, texts):
     try:
         pattern = Pattern(f"({source})", flags)
-    except Fault:
+    except EvalError:
         assume(False)
     assume(translation := translated(pattern, captures=True))
     texts = [text for text in texts if text.isascii() or not translation.needs_ascii]

@@ -4,7 +4,7 @@ from decimal import Decimal
 
 import pytest
 
-from rulelang.columnar import by_value
+from rulelang.columnar import map_distinct
 from rulelang.columnar.kernels import KERNELS
 from rulelang.library import FUNCTIONS, OPERATORS
 from tests.columnar.compare import handed_over, same_on_both
@@ -18,8 +18,8 @@ OSLO = 'timezone "Europe/Oslo"'
 @pytest.fixture
 def python_calls(monkeypatch):
     """Each batch of values that a Python function was asked for."""
-    calls, distinct = [], by_value._distinct
-    monkeypatch.setattr(by_value, "_distinct", lambda *arguments: calls.append(1) or distinct(*arguments))
+    calls, distinct = [], map_distinct._distinct
+    monkeypatch.setattr(map_distinct, "_distinct", lambda *arguments: calls.append(1) or distinct(*arguments))
     return calls
 
 

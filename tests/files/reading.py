@@ -3,7 +3,7 @@
 import io
 
 from rulelang.formats import formats
-from rulelang.formats.common.base import BadRecord, Saved
+from rulelang.formats.common.base import BadRecord, ReadOptions
 from rulelang.formats.common.errors import FileError
 from rulelang.formats.common.streams import Stream
 
@@ -26,7 +26,7 @@ class Trickle(Stream):
 def read(format, data, sizes=(), **saved):
     """The records, with its text for each bad one; or the message that refuses the file."""
     try:
-        input = formats()[format].open(Trickle(data, sizes), Saved(**saved), ())
+        input = formats()[format].open(Trickle(data, sizes), ReadOptions(**saved), ())
         found = [record for batch in input.batches(input.columns or ()) for record in batch.records()]
     except FileError as error:
         return error.message

@@ -7,7 +7,7 @@ import pyarrow.parquet as pq
 import pytest
 
 from rulelang.formats import parquet
-from rulelang.formats.common.base import Field, Piece, Shape
+from rulelang.formats.common.base import OutputChunk, OutputField, OutputSchema
 from rulelang.values.types import TEXT
 from tests.files.conftest import PASS
 
@@ -129,9 +129,9 @@ def test_the_bytes_do_not_depend_on_how_the_rows_came(monkeypatch, limit):
     monkeypatch.setattr(parquet, limit, 64)
 
     def written(step):
-        writer = parquet.ParquetWriter(file := io.BytesIO(), Shape((Field("a", TEXT),)))
+        writer = parquet.ParquetWriter(file := io.BytesIO(), OutputSchema((OutputField("a", TEXT),)))
         for start in range(0, 210, step):
-            writer.write(Piece([[str(n)] for n in range(start, start + step)]))
+            writer.write(OutputChunk([[str(n)] for n in range(start, start + step)]))
         writer.finish()
         return file.getvalue()
 

@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from rulelang.formats import formats
-from rulelang.formats.common.base import Field, Piece, Saved, Shape
+from rulelang.formats.common.base import OutputChunk, OutputField, OutputSchema, ReadOptions
 from rulelang.formats.common.streams import Stream
 from rulelang.values.json_text import to_json
 from rulelang.values.types import TEXT
@@ -32,11 +32,11 @@ def tables(draw):
 @given(table=tables())
 def test_a_table_that_is_written_and_read_back_is_unchanged(name, table):
     (names, rows), file = table, io.BytesIO()
-    writer = formats()[name].writer(file, Shape(tuple(Field(name, TEXT) for name in names)))
-    writer.write(Piece([writer.row(row) for row in rows]))
+    writer = formats()[name].writer(file, OutputSchema(tuple(OutputField(name, TEXT) for name in names)))
+    writer.write(OutputChunk([writer.row(row) for row in rows]))
     writer.finish()
     # A file of one column does not show its delimiter.
-    saved = Saved(getattr(writer, "delimiter", None) if len(names) == 1 else None)
+    saved = ReadOptions(getattr(writer, "delimiter", None) if len(names) == 1 else None)
     input = formats()[name].open(Stream(name, io.BytesIO(file.getvalue()), file.tell()), saved, names)
     assert [record for batch in input.batches(input.columns) for record in batch.records()] == rows
 

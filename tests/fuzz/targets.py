@@ -7,12 +7,12 @@ from datetime import UTC
 from rulelang.checker import check
 from rulelang.checker.files import Files
 from rulelang.interpreter import Interpreter
-from rulelang.interpreter.frame import Failure, Run
+from rulelang.interpreter.frame import EvalContext, RecordFailure
 from rulelang.source import Source
-from rulelang.values.faults import Fault
+from rulelang.values.errors import EvalError
 from rulelang.values.json_text import error_text, to_json
 from rulelang.values.moments import EPOCH, read_date, read_moment, time_text
-from rulelang.values.numbers import number_text, read_number, tidy
+from rulelang.values.numbers import normalize, number_text, read_number
 from rulelang.values.settings import Settings
 
 SETTINGS = (Settings(), Settings("Europe/Oslo", ",", "dmy", "kr"), Settings("Pacific/Apia", ".", "mdy", "$"))
@@ -38,14 +38,14 @@ def rules(text, table=b"k,v\n5,1\n"):
         assert diagnostic.message in str(diagnostic)
     if checked.result:
         interpreter = Interpreter(checked.result)
-        run = Run(EPOCH, {name: param.default for name, param in checked.result.params.items()})
+        run = EvalContext(EPOCH, {name: param.default for name, param in checked.result.params.items()})
         for record in RECORDS:
             try:
                 for port, fields in interpreter.deliveries(record, run):
                     laid_out = interpreter.layout.names(tuple(record))[port]
                     assert all(name in laid_out or value is None for name, value in fields.items())
                     assert to_json(fields)
-            except Failure as failure:
+            except RecordFailure as failure:
                 assert error_text(failure.fault)
 
 
@@ -60,7 +60,7 @@ def cells(text):
 
 def numbers(text):
     for number in _readings(read_number, text):
-        assert number.is_finite() and read_number(number_text(tidy(number)), Settings()) == number
+        assert number.is_finite() and read_number(number_text(normalize(number)), Settings()) == number
 
 
 def moments(text):
@@ -73,7 +73,7 @@ def _readings(read, text):
     for settings in SETTINGS:
         try:
             value = read(text, settings)
-        except Fault:
+        except EvalError:
             continue
         if value is not None:
             yield value

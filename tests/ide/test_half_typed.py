@@ -5,10 +5,10 @@ from hypothesis import strategies as st
 
 from rulelang.ide.completion import completions
 from rulelang.ide.cursor import Cursor
-from rulelang.ide.mending import Reading, mended
 from rulelang.ide.outline import outline
+from rulelang.ide.recovery import ParsedPrefix, recovered
 from rulelang.ide.signature import open_call
-from rulelang.ide.survey import Survey
+from rulelang.ide.symbol_index import SymbolIndex
 from rulelang.source import Source
 
 RULES = """\
@@ -33,9 +33,9 @@ _PLACES = st.integers(0, len(RULES))
 
 
 def test_every_start_of_a_file_can_be_finished():
-    assert Reading(RULES).tree
+    assert ParsedPrefix(RULES).tree
     for length in range(0, len(RULES), 3):
-        assert Reading(mended(RULES[:length])).tree, RULES[:length]
+        assert ParsedPrefix(recovered(RULES[:length])).tree, RULES[:length]
 
 
 @given(
@@ -47,7 +47,7 @@ def test_every_start_of_a_file_can_be_finished():
 def test_any_edit(start, deleted, typed, is_at_end):
     before = RULES[:start] + typed
     source = Source("/rules/main.rules", before + ("" if is_at_end else RULES[start + deleted :]))
-    assert Reading(mended(source.text)).tree
+    assert ParsedPrefix(recovered(source.text)).tree
 
     cursor = Cursor(source, len(before), {})
     texts = [each.text for each in completions(cursor)]
@@ -56,7 +56,7 @@ def test_any_edit(start, deleted, typed, is_at_end):
     if call := open_call(cursor):
         assert call[0].name in before
 
-    survey = Survey(source, {})
+    survey = SymbolIndex(source, {})
     spans = [survey.placed(heading.span) for heading in outline(survey.tree)]
     spans += [hover.span] if (hover := survey.hover(start)) else []
     assert all(

@@ -1,9 +1,9 @@
 import pytest
 
 from rulelang.ide import vocabulary
+from rulelang.ide.hover_docs import documented_words, hover_doc
 from rulelang.ide.outline import outline
-from rulelang.ide.survey import Survey
-from rulelang.ide.topics import topic, topic_names
+from rulelang.ide.symbol_index import SymbolIndex
 from rulelang.source import Source
 
 RULES = """\
@@ -23,7 +23,7 @@ test "one" { given { amount: 1 } expect plain }
 def survey_at(marked, text=RULES):
     """`marked` is a piece of the text with a `¦` in it."""
     offset = text.index(marked.replace("¦", "")) + marked.index("¦")
-    return Survey(Source("/rules/main.rules", text), {}), offset
+    return SymbolIndex(Source("/rules/main.rules", text), {}), offset
 
 
 @pytest.mark.parametrize(
@@ -43,20 +43,20 @@ def survey_at(marked, text=RULES):
 @pytest.mark.parametrize("fault", ["", "set x =\nroute { when"])
 def test_hover(marked, form, text, fault):
     survey, offset = survey_at(marked, RULES + fault)
-    found = survey.hover(offset).topic
+    found = survey.hover(offset).hover_doc
     assert found.form.startswith(form)
     assert text in found.text
 
 
 def test_a_field_named_like_a_keyword_is_a_field():
     survey, offset = survey_at("= ca¦se", "set x = case")
-    assert survey.hover(offset).topic.form == "case: any"
+    assert survey.hover(offset).hover_doc.form == "case: any"
 
 
 def test_lines_are_those_of_the_text_as_typed():
     survey, offset = survey_at("require ¦b", "route { when a to x\nlet b = a\nrequire b")
     assert survey.definition(offset).line == 2
-    assert "line 2" in survey.hover(offset).topic.text
+    assert "line 2" in survey.hover(offset).hover_doc.text
 
 
 @pytest.mark.parametrize(
@@ -113,6 +113,6 @@ def test_outline():
 
 
 def test_every_statement_operator_and_function_has_a_topic():
-    first_words = {name.split()[0] for name in topic_names()}
+    first_words = {name.split()[0] for name in documented_words()}
     assert set(vocabulary.STATEMENTS) <= first_words
-    assert all(topic(name).text for name in (*vocabulary.WORD_OPERATORS, *vocabulary.FUNCTIONS))
+    assert all(hover_doc(name).text for name in (*vocabulary.WORD_OPERATORS, *vocabulary.FUNCTIONS))

@@ -14,12 +14,12 @@ from hypothesis import strategies as st
 
 import rulelang
 from rulelang.checker import check_expression
+from rulelang.ir.origins import number_of, refined
 from rulelang.library import FUNCTIONS, OPERATORS
-from rulelang.program.origins import number_of, refined
 from rulelang.source import Source
 from rulelang.values.compare import equal
-from rulelang.values.faults import Fault
-from rulelang.values.lookup import Lookup, Undecided
+from rulelang.values.errors import EvalError
+from rulelang.values.lookup import ConstantIndex, LookupUndecided
 from rulelang.values.numbers import places_of
 from rulelang.values.settings import Settings
 from tests.fuzz import targets
@@ -159,15 +159,15 @@ def _uses(function):
 
 @given(st.lists(scalars, max_size=6), spellings)
 def test_a_lookup_agrees_with_equal(constants, spelling):
-    lookup = Lookup(constants, Settings(**spelling))
+    lookup = ConstantIndex(constants, Settings(**spelling))
     for value in SCALARS:
         try:
             expected = [n for n, each in enumerate(constants) if equal(value, each, Settings(**spelling))]
-        except Fault:
-            with pytest.raises(Undecided):
+        except EvalError:
+            with pytest.raises(LookupUndecided):
                 lookup.positions(value)
         else:
-            with suppress(Undecided):
+            with suppress(LookupUndecided):
                 assert sorted(lookup.positions(value)) == expected
 
 

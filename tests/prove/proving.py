@@ -3,7 +3,7 @@ from contextlib import suppress
 from rulelang.analysis.prove import prove
 from rulelang.checker import check
 from rulelang.interpreter import Interpreter
-from rulelang.interpreter.frame import Failure, Run
+from rulelang.interpreter.frame import EvalContext, RecordFailure
 from rulelang.source import Source
 
 
@@ -20,7 +20,7 @@ def findings(text, *codes, **options):
 
 def arms_taken(program, record, now, params, interpreter=None):
     """The spans of the arms that a record takes, even if it fails later."""
-    run = Run(now, {name: param.default for name, param in program.params.items()} | params)
-    with suppress(Failure):
+    run = EvalContext(now, {name: param.default for name, param in program.params.items()} | params)
+    with suppress(RecordFailure):
         (interpreter or Interpreter(program)).apply(record, run)
     return {program.arms[arm].span for arm in run.tally.hits}

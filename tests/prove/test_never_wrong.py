@@ -13,16 +13,16 @@ from rulelang import limits
 from rulelang.analysis.prove import prove
 from rulelang.analysis.prove.deadline import Deadline
 from rulelang.analysis.prove.examples.lineage import Lineage
-from rulelang.analysis.prove.model.terms import same
+from rulelang.analysis.prove.model.executor import SymbolicExecutor
+from rulelang.analysis.prove.model.terms import eq
 from rulelang.analysis.prove.model.values import World, part_of
-from rulelang.analysis.prove.model.ways import Ways
 from rulelang.analysis.prove.problem import Problem
 from rulelang.analysis.prove.questions import Questions
 from rulelang.analysis.prove.solver import Solver, TooHard
 from rulelang.checker import check
 from rulelang.interpreter import Interpreter
-from rulelang.interpreter.frame import Failure, Run
-from rulelang.program.statements import Route
+from rulelang.interpreter.frame import EvalContext, RecordFailure
+from rulelang.ir.statements import Route
 from rulelang.source import Source
 from tests.prove import generated
 from tests.prove.proving import arms_taken
@@ -61,7 +61,7 @@ def test_the_formula_of_an_arm_admits_each_record_that_takes_it(seed):
     """This finds a slip in the model even where it does not happen to make an arm look dead."""
     random = Random(seed)
     program = some_program(random)
-    interpreter, ways = Interpreter(program), Ways(program, {}, None, Deadline(60))
+    interpreter, ways = Interpreter(program), SymbolicExecutor(program, {}, None, Deadline(60))
     solver = Solver(Deadline(60))
     for _ in range(6):
         record, now, params = some_run(random)
@@ -69,7 +69,7 @@ def test_the_formula_of_an_arm_admits_each_record_that_takes_it(seed):
         for questions in map(Questions, ways.visits):
             for position, arm in enumerate(questions.choice.all_arms):
                 if arm.site.span in taken:
-                    fields = interpreter.enter(record, Run(now, params)).seen
+                    fields = interpreter.enter(record, EvalContext(now, params)).seen
                     goal = [questions.holds(position), *[each.passed for each in questions.hurdles(position)]]
                     inputs = {"record": fields, "params": params, "now": now}
                     assert admits(solver, goal, inputs), (program.span.text, arm.site.span.text, inputs)
@@ -86,8 +86,8 @@ def test_a_record_passes_the_last_route_only_if_a_gap_is_reported(seed):
 
     def falls_through(record):
         """Whether the record ends in `output`, or None if it is a record error."""
-        with suppress(Failure):
-            return "output" in dict(interpreter.apply(record, Run(generated.NOW, {"p": Decimal(5)})))
+        with suppress(RecordFailure):
+            return "output" in dict(interpreter.apply(record, EvalContext(generated.NOW, {"p": Decimal(5)})))
 
     assert all(falls_through(gap.example) is not False for gap in gaps), program.span.text
     if not gaps and all(each.diagnostic.code != "undecided" for each in found):
@@ -101,6 +101,6 @@ def admits(solver, goal, inputs):
         world = World({each: reduce(part_of, each.place, inputs) for each in real})
         answers = {variable: world.answer(variable) for variable in problem.variables}
         try:
-            return problem.allows([same(variable, a) for variable, a in answers.items() if a is not None])
+            return problem.is_sat([eq(variable, a) for variable, a in answers.items() if a is not None])
         except TooHard:
             return True

@@ -8,15 +8,15 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from rulelang.analysis.prove.model.text_tests import TextTest, spellings
-from rulelang.values.text import composed, folded
+from rulelang.values.text import casefold, nfc
 
 CHARACTERS = [chr(code) for code in range(sys.maxunicode + 1)]
 
 
 def test_every_other_spelling_of_ascii_is_listed():
-    twins = [each for each in CHARACTERS[128:] if composed(each).isascii()]
+    twins = [each for each in CHARACTERS[128:] if nfc(each).isascii()]
     assert twins
-    assert all(twin in spellings(composed(twin)) for twin in twins)
+    assert all(twin in spellings(nfc(twin)) for twin in twins)
 
 
 def test_no_accent_after_a_prefix_undoes_what_is_said_to_follow_without_case():
@@ -30,7 +30,7 @@ def test_no_accent_after_a_prefix_undoes_what_is_said_to_follow_without_case():
 TEXTS = st.text("aAwWßs\u030a\u0301", max_size=4)
 TESTS = st.builds(
     lambda name, ignoring_case, part: TextTest(
-        name, ignoring_case, (folded if ignoring_case else composed)(part)
+        name, ignoring_case, (casefold if ignoring_case else nfc)(part)
     ),
     st.sampled_from(["starts", "ends", "contains"]),
     st.booleans(),

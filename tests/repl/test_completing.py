@@ -1,7 +1,7 @@
 import pytest
 
 from rulelang.repl.commands import enter
-from rulelang.repl.completing import suggestions_for
+from rulelang.repl.completion import suggestions_for
 from rulelang.repl.screen import Screen
 from rulelang.repl.session import Session
 from rulelang.values.settings import Settings

@@ -5,7 +5,7 @@ import pytest
 
 from rulelang import RulesError
 from rulelang.checker.files import Files
-from rulelang.loaded import Loaded
+from rulelang.loaded import CompiledRules
 from rulelang.source import Source
 from rulelang.values.settings import Settings
 
@@ -19,7 +19,7 @@ def loaded(rules, content, name="t.csv"):
     """Rules that find this table under this name, with no file on disk."""
     path = Files().absolute(name)
     files = Files({path: content.encode() if isinstance(content, str) else content})
-    return Loaded(Source("r.rules", rules), files, Settings(), {})
+    return CompiledRules(Source("r.rules", rules), files, Settings(), {})
 
 
 def diagnostics(rules, content, name="t.csv"):

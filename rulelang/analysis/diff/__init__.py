@@ -5,14 +5,14 @@ from datetime import datetime
 from itertools import repeat
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from rulelang.analysis.diff.changes import EXAMPLES, Changes, Result
-from rulelang.dataflow.feed import Feed, wanted_fields
-from rulelang.dataflow.shapes import Shapes
+from rulelang.analysis.diff.changes import EXAMPLES, Changes, RecordResult
+from rulelang.dataflow.feed import BoundInput, wanted_fields
+from rulelang.dataflow.shapes import OutputSchemas
 from rulelang.diagnostics import Diagnostic
-from rulelang.formats.common.base import BadRecord, Batch, Input
-from rulelang.interpreter.frame import Failure, Run
-from rulelang.loaded import Loaded
-from rulelang.program.statements import Program
+from rulelang.formats.common.base import BadRecord, Batch, Reader
+from rulelang.interpreter.frame import EvalContext, RecordFailure
+from rulelang.ir.statements import Program
+from rulelang.loaded import CompiledRules
 from rulelang.runner.summary import NEVER_SEEN
 from rulelang.values.json_text import error_text
 from rulelang.values.paths import Record
@@ -20,13 +20,13 @@ from rulelang.values.settings import Settings
 from rulelang.wording import did_you_mean
 
 if TYPE_CHECKING:
-    from rulelang.columnar.sifting import Sifted
+    from rulelang.columnar.batch_diff import BatchDiff
 
 _MOST_KEYS = 10_000
 _PROGRESS_RECORDS = 5_000
 
 
-class Columns(NamedTuple):
+class ColumnChange(NamedTuple):
     """The fields of a port whose output has other ones now, or the same in another order."""
 
     port: str
@@ -38,14 +38,14 @@ class Side:
     """The old rules or the new, held against the input. Raises RulesError."""
 
     def __init__(
-        self, loaded: Loaded, params: Mapping[str, Any], name: str, input: Input, now: datetime
+        self, loaded: CompiledRules, params: Mapping[str, Any], name: str, input: Reader, now: datetime
     ) -> None:
         self.program = loaded.program
-        self.feed = Feed(loaded.program, name, input)
-        self.shapes = Shapes(loaded.program, loaded.interpreter.layout, [self.feed])
+        self.feed = BoundInput(loaded.program, name, input)
+        self.shapes = OutputSchemas(loaded.program, loaded.interpreter.layout, [self.feed])
         self._deliveries = loaded.interpreter.deliveries
         self.now, self.params = now, loaded.params(params)
-        self._run = Run(now, self.params, input.cells)
+        self._run = EvalContext(now, self.params, input.cells)
         self._names: dict[str, str] = {}  # as these rules spell a field, by the other rules' spelling
         self._headings: dict[str, str] = {}
 
@@ -56,22 +56,22 @@ class Side:
         if self.feed.names != other.feed.names:
             self._headings = self.feed.headings
 
-    def result(self, record: Record | BadRecord) -> Result:
+    def result(self, record: Record | BadRecord) -> RecordResult:
         if isinstance(record, BadRecord):
-            return Result((), error_text(record.fault), self.program.policy)
+            return RecordResult((), error_text(record.fault), self.program.policy)
         if self._names:
             record = respelled(record, self._names)
         try:
             deliveries = self._deliveries(record, self._run)
-        except Failure as failure:
-            return Result((), error_text(failure.fault), failure.site.policy)
+        except RecordFailure as failure:
+            return RecordResult((), error_text(failure.fault), failure.site.policy)
         if self._headings:
             deliveries = [(port, respelled(fields, self._headings)) for port, fields in deliveries]
-        return Result(deliveries)
+        return RecordResult(deliveries)
 
     def forget(self) -> None:
         """The tally of a run grows with the keys that miss a table, and nobody reads it here."""
-        self._run = Run(self.now, self.params, self._run.cells)
+        self._run = EvalContext(self.now, self.params, self._run.cells)
 
 
 def settings_for_now(old: Program, new: Program) -> Settings:
@@ -86,7 +86,7 @@ def respelled(record: Record, names: Mapping[str, str]) -> Record:
     }
 
 
-class Comparison:
+class RulesDiff:
     """Raises FileError. `progress` hears how many records have been read."""
 
     def __init__(
@@ -136,12 +136,12 @@ class Comparison:
                 changes.add_alike(each)
             self._progress(changes.read)
 
-    def _sifted(self) -> Iterator[tuple[Batch, "Sifted | None"]]:
-        from rulelang.columnar.sifting import Sifter
-        from rulelang.columnar.work import Plans
+    def _sifted(self) -> Iterator[tuple[Batch, "BatchDiff | None"]]:
+        from rulelang.columnar.batch_diff import BatchDiffer
+        from rulelang.columnar.batch_state import PlanCache
 
-        old, new = (Plans(side.program, side.now, side.params) for side in (self.old, self.new))
-        return Sifter(old, new, self._as_cells, EXAMPLES).sifted(self.new.feed.batches())
+        old, new = (PlanCache(side.program, side.now, side.params) for side in (self.old, self.new))
+        return BatchDiffer(old, new, self._as_cells, EXAMPLES).sifted(self.new.feed.batches())
 
     def _compare(self, records: Iterable[tuple[int, Record | BadRecord]]) -> None:
         """`records` are of one batch, each with its position there."""
@@ -160,7 +160,7 @@ class Comparison:
                 self.new.forget()
                 self._progress(self.changes.read)
 
-    def _columns(self) -> list[Columns]:
+    def _columns(self) -> list[ColumnChange]:
         if not self.new.feed.input.columns and not self._keys:  # nothing tells what the input's are
             return []
         for side in (self.old, self.new):
@@ -172,5 +172,5 @@ class Comparison:
                     [heading for _, heading in side.shapes.names(port)] for side in (self.old, self.new)
                 )
                 if old != new:
-                    found.append(Columns(port, old, new))
+                    found.append(ColumnChange(port, old, new))
         return found

@@ -6,14 +6,14 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from rulelang.analysis.diff.pairing import Delivery, Pair, Pairing, spelling
-from rulelang.analysis.diff.totals import Total
+from rulelang.analysis.diff.totals import SumShift
 from rulelang.analysis.phrases import NOTHING
-from rulelang.program.statements import ERRORS_PORT, Policy
+from rulelang.ir.statements import ERRORS_PORT, Policy
 from rulelang.values.paths import Path, Record
 from rulelang.values.settings import Settings
 
 if TYPE_CHECKING:
-    from rulelang.columnar.sifting import Alike
+    from rulelang.columnar.batch_diff import DiffGroup
 
 CAUSE: Path = ("_error",)
 EXAMPLES = 3
@@ -21,7 +21,7 @@ EXAMPLES = 3
 _MOST_FIELDS = 1_000
 
 
-class Result(NamedTuple):
+class RecordResult(NamedTuple):
     """What became of one record: its deliveries, or else the cause and the policy of its error."""
 
     deliveries: Sequence[Delivery] = ()
@@ -34,7 +34,7 @@ class Result(NamedTuple):
         return NOTHING if self.policy in (None, "discard") else ERRORS_PORT
 
 
-class Example(NamedTuple):
+class DiffExample(NamedTuple):
     row: int
     record: Record
     old: Any  # of a move: the record's places; of a field: its value
@@ -43,11 +43,11 @@ class Example(NamedTuple):
 
 
 @dataclass(slots=True)
-class Kind:
+class ChangeKind:
     """One kind of difference, and how many input records show it."""
 
     count: int = 0
-    examples: list[Example] = field(default_factory=list)
+    examples: list[DiffExample] = field(default_factory=list)
 
     def counts_example(self) -> bool:
         """Count a record, and say whether it is wanted as an example."""
@@ -62,19 +62,19 @@ class Changes:
         self.read = self.changed = 0
         self.old_places: Counter[str] = Counter()  # the records that come out, by port
         self.new_places: Counter[str] = Counter()
-        self.moves: dict[tuple[str, str], Kind] = {}
+        self.moves: dict[tuple[str, str], ChangeKind] = {}
         # Of the moves from or to nothing: those where the input record is delivered under both rules.
         self.partial: Counter[tuple[str, str]] = Counter()
-        self.fields: dict[Path, Kind] = {}
-        self.totals: dict[Path, Total] = {}
-        self.reordered = Kind()
-        self.stops = Kind()  # records that stop the run under the new rules or the old, but not both
-        self.failing = Kind()  # records that fail under both, and so say nothing about the change
+        self.fields: dict[Path, ChangeKind] = {}
+        self.totals: dict[Path, SumShift] = {}
+        self.reordered = ChangeKind()
+        self.stops = ChangeKind()  # records that stop the run under the new rules or the old, but not both
+        self.failing = ChangeKind()  # records that fail under both, and so say nothing about the change
         self.has_more_fields = False
         self._settings = old, new
         self._pairing = Pairing(spelling(as_cells, old.decimal), spelling(as_cells, new.decimal))
 
-    def add(self, row: int, record: Record, old: Result, new: Result) -> None:
+    def add(self, row: int, record: Record, old: RecordResult, new: RecordResult) -> None:
         self.read += 1
         before, after = old.deliveries, new.deliveries
         if len(before) == len(after) == 1:  # nearly always, so it has a short way
@@ -98,7 +98,7 @@ class Changes:
         for places in (self.old_places, self.new_places):
             places.update({**ports, NOTHING: discarded} if discarded else ports)
 
-    def add_alike(self, alike: "Alike") -> None:
+    def add_alike(self, alike: "DiffGroup") -> None:
         """More records of a kind of change that `add` has already seen."""
         self.read += alike.count
         self.changed += alike.count
@@ -112,7 +112,9 @@ class Changes:
             if total := self.totals.get((name,)):
                 total.add_sums(old.total, new.total, old.numbers + new.numbers, old.others + new.others)
 
-    def _add_pairs(self, row: int, record: Record, old: Result, new: Result, pairs: list[Pair]) -> None:
+    def _add_pairs(
+        self, row: int, record: Record, old: RecordResult, new: RecordResult, pairs: list[Pair]
+    ) -> None:
         moves: dict[tuple[str, str], None] = {}
         fields: dict[Path, tuple[Any, Any]] = {}
         for before, after, changes in pairs:
@@ -128,11 +130,11 @@ class Changes:
         if moves and old.deliveries and new.deliveries:
             self.partial.update(move for move in moves if NOTHING in move)
         if not moves and not fields and self.reordered.counts_example():
-            self.reordered.examples.append(Example(row, record, _places(old), _places(new)))
+            self.reordered.examples.append(DiffExample(row, record, _places(old), _places(new)))
 
-    def _add_failures(self, row: int, record: Record, old: Result, new: Result) -> None:
+    def _add_failures(self, row: int, record: Record, old: RecordResult, new: RecordResult) -> None:
         if old.cause and new.cause and self.failing.counts_example():
-            self.failing.examples.append(Example(row, record, [old.place], [new.place], new.cause))
+            self.failing.examples.append(DiffExample(row, record, [old.place], [new.place], new.cause))
         if old.place != new.place:
             self._count(row, record, old, new, [(old.place, new.place)], {})
         elif old.place == ERRORS_PORT and old != new:
@@ -143,32 +145,34 @@ class Changes:
         self,
         row: int,
         record: Record,
-        old: Result,
-        new: Result,
+        old: RecordResult,
+        new: RecordResult,
         moves: list[tuple[str, str]],
         fields: dict[Path, tuple[Any, Any]],
     ) -> None:
         self.changed += 1
         for move in moves:
-            kind = self.moves.get(move) or self.moves.setdefault(move, Kind())
+            kind = self.moves.get(move) or self.moves.setdefault(move, ChangeKind())
             if kind.counts_example():
-                kind.examples.append(Example(row, record, _places(old), _places(new), new.cause or old.cause))
+                kind.examples.append(
+                    DiffExample(row, record, _places(old), _places(new), new.cause or old.cause)
+                )
         for path, values in fields.items():
             if path not in self.fields and len(self.fields) >= _MOST_FIELDS:
                 self.has_more_fields = True
                 continue
-            kind = self.fields.get(path) or self.fields.setdefault(path, Kind())
+            kind = self.fields.get(path) or self.fields.setdefault(path, ChangeKind())
             if kind.counts_example():
-                kind.examples.append(Example(row, record, *values))
+                kind.examples.append(DiffExample(row, record, *values))
         if (old.policy == "stop") != (new.policy == "stop") and self.stops.counts_example():
             cause = new.cause if new.policy == "stop" else old.cause
-            self.stops.examples.append(Example(row, record, old.policy, new.policy, cause))
+            self.stops.examples.append(DiffExample(row, record, old.policy, new.policy, cause))
 
-    def _new_total(self, path: Path) -> Total | None:
+    def _new_total(self, path: Path) -> SumShift | None:
         if len(self.totals) < _MOST_FIELDS:
-            self.totals[path] = Total(*self._settings)
+            self.totals[path] = SumShift(*self._settings)
         return self.totals.get(path)
 
 
-def _places(result: Result) -> list[str]:
+def _places(result: RecordResult) -> list[str]:
     return [port for port, _ in result.deliveries] or [result.place]

@@ -4,22 +4,22 @@ from collections.abc import Iterator
 from decimal import Decimal
 from typing import Any
 
-from rulelang.analysis.diff import Comparison, Side, respelled
-from rulelang.analysis.diff.changes import Example
+from rulelang.analysis.diff import RulesDiff, Side, respelled
+from rulelang.analysis.diff.changes import DiffExample
 from rulelang.analysis.phrases import NOTHING
-from rulelang.program.statements import ERRORS_PORT
+from rulelang.ir.statements import ERRORS_PORT
 from rulelang.values.numbers import EXACT, ZERO
 from rulelang.values.paths import Path
 from rulelang.values.types import ANY
 
 
-def findings(comparison: Comparison) -> dict[str, Any]:
+def findings(comparison: RulesDiff) -> dict[str, Any]:
     changes, headings = comparison.changes, comparison.new.feed.headings
 
     def name(path: Path) -> str:
         return ".".join(map(str, (headings.get(path[0], path[0]), *path[1:])))
 
-    def example(each: Example) -> dict[str, Any]:
+    def example(each: DiffExample) -> dict[str, Any]:
         sides = {"old": each.old, "new": each.new} | ({"error": each.cause} if each.cause else {})
         return {"row": each.row, "record": respelled(each.record, headings), **sides}
 

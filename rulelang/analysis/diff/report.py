@@ -4,12 +4,12 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from rulelang.analysis.diff import Comparison
+from rulelang.analysis.diff import RulesDiff
 from rulelang.analysis.diff.findings import findings
 from rulelang.analysis.phrases import NOTHING, Line, contrasted, table, value_text
 from rulelang.diagnostics import Styled, printable
-from rulelang.program import expressions as ex
-from rulelang.program import statements as st
+from rulelang.ir import expressions as ex
+from rulelang.ir import statements as st
 from rulelang.values.paths import Record
 from rulelang.wording import counted, cut, joined, listed
 
@@ -23,7 +23,7 @@ _VALUE_WIDTH = 28
 
 
 class Report:
-    def __init__(self, comparison: Comparison) -> None:
+    def __init__(self, comparison: RulesDiff) -> None:
         self.found = findings(comparison)
         self._comparison = comparison
         self._telling = _telling_fields(comparison)
@@ -208,7 +208,7 @@ def _section(title: str, kinds: Sequence[tuple[str, int, list[list[Styled]]]], n
     return lines if kinds else []
 
 
-def _telling_fields(comparison: Comparison) -> list[str]:
+def _telling_fields(comparison: RulesDiff) -> list[str]:
     """The fields that the rules read: first those in a rule that only one side has."""
     old, new = (
         {expr.span.text: expr for expr in _rules(side.program)} for side in (comparison.old, comparison.new)

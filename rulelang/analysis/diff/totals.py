@@ -4,8 +4,8 @@ import re
 from decimal import Decimal
 from typing import Any
 
-from rulelang.values.convert import adopt, as_number
-from rulelang.values.faults import Fault
+from rulelang.values.convert import as_number, from_python
+from rulelang.values.errors import EvalError
 from rulelang.values.numbers import EXACT, ZERO
 from rulelang.values.settings import Settings
 
@@ -13,7 +13,7 @@ _has_digit = re.compile("[0-9]").search
 _is_code = re.compile("0[0-9]+").fullmatch
 
 
-class Total:
+class SumShift:
     """The exact sums of the old and the new values. As in a spreadsheet, what is no number adds nothing."""
 
     def __init__(self, old: Settings, new: Settings) -> None:
@@ -45,10 +45,10 @@ class Total:
             if not isinstance(value, str) or (
                 _has_digit(value) and not (type(value) is str and _is_code(value))
             ):
-                number = as_number(adopt(value), settings)
+                number = as_number(from_python(value), settings)
                 self._numbers += number is not None
                 return number or ZERO
-        except Fault:
+        except EvalError:
             pass
         self._others += 1
         return ZERO

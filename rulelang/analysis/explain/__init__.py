@@ -7,22 +7,22 @@ from collections import Counter
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from rulelang.analysis.explain.nodes import Fact, Node
+from rulelang.analysis.explain.nodes import ExplainNode, Fact
 from rulelang.analysis.explain.outputs import VALUE_WIDTH, output_lines
 from rulelang.analysis.explain.text import legend, tree_lines
-from rulelang.analysis.explain.trace import Watched
-from rulelang.analysis.explain.way import Way
+from rulelang.analysis.explain.trace import TracingInterpreter
+from rulelang.analysis.explain.tree_builder import TreeBuilder
 from rulelang.analysis.phrases import Line, joined_lines, name_text, table, value_text
 from rulelang.dataflow.feed import without_error_fields
-from rulelang.dataflow.outcome import Failed
+from rulelang.dataflow.outcome import ErrorRecord
 from rulelang.diagnostics import Styled, styled_hint
 from rulelang.formats.common.base import BadRecord
-from rulelang.interpreter.frame import Run
-from rulelang.program.statements import Program
+from rulelang.interpreter.frame import EvalContext
+from rulelang.ir.statements import Program
 from rulelang.runner.single import apply_one
 from rulelang.runner.table_keys import TableKeys
-from rulelang.values.convert import adopt
-from rulelang.values.faults import NO_VALUE, Fault
+from rulelang.values.convert import from_python
+from rulelang.values.errors import NO_VALUE, EvalError
 from rulelang.values.json_text import describe, error_text
 from rulelang.values.lookup import type_of
 from rulelang.values.paths import Record
@@ -43,16 +43,16 @@ class Explained:
         self,
         program: Program,
         record: Record | BadRecord,
-        run: Run,
+        run: EvalContext,
         headings: Mapping[str, str] | None = None,
     ) -> None:
         self._program = program
         self._headings = headings or {}
-        interpreter = Watched(program)
+        interpreter = TracingInterpreter(program)
         self.outputs: list[tuple[str, Record]] = []
-        self.failed: Failed | None
+        self.failed: ErrorRecord | None
         if isinstance(record, BadRecord):
-            self.failed = Failed(0, record.fields, record.fault, None, program.policy)
+            self.failed = ErrorRecord(0, record.fields, record.fault, None, program.policy)
         else:
             self.outputs, self.failed = apply_one(interpreter, record, run)
             record = without_error_fields(record)
@@ -61,7 +61,9 @@ class Explained:
         table_keys = TableKeys(program)
         table_keys.add(run.tally, ends_batch=False)
         cause = describe(self.failed.fault) if self.failed else None
-        self.steps: list[Node] = Way(interpreter.trace, program.settings, table_keys, cause).nodes
+        self.steps: list[ExplainNode] = TreeBuilder(
+            interpreter.trace, program.settings, table_keys, cause
+        ).nodes
 
     def to_dict(self) -> dict[str, Any]:
         failed = self.failed
@@ -112,8 +114,8 @@ class Explained:
         if seen is value or seen is NO_VALUE:
             return Fact(name, value)
         try:
-            came = adopt(value)
-        except Fault:
+            came = from_python(value)
+        except EvalError:
             return Fact(name, value)
         is_same = type_of(came).kind == type_of(seen).kind and (not isinstance(came, str) or came == seen)
         return Fact(name, value, NO_VALUE if is_same else seen)

@@ -7,13 +7,13 @@ from decimal import Decimal
 from itertools import islice, zip_longest
 from typing import Any
 
-from rulelang.analysis.explain.nodes import Fact, Node, Result, thinned
+from rulelang.analysis.explain.nodes import ExplainNode, Fact, Result, elided
 from rulelang.analysis.explain.trace import Evaluation
 from rulelang.analysis.phrases import rule_text
+from rulelang.ir import expressions as ex
 from rulelang.library.operators import ORDERED
-from rulelang.program import expressions as ex
 from rulelang.values.compare import equality_pair, order_pair
-from rulelang.values.faults import NO_VALUE, Fault
+from rulelang.values.errors import NO_VALUE, EvalError
 from rulelang.values.lookup import type_of
 from rulelang.values.settings import Settings
 from rulelang.wording import counted
@@ -41,9 +41,9 @@ class Conditions:
         self._partial_sums: set[int] = set()  # slots
         self.spawn_names: dict[int, str] = {}  # by slot: a spawn's own locals have no text to go by
 
-    def tree(self, expr: ex.Expr, evaluation: Evaluation | None) -> Node:
+    def tree(self, expr: ex.Expr, evaluation: Evaluation | None) -> ExplainNode:
         span = None if expr.span.source.cell else expr.span  # table cells of one text share one expression
-        node = Node("condition", rule_text(expr.span), span, result_of(evaluation))
+        node = ExplainNode("condition", rule_text(expr.span), span, result_of(evaluation))
         if isinstance(expr, ex.OneOf) and span is None and expr.subject.span.source is not expr.span.source:
             node.text = f"{rule_text(expr.subject.span)} == {node.text}"  # a key of a table's row
         if evaluation is None:
@@ -58,25 +58,25 @@ class Conditions:
             node.facts, node.nodes = self.facts(evaluation.parts[0]), list(self._items(evaluation))
         return node
 
-    def _operands(self, logic: ex.Logic, evaluation: Evaluation) -> list[Node]:
+    def _operands(self, logic: ex.Logic, evaluation: Evaluation) -> list[ExplainNode]:
         def summary(gap: list[tuple[ex.Expr, Evaluation | None]]) -> str:
             return f"{counted(len(gap), 'more condition')}: {result_of(gap[0][1])}"
 
         operands: list[Any] = list(zip_longest(logic.operands, evaluation.parts))
         return list(
-            thinned(operands, lambda pair: pair[1] is evaluation.parts[-1], lambda p: self.tree(*p), summary)
+            elided(operands, lambda pair: pair[1] is evaluation.parts[-1], lambda p: self.tree(*p), summary)
         )
 
-    def _items(self, loop: Evaluation) -> Iterator[Node]:
+    def _items(self, loop: Evaluation) -> Iterator[ExplainNode]:
         before = 0
         for item in loop.parts[1:]:
             if skipped := item.position - before - 1:
-                yield Node("note", f"{counted(skipped, 'more item')}: {result_of(loop.parts[1])}")
+                yield ExplainNode("note", f"{counted(skipped, 'more item')}: {result_of(loop.parts[1])}")
             node, before = self.tree(item.expr, item), item.position
             node.text = f"item {item.position:,}: {node.text}"
             yield node
 
-    def reasons(self, evaluation: Evaluation) -> list[Node]:
+    def reasons(self, evaluation: Evaluation) -> list[ExplainNode]:
         """The conditions inside an expression that gives a value."""
         if _has_branches(evaluation.expr):
             return [self.tree(evaluation.expr, evaluation)]
@@ -135,7 +135,7 @@ class Conditions:
             return {}
         readings: dict[int, Any] = {}
         for position, other in enumerate(others, 1):
-            with suppress(Fault):
+            with suppress(EvalError):
                 if sides := pair(subject, other, self._settings):
                     readings.setdefault(0, sides[0])
                     readings[position] = sides[1]

@@ -6,16 +6,16 @@ from contextlib import suppress
 from msgspec.structs import replace
 
 from rulelang.checker import check_expression
-from rulelang.dataflow.feed import Feed
+from rulelang.dataflow.feed import BoundInput
 from rulelang.diagnostics import Message, Refused, RulesError
 from rulelang.formats.common.base import BadRecord
 from rulelang.interpreter import Interpreter
-from rulelang.interpreter.expressions import Expressions
-from rulelang.interpreter.frame import Failure, Frame, Run
-from rulelang.program import expressions as ex
-from rulelang.program.statements import InputRead, Program
+from rulelang.interpreter.expressions import ExprCompiler
+from rulelang.interpreter.frame import EvalContext, Frame, RecordFailure
+from rulelang.ir import expressions as ex
+from rulelang.ir.statements import InputRead, Program
 from rulelang.source import Source
-from rulelang.values.faults import Fault
+from rulelang.values.errors import EvalError
 from rulelang.values.json_text import describe
 from rulelang.values.paths import Record
 from rulelang.values.types import BOOLEAN
@@ -32,11 +32,11 @@ class NotFound(Refused):
     """The input has no such record."""
 
 
-def _numbered(feed: Feed) -> Iterator[tuple[int, Record | BadRecord]]:
+def _numbered(feed: BoundInput) -> Iterator[tuple[int, Record | BadRecord]]:
     return enumerate((record for batch in feed.batches() for record in feed.records(batch)), 1)
 
 
-def record_at(feed: Feed, wanted: int) -> Record | BadRecord:
+def record_at(feed: BoundInput, wanted: int) -> Record | BadRecord:
     """Records count from 1, as `_row` does. Raises NotFound."""
     row = 0
     for row, record in _numbered(feed):
@@ -53,17 +53,17 @@ class Where:
         if condition.type.kind not in ("boolean", "any"):
             raise RulesError([NOT_A_CONDITION.at(condition.span, found=condition.type.phrase)])
         self._program = program
-        self._holds = Expressions(program.settings).compile(ex.Convert(BOOLEAN, condition.span, condition))
+        self._holds = ExprCompiler(program.settings).compile(ex.Convert(BOOLEAN, condition.span, condition))
         self._reads = {
             part.name: InputRead(part.span, required=True)
             for part in ex.walk(condition)
             if isinstance(part, ex.Field) and part.name not in program.params
         }
 
-    def first(self, feed: Feed, run: Run) -> tuple[int, Record]:
+    def first(self, feed: BoundInput, run: EvalContext) -> tuple[int, Record]:
         """The first record that meets the condition, with its number. Raises NotFound or RulesError."""
         reads = {(name,): read for name, read in self._reads.items()}
-        own = Feed(replace(self._program, reads=reads), feed.name, feed.input)
+        own = BoundInput(replace(self._program, reads=reads), feed.name, feed.input)
         in_rules = dict(zip(own.names, feed.names, strict=True))
         readers = {
             name: self._reader(in_rules.get(name, name), self._reads[name], run) for name in self._reads
@@ -79,21 +79,21 @@ class Where:
             try:
                 if self._holds(Frame(seen, seen, run, {}, [])):
                     return row, record
-            except Fault as fault:
+            except EvalError as fault:
                 unreadable = unreadable or f"it cannot be decided for record {row:,}: {describe(fault)}"
         message = f"none of the {counted(row, 'record')} of {feed.name} meets the condition"
         if row < 2:
             message = f"no record of {feed.name} meets the condition"
         raise NotFound(message, self._never_seen(names) or unreadable or None)
 
-    def _reader(self, name: str, read: InputRead, run: Run) -> Callable[[Record], object]:
+    def _reader(self, name: str, read: InputRead, run: EvalContext) -> Callable[[Record], object]:
         """A field that is not of its declared type stays as it came, so that its record can be found."""
         bare = replace(self._program, declared=None, reads={(name,): read}, body=())
         declared = tuple(field for field in self._program.declared or () if field.path[0] == name)
         typed, untyped = Interpreter(replace(bare, declared=declared)), Interpreter(bare)
 
         def value(record: Record) -> object:
-            with suppress(Failure):
+            with suppress(RecordFailure):
                 return typed.enter(record, run).seen.get(name)
             return untyped.enter(record, run).seen.get(name)
 

@@ -7,7 +7,7 @@ from msgspec import Struct
 
 from rulelang.analysis.phrases import value_text
 from rulelang.source import Span
-from rulelang.values.faults import NO_VALUE
+from rulelang.values.errors import NO_VALUE
 from rulelang.values.json_text import to_text
 from rulelang.values.lookup import type_of
 from rulelang.values.paths import Path
@@ -47,13 +47,13 @@ class Fact(Struct, frozen=True):
         return {"name": self.name, "value": self.value, **read}
 
 
-class Node(Struct):
+class ExplainNode(Struct):
     kind: Kind
     text: str
     span: Span | None = None
     result: Result | None = None
     facts: list[Fact] = []
-    nodes: list["Node"] = []
+    nodes: list["ExplainNode"] = []
     written: tuple[Path, Any] | None = None
 
     def to_dict(self) -> dict[str, Any]:
@@ -69,12 +69,12 @@ class Node(Struct):
         }
 
 
-def thinned(
+def elided(
     items: Sequence[_Item],
     matters: Callable[[_Item], bool],
-    node: Callable[[_Item], Node],
+    node: Callable[[_Item], ExplainNode],
     summary: Callable[[list[_Item]], str],
-) -> Iterator[Node]:
+) -> Iterator[ExplainNode]:
     """The items' nodes. Of a long list: the first few and those that matter, with a note for each gap."""
     gap: list[_Item] = []
     for position, item in enumerate(items):
@@ -82,8 +82,8 @@ def thinned(
             gap.append(item)
             continue
         if gap:
-            yield Node("note", summary(gap))
+            yield ExplainNode("note", summary(gap))
             gap = []
         yield node(item)
     if gap:
-        yield Node("note", summary(gap))
+        yield ExplainNode("note", summary(gap))

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from rich.cells import cell_len
 
-from rulelang.analysis.explain.nodes import Node
+from rulelang.analysis.explain.nodes import ExplainNode
 from rulelang.analysis.phrases import Line
 from rulelang.diagnostics import Styled
 from rulelang.source import Source
@@ -22,7 +22,7 @@ _FARTHEST_VALUES = 56
 _DEEPEST_INDENT = 80
 
 
-def tree_lines(nodes: Sequence[Node], main: Source) -> list[Line]:
+def tree_lines(nodes: Sequence[ExplainNode], main: Source) -> list[Line]:
     """Lines of the file `main` go by their number alone."""
     rows = list(_flat(nodes, 0))
     places = list(_places([node for node, _ in rows], main))
@@ -44,7 +44,7 @@ def tree_lines(nodes: Sequence[Node], main: Source) -> list[Line]:
     return lines
 
 
-def legend(nodes: Sequence[Node]) -> Line:
+def legend(nodes: Sequence[ExplainNode]) -> Line:
     """What the marks in this tree stand for."""
     results = {node.result for node, _ in _flat(nodes, 0)}
     marks = [(mark, ("", f"{result}   ")) for result, mark in _MARKS.items() if result and result in results]
@@ -52,13 +52,13 @@ def legend(nodes: Sequence[Node]) -> Line:
     return [*line[:-1], ("", line[-1][1].rstrip())] if line else []
 
 
-def _flat(nodes: Sequence[Node], indent: int) -> Iterator[tuple[Node, int]]:
+def _flat(nodes: Sequence[ExplainNode], indent: int) -> Iterator[tuple[ExplainNode, int]]:
     for node in nodes:
         yield node, min(indent, _DEEPEST_INDENT)
         yield from _flat(node.nodes, indent + 2)
 
 
-def _places(nodes: Sequence[Node], main: Source) -> Iterator[str]:
+def _places(nodes: Sequence[ExplainNode], main: Source) -> Iterator[str]:
     last = None
     for node in nodes:
         span = node.span

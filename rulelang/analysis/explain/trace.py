@@ -7,13 +7,13 @@ from typing import Any
 
 from rulelang.interpreter import Interpreter
 from rulelang.interpreter import frame as frames
-from rulelang.interpreter.choices import Chooser, Taken
-from rulelang.interpreter.expressions import Expressions
-from rulelang.interpreter.frame import Evaluate, Failure, Frame, Run
-from rulelang.interpreter.statements import Statements
-from rulelang.program import expressions as ex
-from rulelang.program import statements as st
-from rulelang.values.faults import NO_VALUE, Fault
+from rulelang.interpreter.choices import ArmSelector, CompiledArm
+from rulelang.interpreter.expressions import ExprCompiler
+from rulelang.interpreter.frame import EvalContext, Evaluate, Frame, RecordFailure
+from rulelang.interpreter.statements import StmtCompiler
+from rulelang.ir import expressions as ex
+from rulelang.ir import statements as st
+from rulelang.values.errors import NO_VALUE, EvalError
 from rulelang.values.paths import Path, Record, value_at
 
 # The notes stay small however much a record spawns. Past these, only counts are kept.
@@ -36,7 +36,7 @@ class Evaluation:
 
 
 @dataclass(slots=True)
-class Trial:
+class ArmAttempt:
     """An arm that was tried. `steps` are a route's body, or the further way of a spawned record."""
 
     arm: st.Arm
@@ -50,14 +50,14 @@ class Trial:
 
 
 @dataclass(slots=True)
-class Turn:
+class ArmScan:
     """One look through the arms. A spawn takes one for each source."""
 
     number: int
     source: tuple[str, Any] | None
     keys: list[Evaluation] = field(default_factory=list)
     candidates: list[int] | None = None
-    trials: list[Trial] = field(default_factory=list)
+    trials: list[ArmAttempt] = field(default_factory=list)
 
 
 @dataclass(slots=True)
@@ -67,7 +67,7 @@ class Step:
     statement: st.Statement
     evaluations: list[Evaluation] = field(default_factory=list)
     written: Written = field(default_factory=list)
-    turns: list[Turn] = field(default_factory=list)
+    turns: list[ArmScan] = field(default_factory=list)
     turns_taken: int = 0
     spawned: Counter[st.Site] = field(default_factory=Counter)  # by arm
     parent: list["Step"] | None = None  # the further way of a parent that a spawn passed on
@@ -83,25 +83,25 @@ class Trace:
         self.steps = self.way
         self.evaluations: list[Evaluation] = []
         self.choosing: dict[int, Step] = {}  # by the `id` of a choice
-        self.to_spawn: dict[int, deque[Trial]] = {}  # likewise: arms whose records are yet to be made
+        self.to_spawn: dict[int, deque[ArmAttempt]] = {}  # likewise: arms whose records are yet to be made
         self.followed = 0
         self.endings: set[st.Site] = set()
 
 
-class Watched(Interpreter):
+class TracingInterpreter(Interpreter):
     """An interpreter for one record, which it notes in `trace`."""
 
     def __init__(self, program: st.Program) -> None:
         self.trace = Trace()
         super().__init__(program, _Statements(_Expressions(program, self.trace), self.trace))
 
-    def enter(self, record: Mapping[str, Any], run: Run) -> Frame:
+    def enter(self, record: Mapping[str, Any], run: EvalContext) -> Frame:
         frame = super().enter(record, run)
         self.trace.entered = dict(frame.seen)
         return frame
 
 
-class _Expressions(Expressions):
+class _Expressions(ExprCompiler):
     def __init__(self, program: st.Program, trace: Trace) -> None:
         super().__init__(program.settings)
         self._trace = trace
@@ -129,8 +129,8 @@ class _Expressions(Expressions):
         return watched
 
 
-class _Chooser(Chooser):
-    def __init__(self, choice: st.Choice, statements: Statements, trace: Trace) -> None:
+class _Chooser(ArmSelector):
+    def __init__(self, choice: st.Choice, statements: StmtCompiler, trace: Trace) -> None:
         super().__init__(choice, statements.expressions, statements.block)
         self._trace = trace
 
@@ -138,14 +138,14 @@ class _Chooser(Chooser):
     def _step(self) -> Step:
         return self._trace.choosing[id(self.choice)]
 
-    def holding(self, frame: Frame) -> Iterator[Taken]:
+    def matching(self, frame: Frame) -> Iterator[CompiledArm]:
         step, source = self._step, None
         if isinstance(spawn := step.statement, st.Spawn):
             source = frame.locals[spawn.source_slot], frame.locals[spawn.value_slot]
         _end_turn(step)
         step.turns_taken += 1
-        step.turns.append(Turn(step.turns_taken, source))
-        return super().holding(frame)
+        step.turns.append(ArmScan(step.turns_taken, source))
+        return super().matching(frame)
 
     def candidates(self, frame: Frame) -> Iterable[int] | None:
         turn = self._step.turns[-1]
@@ -163,14 +163,14 @@ class _Chooser(Chooser):
             try:
                 return holds(frame)
             finally:
-                self._step.turns[-1].trials.append(Trial(arm, evaluations[0]))
+                self._step.turns[-1].trials.append(ArmAttempt(arm, evaluations[0]))
 
         return watched
 
-    def take(self, position: int, frame: Frame) -> Taken:
+    def take(self, position: int, frame: Frame) -> CompiledArm:
         taken, trace, trials = super().take(position, frame), self._trace, self._step.turns[-1].trials
         if not trials or trials[-1].arm is not taken.arm:  # `else` has no condition to try
-            trials.append(Trial(taken.arm))
+            trials.append(ArmAttempt(taken.arm))
         trial = trials[-1]
         trial.taken = True
         trace.evaluations, trace.steps = trial.values, trial.steps
@@ -179,12 +179,12 @@ class _Chooser(Chooser):
         return taken
 
 
-class _Statements(Statements):
-    def __init__(self, expressions: Expressions, trace: Trace) -> None:
+class _Statements(StmtCompiler):
+    def __init__(self, expressions: ExprCompiler, trace: Trace) -> None:
         super().__init__(expressions)
         self._trace = trace
 
-    def chooser(self, choice: st.Choice) -> Chooser:
+    def chooser(self, choice: st.Choice) -> ArmSelector:
         return _Chooser(choice, self, self._trace)
 
     def compile(self, statement: st.Statement) -> frames.Step:
@@ -200,7 +200,7 @@ class _Statements(Statements):
                 trace.endings.add(statement.site)
             try:
                 others = run(frame)
-            except (Fault, Failure):
+            except (EvalError, RecordFailure):
                 trace.failed = trace.failed or step
                 raise
             trace.steps = around
@@ -226,12 +226,12 @@ class _Statements(Statements):
                     step.spawned[trial.arm.site] += 1
                     yield from self._follow_one(trial, record)
                 trace.evaluations = []
-        except (Fault, Failure):
+        except (EvalError, RecordFailure):
             trace.failed = trace.failed or step
             raise
         _end_turn(step)
 
-    def _follow_one(self, trial: Trial, record: Frame) -> Iterator[Frame]:
+    def _follow_one(self, trial: ArmAttempt, record: Frame) -> Iterator[Frame]:
         """Notes are kept of the first few records, of one that ends in a new way, and of one that fails."""
         trace = self._trace
         is_early = trial.number <= _FIRST_OF_A_SPAWN and trace.followed < _FIRST_OF_ALL_SPAWNS

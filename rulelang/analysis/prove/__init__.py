@@ -13,11 +13,11 @@ from datetime import datetime
 from typing import Any
 
 from rulelang.analysis.prove.deadline import Deadline, OutOfTime
-from rulelang.analysis.prove.findings import Finding
-from rulelang.program.statements import Program
+from rulelang.analysis.prove.findings import ProofFinding
+from rulelang.ir.statements import Program
 from rulelang.source import Source
 
-__all__ = ["SECONDS", "Finding", "prove"]
+__all__ = ["SECONDS", "ProofFinding", "prove"]
 
 SECONDS = 60.0
 
@@ -29,7 +29,7 @@ def prove(
     now: datetime | None = None,
     dead_only: bool = False,
     seconds: float = SECONDS,
-) -> list[Finding]:
+) -> list[ProofFinding]:
     """The findings, in the order of the source, as far as they are made within `seconds`.
 
     An arm is dead only if it is so for every value of the params and of `now`, but for those given here,
@@ -39,7 +39,7 @@ def prove(
     from rulelang.analysis.prove.prover import Prover
 
     prover = Prover(program, params or {}, now, Deadline(seconds))
-    findings: list[Finding] = []
+    findings: list[ProofFinding] = []
     main = program.span.source.name
     try:
         findings.extend(prover.dead_arms(proofs_only=dead_only))
@@ -51,4 +51,4 @@ def prove(
     except RecursionError:
         unfinished = messages.too_deep(Source(main, "").whole())
     findings.sort(key=lambda each: ((at := each.diagnostic).file != main, at.file, at.line, at.column))
-    return [*findings, Finding(unfinished)] if unfinished and not dead_only else findings
+    return [*findings, ProofFinding(unfinished)] if unfinished and not dead_only else findings

@@ -7,12 +7,12 @@ from typing import Literal, NamedTuple
 from rulelang.analysis.prove.deadline import Deadline
 from rulelang.analysis.prove.examples.lineage import Lineage
 from rulelang.analysis.prove.examples.search import solutions
-from rulelang.analysis.prove.examples.witness import Outcome, Witness
+from rulelang.analysis.prove.examples.witness import Witness, WitnessResult
+from rulelang.analysis.prove.model.executor import PathConstraint
 from rulelang.analysis.prove.model.terms import Term
-from rulelang.analysis.prove.model.ways import Hurdle
 from rulelang.analysis.prove.problem import Problem
 from rulelang.analysis.prove.solver import Solver, TooHard
-from rulelang.program.statements import Arm, Choice
+from rulelang.ir.statements import Arm, Choice
 
 # A question starts with this many of its last hurdles, if it has more than _FEW_HURDLES.
 _FIRST_HURDLES = 2
@@ -21,34 +21,34 @@ _MOST_ROUNDS = 6  # before all the hurdles are taken in
 _SEARCHES = 3
 
 
-class Quest(NamedTuple):
+class Query(NamedTuple):
     """A record is sought that meets the goal and passes the hurdles."""
 
     goal: Term
-    hurdles: Sequence[Hurdle]
+    hurdles: Sequence[PathConstraint]
     choice: Choice  # the one to watch in the interpreter,
-    confirms: Callable[[Outcome], object]
+    confirms: Callable[[WitnessResult], object]
     arm: Arm | None = None  # and the arm in it
     shown: Sequence[Term] = ()  # the example should have values for the inputs of these
 
 
-class Answer(NamedTuple):
+class QueryResult(NamedTuple):
     verdict: Literal["shown", "impossible", "unconfirmed", "too hard"]
-    hurdles: Sequence[Hurdle] = ()  # enough of them to make it impossible
-    outcome: Outcome | None = None
+    hurdles: Sequence[PathConstraint] = ()  # enough of them to make it impossible
+    outcome: WitnessResult | None = None
 
 
-class Finder:
+class WitnessFinder:
     def __init__(self, solver: Solver, witness: Witness, now: datetime, deadline: Deadline) -> None:
         self._solver = solver
         self._witness = witness
         self._today = now.replace(hour=0, minute=0, second=0, microsecond=0)
         self._deadline = deadline
 
-    def answer(self, quest: Quest, needs_example: bool = True) -> Answer:
+    def answer(self, quest: Query, needs_example: bool = True) -> QueryResult:
         """Most hurdles have nothing to do with a question, so they join it only as they stop real records."""
         if quest.goal is False:
-            return Answer("impossible")
+            return QueryResult("impossible")
         hurdles = quest.hurdles[-_FIRST_HURDLES:]
         try:
             for _ in range(_MOST_ROUNDS if len(quest.hurdles) > _FEW_HURDLES else 0):
@@ -67,21 +67,23 @@ class Finder:
                 hurdles = [*hurdles, *missed]
             return self._ask(quest, quest.hurdles, _SEARCHES if needs_example else 0, is_partial=False)
         except TooHard:
-            return Answer("too hard")
+            return QueryResult("too hard")
 
     def rules_out(self, goal: Term) -> bool:
         try:
             with self._solver.scope():
-                return not Problem(self._solver, [goal]).allows()
+                return not Problem(self._solver, [goal]).is_sat()
         except TooHard:
             return False
 
-    def _ask(self, quest: Quest, hurdles: Sequence[Hurdle], searches: int, is_partial: bool) -> Answer:
+    def _ask(
+        self, quest: Query, hurdles: Sequence[PathConstraint], searches: int, is_partial: bool
+    ) -> QueryResult:
         outcome = None
         with self._solver.scope():
             problem = Problem(self._solver, [quest.goal, *[hurdle.passed for hurdle in hurdles]])
-            if not problem.allows():
-                return Answer("impossible", hurdles)
+            if not problem.is_sat():
+                return QueryResult("impossible", hurdles)
             # Of a list, one item is enough to show.
             inputs = Lineage(quest.shown).inputs
             shown = [
@@ -92,7 +94,7 @@ class Finder:
             ):
                 outcome = self._witness.run(self._witness.example(settled, shown), quest.choice, quest.arm)
                 if quest.confirms(outcome):
-                    return Answer("shown", outcome=outcome)
+                    return QueryResult("shown", outcome=outcome)
                 if is_partial:
                     break
-        return Answer("unconfirmed", outcome=outcome)
+        return QueryResult("unconfirmed", outcome=outcome)

@@ -11,7 +11,7 @@ from rulelang.values.json_text import to_json, to_text
 from rulelang.wording import joined
 
 
-class Finding(Struct, frozen=True):
+class ProofFinding(Struct, frozen=True):
     """An example has been run through the interpreter, with these `params` and this `now` if it needs any."""
 
     diagnostic: Diagnostic

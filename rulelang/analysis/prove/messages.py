@@ -2,9 +2,9 @@
 
 from collections.abc import Sequence
 
-from rulelang.analysis.prove.model.ways import Chooses, Hurdle, Role
+from rulelang.analysis.prove.model.executor import Chooses, PathConstraint, Role
 from rulelang.diagnostics import Diagnostic
-from rulelang.program import statements as st
+from rulelang.ir import statements as st
 from rulelang.source import Span
 from rulelang.wording import counted, joined
 
@@ -55,7 +55,7 @@ def _arms(spans: Sequence[Span], beside: Span) -> str:
     return f"the arm on {places}" if len(spans) == 1 else f"the arms on {places}"
 
 
-def dead_arm(arm: st.Arm, is_else: bool, causes: Sequence[Hurdle], is_cut_off: bool) -> Diagnostic:
+def dead_arm(arm: st.Arm, is_else: bool, causes: Sequence[PathConstraint], is_cut_off: bool) -> Diagnostic:
     """`causes` stop each record that fits the arm or, if it `is_cut_off`, any record at all."""
     span = arm.site.span
     start = f"this {'`else`' if is_else else _noun(span)} can never be taken"

@@ -5,19 +5,19 @@ from itertools import combinations
 from math import ceil, floor
 
 from rulelang.analysis.prove.model.terms import (
-    Node,
     Term,
+    TermNode,
     Variable,
     all_of,
     any_of,
-    at_most,
+    eq,
     implies,
-    no,
+    le,
     nodes_in,
-    same,
+    not_,
 )
 from rulelang.analysis.prove.model.text_tests import WHOLE, TextTest, spellings
-from rulelang.analysis.prove.model.unknowns import Input, Unknown
+from rulelang.analysis.prove.model.unknowns import SymbolicInput, Unknown
 from rulelang.analysis.prove.model.values import Value, World
 from rulelang.analysis.prove.solver import Model, Solver
 from rulelang.values.settings import Settings, spelled
@@ -30,7 +30,7 @@ class Problem:
 
     def __init__(self, solver: Solver, required: Sequence[Term]) -> None:
         self.required = list(required)
-        self.nodes: dict[Node, None] = {}
+        self.nodes: dict[TermNode, None] = {}
         self.variables: list[Variable] = []
         self.model: Model = {}
         self._solver = solver
@@ -56,26 +56,26 @@ class Problem:
 
     def avoid(self, term: Term) -> None:
         """Have the solver's later models differ from this. Real inputs need not."""
-        self._solver.add([no(term)])
+        self._solver.add([not_(term)])
 
-    def allows(self, assumed: Sequence[Term] = ()) -> bool:
+    def is_sat(self, assumed: Sequence[Term] = ()) -> bool:
         """Whether the formula can hold. If so, `model` says how. Raises TooHard or OutOfTime."""
-        while self._solver.allows(assumed):
+        while self._solver.is_sat(assumed):
             self.model = self._solver.model(self.variables)
             if not (lemmas := [*self._broken_lemmas(), *self._whole_steps()]):
                 return True
             self._solver.add(lemmas)
         return False
 
-    def culprits(self, assumed: Sequence[Term]) -> list[Term]:
-        return self._solver.culprits(assumed)
+    def unsat_core(self, assumed: Sequence[Term]) -> list[Term]:
+        return self._solver.unsat_core(assumed)
 
     def _whole_steps(self) -> Iterator[Term]:
         """Rule out the fractions that the model gives to "fine" variables, but only so many times."""
         for variable, count in self.model.items():
             if variable.sort == "fine" and count.denominator > 1 and self._cuts:
                 self._cuts -= 1
-                yield any_of(at_most(variable, floor(count)), at_most(ceil(count), variable))
+                yield any_of(le(variable, floor(count)), le(ceil(count), variable))
 
     def _broken_lemmas(self) -> Iterator[Term]:
         """Truths about text that the model goes against."""
@@ -91,7 +91,7 @@ class Problem:
                 if model[variable] is True:
                     for other, answer in tests.items():
                         if (settled := test.settles(other)) not in (None, model[answer]):
-                            yield implies(variable, same(answer, bool(settled)))
+                            yield implies(variable, eq(answer, bool(settled)))
                 elif test.name == "is" and isinstance(model[variable], str):
                     yield from self._for_constant(text, test, tests)
         by_text: dict[object, list[dict[TextTest, Variable]]] = {}
@@ -100,10 +100,10 @@ class Problem:
                 by_text.setdefault(model[tests[WHOLE[False]]], []).append(tests)
         for alike in by_text.values():
             for first, second in combinations([tests for tests in alike if len(tests) > 1], 2):
-                are_same = same(first[WHOLE[False]], second[WHOLE[False]])
+                are_same = eq(first[WHOLE[False]], second[WHOLE[False]])
                 for test, answer in first.items():
                     if test in second and model[answer] != model[second[test]]:
-                        yield implies(are_same, same(answer, second[test]))
+                        yield implies(are_same, eq(answer, second[test]))
 
     def _for_constant(
         self, text: Unknown, whole: TextTest, tests: dict[TextTest, Variable]
@@ -117,7 +117,7 @@ class Problem:
             for premise, variable, value in _consequences(text, whole, constant, broken):
                 if (lemma := (identity, constant, premise, variable)) not in self._stated:
                     self._stated.add(lemma)
-                    yield implies(all_of(premise, same(identity, constant)), same(variable, value))
+                    yield implies(all_of(premise, eq(identity, constant)), eq(variable, value))
 
 
 def _consequences(
@@ -142,5 +142,5 @@ def _is_plain(holder: Value, text: str) -> bool:
     """Whether it may be this text, read by the data's settings. One from the rules has its own."""
     if holder.kinds["text"] is False:
         return False
-    is_data = isinstance(holder, Input) and holder.place[0] == "record"
+    is_data = isinstance(holder, SymbolicInput) and holder.place[0] == "record"
     return is_data or type(spelled(text, Settings(decimal=","), Settings())) is str

@@ -9,19 +9,19 @@ from typing import Any
 from rulelang.analysis.prove import messages
 from rulelang.analysis.prove.blame import blame
 from rulelang.analysis.prove.deadline import Deadline
-from rulelang.analysis.prove.examples.hunches import Hunches
-from rulelang.analysis.prove.examples.witness import Example, Outcome, Witness
-from rulelang.analysis.prove.finder import Answer, Finder, Quest
-from rulelang.analysis.prove.findings import Finding
+from rulelang.analysis.prove.examples.seed_inputs import SeedInputs
+from rulelang.analysis.prove.examples.witness import Example, Witness, WitnessResult
+from rulelang.analysis.prove.finder import Query, QueryResult, WitnessFinder
+from rulelang.analysis.prove.findings import ProofFinding
+from rulelang.analysis.prove.model.executor import SymbolicExecutor
 from rulelang.analysis.prove.model.terms import Term, any_of
-from rulelang.analysis.prove.model.ways import Ways
 from rulelang.analysis.prove.questions import Questions
 from rulelang.analysis.prove.solver import Solver
 from rulelang.diagnostics import Diagnostic
-from rulelang.interpreter.frame import Run
-from rulelang.program import statements as st
+from rulelang.interpreter.frame import EvalContext
+from rulelang.ir import statements as st
 from rulelang.source import Span
-from rulelang.values.convert import exported
+from rulelang.values.convert import to_python
 
 MOST_OVERLAPS = 50  # in one choice
 _BATCH = 24
@@ -42,8 +42,8 @@ class Prover:
         every_param = dict.fromkeys(program.params) | self._usual
         self._solver = Solver(deadline)
         self._witness = Witness(program, every_param, self._now)
-        self._finder = Finder(self._solver, self._witness, self._now, deadline)
-        self._hunches = Hunches(program, Run(self._now, every_param))
+        self._finder = WitnessFinder(self._solver, self._witness, self._now, deadline)
+        self._hunches = SeedInputs(program, EvalContext(self._now, every_param))
         self._dead: dict[Span, int | None] = {}  # the arms' ids, by their places
         self._unsure: set[int | None] = set()
 
@@ -55,18 +55,18 @@ class Prover:
         )
 
     @cached_property
-    def _as_usual(self) -> Ways:
+    def _as_usual(self) -> SymbolicExecutor:
         """The rules as they would run now, with the params' defaults."""
-        return Ways(self._program, self._usual, self._now, self._deadline)
+        return SymbolicExecutor(self._program, self._usual, self._now, self._deadline)
 
     @cached_property
-    def _in_any_run(self) -> Ways:
+    def _in_any_run(self) -> SymbolicExecutor:
         params, now = self._fixed
         if len(params) == len(self._usual) and (now or not self._as_usual.reads_now):
             return self._as_usual
-        return Ways(self._program, params, now, self._deadline)
+        return SymbolicExecutor(self._program, params, now, self._deadline)
 
-    def dead_arms(self, proofs_only: bool) -> Iterator[Finding]:
+    def dead_arms(self, proofs_only: bool) -> Iterator[ProofFinding]:
         """With `proofs_only`, little time goes into showing that the other arms can be taken."""
         for number, visit in enumerate(self._as_usual.visits):
             # The outer arm's finding says it all.
@@ -88,7 +88,7 @@ class Prover:
                 elif answer.verdict != "shown":
                     self._unsure.add(arm.id)
                     if not proofs_only:
-                        yield Finding(messages.undecided_arm(arm, answer.verdict == "too hard"))
+                        yield ProofFinding(messages.undecided_arm(arm, answer.verdict == "too hard"))
                 elif answer.outcome:
                     arrivals = [answer.outcome.example, *arrivals[-1:]]
 
@@ -101,7 +101,7 @@ class Prover:
                 self._witness.run(example._replace(record=self._witness.spelled(record)), choice)
         return arm.id in self._witness.ever_taken
 
-    def _taking(self, questions: Questions, position: int, proofs_only: bool) -> Answer:
+    def _taking(self, questions: Questions, position: int, proofs_only: bool) -> QueryResult:
         arm = questions.choice.all_arms[position]
         # A dead arm takes nothing, so it is never the one to blame.
         hurdles = [
@@ -109,10 +109,10 @@ class Prover:
             for each in questions.hurdles(position)
             if each.role != "takes" or each.span not in self._dead
         ]
-        quest = Quest(questions.holds(position), hurdles, questions.choice, lambda run: arm.id in run.hits)
+        quest = Query(questions.holds(position), hurdles, questions.choice, lambda run: arm.id in run.hits)
         return self._finder.answer(quest, needs_example=not proofs_only)
 
-    def _dead_arm(self, questions: Questions, position: int, answer: Answer) -> Finding:
+    def _dead_arm(self, questions: Questions, position: int, answer: QueryResult) -> ProofFinding:
         on_the_way = set(questions.visit.hurdles)
         near = sorted(
             (each for each in answer.hurdles if each not in on_the_way), key=lambda each: each.span.line
@@ -120,9 +120,9 @@ class Prover:
         far = [each for each in answer.hurdles if each in on_the_way]
         causes, is_cut_off = blame(self._solver, questions.holds(position), near, far)
         arm = questions.choice.all_arms[position]
-        return Finding(messages.dead_arm(arm, position == questions.last, causes, is_cut_off))
+        return ProofFinding(messages.dead_arm(arm, position == questions.last, causes, is_cut_off))
 
-    def gaps_and_overlaps(self) -> Iterator[Finding]:
+    def gaps_and_overlaps(self) -> Iterator[ProofFinding]:
         for visit in self._as_usual.visits:
             questions, statement = Questions(visit), visit.statement
             if any(arm.site.span in self._dead for arm in visit.within):
@@ -132,28 +132,28 @@ class Prover:
             if questions.choice.table or (isinstance(statement, st.Route) and questions.choice.every):
                 yield from self._overlaps(questions)
 
-    def _gap(self, questions: Questions, statement: st.Route | st.Case) -> Iterator[Finding]:
+    def _gap(self, questions: Questions, statement: st.Route | st.Case) -> Iterator[ProofFinding]:
         hurdles = questions.hurdles(questions.last)
         conditions = [test.holds for test in questions.visit.tests[:_SHOWN_ARMS]]
         # A hole between the rows of one key says more than a key that the table lacks.
         for goal in (questions.visit.has_keys, True):
             answer = self._to_show(
-                questions, Quest(goal, hurdles, questions.choice, _falls_through), conditions
+                questions, Query(goal, hurdles, questions.choice, _falls_through), conditions
             )
             if answer.verdict == "shown":
                 break
         if answer.verdict == "shown" and answer.outcome:
             yield _with_example(messages.gap(statement), questions, answer.outcome)
         elif answer.verdict != "impossible":
-            yield Finding(messages.undecided_gap(statement, answer.verdict == "too hard"))
+            yield ProofFinding(messages.undecided_gap(statement, answer.verdict == "too hard"))
 
-    def _overlaps(self, questions: Questions) -> Iterator[Finding]:
+    def _overlaps(self, questions: Questions) -> Iterator[ProofFinding]:
         choice, count = questions.choice, 0
         for position, shared in self._suspects(questions):
             arm = choice.arms[position]
             hurdles = questions.hurdles(position, may_share=True)
             sharers = partial(_sharers, arm, choice.every)
-            quest = Quest(shared, hurdles, choice, sharers, arm)
+            quest = Query(shared, hurdles, choice, sharers, arm)
             answer = self._to_show(questions, quest, [questions.holds(position)])
             if answer.verdict == "impossible":
                 continue
@@ -163,7 +163,7 @@ class Prover:
                 message = messages.overlap(questions.visit.statement, arm, others, is_last)
                 yield _with_example(message, questions, answer.outcome)
             else:
-                yield Finding(messages.undecided_overlap(arm, answer.verdict == "too hard"))
+                yield ProofFinding(messages.undecided_overlap(arm, answer.verdict == "too hard"))
             if count == MOST_OVERLAPS:
                 return
 
@@ -175,7 +175,7 @@ class Prover:
             if not self._finder.rules_out(any_of(*[shared for _, shared in batch])):
                 yield from [(at, shared) for at, shared in batch if shared is not False]
 
-    def _to_show(self, questions: Questions, quest: Quest, conditions: list[Term]) -> Answer:
+    def _to_show(self, questions: Questions, quest: Query, conditions: list[Term]) -> QueryResult:
         """An example with values for the fields of these conditions and, if it can be, no error later on."""
         source = questions.visit.source
         quest = quest._replace(shown=[*conditions, source.null] if source else conditions)
@@ -191,11 +191,11 @@ class Prover:
         return answer
 
 
-def _falls_through(outcome: Outcome) -> bool:
+def _falls_through(outcome: WitnessResult) -> bool:
     return any(not passage.taken for passage in outcome.passages)
 
 
-def _sharers(arm: st.Arm, takes_every: bool, outcome: Outcome) -> list[st.Arm]:
+def _sharers(arm: st.Arm, takes_every: bool, outcome: WitnessResult) -> list[st.Arm]:
     """The earlier arms that took a record which this one also took, or would have."""
     for taken, also_holds in outcome.passages:
         earlier = list(takewhile(lambda other: other is not arm, taken))
@@ -205,8 +205,8 @@ def _sharers(arm: st.Arm, takes_every: bool, outcome: Outcome) -> list[st.Arm]:
     return []
 
 
-def _with_example(diagnostic: Diagnostic, questions: Questions, outcome: Outcome) -> Finding:
+def _with_example(diagnostic: Diagnostic, questions: Questions, outcome: WitnessResult) -> ProofFinding:
     record, params, now = outcome.example
-    return Finding(
-        diagnostic, exported(record), exported(dict(params)), now if questions.visit.reads_now else None
+    return ProofFinding(
+        diagnostic, to_python(record), to_python(dict(params)), now if questions.visit.reads_now else None
     )

@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 from functools import cached_property
 
-from rulelang.analysis.prove.model.comparing import Test
-from rulelang.analysis.prove.model.terms import Term, all_of, any_of, no
-from rulelang.analysis.prove.model.ways import Hurdle, Visit
-from rulelang.analysis.prove.rivals import Rivals
+from rulelang.analysis.prove.model.comparing import SymbolicCondition
+from rulelang.analysis.prove.model.executor import PathConstraint, Visit
+from rulelang.analysis.prove.model.terms import Term, all_of, any_of, not_
+from rulelang.analysis.prove.overlap_index import OverlapIndex
 
 
 class Questions:
@@ -18,8 +18,8 @@ class Questions:
         self.last = len(self.choice.arms)
 
     @cached_property
-    def _rivals(self) -> Rivals:
-        return Rivals(self.choice)
+    def _rivals(self) -> OverlapIndex:
+        return OverlapIndex(self.choice)
 
     def rivals(self, position: int) -> Sequence[int]:
         """The earlier arms that may hold for the same record."""
@@ -27,8 +27,8 @@ class Questions:
         return self._rivals.before(position) if is_keyed else range(position)
 
     def holds(self, position: int) -> Term:
-        holds, fails = self.visit.tests[position] if position < self.last else Test(True)
-        return all_of(no(fails), holds)
+        holds, fails = self.visit.tests[position] if position < self.last else SymbolicCondition(True)
+        return all_of(not_(fails), holds)
 
     def shared(self, position: int) -> Term:
         """Whether the arm holds along with a peer: a rival of its own rank, as `match: best` ranks rows."""
@@ -36,14 +36,14 @@ class Questions:
         peers = [rival for rival in self.rivals(position) if arms[rival].rank == arms[position].rank]
         return all_of(self.holds(position), any_of(*map(self.holds, peers)))
 
-    def hurdles(self, position: int, may_share: bool = False) -> list[Hurdle]:
+    def hurdles(self, position: int, may_share: bool = False) -> list[PathConstraint]:
         """What a record must pass to try the arm. If it `may_share`, peers may hold too."""
         arms, found = self.choice.arms, list(self.visit.hurdles)
         for rival in self.rivals(position):
             (holds, fails), span = self.visit.tests[rival], arms[rival].site.span
             is_peer = position < self.last and arms[rival].rank == arms[position].rank
             if not (is_peer and (self.choice.every or may_share)):
-                found.append(Hurdle(no(holds), "takes", span))
+                found.append(PathConstraint(not_(holds), "takes", span))
             if fails is not False and (self.choice.every or not may_share):
-                found.append(Hurdle(no(fails), "fails", span))
+                found.append(PathConstraint(not_(fails), "fails", span))
         return found

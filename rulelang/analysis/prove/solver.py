@@ -8,7 +8,7 @@ from typing import Any
 import z3
 
 from rulelang.analysis.prove.deadline import Deadline
-from rulelang.analysis.prove.model.terms import Node, Term, Variable, nodes_in
+from rulelang.analysis.prove.model.terms import Term, TermNode, Variable, nodes_in
 
 Model = dict[Variable, Any]
 
@@ -48,7 +48,7 @@ class Solver:
             "whole": z3.IntSort(self._context),
             "label": z3.BitVecSort(_LABEL_BITS, self._context),
         }
-        self._nodes: dict[Node, Any] = {}
+        self._nodes: dict[TermNode, Any] = {}
         self._constants: dict[tuple[type, Term], Any] = {}
         self._labels: list[str] = []
 
@@ -65,7 +65,7 @@ class Solver:
         for formula in self._translated(terms):
             z3.Z3_solver_assert(self._ref, self._solver.solver, formula)
 
-    def allows(self, assumed: Sequence[Term] = ()) -> bool:
+    def is_sat(self, assumed: Sequence[Term] = ()) -> bool:
         """Whether what was added can hold together with these terms. Raises TooHard or OutOfTime."""
         formulas = self._translated(assumed)
         if (limit := min(self._deadline.remaining(), _QUESTION_SECONDS)) < 0.9 * self._limit:
@@ -78,7 +78,7 @@ class Solver:
             raise TooHard
         return bool(answer == z3.Z3_L_TRUE)
 
-    def culprits(self, assumed: Sequence[Term]) -> list[Term]:
+    def unsat_core(self, assumed: Sequence[Term]) -> list[Term]:
         """After a refusal: those of the assumed terms that it rests on."""
         core = {formula.as_ast().value for formula in self._solver.unsat_core()}
         pairs = zip(assumed, self._translated(assumed), strict=True)
@@ -112,7 +112,7 @@ class Solver:
         z3.Z3_inc_ref(self._ref, formula)  # until the context goes
         return formula
 
-    def _formula(self, node: Node) -> Any:
+    def _formula(self, node: TermNode) -> Any:
         if isinstance(node, Variable):
             fresh = self._kept(z3.Z3_mk_fresh_const(self._ref, "v", self._sorts[node.sort].ast))
             return z3.Z3_mk_int2real(self._ref, fresh) if node.sort == "whole" else fresh
@@ -122,7 +122,7 @@ class Solver:
         return _OF_FEW[node.operator](self._ref, *operands)
 
     def _of(self, term: Term) -> Any:
-        if isinstance(term, Node):
+        if isinstance(term, TermNode):
             return self._nodes[term]
         if (key := (type(term), term)) not in self._constants:
             self._constants[key] = self._kept(self._constant(term))

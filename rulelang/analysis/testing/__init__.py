@@ -8,17 +8,17 @@ from typing import Any
 from msgspec import Struct
 
 from rulelang.analysis.explain import Explained
-from rulelang.analysis.explain.nodes import Node
+from rulelang.analysis.explain.nodes import ExplainNode
 from rulelang.analysis.testing.expectations import Expected, Mismatch, mismatches, misspelled_fields
 from rulelang.diagnostics import RulesError
-from rulelang.interpreter.expressions import Expressions
-from rulelang.interpreter.frame import Run, Tally
-from rulelang.loaded import Loaded
-from rulelang.program.expressions import Expr
-from rulelang.program.statements import Program, Test
+from rulelang.interpreter.expressions import ExprCompiler
+from rulelang.interpreter.frame import Counters, EvalContext
+from rulelang.ir.expressions import Expr
+from rulelang.ir.statements import Program, Test
+from rulelang.loaded import CompiledRules
 from rulelang.runner.single import apply_one
-from rulelang.values.convert import exported
-from rulelang.values.faults import Fault
+from rulelang.values.convert import to_python
+from rulelang.values.errors import EvalError
 from rulelang.values.json_text import error_text
 from rulelang.values.paths import Record
 
@@ -27,7 +27,7 @@ class Verdict(Struct, frozen=True):
     test: Test
     seconds: float
     mismatches: list[Mismatch]  # none if the test passes
-    decisions: list[Node]
+    decisions: list[ExplainNode]
 
 
 class Tested(Struct, frozen=True):
@@ -38,9 +38,9 @@ class Tested(Struct, frozen=True):
     taken: set[int]  # the arms, by id
 
 
-def run_tests(loaded: Loaded, now: datetime, params: Mapping[str, Any]) -> Tested:
+def run_tests(loaded: CompiledRules, now: datetime, params: Mapping[str, Any]) -> Tested:
     """A test's own `now` and params go before these."""
-    tally, verdicts = Tally(), []
+    tally, verdicts = Counters(), []
     for test in loaded.program.tests:
         start = time.perf_counter()
         found, decisions = _judged(loaded, test, now, params, tally)
@@ -49,44 +49,44 @@ def run_tests(loaded: Loaded, now: datetime, params: Mapping[str, Any]) -> Teste
 
 
 def _judged(
-    loaded: Loaded, test: Test, now: datetime, params: Mapping[str, Any], tally: Tally
-) -> tuple[list[Mismatch], list[Node]]:
+    loaded: CompiledRules, test: Test, now: datetime, params: Mapping[str, Any], tally: Counters
+) -> tuple[list[Mismatch], list[ExplainNode]]:
     program = loaded.program
     try:
-        run = Run(test.now or now, loaded.params({**params, **test.params}))
+        run = EvalContext(test.now or now, loaded.params({**params, **test.params}))
     except RulesError as error:
         hint = "give it in the test, as in `param name = 5`, or pass --param"
         return [Mismatch(f"{each.message}; {hint}") for each in error.diagnostics], []
 
     def record_of(expr: Expr | None) -> Record:
-        return Expressions(program.settings).value(expr, run) if expr else {}
+        return ExprCompiler(program.settings).value(expr, run) if expr else {}
 
     try:
         # As plain text, `given` is read by the data's settings, just as a record of a run is.
-        given = exported(record_of(test.given))
+        given = to_python(record_of(test.given))
         expected = [Expected(each.port, record_of(each.fields), each.cause) for each in test.expectations]
-    except Fault as fault:
+    except EvalError as fault:
         return [Mismatch(f"the test's own values cannot be worked out: {error_text(fault)}")], []
     run.tally = tally
     found = mismatches(expected, *apply_one(loaded.interpreter, given, run), program.settings)
     if not found:
         return [], []
-    steps = Explained(program, given, Run(run.now, run.params)).steps
+    steps = Explained(program, given, EvalContext(run.now, run.params)).steps
     fields = {field.name for mismatch in found for field in mismatch.fields}
     return found + misspelled_fields(given, program), _decisions(steps, fields)
 
 
-def _decisions(steps: list[Node], fields: set[str]) -> list[Node]:
+def _decisions(steps: list[ExplainNode], fields: set[str]) -> list[ExplainNode]:
     """The steps that chose something, that ended the way, or that wrote one of the fields."""
     kept = []
     for node in steps:
         if node.kind == "stage":
             inner = _decisions(node.nodes, fields)
-            kept += [Node("stage", node.text, nodes=inner)] if inner else []
+            kept += [ExplainNode("stage", node.text, nodes=inner)] if inner else []
         elif node.result or _tells(node, fields) or (node is steps[-1] and not node.nodes):
             kept.append(node)
     return kept
 
 
-def _tells(node: Node, fields: set[str]) -> bool:
+def _tells(node: ExplainNode, fields: set[str]) -> bool:
     return any(not part.written or part.written[0][0] in fields for part in node.nodes)

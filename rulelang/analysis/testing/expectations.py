@@ -7,15 +7,15 @@ from typing import Any
 from msgspec import Struct
 
 from rulelang.analysis.phrases import NOTHING, contrasted, name_text, value_text
-from rulelang.dataflow.outcome import Failed
-from rulelang.program.statements import ERRORS_PORT, Program
+from rulelang.dataflow.outcome import ErrorRecord
+from rulelang.ir.statements import ERRORS_PORT, Program
 from rulelang.values.compare import equal
-from rulelang.values.convert import adopt
-from rulelang.values.faults import Fault
+from rulelang.values.convert import from_python
+from rulelang.values.errors import EvalError
 from rulelang.values.json_text import error_text
 from rulelang.values.paths import Record
 from rulelang.values.settings import Settings
-from rulelang.values.text import composed
+from rulelang.values.text import nfc
 from rulelang.wording import counted, did_you_mean, nearest
 
 _MOST_RUNS = 8
@@ -48,7 +48,7 @@ class Mismatch(Struct, frozen=True):
 def mismatches(
     expected: Sequence[Expected],
     outputs: Sequence[tuple[str, Record]],
-    failed: Failed | None,
+    failed: ErrorRecord | None,
     settings: Settings,
 ) -> list[Mismatch]:
     first = expected[0]
@@ -57,7 +57,7 @@ def mismatches(
         cause = error_text(failed.fault)
         if first.port != (NOTHING if failed.policy == "discard" else ERRORS_PORT):
             return [Mismatch(f"expected {_ports(wanted)}, but got {_ERRORS[failed.policy]}: {cause}")]
-        if first.cause and composed(first.cause) not in composed(cause):
+        if first.cause and nfc(first.cause) not in nfc(cause):
             return [Mismatch(f"expected an error that says {value_text(first.cause)}, but it says: {cause}")]
         return []
     ports = [port for port, _ in outputs]
@@ -87,9 +87,9 @@ def _wrong_fields(expected: Record, record: Record, settings: Settings) -> Itera
     for name, value in expected.items():
         actual, note = record.get(name), ""
         try:
-            if equal(adopt(actual), value, settings):
+            if equal(from_python(actual), value, settings):
                 continue
-        except Fault as fault:
+        except EvalError as fault:
             note = error_text(fault)
         if name not in record:
             hint = did_you_mean(name, record)

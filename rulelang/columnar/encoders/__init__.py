@@ -10,13 +10,13 @@ from rulelang.columnar.encoders.json import json_lines
 from rulelang.columnar.encoders.python import python_rows
 from rulelang.columnar.series import INDEX, gathered
 from rulelang.formats.common.arrow import ArrowWriter
-from rulelang.formats.common.base import Batch, Piece
+from rulelang.formats.common.base import Batch, OutputChunk
 from rulelang.formats.csv import CsvWriter
 
 __all__ = ["Delivered", "encoded", "merged"]
 
 
-def encoded(delivered: Delivered, batch: Batch) -> Piece:
+def encoded(delivered: Delivered, batch: Batch) -> OutputChunk:
     """It may find more records hard, and is then of no use."""
     writer, whole = delivered.outlet.writer, None
     if delivered.has_port_clash:
@@ -27,10 +27,10 @@ def encoded(delivered: Delivered, batch: Batch) -> Piece:
         whole = csv_rows(delivered, writer)
     elif isinstance(writer, ArrowWriter) and writer.shape.fields:
         whole = arrow_table(delivered, writer, batch)
-    return python_rows(delivered) if whole is None else Piece(encoded=whole)
+    return python_rows(delivered) if whole is None else OutputChunk(encoded=whole)
 
 
-def merged(delivered: Delivered, easy: Piece, hard: Piece, batch: Batch) -> Piece:
+def merged(delivered: Delivered, easy: OutputChunk, hard: OutputChunk, batch: Batch) -> OutputChunk:
     """The easy records and those from the interpreter, in the order of the input."""
     writer, origins = delivered.outlet.writer, delivered.rows.origins.alias("origin")
     if easy.encoded is not None and not isinstance(writer, ArrowWriter):
@@ -41,13 +41,15 @@ def merged(delivered: Delivered, easy: Piece, hard: Piece, batch: Batch) -> Piec
         for end, row in zip(ends, hard.rows, strict=True):
             parts += whole[start:end], row
             start = end
-        return Piece(encoded=b"".join([*parts, whole[start:]]))
+        return OutputChunk(encoded=b"".join([*parts, whole[start:]]))
     both = pl.concat([origins, Series("origin", hard.positions, dtype=INDEX)]).to_frame()
     order, positions = both.with_row_index().sort("origin", maintain_order=True)
     if easy.encoded is not None and isinstance(writer, ArrowWriter):
         import pyarrow as pa
 
-        hard.natives = batch.natives(hard.positions)
-        return Piece(encoded=pa.concat_tables([easy.encoded, writer.encode(hard)]).take(order.to_arrow()))
+        hard.passthrough_columns = batch.passthrough_columns(hard.positions)
+        return OutputChunk(
+            encoded=pa.concat_tables([easy.encoded, writer.encode(hard)]).take(order.to_arrow())
+        )
     rows = easy.rows + hard.rows
-    return Piece([rows[at] for at in order.to_list()], positions.to_list())
+    return OutputChunk([rows[at] for at in order.to_list()], positions.to_list())

@@ -4,9 +4,9 @@ from typing import Any
 
 import polars as pl
 
-from rulelang.columnar import clocks, decimals
+from rulelang.columnar import decimals, timestamps
 from rulelang.columnar.encoders.delivered import Delivered
-from rulelang.columnar.series import present, spread
+from rulelang.columnar.series import broadcast, is_not_null
 from rulelang.columnar.texts import cell_text
 from rulelang.columnar.vectors import NULL, Values
 from rulelang.formats.common.arrow import ArrowWriter
@@ -18,18 +18,22 @@ def arrow_table(delivered: Delivered, writer: ArrowWriter, batch: Batch) -> Any:
     import pyarrow as pa
 
     size, columns = len(delivered.rows), []
-    natives: Any = (
-        batch.natives(delivered.rows.origins.to_arrow()) if delivered.outlet.wants_natives else None
+    passthrough_columns: Any = (
+        batch.passthrough_columns(delivered.rows.origins.to_arrow())
+        if delivered.outlet.wants_natives
+        else None
     )
     for field, type in zip(writer.shape.fields, writer.schema.types, strict=True):
         if field.native_type:
             columns.append(
-                natives[field.source] if field.source in natives.column_names else pa.nulls(size, type)
+                passthrough_columns[field.source]
+                if field.source in passthrough_columns.column_names
+                else pa.nulls(size, type)
             )
         elif (values := delivered.column(field.heading)) is NULL:
             columns.append(pa.nulls(size, type))
         elif (column := _column(delivered, values, type)) is not None:
-            columns.append(spread(column, size).to_arrow().cast(type))
+            columns.append(broadcast(column, size).to_arrow().cast(type))
         else:
             return None
     return pa.Table.from_arrays(columns, schema=writer.schema)
@@ -44,11 +48,11 @@ def _column(delivered: Delivered, values: Values, type: Any) -> pl.Series | None
     if is_.is_decimal128(type) and kind == "number":
         fitted, origins = decimals.exactly_at(part, type.scale), delivered.rows.origins
         delivered.cannot_write(
-            origins.filter(spread(present(part.data) & ~present(fitted.data), len(origins)))
+            origins.filter(broadcast(is_not_null(part.data) & ~is_not_null(fitted.data), len(origins)))
         )
         return decimals.as_decimals(fitted)
     if is_.is_timestamp(type) and kind == "moment":
-        return part.data.cast(clocks.CLOCK)
+        return part.data.cast(timestamps.CLOCK)
     if is_.is_date(type) and kind == "date":
         return part.data.cast(pl.Int32).cast(pl.Date)
     return part.data if is_.is_boolean(type) and kind == "boolean" else None

@@ -6,11 +6,11 @@ from polars import Series
 from rulelang.columnar.encoders.delivered import Delivered
 from rulelang.columnar.python_values import lines_of
 from rulelang.columnar.regexes import escaped
-from rulelang.columnar.series import as_bytes, compute, filled, joined, one, only, spread, true
+from rulelang.columnar.series import as_bytes, broadcast, compute, concat, fill_null, mask, scalar, true
 from rulelang.columnar.texts import cell_text
 from rulelang.columnar.vectors import Vector
 from rulelang.dataflow.shapes import PORT_FIELD
-from rulelang.formats.common.base import Piece
+from rulelang.formats.common.base import OutputChunk
 from rulelang.formats.common.spool import Spool
 from rulelang.formats.csv import FORMULA_STARTS, SIGNED_NUMBER, CsvWriter
 
@@ -24,7 +24,9 @@ def csv_rows(delivered: Delivered, writer: CsvWriter) -> bytes | None:
         if writer.shape.escape_formulas:
             values = tuple([_escaped_formulas(part) if part.kind == "text" else part for part in values])
         text = cell_text(values, writer.shape.decimal)
-        cells.append(spread(only(text, ~true(text == "")), len(delivered.rows)))  # Polars writes "" in quotes
+        cells.append(
+            broadcast(mask(text, ~true(text == "")), len(delivered.rows))
+        )  # Polars writes "" in quotes
     if len(cells) > 1:
         return as_bytes(cells, separator=writer.delimiter)
     cell = pl.lit(cells[0]).fill_null("")
@@ -33,7 +35,7 @@ def csv_rows(delivered: Delivered, writer: CsvWriter) -> bytes | None:
     return as_bytes([compute(pl.when(needs_quotes).then(quoted).otherwise(cell))], quote_style="never")
 
 
-def cell_records(delivered: Delivered) -> Piece | None:
+def cell_records(delivered: Delivered) -> OutputChunk | None:
     """For a CSV file whose header is known only at the end: records that hold the text of their cells."""
     outlet = delivered.outlet
     if (
@@ -47,10 +49,10 @@ def cell_records(delivered: Delivered) -> Piece | None:
         values = delivered.column(heading)
         if any(part.kind == "other" for part in values):
             return None
-        text = filled(cell_text(values, outlet.writer.shape.decimal), one("", pl.String))
-        cells.append(spread(text, size).to_list())
+        text = fill_null(cell_text(values, outlet.writer.shape.decimal), scalar("", pl.String))
+        cells.append(broadcast(text, size).to_list())
     records = [dict(zip(headings, row, strict=True)) for row in zip(*cells, strict=True)]
-    return Piece(records, delivered.rows.origins.to_list()) if headings else None
+    return OutputChunk(records, delivered.rows.origins.to_list()) if headings else None
 
 
 def _escaped_formulas(text: Vector) -> Vector:
@@ -64,4 +66,4 @@ def row_starts(data: bytes, count: int) -> Series:
     lengths = lines_of(data).str.len_bytes() + 1
     if len(lengths) != count or lengths.sum() != len(data):  # a quoted CSV cell holds a line break
         lengths = Series([data.decode()]).str.extract_all(r'(?:[^"\n]|"[^"]*")*\n').explode().str.len_bytes()
-    return joined([one(0, pl.Int64), lengths.cast(pl.Int64).cum_sum()])
+    return concat([scalar(0, pl.Int64), lengths.cast(pl.Int64).cum_sum()])

@@ -5,17 +5,17 @@ from functools import cached_property
 
 from polars import Series
 
-from rulelang.columnar.entry import Entry
+from rulelang.columnar.batch_state import BatchState
+from rulelang.columnar.input_columns import InputColumns
 from rulelang.columnar.rows import PORT, Rows, in_order
 from rulelang.columnar.vectors import NULL, Values
-from rulelang.columnar.work import Work
-from rulelang.dataflow.outlets import Outlet
+from rulelang.dataflow.outlets import Sink
 from rulelang.dataflow.shapes import PORT_FIELD
 
 
 class Delivered:
     def __init__(
-        self, work: Work, entry: Entry, outlet: Outlet, deliveries: Mapping[str, list[Rows]]
+        self, work: BatchState, entry: InputColumns, outlet: Sink, deliveries: Mapping[str, list[Rows]]
     ) -> None:
         self.entry = entry
         self.source = entry.source
@@ -52,4 +52,4 @@ class Delivered:
         return all(rows.is_untouched(name) and self.entry.is_as_it_came(name) for name in self.source.names)
 
     def cannot_write(self, origins: Series) -> None:
-        self._work.give_up(origins, "values that the output cannot hold")
+        self._work.mark_fallback(origins, "values that the output cannot hold")

@@ -11,14 +11,14 @@ from rulelang.columnar.encoders.delivered import Delivered
 from rulelang.columnar.rows import Rows, port_names
 from rulelang.columnar.series import (
     INDEX,
+    arange,
     as_bytes,
+    broadcast,
     compute,
-    counting,
+    concat,
     gathered,
-    joined,
     lit,
-    placed,
-    spread,
+    scatter,
     where,
 )
 from rulelang.columnar.sources.json_lines import JsonLinesSource
@@ -34,8 +34,8 @@ def json_lines(delivered: Delivered) -> bytes:
     if len(ports) == 1:
         return as_bytes([_of_port(delivered, ports[0], rows)], quote_style="never")
     own = {port: at for port in ports if len(at := where(port_names(delivered.rows) == port))}
-    lines = joined(_of_port(delivered, port, rows.taken(at)) for port, at in own.items())
-    back = placed(joined(own.values()), counting(0, len(rows)), len(rows))
+    lines = concat(_of_port(delivered, port, rows.taken(at)) for port, at in own.items())
+    back = scatter(concat(own.values()), arange(0, len(rows)), len(rows))
     return as_bytes([gathered(lines, back)], quote_style="never")
 
 
@@ -70,7 +70,7 @@ def _objects(rows: Rows, members: Sequence[str | Series], layout: _Layout) -> Se
 def _varied_objects(rows: Rows, start: Sequence[str], layouts: Sequence[_Layout], numbers: Series) -> Series:
     """Each record has the layout of its number. The steps do not grow with the count of layouts."""
     size, fields = len(rows), dict.fromkeys(chain.from_iterable(layouts))
-    members = joined(_put_together(_member(rows, *field), size) for field in fields)
+    members = concat(_put_together(_member(rows, *field), size) for field in fields)
     offsets = {field: number * size for number, field in enumerate(fields)}
     places = [pl.lit(text) for text in start]
     for at_place in zip_longest(*layouts):
@@ -88,4 +88,4 @@ def _put_together(pieces: Sequence[str | Series], size: int) -> Series:
     for is_text, run in groupby(pieces, lambda piece: isinstance(piece, str)):
         same: list[Any] = list(run)
         parts += [pl.lit("".join(same))] if is_text else map(lit, same)
-    return spread(compute(pl.concat_str(parts)), size)
+    return broadcast(compute(pl.concat_str(parts)), size)

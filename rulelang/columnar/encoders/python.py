@@ -4,19 +4,19 @@ from polars import Series
 
 from rulelang.columnar.encoders.csv import cell_records
 from rulelang.columnar.encoders.delivered import Delivered
-from rulelang.columnar.python_values import to_python
+from rulelang.columnar.python_values import vector_to_python
 from rulelang.columnar.rows import port_names
 from rulelang.columnar.series import INDEX, gathered
-from rulelang.formats.common.base import Piece
+from rulelang.formats.common.base import OutputChunk
 from rulelang.formats.common.spool import Spool
-from rulelang.values.faults import Fault
+from rulelang.values.errors import EvalError
 
 
-def python_rows(delivered: Delivered) -> Piece:
+def python_rows(delivered: Delivered) -> OutputChunk:
     return cell_records(delivered) or _without_natives(delivered) or _whole_records(delivered)
 
 
-def _without_natives(delivered: Delivered) -> Piece | None:
+def _without_natives(delivered: Delivered) -> OutputChunk | None:
     """For a table whose types are known only at the end. The input's own columns come from its batch."""
     writer, size = delivered.outlet.writer, len(delivered.rows)
     if not (isinstance(writer, Spool) and delivered.outlet.wants_natives):
@@ -24,17 +24,17 @@ def _without_natives(delivered: Delivered) -> Piece | None:
     made = {f.heading: delivered.column(f.heading) for f in writer.shape.fields if not f.native_type}
     if not made or any(part.objects for values in made.values() for part in values):
         return None  # a list or a record may hold what the writer must refuse
-    rows = zip(*(to_python(values, size) for values in made.values()), strict=True)
-    return Piece([dict(zip(made, row, strict=True)) for row in rows], delivered.rows.origins.to_list())
+    rows = zip(*(vector_to_python(values, size) for values in made.values()), strict=True)
+    return OutputChunk([dict(zip(made, row, strict=True)) for row in rows], delivered.rows.origins.to_list())
 
 
-def _whole_records(delivered: Delivered) -> Piece:
+def _whole_records(delivered: Delivered) -> OutputChunk:
     rows, size, names = delivered.rows, len(delivered.rows), list(delivered.all_names.values())
     orders, numbers = delivered.source.key_orders()
     inputs = [dict.fromkeys(order) for order in orders]
     own_orders = [0] * size if numbers is None else gathered(numbers, rows.origins).to_list()
-    columns = [to_python(rows["out", name], size) for name in names]
-    piece, unwritable = Piece(positions=rows.origins.to_list()), []
+    columns = [vector_to_python(rows["out", name], size) for name in names]
+    piece, unwritable = OutputChunk(positions=rows.origins.to_list()), []
     for origin, port, order, *values in zip(
         piece.positions, port_names(delivered.rows).to_list(), own_orders, *columns, strict=True
     ):
@@ -42,7 +42,7 @@ def _whole_records(delivered: Delivered) -> Piece:
             piece.rows.append(
                 delivered.outlet.row(port, dict(zip(names, values, strict=True)), inputs[order])
             )
-        except Fault:
+        except EvalError:
             unwritable.append(origin)
     delivered.cannot_write(Series(unwritable, dtype=INDEX))
     return piece

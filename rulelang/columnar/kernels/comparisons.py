@@ -5,17 +5,17 @@ from collections.abc import Callable
 
 from polars import Series
 
-from rulelang.columnar import clocks, decimals
-from rulelang.columnar.kernels.declaration import Answer, Call, boolean, kernel
+from rulelang.columnar import decimals, timestamps
+from rulelang.columnar.kernels.declaration import KernelCall, PartialResult, boolean, kernel
 from rulelang.columnar.kernels.text import comparable
 from rulelang.columnar.reading import read_as, read_time
-from rulelang.columnar.series import FALSE, filled, only, present, true
+from rulelang.columnar.series import FALSE, fill_null, is_not_null, mask, true
 from rulelang.columnar.vectors import Vector, whole
 
 Compare = Callable[[Series, Series], Series]
 
 
-def _as_numbers(call: Call, left: Vector, right: Vector, compare: Compare) -> Series | None:
+def _as_numbers(call: KernelCall, left: Vector, right: Vector, compare: Compare) -> Series | None:
     if not {left.kind, right.kind} <= {"number", "text"}:
         return None
     first, second = (read_as(side, "number", call.settings) for side in (left, right))
@@ -24,7 +24,7 @@ def _as_numbers(call: Call, left: Vector, right: Vector, compare: Compare) -> Se
     return compare(first.data, second.data)
 
 
-def _as_times(call: Call, left: Vector, right: Vector, compare: Compare) -> Series | None:
+def _as_times(call: KernelCall, left: Vector, right: Vector, compare: Compare) -> Series | None:
     first, second = read_time(left, call.settings), read_time(right, call.settings)
     if first is None or second is None:
         return None
@@ -32,10 +32,10 @@ def _as_times(call: Call, left: Vector, right: Vector, compare: Compare) -> Seri
         return compare(first.data, second.data)
     if call.settings.timezone is None:
         return None
-    return compare(clocks.days_of(first, call.settings), clocks.days_of(second, call.settings))
+    return compare(timestamps.days_of(first, call.settings), timestamps.days_of(second, call.settings))
 
 
-def _equal(call: Call, left: Vector, right: Vector) -> Series | None:
+def _equal(call: KernelCall, left: Vector, right: Vector) -> Series | None:
     kinds = {left.kind, right.kind}
     if kinds == {"text"}:
         return comparable(left, call.ignoring_case) == comparable(right, call.ignoring_case)
@@ -48,17 +48,19 @@ def _equal(call: Call, left: Vector, right: Vector) -> Series | None:
 
 
 @kernel("==")
-def equals(call: Call, left: Vector, right: Vector) -> Answer | None:
-    has_left, has_right = present(left.data), present(right.data)
+def equals(call: KernelCall, left: Vector, right: Vector) -> PartialResult | None:
+    has_left, has_right = is_not_null(left.data), is_not_null(right.data)
     if "null" in (left.kind, right.kind):
-        return Answer(boolean(~has_left & ~has_right), FALSE)
+        return PartialResult(boolean(~has_left & ~has_right), FALSE)
     if (same := _equal(call, left, right)) is None:
         return None
-    return Answer(boolean(true(same) | (~has_left & ~has_right)), has_left & has_right & ~present(same))
+    return PartialResult(
+        boolean(true(same) | (~has_left & ~has_right)), has_left & has_right & ~is_not_null(same)
+    )
 
 
 @kernel("in")
-def is_in(call: Call, value: Vector, items: Vector) -> Answer | None:
+def is_in(call: KernelCall, value: Vector, items: Vector) -> PartialResult | None:
     """A list that is a param. Literal lists are looked up, and other lists compared item by item."""
     if (
         value.kind != "text"
@@ -70,10 +72,10 @@ def is_in(call: Call, value: Vector, items: Vector) -> Answer | None:
     if wanted.null_count():
         return None
     found = comparable(value, call.ignoring_case).is_in(wanted.implode())
-    return Answer(boolean(true(found)), present(value.data) & ~present(found))
+    return PartialResult(boolean(true(found)), is_not_null(value.data) & ~is_not_null(found))
 
 
-def _ordered(call: Call, left: Vector, right: Vector, compare: Compare) -> Series | None:
+def _ordered(call: KernelCall, left: Vector, right: Vector, compare: Compare) -> Series | None:
     found = _as_numbers(call, left, right, compare)
     if found is None:
         return _as_times(call, left, right, compare)
@@ -81,13 +83,13 @@ def _ordered(call: Call, left: Vector, right: Vector, compare: Compare) -> Serie
         left.data.null_count(), right.data.null_count()
     ):
         times = _as_times(call, left, right, compare)
-        return found if times is None else filled(found, times)
+        return found if times is None else fill_null(found, times)
     return found
 
 
 def _order(spelling: str, compare: Compare) -> None:
     @kernel(spelling)
-    def holds(call: Call, left: Vector, right: Vector) -> Vector | None:
+    def holds(call: KernelCall, left: Vector, right: Vector) -> Vector | None:
         return None if (found := _ordered(call, left, right, compare)) is None else boolean(found)
 
 
@@ -98,30 +100,30 @@ _order(">=", operator.ge)
 
 
 @kernel("between")
-def between(call: Call, value: Vector, low: Vector, high: Vector) -> Vector | None:
+def between(call: KernelCall, value: Vector, low: Vector, high: Vector) -> Vector | None:
     above, below = _ordered(call, value, low, operator.ge), _ordered(call, value, high, operator.le)
     if above is None or below is None:
         return None
-    return boolean(only(above & below, present(above) & present(below)))
+    return boolean(mask(above & below, is_not_null(above) & is_not_null(below)))
 
 
 @kernel("is null")
-def is_null(call: Call, value: Vector) -> Answer:
-    return Answer(boolean(~present(value.data)), FALSE)
+def is_null(call: KernelCall, value: Vector) -> PartialResult:
+    return PartialResult(boolean(~is_not_null(value.data)), FALSE)
 
 
 @kernel("is empty")
-def is_empty(call: Call, value: Vector) -> Answer:
-    empty = ~present(value.data)
+def is_empty(call: KernelCall, value: Vector) -> PartialResult:
+    empty = ~is_not_null(value.data)
     if value.kind == "text":
         empty |= true(value.data == "")
     elif value.objects and value.kind in ("list", "record"):
         empty |= true(Series([not item for item in value.objects.items]).gather(value.data))
-    return Answer(boolean(empty), FALSE)
+    return PartialResult(boolean(empty), FALSE)
 
 
 @kernel("is truthy")
-def is_truthy(call: Call, value: Vector) -> Vector | None:
+def is_truthy(call: KernelCall, value: Vector) -> Vector | None:
     if value.kind == "boolean":
         return value
     number = read_as(value, "number", call.settings)
@@ -130,9 +132,9 @@ def is_truthy(call: Call, value: Vector) -> Vector | None:
 
 def _reads_as(kind: str) -> None:
     @kernel(f"is {kind}")
-    def holds(call: Call, value: Vector) -> Vector | None:
+    def holds(call: KernelCall, value: Vector) -> Vector | None:
         read = read_as(value, kind, call.settings)
-        return boolean(only(present(read.data), present(read.data))) if read else None
+        return boolean(mask(is_not_null(read.data), is_not_null(read.data))) if read else None
 
 
 for _kind in ("number", "moment", "date", "boolean"):

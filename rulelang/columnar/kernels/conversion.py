@@ -2,8 +2,8 @@
 
 import polars as pl
 
-from rulelang.columnar import clocks, decimals
-from rulelang.columnar.kernels.declaration import Call, kernel
+from rulelang.columnar import decimals, timestamps
+from rulelang.columnar.kernels.declaration import KernelCall, kernel
 from rulelang.columnar.reading import formatted, read_as, read_time
 from rulelang.columnar.vectors import Vector
 
@@ -16,7 +16,7 @@ def written(vector: Vector, decimal: str | None) -> Vector | None:
         data = decimals.plain_text(vector)
         data = data.str.replace(".", ",", literal=True) if decimal == "," else data
     elif vector.kind in ("moment", "date"):
-        data = clocks.time_text(vector)
+        data = timestamps.time_text(vector)
     elif vector.kind in ("boolean", "null"):
         data = vector.data.cast(pl.String)
     else:
@@ -24,7 +24,7 @@ def written(vector: Vector, decimal: str | None) -> Vector | None:
     return Vector("text", data, is_ascii=True)
 
 
-def converted(call: Call, vector: Vector, kind: str, format: str | None = None) -> Vector | None:
+def converted(call: KernelCall, vector: Vector, kind: str, format: str | None = None) -> Vector | None:
     if format is not None and vector.kind != kind:
         return formatted(vector.data, format, kind, call.settings) if vector.kind == "text" else None
     if kind == "text":
@@ -39,27 +39,27 @@ def converted(call: Call, vector: Vector, kind: str, format: str | None = None) 
 
 
 @kernel("text")
-def text(call: Call, value: Vector) -> Vector | None:
+def text(call: KernelCall, value: Vector) -> Vector | None:
     return written(value, call.settings.decimal)
 
 
 @kernel("number")
 @kernel("boolean")
-def already_converted(call: Call, value: Vector) -> Vector:
+def already_converted(call: KernelCall, value: Vector) -> Vector:
     return value
 
 
 @kernel("moment")
-def moment(call: Call, value: Vector, format: Vector | None = None) -> Vector | None:
+def moment(call: KernelCall, value: Vector, format: Vector | None = None) -> Vector | None:
     if format is not None:
         return converted(call, value, "moment", format.value) if format.constant else None
     times = read_time(value, call.settings)
-    return clocks.start_of(times, call.settings) if times else None
+    return timestamps.start_of(times, call.settings) if times else None
 
 
 @kernel("date")
-def date(call: Call, value: Vector, format: Vector | None = None) -> Vector | None:
+def date(call: KernelCall, value: Vector, format: Vector | None = None) -> Vector | None:
     if format is not None:
         return converted(call, value, "date", format.value) if format.constant else None
     times = read_time(value, call.settings)
-    return clocks.dates(clocks.days_of(times, call.settings)) if times else None
+    return timestamps.dates(timestamps.days_of(times, call.settings)) if times else None

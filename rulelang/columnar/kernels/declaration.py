@@ -10,21 +10,21 @@ from rulelang.columnar.vectors import Vector
 from rulelang.values.settings import Settings
 
 
-class Call(Struct, frozen=True):
+class KernelCall(Struct, frozen=True):
     settings: Settings
     ignoring_case: bool = False
 
 
-class Answer(Struct, frozen=True):
+class PartialResult(Struct, frozen=True):
     """A result in which null can be the answer, with a mask of what is still unanswered."""
 
     vector: Vector
     unanswered: Series
 
 
-# A kernel takes the Call and a vector for each argument. It returns None if it can answer nothing, and
+# A kernel takes the KernelCall and a vector for each argument. It returns None if it can answer nothing, and
 # leaves null what it cannot answer exactly. It sees nulls, but need not give the function's `on_null`.
-Kernel = Callable[..., Vector | Answer | None]
+Kernel = Callable[..., Vector | PartialResult | None]
 
 KERNELS: dict[str, Kernel] = {}
 

@@ -6,8 +6,8 @@ from functools import reduce
 from polars import Series
 
 from rulelang.columnar import decimals
-from rulelang.columnar.kernels.declaration import Answer, Call, kernel, small_constant
-from rulelang.columnar.series import any_of, filled, present, true
+from rulelang.columnar.kernels.declaration import KernelCall, PartialResult, kernel, small_constant
+from rulelang.columnar.series import any_of, fill_null, is_not_null, true
 from rulelang.columnar.vectors import Vector, whole
 
 _MOST_PLACES = 18
@@ -32,32 +32,32 @@ def _rounded(
 
 
 @kernel("round")
-def round_(call: Call, number: Vector, places: Vector | None = None) -> Vector | None:
+def round_(call: KernelCall, number: Vector, places: Vector | None = None) -> Vector | None:
     return _rounded(number, places, decimals.half_up)
 
 
 @kernel("round_even")
-def round_even(call: Call, number: Vector, places: Vector | None = None) -> Vector | None:
+def round_even(call: KernelCall, number: Vector, places: Vector | None = None) -> Vector | None:
     return _rounded(number, places, decimals.half_even)
 
 
 @kernel("floor")
-def floor(call: Call, number: Vector) -> Vector:
+def floor(call: KernelCall, number: Vector) -> Vector:
     return decimals.floored(number)
 
 
 @kernel("ceil")
-def ceil(call: Call, number: Vector) -> Vector:
+def ceil(call: KernelCall, number: Vector) -> Vector:
     return decimals.negated(decimals.floored(decimals.negated(number)))
 
 
 @kernel("abs")
-def abs_(call: Call, number: Vector) -> Vector:
+def abs_(call: KernelCall, number: Vector) -> Vector:
     return decimals.number(number.data.abs(), number.scale, number.bound)
 
 
 @kernel("fixed")
-def fixed(call: Call, number: Vector, places: Vector) -> Vector | None:
+def fixed(call: KernelCall, number: Vector, places: Vector) -> Vector | None:
     count = small_constant(places, 0, _MOST_PLACES)
     if count is None or (rounded := decimals.rounded(number, count, decimals.half_up)) is None:
         return None
@@ -73,17 +73,19 @@ def _gathering(name: str, pair: Callable[[Series, Series], Series], start: int |
     """A function of several numbers that passes over nulls. It gets them one by one, not as a list."""
 
     @kernel(name)
-    def gather(call: Call, *numbers: Vector) -> Answer | None:
+    def gather(call: KernelCall, *numbers: Vector) -> PartialResult | None:
         given = [number for number in numbers if number.kind != "null"]
         if not given or any(number.kind != "number" for number in given):
             return None
         scale = max(number.scale for number in given)
         fitted = [decimals.at_scale(number, scale, 10**38 // (len(given) + 1)) for number in given]
-        lost = any_of(present(old.data) & ~present(new.data) for old, new in zip(given, fitted, strict=True))
-        columns = [new.data if start is None else filled(new.data, whole(start)) for new in fitted]
-        return Answer(decimals.number(reduce(pair, columns), scale), lost)
+        lost = any_of(
+            is_not_null(old.data) & ~is_not_null(new.data) for old, new in zip(given, fitted, strict=True)
+        )
+        columns = [new.data if start is None else fill_null(new.data, whole(start)) for new in fitted]
+        return PartialResult(decimals.number(reduce(pair, columns), scale), lost)
 
 
-_gathering("min", lambda a, b: a.zip_with(true(a < b) | ~present(b), b), None)
-_gathering("max", lambda a, b: a.zip_with(true(a > b) | ~present(b), b), None)
+_gathering("min", lambda a, b: a.zip_with(true(a < b) | ~is_not_null(b), b), None)
+_gathering("max", lambda a, b: a.zip_with(true(a > b) | ~is_not_null(b), b), None)
 _gathering("sum", lambda a, b: a + b, 0)

@@ -7,12 +7,12 @@ from polars import Series
 
 from rulelang.columnar import decimals
 from rulelang.columnar.kernels.conversion import written
-from rulelang.columnar.kernels.declaration import Answer, Call, boolean, kernel, small_constant
+from rulelang.columnar.kernels.declaration import KernelCall, PartialResult, boolean, kernel, small_constant
 from rulelang.columnar.regexes import Translated, as_pattern, escaped, translated
-from rulelang.columnar.series import FALSE, compute, greatest, lit, only, present, true
+from rulelang.columnar.series import FALSE, compute, greatest, is_not_null, lit, mask, true
 from rulelang.columnar.vectors import Vector
 from rulelang.values.patterns import pattern_of
-from rulelang.values.text import composed, folded
+from rulelang.values.text import casefold, nfc
 
 # Letters and signs that neither are, nor join with, a combining mark: text of only these is composed.
 COMPOSED_RANGES = [(0, 0x2FF), (0x391, 0x3CE), (0x400, 0x482), (0x2010, 0x2027), (0x20A0, 0x20BF)]
@@ -28,20 +28,20 @@ def ascii_only(text: Vector) -> Series:
     if text.is_ascii:
         return text.data
     return text.remembered(
-        "ascii", lambda: only(text.data, true(text.data.str.len_bytes() == text.data.str.len_chars()))
+        "ascii", lambda: mask(text.data, true(text.data.str.len_bytes() == text.data.str.len_chars()))
     )
 
 
 def comparable(text: Vector, ignoring_case: bool) -> Series:
     """The text as comparisons see it."""
     if text.constant:
-        return Series([(folded if ignoring_case else composed)(text.value)], dtype=pl.String)
+        return Series([(casefold if ignoring_case else nfc)(text.value)], dtype=pl.String)
     if ignoring_case:
         return text.remembered("folded", lambda: ascii_only(text).str.to_lowercase())
     if ascii_only(text).null_count() == text.data.null_count():
         return text.data
     return text.remembered(
-        "composed", lambda: only(text.data, ~true(text.data.str.contains(_MAYBE_DECOMPOSED)))
+        "composed", lambda: mask(text.data, ~true(text.data.str.contains(_MAYBE_DECOMPOSED)))
     )
 
 
@@ -55,14 +55,16 @@ def _text(data: Series, *sources: Vector) -> Vector:
 
 def _test(name: str, test: Callable[[pl.Expr, pl.Expr], pl.Expr]) -> None:
     @kernel(name)
-    def holds(call: Call, text: Vector, part: Vector) -> Answer | None:
+    def holds(call: KernelCall, text: Vector, part: Vector) -> PartialResult | None:
         whole, piece = (
             None if side.kind == "null" else written(side, call.settings.decimal) for side in (text, part)
         )
         if whole is None or piece is None:
             return None
         found = compute(test(*(lit(comparable(side, call.ignoring_case)) for side in (whole, piece))))
-        return Answer(boolean(true(found)), present(text.data) & present(part.data) & ~present(found))
+        return PartialResult(
+            boolean(true(found)), is_not_null(text.data) & is_not_null(part.data) & ~is_not_null(found)
+        )
 
 
 _test("starts with", lambda text, start: text.str.starts_with(start))
@@ -71,7 +73,7 @@ _test("contains", lambda text, part: text.str.contains(part, literal=True))
 
 
 @kernel("like")
-def like(call: Call, text: Vector, pattern: Vector) -> Vector | None:
+def like(call: KernelCall, text: Vector, pattern: Vector) -> Vector | None:
     if not pattern.constant or len(pattern.value) > 200:
         return None
     parts = [{"%": ".*", "_": "."}.get(c) or escaped(c) for c in comparable(pattern, call.ignoring_case)[0]]
@@ -79,7 +81,7 @@ def like(call: Call, text: Vector, pattern: Vector) -> Vector | None:
 
 
 @kernel("matches")
-def matches(call: Call, text: Vector, regex: Vector) -> Vector | None:
+def matches(call: KernelCall, text: Vector, regex: Vector) -> Vector | None:
     if not regex.constant:
         return None
     pattern = translated(
@@ -93,22 +95,22 @@ def matches(call: Call, text: Vector, regex: Vector) -> Vector | None:
 
 
 @kernel("lower")
-def lower(call: Call, text: Vector) -> Vector:
+def lower(call: KernelCall, text: Vector) -> Vector:
     return Vector("text", ascii_only(text).str.to_lowercase(), is_ascii=True)
 
 
 @kernel("upper")
-def upper(call: Call, text: Vector) -> Vector:
+def upper(call: KernelCall, text: Vector) -> Vector:
     return Vector("text", ascii_only(text).str.to_uppercase(), is_ascii=True)
 
 
 @kernel("trim")
-def trim(call: Call, text: Vector) -> Vector:
+def trim(call: KernelCall, text: Vector) -> Vector:
     return _text(text.data.str.strip_chars(), text)
 
 
 @kernel("length")
-def length(call: Call, value: Vector) -> Vector | None:
+def length(call: KernelCall, value: Vector) -> Vector | None:
     if value.kind == "list" and value.objects:
         lengths = [len(item) if type(item) is list else 0 for item in value.objects.items]
         return decimals.counts(Series(lengths, dtype=pl.UInt32).gather(value.data))
@@ -122,16 +124,16 @@ def _too_long(data: Series) -> Series:
 
 
 @kernel("concat")
-def concat(call: Call, *values: Vector) -> Answer | None:
+def concat(call: KernelCall, *values: Vector) -> PartialResult | None:
     texts = [text for value in values if (text := written(value, call.settings.decimal))]
     if len(texts) < len(values):
         return None
     data = compute(pl.concat_str([lit(text.data) for text in texts], ignore_nulls=True))
-    return Answer(_text(data, *texts), _too_long(data))
+    return PartialResult(_text(data, *texts), _too_long(data))
 
 
 @kernel("substring")
-def substring(call: Call, text: Vector, start: Vector, count: Vector | None = None) -> Vector | None:
+def substring(call: KernelCall, text: Vector, start: Vector, count: Vector | None = None) -> Vector | None:
     first, most = small_constant(start, -(2**30), 2**30), small_constant(count, 0, 2**30, absent=2**30)
     if first is None or most is None:
         return None
@@ -141,20 +143,20 @@ def substring(call: Call, text: Vector, start: Vector, count: Vector | None = No
 
 
 @kernel("replace")
-def replace(call: Call, text: Vector, old: Vector, by: Vector) -> Vector | None:
+def replace(call: KernelCall, text: Vector, old: Vector, by: Vector) -> Vector | None:
     if not (old.constant and by.constant) or len(by.value) > _LONGEST:
         return None
     pattern = as_pattern(old.value) if old.kind in ("text", "other") else None
     if pattern is None or pattern.can_be_empty:
         return None
     data = for_pattern(text, pattern)
-    data = only(data, ~_too_long(data))
+    data = mask(data, ~_too_long(data))
     return _text(data.str.replace_all(pattern.source, by.value.replace("$", "$$")), text, by)
 
 
 def _padding(name: str, pad: Callable[[Series, int, str], Series]) -> None:
     @kernel(name)
-    def padded(call: Call, text: Vector, width: Vector, fill: Vector) -> Vector | None:
+    def padded(call: KernelCall, text: Vector, width: Vector, fill: Vector) -> Vector | None:
         count = small_constant(width, 0, _LONGEST)
         if count is None or not fill.constant or len(fill.value) != 1:
             return None
@@ -166,9 +168,9 @@ _padding("pad_right", lambda text, width, fill: text.str.pad_end(width, fill))
 
 
 @kernel("find")
-def find(call: Call, text: Vector, regex: Vector) -> Answer | None:
+def find(call: KernelCall, text: Vector, regex: Vector) -> PartialResult | None:
     if not regex.constant or (pattern := translated(regex.value, captures=True)) is None:
         return None
     data = for_pattern(text, pattern)
     found = data.str.extract(pattern.source, min(regex.value.group_count, 1))
-    return Answer(_text(found, text), present(text.data) & ~present(data))
+    return PartialResult(_text(found, text), is_not_null(text.data) & ~is_not_null(data))

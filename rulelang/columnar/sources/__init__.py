@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from rulelang.columnar.sources.any_json import AnyJson
 from rulelang.columnar.sources.arrow import ArrowSource
-from rulelang.columnar.sources.base import Source, Unsupported
+from rulelang.columnar.sources.base import ColumnSource, Unsupported
 from rulelang.columnar.sources.delimited import DelimitedSource
 from rulelang.columnar.sources.flat_json import FlatJson, NotFlat
 from rulelang.columnar.sources.lines import LineSource
@@ -14,10 +14,10 @@ from rulelang.formats.common.delimited import DelimitedBatch
 from rulelang.formats.jsonl import JsonBatch
 from rulelang.formats.lines import LineBatch
 
-__all__ = ["Source", "source_of"]
+__all__ = ["ColumnSource", "source_of"]
 
 
-def source_of(batch: Batch, used: Iterable[str]) -> Source:
+def source_of(batch: Batch, used: Iterable[str]) -> ColumnSource:
     match batch:
         case DelimitedBatch():
             return DelimitedSource(batch)

@@ -13,8 +13,8 @@ from msgspec.json import Decoder
 from polars import Series
 
 from rulelang import limits
-from rulelang.columnar.python_values import ENCODER, from_python, lines_of
-from rulelang.columnar.series import INDEX, present, where
+from rulelang.columnar.python_values import ENCODER, lines_of, vector_from_python
+from rulelang.columnar.series import INDEX, is_not_null, where
 from rulelang.columnar.sources.base import ODD_RECORD, Unsupported
 from rulelang.columnar.sources.json_lines import JsonLinesSource, fields_of, read_line
 from rulelang.columnar.vectors import NULL, Values
@@ -72,7 +72,7 @@ class AnyJson(JsonLinesSource):
             for name, values in self._fields.items():
                 values += [record.get(name) for record in records]
         self.names = list(names)
-        self.give_up(Series(self._odd, dtype=INDEX), ODD_RECORD)
+        self.mark_fallback(Series(self._odd, dtype=INDEX), ODD_RECORD)
 
     def _take_apart(self, start: int) -> list[Record]:
         """Some records. In place of an odd one stand only the keys that the interpreter will find in it."""
@@ -116,14 +116,14 @@ class AnyJson(JsonLinesSource):
         if name not in self._values:
             if len(self._values) * self.size > MOST_CELLS:
                 raise Unsupported("the records have too many different fields")
-            self._values[name] = from_python(self._field(name), decoded=True, raw=True)[0]
+            self._values[name] = vector_from_python(self._field(name), decoded=True, raw=True)[0]
         return self._values[name]
 
     def seen(self, name: str) -> Values:
         values = self.out(name)
         if values[-1].kind != "other":
             return values
-        self.give_up(where(present(values[-1].data)), f"a number in `{name}` with too many digits")
+        self.mark_fallback(where(is_not_null(values[-1].data)), f"a number in `{name}` with too many digits")
         return values[:-1] or NULL
 
     @cached_property

@@ -5,10 +5,10 @@ from typing import Any
 import polars as pl
 from polars import Series
 
-from rulelang.columnar import clocks, decimals
-from rulelang.columnar.python_values import from_python, spelled_numbers
-from rulelang.columnar.series import only, present, true, where
-from rulelang.columnar.sources.base import Source, Unsupported
+from rulelang.columnar import decimals, timestamps
+from rulelang.columnar.python_values import spelled_numbers, vector_from_python
+from rulelang.columnar.series import is_not_null, mask, true, where
+from rulelang.columnar.sources.base import ColumnSource, Unsupported
 from rulelang.columnar.vectors import NULL, Values, Vector
 from rulelang.formats.common.arrow import ArrowBatch
 from rulelang.formats.common.base import BadRecord
@@ -16,7 +16,7 @@ from rulelang.formats.common.errors import FileError
 from rulelang.values.paths import Record
 
 
-class ArrowSource(Source):
+class ArrowSource(ColumnSource):
     def __init__(self, batch: ArrowBatch) -> None:
         super().__init__()
         self._batch = batch
@@ -40,17 +40,17 @@ class ArrowSource(Source):
         column = self._batch.table[name]
         vector = _vector(column, raw)
         if vector is None:
-            values, unfit = from_python(
+            values, unfit = vector_from_python(
                 [record[name] for record in self._records(self._batch.table.select([name]))], raw=raw
             )
         else:
             values, unfit = (vector,), None
             if vector.data.null_count() > column.null_count:
-                unfit = Series(column.is_valid()) & ~present(vector.data)
+                unfit = Series(column.is_valid()) & ~is_not_null(vector.data)
                 if column.type == "double":  # NaN is null
                     unfit &= ~true(Series(column).is_nan())
         if unfit is not None:
-            self.give_up(where(unfit), f"a value of `{name}` that no column holds exactly")
+            self.mark_fallback(where(unfit), f"a value of `{name}` that no column holds exactly")
         return values
 
     def _records(self, table: Any) -> list[Any]:
@@ -85,7 +85,7 @@ def _vector(column: Any, raw: bool) -> Vector | None:
     if is_.is_float64(type):
         return _floats(Series(column), raw)
     if is_.is_date32(type):
-        return clocks.dates(Series(column).to_physical().cast(pl.Int64))
+        return timestamps.dates(Series(column).to_physical().cast(pl.Int64))
     if is_.is_timestamp(type) and (not raw or type.tz == "UTC"):
         return _timestamps(Series(column.cast("int64")), type)
     return None
@@ -105,20 +105,22 @@ def _floats(floats: Series, raw: bool) -> Vector | None:
     size = floats.abs()
     if raw and true((size != 0) & ((size < 1e-4) | (size >= 1e15))).any():
         return None
-    numbers = spelled_numbers(only(floats, true(floats.is_finite())).cast(pl.String))
+    numbers = spelled_numbers(mask(floats, true(floats.is_finite())).cast(pl.String))
     numbers.spelling = numbers.spelling if raw else None
     return numbers
 
 
 def _timestamps(counts: Series, type: Any) -> Vector:
     if type.unit == "ns":
-        counts = only(counts // 1_000, true(counts % 1_000 == 0))
+        counts = mask(counts // 1_000, true(counts % 1_000 == 0))
     elif type.unit != "us":
-        counts = only(counts, true(counts.abs() < 10**15 // (1_000 if type.unit == "s" else 1))) * (
+        counts = mask(counts, true(counts.abs() < 10**15 // (1_000 if type.unit == "s" else 1))) * (
             10**6 if type.unit == "s" else 1_000
         )
-    moments = clocks.moments(counts)
+    moments = timestamps.moments(counts)
     # With no zone it is text, which needs `timezone` as any other such timestamp does.
     return (
-        moments if type.tz else Vector("text", clocks.time_text(moments).str.strip_suffix("Z"), is_ascii=True)
+        moments
+        if type.tz
+        else Vector("text", timestamps.time_text(moments).str.strip_suffix("Z"), is_ascii=True)
     )

@@ -16,7 +16,7 @@ class Unsupported(Exception):
     """The interpreter must take this batch. The message says why."""
 
 
-class Source(ABC):
+class ColumnSource(ABC):
     size: int
     names: Sequence[str]  # of all fields, in the order in which they first stand
     has_cells = False
@@ -24,7 +24,7 @@ class Source(ABC):
     def __init__(self) -> None:
         self.hard: list[tuple[Series, str]] = []  # positions, and why
 
-    def give_up(self, positions: Series, cause: str) -> None:
+    def mark_fallback(self, positions: Series, cause: str) -> None:
         self.hard.append((positions, cause))
 
     @abstractmethod

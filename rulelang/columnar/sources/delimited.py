@@ -9,8 +9,8 @@ from polars import Series
 
 from rulelang.columnar.python_values import SNIFFED
 from rulelang.columnar.regexes import escaped
-from rulelang.columnar.series import INDEX, counting, only, placed, true, where
-from rulelang.columnar.sources.base import ODD_RECORD, Source, Unsupported
+from rulelang.columnar.series import INDEX, arange, mask, scatter, true, where
+from rulelang.columnar.sources.base import ODD_RECORD, ColumnSource, Unsupported
 from rulelang.columnar.vectors import NULL, Values, Vector
 from rulelang.formats.common.base import BadRecord
 from rulelang.formats.common.delimited import DelimitedBatch
@@ -22,7 +22,7 @@ _QUOTED = '"(?:[^"]|"")*"'
 _MOST_COLUMNS = 500
 
 
-class DelimitedSource(Source):
+class DelimitedSource(ColumnSource):
     has_cells = True
 
     def __init__(self, batch: DelimitedBatch) -> None:
@@ -41,7 +41,7 @@ class DelimitedSource(Source):
         frame, odd = (frame, {}) if frame is not None else self._row_by_row(batch.data.decode())
         self._frame = self._without_blank_rows(frame, odd)
         self.size = len(self._frame)
-        self.give_up(Series(list(self._odd), dtype=INDEX), ODD_RECORD)
+        self.mark_fallback(Series(list(self._odd), dtype=INDEX), ODD_RECORD)
 
     def _read(self, data: bytes, has_more_cells: bool = False) -> pl.DataFrame:
         names = [str(number) for number in range(len(self.names))]
@@ -59,7 +59,7 @@ class DelimitedSource(Source):
         ).rechunk()
         frame = frame.slice(bool(lead))
         if has_quotes and b'""' in data:
-            frame = pl.DataFrame([only(cells, true(cells != "")) for cells in frame])
+            frame = pl.DataFrame([mask(cells, true(cells != "")) for cells in frame])
         return frame
 
     def _regular_row(self) -> str:
@@ -126,7 +126,7 @@ class DelimitedSource(Source):
             at: self._record_of(row)
             for at, row in zip(others.to_list(), rows.gather(others).to_list(), strict=True)
         }
-        return frame[placed(where(is_regular), counting(0, len(frame)), len(rows))] if odd else frame, odd
+        return frame[scatter(where(is_regular), arange(0, len(frame)), len(rows))] if odd else frame, odd
 
     def _record_of(self, row: str) -> Record | BadRecord | None:
         try:
@@ -158,7 +158,7 @@ class DelimitedSource(Source):
     def seen(self, name: str) -> Values:
         if name not in self._unpadded and (values := self.out(name)) is not NULL:
             text = values[0].data.str.strip_chars()
-            text = only(text, ~true(text == ""))
+            text = mask(text, ~true(text == ""))
             self._unpadded[name] = (Vector("text", text, is_ascii=self._is_ascii),)
         return self._unpadded.get(name, NULL)
 

@@ -11,7 +11,7 @@ from polars import Series
 
 from rulelang.columnar.python_values import lines_of, spelled_numbers
 from rulelang.columnar.regexes import escaped
-from rulelang.columnar.series import gathered, only, present, true, where
+from rulelang.columnar.series import gathered, is_not_null, mask, true, where
 from rulelang.columnar.sources.base import ODD_RECORD
 from rulelang.columnar.sources.json_lines import JsonLinesSource, fields_of, read_line
 from rulelang.columnar.vectors import NULL, Values, Vector
@@ -63,13 +63,13 @@ class FlatJson(JsonLinesSource):
         odd = where(~is_like)
         if len(odd) > _MOST_ODD * len(lines) or not is_like[0]:
             raise NotFlat
-        self._lines, self._like, self.size = lines, only(lines, is_like), len(lines)
+        self._lines, self._like, self.size = lines, mask(lines, is_like), len(lines)
         self._odd = [fields_of(line) for line in gathered(lines, odd).to_list()]
         self.names = list(dict.fromkeys(key for record in (keys, *self._odd) for key in record))
         self._has_escapes, self._is_ascii = b"\\" in data, data.isascii() and b"\\" not in data
         self._members = self._like.str.splitn(f',{self._space}"', len(keys)).struct.unnest().get_columns()
         self._values: dict[str, Values] = {}
-        self.give_up(odd, ODD_RECORD)
+        self.mark_fallback(odd, ODD_RECORD)
 
     @property
     def compact_lines(self) -> Series | None:
@@ -95,14 +95,14 @@ class FlatJson(JsonLinesSource):
         rest = rest.str.strip_suffix("}") if at == len(self._keys) - 1 else rest
         vectors = []
         if (is_text := true(rest.str.starts_with('"'))).any():
-            vectors.append(Vector("text", self._unquoted(only(rest, is_text)), is_ascii=self._is_ascii))
+            vectors.append(Vector("text", self._unquoted(mask(rest, is_text)), is_ascii=self._is_ascii))
         is_true, is_false = true(rest == "true"), true(rest == "false")
         if (is_boolean := is_true | is_false).any():
-            vectors.append(Vector("boolean", only(is_true, is_boolean)))
+            vectors.append(Vector("boolean", mask(is_true, is_boolean)))
         if (is_number := true(rest != "null") & ~is_text & ~is_boolean).any():
-            vectors.append(numbers := spelled_numbers(only(rest, is_number)))
-            self.give_up(
-                where(is_number & ~present(numbers.data)), f"a number in `{name}` with too many digits"
+            vectors.append(numbers := spelled_numbers(mask(rest, is_number)))
+            self.mark_fallback(
+                where(is_number & ~is_not_null(numbers.data)), f"a number in `{name}` with too many digits"
             )
         return tuple(vectors) or NULL
 

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 from polars import Series
 
-from rulelang.columnar.sources.base import Source
+from rulelang.columnar.sources.base import ColumnSource
 from rulelang.dataflow.feed import without_error_fields
 from rulelang.formats.common.base import BadRecord
 from rulelang.formats.jsonl import record_of
@@ -23,7 +23,7 @@ def fields_of(line: str) -> Record:
     return {} if isinstance(record, BadRecord) else record
 
 
-class JsonLinesSource(Source):
+class JsonLinesSource(ColumnSource):
     @property
     @abstractmethod
     def compact_lines(self) -> Series | None:

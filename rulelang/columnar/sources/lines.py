@@ -3,13 +3,13 @@
 from polars import Series
 
 from rulelang.columnar.python_values import lines_of
-from rulelang.columnar.sources.base import Source
+from rulelang.columnar.sources.base import ColumnSource
 from rulelang.columnar.vectors import NULL, Values, Vector
 from rulelang.formats.lines import LineBatch
 from rulelang.values.paths import Record
 
 
-class LineSource(Source):
+class LineSource(ColumnSource):
     def __init__(self, batch: LineBatch) -> None:
         super().__init__()
         data = batch.data.replace(b"\r", b"\n") if b"\r" in batch.data else batch.data

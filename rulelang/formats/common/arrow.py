@@ -3,10 +3,10 @@
 from collections.abc import Iterable, Iterator, Sequence
 from typing import IO, Any
 
-from rulelang.formats.common.base import Batch, Input, Piece, Shape, Writer
+from rulelang.formats.common.base import Batch, OutputChunk, OutputSchema, Reader, Writer
 from rulelang.formats.common.errors import FileError
 from rulelang.formats.common.header import refuse_repeats
-from rulelang.values.faults import Fault
+from rulelang.values.errors import EvalError
 from rulelang.values.paths import Record, named
 
 
@@ -27,7 +27,7 @@ class ArrowBatch(Batch):
         rows = zip(*columns, strict=True) if columns else [()] * len(self.table)
         return (dict(zip(names, row, strict=True)) for row in rows)
 
-    def natives(self, positions: Sequence[int]) -> Any:
+    def passthrough_columns(self, positions: Sequence[int]) -> Any:
         import pyarrow as pa
 
         return self.table.take(
@@ -35,7 +35,7 @@ class ArrowBatch(Batch):
         )
 
 
-class ArrowInput(Input):
+class ArrowReader(Reader):
     def __init__(self, name: str, schema: Any, batches: Iterable[Any]) -> None:
         from rulelang.formats.common.arrow_types import rule_type, without_views
 
@@ -63,7 +63,7 @@ class ArrowWriter(Writer):
     needs = "types"
     encoding = "arrow"
 
-    def __init__(self, file: IO[bytes], shape: Shape, types: Sequence[Any] = ()) -> None:
+    def __init__(self, file: IO[bytes], shape: OutputSchema, types: Sequence[Any] = ()) -> None:
         import pyarrow as pa
 
         from rulelang.formats.common.arrow_types import arrow_type, fitter
@@ -76,16 +76,16 @@ class ArrowWriter(Writer):
         self._fitters = [(f.heading, fitter(type, shape.lenient)) for f, type in typed if not f.native_type]
 
     @classmethod
-    def knows_types(cls, shape: Shape) -> bool:
+    def knows_types(cls, shape: OutputSchema) -> bool:
         from rulelang.formats.common.arrow_types import arrow_type
 
         return all(field.native_type or arrow_type(field.type) for field in shape.fields)
 
     @classmethod
-    def after(cls, file: IO[bytes], shape: Shape, records: Iterator[Record]) -> Writer:
-        from rulelang.formats.common.arrow_evidence import Evidence
+    def after(cls, file: IO[bytes], shape: OutputSchema, records: Iterator[Record]) -> Writer:
+        from rulelang.formats.common.arrow_inference import ArrowTypeInference
 
-        evidence = {field.heading: Evidence() for field in shape.fields if not field.native_type}
+        evidence = {field.heading: ArrowTypeInference() for field in shape.fields if not field.native_type}
         for record in records:
             for heading, found in evidence.items():
                 found.add(record.get(heading))
@@ -103,15 +103,15 @@ class ArrowWriter(Writer):
         for heading, fit in self._fitters:
             try:
                 values.append(fit(record.get(heading)))
-            except Fault as fault:
+            except EvalError as fault:
                 fault.subject = named((heading,))
                 raise
         return values
 
-    def write(self, piece: Piece) -> None:
+    def write(self, piece: OutputChunk) -> None:
         self.take(self.encode(piece) if piece.encoded is None else piece.encoded)
 
-    def encode(self, piece: Piece) -> Any:
+    def encode(self, piece: OutputChunk) -> Any:
         import pyarrow as pa
 
         made = iter(zip(*piece.rows, strict=True))
@@ -119,8 +119,8 @@ class ArrowWriter(Writer):
         for field, type in zip(self.shape.fields, self.schema.types, strict=True):
             if not field.native_type:
                 columns.append(pa.array(next(made, ()), type))
-            elif field.source in piece.natives.column_names:
-                columns.append(piece.natives[field.source])
+            elif field.source in piece.passthrough_columns.column_names:
+                columns.append(piece.passthrough_columns[field.source])
             else:
                 columns.append(pa.nulls(len(piece.rows), type))
         return pa.table(columns, schema=self.schema)

@@ -9,8 +9,8 @@ import pyarrow as pa
 from pyarrow import types as is_
 
 from rulelang.values import types
-from rulelang.values.convert import adopt
-from rulelang.values.faults import Fault
+from rulelang.values.convert import from_python
+from rulelang.values.errors import EvalError
 from rulelang.values.json_text import to_text
 from rulelang.values.numbers import DIVISION_PLACES, ZERO, places_of, rounded
 from rulelang.values.types import Type
@@ -99,11 +99,11 @@ def arrow_type(type: Type) -> Any:
 
 
 def fitter(type: Any, lenient: bool = False) -> Callable[[Any], Any]:
-    """The function that makes a value fit a column of this type, or raises Fault. It never rounds."""
+    """The function that makes a value fit a column of this type, or raises EvalError. It never rounds."""
     if is_.is_string(type):
         return lambda value: None if value is None else _text(value, lenient)
     fit = _fitter(type, lenient)
-    return lambda value: None if (own := adopt(value)) is None else fit(own)
+    return lambda value: None if (own := from_python(value)) is None else fit(own)
 
 
 def _text(value: Any, lenient: bool) -> str:
@@ -115,7 +115,7 @@ def _text(value: Any, lenient: bool) -> str:
             else text.encode(errors="backslashreplace" if lenient else "strict").decode()
         )
     except UnicodeEncodeError:
-        raise Fault("holds half of a surrogate pair, which only JSON can store") from None
+        raise EvalError("holds half of a surrogate pair, which only JSON can store") from None
 
 
 def _fitter(type: Any, lenient: bool) -> Callable[[Any], Any]:
@@ -140,7 +140,7 @@ def _fitter(type: Any, lenient: bool) -> Callable[[Any], Any]:
 
 def _of_kind(value: Any, kind: type, phrase: str) -> Any:
     if not isinstance(value, kind):
-        raise Fault(f"does not fit its column, as it is not {phrase}", value)
+        raise EvalError(f"does not fit its column, as it is not {phrase}", value)
     return value
 
 
@@ -149,7 +149,7 @@ def _decimal_fitter(precision: int, scale: int) -> Callable[[Any], Decimal]:
         number: Decimal = _of_kind(value, Decimal, "a number")
         if places_of(number) > scale or (number and number.adjusted() >= precision - scale):
             problem = f"does not fit a column of {precision - scale} digits and {scale} decimal places"
-            raise Fault(problem, number, "round it with `round(x, places)`, or write it as `text(x)`")
+            raise EvalError(problem, number, "round it with `round(x, places)`, or write it as `text(x)`")
         return rounded(number or ZERO, scale, "ROUND_DOWN")
 
     return fit

@@ -1,4 +1,4 @@
-"""What a format provides: an Input that gives batches, and a Writer that takes pieces."""
+"""What a format provides: an Reader that gives batches, and a Writer that takes pieces."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -7,7 +7,7 @@ from typing import IO, Any, ClassVar, Literal
 from msgspec import Struct
 
 from rulelang.formats.common.streams import Stream
-from rulelang.values.faults import Fault
+from rulelang.values.errors import EvalError
 from rulelang.values.json_text import to_text
 from rulelang.values.paths import Record, named
 from rulelang.values.types import ANY, Type
@@ -15,7 +15,7 @@ from rulelang.values.types import ANY, Type
 RAW = "_raw"
 
 
-class Saved(Struct, frozen=True):
+class ReadOptions(Struct, frozen=True):
     """How an input is saved, as far as the user said so."""
 
     delimiter: str | None = None
@@ -30,10 +30,10 @@ class BadRecord(Struct, frozen=True):
     """Something in an input that rules cannot run on. `fields` is what the errors file keeps of it."""
 
     fields: Record
-    fault: Fault
+    fault: EvalError
 
     @classmethod
-    def of_text(cls, text: str, fault: Fault) -> "BadRecord":
+    def of_text(cls, text: str, fault: EvalError) -> "BadRecord":
         return cls({RAW: text}, fault)
 
 
@@ -43,7 +43,7 @@ class Batch(ABC):
     @abstractmethod
     def records(self) -> Iterator[Record | BadRecord]: ...
 
-    def natives(self, positions: Sequence[int]) -> Any:
+    def passthrough_columns(self, positions: Sequence[int]) -> Any:
         """These records as an Arrow table, if the input has types of its own that an output can keep."""
         return None
 
@@ -56,7 +56,7 @@ class RecordBatch(Batch):
         return iter(self._records)
 
 
-class Input(ABC):
+class Reader(ABC):
     """An open input whose header, if it has one, has been read."""
 
     columns: tuple[str, ...] | None = None  # None where each record has its own fields
@@ -71,17 +71,17 @@ class Input(ABC):
         """The records, with `names` for `columns`. Raises FileError."""
 
 
-class HeaderOnly(Input):
+class HeaderOnly(Reader):
     """What another input's header told, without the data that it holds on to."""
 
-    def __init__(self, input: Input) -> None:
+    def __init__(self, input: Reader) -> None:
         self.columns, self.types, self.native_types = input.columns, input.types, input.native_types
 
     def batches(self, names: Sequence[str]) -> Iterator[Batch]:
         return iter(())
 
 
-class Field(Struct, frozen=True):
+class OutputField(Struct, frozen=True):
     """A column of an output."""
 
     heading: str
@@ -90,22 +90,22 @@ class Field(Struct, frozen=True):
     native_type: Any = None  # that column's Arrow type, where the output keeps it
 
 
-class Shape(Struct, frozen=True):
+class OutputSchema(Struct, frozen=True):
     """What a writer must know before its first record."""
 
-    fields: tuple[Field, ...] = ()
+    fields: tuple[OutputField, ...] = ()
     delimiter: str | None = None
     decimal: str | None = None
     escape_formulas: bool = False
     lenient: bool = False  # the errors file, which has nowhere to send a value that it cannot hold
 
 
-class Piece(Struct):
+class OutputChunk(Struct):
     """Records for one writer: as its `row` made them, or already in its `encoding`."""
 
     rows: list[Any] = []
     positions: list[int] = []  # of each row's input record in its batch
-    natives: Any = None
+    passthrough_columns: Any = None
     encoded: Any = None
 
 
@@ -116,16 +116,16 @@ class Writer(ABC):
     encoding: ClassVar[Literal["csv", "json", "arrow"] | None] = None
     notes: Sequence[str] = ()
 
-    def __init__(self, file: IO[bytes], shape: Shape) -> None:
+    def __init__(self, file: IO[bytes], shape: OutputSchema) -> None:
         self.file = file
         self.shape = shape
 
     @abstractmethod
     def row(self, record: Record) -> Any:
-        """The record made ready to write. Raises Fault. It changes nothing, so any thread may call it."""
+        """The record made ready to write. Raises EvalError. It changes nothing, so any thread may call it."""
 
     @abstractmethod
-    def write(self, piece: Piece) -> None: ...
+    def write(self, piece: OutputChunk) -> None: ...
 
     def finish(self) -> None:  # noqa: B027 - most formats have no ending
         """Write what follows the last record."""
@@ -134,21 +134,21 @@ class Writer(ABC):
         """Let go of what an unfinished file holds on to."""
 
     @classmethod
-    def vet(cls, record: Record) -> None:
+    def validate(cls, record: Record) -> None:
         """Raise Fault for a record that no shape would let this format hold."""
         for name, value in record.items():
             try:
                 to_text(value).encode()
             except UnicodeEncodeError:
                 problem = "holds half of a surrogate pair, which only JSON can store"
-                raise Fault(problem, subject=named((name,))) from None
+                raise EvalError(problem, subject=named((name,))) from None
 
     @classmethod
-    def knows_types(cls, shape: Shape) -> bool:
+    def knows_types(cls, shape: OutputSchema) -> bool:
         return True
 
     @classmethod
-    def after(cls, file: IO[bytes], shape: Shape, records: Iterator[Record]) -> "Writer":
+    def after(cls, file: IO[bytes], shape: OutputSchema, records: Iterator[Record]) -> "Writer":
         """A writer that can hold all of these records, which it may look through first."""
         return cls(file, shape)
 
@@ -157,7 +157,7 @@ class Format(Struct, frozen=True):
     name: str
     extensions: tuple[str, ...]
     # From the stream, how it is saved, and the fields that its header must hold.
-    open: Callable[[Stream, Saved, Sequence[str]], Input]
+    open: Callable[[Stream, ReadOptions, Sequence[str]], Reader]
     writer: type[Writer] | None
     family: str  # within a family, a field that no statement wrote leaves as it came, declared or not
     is_text: bool = True

@@ -6,14 +6,14 @@ from itertools import islice
 
 from msgspec import Struct
 
-from rulelang.formats.common.base import BadRecord, Batch, Saved
+from rulelang.formats.common.base import BadRecord, Batch, ReadOptions
 from rulelang.formats.common.chunks import Chunks, last_line_end
 from rulelang.formats.common.dialect import Dialect, UnclosedQuote
 from rulelang.formats.common.errors import FileError
 from rulelang.formats.common.grid import Grid
 from rulelang.formats.common.header import SEARCHED_ROWS, Header, find_header, held, width
 from rulelang.formats.common.streams import Stream
-from rulelang.values.faults import Fault
+from rulelang.values.errors import EvalError
 from rulelang.values.paths import Record
 from rulelang.values.text import SPACES
 from rulelang.values.types import TEXT
@@ -33,7 +33,7 @@ class _Reading(Struct):
     unclosed: UnclosedQuote | None
 
 
-def _reading(text: str, dialect: Dialect, saved: Saved, wanted: Sequence[str]) -> _Reading:
+def _reading(text: str, dialect: Dialect, saved: ReadOptions, wanted: Sequence[str]) -> _Reading:
     rows, texts, unclosed = [], [], None
     try:
         for row, row_text in islice(dialect.rows_by_cell(text), SEARCHED_ROWS + (saved.header_row or 0)):
@@ -60,8 +60,8 @@ def _never_closes(name: str, line: int) -> FileError:
     return FileError(f"{name}: the quote that opens a cell on line {line} never closes", hint)
 
 
-class Delimited(Grid):
-    def __init__(self, stream: Stream, saved: Saved, wanted: Sequence[str], usual: str) -> None:
+class DelimitedReader(Grid):
+    def __init__(self, stream: Stream, saved: ReadOptions, wanted: Sequence[str], usual: str) -> None:
         self.name = stream.name
         self._chunks = Chunks(stream, saved.encoding)
         # One column shows no delimiter, and where commas are decimal marks they are none.
@@ -79,7 +79,7 @@ class Delimited(Grid):
         if below and all(width(row) <= len(self.columns) < len(row) for row in below):
             self.most_cells = max(self.most_cells, *map(len, below))
 
-    def _find_header(self, saved: Saved, wanted: Sequence[str], usual: str) -> tuple[_Reading, str]:
+    def _find_header(self, saved: ReadOptions, wanted: Sequence[str], usual: str) -> tuple[_Reading, str]:
         """Reads no further than it must, as the rest of a pipe may be long in coming."""
         chunks = self._chunks
         while True:
@@ -110,7 +110,7 @@ class Delimited(Grid):
 
 
 class DelimitedBatch(Batch):
-    def __init__(self, input: Delimited, names: Sequence[str], data: bytes, line: int) -> None:
+    def __init__(self, input: DelimitedReader, names: Sequence[str], data: bytes, line: int) -> None:
         self.input = input
         self.names = names
         self.data = data
@@ -138,6 +138,6 @@ class DelimitedBatch(Batch):
             raise _never_closes(self.input.name, self.line + error.lines_before) from None
 
 
-def _ragged(found: int, wanted: int) -> Fault:
+def _ragged(found: int, wanted: int) -> EvalError:
     hint = "put quotes around a cell that holds the delimiter" if found > wanted else None
-    return Fault(f"the row has {counted(found, 'cell')}, but the header has {wanted:,}", hint=hint)
+    return EvalError(f"the row has {counted(found, 'cell')}, but the header has {wanted:,}", hint=hint)

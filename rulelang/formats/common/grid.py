@@ -4,7 +4,7 @@ from abc import abstractmethod
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from rulelang.formats.common.base import BadRecord, Input
+from rulelang.formats.common.base import BadRecord, Reader
 
 NO_RESULT = "is a formula with no stored result"
 NO_RESULT_HINT = "open the workbook in a spreadsheet program and save it again"
@@ -18,7 +18,7 @@ class Formula(str):
     """The text of a formula whose result was not stored."""
 
 
-class Grid(Input):
+class Grid(Reader):
     cells = True
     columns: tuple[str, ...]
     header_row: int

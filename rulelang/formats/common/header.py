@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Sequence
 
-from rulelang.formats.common.base import Saved
+from rulelang.formats.common.base import ReadOptions
 from rulelang.formats.common.errors import FileError
 from rulelang.values.text import SPACES
 from rulelang.wording import counted, loose
@@ -27,7 +27,7 @@ def held(row: Row, wanted: Sequence[str]) -> int:
     return sum(loose(name) in cells for name in wanted)
 
 
-def find_header(rows: Sequence[Row], saved: Saved, wanted: Sequence[str]) -> int | None:
+def find_header(rows: Sequence[Row], saved: ReadOptions, wanted: Sequence[str]) -> int | None:
     """The position of the header; with no header, of the first record. None if there is no such row."""
     if saved.header_row:
         return saved.header_row - 1 if saved.header_row <= len(rows) else None
@@ -80,7 +80,7 @@ def _heads_figures(names: Row, below: Sequence[Row]) -> bool:
 class Header:
     """The columns of a table, and how many of its rows come before the first record."""
 
-    def __init__(self, name: str, rows: Sequence[Row], position: int | None, saved: Saved) -> None:
+    def __init__(self, name: str, rows: Sequence[Row], position: int | None, saved: ReadOptions) -> None:
         self.columns: tuple[str, ...] = ()
         self.notes: list[str] = []
         self.rows_above = len(rows)

@@ -5,12 +5,12 @@ import tempfile
 from collections.abc import Callable, Iterator
 from typing import IO
 
-from rulelang.formats.common.base import Piece, Shape, Writer
+from rulelang.formats.common.base import OutputChunk, OutputSchema, Writer
 from rulelang.values.paths import Record
 
 
 class Spool(Writer):
-    def __init__(self, file: IO[bytes], kind: type[Writer], final_shape: Callable[[], Shape]) -> None:
+    def __init__(self, file: IO[bytes], kind: type[Writer], final_shape: Callable[[], OutputSchema]) -> None:
         super().__init__(file, final_shape())
         self._kind = kind
         self._final_shape = final_shape
@@ -20,10 +20,10 @@ class Spool(Writer):
 
     def row(self, record: Record) -> Record:
         if not self.shape.lenient:
-            self._kind.vet(record)
+            self._kind.validate(record)
         return record
 
-    def write(self, piece: Piece) -> None:
+    def write(self, piece: OutputChunk) -> None:
         pickle.dump(piece, self._held)
         self._pieces += 1
 
@@ -42,6 +42,6 @@ class Spool(Writer):
             self.writer.abandon()
         self._held.close()
 
-    def _replay(self) -> Iterator[Piece]:
+    def _replay(self) -> Iterator[OutputChunk]:
         self._held.seek(0)
         return (pickle.load(self._held) for _ in range(self._pieces))

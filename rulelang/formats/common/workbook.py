@@ -15,12 +15,12 @@ from openpyxl.cell.read_only import EMPTY_CELL
 from openpyxl.utils import column_index_from_string
 
 from rulelang import limits
-from rulelang.formats.common.base import BadRecord, Batch, RecordBatch, Saved
+from rulelang.formats.common.base import BadRecord, Batch, ReadOptions, RecordBatch
 from rulelang.formats.common.errors import FileError
 from rulelang.formats.common.grid import NO_RESULT, NO_RESULT_HINT, ErrorCell, Formula, Grid
 from rulelang.formats.common.header import SEARCHED_ROWS, Header, find_header, held, width
 from rulelang.formats.common.streams import Stream
-from rulelang.values.faults import Fault
+from rulelang.values.errors import EvalError
 from rulelang.values.json_text import to_text
 from rulelang.values.numbers import NumberText
 from rulelang.values.paths import Record, named
@@ -33,8 +33,8 @@ _LAST_ROW = 1_048_576
 _MOST_PACKING = 200
 
 
-class Workbook(Grid):
-    def __init__(self, stream: Stream, saved: Saved, wanted: Sequence[str]) -> None:
+class WorkbookReader(Grid):
+    def __init__(self, stream: Stream, saved: ReadOptions, wanted: Sequence[str]) -> None:
         self._name = stream.name
         self._file = stream.seekable()
         with self._reading():
@@ -52,7 +52,7 @@ class Workbook(Grid):
     def _shown(self) -> list[str]:
         return [title for title, sheet in self._sheets.items() if sheet.sheet_state == "visible"]
 
-    def _choose(self, saved: Saved, wanted: Sequence[str]) -> tuple[str, list[list[str]], int | None]:
+    def _choose(self, saved: ReadOptions, wanted: Sequence[str]) -> tuple[str, list[list[str]], int | None]:
         """The sheet that was named, or else the first whose header holds the wanted fields."""
         sheets = self._sheets
         if not sheets or (saved.sheet is not None and saved.sheet not in sheets):
@@ -93,7 +93,7 @@ class Workbook(Grid):
             filled = width([cell if isinstance(cell, str) else "" if cell is None else "x" for cell in row])
             if filled > count:
                 text = ",".join([to_text(cell) for cell in row[:filled]])
-                yield number, BadRecord.of_text(text, Fault(_PAST_THE_HEADER))
+                yield number, BadRecord.of_text(text, EvalError(_PAST_THE_HEADER))
             elif filled:
                 yield number, row[:count] + [None] * (count - len(row))
 
@@ -179,5 +179,5 @@ def _record(names: Sequence[str], row: Sequence[Any] | BadRecord) -> Record | Ba
     record = {n: str(c) if isinstance(c, ErrorCell | Formula) else c for n, c in zip(names, row, strict=True)}
     for name, cell in zip(names, row, strict=True):
         if isinstance(cell, Formula):
-            return BadRecord(record, Fault(NO_RESULT, str(cell), NO_RESULT_HINT, named((name,))))
+            return BadRecord(record, EvalError(NO_RESULT, str(cell), NO_RESULT_HINT, named((name,))))
     return record

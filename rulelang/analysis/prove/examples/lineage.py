@@ -2,18 +2,20 @@
 
 from collections.abc import Callable, Iterable, Sequence
 
-from rulelang.analysis.prove.model.terms import Node, Term, Variable
-from rulelang.analysis.prove.model.unknowns import Input
+from rulelang.analysis.prove.model.terms import Term, TermNode, Variable
+from rulelang.analysis.prove.model.unknowns import SymbolicInput
 from rulelang.analysis.prove.model.values import Value
 
-_Part = Value | Node
+_Part = Value | TermNode
 
 
 class Lineage:
     def __init__(self, terms: Iterable[Term]) -> None:
         self._feeds: dict[_Part, list[_Part]] = {}
-        parts = _closure([term for term in terms if isinstance(term, Node)], self._sources)
-        inputs = {each: None for part in parts if isinstance(part, Input) for each in (*part.holders, part)}
+        parts = _closure([term for term in terms if isinstance(term, TermNode)], self._sources)
+        inputs = {
+            each: None for part in parts if isinstance(part, SymbolicInput) for each in (*part.holders, part)
+        }
         self.inputs = list(inputs)  # a list or a record comes before what it holds
 
     def _sources(self, part: _Part) -> Sequence[_Part]:
@@ -24,7 +26,7 @@ class Lineage:
             given = [part.owner]
         else:
             given = part.operands
-        sources = [source for source in given if isinstance(source, Value | Node)]
+        sources = [source for source in given if isinstance(source, Value | TermNode)]
         for source in sources:
             self._feeds.setdefault(source, []).append(part)
         return sources
@@ -33,7 +35,7 @@ class Lineage:
         """The values that are computed from this one."""
         return [each for each in self._feeds.get(value, ()) if isinstance(each, Value)]
 
-    def affected_by(self, value: Input) -> dict[_Part, None]:
+    def affected_by(self, value: SymbolicInput) -> dict[_Part, None]:
         return _closure([value, *value.holders], lambda part: self._feeds.get(part, ()))
 
 

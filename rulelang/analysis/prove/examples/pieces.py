@@ -8,7 +8,7 @@ from rulelang.analysis.prove.examples.samples import samples
 from rulelang.analysis.prove.model.unknowns import Unknown
 from rulelang.analysis.prove.model.values import World
 from rulelang.analysis.prove.solver import Model
-from rulelang.program.statements import Split
+from rulelang.ir.statements import Split
 from rulelang.values.patterns import Pattern
 
 _MOST_TRIED = 24  # for one piece

@@ -10,16 +10,16 @@ from itertools import islice
 from typing import Any, NamedTuple
 
 from rulelang.analysis.prove.deadline import Deadline
-from rulelang.analysis.prove.examples.guesses import Guesses
-from rulelang.analysis.prove.examples.hopes import hopes_for, within_reach
+from rulelang.analysis.prove.examples.candidates import CandidateValues
 from rulelang.analysis.prove.examples.lineage import Lineage
-from rulelang.analysis.prove.model.terms import Node, Variable, all_of, evaluate, same
-from rulelang.analysis.prove.model.unknowns import Input
+from rulelang.analysis.prove.examples.soft_constraints import soft_constraints_for, within_reach
+from rulelang.analysis.prove.model.terms import TermNode, Variable, all_of, eq, evaluate
+from rulelang.analysis.prove.model.unknowns import SymbolicInput
 from rulelang.analysis.prove.model.values import Value, World
 from rulelang.analysis.prove.problem import Problem
 from rulelang.analysis.prove.solver import Model
 
-Settled = dict[Input, Any]
+Settled = dict[SymbolicInput, Any]
 
 _MOST_GUESSES = 80  # for one input
 _SPARE_QUESTIONS = 12  # to the solver in one search, besides two for each input
@@ -28,18 +28,18 @@ _SOLUTIONS = 2  # from one search
 
 
 def solutions(
-    problem: Problem, shown: Collection[Input], today: datetime, deadline: Deadline, searches: int
+    problem: Problem, shown: Collection[SymbolicInput], today: datetime, deadline: Deadline, searches: int
 ) -> Iterator[Settled]:
     """Values for the inputs. The `shown` ones are null only if they must be, and the others if they can.
 
     Each search starts from another model.
     """
-    hopes = hopes_for(problem, shown, today)
+    hopes = soft_constraints_for(problem, shown, today)
     lineage = Lineage(problem.nodes)
     for _ in range(searches):
         if (kept := within_reach(problem, [], hopes)) is None:
             return
-        answers = [same(each, a) for each, a in problem.model.items() if a is True or isinstance(a, str)]
+        answers = [eq(each, a) for each, a in problem.model.items() if a is True or isinstance(a, str)]
         yield from islice(_Search(problem, lineage, today, deadline).solutions(kept), _SOLUTIONS)
         problem.avoid(all_of(*answers))
 
@@ -47,10 +47,10 @@ def solutions(
 class _Step(NamedTuple):
     settled: Settled
     answers: Model  # the variables that follow from that
-    hopes: Sequence[Node]
-    sure: dict[Node, Any]  # the nodes' values, as far as the answers decide them
+    hopes: Sequence[TermNode]
+    sure: dict[TermNode, Any]  # the nodes' values, as far as the answers decide them
     model: Model
-    likely: dict[Node, Any]  # and with the model's word for the rest
+    likely: dict[TermNode, Any]  # and with the model's word for the rest
 
 
 class _Search:
@@ -66,12 +66,12 @@ class _Search:
         self._questions = _SPARE_QUESTIONS + 2 * len(lineage.inputs)
         self._guesses = _MOST_GUESSES * (len(lineage.inputs) + 2) // 2
 
-    def solutions(self, hopes: Sequence[Node]) -> Iterator[Settled]:
+    def solutions(self, hopes: Sequence[TermNode]) -> Iterator[Settled]:
         model = self._problem.model
         return self._extend(_Step({}, {}, hopes, self._under(self._choices), model, self._under(model)))
 
-    def _under(self, model: Model) -> dict[Node, Any]:
-        values: dict[Node, Any] = {}
+    def _under(self, model: Model) -> dict[TermNode, Any]:
+        values: dict[TermNode, Any] = {}
         evaluate(list(self._problem.nodes), model.get, values)
         return values
 
@@ -98,12 +98,12 @@ class _Search:
             if fitting := self._fitting(guessed, nodes, is_strict=False):
                 yield fitting
 
-    def _guessed(self, step: _Step, value: Input, nodes: list[Node]) -> Iterator[_Step]:
+    def _guessed(self, step: _Step, value: SymbolicInput, nodes: list[TermNode]) -> Iterator[_Step]:
         """A next step for each guess that does not at once make the formula false."""
         variables = [node for node in nodes if isinstance(node, Variable)]
         required = [node for node in nodes if node in self._required]
         others = [each for each in step.settled.values() if each is not None][-3:]
-        guesses = Guesses(step.model, self._lineage.uses, self._today).of(value, others)
+        guesses = CandidateValues(step.model, self._lineage.uses, self._today).of(value, others)
         for guess in islice(guesses, _MOST_GUESSES if _has_room(value, step.settled) else 1):
             self._deadline.remaining()
             self._guesses -= 1
@@ -115,7 +115,7 @@ class _Search:
             if all(sure[node] is not False for node in required):
                 yield step._replace(settled=settled, answers=answers, sure=sure)
 
-    def _fitting(self, step: _Step, nodes: list[Node], is_strict: bool) -> _Step | None:
+    def _fitting(self, step: _Step, nodes: list[TermNode], is_strict: bool) -> _Step | None:
         """The step with a model that agrees with it, if there is one. If it `is_strict`, no hope may go."""
         likely, hoped = dict(step.likely), set(step.hopes)
         evaluate(nodes, (step.model | step.answers).get, likely)
@@ -123,7 +123,7 @@ class _Search:
             return step._replace(likely=likely)
         self._questions -= 1
         choices = {each: answer for each, answer in self._choices.items() if isinstance(answer, str)}
-        pinned = [same(each, answer) for each, answer in (step.answers | choices).items()]
+        pinned = [eq(each, answer) for each, answer in (step.answers | choices).items()]
         firm, loose = ([*pinned, *step.hopes], []) if is_strict else (pinned, step.hopes)
         if self._questions < 0 or (kept := within_reach(self._problem, firm, loose)) is None:
             return None
@@ -145,7 +145,7 @@ class _Search:
         return {each: answer for each, answer in found.items() if answer is not None}
 
 
-def _has_room(part: Input, settled: Settled) -> bool:
+def _has_room(part: SymbolicInput, settled: Settled) -> bool:
     """Whether what holds this input, if anything does, has a place for it."""
     if not part.holders:
         return True
@@ -155,7 +155,7 @@ def _has_room(part: Input, settled: Settled) -> bool:
     return isinstance(holder, list) and key < len(holder)
 
 
-def filled(value: Input, settled: Settled) -> Any:
+def filled(value: SymbolicInput, settled: Settled) -> Any:
     """The input's value, with those of its fields or items in it."""
     whole = settled[value]
     if not value.parts or not whole or not isinstance(whole, list | dict):
@@ -163,7 +163,7 @@ def filled(value: Input, settled: Settled) -> Any:
     parts = {
         key: filled(part, settled)
         for key, part in value.parts.items()
-        if isinstance(part, Input) and part in settled and _has_room(part, settled)
+        if isinstance(part, SymbolicInput) and part in settled and _has_room(part, settled)
     }
     if isinstance(whole, list):
         return [parts.get(position, item) for position, item in enumerate(whole)]

@@ -5,15 +5,15 @@ from datetime import date, datetime
 from typing import Any, NamedTuple
 
 from rulelang.analysis.prove.examples.search import Settled, filled
-from rulelang.analysis.prove.model.unknowns import NOW, Input
+from rulelang.analysis.prove.model.unknowns import NOW, SymbolicInput
 from rulelang.interpreter import Interpreter
-from rulelang.interpreter.choices import Chooser, Taken
-from rulelang.interpreter.expressions import Expressions
-from rulelang.interpreter.frame import Failure, Frame, Run
-from rulelang.interpreter.statements import Statements
-from rulelang.program import statements as st
+from rulelang.interpreter.choices import ArmSelector, CompiledArm
+from rulelang.interpreter.expressions import ExprCompiler
+from rulelang.interpreter.frame import EvalContext, Frame, RecordFailure
+from rulelang.interpreter.statements import StmtCompiler
+from rulelang.ir import statements as st
 from rulelang.source import Span
-from rulelang.values.faults import Fault
+from rulelang.values.errors import EvalError
 from rulelang.values.json_text import parse_json, to_json
 from rulelang.values.paths import Record, put, value_at
 
@@ -24,44 +24,44 @@ class Example(NamedTuple):
     now: datetime
 
 
-class Passage(NamedTuple):
+class ChoiceVisit(NamedTuple):
     """One record's coming to a choice. `also_holds` is about the arm that was asked after."""
 
     taken: list[st.Arm]
     also_holds: bool
 
 
-class Outcome(NamedTuple):
+class WitnessResult(NamedTuple):
     example: Example
     hits: frozenset[int]
     stops: set[Span]  # the arms that it took, and where it failed
-    passages: list[Passage]
+    passages: list[ChoiceVisit]
     is_error: bool
 
 
-class _Watch(Statements):
+class _Watch(StmtCompiler):
     """Notes how records pass one choice."""
 
     choice: st.Choice | None = None
     arm: st.Arm | None = None
-    passages: list[Passage]
+    passages: list[ChoiceVisit]
 
-    def chooser(self, choice: st.Choice) -> Chooser:
+    def chooser(self, choice: st.Choice) -> ArmSelector:
         return _WatchedChooser(choice, self)
 
 
-class _WatchedChooser(Chooser):
+class _WatchedChooser(ArmSelector):
     def __init__(self, choice: st.Choice, watch: _Watch) -> None:
         super().__init__(choice, watch.expressions, watch.block)
         self._watch = watch
 
-    def holding(self, frame: Frame) -> Iterator[Taken]:
+    def matching(self, frame: Frame) -> Iterator[CompiledArm]:
         watch = self._watch
         if watch.choice is not self.choice:
-            yield from super().holding(frame)
+            yield from super().matching(frame)
             return
-        passage = Passage([], watch.arm is not None and self._holds(watch.arm, frame))
-        for taken in super().holding(frame):
+        passage = ChoiceVisit([], watch.arm is not None and self._holds(watch.arm, frame))
+        for taken in super().matching(frame):
             if not passage.taken:
                 watch.passages.append(passage)
             passage.taken.append(taken.arm)
@@ -72,7 +72,7 @@ class _WatchedChooser(Chooser):
     def _holds(self, arm: st.Arm, frame: Frame) -> bool:
         try:
             return bool(self._watch.expressions.compile(self.choice.whole_condition(arm))(frame))
-        except Fault:
+        except EvalError:
             return False
 
 
@@ -84,10 +84,10 @@ class Witness:
         self._params = params
         self.now = now
         self.ever_taken: set[int | None] = set()  # arms, by any record so far
-        self._watch = _Watch(Expressions(program.settings))
+        self._watch = _Watch(ExprCompiler(program.settings))
         self._interpreter = Interpreter(program, self._watch)
 
-    def example(self, settled: Settled, shown: Sequence[Input]) -> Example:
+    def example(self, settled: Settled, shown: Sequence[SymbolicInput]) -> Example:
         """The record has no null but for the `shown` fields, which a reader would miss."""
         values = {each.place: filled(each, settled) for each in settled if not each.holders}
         nulls = {each.place for each in shown}
@@ -117,15 +117,15 @@ class Witness:
             value = value.astimezone(self._program.settings.zone)
         return value.strftime(format) if isinstance(value, date) else value
 
-    def run(self, example: Example, choice: st.Choice, arm: st.Arm | None = None) -> Outcome:
-        watch, run = self._watch, Run(example.now, {**self._params, **example.params})
+    def run(self, example: Example, choice: st.Choice, arm: st.Arm | None = None) -> WitnessResult:
+        watch, run = self._watch, EvalContext(example.now, {**self._params, **example.params})
         watch.choice, watch.arm, watch.passages = choice, arm, []
         failed_at = []
         try:
             self._interpreter.deliveries(example.record, run)
-        except Failure as failure:
+        except RecordFailure as failure:
             failed_at.append(failure.site)
         hits = frozenset(run.tally.hits)
         self.ever_taken.update(hits)
         stops = {site.span for site in (*failed_at, *[self._program.arms[hit] for hit in hits])}
-        return Outcome(example, hits, stops, watch.passages, bool(failed_at))
+        return WitnessResult(example, hits, stops, watch.passages, bool(failed_at))

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
-from rulelang.analysis.prove.model.terms import Term, implies, pick, total
+from rulelang.analysis.prove.model.terms import Term, implies, ite, total
 from rulelang.analysis.prove.model.unknowns import KINDS, Unknown
 from rulelang.analysis.prove.model.values import Entries, Known, Value, World
 from rulelang.values.paths import Path, put, remove
@@ -35,7 +35,7 @@ class Items(Unknown):
         return Entries(self._items)
 
     def _size(self) -> Term:
-        return total(pick(there, 1, 0) for there, _ in self._items)
+        return total(ite(there, 1, 0) for there, _ in self._items)
 
 
 class Amended(Unknown):

@@ -4,12 +4,12 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from rulelang.analysis.prove.model.built import Truth
-from rulelang.analysis.prove.model.comparing import Test, truth_of
-from rulelang.analysis.prove.model.terms import Term, Variable, all_of, any_of, implies, no
+from rulelang.analysis.prove.model.comparing import SymbolicCondition, truth_of
+from rulelang.analysis.prove.model.terms import Term, Variable, all_of, any_of, implies, not_
 from rulelang.analysis.prove.model.unknowns import Unknown
-from rulelang.analysis.prove.model.values import Known, Result, Value, World
+from rulelang.analysis.prove.model.values import Known, SymbolicResult, Value, World
 from rulelang.library import Function
-from rulelang.values.faults import Fault
+from rulelang.values.errors import EvalError
 from rulelang.values.settings import Settings
 from rulelang.values.types import Type
 
@@ -26,12 +26,12 @@ def failure(operands: Sequence[Value], compute: Callable[..., Any]) -> Variable:
     def observe(world: World) -> bool:
         try:
             compute(*[world.value(operand) for operand in operands])
-        except Fault:
+        except EvalError:
             return True
         return False
 
     fails = Variable("truth", observe)
-    fails.hopes.append(no(fails))
+    fails.hopes.append(not_(fails))
     return fails
 
 
@@ -44,7 +44,7 @@ def unmodelled(
     return value, fails
 
 
-class Call:
+class SymbolicCall:
     """A function or an operator with its arguments."""
 
     def __init__(
@@ -71,8 +71,8 @@ class Call:
         argument = self.arguments[position]
         return argument.value if isinstance(argument, Known) else None
 
-    def test(self, test: Test) -> Result:
-        return Result(Truth(test.holds, self.settings), test.fails)
+    def test(self, test: SymbolicCondition) -> SymbolicResult:
+        return SymbolicResult(Truth(test.holds, self.settings), test.fails)
 
     def result(self, term: Term | None = None, null: Term | None = None, type: Type | None = None) -> Unknown:
         """The result, which by default is null just where an argument is."""
@@ -80,21 +80,25 @@ class Call:
         type = type or self.function.returns
         return Unknown(type, self.settings, self.arguments, self.compute, self.function.name, null, term)
 
-    def unknown(self, type: Type | None = None) -> Result:
+    def unknown(self, type: Type | None = None) -> SymbolicResult:
         name, absent = self.function.name, self.absent
         type = type or self.function.returns
         if self.function.on_null is False or (name in _TOTAL and type.kind != "time"):
             failed = failure(self.arguments, self.compute)
-            fails = all_of(no(absent), failed)
+            fails = all_of(not_(absent), failed)
             value = failed.owner = self.result(null=any_of(absent, fails), type=type)
-            return self.test(Test(truth_of(value), fails)) if type.kind == "boolean" else Result(value, fails)
+            return (
+                self.test(SymbolicCondition(truth_of(value), fails))
+                if type.kind == "boolean"
+                else SymbolicResult(value, fails)
+            )
         value, goes_wrong = unmodelled(type, self.settings, self.arguments, self.compute, name)
         value.note(implies(absent, value.null))
-        return Result(value, all_of(no(absent), goes_wrong))
+        return SymbolicResult(value, all_of(not_(absent), goes_wrong))
 
-    def unknown_test(self) -> Test:
+    def unknown_test(self) -> SymbolicCondition:
         value, fails = self.unknown()
-        return Test(truth_of(value), fails)
+        return SymbolicCondition(truth_of(value), fails)
 
 
-Model = Callable[[Call], Result]
+Model = Callable[[SymbolicCall], SymbolicResult]

@@ -3,8 +3,8 @@
 from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
-from rulelang.analysis.prove.model.readings import Reading, Scale
-from rulelang.analysis.prove.model.terms import Term, all_of, any_of, implies, no, same
+from rulelang.analysis.prove.model.readings import Scale, SymbolicConversion
+from rulelang.analysis.prove.model.terms import Term, all_of, any_of, eq, implies, not_
 from rulelang.analysis.prove.model.text_tests import WHOLE
 from rulelang.analysis.prove.model.unknowns import Unknown
 from rulelang.analysis.prove.model.values import Either, Value
@@ -12,17 +12,17 @@ from rulelang.analysis.prove.model.values import Either, Value
 Relation = Callable[[Term, Term], Term]
 
 
-class Test(NamedTuple):
+class SymbolicCondition(NamedTuple):
     """When a condition is true, and when it is a record error."""
 
     holds: Term
     fails: Term = False
 
 
-_NEVER = Test(False)
+_NEVER = SymbolicCondition(False)
 
 
-def first_of(tests: Iterable[Test]) -> Test:
+def first_of(tests: Iterable[SymbolicCondition]) -> SymbolicCondition:
     """Whether one holds, where none is tried after the first that does."""
     holding: list[Term] = []
     failing: list[Term] = []
@@ -30,14 +30,14 @@ def first_of(tests: Iterable[Test]) -> Test:
     for holds, fails in tests:
         failing.append(all_of(tried, fails))
         holding.append(holds)
-        tried = all_of(tried, no(holds))
-    return Test(any_of(*holding), any_of(*failing))
+        tried = all_of(tried, not_(holds))
+    return SymbolicCondition(any_of(*holding), any_of(*failing))
 
 
-def each_of(tests: Iterable[Test]) -> Test:
+def each_of(tests: Iterable[SymbolicCondition]) -> SymbolicCondition:
     """Whether all hold, where none is tried after the first that does not."""
-    one_does_not, fails = first_of(Test(no(holds), fails) for holds, fails in tests)
-    return Test(no(one_does_not), fails)
+    one_does_not, fails = first_of(SymbolicCondition(not_(holds), fails) for holds, fails in tests)
+    return SymbolicCondition(not_(one_does_not), fails)
 
 
 def truth_of(value: Value) -> Term:
@@ -46,15 +46,15 @@ def truth_of(value: Value) -> Term:
     return all_of(outcome["ok"], truth)
 
 
-def only_if(condition: Term, test: Callable[[], Test]) -> Test:
+def only_if(condition: Term, test: Callable[[], SymbolicCondition]) -> SymbolicCondition:
     if condition is False:
         return _NEVER
     holds, fails = test()
-    return Test(all_of(condition, holds), all_of(condition, fails))
+    return SymbolicCondition(all_of(condition, holds), all_of(condition, fails))
 
 
-def one_case(*tests: Test) -> Test:
-    return Test(any_of(*[test.holds for test in tests]), any_of(*[test.fails for test in tests]))
+def one_case(*tests: SymbolicCondition) -> SymbolicCondition:
+    return SymbolicCondition(any_of(*[test.holds for test in tests]), any_of(*[test.fails for test in tests]))
 
 
 def _mixed(left: Value, right: Value, kinds: tuple[str, ...], others: tuple[str, ...]) -> Term:
@@ -64,30 +64,32 @@ def _mixed(left: Value, right: Value, kinds: tuple[str, ...], others: tuple[str,
     )
 
 
-def _faulty(reading: Reading) -> Term:
+def _faulty(reading: SymbolicConversion) -> Term:
     return any_of(reading.outcome["misspelled"], reading.outcome["faulty"])
 
 
-def _related(left: Reading, right: Reading, relation: Relation) -> Term:
+def _related(left: SymbolicConversion, right: SymbolicConversion, relation: Relation) -> Term:
     both = all_of(left.outcome["ok"], right.outcome["ok"])
     return both is not False and all_of(both, relation(left.value, right.value))
 
 
-def equal(left: Value, right: Value, ignoring_case: bool, containers: Callable[[], Test]) -> Test:
+def equal(
+    left: Value, right: Value, ignoring_case: bool, containers: Callable[[], SymbolicCondition]
+) -> SymbolicCondition:
     """`containers` compares two lists, or two records."""
 
-    def texts() -> Test:
-        return Test(same(left.text(WHOLE[ignoring_case]), right.text(WHOLE[ignoring_case])))
+    def texts() -> SymbolicCondition:
+        return SymbolicCondition(eq(left.text(WHOLE[ignoring_case]), right.text(WHOLE[ignoring_case])))
 
-    def numbers() -> Test:
+    def numbers() -> SymbolicCondition:
         first, second = left.reading("number"), right.reading("number")
-        return Test(_related(first, second, same), any_of(_faulty(first), _faulty(second)))
+        return SymbolicCondition(_related(first, second, eq), any_of(_faulty(first), _faulty(second)))
 
-    def booleans() -> Test:
-        return Test(_related(left.reading("boolean"), right.reading("boolean"), same))
+    def booleans() -> SymbolicCondition:
+        return SymbolicCondition(_related(left.reading("boolean"), right.reading("boolean"), eq))
 
-    def times() -> Test:
-        return _times(left, right, same)
+    def times() -> SymbolicCondition:
+        return _times(left, right, eq)
 
     def readable(scale: Scale, kinds: tuple[str, ...], others: tuple[str, ...]) -> Term:
         """As `_mixed`, but false at once for a constant that is no such thing, as most codes are not."""
@@ -103,7 +105,7 @@ def equal(left: Value, right: Value, ignoring_case: bool, containers: Callable[[
         readable("time", ("moment", "date"), ("text",)), readable("time", ("moment",), ("number",))
     )
     return one_case(
-        Test(alike[0]),
+        SymbolicCondition(alike[0]),
         only_if(alike[1], texts),
         only_if(readable("number", ("number",), ("text",)), numbers),
         only_if(readable("boolean", ("boolean",), ("text",)), booleans),
@@ -112,28 +114,28 @@ def equal(left: Value, right: Value, ignoring_case: bool, containers: Callable[[
     )
 
 
-def ordered(left: Value, right: Value, relation: Relation) -> Test:
+def ordered(left: Value, right: Value, relation: Relation) -> SymbolicCondition:
     first, second = left.reading("number"), right.reading("number")
-    present = all_of(no(left.null), no(right.null))
+    present = all_of(not_(left.null), not_(right.null))
     blank = any_of(first.outcome["blank"], second.outcome["blank"])
     first_reads = any_of(first.outcome["ok"], first.outcome["blank"])
     faulty = any_of(_faulty(first), all_of(first_reads, _faulty(second)))
     no_numbers = any_of(first.outcome["unreadable"], all_of(first_reads, second.outcome["unreadable"]))
 
-    def times() -> Test:
+    def times() -> SymbolicCondition:
         holds, fails = _times(left, right, relation)
-        return Test(
+        return SymbolicCondition(
             holds, any_of(fails, *[side.reading("time").outcome["unreadable"] for side in (left, right)])
         )
 
     _hope_alike(left, right, ordering=True)
     return one_case(
-        Test(_related(first, second, relation), all_of(present, faulty)),
-        only_if(no_numbers is not False and all_of(no_numbers, no(blank)), times),
+        SymbolicCondition(_related(first, second, relation), all_of(present, faulty)),
+        only_if(no_numbers is not False and all_of(no_numbers, not_(blank)), times),
     )
 
 
-def _times(left: Value, right: Value, relation: Relation) -> Test:
+def _times(left: Value, right: Value, relation: Relation) -> SymbolicCondition:
     """Both sides as moments or as dates. Where one is neither, this does not hold and does not fail."""
     first, second = left.reading("time"), right.reading("time")
     one, other = first.outcome, second.outcome
@@ -142,13 +144,15 @@ def _times(left: Value, right: Value, relation: Relation) -> Test:
     days = any_of(
         all_of(one["date"], any_of(other["date"], other["midnight"])), all_of(one["midnight"], other["date"])
     )
-    zoneless = any_of(all_of(one["midnight"], no(other["date"])), all_of(other["midnight"], no(one["date"])))
+    zoneless = any_of(
+        all_of(one["midnight"], not_(other["date"])), all_of(other["midnight"], not_(one["date"]))
+    )
     troubled = all_of(
-        any_of(_faulty(first), _faulty(second), zoneless), no(one["unreadable"]), no(other["unreadable"])
+        any_of(_faulty(first), _faulty(second), zoneless), not_(one["unreadable"]), not_(other["unreadable"])
     )
     has_zone = left.settings.timezone is not None
     by_day = any_of(days, has_zone and mixed)
-    return Test(
+    return SymbolicCondition(
         any_of(
             moments is not False and all_of(moments, relation(first.value, second.value)),
             by_day is not False and all_of(by_day, relation(first.day, second.day)),
@@ -174,7 +178,7 @@ def hope_like(value: Value, kind: str) -> None:
         for option in value.operands:
             hope_like(option, kind)
     elif isinstance(value, Unknown) and value.type.kind in ("any", "text"):
-        value.hopes.append(implies(no(value.null), _is_like(value, kind)))
+        value.hopes.append(implies(not_(value.null), _is_like(value, kind)))
 
 
 def _is_like(value: Value, kind: str) -> Term:

@@ -7,9 +7,9 @@ from rulelang.analysis.prove.model.built import Items
 from rulelang.analysis.prove.model.calls import unmodelled
 from rulelang.analysis.prove.model.comparing import hope_like
 from rulelang.analysis.prove.model.readings import Scale
-from rulelang.analysis.prove.model.terms import Term, all_of, any_of, no
+from rulelang.analysis.prove.model.terms import Term, all_of, any_of, not_
 from rulelang.analysis.prove.model.unknowns import Unknown
-from rulelang.analysis.prove.model.values import Result, Value, either
+from rulelang.analysis.prove.model.values import SymbolicResult, Value, either
 from rulelang.values.convert import as_text, reader
 from rulelang.values.patterns import pattern_of
 from rulelang.values.settings import Settings
@@ -22,7 +22,7 @@ _SCALES: dict[str, tuple[Scale, str]] = {
     "date": ("date", "ok"),
     "moment": ("time", "moment"),
 }
-Convert = Callable[[Value, Type], Result]
+Convert = Callable[[Value, Type], SymbolicResult]
 
 
 def reader_of(wanted: Type, settings: Settings) -> Callable[[Any], Any]:
@@ -31,7 +31,7 @@ def reader_of(wanted: Type, settings: Settings) -> Callable[[Any], Any]:
     return reader(wanted, settings)
 
 
-def converted(value: Value, wanted: Type, convert: Convert) -> Result:
+def converted(value: Value, wanted: Type, convert: Convert) -> SymbolicResult:
     """`convert` does the same for the items of a list."""
     hope_like(value, wanted.kind)
     if wanted.kind in _SCALES:
@@ -39,33 +39,35 @@ def converted(value: Value, wanted: Type, convert: Convert) -> Result:
     if wanted.kind == "time":
         outcome = value.reading("time").outcome
         day, moment = _read(value, DATE, "time", "date"), _read(value, MOMENT, "time", "moment")
-        return Result(either([(outcome["date"], day.value)], moment.value), all_of(day.fails, moment.fails))
+        return SymbolicResult(
+            either([(outcome["date"], day.value)], moment.value), all_of(day.fails, moment.fails)
+        )
     if wanted.kind == "text" and isinstance(value, Unknown):
-        return Result(value.as_text(), value.is_a("list", "record"))
+        return SymbolicResult(value.as_text(), value.is_a("list", "record"))
     if wanted.kind == "list":
         return _as_list(value, wanted, convert)
     is_record = wanted.kind == "record" and isinstance(value, Unknown) and value.type.kind == "record"
-    return Result(value) if is_record or wanted == ANY else _unknown(value, wanted)
+    return SymbolicResult(value) if is_record or wanted == ANY else _unknown(value, wanted)
 
 
-def _read(value: Value, wanted: Type, scale: Scale, success: str) -> Result:
+def _read(value: Value, wanted: Type, scale: Scale, success: str) -> SymbolicResult:
     reading, settings = value.reading(scale), value.settings
-    null = no(reading.outcome[success])
+    null = not_(reading.outcome[success])
     term = reading.day if wanted.kind == "date" else reading.value
     result = Unknown(wanted, settings, [value], reader(wanted, settings), "as", null, term)
-    return Result(result, all_of(null, no(reading.outcome["blank"])))
+    return SymbolicResult(result, all_of(null, not_(reading.outcome["blank"])))
 
 
-def _unknown(value: Value, wanted: Type) -> Result:
+def _unknown(value: Value, wanted: Type) -> SymbolicResult:
     result, fails = unmodelled(wanted, value.settings, [value], reader_of(wanted, value.settings), "as")
     blank = value.reading("number").outcome["blank"] if wanted.kind in ("list", "record") else value.null
-    result.note(any_of(no(blank), result.null))
-    return Result(result, all_of(no(blank), fails))
+    result.note(any_of(not_(blank), result.null))
+    return SymbolicResult(result, all_of(not_(blank), fails))
 
 
-def _as_list(value: Value, wanted: Type, convert: Convert) -> Result:
+def _as_list(value: Value, wanted: Type, convert: Convert) -> SymbolicResult:
     item_type = wanted.item or ANY
-    fails: Term = no(value.is_a("null", "text", "list"))
+    fails: Term = not_(value.is_a("null", "text", "list"))
     unfollowed = value.kinds["text"]  # a list as JSON, in a cell
     followed = value
     if item_type != ANY:
@@ -76,8 +78,8 @@ def _as_list(value: Value, wanted: Type, convert: Convert) -> Result:
         fails = any_of(fails, *[all_of(there, item.fails) for there, item in items])
         unfollowed = any_of(unfollowed, more)
     if unfollowed is False:
-        return Result(followed, fails)
+        return SymbolicResult(followed, fails)
     whole = _unknown(value, wanted)
-    return Result(
+    return SymbolicResult(
         either([(unfollowed, whole.value)], followed), any_of(fails, all_of(unfollowed, whole.fails))
     )

@@ -12,19 +12,19 @@ from msgspec.structs import astuple
 from rulelang.analysis.prove.deadline import Deadline
 from rulelang.analysis.prove.model.arithmetic import ARITHMETIC
 from rulelang.analysis.prove.model.built import Amended, Items, Truth
-from rulelang.analysis.prove.model.calls import Call, unmodelled
-from rulelang.analysis.prove.model.comparing import Test, each_of, first_of, only_if, truth_of
+from rulelang.analysis.prove.model.calls import SymbolicCall, unmodelled
+from rulelang.analysis.prove.model.comparing import SymbolicCondition, each_of, first_of, only_if, truth_of
 from rulelang.analysis.prove.model.conditions import CONDITIONS
 from rulelang.analysis.prove.model.conversions import converted, reader_of
 from rulelang.analysis.prove.model.fields import Fields
-from rulelang.analysis.prove.model.terms import Term, all_of, any_of, no
+from rulelang.analysis.prove.model.terms import Term, all_of, any_of, not_
 from rulelang.analysis.prove.model.unknowns import FOLLOWED_ITEMS, Unknown
-from rulelang.analysis.prove.model.values import Either, Known, Result, Value, either
-from rulelang.interpreter.expressions import Expressions
-from rulelang.interpreter.frame import Frame, Run
+from rulelang.analysis.prove.model.values import Either, Known, SymbolicResult, Value, either
+from rulelang.interpreter.expressions import ExprCompiler
+from rulelang.interpreter.frame import EvalContext, Frame
+from rulelang.ir import expressions as ex
 from rulelang.library import OPERATORS, Function
-from rulelang.program import expressions as ex
-from rulelang.values.faults import Fault
+from rulelang.values.errors import EvalError
 from rulelang.values.moments import EPOCH
 from rulelang.values.settings import Settings
 from rulelang.values.types import ANY, BOOLEAN, LIST, Type
@@ -36,7 +36,7 @@ _MODELS = CONDITIONS | ARITHMETIC
 _MOST_OPTIONS = 256
 
 
-class Evaluator:
+class SymbolicEvaluator:
     def __init__(
         self, settings: Settings, params: Mapping[str, Value], now: Value, deadline: Deadline
     ) -> None:
@@ -52,12 +52,12 @@ class Evaluator:
     def known(self, value: Any) -> Value:
         return self._once(_identity(value), lambda: Known(value, self.settings))
 
-    def test(self, expr: ex.Expr, fields: Fields) -> Test:
+    def test(self, expr: ex.Expr, fields: Fields) -> SymbolicCondition:
         """The expression as a condition."""
         match expr:
             case ex.Not():
                 holds, fails = self.test(expr.operand, fields)
-                return Test(no(holds), fails)
+                return SymbolicCondition(not_(holds), fails)
             case ex.Logic():
                 return (each_of if expr.all else first_of)(
                     [self.test(each, fields) for each in expr.operands]
@@ -66,22 +66,22 @@ class Evaluator:
                 subject, fails = self.value(expr.subject, fields)
                 pairs = [(subject, self.known(constant.value)) for constant in expr.constants]
                 found = first_of(_as_test(self._call(OPERATORS["=="], p, expr.ignoring_case)) for p in pairs)
-                return Test(found.holds, any_of(fails, found.fails))
+                return SymbolicCondition(found.holds, any_of(fails, found.fails))
         return _as_test(self.value(expr, fields))
 
-    def value(self, expr: ex.Expr, fields: Fields) -> Result:
+    def value(self, expr: ex.Expr, fields: Fields) -> SymbolicResult:
         match expr:
             case ex.Const():
-                return Result(self.known(expr.value))
+                return SymbolicResult(self.known(expr.value))
             case ex.Field():
-                return Result(fields.read((expr.name,)))
+                return SymbolicResult(fields.read((expr.name,)))
             case ex.Local():
-                return Result(self.locals[expr.slot])
+                return SymbolicResult(self.locals[expr.slot])
             case ex.Param():
-                return Result(self._params[expr.name])
+                return SymbolicResult(self._params[expr.name])
             case ex.Now():
                 self.reads_now = True
-                return Result(self._now)
+                return SymbolicResult(self._now)
             case ex.Steps():
                 return self._steps(expr, fields)
         self._deadline.remaining()
@@ -90,7 +90,7 @@ class Evaluator:
             return self._once(self._shape(expr, fields), partial(self._branching, expr, fields))
         results = [self.value(operand, fields) for operand in ex.operands_of(expr)]
         value, fails = self._applied(expr, tuple([result.value for result in results]), fields)
-        return Result(value, any_of(*[result.fails for result in results], fails))
+        return SymbolicResult(value, any_of(*[result.fails for result in results], fails))
 
     def _once(self, key: Hashable, make: Callable[[], _Made]) -> _Made:
         if key not in self._made:
@@ -98,38 +98,40 @@ class Evaluator:
         made: _Made = self._made[key]
         return made
 
-    def _applied(self, expr: ex.Expr, operands: tuple[Value, ...], fields: Fields) -> Result:
+    def _applied(self, expr: ex.Expr, operands: tuple[Value, ...], fields: Fields) -> SymbolicResult:
         match expr:
             case ex.Call():
                 return self._call(expr.function, operands, expr.ignoring_case)
             case ex.Convert():
                 return self._convert(operands[0], expr.type)
             case ex.Member():
-                return Result(operands[0].member(expr.name))
+                return SymbolicResult(operands[0].member(expr.name))
             case ex.MakeList():
                 items = [(True, item) for item in operands]
-                return Result(self._once((Items, operands), lambda: Items(items, self.settings)))
+                return SymbolicResult(self._once((Items, operands), lambda: Items(items, self.settings)))
             case ex.MakeRecord():
                 record = self.known({})
                 for name, value in zip(expr.names, operands, strict=True):
                     record = self._once((Amended, record, name, value), partial(Amended, record, name, value))
-                return Result(record)
+                return SymbolicResult(record)
         return self._once((ex.Item, operands), partial(self._item, expr, operands[0], operands[1], fields))
 
-    def _item(self, expr: ex.Expr, base: Value, index: Value, fields: Fields) -> Result:
+    def _item(self, expr: ex.Expr, base: Value, index: Value, fields: Fields) -> SymbolicResult:
         whole = self._unmodelled(expr, ANY, fields)
         position = index.value if isinstance(index, Known) and index.kinds["number"] else None
         if position not in range(FOLLOWED_ITEMS) or not isinstance(base, Unknown):
             return whole
-        return Result(either([(base.is_a("record", "text"), whole.value)], base.item(int(position or 0))))
+        return SymbolicResult(
+            either([(base.is_a("record", "text"), whole.value)], base.item(int(position or 0)))
+        )
 
-    def _call(self, function: Function, arguments: tuple[Value, ...], ignoring_case: bool) -> Result:
-        def make() -> Result:
-            call = Call(function, arguments, ignoring_case, self.settings)
+    def _call(self, function: Function, arguments: tuple[Value, ...], ignoring_case: bool) -> SymbolicResult:
+        def make() -> SymbolicResult:
+            call = SymbolicCall(function, arguments, ignoring_case, self.settings)
             if all(isinstance(argument, Known) for argument in arguments):
                 return self._computed(call.compute, arguments)
             if call.absent is True:
-                return Result(self.known(function.on_null))
+                return SymbolicResult(self.known(function.on_null))
             if model := _MODELS.get(function.name):
                 return model(call)
             by_option = self._by_option(arguments, lambda given: self._call(function, given, ignoring_case))
@@ -137,8 +139,8 @@ class Evaluator:
 
         return self._once((function, arguments, ignoring_case), make)
 
-    def _convert(self, value: Value, wanted: Type) -> Result:
-        def make() -> Result:
+    def _convert(self, value: Value, wanted: Type) -> SymbolicResult:
+        def make() -> SymbolicResult:
             if isinstance(value, Known):
                 return self._computed(reader_of(wanted, self.settings), [value])
             by_option = self._by_option((value,), lambda given: self._convert(given[0], wanted))
@@ -146,15 +148,17 @@ class Evaluator:
 
         return self._once((wanted, value), make)
 
-    def _computed(self, compute: Callable[..., Any], arguments: Sequence[Value]) -> Result:
+    def _computed(self, compute: Callable[..., Any], arguments: Sequence[Value]) -> SymbolicResult:
         try:
-            return Result(self.known(compute(*[each.value for each in arguments if isinstance(each, Known)])))
-        except Fault:
-            return Result(self.null, True)
+            return SymbolicResult(
+                self.known(compute(*[each.value for each in arguments if isinstance(each, Known)]))
+            )
+        except EvalError:
+            return SymbolicResult(self.null, True)
 
     def _by_option(
-        self, arguments: tuple[Value, ...], apply: Callable[[tuple[Value, ...]], Result]
-    ) -> Result | None:
+        self, arguments: tuple[Value, ...], apply: Callable[[tuple[Value, ...]], SymbolicResult]
+    ) -> SymbolicResult | None:
         """The result for each value that the one varying argument may have, if it has few."""
         varying, *others = {argument for argument in arguments if not isinstance(argument, Known)}
         if others or not isinstance(varying, Either) or varying.count > _MOST_OPTIONS:
@@ -164,22 +168,24 @@ class Evaluator:
             for _, option in varying.options
         ]
         options = [(when, result.value) for (when, _), result in zip(varying.options, results, strict=True)]
-        return Result(either(options[:-1], options[-1][1]), varying.where([each.fails for each in results]))
+        return SymbolicResult(
+            either(options[:-1], options[-1][1]), varying.where([each.fails for each in results])
+        )
 
-    def _steps(self, expr: ex.Steps, fields: Fields) -> Result:
+    def _steps(self, expr: ex.Steps, fields: Fields) -> SymbolicResult:
         failures = []
         for step in expr.steps:
             self.locals[expr.slot], fails = self.value(step, fields)
             failures.append(fails)
-        return Result(self.locals[expr.slot], any_of(*failures))
+        return SymbolicResult(self.locals[expr.slot], any_of(*failures))
 
-    def _branching(self, expr: ex.Expr, fields: Fields) -> Result:
+    def _branching(self, expr: ex.Expr, fields: Fields) -> SymbolicResult:
         match expr:
             case ex.If():
                 holds, fails = self.test(expr.condition, fields)
                 then, otherwise = self.value(expr.then, fields), self.value(expr.otherwise, fields)
-                fails = any_of(fails, all_of(holds, then.fails), all_of(no(holds), otherwise.fails))
-                return Result(either([(holds, then.value)], otherwise.value), fails)
+                fails = any_of(fails, all_of(holds, then.fails), all_of(not_(holds), otherwise.fails))
+                return SymbolicResult(either([(holds, then.value)], otherwise.value), fails)
             case ex.Coalesce():
                 return _first_present([self.value(operand, fields) for operand in expr.operands])
             case ex.Loop(result=ex.Expr() as result):
@@ -187,12 +193,12 @@ class Evaluator:
         holds, fails = (
             self._quantified(expr, fields) if isinstance(expr, ex.Loop) else self.test(expr, fields)
         )
-        return Result(Truth(holds, self.settings), fails)
+        return SymbolicResult(Truth(holds, self.settings), fails)
 
-    def _quantified(self, loop: ex.Loop, fields: Fields) -> Test:
-        def decides(test: Test) -> Test:
+    def _quantified(self, loop: ex.Loop, fields: Fields) -> SymbolicCondition:
+        def decides(test: SymbolicCondition) -> SymbolicCondition:
             """`any` looks for an item that holds, and `every` for one that does not."""
-            return test if loop.keyword == "any" else Test(no(test.holds), test.fails)
+            return test if loop.keyword == "any" else SymbolicCondition(not_(test.holds), test.fails)
 
         items, fails = self.value(loop.items, fields)
         first, more = items.entries()
@@ -201,9 +207,9 @@ class Evaluator:
             tests.append(only_if(there, lambda: decides(self.test(loop.where, fields))))
         tests.append(only_if(more, lambda: decides(_as_test(self._unmodelled(loop, BOOLEAN, fields)))))
         found = decides(first_of(tests))
-        return Test(found.holds, any_of(fails, found.fails))
+        return SymbolicCondition(found.holds, any_of(fails, found.fails))
 
-    def _each(self, loop: ex.Loop, result: ex.Expr, fields: Fields) -> Result:
+    def _each(self, loop: ex.Loop, result: ex.Expr, fields: Fields) -> SymbolicResult:
         items, fails = self.value(loop.items, fields)
         first, more = items.entries()
         kept, failures = [], [fails]
@@ -212,7 +218,7 @@ class Evaluator:
             kept.append((all_of(there, wanted.holds), item.value))
             failures.append(all_of(there, any_of(wanted.fails, all_of(wanted.holds, item.fails))))
         whole = self._unmodelled(loop, LIST, fields).value
-        return Result(either([(more, whole)], Items(kept, self.settings)), any_of(*failures))
+        return SymbolicResult(either([(more, whole)], Items(kept, self.settings)), any_of(*failures))
 
     def _free(self, expr: ex.Expr, fields: Fields) -> list[tuple[ex.Expr, Value]]:
         """The names in the expression that get their values from outside it."""
@@ -243,13 +249,13 @@ class Evaluator:
                     shape.append((type(part), part.type, len(ex.operands_of(part)), *details))
         return tuple(shape)
 
-    def _unmodelled(self, expr: ex.Expr, type: Type, fields: Fields) -> Result:
+    def _unmodelled(self, expr: ex.Expr, type: Type, fields: Fields) -> SymbolicResult:
         """An unknown whose real value is whatever the interpreter makes of the expression."""
-        free, evaluate = self._free(expr, fields), Expressions(self.settings).compile(expr)
+        free, evaluate = self._free(expr, fields), ExprCompiler(self.settings).compile(expr)
 
         def compute(*values: Any) -> Any:
             params: dict[str, Any] = {}
-            frame = Frame({}, {}, Run(EPOCH, params), {}, [])
+            frame = Frame({}, {}, EvalContext(EPOCH, params), {}, [])
             for (name, _), value in zip(free, values, strict=True):
                 if isinstance(name, ex.Field | ex.Param):
                     (frame.seen if isinstance(name, ex.Field) else params)[name.name] = value
@@ -262,21 +268,21 @@ class Evaluator:
         operands = [value for _, value in free]
         if all(isinstance(operand, Known) for operand in operands):
             return self._computed(compute, operands)
-        return Result(*unmodelled(type, self.settings, operands, compute))
+        return SymbolicResult(*unmodelled(type, self.settings, operands, compute))
 
 
-def _as_test(result: Result) -> Test:
-    return Test(truth_of(result.value), result.fails)
+def _as_test(result: SymbolicResult) -> SymbolicCondition:
+    return SymbolicCondition(truth_of(result.value), result.fails)
 
 
-def _first_present(results: Sequence[Result]) -> Result:
+def _first_present(results: Sequence[SymbolicResult]) -> SymbolicResult:
     options, failures = [], []
     tried: Term = True
     for value, fails in results:
-        options.append((all_of(tried, no(value.null)), value))
+        options.append((all_of(tried, not_(value.null)), value))
         failures.append(all_of(tried, fails))
         tried = all_of(tried, value.null)
-    return Result(either(options[:-1], results[-1].value), any_of(*failures))
+    return SymbolicResult(either(options[:-1], results[-1].value), any_of(*failures))
 
 
 def _holds_expressions(part: Any) -> bool:

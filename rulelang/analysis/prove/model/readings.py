@@ -9,7 +9,7 @@ from typing import Any, Literal, NamedTuple
 
 from rulelang.analysis.prove.model.terms import Term
 from rulelang.values.convert import SCALAR_READERS
-from rulelang.values.faults import Fault, Misspelled, NeedsZone, Unreadable
+from rulelang.values.errors import EvalError, MalformedValue, NeedsZone, NotConvertible
 from rulelang.values.moments import EPOCH
 from rulelang.values.settings import Settings
 
@@ -32,7 +32,7 @@ def cases(terms: Cases) -> Cases:
     return defaultdict(bool, terms)
 
 
-class Reading(NamedTuple):
+class SymbolicConversion(NamedTuple):
     """`value` is the number, the truth or a moment's microseconds. They and `day` count from 1970."""
 
     outcome: Cases  # a success, a failure or "blank"
@@ -64,14 +64,14 @@ def read(value: Any, scale: Scale, settings: Settings) -> tuple[str, Term, int]:
     nothing = False if scale == "boolean" else 0
     try:
         result = SCALAR_READERS[scale](value, settings)
-    except Unreadable:
+    except NotConvertible:
         return "unreadable", nothing, 0
-    except Misspelled:
+    except MalformedValue:
         return "misspelled", nothing, 0
     except NeedsZone:
         outcome, _, day = read(value, "date", settings) if scale == "time" else ("faulty", 0, 0)
         return "midnight" if outcome == "ok" else "faulty", nothing, day
-    except Fault:
+    except EvalError:
         return "faulty", nothing, 0
     if result is None:
         return "blank", nothing, 0

@@ -7,9 +7,9 @@ from rulelang.analysis.prove.model.calls import failure
 from rulelang.analysis.prove.model.terms import Term, all_of, any_of, implies
 from rulelang.analysis.prove.model.unknowns import Unknown
 from rulelang.analysis.prove.model.values import Value
-from rulelang.interpreter.frame import Frame, Run
+from rulelang.interpreter.frame import EvalContext, Frame
 from rulelang.interpreter.split import compile_split
-from rulelang.program.statements import Split
+from rulelang.ir.statements import Split
 from rulelang.values.moments import EPOCH
 from rulelang.values.paths import Path, value_at
 from rulelang.values.types import TEXT, list_of
@@ -19,7 +19,7 @@ def split_pieces(split: Split, source: Value) -> tuple[list[tuple[Path, Value]],
     """What the statement writes, and when it fails."""
 
     def piece(path: Path, text: str | None) -> Any:
-        frame = Frame({}, {}, Run(EPOCH, {}), {}, [])
+        frame = Frame({}, {}, EvalContext(EPOCH, {}), {}, [])
         compile_split(split, lambda _: text)(frame)
         return value_at(frame.seen, path)
 

@@ -13,19 +13,21 @@ from typing import Any, Literal
 Sort = Literal["truth", "number", "whole", "fine", "label"]
 
 
-class Node:
+class TermNode:
     __slots__ = ("made", "operands", "operator")
 
     def __init__(self, operator: str, *operands: "Term") -> None:
         self.operator = operator
         self.operands = operands
-        self.made: dict[tuple[Any, ...], Node] = {}  # the nodes in which it is the first operand that is one
+        self.made: dict[
+            tuple[Any, ...], TermNode
+        ] = {}  # the nodes in which it is the first operand that is one
 
 
-Term = Node | bool | int | Fraction | str
+Term = TermNode | bool | int | Fraction | str
 
 
-class Variable(Node):
+class Variable(TermNode):
     """Something about a record that the solver may choose.
 
     `observe` gives its value for a real record. `facts` are true of every record, and join each formula that
@@ -43,10 +45,10 @@ class Variable(Node):
         self.hopes: list[Term] = []
 
 
-def _node(first: Node, *parts: Any) -> Node:
+def _node(first: TermNode, *parts: Any) -> TermNode:
     """The one node of this operator and these operands, so that similar arms share most of their terms."""
     if (node := first.made.get(parts)) is None:
-        node = first.made[parts] = Node(*parts)
+        node = first.made[parts] = TermNode(*parts)
     return node
 
 
@@ -56,7 +58,7 @@ def _joined(name: str, neutral: bool, terms: Iterable[Term]) -> Term:
         return not neutral
     kept.pop(neutral, None)
     first: Term = next(iter(kept), neutral)
-    return _node(first, name, *kept) if isinstance(first, Node) and len(kept) > 1 else first
+    return _node(first, name, *kept) if isinstance(first, TermNode) and len(kept) > 1 else first
 
 
 def all_of(*terms: Term) -> Term:
@@ -67,21 +69,21 @@ def any_of(*terms: Term) -> Term:
     return _joined("or", False, terms)
 
 
-def no(term: Term) -> Term:
-    if not isinstance(term, Node):
+def not_(term: Term) -> Term:
+    if not isinstance(term, TermNode):
         return not term
     return term.operands[0] if term.operator == "not" else _node(term, "not", term)
 
 
 def implies(premise: Term, conclusion: Term) -> Term:
-    return any_of(no(premise), conclusion)
+    return any_of(not_(premise), conclusion)
 
 
-def pick(condition: Term, then: Term, otherwise: Term) -> Term:
-    if not isinstance(condition, Node):
+def ite(condition: Term, then: Term, otherwise: Term) -> Term:
+    if not isinstance(condition, TermNode):
         return then if condition else otherwise
     if isinstance(then, bool) or isinstance(otherwise, bool):
-        return any_of(all_of(condition, then), all_of(no(condition), otherwise))
+        return any_of(all_of(condition, then), all_of(not_(condition), otherwise))
     return then if then is otherwise else _node(condition, "if", condition, then, otherwise)
 
 
@@ -97,26 +99,26 @@ _BINARY: dict[str, Callable[[Any, Any], Any]] = {
 
 
 def binary(name: str, left: Term, right: Term) -> Term:
-    if isinstance(first := left if isinstance(left, Node) else right, Node):
+    if isinstance(first := left if isinstance(left, TermNode) else right, TermNode):
         return _node(first, name, left, right)
     folded: Term = _BINARY[name](left, right)
     return folded
 
 
-def same(left: Term, right: Term) -> Term:
+def eq(left: Term, right: Term) -> Term:
     return left is right or binary("=", left, right)
 
 
-def less(left: Term, right: Term) -> Term:
+def lt(left: Term, right: Term) -> Term:
     return binary("<", left, right)
 
 
-def at_most(left: Term, right: Term) -> Term:
+def le(left: Term, right: Term) -> Term:
     return binary("<=", left, right)
 
 
 def within(term: Term, lowest: Term, highest: Term) -> Term:
-    return all_of(at_most(lowest, term), at_most(term, highest))
+    return all_of(le(lowest, term), le(term, highest))
 
 
 def plus(left: Term, right: Term) -> Term:
@@ -138,17 +140,17 @@ def times(left: Term, right: Term) -> Term:
     return binary("*", left, right)
 
 
-def nodes_in(terms: Iterable[Term], seen: Any) -> list[Node]:
+def nodes_in(terms: Iterable[Term], seen: Any) -> list[TermNode]:
     """The nodes that are not `in seen`, operands first. No recursion: a long chain of arms is a deep term."""
-    found: dict[Node, None] = {}
-    pending = [(term, False) for term in terms if isinstance(term, Node)][::-1]
+    found: dict[TermNode, None] = {}
+    pending = [(term, False) for term in terms if isinstance(term, TermNode)][::-1]
     while pending:
         node, is_ready = pending.pop()
         if is_ready:
             found[node] = None
         elif node not in found and node not in seen:
             pending.append((node, True))
-            pending += [(operand, False) for operand in node.operands[::-1] if isinstance(operand, Node)]
+            pending += [(operand, False) for operand in node.operands[::-1] if isinstance(operand, TermNode)]
     return list(found)
 
 
@@ -156,7 +158,7 @@ def variables_in(terms: Iterable[Term]) -> list[Variable]:
     return [node for node in nodes_in(terms, ()) if isinstance(node, Variable)]
 
 
-def evaluate(nodes: Sequence[Node], answer: Callable[[Any], Any], values: dict[Node, Any]) -> None:
+def evaluate(nodes: Sequence[TermNode], answer: Callable[[Any], Any], values: dict[TermNode, Any]) -> None:
     """Add the value of each node, operands first, to `values`. None stands for one that is still open."""
     known: Callable[[Any, Any], Any] = values.get
     for node in nodes:

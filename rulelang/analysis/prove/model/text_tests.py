@@ -8,9 +8,9 @@ import re
 from typing import Literal, NamedTuple
 
 from rulelang.library.operators import like
-from rulelang.values.faults import Fault
+from rulelang.values.errors import EvalError
 from rulelang.values.patterns import Pattern
-from rulelang.values.text import composed, folded
+from rulelang.values.text import casefold, nfc
 
 # Only in lower case do these compose with some accents: "W" and a ring stay two, but "w" and a ring are "ẘ".
 _COMPOSE_WHEN_LOWERED = tuple("HJTWY")
@@ -28,7 +28,7 @@ class TextTest(NamedTuple):
     pattern: Pattern | None = None
 
     def on(self, text: str) -> bool | str:
-        return self.on_form(folded(text) if self.ignoring_case else composed(text))
+        return self.on_form(casefold(text) if self.ignoring_case else nfc(text))
 
     def on_form(self, form: str) -> bool | str:
         """The answer for a text that is already composed, or folded."""
@@ -46,7 +46,7 @@ class TextTest(NamedTuple):
         assert self.pattern is not None
         try:
             return self.pattern.search(form) is not None
-        except Fault:  # a time-out, which ends the record's way whatever is said here
+        except EvalError:  # a time-out, which ends the record's way whatever is said here
             return False
 
     def consequences(self) -> list["TextTest"]:

@@ -10,15 +10,15 @@ from rulelang.analysis.prove.model.readings import (
     SUCCESSES,
     WIDEST_OFFSET,
     Cases,
-    Reading,
     Scale,
+    SymbolicConversion,
     cases,
     read,
 )
-from rulelang.analysis.prove.model.terms import Sort, Term, Variable, all_of, any_of, implies, no, same
+from rulelang.analysis.prove.model.terms import Sort, Term, Variable, all_of, any_of, eq, implies, not_
 from rulelang.analysis.prove.model.text_tests import TextTest
 from rulelang.analysis.prove.model.values import Entries, Known, Open, Value, World, part_of, size_of, text_of
-from rulelang.values.faults import Fault
+from rulelang.values.errors import EvalError
 from rulelang.values.lookup import kind_of
 from rulelang.values.settings import Settings
 from rulelang.values.types import ANY, TEXT, Type
@@ -67,7 +67,7 @@ class Unknown(Value):
         self.conditions = [null or False]
         if type.kind in (*KINDS, "regex"):
             null = self.variable("truth", lambda value: value is None) if null is None else null
-            self.kinds = cases({"null": null, type.kind: no(null)})
+            self.kinds = cases({"null": null, type.kind: not_(null)})
         else:
             self.kinds = self._one_of(("null", *KINDS), self.variable("label", kind_of))
 
@@ -78,7 +78,7 @@ class Unknown(Value):
             return None
         try:
             return self._compute(*[world.value(operand) for operand in self.operands])
-        except Fault:
+        except EvalError:
             if self._null is not None:  # the terms overlook this failure, so no real value fits them
                 raise Open from None
             return None
@@ -91,11 +91,11 @@ class Unknown(Value):
         return Variable(sort, lambda world: observe(world.value(self)), self)
 
     def _one_of(self, names: Sequence[str], label: Variable) -> Cases:
-        found = {name: same(label, name) for name in names}
+        found = {name: eq(label, name) for name in names}
         label.facts.append(any_of(*found.values()))
         return cases(found)
 
-    def _reading(self, scale: Scale) -> Reading:
+    def _reading(self, scale: Scale) -> SymbolicConversion:
         def observed(sort: Sort, position: int) -> Variable:
             def observe(world: World) -> Any:
                 if (self, scale) not in world.notes:
@@ -109,9 +109,9 @@ class Unknown(Value):
         value: Term = False if scale == "boolean" else 0
         day: Term = 0
         if kind in sure:
-            outcome = cases({"blank": self.null, sure[kind]: no(self.null)})
+            outcome = cases({"blank": self.null, sure[kind]: not_(self.null)})
         elif kind in KINDS and kind != "text" and not (kind == "number" and scale in _NUMBER_READS_AS):
-            return Reading(cases({"blank": self.null, "unreadable": no(self.null)}), value)
+            return SymbolicConversion(cases({"blank": self.null, "unreadable": not_(self.null)}), value)
         else:
             outcome = self._outcome(scale, observed("label", 0))
         if scale != "date" and kind != "date":
@@ -124,7 +124,7 @@ class Unknown(Value):
         elif scale in ("date", "time"):
             day = observed("whole", 2)
             day.facts.append(self._day_fact(scale, outcome, value, day))
-        return Reading(outcome, value, day)
+        return SymbolicConversion(outcome, value, day)
 
     def _outcome(self, scale: Scale, label: Variable) -> Cases:
         outcome = self._one_of(("blank", *SUCCESSES[scale], *FAILURES), label)
@@ -134,17 +134,17 @@ class Unknown(Value):
             allowed += [_NUMBER_READS_AS[scale]] if kind == "number" and scale in _NUMBER_READS_AS else []
             facts.append(implies(self.kinds[kind], any_of(*[outcome[name] for name in allowed])))
         if scale != "number":
-            facts.append(same(outcome["blank"], self.reading("number").outcome["blank"]))
+            facts.append(eq(outcome["blank"], self.reading("number").outcome["blank"]))
         if scale == "date":
             facts.append(implies(self.reading("time").outcome["date"], outcome["ok"]))
         label.facts += facts
-        label.hopes.append(no(any_of(outcome["misspelled"], outcome["faulty"], outcome["midnight"])))
+        label.hopes.append(not_(any_of(outcome["misspelled"], outcome["faulty"], outcome["midnight"])))
         return outcome
 
     def _day_fact(self, scale: Scale, outcome: Cases, instant: Term, day: Term) -> Term:
         if scale == "date":
             time = self.reading("time")
-            return implies(time.outcome["date"], same(day, time.day))
+            return implies(time.outcome["date"], eq(day, time.day))
         slack = WIDEST_OFFSET if self.settings.timezone else 0
         clock = t.minus(instant, t.times(day, DAY))
         return implies(outcome["moment"], t.within(clock, -slack, DAY - 1 + slack))
@@ -171,7 +171,7 @@ class Unknown(Value):
         if (holds_others := self.is_a("list", "record")) is False:
             return 0
         size = self.variable("whole", size_of)
-        size.facts += [t.at_most(0, size), any_of(holds_others, same(size, 0))]
+        size.facts += [t.le(0, size), any_of(holds_others, eq(size, 0))]
         return size
 
     def _member(self, name: str) -> Value:
@@ -179,18 +179,18 @@ class Unknown(Value):
             return Known(None, self.settings)
         if not self.parts:
             self.hopes.append(self.is_a("record", "null"))
-        has_fields = all_of(self.kinds["record"], t.less(0, self.size()))
+        has_fields = all_of(self.kinds["record"], t.lt(0, self.size()))
         return self._part(name, ANY, any_of(has_fields, self.kinds["text"]))
 
     def _entries(self) -> Entries:
         if (is_list := self.kinds["list"]) is False:
             return Entries(())
-        there = [all_of(is_list, t.less(position, self.size())) for position in range(FOLLOWED_ITEMS + 1)]
+        there = [all_of(is_list, t.lt(position, self.size())) for position in range(FOLLOWED_ITEMS + 1)]
         items = [self.item(position) for position in range(FOLLOWED_ITEMS)]
         return Entries(list(zip(there, items, strict=False)), there[-1])
 
     def item(self, position: int) -> "Unknown":
-        there = all_of(self.kinds["list"], t.less(position, self.size()))
+        there = all_of(self.kinds["list"], t.lt(position, self.size()))
         return self.parts.get(position) or self._part(position, self.type.item or ANY, there)
 
     def _part(self, key: str | int, type: Type, there: Term) -> "Unknown":
@@ -206,18 +206,18 @@ Place = tuple[str | int, ...]
 NOW: Place = ("now",)
 
 
-class Input(Unknown):
+class SymbolicInput(Unknown):
     """What an example must supply. A place starts with "record", "params", "now" or "matched"."""
 
     def __init__(self, place: Place, type: Type, types: Mapping[Place, Type], settings: Settings) -> None:
         super().__init__(types.get(place, type), settings, null=False if place == NOW else None)
         self.place = place
-        self.holders: tuple[Input, ...] = ()  # the records and lists that it is in, from the outside
+        self.holders: tuple[SymbolicInput, ...] = ()  # the records and lists that it is in, from the outside
         self._types = types
         if self.type.kind == "any":
-            self.hopes.append(no(self.is_a("moment", "date")))  # JSON spells these as text
+            self.hopes.append(not_(self.is_a("moment", "date")))  # JSON spells these as text
 
     def _new_part(self, key: str | int, type: Type) -> Unknown:
-        part = Input((*self.place, key), type, self._types, self.settings)
+        part = SymbolicInput((*self.place, key), type, self._types, self.settings)
         part.holders = (*self.holders, self)
         return part

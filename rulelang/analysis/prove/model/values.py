@@ -8,21 +8,21 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any, NamedTuple, TypeVar
 
-from rulelang.analysis.prove.model.readings import Cases, Reading, Scale, cases, read
+from rulelang.analysis.prove.model.readings import Cases, Scale, SymbolicConversion, cases, read
 from rulelang.analysis.prove.model.terms import (
-    Node,
     Term,
+    TermNode,
     Variable,
     all_of,
     any_of,
     evaluate,
-    no,
+    ite,
     nodes_in,
-    pick,
+    not_,
 )
 from rulelang.analysis.prove.model.text_tests import TextTest
-from rulelang.values.convert import adopt, as_text
-from rulelang.values.faults import Fault
+from rulelang.values.convert import as_text, from_python
+from rulelang.values.errors import EvalError
 from rulelang.values.lookup import kind_of
 from rulelang.values.paths import value_at
 from rulelang.values.settings import Settings
@@ -40,7 +40,7 @@ class World:
     def __init__(self, given: "dict[Value, Any]", choices: dict[Variable, Any] | None = None) -> None:
         self._values = dict(given)
         self._choices = choices or {}  # for the variables that no record settles, such as a spawn's turn
-        self._terms: dict[Node, Any] = {}
+        self._terms: dict[TermNode, Any] = {}
         self.notes: dict[Any, Any] = {}  # what several variables would each work out
 
     def value(self, value: "Value") -> Any:
@@ -62,7 +62,7 @@ class World:
     def holds(self, term: Term) -> bool:
         """Raises Open."""
         evaluate(nodes_in([term], self._terms), self.answer, self._terms)
-        if (found := self._terms[term] if isinstance(term, Node) else term) is None:
+        if (found := self._terms[term] if isinstance(term, TermNode) else term) is None:
             raise Open
         return bool(found)
 
@@ -91,7 +91,7 @@ class Value(ABC):
     def is_a(self, *kinds: str) -> Term:
         return self.once(kinds, lambda: any_of(*[self.kinds[kind] for kind in kinds]))
 
-    def reading(self, scale: Scale) -> Reading:
+    def reading(self, scale: Scale) -> SymbolicConversion:
         return self.once(scale, lambda: self._reading(scale))
 
     def text(self, test: TextTest) -> Term:
@@ -120,7 +120,7 @@ class Value(ABC):
         """What the interpreter would have here. Raises Open."""
 
     @abstractmethod
-    def _reading(self, scale: Scale) -> Reading: ...
+    def _reading(self, scale: Scale) -> SymbolicConversion: ...
 
     @abstractmethod
     def _text(self, test: TextTest) -> Term: ...
@@ -143,9 +143,9 @@ def part_of(holder: Any, key: str | int) -> Any:
     """A record's field or a list's item. One that cannot be read is a record error, and so has no value."""
     try:
         if isinstance(key, str):
-            return adopt(value_at(holder, (key,)))
-        return adopt(holder[key]) if type(holder) is list and key < len(holder) else None
-    except Fault:
+            return from_python(value_at(holder, (key,)))
+        return from_python(holder[key]) if type(holder) is list and key < len(holder) else None
+    except EvalError:
         return None
 
 
@@ -164,9 +164,9 @@ class Known(Value):
     def real(self, world: World) -> Any:
         return self.value
 
-    def _reading(self, scale: Scale) -> Reading:
+    def _reading(self, scale: Scale) -> SymbolicConversion:
         outcome, value, day = read(self.value, scale, self.settings)
-        return Reading(cases({outcome: True}), value, day)
+        return SymbolicConversion(cases({outcome: True}), value, day)
 
     def _text(self, test: TextTest) -> Term:
         return test.on(text_of(self.value, self.settings) or "")
@@ -208,12 +208,12 @@ class Either(Value):
     def _picked(self, terms: Sequence[Term]) -> Term:
         result = terms[-1]
         for (when, _), term in zip(self.options[:-1], terms, strict=False):
-            result = pick(when, term, result)
+            result = ite(when, term, result)
         return result
 
-    def _reading(self, scale: Scale) -> Reading:
+    def _reading(self, scale: Scale) -> SymbolicConversion:
         outcomes, values, days = zip(*[value.reading(scale) for _, value in self.options], strict=True)
-        return Reading(self._cases(outcomes), self._picked(values), self._picked(days))
+        return SymbolicConversion(self._cases(outcomes), self._picked(values), self._picked(days))
 
     def _text(self, test: TextTest) -> Term:
         return self._picked([value.text(test) for _, value in self.options])
@@ -244,10 +244,12 @@ def either(options: Iterable[tuple[Term, Value]], otherwise: Value) -> Value:
         if when is not False and value is not otherwise:
             by_value.setdefault(value, []).append(when)
     merged = [(any_of(*terms), value) for value, terms in by_value.items()]
-    return Either([*merged, (no(any_of(*[when for when, _ in merged])), otherwise)]) if merged else otherwise
+    return (
+        Either([*merged, (not_(any_of(*[when for when, _ in merged])), otherwise)]) if merged else otherwise
+    )
 
 
-class Result(NamedTuple):
+class SymbolicResult(NamedTuple):
     """A value, and when it is a record error instead. `fails` may miss an error, but never invents one."""
 
     value: Value

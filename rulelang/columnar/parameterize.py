@@ -1,0 +1,103 @@
+"""Arms that differ only in their literals share one evaluation, with those literals as columns."""
+
+from collections.abc import Hashable, Iterator, Sequence
+
+import polars as pl
+from polars import Series
+
+from rulelang.columnar.python_values import vector_from_python
+from rulelang.columnar.series import FALSE, INDEX, gathered
+from rulelang.columnar.vectors import Values, take
+from rulelang.ir import expressions as ex
+from rulelang.values.patterns import Pattern
+
+_MOST_LIFTED_OPTIONS = 8
+
+
+def _shape(expr: ex.Expr, shape: list[Hashable], literals: list[ex.Const]) -> None:
+    """Add to `shape` all that decides what the expression means, but for its `literals`."""
+    kind = type(expr)
+    if isinstance(expr, ex.Const):
+        shape.append(expr.value if type(expr.value) is Pattern else None)
+        literals.append(expr)
+    elif isinstance(expr, ex.Call):
+        shape.append((expr.function, len(expr.arguments), expr.ignoring_case))
+        if expr.function.name == "shift" and isinstance(unit := expr.arguments[-1], ex.Const):
+            shape.append(unit.value)
+        for argument in expr.arguments:
+            _shape(argument, shape, literals)
+    elif isinstance(expr, ex.Local):
+        shape.append((kind, expr.slot))
+    elif isinstance(expr, ex.Field | ex.Param):
+        shape.append((kind, expr.name))
+    elif kind in (ex.Loop, ex.Steps) or (
+        isinstance(expr, ex.OneOf) and len(expr.constants) > _MOST_LIFTED_OPTIONS
+    ):
+        shape.append(id(expr))
+    else:
+        operands = ex.operands_of(expr)
+        details = [getattr(expr, name, None) for name in ("name", "names", "all", "ignoring_case")]
+        shape.append((kind, len(operands), expr.type if kind is ex.Convert else None, *details))
+        for operand in operands:
+            _shape(operand, shape, literals)
+
+
+class ArmGroup:
+    """Arms of one shape. `first` is the position of the one whose expressions stand for all."""
+
+    def __init__(self, first: int, literals: list[list[ex.Const]]) -> None:
+        self.first = first
+        self._columns: dict[int, Values] = {}
+        self._unfit = FALSE
+        for column in zip(*literals, strict=True):
+            values = [literal.value for literal in column]
+            if any(value is not values[0] and not _same(value, values[0]) for value in values):
+                self._columns[id(column[0])], unfit = vector_from_python(values)
+                self._unfit = self._unfit if unfit is None else self._unfit | unfit
+
+    def lifted(self, members: Series) -> tuple[dict[int, Values], Series | None]:
+        """The literals for records that each took the arm of that number in the group, and the unfit ones."""
+        lifted = {key: take(values, members) for key, values in self._columns.items()}
+        return lifted, gathered(self._unfit, members) if self._unfit.any() else None
+
+
+def _same(first: object, second: object) -> bool:
+    extras = [
+        (getattr(value, "settings", None), getattr(value, "spelling", None)) for value in (first, second)
+    ]
+    return type(first) is type(second) and str(first) == str(second) and extras[0] == extras[1]
+
+
+class ArmGroups:
+    """`arms` has, for each arm, what must be the same for all of a group, and its expressions."""
+
+    def __init__(self, arms: Sequence[tuple[Hashable, Sequence[ex.Expr]]]) -> None:
+        numbers: dict[Hashable, int] = {}
+        firsts: list[int] = []
+        members: list[list[list[ex.Const]]] = []
+        group_of, member_of = [], []
+        for position, (key, expressions) in enumerate(arms):
+            shape: list[Hashable] = [key]
+            literals: list[ex.Const] = []
+            for expr in expressions:
+                _shape(expr, shape, literals)
+            if len(literals) > 1 and len(set(map(id, literals))) < len(literals):
+                shape.append(position)  # one node in two places could not be given two columns
+            group = numbers.setdefault(tuple(shape), len(numbers))
+            if group == len(members):
+                firsts.append(position)
+                members.append([])
+            group_of.append(group)
+            member_of.append(len(members[group]))
+            members[group].append(literals)
+        self.groups = [ArmGroup(first, literals) for first, literals in zip(firsts, members, strict=True)]
+        self._group_of, self._member_of = Series(group_of, dtype=INDEX), Series(member_of, dtype=INDEX)
+
+    def split(self, pairs: pl.DataFrame) -> Iterator[tuple[ArmGroup, pl.DataFrame, Series]]:
+        """The pairs of each group that has any, with each pair's arm as its number in the group."""
+        if len(self.groups) == 1:
+            yield from [(self.groups[0], pairs, pairs["arm"])] if len(pairs) else []
+            return
+        grouped = pairs.with_columns(group=gathered(self._group_of, pairs["arm"]))
+        for (group,), own in grouped.partition_by("group", as_dict=True, include_key=False).items():
+            yield self.groups[group], own, gathered(self._member_of, own["arm"])

@@ -1,0 +1,142 @@
+"""What each name in a rules file means, and where else it stands. The file may be half typed."""
+
+import os
+from collections.abc import Iterator, Mapping
+from functools import cached_property
+
+from msgspec import Struct
+
+from rulelang.checker import check
+from rulelang.checker.context import Mention, Observer
+from rulelang.checker.files import beside
+from rulelang.ide.hover_docs import KEYWORD_TOPICS, HoverDoc, hover_doc
+from rulelang.ide.links import links, statements_of
+from rulelang.ide.recovery import RecoveringFiles, is_keyword, recovered
+from rulelang.library import OPERATORS
+from rulelang.source import Source, Span
+from rulelang.syntax import nodes
+from rulelang.syntax.parser import parse_file
+
+_SPAWN_NAMES = {
+    "value": "The source field, or the item, whose turn it is in this `spawn`.",
+    "source": "The name of the source field whose turn it is in this `spawn`.",
+}
+
+
+class Hover(Struct, frozen=True):
+    span: Span
+    hover_doc: HoverDoc
+
+
+class _Mentions(Observer):
+    def __init__(self) -> None:
+        self.all: list[Mention] = []
+
+    def mention(self, mention: Mention) -> None:
+        if mention.span.source.cell is None:
+            self.all.append(mention)
+
+
+class SymbolIndex:
+    """`known` holds unsaved files by absolute path. Spans in the file itself are spans of `source`."""
+
+    def __init__(self, source: Source, known: Mapping[str, bytes]) -> None:
+        self.source = source
+        self._mended = Source(source.name, recovered(source.text))
+        parsed = parse_file(self._mended)
+        self.tree = parsed.tree or nodes.File(self._mended.whole(), ())
+        self._tokens = parsed.tokens
+        self._known = known
+
+    @cached_property
+    def _mentions(self) -> list[Mention]:
+        mentions = _Mentions()
+        check(self._mended, files=RecoveringFiles(self._known), observer=mentions)
+        return mentions.all
+
+    def placed(self, span: Span) -> Span:
+        """A span of the tree, in the text as it was typed."""
+        if span.source is not self._mended:
+            return span
+        end = len(self.source.text)
+        return Span(self.source, min(span.start, end), min(span.end, end))
+
+    def hover(self, offset: int) -> Hover | None:
+        if mention := self._mention_at(offset):
+            found = (
+                hover_doc(mention.name) if mention.kind in ("function", "operator") else self._about(mention)
+            )
+            return Hover(self.placed(mention.span), found) if found else None
+        return self._keyword_at(offset)
+
+    def definition(self, offset: int) -> Span | None:
+        for link in links(self.tree):
+            if _holds(link.span, offset):
+                return Source(beside(self.source.name, link.value), "").whole()
+        if ports := self._same_ports(offset):
+            return self.placed(ports[0])
+        mention = self._mention_at(offset)
+        return self.placed(mention.definition) if mention and mention.definition else None
+
+    def references(self, offset: int) -> list[Span]:
+        """Every place of the port, field or name at the offset, in this file and those that it includes."""
+        spans = self._same_ports(offset)
+        if this := self._mention_at(offset):
+            spans = [
+                other.span
+                for other in self._mentions
+                if (other.kind, other.name) == (this.kind, this.name)
+                and (this.kind == "field" or other.definition == this.definition)
+            ]
+        return list(dict.fromkeys(map(self.placed, spans)))
+
+    def _mention_at(self, offset: int) -> Mention | None:
+        here = [each for each in self._mentions if each.span.source is self._mended]
+        # The narrowest, and of equals the last: `a.b` in a statement is first a mention of `a`.
+        return min(
+            (each for each in reversed(here) if _holds(each.span, offset)),
+            key=lambda each: (each.span.end == offset, each.span.end - each.span.start),
+            default=None,
+        )
+
+    def _about(self, mention: Mention) -> HoverDoc:
+        type = "any" if mention.type.kind == "invalid" else mention.type
+        form = f"{mention.name}: {type}"
+        if mention.kind == "spawn":
+            return HoverDoc(form, _SPAWN_NAMES[mention.name])
+        if mention.definition is None:
+            return HoverDoc(form, "A field of the input. Declare it in `input` to give it a type.")
+        origin = self.placed(mention.definition)
+        place = f"line {origin.line}"
+        if origin.source is not self.source:
+            place += f" of `{os.path.basename(origin.source.name)}`"
+        noun = {"item": "An item of a list", "let": "A `let`"}.get(mention.kind, f"A {mention.kind}")
+        return HoverDoc(form, f"{noun}, from {place}.")
+
+    def _keyword_at(self, offset: int) -> Hover | None:
+        tokens = self._tokens
+        at = next((n for n, token in enumerate(tokens) if token.span.start <= offset < token.span.end), None)
+        if at is None or not is_keyword(tokens[at]):
+            return None
+        for run in (tokens[at : at + 2], tokens[max(at - 1, 0) : at + 1], tokens[at : at + 1]):
+            name = " ".join(token.text for token in run)
+            if (name in KEYWORD_TOPICS or name in OPERATORS) and (found := hover_doc(name)):
+                return Hover(self.placed(run[0].span.to(run[-1].span)), found)
+        return None
+
+    def _same_ports(self, offset: int) -> list[Span]:
+        ports = list(self._ports())
+        name = next((port.text for port in ports if _holds(port.span, offset)), None)
+        return [port.span for port in ports if port.text == name]
+
+    def _ports(self) -> Iterator[nodes.Word]:
+        """Those that the rules deliver to, and then those that tests expect."""
+        statements = list(statements_of(self.tree))
+        yield from (each.port for each in statements if isinstance(each, nodes.Deliver))
+        for test in statements:
+            if isinstance(test, nodes.Test):
+                yield from (line.port for line in test.lines if isinstance(line, nodes.Expect))
+
+
+def _holds(span: Span, offset: int) -> bool:
+    return span.start <= offset <= span.end

@@ -1,0 +1,122 @@
+"""The checker's diagnostics as marks in the editor, in whichever file each belongs."""
+
+import os
+from collections import Counter
+from functools import cached_property
+
+from lsprotocol import types
+from msgspec import Struct
+
+from rulelang.checker import check
+from rulelang.checker.files import Files
+from rulelang.diagnostics import Diagnostic, Edit
+from rulelang.formats import format_of
+from rulelang.ide.links import ways_in
+from rulelang.lsp.documents import Documents, source_of
+from rulelang.source import Source, Span
+from rulelang.syntax import nodes
+
+_MOST_MARKS = 1_000
+_MOST_AT_A_LINK = 10
+_SEVERITIES = {
+    "error": types.DiagnosticSeverity.Error,
+    "warning": types.DiagnosticSeverity.Warning,
+    "info": types.DiagnosticSeverity.Information,
+}
+_WITHOUT_EFFECT = ("unused", "dead-arm", "unreachable")
+
+
+class FileDiagnostic(Struct, frozen=True):
+    uri: str
+    diagnostic: types.Diagnostic
+    fix: tuple[str, types.TextEdit] | None = None  # with its title
+
+
+class DocumentCheck:
+    """One check of an open rules file, with its includes and rule tables."""
+
+    def __init__(self, buffers: Documents, uri: str) -> None:
+        folder, name = os.path.split(buffers.paths[uri])
+        self.source = source_of(name, buffers.texts[uri])
+        self.files = Files(buffers.known(), folder)
+        self._buffers = buffers
+        self._uri = uri
+        self._table_lines: dict[str, list[str]] = {}
+        checked = check(self.source, files=self.files)
+        self.is_sound = checked.result is not None
+        self.is_missing_a_file = any(each.code == "unreadable-file" for each in checked.diagnostics)
+        self.marks = self.marked(checked.diagnostics)
+
+    def marked(self, diagnostics: list[Diagnostic]) -> list[FileDiagnostic]:
+        """A fault in another file is also marked where this one names it, as that file may not be open."""
+        marks = []
+        at_link = Counter[Span]()
+        for diagnostic in diagnostics[:_MOST_MARKS]:
+            span, fix = diagnostic.span, diagnostic.fix
+            path = self.files.absolute(diagnostic.file)
+            is_own = diagnostic.file == self.source.name
+            uri = self._uri if is_own else self._buffers.uri(path)
+            place = self._place_of_cell(span, path) if span.source.cell else self._buffers.range(span)
+            if place:
+                mark = _mark(diagnostic, place)
+                marks.append(
+                    FileDiagnostic(uri, mark, self._fix(fix) if fix and not span.source.cell else None)
+                )
+            if not is_own and (link := self._ways_in.get(path)) and at_link[link.span] < _MOST_AT_A_LINK:
+                at_link[link.span] += 1
+                mark = _mark(diagnostic, self._buffers.range(link.span))
+                mark.message, mark.tags = f"{_where(span)}: {mark.message}", None
+                if place:
+                    there = types.DiagnosticRelatedInformation(types.Location(uri, place), diagnostic.message)
+                    mark.related_information = [there]
+                marks.append(FileDiagnostic(self._uri, mark))
+        return marks
+
+    @cached_property
+    def _ways_in(self) -> dict[str, nodes.Text]:
+        return ways_in(self.source, self.files)
+
+    def _fix(self, fix: Edit) -> tuple[str, types.TextEdit]:
+        new = Source("", fix.text).whole().quoted()
+        if not fix.text.strip():
+            title = f"Remove {fix.span.quoted()}"
+        else:
+            title = f"Change to {new}" if fix.span.text else f"Add {new}"
+        return title, types.TextEdit(self._buffers.range(fix.span), fix.text)
+
+    def _place_of_cell(self, span: Span, path: str) -> types.Range | None:
+        """The marked text if the row's line has the cell once, else that line. A workbook has no lines."""
+        if (format := format_of(path)) and not format.is_text:
+            return None
+        if path not in self._table_lines:
+            text = self.files.read_so_far.get(path, b"").decode(errors="replace")
+            self._table_lines[path] = Source.of_file(path, text).text.split("\n")
+        lines = self._table_lines[path]
+        number = min(span.line, len(lines)) - 1
+        line, cell = lines[number], span.source.text
+        start, end = 0, len(line)
+        for quote in ('"', '""'):
+            if cell and line.count(written := cell.replace('"', quote)) == 1:
+                start, end = (
+                    line.index(written) + len(cell[:offset].replace('"', quote))
+                    for offset in (span.start, span.end)
+                )
+        return types.Range(*(types.Position(number, self._buffers.units(line[:at])) for at in (start, end)))
+
+
+def _where(span: Span) -> str:
+    cell = span.source.cell
+    if cell is None:
+        return span.place
+    return f"{span.source.name}, row {cell.row}" + (f", column `{cell.heading}`" if cell.heading else "")
+
+
+def _mark(diagnostic: Diagnostic, place: types.Range) -> types.Diagnostic:
+    return types.Diagnostic(
+        place,
+        "\n".join(filter(None, (diagnostic.message, diagnostic.label, diagnostic.hint))),
+        _SEVERITIES[diagnostic.severity],
+        code=diagnostic.code,
+        source="rulelang",
+        tags=[types.DiagnosticTag.Unnecessary] if diagnostic.code in _WITHOUT_EFFECT else None,
+    )

@@ -1,0 +1,76 @@
+"""Sends a sample through rules on the interpreter, and says what became of each record."""
+
+import time
+from collections import Counter
+from collections.abc import Iterator, Mapping
+from datetime import datetime
+from typing import Any
+
+from msgspec import Struct
+
+from rulelang.dataflow.feed import BoundInput
+from rulelang.dataflow.outcome import ErrorRecord
+from rulelang.formats.common.base import BadRecord
+from rulelang.interpreter import Interpreter
+from rulelang.interpreter.frame import EvalContext, RecordFailure
+from rulelang.ir.statements import Program
+from rulelang.repl.sample import Sample
+from rulelang.values.paths import Record
+from rulelang.wording import counted
+
+PATIENCE_SECONDS = 5.0
+
+
+class RecordPath(Struct, frozen=True):
+    number: int
+    record: Record  # as it came
+    delivered: list[tuple[str, Record]]
+    failed: ErrorRecord | None
+    hits: Counter[int]  # by arm
+
+
+class SampleRun:
+    """Raises RulesError if the sample lacks a field that the rules read."""
+
+    def __init__(self, program: Program, sample: Sample, now: datetime, params: Mapping[str, Any]) -> None:
+        self.sample = sample
+        self.feed = BoundInput(program, sample.name, sample)
+        self.interpreter = Interpreter(program)
+        self.tried = 0
+        self._now = now
+        self._params = params
+
+    def new_run(self) -> EvalContext:
+        return EvalContext(self._now, self._params, self.sample.cells)
+
+    def records(self) -> Iterator[Record | BadRecord]:
+        return (record for batch in self.feed.batches() for record in self.feed.records(batch))
+
+    def __iter__(self) -> Iterator[RecordPath]:
+        """Slow rules are tried on fewer records, so that an answer always comes soon."""
+        deadline = time.process_time() + PATIENCE_SECONDS
+        for way in self.unhurried():
+            self.tried += 1
+            yield way
+            if time.process_time() > deadline:
+                return
+
+    def unhurried(self) -> Iterator[RecordPath]:
+        return (self._way(*each) for each in enumerate(self.records(), self.sample.first))
+
+    def _way(self, number: int, record: Record | BadRecord) -> RecordPath:
+        if isinstance(record, BadRecord):
+            failed = ErrorRecord(number, record.fields, record.fault, None, self.interpreter.program.policy)
+            return RecordPath(number, record.fields, [], failed, Counter())
+        run = self.new_run()
+        try:
+            return RecordPath(number, record, self.interpreter.deliveries(record, run), None, run.tally.hits)
+        except RecordFailure as failure:
+            failed = ErrorRecord(number, record, failure.fault, failure.site, failure.site.policy)
+            return RecordPath(number, record, [], failed, Counter())
+
+    @property
+    def extent(self) -> str:
+        """The records that were tried, as a phrase."""
+        is_all = self.sample.is_whole and self.tried == len(self.sample.records)
+        return ("" if is_all else "the first ") + counted(self.tried, "record")

@@ -1,0 +1,90 @@
+"""Holding rules against an input, with nothing written: what `check --data` finds."""
+
+from contextlib import closing
+from datetime import UTC, datetime
+
+from rulelang.dataflow.interpreting import RowEngine
+from rulelang.dataflow.outlets import sinks_in_memory
+from rulelang.dataflow.shapes import OutputSchemas
+from rulelang.diagnostics import Diagnostic, Message, RulesError
+from rulelang.formats.common.base import OutputChunk, Writer
+from rulelang.interpreter import Interpreter
+from rulelang.ir.statements import Program, Reject, spawn_patterns, statements_in
+from rulelang.runner.inputs import InputFile
+from rulelang.runner.summary import Summary
+from rulelang.source import Source
+from rulelang.values.json_text import describe
+from rulelang.values.paths import Record
+from rulelang.wording import counted
+
+TRIED_RECORDS = 100_000
+
+WOULD_FAIL = Message("record-error", "{count} would fail, as record {row} does: {cause}", severity="warning")
+NO_MATCH = Message("missing-field", "no field of {input} matches {pattern!r}", severity="warning")
+NEAR_MISS = Message(
+    "near-miss", "in {input}, {miss}", "keys are compared exactly: mend the table or the data", "warning"
+)
+
+
+class _Nowhere(Writer):
+    needs = "nothing"
+
+    def row(self, record: Record) -> None:
+        return None
+
+    def write(self, piece: OutputChunk) -> None:
+        return None
+
+
+def dry_run(program: Program, file: InputFile) -> list[Diagnostic]:
+    """Raises FileError. A param with no default is null here."""
+    try:
+        stream, feed = file.feed(program)
+    except RulesError as error:
+        return error.diagnostics
+    interpreter, summary = Interpreter(program), Summary(program)
+    shapes = OutputSchemas(program, interpreter.layout, [feed])
+    outlets = sinks_in_memory(shapes, program.ports, _Nowhere)
+    params = {name: param.default for name, param in program.params.items()}
+    engine = RowEngine(interpreter, feed, outlets, datetime.now(UTC), params, summary.unseen)
+    names = set(feed.columns or ())
+    with closing(stream):
+        for outcome in engine.outcomes(lambda: TRIED_RECORDS):
+            for failed in outcome.failed:
+                summary.add_failed(failed, feed.name, summary.read - outcome.start + failed.position + 1)
+            summary.add(outcome)
+            names.update(outcome.keys)
+            if summary.read >= TRIED_RECORDS:
+                break
+    idle = [
+        NO_MATCH.at(site.span, input=feed.name, pattern=pattern)
+        for site, pattern in spawn_patterns(program).items()
+        if summary.unmatched[site.rule] and not any(map(pattern.search, names))
+    ]
+    return [*summary.never_seen(), *idle, *_failures(summary, feed.name), *_near_misses(summary, feed.name)]
+
+
+def _of(count: int, summary: Summary, name: str) -> str:
+    first = "the first " if summary.read >= TRIED_RECORDS else ""
+    return f"{count:,} of {first}{counted(summary.read, 'record')} of {name}"
+
+
+def _failures(summary: Summary, name: str) -> list[Diagnostic]:
+    """Failures that the rules ask for, with `reject` or `on error discard`, are no news."""
+    rejects = {each.site.span for each in statements_in(summary.program.body) if isinstance(each, Reject)}
+    return [
+        WOULD_FAIL.at(
+            cause.first.site.span if cause.first.site else Source(name, "").whole(),
+            count=_of(cause.count, summary, name),
+            row=cause.row,
+            cause=describe(cause.first.fault),
+            hint=cause.first.fault.hint,
+        )
+        for cause in summary.commonest_causes()
+        if cause.first.policy != "discard" and not (cause.first.site and cause.first.site.span in rejects)
+    ]
+
+
+def _near_misses(summary: Summary, name: str) -> list[Diagnostic]:
+    misses = [miss for choice in summary.program.tables for miss in summary.table_keys.near_misses(choice)]
+    return [NEAR_MISS.at(miss.cell.span, input=name, miss=miss) for miss in misses]
