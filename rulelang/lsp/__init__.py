@@ -1,1 +1,1 @@
-"""The language server. It speaks the protocol; what there is to say comes from the checker and from `ide`."""
+"""The language server. It implements the protocol; its content comes from the checker and from `ide`."""

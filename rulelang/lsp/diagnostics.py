@@ -1,4 +1,4 @@
-"""The checker's diagnostics as marks in the editor, in whichever file each belongs."""
+"""Converts the checker's diagnostics to the protocol's, each in the file where it belongs."""
 
 import os
 from collections import Counter
@@ -16,8 +16,8 @@ from rulelang.lsp.documents import Documents, source_of
 from rulelang.source import Source, Span
 from rulelang.syntax import nodes
 
-_MOST_MARKS = 1_000
-_MOST_AT_A_LINK = 10
+_MAX_DIAGNOSTICS = 1_000
+_MAX_PER_LINK = 10
 _SEVERITIES = {
     "error": types.DiagnosticSeverity.Error,
     "warning": types.DiagnosticSeverity.Warning,
@@ -27,6 +27,8 @@ _WITHOUT_EFFECT = ("unused", "dead-arm", "unreachable")
 
 
 class FileDiagnostic(Struct, frozen=True):
+    """A protocol diagnostic, with its file and its quick fix."""
+
     uri: str
     diagnostic: types.Diagnostic
     fix: tuple[str, types.TextEdit] | None = None  # with its title
@@ -35,45 +37,45 @@ class FileDiagnostic(Struct, frozen=True):
 class DocumentCheck:
     """One check of an open rules file, with its includes and rule tables."""
 
-    def __init__(self, buffers: Documents, uri: str) -> None:
-        folder, name = os.path.split(buffers.paths[uri])
-        self.source = source_of(name, buffers.texts[uri])
-        self.files = Files(buffers.known(), folder)
-        self._buffers = buffers
+    def __init__(self, documents: Documents, uri: str) -> None:
+        folder, name = os.path.split(documents.paths[uri])
+        self.source = source_of(name, documents.texts[uri])
+        self.files = Files(documents.known(), folder)
+        self._documents = documents
         self._uri = uri
         self._table_lines: dict[str, list[str]] = {}
         checked = check(self.source, files=self.files)
-        self.is_sound = checked.result is not None
+        self.is_valid = checked.result is not None
         self.is_missing_a_file = any(each.code == "unreadable-file" for each in checked.diagnostics)
-        self.marks = self.marked(checked.diagnostics)
+        self.diagnostics = self.locate(checked.diagnostics)
 
-    def marked(self, diagnostics: list[Diagnostic]) -> list[FileDiagnostic]:
-        """A fault in another file is also marked where this one names it, as that file may not be open."""
-        marks = []
+    def locate(self, diagnostics: list[Diagnostic]) -> list[FileDiagnostic]:
+        """The protocol's diagnostics. One in another file, which may be closed, is repeated at its link."""
+        located = []
         at_link = Counter[Span]()
-        for diagnostic in diagnostics[:_MOST_MARKS]:
+        for diagnostic in diagnostics[:_MAX_DIAGNOSTICS]:
             span, fix = diagnostic.span, diagnostic.fix
             path = self.files.absolute(diagnostic.file)
             is_own = diagnostic.file == self.source.name
-            uri = self._uri if is_own else self._buffers.uri(path)
-            place = self._place_of_cell(span, path) if span.source.cell else self._buffers.range(span)
+            uri = self._uri if is_own else self._documents.uri(path)
+            place = self._place_of_cell(span, path) if span.source.cell else self._documents.range(span)
             if place:
-                mark = _mark(diagnostic, place)
-                marks.append(
-                    FileDiagnostic(uri, mark, self._fix(fix) if fix and not span.source.cell else None)
+                converted = _to_protocol(diagnostic, place)
+                located.append(
+                    FileDiagnostic(uri, converted, self._fix(fix) if fix and not span.source.cell else None)
                 )
-            if not is_own and (link := self._ways_in.get(path)) and at_link[link.span] < _MOST_AT_A_LINK:
+            if not is_own and (link := self._entry_links.get(path)) and at_link[link.span] < _MAX_PER_LINK:
                 at_link[link.span] += 1
-                mark = _mark(diagnostic, self._buffers.range(link.span))
-                mark.message, mark.tags = f"{_where(span)}: {mark.message}", None
+                converted = _to_protocol(diagnostic, self._documents.range(link.span))
+                converted.message, converted.tags = f"{_where(span)}: {converted.message}", None
                 if place:
                     there = types.DiagnosticRelatedInformation(types.Location(uri, place), diagnostic.message)
-                    mark.related_information = [there]
-                marks.append(FileDiagnostic(self._uri, mark))
-        return marks
+                    converted.related_information = [there]
+                located.append(FileDiagnostic(self._uri, converted))
+        return located
 
     @cached_property
-    def _ways_in(self) -> dict[str, nodes.Text]:
+    def _entry_links(self) -> dict[str, nodes.Text]:
         return ways_in(self.source, self.files)
 
     def _fix(self, fix: Edit) -> tuple[str, types.TextEdit]:
@@ -82,10 +84,10 @@ class DocumentCheck:
             title = f"Remove {fix.span.quoted()}"
         else:
             title = f"Change to {new}" if fix.span.text else f"Add {new}"
-        return title, types.TextEdit(self._buffers.range(fix.span), fix.text)
+        return title, types.TextEdit(self._documents.range(fix.span), fix.text)
 
     def _place_of_cell(self, span: Span, path: str) -> types.Range | None:
-        """The marked text if the row's line has the cell once, else that line. A workbook has no lines."""
+        """The span if the row's line has the cell once, else that line. A workbook has no lines."""
         if (format := format_of(path)) and not format.is_text:
             return None
         if path not in self._table_lines:
@@ -101,7 +103,7 @@ class DocumentCheck:
                     line.index(written) + len(cell[:offset].replace('"', quote))
                     for offset in (span.start, span.end)
                 )
-        return types.Range(*(types.Position(number, self._buffers.units(line[:at])) for at in (start, end)))
+        return types.Range(*(types.Position(number, self._documents.units(line[:at])) for at in (start, end)))
 
 
 def _where(span: Span) -> str:
@@ -111,7 +113,7 @@ def _where(span: Span) -> str:
     return f"{span.source.name}, row {cell.row}" + (f", column `{cell.heading}`" if cell.heading else "")
 
 
-def _mark(diagnostic: Diagnostic, place: types.Range) -> types.Diagnostic:
+def _to_protocol(diagnostic: Diagnostic, place: types.Range) -> types.Diagnostic:
     return types.Diagnostic(
         place,
         "\n".join(filter(None, (diagnostic.message, diagnostic.label, diagnostic.hint))),

@@ -25,7 +25,7 @@ def source_of(name: str, text: str) -> Source:
 
 
 class Documents:
-    """It never changes, so a thread can work on it while the typing goes on."""
+    """An immutable snapshot of the open files, which a thread can read while typing goes on."""
 
     def __init__(self, workspace: Workspace) -> None:
         documents = list(workspace.text_documents.values())

@@ -1,4 +1,4 @@
-"""The answers to an editor's questions about one open file."""
+"""Handlers for the protocol's requests about one open file."""
 
 from functools import cached_property
 
@@ -41,31 +41,33 @@ _SYMBOL_KINDS = {
 
 
 class Handlers:
-    def __init__(self, buffers: Documents, uri: str) -> None:
-        self._buffers = buffers
+    """One method for each request, over a snapshot of the open files."""
+
+    def __init__(self, documents: Documents, uri: str) -> None:
+        self._documents = documents
         self._uri = uri
-        self._source = buffers.source(uri)
+        self._source = documents.source(uri)
 
     @cached_property
-    def _survey(self) -> SymbolIndex:
-        return SymbolIndex(self._source, self._buffers.known())
+    def _index(self) -> SymbolIndex:
+        return SymbolIndex(self._source, self._documents.known())
 
     def _offset(self, position: types.Position) -> int:
-        return self._buffers.offset(self._source, position)
+        return self._documents.offset(self._source, position)
 
     def _cursor(self, position: types.Position) -> Cursor:
-        return Cursor(self._source, self._offset(position), self._buffers.known())
+        return Cursor(self._source, self._offset(position), self._documents.known())
 
     def _location(self, span: Span) -> types.Location:
-        uri = self._uri if span.source is self._source else self._buffers.uri(span.source.name)
-        return types.Location(uri, self._buffers.range(span))
+        uri = self._uri if span.source is self._source else self._documents.uri(span.source.name)
+        return types.Location(uri, self._documents.range(span))
 
     def completion(self, params: types.CompletionParams) -> list[types.CompletionItem]:
         cursor = self._cursor(params.position)
         # An editor that has closed a backtick by itself must not be left with two.
         in_backticks = cursor.typed.startswith("`")
         end = cursor.end if in_backticks else cursor.start + len(cursor.typed)
-        place = self._buffers.range(Span(self._source, cursor.start, end))
+        place = self._documents.range(Span(self._source, cursor.start, end))
         return [
             types.CompletionItem(
                 each.text,
@@ -92,27 +94,27 @@ class Handlers:
         return types.SignatureHelp([types.SignatureInformation(label, function.doc, parameters)], 0, active)
 
     def hover(self, params: types.HoverParams) -> types.Hover | None:
-        found = self._survey.hover(self._offset(params.position))
-        return types.Hover(_markdown(found.hover_doc), self._buffers.range(found.span)) if found else None
+        found = self._index.hover(self._offset(params.position))
+        return types.Hover(_markdown(found.hover_doc), self._documents.range(found.span)) if found else None
 
     def definition(self, params: types.DefinitionParams) -> types.Location | None:
-        span = self._survey.definition(self._offset(params.position))
+        span = self._index.definition(self._offset(params.position))
         return self._location(span) if span else None
 
     def references(self, params: types.ReferenceParams) -> list[types.Location]:
         offset = self._offset(params.position)
-        left_out = None if params.context.include_declaration else self._survey.definition(offset)
-        return [self._location(span) for span in self._survey.references(offset) if span != left_out]
+        left_out = None if params.context.include_declaration else self._index.definition(offset)
+        return [self._location(span) for span in self._index.references(offset) if span != left_out]
 
     def symbols(self, params: types.DocumentSymbolParams) -> list[types.DocumentSymbol]:
-        return [self._symbol(heading) for heading in outline(self._survey.tree)]
+        return [self._symbol(heading) for heading in outline(self._index.tree)]
 
     def _symbol(self, heading: Heading) -> types.DocumentSymbol:
         return types.DocumentSymbol(
             heading.name,
             _SYMBOL_KINDS[heading.kind],
-            self._buffers.range(self._survey.placed(heading.span)),
-            self._buffers.range(self._survey.placed(heading.name_span)),
+            self._documents.range(self._index.placed(heading.span)),
+            self._documents.range(self._index.placed(heading.name_span)),
             heading.detail or None,
             children=[self._symbol(child) for child in heading.children],
         )
@@ -124,13 +126,13 @@ class Handlers:
             return None
         if text == self._source.text:
             return []
-        line_end = "\r\n" if "\r\n" in self._buffers.texts[self._uri] else "\n"
-        return [types.TextEdit(self._buffers.range(self._source.whole()), text.replace("\n", line_end))]
+        line_end = "\r\n" if "\r\n" in self._documents.texts[self._uri] else "\n"
+        return [types.TextEdit(self._documents.range(self._source.whole()), text.replace("\n", line_end))]
 
 
-def _markdown(topic: HoverDoc) -> types.MarkupContent:
-    examples = "\n".join(f"{expression}  # {value}" for expression, value in topic.examples)
-    parts = [_code(topic.form), topic.text, *([_code(examples)] if examples else [])]
+def _markdown(doc: HoverDoc) -> types.MarkupContent:
+    examples = "\n".join(f"{expression}  # {value}" for expression, value in doc.examples)
+    parts = [_code(doc.form), doc.text, *([_code(examples)] if examples else [])]
     return types.MarkupContent(types.MarkupKind.Markdown, "\n\n".join(parts))
 
 

@@ -17,11 +17,13 @@ PAUSE_SECONDS = 0.15
 
 
 class DiagnosticsScheduler:
+    """Debounces checks and proofs of the open files, and publishes their diagnostics."""
+
     def __init__(self, server: LanguageServer) -> None:
         self._server = server
         self._thread = ThreadPoolExecutor(1)
         self._checks: dict[str, DocumentCheck] = {}
-        self._marks: dict[str, list[FileDiagnostic]] = {}  # by the file whose check made them
+        self._found: dict[str, list[FileDiagnostic]] = {}  # by the file whose check made them
         self._pending: dict[str, asyncio.Task[None]] = {}
         self._proofs: dict[str, asyncio.Task[None]] = {}
 
@@ -45,11 +47,11 @@ class DiagnosticsScheduler:
         self._cancel(uri)
         self._checks.pop(uri, None)
         self._publish(uri, [])
-        del self._marks[uri]
+        del self._found[uri]
         self.changed_on_disk([uri])
 
-    async def marks_in(self, uri: str) -> list[FileDiagnostic]:
-        """As they are once the checks in hand are done."""
+    async def diagnostics_in(self, uri: str) -> list[FileDiagnostic]:
+        """The file's diagnostics, once the pending checks are done."""
         while self._pending:
             await asyncio.wait(self._pending.values())
         return self._distinct(uri)
@@ -84,29 +86,29 @@ class DiagnosticsScheduler:
 
     async def _check(self, uri: str, pause: float) -> None:
         await asyncio.sleep(pause)
-        buffers = Documents(self._server.workspace)
-        self._checks[uri] = await asyncio.wrap_future(self._thread.submit(DocumentCheck, buffers, uri))
-        self._publish(uri, self._checks[uri].marks)
+        documents = Documents(self._server.workspace)
+        self._checks[uri] = await asyncio.wrap_future(self._thread.submit(DocumentCheck, documents, uri))
+        self._publish(uri, self._checks[uri].diagnostics)
 
     async def _prove(self, uri: str) -> None:
         if uri in self._pending:
             await asyncio.wait([self._pending[uri]])
-        if (check := self._checks.get(uri)) and check.is_sound:
+        if (check := self._checks.get(uri)) and check.is_valid:
             found = await dead_arms(check.source, check.files)
-            self._publish(uri, check.marks + await asyncio.to_thread(check.marked, found))
+            self._publish(uri, check.diagnostics + await asyncio.to_thread(check.locate, found))
 
-    def _publish(self, uri: str, marks: list[FileDiagnostic]) -> None:
-        touched = {mark.uri for mark in (*self._marks.get(uri, ()), *marks)} - {uri}
-        self._marks[uri] = marks
-        documents = {document.uri: document for document in self._server.workspace.text_documents.values()}
+    def _publish(self, uri: str, located: list[FileDiagnostic]) -> None:
+        touched = {item.uri for item in (*self._found.get(uri, ()), *located)} - {uri}
+        self._found[uri] = located
+        opened = {document.uri: document for document in self._server.workspace.text_documents.values()}
         for each in (*touched, uri):
-            document = documents.get(each)
-            diagnostics = [mark.diagnostic for mark in self._distinct(each)]
+            document = opened.get(each)
+            diagnostics = [item.diagnostic for item in self._distinct(each)]
             self._server.text_document_publish_diagnostics(
                 types.PublishDiagnosticsParams(each, diagnostics, document.version if document else None)
             )
 
     def _distinct(self, uri: str) -> list[FileDiagnostic]:
         """A file that is open and also included has its faults found twice."""
-        marks = (mark for marks in self._marks.values() for mark in marks if mark.uri == uri)
-        return list({(repr(m.diagnostic.range), m.diagnostic.message): m for m in marks}.values())
+        located = (item for located in self._found.values() for item in located if item.uri == uri)
+        return list({(repr(m.diagnostic.range), m.diagnostic.message): m for m in located}.values())

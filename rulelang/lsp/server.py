@@ -1,4 +1,4 @@
-"""Connects the protocol's messages to the checks and the answers."""
+"""Connects the protocol's messages to the scheduler and the request handlers."""
 
 import asyncio
 from collections.abc import Callable
@@ -13,7 +13,7 @@ from rulelang.lsp.documents import Documents
 from rulelang.lsp.handlers import Handlers
 from rulelang.lsp.scheduler import DiagnosticsScheduler
 
-_QUESTIONS: dict[str, tuple[Callable[[Handlers, Any], Any], object]] = {
+_REQUESTS: dict[str, tuple[Callable[[Handlers, Any], Any], object]] = {
     types.TEXT_DOCUMENT_COMPLETION: (Handlers.completion, types.CompletionOptions([".", "`"])),
     types.TEXT_DOCUMENT_SIGNATURE_HELP: (Handlers.signature_help, types.SignatureHelpOptions(["(", ","])),
     types.TEXT_DOCUMENT_HOVER: (Handlers.hover, None),
@@ -29,26 +29,26 @@ def serve() -> None:
     """Speak with one editor on standard input and output, until it leaves."""
     # Whole texts: pygls applies partial changes to lines that also end at U+2028 or a form feed.
     server = LanguageServer("rulelang", __version__, types.TextDocumentSyncKind.Full)
-    checking = DiagnosticsScheduler(server)
-    _follow_files(server, checking)
-    _offer_fixes(server, checking)
-    for method, (answer, options) in _QUESTIONS.items():
-        _answer_with(server, method, answer, options)
+    scheduler = DiagnosticsScheduler(server)
+    _follow_files(server, scheduler)
+    _offer_fixes(server, scheduler)
+    for method, (handler, options) in _REQUESTS.items():
+        _register(server, method, handler, options)
     server.start_io()
 
 
-def _answer_with(
-    server: LanguageServer, method: str, answer: Callable[[Handlers, Any], Any], options: object
+def _register(
+    server: LanguageServer, method: str, handler: Callable[[Handlers, Any], Any], options: object
 ) -> None:
     @server.feature(method, options)
     async def asked(params: Any) -> Any:
-        buffers, uri = Documents(server.workspace), params.text_document.uri
-        if uri not in buffers.paths or is_data(buffers.paths[uri]):
+        documents, uri = Documents(server.workspace), params.text_document.uri
+        if uri not in documents.paths or is_data(documents.paths[uri]):
             return None
-        return await asyncio.to_thread(answer, Handlers(buffers, uri), params)
+        return await asyncio.to_thread(handler, Handlers(documents, uri), params)
 
 
-def _follow_files(server: LanguageServer, checking: DiagnosticsScheduler) -> None:
+def _follow_files(server: LanguageServer, scheduler: DiagnosticsScheduler) -> None:
     @server.feature(types.INITIALIZED)
     def watch(params: types.InitializedParams) -> None:
         workspace = server.client_capabilities.workspace
@@ -60,39 +60,39 @@ def _follow_files(server: LanguageServer, checking: DiagnosticsScheduler) -> Non
 
     @server.feature(types.TEXT_DOCUMENT_DID_OPEN)
     def opened(params: types.DidOpenTextDocumentParams) -> None:
-        checking.edited(params.text_document.uri, pause=0)
+        scheduler.edited(params.text_document.uri, pause=0)
 
     @server.feature(types.TEXT_DOCUMENT_DID_CHANGE)
     def edited(params: types.DidChangeTextDocumentParams) -> None:
-        checking.edited(params.text_document.uri)
+        scheduler.edited(params.text_document.uri)
 
     @server.feature(types.TEXT_DOCUMENT_DID_SAVE)
     def saved(params: types.DidSaveTextDocumentParams) -> None:
-        checking.saved(params.text_document.uri)
+        scheduler.saved(params.text_document.uri)
 
     @server.feature(types.TEXT_DOCUMENT_DID_CLOSE)
     def closed(params: types.DidCloseTextDocumentParams) -> None:
-        checking.closed(params.text_document.uri)
+        scheduler.closed(params.text_document.uri)
 
     @server.feature(types.WORKSPACE_DID_CHANGE_WATCHED_FILES)
     def changed_on_disk(params: types.DidChangeWatchedFilesParams) -> None:
-        checking.changed_on_disk([change.uri for change in params.changes])
+        scheduler.changed_on_disk([change.uri for change in params.changes])
 
 
-def _offer_fixes(server: LanguageServer, checking: DiagnosticsScheduler) -> None:
+def _offer_fixes(server: LanguageServer, scheduler: DiagnosticsScheduler) -> None:
     @server.feature(types.TEXT_DOCUMENT_CODE_ACTION, types.CodeActionOptions([types.CodeActionKind.QuickFix]))
     async def fixes(params: types.CodeActionParams) -> list[types.CodeAction]:
         uri, asked = params.text_document.uri, params.range
         return [
             types.CodeAction(
-                mark.fix[0],
+                found.fix[0],
                 types.CodeActionKind.QuickFix,
-                [mark.diagnostic],
+                [found.diagnostic],
                 is_preferred=True,
-                edit=types.WorkspaceEdit({uri: [mark.fix[1]]}),
+                edit=types.WorkspaceEdit({uri: [found.fix[1]]}),
             )
-            for mark in await checking.marks_in(uri)
-            if mark.fix
-            and mark.diagnostic.range.start.line <= asked.end.line
-            and asked.start.line <= mark.diagnostic.range.end.line
+            for found in await scheduler.diagnostics_in(uri)
+            if found.fix
+            and found.diagnostic.range.start.line <= asked.end.line
+            and asked.start.line <= found.diagnostic.range.end.line
         ]
