@@ -1,4 +1,4 @@
-"""One diagnostic type, which feeds the terminal, JSON and editors."""
+"""Diagnostics: errors and warnings about rules, and their rendering for a terminal."""
 
 import unicodedata
 from collections.abc import Iterable, Iterator
@@ -17,14 +17,14 @@ _SHOWN_WIDTH = 120
 
 
 class Edit(Struct, frozen=True):
-    """A change to the rules that mends a fault."""
+    """A replacement of a span of the rules, such as the fix of a diagnostic."""
 
     span: Span
     text: str
 
 
 class Diagnostic(Struct, frozen=True):
-    """A fault in rules: where it is, what is wrong and, where known, how to mend it."""
+    """An error or warning about rules: where it is, what is wrong and, where known, how to fix it."""
 
     severity: Severity
     code: str
@@ -55,7 +55,7 @@ class Diagnostic(Struct, frozen=True):
 
 
 class Message(Struct, frozen=True):
-    """The wording of a diagnostic, with `{names}` to fill in."""
+    """The template of a diagnostic, with `{names}` to fill in."""
 
     code: str
     text: str
@@ -76,7 +76,7 @@ class Message(Struct, frozen=True):
 
 
 class RulesError(Exception):
-    """Rules that do not check. `diagnostics` lists every fault found."""
+    """The exception for rules that do not check. `diagnostics` lists every error found."""
 
     def __init__(self, diagnostics: Iterable[Diagnostic]) -> None:
         self.diagnostics = list(diagnostics)
@@ -87,7 +87,7 @@ class RulesError(Exception):
 
 
 class Refused(Exception):
-    """Something that cannot be done, for a reason that lies outside the rules. `hint` names the way out."""
+    """A user error whose cause lies outside the rules, such as a bad file or flag. `hint` names the fix."""
 
     def __init__(self, message: str, hint: str | None = None) -> None:
         super().__init__(message, hint)
@@ -99,12 +99,12 @@ class Refused(Exception):
 
 
 def distinct(diagnostics: Iterable[Diagnostic]) -> list[Diagnostic]:
-    """Without those that say the same of the same place."""
+    """The diagnostics without duplicates: those with the same message at the same place."""
     return list({(d.file, d.line, d.column, d.span.start, d.message): d for d in diagnostics}.values())
 
 
 def styled(diagnostic: Diagnostic, remark: str | None = None) -> Iterator[Styled]:
-    """`remark` stands above the hint."""
+    """A diagnostic rendered for a terminal, with its source line. `remark` stands above the hint."""
     from rich.cells import cell_len
 
     span, cell = diagnostic.span, diagnostic.span.source.cell

@@ -7,7 +7,7 @@ from msgspec import Struct
 
 
 class Cell(Struct, frozen=True):
-    """Where a text stands in a rule table."""
+    """The position of a cell in a rule table."""
 
     row: int
     column: int
@@ -42,6 +42,8 @@ class Source:
 
 
 class Span(Struct, frozen=True, gc=False):
+    """A range of a source's text, from `start` up to `end`."""
+
     source: Source
     start: int
     end: int

@@ -1,4 +1,4 @@
-"""The parts of messages: near names, counts and lists."""
+"""Helpers for messages: spelling suggestions, counts and lists."""
 
 import re
 import unicodedata
@@ -14,7 +14,7 @@ def loose(name: str) -> str:
 
 
 def nearest(name: str, candidates: Iterable[str]) -> str | None:
-    """The candidate that `name` is probably a slip for. Far-fetched ones are not offered."""
+    """The candidate that `name` is probably a typo for. Far-fetched ones are not offered."""
     from difflib import get_close_matches
 
     by_loose = {loose(other): other for other in islice(candidates, _MOST_CANDIDATES) if other != name}
@@ -29,7 +29,7 @@ def _swapped(name: str) -> list[str]:
 
 
 def did_you_mean(name: str, candidates: Iterable[str]) -> str | None:
-    """The hint for a name that is probably a slip."""
+    """The hint for a name that is probably a typo."""
     meant = nearest(name, candidates)
     return f"did you mean `{meant}`?" if meant else None
 

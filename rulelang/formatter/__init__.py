@@ -1,4 +1,4 @@
-"""Rules text in, the same rules in the one layout out.
+"""The formatter: rules text in, the same rules in the canonical layout out.
 
 `spelling` rewrites the SQL and C# forms, `printer` says where lines may break, and `page` breaks them.
 The meaning and every comment are kept, and formatting the result changes nothing.

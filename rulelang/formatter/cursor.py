@@ -1,4 +1,4 @@
-"""Copies a file's tokens to a page, in order, each with the comments that stand before it."""
+"""The token cursor, which copies tokens to a page, each with the comments that stand before it."""
 
 from collections import deque
 
@@ -8,6 +8,8 @@ from rulelang.syntax.lexer import Token
 
 
 class TokenCursor:
+    """The tokens and comments of a file that have not been printed yet."""
+
     def __init__(self, tree: nodes.File, tokens: list[Token], page: Page) -> None:
         self._text = tree.span.source.text
         self._tokens = deque(tokens)

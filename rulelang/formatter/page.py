@@ -1,4 +1,4 @@
-"""Fits words to the width of a page. It knows nothing of the language.
+"""A pretty-printer, which fits words to the width of a page. It knows nothing of the language.
 
 Between two words is a gap, which belongs to the innermost group that holds both. A group stays on one
 line if it fits there and holds no comment or HARD gap. Otherwise its gaps break, each to its own depth
@@ -17,6 +17,8 @@ INDENT = "  "
 
 
 class Break(Enum):
+    """When a gap becomes a line break."""
+
     NEVER = auto()  # but for a comment
     WITH_GROUP = auto()
     IF_FULL = auto()  # as in a paragraph
@@ -25,6 +27,8 @@ class Break(Enum):
 
 
 class Gap(Struct, frozen=True):
+    """The space between two words, and how it may break."""
+
     breaks: Break = Break.NEVER
     depth: int = 1
     flat: str = " "
@@ -39,6 +43,8 @@ TIGHT = Gap(flat="")
 
 
 class Comment(Struct, frozen=True):
+    """A comment, with what stood before it in the source."""
+
     text: str
     after_code: bool
     after_blank: bool
@@ -68,6 +74,8 @@ class _Line(Struct, gc=False):
 
 
 class Page:
+    """The document being printed: words, gaps and nested groups."""
+
     def __init__(self) -> None:
         self.gap = SPACE  # the one before the next word
         self._words: list[_Word] = []
@@ -116,6 +124,8 @@ class Page:
 
 
 class _Widths:
+    """Prefix sums of the words' widths."""
+
     def __init__(self, words: list[_Word]) -> None:
         self._words = words
         self._totals = [0, *accumulate(len(word.gap.flat) + len(word.text) for word in words)]

@@ -1,4 +1,4 @@
-"""Walks the tree and says, for each gap between two tokens, whether and how a line may break there.
+"""The layout rules: for each gap between two tokens, whether and how a line may break there.
 
 Only commas are ever added or left out, so a node with no layout of its own is still printed whole.
 """
@@ -30,6 +30,8 @@ _TOP_LEVEL = Gap(Break.HARD, depth=0, blank_first=True, blank_later=True)
 
 
 class Printer:
+    """A walk of the syntax tree that lays its tokens out on a page."""
+
     def __init__(self, tree: nodes.File, tokens: list[Token]) -> None:
         self._tree = tree
         self._page = Page()

@@ -1,4 +1,4 @@
-"""Rewrites the SQL and C# spellings as edits to the text, so that comments stay where they are."""
+"""Normalization of the SQL and C# spellings, as edits to the text, so that comments stay where they are."""
 
 import re
 from bisect import bisect_left
@@ -95,7 +95,7 @@ def _children(node: nodes.Node, tight: bool) -> list[tuple[nodes.Node, bool]]:
     children = nodes.children(node)
     match node:
         case nodes.Comparison(operator=nodes.Word(text="in" | "not in"), operands=(left, nodes.Not())):
-            return [(left, True)]  # `x in !y` is a fault, which parentheses would hide by making a list
+            return [(left, True)]  # `x in !y` is an error, which parentheses would hide by making a list
         case nodes.Loop(items=items):
             return [(child, child is items) for child in children]
         case nodes.Case(subject=subject, body=body):  # the values of `case ... on` are tight

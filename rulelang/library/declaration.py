@@ -1,4 +1,4 @@
-"""How a function or an operator is declared: signature, doc, examples and body in one place."""
+"""The declaration of a function or an operator: signature, doc, examples and body in one place."""
 
 from collections.abc import Callable, Mapping
 from types import MethodType
@@ -52,7 +52,7 @@ class Function:
         self.on_null = on_null
         self.gathers = gathers  # takes several numbers, or one list of them
         self.opposite = opposite
-        self.checks = checks or {}  # by position: raises Fault for a literal that can never work
+        self.checks = checks or {}  # by position: raises EvalError for a literal that can never work
         self.scale = scale
         self.makes_literal = makes_literal  # a call with only literals is worked out by the checker
         self.doc = " ".join((body.__doc__ or "").split())

@@ -70,7 +70,7 @@ def fixed(settings: Settings, number: Decimal, places: Decimal) -> str | None:
     _NUMBERS, returns=NUMBER, gathers=True, takes_null=True, scale="widest", examples={"min(3, null, 2)": "2"}
 )
 def min_(number: list[Decimal | None] | None) -> Decimal | None:
-    """The least of several numbers or of one list. Nulls are passed over."""
+    """The least of several numbers or of one list. Nulls are skipped."""
     return min(_present(number), default=None)
 
 
@@ -78,7 +78,7 @@ def min_(number: list[Decimal | None] | None) -> Decimal | None:
     _NUMBERS, returns=NUMBER, gathers=True, takes_null=True, scale="widest", examples={"max([3, 10])": "10"}
 )
 def max_(number: list[Decimal | None] | None) -> Decimal | None:
-    """The greatest of several numbers or of one list. Nulls are passed over."""
+    """The greatest of several numbers or of one list. Nulls are skipped."""
     return max(_present(number), default=None)
 
 
@@ -91,5 +91,5 @@ def max_(number: list[Decimal | None] | None) -> Decimal | None:
     examples={"sum(0.1, 0.2)": "0.3", "sum([])": "0"},
 )
 def sum_(number: list[Decimal | None] | None) -> Decimal:
-    """The sum of several numbers or of one list. Nulls are passed over."""
+    """The sum of several numbers or of one list. Nulls are skipped."""
     return reduce(add, _present(number), ZERO)

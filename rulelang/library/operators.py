@@ -169,7 +169,7 @@ def ends_with(fold: Fold, a: str, end: str) -> bool:
     examples={'"redder" contains "red"': "true", '["redder"] contains "red"': "false"},
 )
 def contains(settings: Settings, fold: Fold, a: Any, part: Any) -> bool:
-    """Text holds the other text; a list holds an item that is `==` to the other side."""
+    """Text contains the other text; a list has an item that is `==` to the other side."""
     if isinstance(a, list):
         return bool(is_in(settings, fold, part, a))
     text, wanted = as_text(a, settings), as_text(part, settings)

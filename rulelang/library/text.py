@@ -64,7 +64,7 @@ def length(settings: Settings, text_or_list: Any) -> Decimal:
 
 @function(ANY, returns=TEXT, takes_null=True, examples={'concat("A-", 7, null)': '"A-7"'})
 def concat(settings: Settings, *value: Any) -> str:
-    """The values as one text. Nulls are passed over."""
+    """The values as one text. Nulls are skipped."""
     return str(join(settings, value, ""))
 
 
@@ -133,7 +133,7 @@ def pad_right(text: str, width: Decimal, fill: str) -> str:
 
 @function(LIST, TEXT, returns=TEXT, takes_null=True, examples={'join(["a", null, 2], "-")': '"a-2"'})
 def join(settings: Settings, items: Any, separator: str | None) -> str | None:
-    """The items of a list as one text. Nulls are passed over."""
+    """The items of a list as one text. Nulls are skipped."""
     if separator is None:
         return None
     present = [item for item in items or () if item is not None]

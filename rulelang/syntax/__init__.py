@@ -1,1 +1,1 @@
-"""Text in, a tree of frozen nodes out. Nothing here knows what a name means or what type it has."""
+"""The lexer, the parser and the syntax tree. Nothing here knows what a name means or what type it has."""

@@ -1,4 +1,4 @@
-"""Turns each rule of the grammar into a node as the parser completes it, so that nothing recurses."""
+"""The tree builder: a node for each grammar rule as the parser reduces it, so that nothing recurses."""
 
 from contextvars import ContextVar
 from typing import Any, TypeVar
@@ -10,8 +10,8 @@ from rulelang.source import Span
 from rulelang.syntax import literals, nodes, words
 from rulelang.syntax.lexer import Token
 
-# Faults that do not stop the parse in hand, such as a bad escape.
-faults: ContextVar[list[Diagnostic]] = ContextVar("faults")
+# Errors that do not stop the current parse, such as a bad escape.
+errors: ContextVar[list[Diagnostic]] = ContextVar("errors")
 
 _N = TypeVar("_N")
 Parts = list[Any]
@@ -34,7 +34,7 @@ def _word(token: Token) -> nodes.Word:
 
 
 def _text(token: Token) -> nodes.Text:
-    return literals.text(token.span, faults.get())
+    return literals.text(token.span, errors.get())
 
 
 def _optional_text(token: Token | None) -> nodes.Text | None:
@@ -47,7 +47,7 @@ def _comparison(parts: Parts, signs: Parts, spelling: str, ignoring_case: bool =
 
 
 class Builder:
-    """One method for each rule or alias of the grammar. Absent optional parts are None."""
+    """Lark's transformer: a method for each rule or alias of the grammar. Absent optional parts are None."""
 
     def file(self, parts: Parts) -> Parts:
         return parts
@@ -246,7 +246,7 @@ class Builder:
     def sum(self, parts: Parts) -> nodes.Node:
         span = _span(parts)
         if len(parts) > 2 and isinstance(parts[0], nodes.Literal):
-            literals.refuse_bare_date(span, faults.get())
+            literals.refuse_bare_date(span, errors.get())
         return nodes.Arithmetic(span, parts[0], tuple(parts[1:]))
 
     product = sum
@@ -276,7 +276,7 @@ class Builder:
         return nodes.Index(_span(parts), parts[1])
 
     def number(self, parts: Parts) -> nodes.Node:
-        return literals.number(parts[0].span, faults.get())
+        return literals.number(parts[0].span, errors.get())
 
     def text(self, parts: Parts) -> nodes.Node:
         return _text(parts[0])

@@ -1,4 +1,4 @@
-"""The place where a parse stopped: what was read, what came next and what could have."""
+"""The context of a syntax error: what was read, what came next and what could have."""
 
 import re
 import unicodedata
@@ -13,10 +13,12 @@ _OPERATORS = COMPARISONS | set(
     "and or contains matches like between starts ends does ignoring in is not ? ?? + - * / % . [ (".split()
 )
 _PHRASES = {"TEXT": "text in quotes", "NAME": "a name", "WORD": "a name", "OPTION": "an option"}
-_NEAR = 200  # how far along its line a slip is looked for
+_NEAR = 200  # how far along its line a known mistake is looked for
 
 
 class ParseErrorContext:
+    """The parser's state at a syntax error: the tokens so far, the one found and those expected."""
+
     def __init__(self, tokens: list[Token], token: Token, wanted: set[str]) -> None:
         span = token.span
         if token.type == "OPTION":  # no option can stand here, so its colon belongs to something else
@@ -40,7 +42,7 @@ class ParseErrorContext:
         return Edit(Span(self.span.source, self.last.span.end, self.last.span.end), text)
 
     def within(self, pattern: str) -> re.Match[str] | None:
-        """A match on this line that holds the place."""
+        """A match on this line that covers the error's position."""
         text, place = self.span.source.text, self.span.start
         start = max(text.rfind("\n", 0, place) + 1, place - _NEAR)
         matches = re.compile(pattern).finditer(text, start, place + min(len(self.rest), _NEAR))
@@ -56,7 +58,9 @@ class ParseErrorContext:
         return self.span.quoted()
 
     def unexpected(self, hint: str | None = None, fix: Edit | None = None) -> Diagnostic:
-        return fault(self.span, f"expected {self._expected()}, but found {self.found_phrase}", hint, fix)
+        return syntax_error(
+            self.span, f"expected {self._expected()}, but found {self.found_phrase}", hint, fix
+        )
 
     def _expected(self) -> str:
         if self.wants_value:
@@ -76,5 +80,5 @@ class ParseErrorContext:
         return joined([*phrases, "the end"] if END in wanted else phrases)
 
 
-def fault(span: Span, message: str, hint: str | None = None, fix: Edit | None = None) -> Diagnostic:
+def syntax_error(span: Span, message: str, hint: str | None = None, fix: Edit | None = None) -> Diagnostic:
     return Diagnostic("error", "syntax", message, span, hint, fix=fix)

@@ -1,12 +1,12 @@
-"""What people write out of habit from SQL, Python, spreadsheets or plain English, and what rules say."""
+"""Hints for syntax borrowed from SQL, Python, spreadsheets or plain English."""
 
 from rulelang.diagnostics import Diagnostic, Edit
 from rulelang.source import Span
-from rulelang.syntax.error_context import ParseErrorContext, fault
+from rulelang.syntax.error_context import ParseErrorContext, syntax_error
 
 _ANYWHERE = ""
 
-# What the parser must be able to take (or _ANYWHERE), the text around the stop, and what to write.
+# What the parser must be able to take (or _ANYWHERE), the text around the error, and what to write.
 _SPELLINGS = (
     ("then", r"=>", "then"),
     ("then", r":", "then"),
@@ -88,20 +88,20 @@ _HINTS = (
 )
 
 
-def other_spelling(stop: ParseErrorContext) -> Diagnostic | None:
+def other_spelling(context: ParseErrorContext) -> Diagnostic | None:
     for wanted, pattern, template in _SPELLINGS:
-        if wanted in {_ANYWHERE, *stop.wanted} and (found := stop.within(pattern)):
-            span, meant = Span(stop.span.source, *found.span()), found.expand(template)
+        if wanted in {_ANYWHERE, *context.wanted} and (found := context.within(pattern)):
+            span, meant = Span(context.span.source, *found.span()), found.expand(template)
             if meant != found[0]:
                 apart = " " * (meant[0].isalpha() and found.string[: found.start()][-1:].strip() != "")
-                return fault(
+                return syntax_error(
                     span, f"`{found[0]}` means nothing here", f"write `{meant}`", Edit(span, apart + meant)
                 )
     return None
 
 
-def other_form(stop: ParseErrorContext) -> Diagnostic | None:
+def other_form(context: ParseErrorContext) -> Diagnostic | None:
     for wanted, pattern, hint in _HINTS:
-        if wanted in {_ANYWHERE, *stop.wanted} and (found := stop.within(pattern)):
-            return stop.unexpected(found.expand(hint))
+        if wanted in {_ANYWHERE, *context.wanted} and (found := context.within(pattern)):
+            return context.unexpected(found.expand(hint))
     return None

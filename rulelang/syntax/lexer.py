@@ -1,4 +1,4 @@
-"""Tokens for the grammar, chosen by what the parser can take next."""
+"""A contextual lexer: a word is a keyword only where the parser can take that keyword."""
 
 import re
 from collections.abc import Container, Iterable, Mapping
@@ -38,6 +38,8 @@ _GENERIC = r"CurrentPeriodValue\w*\s*<\s*[\w.]+\??\s*>(?=\s*\()"
 
 
 class Token(Struct, gc=False):
+    """A token: its terminal, its text and its span."""
+
     type: str  # the grammar's name for the terminal
     text: str  # for a keyword or a sign, the grammar's spelling
     span: Span
@@ -55,7 +57,7 @@ def still_open(tokens: Iterable[Token]) -> list[int]:
 
 
 class Lexer:
-    """Reads one source. `terminals` maps the grammar's keywords and signs to their terminal names."""
+    """The lexer of one source. `terminals` maps the grammar's keywords and signs to their terminal names."""
 
     def __init__(self, source: Source, terminals: Mapping[str, str]) -> None:
         self.comments: list[Span] = []

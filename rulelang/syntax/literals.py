@@ -29,33 +29,33 @@ _bare_date = re.compile(
 ).match
 
 
-def text(span: Span, faults: list[Diagnostic]) -> nodes.Text:
+def text(span: Span, errors: list[Diagnostic]) -> nodes.Text:
     value = words.text_value(span.text)
     if isinstance(value, words.BadEscape):
         escape = Span(span.source, span.start + value.start, span.start + value.end)
-        faults.append(BAD_ESCAPE.at(escape, escape=escape.excerpt()))
+        errors.append(BAD_ESCAPE.at(escape, escape=escape.excerpt()))
         return nodes.Text(span, span.text[1:-1])
     return nodes.Text(span, value)
 
 
-def number(span: Span, faults: list[Diagnostic]) -> nodes.Expression:
+def number(span: Span, errors: list[Diagnostic]) -> nodes.Expression:
     digits = span.text.rstrip("mM")
     if span.source.cell is None and digits != span.text:
-        faults.append(SUFFIX.at(span, digits=digits, fix=Edit(span, digits)))
+        errors.append(SUFFIX.at(span, digits=digits, fix=Edit(span, digits)))
     before = span.source.text[max(span.start - 2, 0) : span.start]
     if digits.partition(".")[0] == "000" and re.fullmatch(r"\d,", before):
         comma = Span(span.source, span.start - 1, span.start)
-        faults.append(THOUSANDS.at(comma, fix=Edit(comma, "")))
+        errors.append(THOUSANDS.at(comma, fix=Edit(comma, "")))
     try:
         return nodes.Literal(span, normalize(from_digits(digits)))
     except EvalError:
-        faults.append(TOO_LARGE.at(span))
+        errors.append(TOO_LARGE.at(span))
         return nodes.Invalid(span)
 
 
-def refuse_bare_date(arithmetic: Span, faults: list[Diagnostic]) -> None:
+def refuse_bare_date(arithmetic: Span, errors: list[Diagnostic]) -> None:
     """`placed < 2026-03-05` would compare with the number 2018, and never say so."""
     if found := _bare_date(arithmetic.source.text, arithmetic.start, arithmetic.end):
         span, year_first = Span(arithmetic.source, *found.span()), bool(found[1])
         example, fix = (found[0], Edit(span, f'"{found[0]}"')) if year_first else ("2026-03-05", None)
-        faults.append(BARE_DATE.at(span, date=found[0], example=example, fix=fix))
+        errors.append(BARE_DATE.at(span, date=found[0], example=example, fix=fix))

@@ -10,6 +10,8 @@ from rulelang.source import Span
 
 
 class Node(Struct, frozen=True):
+    """The base of every node of the syntax tree."""
+
     span: Span
 
 
@@ -23,54 +25,72 @@ class Word(Node, frozen=True):
 
 
 class Expression(Node, frozen=True):
-    pass
+    """The base of the expression nodes."""
 
 
 class Invalid(Expression, frozen=True):
-    """A literal whose fault has been reported."""
+    """A literal whose error has been reported."""
 
 
 class Literal(Expression, frozen=True):
+    """A number, text, boolean or `null`."""
+
     value: str | Decimal | bool | None
 
 
 class Text(Literal, frozen=True):
+    """Text in quotes."""
+
     value: str
 
 
 class Regex(Expression, frozen=True):
+    """`/source/flags`."""
+
     source: str
     flags: str
 
 
 class Now(Expression, frozen=True):
-    pass
+    """`now`."""
 
 
 class Name(Expression, frozen=True):
+    """A field, a `let` or a param, by name."""
+
     text: str
     backticks: bool
 
 
 class Member(Node, frozen=True):
+    """The step `.name` of a path."""
+
     name: str
 
 
 class Index(Node, frozen=True):
+    """The step `[index]` of a path."""
+
     index: Expression
 
 
 class Method(Node, frozen=True):
+    """The step `.name(arguments)` of a path, as C# writes it."""
+
     name: str
     arguments: tuple[Expression, ...]
 
 
 class Path(Expression, frozen=True):
+    """An expression followed by steps: `a.b[0]`."""
+
     base: Expression
     steps: tuple[Member | Index | Method, ...]
 
 
 class Call(Expression, frozen=True):
+    """`function(arguments)`."""
+
     function: Word
     arguments: tuple[Expression, ...]
 
@@ -82,23 +102,33 @@ class Group(Expression, frozen=True):
 
 
 class ListLiteral(Expression, frozen=True):
+    """`[a, b]`."""
+
     items: tuple[Expression, ...]
 
 
 class Entry(Node, frozen=True):
+    """One `key: value` of a record literal."""
+
     key: Word
     value: Expression
 
 
 class RecordLiteral(Expression, frozen=True):
+    """`{ a: 1, b: 2 }`."""
+
     entries: tuple[Entry, ...]
 
 
 class Negate(Expression, frozen=True):
+    """`-a`."""
+
     operand: Expression
 
 
 class Term(Node, frozen=True):
+    """An operator with its right operand, in a run of arithmetic."""
+
     operator: str
     operand: Expression
     unit: str | None = None  # in the plural
@@ -126,22 +156,30 @@ class Comparison(Expression, frozen=True):
 
 
 class Not(Expression, frozen=True):
+    """`not a`."""
+
     operand: Expression
 
 
 class Logic(Expression, frozen=True):
+    """A run of `and` or of `or`, or an `all of` or `any of`."""
+
     operator: str  # "and" or "or"
     operands: tuple[Expression, ...]
     braces: bool  # written as `all of` or `any of`
 
 
 class Conditional(Expression, frozen=True):
+    """`if c then a else b`, or `c ? a : b`."""
+
     condition: Expression
     then: Expression
     otherwise: Expression
 
 
 class Loop(Expression, frozen=True):
+    """A quantifier (`any`, `every`) or a comprehension (`each`) over a list."""
+
     keyword: str  # "any", "every" or "each"
     variable: Word
     items: Expression
@@ -160,6 +198,8 @@ class Target(Node, frozen=True):
 
 
 class TypeName(Node, frozen=True):
+    """A type as it is written in a declaration or a param."""
+
     lists: int  # how many times `list of` stands before the name
     name: Word
     exact: bool = False
@@ -167,21 +207,29 @@ class TypeName(Node, frozen=True):
 
 
 class Declaration(Node, frozen=True):
+    """One field of an `input` block."""
+
     target: Target
     type: TypeName
 
 
 class Kept(Node, frozen=True):
+    """One field of `keep`, perhaps with `as`."""
+
     source: Target
     alias: Target | None
 
 
 class Assignment(Node, frozen=True):
+    """One `target = value` of a `with`."""
+
     target: Target
     value: Expression
 
 
 class With(Node, frozen=True):
+    """`with a = 1, b = 2`."""
+
     assignments: tuple[Assignment, ...]
 
 
@@ -194,16 +242,22 @@ class ValueArm(Node, frozen=True):
 
 
 class OptionValue(Node, frozen=True):
+    """One value of an option."""
+
     word: Word
     kind: str  # "word", "field", "text" or "number"
     expression: Expression | None = None  # keys: column = expression
 
 
 class ListOption(Node, frozen=True):
+    """The option value `list FIELD`."""
+
     target: Target
 
 
 class Option(Node, frozen=True):
+    """`name: value, ...`."""
+
     name: Word
     values: tuple[OptionValue | ListOption, ...]
 
@@ -215,19 +269,27 @@ class Body(Node, frozen=True):
 
 
 class SourceField(Node, frozen=True):
+    """One source of `spawn`, perhaps with `as`."""
+
     field: Target
     type_id: Word | None
 
 
 class NamedSources(Node, frozen=True):
+    """The sources `a, b` of `spawn`."""
+
     fields: tuple[SourceField, ...]
 
 
 class MatchingSources(Node, frozen=True):
+    """The sources `fields matching /regex/` of `spawn`."""
+
     pattern: Expression
 
 
 class EachSource(Node, frozen=True):
+    """The sources `each list` of `spawn`."""
+
     items: Expression
 
 
@@ -235,96 +297,134 @@ class EachSource(Node, frozen=True):
 
 
 class Statement(Node, frozen=True):
-    pass
+    """The base of the statement nodes."""
 
 
 class Block(Node, frozen=True):
+    """Statements in braces."""
+
     statements: tuple[Statement, ...]
 
 
 class Input(Statement, frozen=True):
+    """`input { ... }`."""
+
     declarations: tuple[Declaration, ...]
 
 
 class Param(Statement, frozen=True):
+    """`param name: type = default`."""
+
     name: Word
     type: TypeName
     default: Expression | None
 
 
 class Include(Statement, frozen=True):
+    """`include "path"`."""
+
     path: Text
 
 
 class Setting(Statement, frozen=True):
+    """A setting, such as `timezone "UTC"`."""
+
     name: str  # as written: "date order"
     value: Text
 
 
 class OnError(Statement, frozen=True):
+    """`on error policy`."""
+
     policy: Word
 
 
 class Set(Statement, frozen=True):
+    """`set target = value`."""
+
     target: Target
     value: Expression
 
 
 class Let(Statement, frozen=True):
+    """`let name = value`."""
+
     name: Word
     value: Expression
 
 
 class Drop(Statement, frozen=True):
+    """`drop a, b`."""
+
     targets: tuple[Target, ...]
 
 
 class Keep(Statement, frozen=True):
+    """`keep a, b as c`."""
+
     fields: tuple[Kept, ...]
 
 
 class Rename(Statement, frozen=True):
+    """`rename old to new`."""
+
     old: Target
     new: Target
 
 
 class Require(Statement, frozen=True):
+    """`require condition else "message"`."""
+
     condition: Expression
     message: Text | None
 
 
 class Needs(Statement, frozen=True):
+    """`needs a, b`."""
+
     fields: tuple[Expression, ...]
 
 
 class Stage(Statement, frozen=True):
+    """`stage "name" { ... }`."""
+
     name: Text
     block: Block
 
 
 class Deliver(Statement, frozen=True):
+    """`to port`."""
+
     port: Word
 
 
 class Discard(Statement, frozen=True):
-    pass
+    """`discard`."""
 
 
 class Reject(Statement, frozen=True):
+    """`reject "message"`."""
+
     message: Text
 
 
 class RouteArm(Node, frozen=True):
+    """One `when` or `else` of a `route`."""
+
     condition: Expression | None  # None for `else`
     action: Statement | Block
 
 
 class Route(Statement, frozen=True):
+    """`route { ... }` or `route all { ... }`."""
+
     all: bool
     arms: tuple[RouteArm, ...]
 
 
 class Case(Statement, frozen=True):
+    """`case target { ... }`, with `all`, `on` and `using`."""
+
     all: bool
     target: Target
     subject: Expression | None
@@ -333,6 +433,8 @@ class Case(Statement, frozen=True):
 
 
 class Split(Statement, frozen=True):
+    """`split ... by ... into ...` or `split ... matching ...`."""
+
     source: Expression
     pattern: Expression
     targets: tuple[Target, ...] | None  # None for `matching`
@@ -340,6 +442,8 @@ class Split(Statement, frozen=True):
 
 
 class Spawn(Statement, frozen=True):
+    """`spawn target from sources`."""
+
     target: Target
     sources: NamedSources | MatchingSources | EachSource
     table: Text | None
@@ -347,29 +451,41 @@ class Spawn(Statement, frozen=True):
 
 
 class TestNow(Node, frozen=True):
+    """The line `now "..."` of a test."""
+
     moment: Text
 
 
 class TestParam(Node, frozen=True):
+    """The line `param name = value` of a test."""
+
     name: Word
     value: Expression
 
 
 class Given(Node, frozen=True):
+    """The line `given { ... }` of a test."""
+
     record: RecordLiteral
 
 
 class Expect(Node, frozen=True):
+    """The line `expect port ...` of a test."""
+
     port: Word
     detail: RecordLiteral | Text | None
 
 
 class Test(Statement, frozen=True):
+    """`test "name" { ... }`."""
+
     name: Text
     lines: tuple[TestNow | TestParam | Given | Expect, ...]
 
 
 class File(Node, frozen=True):
+    """A whole rules file, with its comments."""
+
     statements: tuple[Statement, ...]
     comments: tuple[Span, ...] = ()
 

@@ -1,4 +1,4 @@
-"""Feeds the lexer's tokens to Lark's LALR parser. The first fault of grammar ends a parse."""
+"""The parser: Lark's LALR tables, driven by our lexer. The first syntax error ends a parse."""
 
 from collections.abc import Mapping
 from contextlib import suppress
@@ -32,9 +32,11 @@ _Tree = TypeVar("_Tree")
 
 
 class Parsed(Struct, Generic[_Tree], frozen=True):
-    tree: _Tree | None  # None after a fault of grammar
+    """The result of a parse: the tree, the diagnostics and the tokens."""
+
+    tree: _Tree | None  # None after a syntax error
     diagnostics: list[Diagnostic]
-    tokens: list[Token]  # those that were read without a fault
+    tokens: list[Token]  # those that were read without an error
 
 
 def grammar_text() -> str:
@@ -85,8 +87,8 @@ def _start(start: str) -> Any:
 
 def _parse(lexer: Lexer, start: str) -> Parsed[list[Any]]:
     limits.allow_deepest_nesting()
-    faults: list[Diagnostic] = []
-    builder.faults.set(faults)
+    errors: list[Diagnostic] = []
+    builder.errors.set(errors)
     tokens: list[Token] = []
     state = _start(start)
     table, stack, feed = state.parse_conf.states, state.state_stack, state.feed_token
@@ -102,18 +104,18 @@ def _parse(lexer: Lexer, start: str) -> Parsed[list[Any]]:
         from rulelang.syntax.error_hints import explain_parse_error
 
         return Parsed(
-            None, [*faults, explain_parse_error(tokens, token, wanted_after(tokens, start))], tokens
+            None, [*errors, explain_parse_error(tokens, token, wanted_after(tokens, start))], tokens
         )
     # A long path nests too, but does not show on the parser's stack.
     steps = token.span.source.text.count(".") + token.span.source.text.count("[")
     if max(deepest, steps) > limits.NESTING and (span := _too_deep(trees)):
         return Parsed(None, [TOO_DEEP.at(span)], tokens)
-    return Parsed(trees, faults, tokens)
+    return Parsed(trees, errors, tokens)
 
 
 def wanted_after(tokens: list[Token], start: str = "file") -> set[str]:
     """What may follow the tokens: keywords and signs by their spelling, others by their terminal's name."""
-    builder.faults.set([])
+    builder.errors.set([])
     state = _start(start)
     for token in tokens:
         state.feed_token(token)

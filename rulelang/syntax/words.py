@@ -1,4 +1,4 @@
-"""The spelling of names and literals, both ways."""
+"""Reserved words, and the quoting and unquoting of names and text literals."""
 
 import re
 from typing import NamedTuple
@@ -24,6 +24,8 @@ _ESCAPED = {"\n": "\\n", "\t": "\\t", "\r": "\\r", "\\": "\\\\", '"': '\\"'}
 
 
 class BadEscape(NamedTuple):
+    """The position of an unknown escape in a text literal."""
+
     start: int
     end: int
 

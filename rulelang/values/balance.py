@@ -1,4 +1,4 @@
-"""Rounding shares so that they add up to their total exactly."""
+"""Largest-remainder rounding, which makes shares add up to their total exactly."""
 
 from collections.abc import Sequence
 from decimal import Decimal

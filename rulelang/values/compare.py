@@ -7,7 +7,7 @@ from typing import Any
 
 from rulelang.values import moments
 from rulelang.values.convert import as_boolean, as_date, as_number, as_time, from_python
-from rulelang.values.errors import BOTTOMLESS, EvalError, NeedsSetting, NeedsZone, NotConvertible
+from rulelang.values.errors import CYCLIC_OR_TOO_DEEP, EvalError, NeedsSetting, NeedsZone, NotConvertible
 from rulelang.values.settings import Settings
 from rulelang.values.text import SPACES, nfc
 
@@ -22,7 +22,7 @@ def equal(left: Any, right: Any, settings: Settings, fold: Fold = nfc) -> bool:
         try:
             return _equal_items(left, right, settings, fold)
         except RecursionError:
-            raise EvalError(BOTTOMLESS) from None
+            raise EvalError(CYCLIC_OR_TOO_DEEP) from None
     pair = equality_pair(left, right, settings)
     return pair is not None and bool(pair[0] == pair[1])
 
@@ -49,7 +49,7 @@ def equality_pair(left: Any, right: Any, settings: Settings) -> tuple[Any, Any] 
     if left is None or right is None:  # blank text is no value of the other side's type
         return None
     if isinstance(left, date) and isinstance(right, date):
-        return _same_grain(left, right, settings)
+        return _same_granularity(left, right, settings)
     return (left, right) if isinstance(left, bool) == isinstance(right, bool) else None
 
 
@@ -69,13 +69,13 @@ def _time_beside(value: Any, other: Any, settings: Settings) -> date | None:
     """The value as a moment or a date. Beside a date, a midnight with no zone is that day."""
     try:
         return as_time(value, settings)
-    except NeedsZone as fault:
+    except NeedsZone as error:
         try:
             if type(as_time(other, settings)) is date:
                 return as_date(value, settings)
         except EvalError:
             pass
-        raise fault from None
+        raise error from None
 
 
 def order_pair(left: Any, right: Any, settings: Settings) -> tuple[Any, Any] | None:
@@ -94,29 +94,29 @@ def order_pair(left: Any, right: Any, settings: Settings) -> tuple[Any, Any] | N
     try:
         early, late = _time_beside(left, right, settings), _time_beside(right, left, settings)
     except NotConvertible:
-        raise _no_order(left, right, settings) from None
+        raise _order_error(left, right, settings) from None
     assert early is not None and late is not None
-    return _same_grain(early, late, settings)
+    return _same_granularity(early, late, settings)
 
 
-def _no_order(left: Any, right: Any, settings: Settings) -> EvalError:
-    """Blame the side that reads as nothing, in the terms of the side that does."""
+def _order_error(left: Any, right: Any, settings: Settings) -> EvalError:
+    """The error for the side that cannot be ordered, worded for the type of the other side."""
     for value, other in ((left, right), (right, left)):
-        if _reading(value, settings) is None:
-            wanted = _reading(other, settings)
+        if _ordered_kind(value, settings) is None:
+            wanted = _ordered_kind(other, settings)
             if wanted is None:
                 return EvalError(
                     "is not a number, a moment or a date", value, "text has no alphabetical order"
                 )
             try:
                 (as_number if wanted == "number" else as_time)(value, settings)
-            except EvalError as fault:
-                return fault
-    value = left if _reading(left, settings) == "number" else right
+            except EvalError as error:
+                return error
+    value = left if _ordered_kind(left, settings) == "number" else right
     return EvalError("is not a moment or a date", value)
 
 
-def _reading(value: Any, settings: Settings) -> str | None:
+def _ordered_kind(value: Any, settings: Settings) -> str | None:
     for name, read in (("number", as_number), ("time", as_time)):
         try:
             read(value, settings)
@@ -128,7 +128,7 @@ def _reading(value: Any, settings: Settings) -> str | None:
     return None
 
 
-def _same_grain(left: date, right: date, settings: Settings) -> tuple[date, date]:
+def _same_granularity(left: date, right: date, settings: Settings) -> tuple[date, date]:
     if isinstance(left, datetime) == isinstance(right, datetime):
         return left, right
     if settings.timezone is None:

@@ -1,4 +1,4 @@
-"""Reading a value as a type. Null, and blank text, read as null."""
+"""Type conversions: reading a value as a type. Null, and blank text, read as null."""
 
 from collections.abc import Callable, Mapping
 from datetime import UTC, date, datetime
@@ -18,14 +18,14 @@ Reader = Callable[[Any], Any]
 BOOLEANS = dict.fromkeys(("true", "yes", "y", "t", "1"), True)
 BOOLEANS |= dict.fromkeys(("false", "no", "n", "f", "0"), False)
 
-_OWN = frozenset({str, OwnSpelling, bool, type(None), SpelledNumber, date, list, dict})
+_NATIVE = frozenset({str, OwnSpelling, bool, type(None), SpelledNumber, date, list, dict})
 _SMALL = 10**100
 
 
 def from_python(value: Any) -> Any:
     """A value of the data as one of the language's own. What a list or record holds is left as it is."""
     kind = type(value)
-    if kind in _OWN:
+    if kind in _NATIVE:
         return value
     if kind is int and -_SMALL < value < _SMALL:
         return Decimal(value)
@@ -34,9 +34,9 @@ def from_python(value: Any) -> Any:
     if kind is NumberText:
         return from_json(value)
     if isinstance(value, Decimal | int | float):
-        return _adopt_number(value)
+        return _number_from_python(value)
     if isinstance(value, datetime):
-        return _adopt_datetime(value)
+        return _datetime_from_python(value)
     if isinstance(value, Mapping):
         return dict(value)
     if isinstance(value, list | tuple):
@@ -65,7 +65,7 @@ def _copied(value: Any) -> Any:
     return str(value) if kind is OwnSpelling else value
 
 
-def _adopt_number(value: Decimal | int | float) -> Decimal | None:
+def _number_from_python(value: Decimal | int | float) -> Decimal | None:
     number = Decimal(float.__repr__(value) if isinstance(value, float) else value)
     if number.is_nan():
         return None
@@ -74,7 +74,7 @@ def _adopt_number(value: Decimal | int | float) -> Decimal | None:
     return normalize(number) if isinstance(value, float) else from_digits(str(number))
 
 
-def _adopt_datetime(value: datetime) -> datetime | str | None:
+def _datetime_from_python(value: datetime) -> datetime | str | None:
     if value != value:  # pandas' NaT
         return None
     if value.tzinfo is None:
@@ -141,8 +141,8 @@ def as_time(value: Any, settings: Settings) -> date | None:
     except NotConvertible:
         try:
             return as_date(value, settings)
-        except NotConvertible as fault:
-            raise NotConvertible("is not a moment or a date", value, fault.hint) from None
+        except NotConvertible as error:
+            raise NotConvertible("is not a moment or a date", value, error.hint) from None
 
 
 SCALAR_READERS: dict[str, Callable[[Any, Settings], Any]] = {
@@ -165,13 +165,13 @@ def _container(value: Any, kind: type, phrase: str) -> Any:
     """A list or a record, which a cell holds as JSON."""
     if value is None or (isinstance(value, str) and not value.strip(SPACES)):
         return None
-    if isinstance(held := unpacked(str(value) if isinstance(value, str) else value), kind):
-        return held
+    if isinstance(parsed := unpacked(str(value) if isinstance(value, str) else value), kind):
+        return parsed
     raise NotConvertible(f"is not {phrase}", value)
 
 
 def reader(wanted: Type, settings: Settings, format: str | None = None) -> Reader:
-    """The function that reads an adopted value as a type, or raises EvalError."""
+    """The function that reads a runtime value as a type, or raises EvalError."""
     if wanted.kind == "list":
         read_item = reader(wanted.item or ANY, settings, format)
 

@@ -1,4 +1,4 @@
-"""Why a value or a record cannot be worked with."""
+"""The exceptions that evaluation raises, each of which becomes a record error."""
 
 from typing import Any
 
@@ -6,14 +6,14 @@ from rulelang import limits
 
 NO_VALUE: Any = object()
 # Only a Python caller can pass such a value: the readers refuse it sooner.
-BOTTOMLESS = f"a value holds itself, or is nested past the limit of {limits.NESTING} levels"
+CYCLIC_OR_TOO_DEEP = f"a value holds itself, or is nested past the limit of {limits.NESTING} levels"
 
 
 class EvalError(Exception):
-    """A record error on its way up.
+    """An error in evaluating one record.
 
-    `problem` never holds the value, so that faults of one cause can be counted together. With a
-    value it reads on from it ("is not a number"). The interpreter adds `subject`, the field at fault.
+    `problem` never holds the value, so that errors of one cause can be counted together. With a
+    value it reads on from it ("is not a number"). The interpreter adds `subject`, the field concerned.
     """
 
     def __init__(
@@ -26,15 +26,15 @@ class EvalError(Exception):
 
 
 class NotConvertible(EvalError):
-    """The value is no such thing: `==` finds it unequal, and `is number` false."""
+    """A value that is not of the wanted type: `==` finds it unequal, and `is number` false."""
 
 
 class MalformedValue(EvalError):
-    """It looks like one, but the settings or limits rule it out: `==` fails, and `is number` is false."""
+    """A value of the right shape that the settings or limits rule out. `==` fails; `is number` is false."""
 
 
 class NeedsSetting(EvalError):
-    """The value cannot be read without a setting, in any operator."""
+    """A value that is ambiguous without a setting, and so an error in every operator."""
 
 
 class NeedsZone(NeedsSetting):

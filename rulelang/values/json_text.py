@@ -12,7 +12,7 @@ from math import isfinite
 from typing import Any
 
 from rulelang import limits
-from rulelang.values.errors import BOTTOMLESS, NO_VALUE, EvalError
+from rulelang.values.errors import CYCLIC_OR_TOO_DEEP, NO_VALUE, EvalError
 from rulelang.values.moments import time_text
 from rulelang.values.numbers import NumberText, number_text
 from rulelang.values.text import SPACES
@@ -102,7 +102,7 @@ def to_json(value: Any) -> str:
         if isinstance(value, list | tuple):
             return _list_json(value)
     except RecursionError:
-        raise EvalError(BOTTOMLESS) from None
+        raise EvalError(CYCLIC_OR_TOO_DEEP) from None
     if hasattr(value, "tolist"):
         return to_json(from_numpy(value))
     if isinstance(value, float | Decimal) and not _is_finite(value):
@@ -155,12 +155,12 @@ def shown(value: Any) -> str:
     return cut(text, _SHOWN_LENGTH)
 
 
-def describe(fault: EvalError, value: str | None = None) -> str:
-    """The fault as a sentence: the field, the value (or a word for it) and the cause, without the hint."""
-    cause = fault.problem if fault.value is NO_VALUE else f"{value or shown(fault.value)} {fault.problem}"
-    return f"{fault.subject}: {cause}" if fault.subject else cause
+def describe(error: EvalError, value: str | None = None) -> str:
+    """The error as a sentence: the field, the value (or a word for it) and the cause, without the hint."""
+    cause = error.problem if error.value is NO_VALUE else f"{value or shown(error.value)} {error.problem}"
+    return f"{error.subject}: {cause}" if error.subject else cause
 
 
-def error_text(fault: EvalError) -> str:
-    """The fault with its hint, as `_error` holds it."""
-    return f"{describe(fault)}; {fault.hint}" if fault.hint else describe(fault)
+def error_text(error: EvalError) -> str:
+    """The error with its hint, as `_error` holds it."""
+    return f"{describe(error)}; {error.hint}" if error.hint else describe(error)

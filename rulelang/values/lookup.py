@@ -1,4 +1,4 @@
-"""Finding, in constant time, which of many constants a value is `==` to."""
+"""A hash index of constants, which finds in constant time those that a value is `==` to."""
 
 from collections.abc import Callable, Hashable, Iterable
 from datetime import date, datetime
@@ -21,11 +21,11 @@ _READERS: dict[str, Callable[[Any, Settings], Any]] = {
 
 
 class LookupUndecided(Exception):
-    """Some `==` might fail for this value, so the constants must be tried one by one, in order."""
+    """A lookup that the index cannot answer: some `==` might fail, so each constant is tried in order."""
 
 
 def kind_of(value: Any) -> str:
-    """The name of an adopted value's type."""
+    """The name of a runtime value's type."""
     if isinstance(value, str):
         return "text"
     if isinstance(value, Decimal):

@@ -48,7 +48,7 @@ _is_common = re.compile(
 _ends_in_utc = re.compile(r"(?:%[SMf] ?Z| UTC| GMT)\Z").search  # a format that spells its zone out
 
 
-def _shaped(shape: str, text: str) -> re.Match[str] | None:
+def _fullmatch(shape: str, text: str) -> re.Match[str] | None:
     return re.fullmatch(shape, text, re.ASCII | re.IGNORECASE)
 
 
@@ -60,7 +60,7 @@ def read_date(text: str, settings: Settings) -> date | None:
     # Spreadsheets and data frames save a day as its midnight, with no zone.
     day = _day(re.sub(r"[T ]00:00(?::00(?:\.0+)?)?\Z", "", stripped), text, settings)
     if day is None:
-        short_year = _shaped(r"\d\d?[-/.](?:\d\d?|[a-z]{3})[-/.]\d\d", stripped)
+        short_year = _fullmatch(r"\d\d?[-/.](?:\d\d?|[a-z]{3})[-/.]\d\d", stripped)
         hint = 'for a two-digit year, declare a format, as in `due: date "%d/%m/%y"`'
         raise NotConvertible("is not a date", text, hint if short_year else None)
     return day
@@ -70,7 +70,7 @@ def _day(part: str, text: str, settings: Settings) -> date | None:
     """The day that `part` of `text` spells."""
     if type(text) is OwnSpelling:
         settings = text.settings
-    found = next(filter(None, (_shaped(shape, part) for shape in _DATE_SHAPES)), None)
+    found = next(filter(None, (_fullmatch(shape, part) for shape in _DATE_SHAPES)), None)
     if found is None:
         return None
     parts = found.groupdict()
@@ -105,24 +105,24 @@ def read_moment(text: str, settings: Settings) -> datetime | None:
     try:
         if _is_common(stripped):
             return datetime.fromisoformat(stripped).astimezone(UTC)
-        if _shaped(_EPOCH_TEXT, stripped):
+        if _fullmatch(_EPOCH_TEXT, stripped):
             return from_epoch(Decimal(stripped))
         if written := _timestamp(stripped, text, settings):
-            return _placed(written, text, settings)
+            return _to_utc(written, text, settings)
     except (ValueError, OverflowError):
         pass
-    is_day = any(_shaped(shape, stripped) for shape in _DATE_SHAPES)
+    is_day = any(_fullmatch(shape, stripped) for shape in _DATE_SHAPES)
     raise NotConvertible(
         "is not a moment", text, "it has no time of day: read it as a `date`" if is_day else None
     )
 
 
 def _timestamp(stripped: str, text: str, settings: Settings) -> datetime | None:
-    if _shaped(_OTHER_ISO, stripped):
+    if _fullmatch(_OTHER_ISO, stripped):
         from dateutil.parser import isoparse
 
         return isoparse(stripped.upper())
-    found = _shaped(_TIMESTAMP, stripped)
+    found = _fullmatch(_TIMESTAMP, stripped)
     day = found and _day(found["date"], text, settings)
     if not found or not day:
         return None
@@ -142,13 +142,13 @@ def _timestamp(stripped: str, text: str, settings: Settings) -> datetime | None:
 def _zone(name: str) -> tzinfo | None:
     if name.upper() in _ZONE_HOURS:
         return timezone(timedelta(hours=_ZONE_HOURS[name.upper()]))
-    if found := _shaped(_OFFSET, name):
+    if found := _fullmatch(_OFFSET, name):
         offset = timedelta(hours=int(found["hours"]), minutes=int(found["minutes"] or 0))
         return timezone(offset if found["sign"] == "+" else -offset)
-    return find_zone(name.strip("[]")) if _shaped(r"\[?[a-z]+(?:/[\w+-]+)+\]?", name) else None
+    return find_zone(name.strip("[]")) if _fullmatch(r"\[?[a-z]+(?:/[\w+-]+)+\]?", name) else None
 
 
-def _placed(written: datetime, text: str, settings: Settings) -> datetime:
+def _to_utc(written: datetime, text: str, settings: Settings) -> datetime:
     if written.tzinfo:
         return written.astimezone(UTC)
     if settings.timezone is None:
@@ -182,7 +182,7 @@ def read_formatted(text: str, format: str, settings: Settings, as_date: bool) ->
         written = datetime.strptime(text.strip(SPACES), format)
         if written.tzinfo is None and _ends_in_utc(format):
             written = written.replace(tzinfo=UTC)
-        return written.date() if as_date else _placed(written, text, settings)
+        return written.date() if as_date else _to_utc(written, text, settings)
     except (ValueError, OverflowError, re.error):
         raise NotConvertible(f'does not fit the format "{format}"', text) from None
 

@@ -86,7 +86,7 @@ def read_number(text: str, settings: Settings) -> Decimal | None:
     stripped = text.strip(SPACES)
     if not stripped:
         return None
-    negative, currency, body = _take_apart(stripped, settings.currency)
+    negative, currency, body = _split_affixes(stripped, settings.currency)
     with_point, with_comma = _digits(body, "."), _digits(body, ",")
     if with_point is None and with_comma is None:
         raise NotConvertible("is not a number", text)
@@ -109,7 +109,7 @@ def read_number(text: str, settings: Settings) -> Decimal | None:
     return from_digits("-" + digits if negative else digits)
 
 
-def _take_apart(text: str, known_currency: str | None) -> tuple[bool, str, str]:
+def _split_affixes(text: str, known_currency: str | None) -> tuple[bool, str, str]:
     """Whether a number is negative, its currency sign, and what is left. Each may stand once."""
     sign = currency = ""
     while text:

@@ -1,4 +1,4 @@
-"""Reading and changing nested fields. Inner records are copied on the way, never changed in place."""
+"""Reading and changing nested fields. Inner records are copied on write, never changed in place."""
 
 from collections.abc import Mapping
 from typing import Any

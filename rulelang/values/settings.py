@@ -12,6 +12,8 @@ _depends_on_settings = re.compile(r"[0-9][-/.,]|[.,][0-9]").search
 
 
 class Settings(Struct, frozen=True, cache_hash=True):
+    """The locale of the data: its time zone, decimal mark, date order and currency sign."""
+
     timezone: str | None = None
     decimal: str | None = None
     date_order: str | None = None

@@ -1,4 +1,4 @@
-"""Moving a moment or a date by a number of units."""
+"""Date arithmetic: adding a number of units to a moment or a date."""
 
 from datetime import UTC, date, datetime, timedelta
 from decimal import Decimal

@@ -1,4 +1,4 @@
-"""What counts as a space, and as the same text."""
+"""White space, Unicode normalization and case folding."""
 
 from unicodedata import normalize
 

@@ -15,6 +15,8 @@ Kind = Literal[
 
 
 class Type(Struct, frozen=True):
+    """A static type: a kind, with the type of a list's items or of a record's fields."""
+
     kind: Kind
     item: "Type | None" = None
     fields: "tuple[tuple[str, Type], ...]" = ()

@@ -56,7 +56,7 @@ def test_the_meaning_and_the_comments_are_kept_and_a_second_pass_changes_nothing
 def test_the_result_is_tidy(text):
     once = formatted(text)
     assert once == once.strip() + "\n"
-    assert not any(slip in once for slip in (" \n", "\t", "\n\n\n"))
+    assert not any(stray in once for stray in (" \n", "\t", "\n\n\n"))
     assert not {"&&", "||", "<>", "AND"} & {token.span.text for token in parsed(once).tokens}
 
 

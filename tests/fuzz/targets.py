@@ -1,4 +1,4 @@
-"""Each target takes any text, and raises only for a fault of ours. `__main__.py` feeds them."""
+"""The fuzz targets. Each takes any text, and raises only for a bug of ours. `__main__.py` runs them."""
 
 import csv
 import io

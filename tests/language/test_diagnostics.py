@@ -1,6 +1,6 @@
 """diagnostics/*.txt holds rules, with a blank line between one file and the next.
 
-Under each line at fault stands a mark: carets under the span, then the code, and perhaps ` | message | hint`.
+Under each wrong line stands a mark: carets under the span, the code, and perhaps ` | message | hint`.
 A mark with no diagnostic fails, and so does a diagnostic with no mark.
 """
 
@@ -58,16 +58,14 @@ def test_the_marks_are_the_diagnostics(sample):
         assert pinned in (None, wording(diagnostic))
 
 
-def test_each_fix_mends_its_fault():
+def test_each_fix_removes_its_error():
     fixes = [each for sample in SAMPLES for each in diagnostics_of(take_apart(sample)[0]) if each.fix]
     assert len(fixes) > 50
     for each in fixes:
         text, span = each.span.source.text, each.fix.span
-        mended = text[: span.start] + each.fix.text + text[span.end :]
-        left = [
-            other for other in diagnostics_of(mended) if other.code == "syntax" or other.line == each.line
-        ]
-        assert not left, mended
+        fixed = text[: span.start] + each.fix.text + text[span.end :]
+        left = [other for other in diagnostics_of(fixed) if other.code == "syntax" or other.line == each.line]
+        assert not left, fixed
 
 
 def test_every_message_is_pinned():
