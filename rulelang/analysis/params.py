@@ -1,4 +1,4 @@
-"""One set of params for several rules files."""
+"""The distribution of one set of params over several rules files."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any

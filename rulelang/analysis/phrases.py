@@ -1,4 +1,4 @@
-"""How the reports of test, explain, diff and the REPL write values, names and small tables."""
+"""Text formatting of values, names and small tables, for the reports of test, explain, diff and the REPL."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
@@ -57,13 +57,13 @@ def rule_text(span: Span) -> str:
 
 
 def table(rows: Sequence[Sequence[Styled]], indent: int = 2, numbers: Iterable[int] = ()) -> list[Line]:
-    """Rows in columns. `numbers` are the columns that are set to the right."""
+    """Rows in columns. `numbers` are the columns that are right-aligned."""
     right = set(numbers)
     widths = [0] * max(map(len, rows), default=0)
     for row in rows:
         for at, (_, text) in enumerate(row):
-            runs_on = len(text) > _LONG_CELL and not any(later for _, later in row[at + 1 :])
-            if at in right or not runs_on:
+            overflows = len(text) > _LONG_CELL and not any(later for _, later in row[at + 1 :])
+            if at in right or not overflows:
                 widths[at] = max(widths[at], cell_len(text))
     lines = []
     for row in rows:

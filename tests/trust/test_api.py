@@ -27,7 +27,7 @@ def test_diff_takes_the_tables_that_run_does(kind):
     assert difference.shifts == {"fee": Decimal("3.04")}
 
 
-def test_prove_holds_params_open_unless_they_are_given():
+def test_prove_leaves_params_open_unless_they_are_given():
     def dead(rules, **given):
         return [(each.code, each.line) for each in rules.prove(**given) if each.code == "dead-arm"]
 

@@ -68,7 +68,7 @@ It comes out in review, with
 """
 
 
-def test_json_holds_the_tree_and_the_result(rulelang):
+def test_json_has_the_tree_and_the_result(rulelang):
     found = json.loads(
         rulelang("explain", "r.rules", "d.csv", "--record", 2, "--format", "json", files=FILES).out
     )
@@ -196,7 +196,7 @@ def test_an_error_is_shown_where_it_came_about(policy, verdict):
     )
 
 
-def test_each_copy_and_each_spawned_record_has_its_own_way():
+def test_each_copy_and_each_spawned_record_has_its_own_path():
     rules = """
     route { when true { spawn x from a, b { when value > 1 then value * 2  parent: keep } } }
     route all { when x > 0 { set y = x + 1  to p }  when true to q }
@@ -240,7 +240,7 @@ def test_any_number_of_spawns_in_a_row():
     assert has(explanation, "nested too deeply to show")
 
 
-def test_a_large_table_shows_the_row_that_held(folder):
+def test_a_large_table_shows_the_row_that_matched(folder):
     rows = "".join(f"{n % 100},amount < {n},{n}\n" for n in range(10_000))
     (folder / "t.csv").write_text("K,When,V\n" + rows)
     rules = api.loads("""

@@ -1,4 +1,4 @@
-"""Explain and diff, held against `apply` on random rules."""
+"""Explain and diff, checked against `apply` on random rules."""
 
 import csv
 import json

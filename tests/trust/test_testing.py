@@ -119,7 +119,7 @@ def test_long_values_show_where_they_differ():
     assert "xxxb" in str(report(f'given {{ a: "{text}a" }} expect output {{ a: "{text}b" }}', ""))
 
 
-def test_a_tests_own_context_goes_before_the_flags(rulelang):
+def test_a_tests_own_context_overrides_the_flags(rulelang):
     rules = """param n: number  set x = n  set y = year(now)
     test "own" { now "2020-01-01T00:00:00Z"  param n = 1  given {} expect output { x: 1, y: 2020 } }
     test "flags" { given {} expect output { x: 2, y: 2030 } }"""
@@ -139,7 +139,7 @@ def test_no_tests_is_a_failure(rulelang, files):
     assert not api.loads(RULES).test()
 
 
-def test_a_file_that_does_not_check_holds_up_no_other(rulelang, folder):
+def test_a_file_that_does_not_check_blocks_no_other(rulelang, folder):
     files = {"a.rules": "set = ", "sub/b.rules": RULES + GOOD}
     done = rulelang("test", ".", "gone.rules", "--junit", "out/report.xml", files=files)
     assert done.status == 2

@@ -22,7 +22,7 @@ _FIRST_SHOWN = 5
 
 
 class Fact(Struct, frozen=True):
-    """What a piece of a rule stood for, and what that was read as if not as itself."""
+    """The value of a name or a subexpression, and what it was converted to, if it was."""
 
     name: str
     value: Any
@@ -48,6 +48,8 @@ class Fact(Struct, frozen=True):
 
 
 class ExplainNode(Struct):
+    """One line of an explanation, with its facts and the nodes below it."""
+
     kind: Kind
     text: str
     span: Span | None = None

@@ -1,4 +1,4 @@
-"""The records that came out, each as what tells it from the one that went in."""
+"""The output records of an explanation, each shown as its differences from the input record."""
 
 from collections.abc import Sequence
 
@@ -17,23 +17,23 @@ _MOST_COLUMNS = 8
 _MOST_NAMES = 20
 
 
-def output_lines(came: Record, outputs: Sequence[tuple[str, Record]]) -> list[Line]:
+def output_lines(original: Record, outputs: Sequence[tuple[str, Record]]) -> list[Line]:
     by_port: dict[str, list[Record]] = {}
     for port, fields in outputs:
         by_port.setdefault(port, []).append(fields)
     lines: list[Line] = []
     for port, records in list(by_port.items())[:_MOST_PORTS]:
         subject = "It" if len(outputs) == 1 else counted(len(records), "record")
-        lines += _port_lines(f"{subject} come{'s' * (len(records) == 1)} out in {port}", came, records)
+        lines += _port_lines(f"{subject} come{'s' * (len(records) == 1)} out in {port}", original, records)
     if len(by_port) > _MOST_PORTS:
         lines.append([("", f"and others in {counted(len(by_port) - _MOST_PORTS, 'more port')}")])
     return lines
 
 
-def _port_lines(title: str, came: Record, records: list[Record]) -> list[Line]:
+def _port_lines(title: str, original: Record, records: list[Record]) -> list[Line]:
     shown, first = records[:_MOST_RECORDS], records[0]
-    changed = [name for name in first if any(_differs(came, record, name) for record in shown)]
-    gone = [name for name in came if name not in first]
+    changed = [name for name in first if any(_differs(original, record, name) for record in shown)]
+    gone = [name for name in original if name not in first]
     ending = ", with" if changed else "" if gone else ", unchanged"
     lines: list[Line] = [[("message", title), ("", ending)]]
     if len(records) == 1:
@@ -52,8 +52,8 @@ def _port_lines(title: str, came: Record, records: list[Record]) -> list[Line]:
     return [*lines, [("", f"  without {_names(gone)}")]] if gone else lines
 
 
-def _differs(came: Record, record: Record, name: str) -> bool:
-    return name not in came or to_json(record[name]) != to_json(came[name])
+def _differs(original: Record, record: Record, name: str) -> bool:
+    return name not in original or to_json(record[name]) != to_json(original[name])
 
 
 def _names(names: list[str]) -> str:

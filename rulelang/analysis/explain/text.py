@@ -23,7 +23,7 @@ _DEEPEST_INDENT = 80
 
 
 def tree_lines(nodes: Sequence[ExplainNode], main: Source) -> list[Line]:
-    """Lines of the file `main` go by their number alone."""
+    """The tree as styled lines. A place in the file `main` is shown as its line number alone."""
     rows = list(_flat(nodes, 0))
     places = list(_places([node for node, _ in rows], main))
     margin = max(map(len, places), default=0)

@@ -1,4 +1,4 @@
-"""Which arms and table rows the tests took."""
+"""Test coverage: which arms and table rows the tests took."""
 
 import os
 from collections.abc import Sequence
@@ -16,7 +16,10 @@ _WIDTH = 80
 
 
 class Coverage:
-    """An arm of a file or a table that several rules share is taken if the tests of any of them took it."""
+    """The arms that the tests of some rules files took, and those that they did not.
+
+    An arm that several files share counts as taken if the tests of any of them took it.
+    """
 
     def __init__(self, files: Sequence[Tested]) -> None:
         arms: dict[tuple[str, int, int], Span] = {}

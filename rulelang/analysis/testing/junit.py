@@ -8,12 +8,12 @@ from rulelang.analysis.phrases import plain
 from rulelang.analysis.testing import Tested
 from rulelang.analysis.testing.report import failure_lines
 
-# XML 1.0 has no way to write these, not even as references.
+# XML 1.0 cannot represent these, not even as references.
 _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 
 
 def junit(files: Sequence[Tested], unusable: Mapping[str, str]) -> bytes:
-    """`unusable` gives, for each file whose tests could not be run, the reason."""
+    """The XML document. `unusable` gives, for each file whose tests could not be run, the reason."""
     root = Element("testsuites", name="rulelang")
     for tested in files:
         name = tested.program.span.source.name

@@ -1,4 +1,4 @@
-"""The results of tests, in words."""
+"""The text report of test results."""
 
 from collections.abc import Sequence
 
