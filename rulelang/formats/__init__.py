@@ -1,7 +1,7 @@
 """Readers and writers. Each module here is one format and declares it as `FORMAT`.
 
 Readers give batches, which either engine can take. No reader guesses a type, and no writer changes a
-value: one that a format cannot hold is a Fault. Heavy libraries load only when their format is used.
+value: one that a format cannot hold is an EvalError. Heavy libraries load only when their format is used.
 """
 
 import os

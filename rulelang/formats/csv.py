@@ -1,4 +1,4 @@
-"""CSV. It is written with LF, and with quotes only where they must be."""
+"""The CSV format. It is written with LF, and with quotes only where they must be."""
 
 import re
 from decimal import Decimal
@@ -18,12 +18,14 @@ SIGNED_NUMBER = r"[-+][0-9.,]*[0-9](?:[eE][-+]?[0-9]+)?"
 
 
 class CsvWriter(Writer):
+    """Writes a header and a row for each record."""
+
     encoding = "csv"
-    usual_delimiter = ","
+    default_delimiter = ","
 
     def __init__(self, file: IO[bytes], shape: OutputSchema) -> None:
         super().__init__(file, shape)
-        self.delimiter = shape.delimiter or self.usual_delimiter
+        self.delimiter = shape.delimiter or self.default_delimiter
         self._headings = [field.heading for field in shape.fields]
         self._needs_quotes = re.compile(f'[{re.escape(self.delimiter)}"\r\n]').search
         self._is_plain = re.compile('[^"\r\n]+').fullmatch
@@ -43,8 +45,8 @@ class CsvWriter(Writer):
             self.validate(record)
             raise
 
-    def write(self, piece: OutputChunk) -> None:
-        self.file.write(piece.encoded or b"".join(piece.rows))
+    def write(self, chunk: OutputChunk) -> None:
+        self.file.write(chunk.encoded or b"".join(chunk.rows))
 
     def _cell(self, value: Any) -> str:
         text = to_text(value)
@@ -63,4 +65,4 @@ class CsvWriter(Writer):
         return (line + "\n").encode(errors=errors)
 
 
-FORMAT = Format("csv", ("csv",), partial(DelimitedReader, usual=","), CsvWriter, family="delimited")
+FORMAT = Format("csv", ("csv",), partial(DelimitedReader, default=","), CsvWriter, family="delimited")

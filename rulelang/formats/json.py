@@ -1,4 +1,4 @@
-"""A JSON array of objects, read as it comes. Objects that follow one another with no array are read too."""
+"""The JSON format: an array of objects, or objects that follow one another."""
 
 import json
 import re
@@ -36,11 +36,13 @@ _Expected = Literal["array or record", "record or ]", "record", ", or ]"]
 
 
 class JsonArrayReader(Reader):
-    def __init__(self, stream: Stream, saved: ReadOptions, wanted: Sequence[str]) -> None:
-        self._chunks = Chunks(stream, saved.encoding)
+    """A streaming reader that decodes one item at a time, so that each can fail by itself."""
+
+    def __init__(self, stream: Stream, options: ReadOptions, wanted: Sequence[str]) -> None:
+        self._chunks = Chunks(stream, options.encoding)
         self._name = stream.name
         self._text = ""
-        self._offset = 0  # how much of the text is done with
+        self._offset = 0  # how much of the text has been consumed
         self._line = self._column = 1  # where the text starts
         self._expected: _Expected = "array or record"
 
@@ -90,8 +92,8 @@ class JsonArrayReader(Reader):
         try:
             refuse_deep_json(written := text[start:end])
             value = DECODER.decode(written)
-        except EvalError as fault:
-            return BadRecord.of_text(written, fault)
+        except EvalError as error:
+            return BadRecord.of_text(written, error)
         return value if isinstance(value, dict) else BadRecord.of_text(written, EvalError(NOT_AN_OBJECT))
 
     def _end(self) -> int | None:
@@ -127,10 +129,12 @@ class JsonArrayReader(Reader):
 
 
 class JsonArrayWriter(JsonLinesWriter):
+    """Writes a JSON array with one record to a line."""
+
     _opened = False
 
-    def write(self, piece: OutputChunk) -> None:
-        if lines := piece.encoded or b"".join(piece.rows):
+    def write(self, chunk: OutputChunk) -> None:
+        if lines := chunk.encoded or b"".join(chunk.rows):
             self.file.write((b",\n" if self._opened else b"[\n") + lines[:-1].replace(b"\n", b",\n"))
             self._opened = True
 

@@ -1,4 +1,4 @@
-"""JSON Lines: one object to a line. Numbers keep their text."""
+"""The JSON Lines format: one object to a line. Numbers keep their text."""
 
 from collections.abc import Iterator, Sequence
 
@@ -20,14 +20,16 @@ def record_of(line: str) -> Record | BadRecord:
         return BadRecord.of_text(line, EvalError(NOT_AN_OBJECT, hint=hint))
     try:
         record: Record = parse_json(line)
-    except EvalError as fault:
+    except EvalError as error:
         if line.rstrip().endswith(("{", "},")):
-            fault.hint = "for a JSON array, or objects that span lines, pass --from json"
-        return BadRecord.of_text(line, fault)
+            error.hint = "for a JSON array, or objects that span lines, pass --from json"
+        return BadRecord.of_text(line, error)
     return record
 
 
 class JsonBatch(Batch):
+    """Whole lines of JSON, as UTF-8."""
+
     def __init__(self, data: bytes) -> None:
         self.data = data
 
@@ -36,14 +38,18 @@ class JsonBatch(Batch):
 
 
 class JsonLinesReader(Reader):
-    def __init__(self, stream: Stream, saved: ReadOptions, wanted: Sequence[str]) -> None:
-        self._chunks = Chunks(stream, saved.encoding)
+    """Cuts JSON Lines into batches, which are decoded later."""
+
+    def __init__(self, stream: Stream, options: ReadOptions, wanted: Sequence[str]) -> None:
+        self._chunks = Chunks(stream, options.encoding)
 
     def batches(self, names: Sequence[str]) -> Iterator[Batch]:
         return (JsonBatch(data) for _, data in self._chunks.cut())
 
 
 class JsonLinesWriter(Writer):
+    """Writes each record as one line of compact JSON."""
+
     needs = "nothing"
     encoding = "json"
 
@@ -51,8 +57,8 @@ class JsonLinesWriter(Writer):
         # Half of a surrogate pair comes out as the JSON escape that it came in as.
         return (to_json(record) + "\n").encode(errors="backslashreplace")
 
-    def write(self, piece: OutputChunk) -> None:
-        self.file.write(piece.encoded or b"".join(piece.rows))
+    def write(self, chunk: OutputChunk) -> None:
+        self.file.write(chunk.encoded or b"".join(chunk.rows))
 
 
 FORMAT = Format("jsonl", ("jsonl", "ndjson"), JsonLinesReader, JsonLinesWriter, family="json")

@@ -1,4 +1,4 @@
-"""Plain text: each line that is not blank is a record with the field `line`."""
+"""The `lines` format, for plain text: each line that is not blank is a record with the field `line`."""
 
 from collections.abc import Iterator, Sequence
 
@@ -10,6 +10,8 @@ from rulelang.values.types import TEXT
 
 
 class LineBatch(Batch):
+    """Whole lines of text, as UTF-8. `name` is their field."""
+
     def __init__(self, name: str, data: bytes) -> None:
         self.name = name
         self.data = data
@@ -19,11 +21,13 @@ class LineBatch(Batch):
 
 
 class LinesReader(Reader):
+    """Cuts text into batches of lines."""
+
     columns = ("line",)
 
-    def __init__(self, stream: Stream, saved: ReadOptions, wanted: Sequence[str]) -> None:
+    def __init__(self, stream: Stream, options: ReadOptions, wanted: Sequence[str]) -> None:
         self.types = {"line": TEXT}
-        self._chunks = Chunks(stream, saved.encoding)
+        self._chunks = Chunks(stream, options.encoding)
 
     def batches(self, names: Sequence[str]) -> Iterator[Batch]:
         return (LineBatch(names[0], data) for _, data in self._chunks.cut())

@@ -1,4 +1,4 @@
-"""Parquet. A column that no statement wrote keeps its own type."""
+"""The Parquet format. A column that no statement wrote keeps its own type."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
@@ -27,7 +27,7 @@ def _reading(name: str) -> Iterator[None]:
         raise FileError(f"cannot read {name} as Parquet: {str(error).splitlines()[0]}") from None
 
 
-def _open(stream: Stream, saved: ReadOptions, wanted: Sequence[str]) -> ArrowReader:
+def _open(stream: Stream, options: ReadOptions, wanted: Sequence[str]) -> ArrowReader:
     import pyarrow.parquet as pq
 
     with _reading(stream.name):
@@ -45,6 +45,8 @@ def _open(stream: Stream, saved: ReadOptions, wanted: Sequence[str]) -> ArrowRea
 
 
 class ParquetWriter(ArrowWriter):
+    """Writes Arrow tables as row groups."""
+
     def __init__(self, file: IO[bytes], shape: OutputSchema, types: Sequence[Any] = ()) -> None:
         import pyarrow.parquet as pq
 
@@ -65,7 +67,7 @@ class ParquetWriter(ArrowWriter):
         self._parquet.is_open = False
 
     def _write_groups(self, to_the_end: bool) -> None:
-        """Where a group ends depends on the rows alone, not on the pieces that they came in."""
+        """Where a group ends depends on the rows alone, not on the chunks that they came in."""
         rest = self.table()
         while len(rest) and (to_the_end or len(rest) >= _GROUP_ROWS or rest.nbytes > _GROUP_BYTES):
             rows = _GROUP_ROWS

@@ -1,4 +1,4 @@
-"""CSV with tabs."""
+"""The TSV format: CSV with tabs."""
 
 from functools import partial
 
@@ -8,7 +8,9 @@ from rulelang.formats.csv import CsvWriter
 
 
 class TsvWriter(CsvWriter):
-    usual_delimiter = "\t"
+    """A CsvWriter whose delimiter is a tab."""
+
+    default_delimiter = "\t"
 
 
-FORMAT = Format("tsv", ("tsv", "tab"), partial(DelimitedReader, usual="\t"), TsvWriter, family="delimited")
+FORMAT = Format("tsv", ("tsv", "tab"), partial(DelimitedReader, default="\t"), TsvWriter, family="delimited")

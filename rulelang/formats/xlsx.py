@@ -1,4 +1,4 @@
-"""Excel workbooks. Text stays text and is never a formula; a number that a cell would round is text too."""
+"""The xlsx format. Text is never written as a formula, and a number that a cell would round is text."""
 
 import re
 import zipfile
@@ -31,10 +31,10 @@ _INSTEAD = "write CSV or Parquet instead, with --to"
 _needs_escape = re.compile(r"[\x00-\x08\x0b-\x1f\ufffe\uffff\ud800-\udfff]|_(?=x[0-9A-Fa-f]{4}_)")
 
 
-def _open(stream: Stream, saved: ReadOptions, wanted: Sequence[str]) -> Reader:
+def _open(stream: Stream, options: ReadOptions, wanted: Sequence[str]) -> Reader:
     from rulelang.formats.common.workbook import WorkbookReader
 
-    return WorkbookReader(stream, saved, wanted)
+    return WorkbookReader(stream, options, wanted)
 
 
 def _fits_a_number_cell(text: str) -> bool:
@@ -52,12 +52,16 @@ def _fits_a_time_cell(value: Any) -> bool:
 
 
 class _TimelessZip(zipfile.ZipFile):
+    """A zip archive whose entries have a fixed timestamp."""
+
     def open(self, name: Any, *arguments: Any, **options: Any) -> IO[bytes]:
         name.date_time = _NO_TIME.timetuple()[:6]
         return super().open(name, *arguments, **options)
 
 
 class XlsxWriter(Writer):
+    """Writes a workbook of one sheet."""
+
     def __init__(self, file: IO[bytes], shape: OutputSchema) -> None:
         import openpyxl
         from openpyxl.cell import WriteOnlyCell
@@ -86,11 +90,11 @@ class XlsxWriter(Writer):
             self.validate(record)
         return [record.get(field.heading) for field in self.shape.fields]
 
-    def write(self, piece: OutputChunk) -> None:
-        self._rows += len(piece.rows)
+    def write(self, chunk: OutputChunk) -> None:
+        self._rows += len(chunk.rows)
         if self._rows > MOST_ROWS:
             raise FileError(f"a sheet holds at most {MOST_ROWS:,} rows, and there are more records", _INSTEAD)
-        for row in piece.rows:
+        for row in chunk.rows:
             self._sheet.append([self._cell(value) for value in row])
 
     def finish(self) -> None:

@@ -1,4 +1,4 @@
-"""Reading bytes that come in pieces of any size, as they do from a pipe."""
+"""Helpers that read bytes in blocks of any size, as from a pipe."""
 
 import io
 
@@ -11,7 +11,7 @@ _WHOLE = 1 << 30
 
 
 class Trickle(Stream):
-    """Gives its data in blocks of these sizes, and then the rest."""
+    """A stream that gives its data in blocks of these sizes, and then the rest."""
 
     def __init__(self, data, sizes):
         super().__init__("data", io.BytesIO(data), None)
@@ -23,11 +23,11 @@ class Trickle(Stream):
         return data
 
 
-def read(format, data, sizes=(), **saved):
+def read(format, data, sizes=(), **options):
     """The records, with its text for each bad one; or the message that refuses the file."""
     try:
-        input = formats()[format].open(Trickle(data, sizes), ReadOptions(**saved), ())
-        found = [record for batch in input.batches(input.columns or ()) for record in batch.records()]
+        reader = formats()[format].open(Trickle(data, sizes), ReadOptions(**options), ())
+        found = [record for batch in reader.batches(reader.columns or ()) for record in batch.records()]
     except FileError as error:
         return error.message
     return [record.fields["_raw"] if isinstance(record, BadRecord) else record for record in found]

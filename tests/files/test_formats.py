@@ -1,4 +1,4 @@
-"""Any format into any other, with compression, several inputs, and errors that are mended and run again."""
+"""Any format into any other, with compression, several inputs, and errors that are fixed and run again."""
 
 import gzip
 import itertools
@@ -95,7 +95,7 @@ def test_escape_formulas_spares_numbers(run):
 
 
 @pytest.mark.parametrize("format", WRITTEN)
-def test_an_errors_file_runs_again_once_the_cause_is_mended(rulelang, format):
+def test_an_errors_file_runs_again_once_the_cause_is_fixed(rulelang, format):
     files = {"r.rules": PASS, "in.csv": "id,Net Amount\n007,$5\n8,6\n"}
     rulelang("run", *files, "-o", f"a.{format}", files=files)
     rulelang("run", "n.rules", f"a.{format}", "-o", "one", files={"n.rules": "set n = `Net Amount` * 2"})
@@ -106,8 +106,8 @@ def test_an_errors_file_runs_again_once_the_cause_is_mended(rulelang, format):
 
 def test_a_raw_row_stays_an_error_until_its_values_are_in_their_fields(run, folder):
     run(PASS, "in.csv", "a,b\n1,2,3\n4\n", "-o", "out")
-    mended = (folder / "out/errors.csv").read_text().replace(',,"1,2,3"', '1,23,"1,2,3"')
-    done = run(PASS, "mended.csv", mended)
+    fixed = (folder / "out/errors.csv").read_text().replace(',,"1,2,3"', '1,23,"1,2,3"')
+    done = run(PASS, "fixed.csv", fixed)
     assert (done.status, done.out) == (1, "a,b\n1,23\n")
     assert "move its values into their fields" in done.err
 

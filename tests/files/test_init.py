@@ -117,7 +117,7 @@ def test_a_header_that_looks_like_a_record_draws_a_note(init):
         ),
     ],
 )
-def test_check_holds_the_rules_against_the_data(rulelang, folder, rules, status, found):
+def test_check_checks_the_rules_against_the_data(rulelang, folder, rules, status, found):
     files = {"r.rules": rules, "in.csv": "Amount\n1\nx\ny\n"}
     done = rulelang("check", "r.rules", "--data", "in.csv", "--format", "json", files=files)
     assert (done.status, [(each["code"], each["message"]) for each in json.loads(done.out)]) == (

@@ -20,7 +20,7 @@ sizes = st.lists(st.integers(1, 9), max_size=40)
 
 @st.composite
 def tables(draw):
-    """No row is blank, as a reader passes over those."""
+    """No row is blank, as a reader skips those."""
     names = [f"n{number}{draw(texts)}" for number in range(draw(st.integers(1, 4)))]
     rows = st.fixed_dictionaries({name: texts.map(lambda text: text or None) for name in names})
     return names, draw(
@@ -36,9 +36,9 @@ def test_a_table_that_is_written_and_read_back_is_unchanged(name, table):
     writer.write(OutputChunk([writer.row(row) for row in rows]))
     writer.finish()
     # A file of one column does not show its delimiter.
-    saved = ReadOptions(getattr(writer, "delimiter", None) if len(names) == 1 else None)
-    input = formats()[name].open(Stream(name, io.BytesIO(file.getvalue()), file.tell()), saved, names)
-    assert [record for batch in input.batches(input.columns) for record in batch.records()] == rows
+    options = ReadOptions(getattr(writer, "delimiter", None) if len(names) == 1 else None)
+    reader = formats()[name].open(Stream(name, io.BytesIO(file.getvalue()), file.tell()), options, names)
+    assert [record for batch in reader.batches(reader.columns) for record in batch.records()] == rows
 
 
 unquoted = st.text('aé" \0', max_size=3).filter(lambda text: not text.startswith('"'))

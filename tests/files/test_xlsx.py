@@ -47,7 +47,7 @@ def test_the_sheet_is_the_first_that_holds_the_fields_or_the_one_named(run):
     assert "did you mean `New`?" in run(PASS, "in.xlsx", data, "--to", "csv", "--sheet", "new").err
 
 
-def test_a_cover_sheet_is_passed_over_when_the_rules_read_no_field(run):
+def test_a_cover_sheet_is_skipped_when_the_rules_read_no_field(run):
     data = workbook(Cover=[["Exported today"]], Data=[["a"], [1]], More=[["b"], [2]])
     assert run(PASS, "in.xlsx", data, "--to", "csv").out == "a\n1\n"
 

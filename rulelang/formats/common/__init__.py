@@ -1,1 +1,1 @@
-"""What the formats share."""
+"""Code that the formats share."""

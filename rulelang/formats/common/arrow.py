@@ -1,4 +1,4 @@
-"""Arrow tables in and out, for Parquet, data frames and Spark. Importing this does not load PyArrow."""
+"""The reader and writer of Arrow tables, for Parquet, frames and Spark. PyArrow is imported on use."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from typing import IO, Any
@@ -11,6 +11,8 @@ from rulelang.values.paths import Record, named
 
 
 class ArrowBatch(Batch):
+    """A batch that is an Arrow table."""
+
     def __init__(self, name: str, table: Any) -> None:
         self.name = name
         self.table = table
@@ -36,6 +38,8 @@ class ArrowBatch(Batch):
 
 
 class ArrowReader(Reader):
+    """A reader over Arrow record batches of one schema."""
+
     def __init__(self, name: str, schema: Any, batches: Iterable[Any]) -> None:
         from rulelang.formats.common.arrow_types import rule_type, without_views
 
@@ -58,7 +62,7 @@ class ArrowReader(Reader):
 
 
 class ArrowWriter(Writer):
-    """Gathers tables in memory. `types` are those of the columns, where the shape does not settle them."""
+    """A writer that gathers Arrow tables in memory. `types` overrides those of the output schema."""
 
     needs = "types"
     encoding = "arrow"
@@ -82,7 +86,7 @@ class ArrowWriter(Writer):
         return all(field.native_type or arrow_type(field.type) for field in shape.fields)
 
     @classmethod
-    def after(cls, file: IO[bytes], shape: OutputSchema, records: Iterator[Record]) -> Writer:
+    def for_records(cls, file: IO[bytes], shape: OutputSchema, records: Iterator[Record]) -> Writer:
         from rulelang.formats.common.arrow_inference import ArrowTypeInference
 
         evidence = {field.heading: ArrowTypeInference() for field in shape.fields if not field.native_type}
@@ -103,26 +107,26 @@ class ArrowWriter(Writer):
         for heading, fit in self._fitters:
             try:
                 values.append(fit(record.get(heading)))
-            except EvalError as fault:
-                fault.subject = named((heading,))
+            except EvalError as error:
+                error.subject = named((heading,))
                 raise
         return values
 
-    def write(self, piece: OutputChunk) -> None:
-        self.take(self.encode(piece) if piece.encoded is None else piece.encoded)
+    def write(self, chunk: OutputChunk) -> None:
+        self.take(self.encode(chunk) if chunk.encoded is None else chunk.encoded)
 
-    def encode(self, piece: OutputChunk) -> Any:
+    def encode(self, chunk: OutputChunk) -> Any:
         import pyarrow as pa
 
-        made = iter(zip(*piece.rows, strict=True))
+        made = iter(zip(*chunk.rows, strict=True))
         columns = []
         for field, type in zip(self.shape.fields, self.schema.types, strict=True):
             if not field.native_type:
                 columns.append(pa.array(next(made, ()), type))
-            elif field.source in piece.passthrough_columns.column_names:
-                columns.append(piece.passthrough_columns[field.source])
+            elif field.source in chunk.passthrough_columns.column_names:
+                columns.append(chunk.passthrough_columns[field.source])
             else:
-                columns.append(pa.nulls(len(piece.rows), type))
+                columns.append(pa.nulls(len(chunk.rows), type))
         return pa.table(columns, schema=self.schema)
 
     def take(self, table: Any) -> None:

@@ -1,4 +1,4 @@
-"""Choosing a column's Arrow type from its values, where the rules and the input do not settle it."""
+"""Inference of a column's Arrow type from its values, where the rules and the input do not settle it."""
 
 from decimal import Decimal
 from typing import Any
@@ -19,7 +19,7 @@ _INT64 = 2**63
 
 
 class ArrowTypeInference:
-    """What the values of one column, or of one place inside it, have been."""
+    """Infers the Arrow type of one column, or of one place inside it, from the values that are added."""
 
     def __init__(self, depth: int = 0) -> None:
         self._depth = depth

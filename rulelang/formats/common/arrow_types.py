@@ -1,4 +1,4 @@
-"""Between Arrow's types and values and the language's."""
+"""Conversion between Arrow's types and values and the language's."""
 
 from collections.abc import Callable
 from datetime import date, datetime

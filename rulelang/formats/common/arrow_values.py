@@ -1,4 +1,4 @@
-"""An Arrow column as Python's values, none of them changed on the way. What Python cannot hold is text."""
+"""Lossless conversion of an Arrow column to Python values. One that Python cannot represent is text."""
 
 from typing import Any
 

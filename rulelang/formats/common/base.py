@@ -1,4 +1,4 @@
-"""What a format provides: an Reader that gives batches, and a Writer that takes pieces."""
+"""The interfaces of a format: a Reader that gives batches, and a Writer that takes chunks."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -16,7 +16,7 @@ RAW = "_raw"
 
 
 class ReadOptions(Struct, frozen=True):
-    """How an input is saved, as far as the user said so."""
+    """The options for reading an input, as far as the user stated them."""
 
     delimiter: str | None = None
     encoding: str = "utf-8"
@@ -27,7 +27,7 @@ class ReadOptions(Struct, frozen=True):
 
 
 class BadRecord(Struct, frozen=True):
-    """Something in an input that rules cannot run on. `fields` is what the errors file keeps of it."""
+    """A part of an input that is no valid record. `fields` is what the errors file keeps of it."""
 
     fields: Record
     fault: EvalError
@@ -38,7 +38,7 @@ class BadRecord(Struct, frozen=True):
 
 
 class Batch(ABC):
-    """Whole records of one input, not yet taken apart."""
+    """A run of whole records of one input, not yet decoded."""
 
     @abstractmethod
     def records(self) -> Iterator[Record | BadRecord]: ...
@@ -49,6 +49,8 @@ class Batch(ABC):
 
 
 class RecordBatch(Batch):
+    """A batch whose records are already decoded."""
+
     def __init__(self, records: Sequence[Record | BadRecord]) -> None:
         self._records = records
 
@@ -64,7 +66,7 @@ class Reader(ABC):
     native_types: Mapping[str, Any] = {}  # Arrow's
     cells = False  # rules see its text without padding
     delimiter: str | None = None
-    notes: Sequence[str] = ()  # what the reader passed over or assumed
+    notes: Sequence[str] = ()  # what the reader skipped or assumed
 
     @abstractmethod
     def batches(self, names: Sequence[str]) -> Iterator[Batch]:
@@ -72,10 +74,10 @@ class Reader(ABC):
 
 
 class HeaderOnly(Reader):
-    """What another input's header told, without the data that it holds on to."""
+    """A copy of another reader's header, which keeps none of its data alive."""
 
-    def __init__(self, input: Reader) -> None:
-        self.columns, self.types, self.native_types = input.columns, input.types, input.native_types
+    def __init__(self, reader: Reader) -> None:
+        self.columns, self.types, self.native_types = reader.columns, reader.types, reader.native_types
 
     def batches(self, names: Sequence[str]) -> Iterator[Batch]:
         return iter(())
@@ -91,7 +93,7 @@ class OutputField(Struct, frozen=True):
 
 
 class OutputSchema(Struct, frozen=True):
-    """What a writer must know before its first record."""
+    """The columns and the style of an output, which a writer needs before its first record."""
 
     fields: tuple[OutputField, ...] = ()
     delimiter: str | None = None
@@ -110,9 +112,11 @@ class OutputChunk(Struct):
 
 
 class Writer(ABC):
+    """An open output, which encodes records and writes them in chunks."""
+
     # What `shape.fields` must tell. Where that is known only at the end, a Spool stands in front.
     needs: ClassVar[Literal["nothing", "names", "types"]] = "names"
-    # What it takes as `Piece.encoded`: the bytes of CSV rows or of JSON lines, or an Arrow table.
+    # What it takes as `OutputChunk.encoded`: the bytes of CSV rows or of JSON lines, or an Arrow table.
     encoding: ClassVar[Literal["csv", "json", "arrow"] | None] = None
     notes: Sequence[str] = ()
 
@@ -125,17 +129,17 @@ class Writer(ABC):
         """The record made ready to write. Raises EvalError. It changes nothing, so any thread may call it."""
 
     @abstractmethod
-    def write(self, piece: OutputChunk) -> None: ...
+    def write(self, chunk: OutputChunk) -> None: ...
 
     def finish(self) -> None:  # noqa: B027 - most formats have no ending
         """Write what follows the last record."""
 
     def abandon(self) -> None:  # noqa: B027
-        """Let go of what an unfinished file holds on to."""
+        """Release the resources of an unfinished file."""
 
     @classmethod
     def validate(cls, record: Record) -> None:
-        """Raise Fault for a record that no shape would let this format hold."""
+        """Raise EvalError for a record that this format cannot store under any schema."""
         for name, value in record.items():
             try:
                 to_text(value).encode()
@@ -148,15 +152,17 @@ class Writer(ABC):
         return True
 
     @classmethod
-    def after(cls, file: IO[bytes], shape: OutputSchema, records: Iterator[Record]) -> "Writer":
-        """A writer that can hold all of these records, which it may look through first."""
+    def for_records(cls, file: IO[bytes], shape: OutputSchema, records: Iterator[Record]) -> "Writer":
+        """A writer that can store all of these records, which it may scan first."""
         return cls(file, shape)
 
 
 class Format(Struct, frozen=True):
+    """The declaration of a file format."""
+
     name: str
     extensions: tuple[str, ...]
-    # From the stream, how it is saved, and the fields that its header must hold.
+    # Takes the stream, the options, and the fields that the header must have.
     open: Callable[[Stream, ReadOptions, Sequence[str]], Reader]
     writer: type[Writer] | None
     family: str  # within a family, a field that no statement wrote leaves as it came, declared or not

@@ -26,10 +26,12 @@ def is_text_encoding(name: str) -> bool:
 
 
 class EncodingError(FileError):
-    pass
+    """Bytes that are not valid in the input's encoding."""
 
 
 class Chunks:
+    """A buffer that decodes a stream to UTF-8 and cuts it at record boundaries."""
+
     def __init__(self, stream: Stream, encoding: str) -> None:
         self.name = stream.name
         self.pending = b""  # read, and not yet given out

@@ -1,4 +1,4 @@
-"""Reading CSV and TSV: finding the delimiter and the header, and giving batches of whole records."""
+"""The reader of CSV and TSV: it finds the delimiter and the header, and gives batches of whole records."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -11,7 +11,7 @@ from rulelang.formats.common.chunks import Chunks, last_line_end
 from rulelang.formats.common.dialect import Dialect, UnclosedQuote
 from rulelang.formats.common.errors import FileError
 from rulelang.formats.common.grid import Grid
-from rulelang.formats.common.header import SEARCHED_ROWS, Header, find_header, held, width
+from rulelang.formats.common.header import SEARCHED_ROWS, Header, count_wanted, find_header, width
 from rulelang.formats.common.streams import Stream
 from rulelang.values.errors import EvalError
 from rulelang.values.paths import Record
@@ -22,37 +22,37 @@ from rulelang.wording import counted
 DELIMITERS = ",;\t|"
 
 
-class _Reading(Struct):
-    """The first rows of a file under one dialect."""
+class _Candidate(Struct):
+    """The first rows of a file under one dialect, with a score for how well that fits."""
 
     dialect: Dialect
     rows: list[list[str]]
     texts: list[str]
     header: int | None
-    merit: tuple[float, ...]  # the first is how many wanted names the header holds
+    score: tuple[float, ...]  # the first is how many wanted names the header holds
     unclosed: UnclosedQuote | None
 
 
-def _reading(text: str, dialect: Dialect, saved: ReadOptions, wanted: Sequence[str]) -> _Reading:
+def _candidate(text: str, dialect: Dialect, options: ReadOptions, wanted: Sequence[str]) -> _Candidate:
     rows, texts, unclosed = [], [], None
     try:
-        for row, row_text in islice(dialect.rows_by_cell(text), SEARCHED_ROWS + (saved.header_row or 0)):
+        for row, row_text in islice(dialect.rows_by_cell(text), SEARCHED_ROWS + (options.header_row or 0)):
             rows.append(row)
             texts.append(row_text)
     except UnclosedQuote as error:
         unclosed = error
-    at = find_header(rows, saved, wanted)
+    at = find_header(rows, options, wanted)
     if at is None:
-        return _Reading(dialect, rows, texts, None, (0,), unclosed)
+        return _Candidate(dialect, rows, texts, None, (0,), unclosed)
     names = rows[at]
     spaced = len(names) > 1 and all(cell.startswith(" ") for cell in names[1 : max(width(names), 2)])
     if spaced and not dialect.skips_spaces and dialect.delimiter != " ":
-        return _reading(text, Dialect(dialect.delimiter, True), saved, wanted)
+        return _candidate(text, Dialect(dialect.delimiter, True), options, wanted)
     below = [row for row in rows[at + 1 :] if width(row)]
     fitting = sum(width(row) <= len(names) <= len(row) for row in below) / len(below) if below else 1
     is_table = len(names) > 1
-    merit = (held(names, wanted), is_table and fitting >= 0.5, -at, is_table, fitting, len(names))
-    return _Reading(dialect, rows, texts, at, merit, unclosed)
+    score = (count_wanted(names, wanted), is_table and fitting >= 0.5, -at, is_table, fitting, len(names))
+    return _Candidate(dialect, rows, texts, at, score, unclosed)
 
 
 def _never_closes(name: str, line: int) -> FileError:
@@ -61,38 +61,46 @@ def _never_closes(name: str, line: int) -> FileError:
 
 
 class DelimitedReader(Grid):
-    def __init__(self, stream: Stream, saved: ReadOptions, wanted: Sequence[str], usual: str) -> None:
+    """A reader of delimited text."""
+
+    def __init__(self, stream: Stream, options: ReadOptions, wanted: Sequence[str], default: str) -> None:
         self.name = stream.name
-        self._chunks = Chunks(stream, saved.encoding)
+        self._chunks = Chunks(stream, options.encoding)
         # One column shows no delimiter, and where commas are decimal marks they are none.
-        usual = ";" if usual == saved.decimal else usual
-        reading, sep_line = self._find_header(saved, wanted if saved.has_header else (), usual)
-        header = Header(self.name, reading.rows, reading.header, saved)
-        self.dialect = reading.dialect
-        self.delimiter = reading.dialect.delimiter
+        default = ";" if default == options.decimal else default
+        candidate, sep_line = self._find_header(options, wanted if options.has_header else (), default)
+        header = Header(self.name, candidate.rows, candidate.header, options)
+        self.dialect = candidate.dialect
+        self.delimiter = candidate.dialect.delimiter
         self.columns, self.notes, self.header_row = header.columns, header.notes, header.rows_above
         self.types = dict.fromkeys(self.columns, TEXT)
-        self._chunks.take(len((sep_line + "".join(reading.texts[: header.rows_above])).encode()))
+        self._chunks.take(len((sep_line + "".join(candidate.texts[: header.rows_above])).encode()))
         # A blank cell past the last column may be a shifted row, unless the whole file has it.
-        self.most_cells = 0 if reading.header is None else len(reading.rows[reading.header])
-        below = [row for row in reading.rows[header.rows_above :] if width(row)]
+        self.most_cells = 0 if candidate.header is None else len(candidate.rows[candidate.header])
+        below = [row for row in candidate.rows[header.rows_above :] if width(row)]
         if below and all(width(row) <= len(self.columns) < len(row) for row in below):
             self.most_cells = max(self.most_cells, *map(len, below))
 
-    def _find_header(self, saved: ReadOptions, wanted: Sequence[str], usual: str) -> tuple[_Reading, str]:
+    def _find_header(
+        self, options: ReadOptions, wanted: Sequence[str], default: str
+    ) -> tuple[_Candidate, str]:
         """Reads no further than it must, as the rest of a pipe may be long in coming."""
         chunks = self._chunks
         while True:
             chunks.read_more()
             chunks.refuse_huge_record(last_line_end)
             text = chunks.pending[: None if chunks.ended else last_line_end(chunks.pending)].decode()
-            told = re.match(r'(?i)"?sep=([ -~\t])"?\1*(?:\r\n?|\n)', text)
-            sep_line = told[0] if told and not saved.header_row else ""
-            delimiters = saved.delimiter or (told[1] if told else usual + DELIMITERS.replace(usual, ""))
+            stated = re.match(r'(?i)"?sep=([ -~\t])"?\1*(?:\r\n?|\n)', text)
+            sep_line = stated[0] if stated and not options.header_row else ""
+            delimiters = options.delimiter or (
+                stated[1] if stated else default + DELIMITERS.replace(default, "")
+            )
             present = [mark for mark in delimiters if mark in text or mark == delimiters[0]]
-            readings = [_reading(text[len(sep_line) :], Dialect(mark), saved, wanted) for mark in present]
-            best = max(readings, key=lambda reading: reading.merit)
-            found = best.header is not None and best.merit[0] == len(wanted)
+            candidates = [
+                _candidate(text[len(sep_line) :], Dialect(mark), options, wanted) for mark in present
+            ]
+            best = max(candidates, key=lambda candidate: candidate.score)
+            found = best.header is not None and best.score[0] == len(wanted)
             if found or chunks.ended or (best.header is not None and len(best.rows) >= SEARCHED_ROWS):
                 if best.unclosed and not found:
                     raise _never_closes(self.name, best.unclosed.lines_before + 1 + bool(sep_line))
@@ -110,6 +118,8 @@ class DelimitedReader(Grid):
 
 
 class DelimitedBatch(Batch):
+    """Whole rows of delimited text, as UTF-8. `line` is the number of the first in its file."""
+
     def __init__(self, input: DelimitedReader, names: Sequence[str], data: bytes, line: int) -> None:
         self.input = input
         self.names = names

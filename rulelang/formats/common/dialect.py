@@ -16,11 +16,15 @@ _QUOTED = '"(?:[^"]++|"")*+"'
 
 
 class UnclosedQuote(Exception):
+    """A quoted cell that has no closing quote."""
+
     def __init__(self, lines_before: int) -> None:
         self.lines_before = lines_before
 
 
 class Dialect:
+    """A parser of delimited text with one delimiter."""
+
     def __init__(self, delimiter: str, skips_spaces: bool = False) -> None:
         self.delimiter = delimiter
         self.skips_spaces = skips_spaces  # a space follows each delimiter

@@ -1,4 +1,4 @@
-"""Faults of a whole file, as against those of one record."""
+"""Errors of a whole file, as opposed to those of one record."""
 
 from rulelang.diagnostics import Refused
 

@@ -1,4 +1,4 @@
-"""Inputs that people keep in spreadsheets, and so can also be rule tables."""
+"""The interface of readers with rows and cells, which can also read rule tables."""
 
 from abc import abstractmethod
 from collections.abc import Iterator, Sequence
@@ -11,7 +11,7 @@ NO_RESULT_HINT = "open the workbook in a spreadsheet program and save it again"
 
 
 class ErrorCell(str):
-    """A spreadsheet's `#DIV/0!` and its like."""
+    """A spreadsheet's error value, such as `#DIV/0!`."""
 
 
 class Formula(str):
@@ -19,6 +19,8 @@ class Formula(str):
 
 
 class Grid(Reader):
+    """A reader of numbered rows of cells: CSV, TSV or a sheet."""
+
     cells = True
     columns: tuple[str, ...]
     header_row: int

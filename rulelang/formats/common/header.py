@@ -1,4 +1,4 @@
-"""Finding the header among the first rows of a table, and the columns that names stand for."""
+"""Header detection among the first rows of a table, and the matching of names to columns."""
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
@@ -21,26 +21,26 @@ def width(row: Row) -> int:
     return end
 
 
-def held(row: Row, wanted: Sequence[str]) -> int:
+def count_wanted(row: Row, wanted: Sequence[str]) -> int:
     """How many of the wanted names a row holds."""
     cells = {loose(cell) for cell in row if len(cell) < 1_000}
     return sum(loose(name) in cells for name in wanted)
 
 
-def find_header(rows: Sequence[Row], saved: ReadOptions, wanted: Sequence[str]) -> int | None:
+def find_header(rows: Sequence[Row], options: ReadOptions, wanted: Sequence[str]) -> int | None:
     """The position of the header; with no header, of the first record. None if there is no such row."""
-    if saved.header_row:
-        return saved.header_row - 1 if saved.header_row <= len(rows) else None
+    if options.header_row:
+        return options.header_row - 1 if options.header_row <= len(rows) else None
     filled = [position for position, row in enumerate(rows) if width(row)]
-    if not filled or not saved.has_header:
+    if not filled or not options.has_header:
         return next(iter(filled), None)
     widths = Counter(width(rows[position]) for position in filled)
     usual = max(widths, key=lambda cells: (widths[cells], cells))
     best, most = None, (0, False)
     for position in filled if wanted else ():
-        count, is_wide = held(rows[position], wanted), width(rows[position]) >= usual
+        count, is_wide = count_wanted(rows[position], wanted), width(rows[position]) >= usual
         # One name alone may be a title's (`Region: EU`), or a record's (`Total`).
-        if count == 1 and position and _goes_on(rows[position - 1], rows[position]):
+        if count == 1 and position and _continues_column(rows[position - 1], rows[position]):
             continue
         if count and (count, is_wide) > most:
             best, most = position, (count, is_wide)
@@ -49,7 +49,7 @@ def find_header(rows: Sequence[Row], saved: ReadOptions, wanted: Sequence[str]) 
     return _below_titles(rows, filled, usual) if best is None else best
 
 
-def _goes_on(above: Row, row: Row) -> bool:
+def _continues_column(above: Row, row: Row) -> bool:
     """Whether a row continues a column of numbers or dates, as no header does."""
     pairs = zip(above, row, strict=False)
     return width(above) >= width(row) and any(_is_figure(upper) and _is_figure(cell) for upper, cell in pairs)
@@ -80,23 +80,23 @@ def _heads_figures(names: Row, below: Sequence[Row]) -> bool:
 class Header:
     """The columns of a table, and how many of its rows come before the first record."""
 
-    def __init__(self, name: str, rows: Sequence[Row], position: int | None, saved: ReadOptions) -> None:
+    def __init__(self, name: str, rows: Sequence[Row], position: int | None, options: ReadOptions) -> None:
         self.columns: tuple[str, ...] = ()
         self.notes: list[str] = []
         self.rows_above = len(rows)
-        if saved.header_row and (position is None or not width(rows[position])):
-            raise FileError(f"{name}: row {saved.header_row} holds no header", "check --header-row")
+        if options.header_row and (position is None or not width(rows[position])):
+            raise FileError(f"{name}: row {options.header_row} holds no header", "check --header-row")
         if position is None:
             self.notes.append(f"{name} is empty")
             return
         row = rows[position]
-        self.rows_above = position + saved.has_header
-        if not saved.has_header:
+        self.rows_above = position + options.has_header
+        if not options.has_header:
             self.columns = tuple(f"c{number}" for number in range(1, len(row) + 1))
             return
         self.columns = self._named(name, row[: width(row)])
         refuse_repeats(name, self.columns)
-        if not saved.header_row and (titles := sum(1 for above in rows[:position] if width(above))):
+        if not options.header_row and (titles := sum(1 for above in rows[:position] if width(above))):
             self.notes.append(
                 f"{name}: passed over {counted(titles, 'row')} above the header in row {position + 1}"
             )

@@ -1,4 +1,4 @@
-"""Holding records on disk until the columns of their output are known."""
+"""A spool, which keeps records on disk until the columns of their output are known."""
 
 import pickle
 import tempfile
@@ -10,12 +10,14 @@ from rulelang.values.paths import Record
 
 
 class Spool(Writer):
+    """A writer that pickles its chunks to a temporary file, and replays them into the real writer."""
+
     def __init__(self, file: IO[bytes], kind: type[Writer], final_shape: Callable[[], OutputSchema]) -> None:
         super().__init__(file, final_shape())
         self._kind = kind
         self._final_shape = final_shape
-        self._held = tempfile.TemporaryFile()  # noqa: SIM115
-        self._pieces = 0
+        self._temporary = tempfile.TemporaryFile()  # noqa: SIM115
+        self._chunk_count = 0
         self.writer: Writer | None = None  # the real one, once there is one
 
     def row(self, record: Record) -> Record:
@@ -23,25 +25,25 @@ class Spool(Writer):
             self._kind.validate(record)
         return record
 
-    def write(self, piece: OutputChunk) -> None:
-        pickle.dump(piece, self._held)
-        self._pieces += 1
+    def write(self, chunk: OutputChunk) -> None:
+        pickle.dump(chunk, self._temporary)
+        self._chunk_count += 1
 
     def finish(self) -> None:
-        records = (record for piece in self._replay() for record in piece.rows)
-        self.writer = writer = self._kind.after(self.file, self._final_shape(), records)
-        for piece in self._replay():
-            piece.rows = [writer.row(record) for record in piece.rows]
-            writer.write(piece)
+        records = (record for chunk in self._replay() for record in chunk.rows)
+        self.writer = writer = self._kind.for_records(self.file, self._final_shape(), records)
+        for chunk in self._replay():
+            chunk.rows = [writer.row(record) for record in chunk.rows]
+            writer.write(chunk)
         writer.finish()
         self.notes = writer.notes
-        self._held.close()
+        self._temporary.close()
 
     def abandon(self) -> None:
         if self.writer:
             self.writer.abandon()
-        self._held.close()
+        self._temporary.close()
 
     def _replay(self) -> Iterator[OutputChunk]:
-        self._held.seek(0)
-        return (pickle.load(self._held) for _ in range(self._pieces))
+        self._temporary.seek(0)
+        return (pickle.load(self._temporary) for _ in range(self._chunk_count))

@@ -1,4 +1,4 @@
-"""The bytes of an input or an output, with gzip and zstd."""
+"""Byte streams for inputs and outputs, with gzip and zstd."""
 
 import io
 import os
@@ -39,7 +39,7 @@ def compressed(file: IO[bytes], compression: str | None, mode: str) -> IO[bytes]
 
 
 class Stream:
-    """An input's bytes. Every fault in reading them is a FileError."""
+    """An input's bytes. Every error in reading them is a FileError."""
 
     def __init__(self, name: str, file: IO[bytes], size: int | None, compression: str | None = None) -> None:
         self.name = name

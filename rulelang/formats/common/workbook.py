@@ -1,4 +1,4 @@
-"""Reading one sheet of an xlsx workbook, with each cell as what it holds."""
+"""The reader of xlsx workbooks, which keeps the type of each cell."""
 
 import re
 import warnings
@@ -18,7 +18,7 @@ from rulelang import limits
 from rulelang.formats.common.base import BadRecord, Batch, ReadOptions, RecordBatch
 from rulelang.formats.common.errors import FileError
 from rulelang.formats.common.grid import NO_RESULT, NO_RESULT_HINT, ErrorCell, Formula, Grid
-from rulelang.formats.common.header import SEARCHED_ROWS, Header, find_header, held, width
+from rulelang.formats.common.header import SEARCHED_ROWS, Header, count_wanted, find_header, width
 from rulelang.formats.common.streams import Stream
 from rulelang.values.errors import EvalError
 from rulelang.values.json_text import to_text
@@ -34,42 +34,44 @@ _MOST_PACKING = 200
 
 
 class WorkbookReader(Grid):
-    def __init__(self, stream: Stream, saved: ReadOptions, wanted: Sequence[str]) -> None:
+    """A reader of one sheet of a workbook."""
+
+    def __init__(self, stream: Stream, options: ReadOptions, wanted: Sequence[str]) -> None:
         self._name = stream.name
         self._file = stream.seekable()
         with self._reading():
             self._refuse_huge()
             self._sheets = self._load(results=True)
-        self._title, head, position = self._choose(saved, wanted)
-        header = Header(self._name, head, position, saved)
+        self._title, head, position = self._choose(options, wanted)
+        header = Header(self._name, head, position, options)
         self.columns, self.notes, self.header_row = header.columns, header.notes, header.rows_above
-        if not saved.has_header:
+        if not options.has_header:
             self.columns = tuple(f"c{n + 1}" for n in range(max(map(width, head), default=0)))
-        if not saved.sheet and (others := [other for other in self._shown() if other != self._title]):
+        if not options.sheet and (others := [other for other in self._visible() if other != self._title]):
             note = f"read the sheet `{self._title}`, not {listed(others)} (see --sheet)"
             self.notes.append(f"{self._name}: {note}")
 
-    def _shown(self) -> list[str]:
+    def _visible(self) -> list[str]:
         return [title for title, sheet in self._sheets.items() if sheet.sheet_state == "visible"]
 
-    def _choose(self, saved: ReadOptions, wanted: Sequence[str]) -> tuple[str, list[list[str]], int | None]:
+    def _choose(self, options: ReadOptions, wanted: Sequence[str]) -> tuple[str, list[list[str]], int | None]:
         """The sheet that was named, or else the first whose header holds the wanted fields."""
         sheets = self._sheets
-        if not sheets or (saved.sheet is not None and saved.sheet not in sheets):
-            hint = did_you_mean(saved.sheet or "", sheets) or f"it has {listed(sheets, 'and') or 'none'}"
-            raise FileError(f"{self._name} has no sheet `{saved.sheet or ''}`", hint)
+        if not sheets or (options.sheet is not None and options.sheet not in sheets):
+            hint = did_you_mean(options.sheet or "", sheets) or f"it has {listed(sheets, 'and') or 'none'}"
+            raise FileError(f"{self._name} has no sheet `{options.sheet or ''}`", hint)
         best = None
-        for title in [saved.sheet] if saved.sheet else self._shown() or list(sheets):
+        for title in [options.sheet] if options.sheet else self._visible() or list(sheets):
             rows = self._values(sheets[title])
-            head = list(islice(rows, SEARCHED_ROWS + (saved.header_row or 0)))
+            head = list(islice(rows, SEARCHED_ROWS + (options.header_row or 0)))
             texts = [[to_text(cell) for cell in row] for row in head]
-            position = find_header(texts, saved, wanted)
-            merit = -1 if position is None else held(texts[position], wanted)
+            position = find_header(texts, options, wanted)
+            score = -1 if position is None else count_wanted(texts[position], wanted)
             if position is not None and not wanted:  # a sheet with records goes before a cover sheet
-                merit = any(map(width, texts[position + saved.has_header :]))
-            if best is None or merit > best[0]:
-                best, self._rows = (merit, title, texts, position), chain(head, rows)
-            if merit == max(len(wanted), 1):
+                score = any(map(width, texts[position + options.has_header :]))
+            if best is None or score > best[0]:
+                best, self._rows = (score, title, texts, position), chain(head, rows)
+            if score == max(len(wanted), 1):
                 break
         assert best is not None
         return best[1:]
@@ -77,9 +79,9 @@ class WorkbookReader(Grid):
     def sheets_holding(self, wanted: Sequence[str]) -> Sequence[str]:
         def holds(title: str) -> bool:
             head = islice(self._values(self._sheets[title]), SEARCHED_ROWS)
-            return any(held([to_text(cell) for cell in row], wanted) == len(wanted) for row in head)
+            return any(count_wanted([to_text(cell) for cell in row], wanted) == len(wanted) for row in head)
 
-        return [title for title in self._shown() if holds(title)]
+        return [title for title in self._visible() if holds(title)]
 
     def merged_cells(self) -> Sequence[tuple[int, int, int]]:
         # openpyxl tells of them only for a workbook that is loaded whole, which takes far longer.
