@@ -2,11 +2,14 @@
 
 import gzip
 import itertools
+import re
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 
+from rulelang import formats
 from rulelang.formats.common.streams import _zstd
 from tests.files.conftest import PASS, records
 
@@ -129,3 +132,16 @@ def test_a_small_run_loads_no_heavy_library(folder, name, data):
     loaded = {line.split("|")[-1].strip() for line in lines}
     assert "lark" in loaded
     assert not loaded & {"polars", "openpyxl", "pyarrow", "rich"}
+
+
+def test_the_recipe_for_a_new_format_works(rulelang, folder, monkeypatch, request):
+    guide = (Path(__file__).parents[2] / "CONTRIBUTING.md").read_text()
+    (folder / "pairs.py").write_text(re.search(r"(?s)## Add a format.*?```python\n(.*?)```", guide)[1])
+    monkeypatch.setattr(formats, "__path__", [*formats.__path__, str(folder)])
+    request.addfinalizer(formats.formats.cache_clear)
+    formats.formats.cache_clear()
+    files = {"r.rules": "set b = a + 1", "in.pairs.gz": gzip.compress(b"a=1 c=x\n\na=y\n")}
+    done = rulelang("run", *files, "-o", "out", "--engine", "columnar", files=files)
+    assert "2 records read: 1 delivered, 0 discarded, 1 error" in done.err
+    assert (folder / "out/output.jsonl").read_text() == '{"a":"1","c":"x","b":2}\n'
+    assert rulelang("run", "r.rules", "x", "--from", "pairs", files={"x": "a=2"}).out == '{"a":"2","b":3}\n'

@@ -1,6 +1,7 @@
 import csv
 import io
 import json
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from hypothesis import given
@@ -71,3 +72,19 @@ def test_a_json_array_gives_its_items_wherever_the_chunks_are_cut(items, indent,
 @given(st.text('[]{}",:1e.\n tru\\', max_size=30), sizes)
 def test_a_fault_in_json_is_the_same_wherever_the_chunks_are_cut(text, sizes):
     assert read("json", text.encode(), sizes) == read("json", text.encode())
+
+
+@pytest.mark.parametrize("limit", [3, 131_072])
+def test_long_cells_are_read_without_touching_the_limit_of_the_csv_module(monkeypatch, limit):
+    cell = 'x,""\n' * 50_000
+    data = f'a,b\n1,2\n"{cell}",3\n4,5\n'.encode()
+    set_limit = csv.field_size_limit
+    before = set_limit(limit)
+    monkeypatch.delattr(csv, "field_size_limit")  # a change that is undone would still reach other threads
+    try:
+        with ThreadPoolExecutor(2) as pool:
+            results = list(pool.map(read, ["csv"] * 2, [data] * 2))
+    finally:
+        assert set_limit(before) == limit
+    expected = [{"a": "1", "b": "2"}, {"a": cell.replace('""', '"'), "b": "3"}, {"a": "4", "b": "5"}]
+    assert results == [expected] * 2

@@ -9,7 +9,6 @@ import io
 import re
 from collections.abc import Iterator
 
-from rulelang import limits
 from rulelang.formats.common.chunks import last_line_end
 
 _QUOTED = '"(?:[^"]++|"")*+"'
@@ -46,8 +45,6 @@ class Dialect:
 
     def rows(self, text: str) -> Iterator[tuple[list[str], str]]:
         """The cells and the text of each row, blank ones too. Raises UnclosedQuote."""
-        if csv.field_size_limit() < limits.RECORD_BYTES:
-            csv.field_size_limit(limits.RECORD_BYTES)
         lines = io.StringIO(text, newline="").readlines()
         reader = csv.reader(lines, delimiter=self.delimiter, skipinitialspace=self.skips_spaces, strict=True)
         done = 0
@@ -55,7 +52,7 @@ class Dialect:
             for row in reader:
                 start, done = done, reader.line_num
                 yield row, lines[start] if done == start + 1 else "".join(lines[start:done])
-        except csv.Error:
+        except csv.Error:  # a stray quote, or a cell past `csv.field_size_limit`, which is the host's to set
             yield from self.rows_by_cell(text, sum(map(len, lines[:done])))
 
     def rows_by_cell(self, text: str, start: int = 0) -> Iterator[tuple[list[str], str]]:
