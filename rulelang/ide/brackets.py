@@ -1,4 +1,4 @@
-"""Brackets, quotes and comments in text that need not parse."""
+"""A scanner for the brackets, quotes and comments of text that need not parse."""
 
 import re
 from collections.abc import Iterator
@@ -8,16 +8,16 @@ from rulelang.syntax.words import CLOSERS
 
 # Without a parser, a slash starts a regex where no value has just ended.
 _BEFORE_REGEX = r"(?:[(,\[=]|\b(?:matches|match|matching|by))\s*+"
-_PIECE = re.compile(
+_LEXEME = re.compile(
     rf"(?P<comment>#.*)|{words.TEXT_PATTERN}|`(?:[^`\n]++|``)*+`"
     rf"|(?P<before>{_BEFORE_REGEX})(?={words.REGEX_PATTERN})|(?P<unclosed>[\"'`].*)|(?P<bracket>[()\[\]{{}}])"
 )
 _REGEX = re.compile(words.REGEX_PATTERN)
 
 
-def pieces(text: str, start: int = 0) -> Iterator[tuple[str, int, int]]:
+def scan(text: str, start: int = 0) -> Iterator[tuple[str, int, int]]:
     """The kind, start and end of each "bracket", "comment", "quoted" literal and "unclosed" one."""
-    while found := _PIECE.search(text, start):
+    while found := _LEXEME.search(text, start):
         start = found.end()
         if found.lastgroup != "before":
             yield found.lastgroup or "quoted", *found.span()
@@ -33,7 +33,7 @@ def pieces(text: str, start: int = 0) -> Iterator[tuple[str, int, int]]:
 def open_brackets(text: str) -> list[int]:
     """The offsets of the brackets that are still open at the end, outermost first."""
     offsets: list[int] = []
-    for kind, start, _ in pieces(text):
+    for kind, start, _ in scan(text):
         if kind == "bracket" and text[start] in CLOSERS:
             offsets.append(start)
         elif kind == "bracket":

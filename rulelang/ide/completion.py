@@ -1,4 +1,4 @@
-"""What may be written next in half-typed rules. The grammar says which kinds, the checker which names."""
+"""Code completion for incomplete rules. The grammar gives the kinds of token, and the checker the names."""
 
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
@@ -39,12 +39,14 @@ _COLUMN_OPTIONS = ("keys", "copy", "type", "value", "formula", "operator", "cond
 
 
 def completions(cursor: Cursor, data: Type = RECORD) -> list[Suggestion]:
-    """All that fits, the likeliest first. `data` is the type of the records at hand, if there are any."""
+    """The suggestions, the likeliest first. `data` is the type of the loaded records, if there are any."""
     found = _Completion(cursor, data).all() if cursor.wanted else ()
     return list({each.text: each for each in reversed(list(found))}.values())[::-1]
 
 
 class _Completion:
+    """Finds the suggestions at one cursor."""
+
     def __init__(self, cursor: Cursor, data: Type) -> None:
         self._cursor = cursor
         self._wanted = cursor.wanted
@@ -81,9 +83,9 @@ class _Completion:
         return self._cursor.scope(self._cursor.finished(wanted), offset, self._data)
 
     def _scope_at_end(self) -> Scope:
-        """The names after the statement in hand."""
-        finished = self._cursor.finished()
-        return self._cursor.scope(finished, len(finished), self._data)
+        """The names after the current statement."""
+        completed = self._cursor.finished()
+        return self._cursor.scope(completed, len(completed), self._data)
 
     def _fields(self, scope: Scope) -> Iterator[Suggestion]:
         types = [(name, state.type) for name, state in scope.fields.items() if name != PLACEHOLDER]
@@ -115,7 +117,7 @@ class _Completion:
         return suggestions.fields(self._type_of(self._tokens[first:-1], scope).fields)
 
     def _type_of(self, tokens: list[Token], scope: Scope) -> Type:
-        """A loop's variable is as the items in the data are, where the checker knows no better."""
+        """The type of a path. An untyped loop variable takes the type of the items in the data."""
         tree = parse_expression(Source("", tokens[0].span.to(tokens[-1].span).text)).tree
         named = scope.names.get(tokens[0].text)
         if named and named.kind == "item" and named.value.type == ANY:
@@ -140,12 +142,12 @@ class _Completion:
 
     def _left_side(self, operator_length: int = 0) -> Type:
         cursor = self._cursor.back(operator_length)
-        finished = cursor.finished("==", "NAME")
+        completed = cursor.finished("==", "NAME")
         first = last_statement(cursor.tokens)[0].span.start
-        tree = ParsedPrefix(finished[first:]).tree
+        tree = ParsedPrefix(completed[first:]).tree
         around = nodes_at(tree, cursor.start - first) if tree else ()
         inner = [node for node in around if isinstance(node, nodes.Comparison)]
-        scope = cursor.scope(finished, cursor.start, self._data)
+        scope = cursor.scope(completed, cursor.start, self._data)
         return type_in(scope, inner[-1].operands[0]) if inner else ANY
 
     def _after_value(self) -> Iterator[Suggestion]:

@@ -1,4 +1,4 @@
-"""What stands before a place in half-typed rules, and what the grammar and the checker allow there."""
+"""The cursor's context in incomplete rules: the tokens before it, the expected tokens and the scope."""
 
 import re
 from collections.abc import Iterator, Mapping
@@ -8,18 +8,18 @@ from rulelang.checker import check, expressions
 from rulelang.checker.context import Context, Mention, Observer
 from rulelang.checker.files import Files
 from rulelang.checker.scope import FieldState, Scope
-from rulelang.ide.brackets import pieces
+from rulelang.ide.brackets import scan
 from rulelang.ide.recovery import (
     PLACEHOLDER,
     ParsedPrefix,
     RecoveringFiles,
+    dummy_token,
     end_of_line,
     ending_after,
     is_keyword,
     last_statement,
     recovered,
-    stand_in,
-    without_faults,
+    without_errors,
 )
 from rulelang.source import Source, Span
 from rulelang.syntax import nodes
@@ -64,7 +64,10 @@ class _ScopeAt(Observer):
 
 
 class Cursor:
-    """`start` and `end` are those of the word at the offset. `wanted` is empty where no word can go."""
+    """A position in rules text, with its parse context.
+
+    `start` and `end` are those of the word at the offset. `wanted` is empty where no word can go.
+    """
 
     def __init__(self, source: Source, offset: int, known: Mapping[str, bytes]) -> None:
         self.source = source
@@ -83,13 +86,13 @@ class Cursor:
 
     def _read(self, before: str, line_start: int) -> None:
         # Some words are keywords only where another word follows, as in `list of text`.
-        reading = ParsedPrefix(before + PLACEHOLDER)
-        if reading.stop < self.start:
+        prefix = ParsedPrefix(before + PLACEHOLDER)
+        if prefix.stop < self.start:
             self.is_after_fault = True
-            reading = ParsedPrefix(without_faults(before, keep_from=line_start).text + PLACEHOLDER)
-        if reading.stop >= self.start:
-            self._before = reading.text[: self.start]
-            self.tokens = [token for token in reading.tokens if token.span.end <= self.start]
+            prefix = ParsedPrefix(without_errors(before, keep_from=line_start).text + PLACEHOLDER)
+        if prefix.stop >= self.start:
+            self._before = prefix.text[: self.start]
+            self.tokens = [token for token in prefix.tokens if token.span.end <= self.start]
             self.wanted = wanted_after(last_statement(self.tokens))
 
     def back(self, count: int) -> "Cursor":
@@ -118,19 +121,19 @@ class Cursor:
 
     def finished(self, *more: str) -> str:
         """Rules that parse: those before the cursor, then such tokens, then whatever they still need."""
-        tokens = [stand_in(wanted) for wanted in more]
+        tokens = [dummy_token(wanted) for wanted in more]
         added = "".join(f" {token.text}" for token in tokens)
         return self._before + added + ending_after([*self.tokens, *tokens])
 
-    def scope(self, finished: str, offset: int, data: Type) -> Scope:
-        """The names at an offset of `finished`. `data` tells more of fields that the rules give no type."""
-        source = Source(self.source.name, f"{finished}\nrequire {PLACEHOLDER}\n{self._declarations_below()}")
+    def scope(self, completed: str, offset: int, data: Type) -> Scope:
+        """The names at an offset of `completed`. `data` tells more of fields that the rules give no type."""
+        source = Source(self.source.name, f"{completed}\nrequire {PLACEHOLDER}\n{self._declarations_below()}")
         observer = _ScopeAt(source, offset, data)
         check(source, files=RecoveringFiles(self.known), observer=observer)
         return observer.scope
 
     def _declarations_below(self) -> str:
-        """They hold for the whole file, wherever they stand."""
+        """The declarations after the cursor, which apply to the whole file."""
         below = _declaration_below(self.source.text, self.end)
         tree = ParsedPrefix(recovered(self.source.text[below.start() :])).tree if below else None
         kinds = nodes.Input | nodes.Param | nodes.Include
@@ -140,10 +143,10 @@ class Cursor:
 
 
 def _word_at(text: str, line_start: int, offset: int) -> tuple[int, int] | None:
-    """None in a comment, a text, a regex or a number."""
+    """The range of the word at the offset, or None in a comment, a text, a regex or a number."""
     line = text[line_start : end_of_line(text, offset)]
     at = offset - line_start
-    for kind, start, end in pieces(line):
+    for kind, start, end in scan(line):
         if start < at < end + (kind in ("comment", "unclosed")):
             last = end if kind == "quoted" else at
             return (line_start + start, line_start + last) if line[start] == "`" else None
@@ -160,7 +163,7 @@ def _is_in_word(character: str) -> bool:
 
 
 def nodes_at(node: nodes.Node, offset: int) -> Iterator[nodes.Node]:
-    """The nodes that hold the offset, outermost first."""
+    """The nodes that contain the offset, outermost first."""
     for child in nodes.children(node):
         if child.span.start <= offset < child.span.end:
             yield child

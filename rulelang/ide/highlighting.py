@@ -1,4 +1,4 @@
-r"""How to colour rules without parsing them. Pygments, VS Code and Vim all run this one table.
+r"""The syntax highlighting rules, which need no parse. Pygments, VS Code and Vim all run this one table.
 
 Whether `to` is a keyword or a field, and `/` a division or a regex, depends on whether a value is due.
 So a rule can name what is `due` after it. The rules for that get one try at the next token; all other
@@ -24,6 +24,8 @@ Due = Literal["value", "type", "choice"]
 
 
 class Rule(NamedTuple):
+    """A token pattern, its role, and what is expected after it."""
+
     role: Role
     pattern: str
     due: Due | None = None

@@ -1,4 +1,4 @@
-"""What there is to say about each word of the language, for hover, completion and `:help`."""
+"""The documentation of each keyword, operator and function, for hover, completion and `:help`."""
 
 from msgspec import Struct
 
@@ -6,6 +6,8 @@ from rulelang.library import FUNCTIONS, OPERATORS, Function
 
 
 class HoverDoc(Struct, frozen=True):
+    """A short reference entry."""
+
     form: str  # as rules write it
     text: str
     examples: tuple[tuple[str, str], ...] = ()  # expressions, with their values as JSON
@@ -25,7 +27,7 @@ KEYWORD_TOPICS = {
     ),
     "decimal": HoverDoc('decimal ","', 'The decimal mark of the data: "." or ",".'),
     "date order": HoverDoc('date order "dmy"', 'How the data writes 05/03/2026: "dmy" or "mdy".'),
-    "currency": HoverDoc('currency "$"', "The one currency sign to pass over when text is read as a number."),
+    "currency": HoverDoc('currency "$"', "The one currency sign to skip when text is read as a number."),
     "on error": HoverDoc(
         "on error send",
         "What becomes of a record that fails, in this file or stage: `send` it to errors, `discard` it "
@@ -36,22 +38,22 @@ KEYWORD_TOPICS = {
     "drop": HoverDoc("drop a, b", "Removes fields."),
     "keep": HoverDoc("keep a, b.c as d", "Removes all other fields, and puts these in this order."),
     "rename": HoverDoc("rename old to new", "Gives a field another name."),
-    "require": HoverDoc('require condition else "message"', "A record error unless the condition holds."),
+    "require": HoverDoc('require condition else "message"', "A record error unless the condition is true."),
     "needs": HoverDoc("needs a, b", "A record error, under the file's policy, where one of these is null."),
     "stage": HoverDoc(
         'stage "name" { statements }',
         "Names some statements for reports, and gives them their own `on error`.",
     ),
-    "to": HoverDoc("to port", "Ends the record's way in a named output."),
-    "discard": HoverDoc("discard", "Ends the record's way in no output. The run counts it."),
+    "to": HoverDoc("to port", "Ends the record's path in a named output."),
+    "discard": HoverDoc("discard", "Ends the record's path in no output. The run counts it."),
     "reject": HoverDoc('reject "message"', "Sends the input record to errors."),
     "route": HoverDoc(
         "route { when condition to port ... else to port }",
-        "The first arm that holds takes the record. Under `route all`, each arm that holds gets a copy.",
+        "The first arm that matches takes the record. Under `route all`, each arm that matches gets a copy.",
     ),
     "case": HoverDoc(
         "case field { when condition then value ... else value }",
-        "Writes the value of the first arm that holds. `case field on x` compares x with each `when`; "
+        "Writes the value of the first arm that matches. `case field on x` compares x with each `when`; "
         "`case all` makes a list.",
     ),
     "split": HoverDoc(
@@ -60,7 +62,7 @@ KEYWORD_TOPICS = {
     ),
     "spawn": HoverDoc(
         "spawn field from a, b { when condition then value ... }",
-        "Makes a new record for each source field and each arm that holds. In the block, `value` is "
+        "Makes a new record for each source field and each arm that matches. In the block, `value` is "
         "the source field and `source` its name.",
     ),
     "using": HoverDoc(
@@ -71,11 +73,11 @@ KEYWORD_TOPICS = {
         "A record, and all that must come out for it. `rulelang test` runs these.",
     ),
     "all of": HoverDoc(
-        "all of { a, b }", "True if every condition holds. It stops at the first that does not."
+        "all of { a, b }", "True if every condition is true. It stops at the first that is not."
     ),
-    "any of": HoverDoc("any of { a, b }", "True if a condition holds. It stops at the first that does."),
-    "any": HoverDoc("any item in list where condition", "True if the condition holds for an item."),
-    "every": HoverDoc("every item in list where condition", "True if the condition holds for all items."),
+    "any of": HoverDoc("any of { a, b }", "True if a condition is true. It stops at the first that is."),
+    "any": HoverDoc("any item in list where condition", "True if the condition is true for an item."),
+    "every": HoverDoc("every item in list where condition", "True if the condition is true for all items."),
     "each": HoverDoc(
         "each item in list where condition yield value", "A list of values; `where` is optional."
     ),

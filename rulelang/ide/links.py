@@ -26,7 +26,7 @@ def links(tree: nodes.File) -> Iterator[nodes.Text]:
             yield statement.table
 
 
-def ways_in(source: Source, files: Files) -> dict[str, nodes.Text]:
+def links_by_file(source: Source, files: Files) -> dict[str, nodes.Text]:
     """For each file that a check has read, by its absolute path, the link in `source` that leads to it."""
     found: dict[str, nodes.Text] = {}
     pending: list[tuple[Source, nodes.Text | None]] = [(source, None)]

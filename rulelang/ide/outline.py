@@ -1,4 +1,4 @@
-"""The shape of a rules file, as a tree of headings."""
+"""The outline of a rules file, as a tree of headings."""
 
 from collections.abc import Iterable, Iterator
 
@@ -9,6 +9,8 @@ from rulelang.syntax import nodes
 
 
 class Heading(Struct, frozen=True):
+    """One entry of the outline."""
+
     name: str
     kind: str  # "field", "arm", or the keyword of a statement
     span: Span

@@ -1,4 +1,4 @@
-"""The call that is being typed."""
+"""Signature help: finds the call that is being typed."""
 
 from rulelang.ide.cursor import Cursor
 from rulelang.library import FUNCTIONS, Function
@@ -6,7 +6,7 @@ from rulelang.syntax.words import CLOSERS
 
 
 def open_call(cursor: Cursor) -> tuple[Function, int] | None:
-    """The innermost function whose arguments hold the cursor, and the position of that parameter."""
+    """The innermost function whose arguments contain the cursor, and the position of that parameter."""
     tokens = cursor.tokens
     for at in reversed(cursor.brackets):
         name = tokens[at - 1]

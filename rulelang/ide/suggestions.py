@@ -1,4 +1,4 @@
-"""What completion offers, by kind: fields and names, functions, operators and keywords."""
+"""Completion items, by kind: fields and names, functions, operators and keywords."""
 
 from collections.abc import Iterable, Iterator
 
@@ -12,6 +12,8 @@ from rulelang.values.types import ANY, BOOLEAN, NAMED, Type
 
 
 class Suggestion(Struct, frozen=True):
+    """One completion item."""
+
     text: str  # as it goes into the rules
     kind: str  # "field", "name", "function", "operator", "keyword", "option", "type", "port" or "column"
     detail: str = ""
@@ -32,23 +34,25 @@ def functions() -> Iterator[Suggestion]:
 
 
 def fields(types: Iterable[tuple[str, Type]], hidden: Iterable[str] = ()) -> Iterator[Suggestion]:
-    """A field that another name hides is reached in backticks."""
+    """The fields, in backticks where another name shadows them."""
     for name, type in types:
         if type.kind != "dropped":
-            yield Suggestion(f"`{name}`" if name in hidden else written_name(name), "field", _shown(type))
+            yield Suggestion(
+                f"`{name}`" if name in hidden else written_name(name), "field", _type_label(type)
+            )
 
 
 def names(scope: Scope) -> Iterator[Suggestion]:
     for name, named in scope.names.items():
-        yield Suggestion(name, "name", _shown(named.value.type))
+        yield Suggestion(name, "name", _type_label(named.value.type))
 
 
-def _shown(type: Type) -> str:
+def _type_label(type: Type) -> str:
     return str(ANY if type.kind in ("invalid", "null") else type)
 
 
 def operators(left: Type, typed: str = "") -> Iterator[Suggestion]:
-    """Those that fit the left side. Of one whose first words are `typed`, only the rest."""
+    """The operators that fit the left side. Of one whose first words are `typed`, only the rest."""
     for spelling, function in OPERATORS.items():
         if spelling.startswith(typed) and spelling != "shift" and _fits(function, left):
             yield Suggestion(spelling.removeprefix(typed), "operator", "", hover_doc(spelling))

@@ -1,4 +1,4 @@
-"""What each name in a rules file means, and where else it stands. The file may be half typed."""
+"""Hover, definitions and references for a rules file, which may be incomplete."""
 
 import os
 from collections.abc import Iterator, Mapping
@@ -24,11 +24,15 @@ _SPAWN_NAMES = {
 
 
 class Hover(Struct, frozen=True):
+    """The documentation for a span of the text."""
+
     span: Span
     hover_doc: HoverDoc
 
 
 class _Mentions(Observer):
+    """Collects every use of a name that the checker resolves."""
+
     def __init__(self) -> None:
         self.all: list[Mention] = []
 
@@ -38,25 +42,28 @@ class _Mentions(Observer):
 
 
 class SymbolIndex:
-    """`known` holds unsaved files by absolute path. Spans in the file itself are spans of `source`."""
+    """The names of one rules file, each with its definition and references.
+
+    `known` has the unsaved files by absolute path. Spans in the file itself are spans of `source`.
+    """
 
     def __init__(self, source: Source, known: Mapping[str, bytes]) -> None:
         self.source = source
-        self._mended = Source(source.name, recovered(source.text))
-        parsed = parse_file(self._mended)
-        self.tree = parsed.tree or nodes.File(self._mended.whole(), ())
+        self._recovered = Source(source.name, recovered(source.text))
+        parsed = parse_file(self._recovered)
+        self.tree = parsed.tree or nodes.File(self._recovered.whole(), ())
         self._tokens = parsed.tokens
         self._known = known
 
     @cached_property
     def _mentions(self) -> list[Mention]:
         mentions = _Mentions()
-        check(self._mended, files=RecoveringFiles(self._known), observer=mentions)
+        check(self._recovered, files=RecoveringFiles(self._known), observer=mentions)
         return mentions.all
 
     def placed(self, span: Span) -> Span:
         """A span of the tree, in the text as it was typed."""
-        if span.source is not self._mended:
+        if span.source is not self._recovered:
             return span
         end = len(self.source.text)
         return Span(self.source, min(span.start, end), min(span.end, end))
@@ -64,14 +71,16 @@ class SymbolIndex:
     def hover(self, offset: int) -> Hover | None:
         if mention := self._mention_at(offset):
             found = (
-                hover_doc(mention.name) if mention.kind in ("function", "operator") else self._about(mention)
+                hover_doc(mention.name)
+                if mention.kind in ("function", "operator")
+                else self._describe(mention)
             )
             return Hover(self.placed(mention.span), found) if found else None
         return self._keyword_at(offset)
 
     def definition(self, offset: int) -> Span | None:
         for link in links(self.tree):
-            if _holds(link.span, offset):
+            if _contains(link.span, offset):
                 return Source(beside(self.source.name, link.value), "").whole()
         if ports := self._same_ports(offset):
             return self.placed(ports[0])
@@ -91,15 +100,15 @@ class SymbolIndex:
         return list(dict.fromkeys(map(self.placed, spans)))
 
     def _mention_at(self, offset: int) -> Mention | None:
-        here = [each for each in self._mentions if each.span.source is self._mended]
+        here = [each for each in self._mentions if each.span.source is self._recovered]
         # The narrowest, and of equals the last: `a.b` in a statement is first a mention of `a`.
         return min(
-            (each for each in reversed(here) if _holds(each.span, offset)),
+            (each for each in reversed(here) if _contains(each.span, offset)),
             key=lambda each: (each.span.end == offset, each.span.end - each.span.start),
             default=None,
         )
 
-    def _about(self, mention: Mention) -> HoverDoc:
+    def _describe(self, mention: Mention) -> HoverDoc:
         type = "any" if mention.type.kind == "invalid" else mention.type
         form = f"{mention.name}: {type}"
         if mention.kind == "spawn":
@@ -126,11 +135,11 @@ class SymbolIndex:
 
     def _same_ports(self, offset: int) -> list[Span]:
         ports = list(self._ports())
-        name = next((port.text for port in ports if _holds(port.span, offset)), None)
+        name = next((port.text for port in ports if _contains(port.span, offset)), None)
         return [port.span for port in ports if port.text == name]
 
     def _ports(self) -> Iterator[nodes.Word]:
-        """Those that the rules deliver to, and then those that tests expect."""
+        """The ports that the rules deliver to, and then those that tests expect."""
         statements = list(statements_of(self.tree))
         yield from (each.port for each in statements if isinstance(each, nodes.Deliver))
         for test in statements:
@@ -138,5 +147,5 @@ class SymbolIndex:
                 yield from (line.port for line in test.lines if isinstance(line, nodes.Expect))
 
 
-def _holds(span: Span, offset: int) -> bool:
+def _contains(span: Span, offset: int) -> bool:
     return span.start <= offset <= span.end

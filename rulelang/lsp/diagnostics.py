@@ -11,7 +11,7 @@ from rulelang.checker import check
 from rulelang.checker.files import Files
 from rulelang.diagnostics import Diagnostic, Edit
 from rulelang.formats import format_of
-from rulelang.ide.links import ways_in
+from rulelang.ide.links import links_by_file
 from rulelang.lsp.documents import Documents, source_of
 from rulelang.source import Source, Span
 from rulelang.syntax import nodes
@@ -76,7 +76,7 @@ class DocumentCheck:
 
     @cached_property
     def _entry_links(self) -> dict[str, nodes.Text]:
-        return ways_in(self.source, self.files)
+        return links_by_file(self.source, self.files)
 
     def _fix(self, fix: Edit) -> tuple[str, types.TextEdit]:
         new = Source("", fix.text).whole().quoted()

@@ -20,7 +20,7 @@ test "one" { given { amount: 1 } expect plain }
 """
 
 
-def survey_at(marked, text=RULES):
+def index_at(marked, text=RULES):
     """`marked` is a piece of the text with a `¦` in it."""
     offset = text.index(marked.replace("¦", "")) + marked.index("¦")
     return SymbolIndex(Source("/rules/main.rules", text), {}), offset
@@ -42,21 +42,21 @@ def survey_at(marked, text=RULES):
 )
 @pytest.mark.parametrize("fault", ["", "set x =\nroute { when"])
 def test_hover(marked, form, text, fault):
-    survey, offset = survey_at(marked, RULES + fault)
-    found = survey.hover(offset).hover_doc
+    index, offset = index_at(marked, RULES + fault)
+    found = index.hover(offset).hover_doc
     assert found.form.startswith(form)
     assert text in found.text
 
 
 def test_a_field_named_like_a_keyword_is_a_field():
-    survey, offset = survey_at("= ca¦se", "set x = case")
-    assert survey.hover(offset).hover_doc.form == "case: any"
+    index, offset = index_at("= ca¦se", "set x = case")
+    assert index.hover(offset).hover_doc.form == "case: any"
 
 
 def test_lines_are_those_of_the_text_as_typed():
-    survey, offset = survey_at("require ¦b", "route { when a to x\nlet b = a\nrequire b")
-    assert survey.definition(offset).line == 2
-    assert "line 2" in survey.hover(offset).hover_doc.text
+    index, offset = index_at("require ¦b", "route { when a to x\nlet b = a\nrequire b")
+    assert index.definition(offset).line == 2
+    assert "line 2" in index.hover(offset).hover_doc.text
 
 
 @pytest.mark.parametrize(
@@ -69,22 +69,22 @@ def test_lines_are_those_of_the_text_as_typed():
     ],
 )
 def test_definition(marked, line, text):
-    survey, offset = survey_at(marked)
-    found = survey.definition(offset)
+    index, offset = index_at(marked)
+    found = index.definition(offset)
     assert (found.line, found.text) == (line, text)
 
 
 def test_the_definition_of_a_path_is_its_file():
-    survey, offset = survey_at("ra¦tes", 'route { when a { case r using "t/rates.csv" { value: v } } }')
-    assert survey.definition(offset).source.name == "/rules/t/rates.csv"
+    index, offset = index_at("ra¦tes", 'route { when a { case r using "t/rates.csv" { value: v } } }')
+    assert index.definition(offset).source.name == "/rules/t/rates.csv"
 
 
 def test_references_tell_names_of_one_spelling_apart():
     text = "require any x in a where x\nrequire any x in a where x > 1"
-    survey, offset = survey_at("¦x > 1", text)
-    assert [span.line for span in survey.references(offset)] == [2, 2]
-    survey, offset = survey_at("in ¦a", text)
-    assert [span.line for span in survey.references(offset)] == [1, 2]
+    index, offset = index_at("¦x > 1", text)
+    assert [span.line for span in index.references(offset)] == [2, 2]
+    index, offset = index_at("in ¦a", text)
+    assert [span.line for span in index.references(offset)] == [1, 2]
 
 
 def test_outline():
@@ -93,7 +93,7 @@ def test_outline():
             yield f"{'  ' * depth}{each.name} ({each.detail})"
             yield from flat(each.children, depth + 1)
 
-    assert list(flat(outline(survey_at("¦input")[0].tree))) == [
+    assert list(flat(outline(index_at("¦input")[0].tree))) == [
         "input ()",
         "  amount (number)",
         "  home.city (text)",

@@ -56,9 +56,9 @@ def test_any_edit(start, deleted, typed, is_at_end):
     if call := open_call(cursor):
         assert call[0].name in before
 
-    survey = SymbolIndex(source, {})
-    spans = [survey.placed(heading.span) for heading in outline(survey.tree)]
-    spans += [hover.span] if (hover := survey.hover(start)) else []
+    index = SymbolIndex(source, {})
+    spans = [index.placed(heading.span) for heading in outline(index.tree)]
+    spans += [hover.span] if (hover := index.hover(start)) else []
     assert all(
-        span.source is source and span.end <= len(source.text) for span in spans + survey.references(start)
+        span.source is source and span.end <= len(source.text) for span in spans + index.references(start)
     )
