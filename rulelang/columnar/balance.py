@@ -18,19 +18,20 @@ _LARGEST = 10**31
 
 
 def balanced(
-    at: ColumnEvaluator, pairs: pl.DataFrame, shares: Values, sources: Values, places: int
+    evaluator: ColumnEvaluator, pairs: pl.DataFrame, shares: Values, sources: Values, places: int
 ) -> Values:
-    """A share for each pair. `at` and `sources` have a record for each turn."""
-    settings, size = at.work.plans.settings, len(pairs)
+    """A share for each pair. `evaluator` and `sources` have a record for each source of a parent."""
+    settings, size = evaluator.state.plans.settings, len(pairs)
     native, exact = (
         partial(converted, KernelCall(settings), kind="number"),
         partial(as_number, settings=settings),
     )
     totals = take(
-        at.checked(calls.call(native, exact, [sources], mask_of(pairs["row"], len(at.rows)))), pairs["row"]
+        evaluator.checked(calls.call(native, exact, [sources], mask_of(pairs["row"], len(evaluator.rows)))),
+        pairs["row"],
     )
     if [part.kind for part in (*shares, *totals)] != ["number", "number"] or places > DIVISION_PLACES:
-        at.mark_fallback(mask_of(pairs["row"], len(at.rows)))
+        evaluator.mark_fallback(mask_of(pairs["row"], len(evaluator.rows)))
         return NULL
     scale = max(shares[0].scale, places)
     units = broadcast(
@@ -60,6 +61,6 @@ def balanced(
         & (left_over >= whole(0))
         & (left_over <= sums["count"])
     )
-    at.mark_fallback(mask_of(pairs["row"].filter(~true(adds_up & sums["known"])), len(at.rows)))
+    evaluator.mark_fallback(mask_of(pairs["row"].filter(~true(adds_up & sums["known"])), len(evaluator.rows)))
     rounded = exact_shares // unit + (sums["place"] < left_over).cast(pl.Int128)
     return (decimals.number(rounded * sign, places, _LARGEST + 1),)

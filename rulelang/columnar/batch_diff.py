@@ -1,4 +1,4 @@
-"""For `diff`: counting on columns the records to which two programs do the same, or plainly differ on.
+"""The columnar part of `diff`: counts the records that two programs treat alike, or simply differently.
 
 All the others are left to the interpreter, as are the first few of each kind of change, for its examples.
 """
@@ -40,7 +40,7 @@ from rulelang.values.paths import Record
 
 
 class FieldSum(Struct):
-    """Of the changed values of one field, under one of the programs."""
+    """The sum and count of one field's changed values, under one of the programs."""
 
     total: Decimal
     numbers: int
@@ -57,6 +57,8 @@ class DiffGroup(Struct):
 
 
 class BatchDiff(Struct):
+    """What was counted for one batch, and the records left to the interpreter."""
+
     names: Sequence[str]  # of the records' fields
     unchanged: int
     ports: dict[str, int]  # what comes out of the unchanged records
@@ -66,7 +68,10 @@ class BatchDiff(Struct):
 
 
 class BatchDiffer:
-    """Both programs must have the same settings. `as_cells` says that a value is only its text."""
+    """Compares two programs batch by batch, as columns.
+
+    Both must have the same settings. `as_cells` says that a value is only its text.
+    """
 
     def __init__(self, old: PlanCache, new: PlanCache, as_cells: bool, examples: int) -> None:
         self._plans = old, new
@@ -79,29 +84,31 @@ class BatchDiffer:
 
     def _try(self, batch: Batch) -> BatchDiff | None:
         used = [path[0] for plans in self._plans for path in plans.program.reads]
-        sifted = try_vectorized(lambda: self._sift(source_of(batch, used)))
-        return None if isinstance(sifted, str) else sifted
+        diff = try_vectorized(lambda: self._compare(source_of(batch, used)))
+        return None if isinstance(diff, str) else diff
 
-    def _sift(self, source: ColumnSource) -> BatchDiff | None:
+    def _compare(self, source: ColumnSource) -> BatchDiff | None:
         if not (size := source.size):
             return None
-        works = [BatchState(plans, source, 0, size) for plans in self._plans]
+        states = [BatchState(plans, source, 0, size) for plans in self._plans]
         try:
-            deliveries = [run_rules(work, InputColumns(work.plans, source, typed=False)) for work in works]
+            deliveries = [
+                run_rules(state, InputColumns(state.plans, source, typed=False)) for state in states
+            ]
         except FanOutExceeded:
             return None
         if not all(deliveries):
             return None
-        sides = [in_order(each, work.hard) for each, work in zip(deliveries, works, strict=True)]
+        sides = [in_order(each, state.fallback) for each, state in zip(deliveries, states, strict=True)]
         counts = [_counts(rows, size) for rows in sides]
-        left_over = (counts[0] != counts[1]) | works[0].hard | works[1].hard
-        # Of the other records, the outputs now stand side by side.
+        left_over = (counts[0] != counts[1]) | states[0].fallback | states[1].fallback
+        # Of the other records, the outputs now line up row by row.
         before, after = (rows.within(~gathered(left_over, rows.origins)) for rows in sides)
         if not len(before):
             return None
         moved, fields = port_names(before) != port_names(after), self._differing(source, before, after)
-        works[0].note_hard_in_source()
-        left_over = left_over | works[0].hard
+        states[0].collect_source_fallbacks()
+        left_over = left_over | states[0].fallback
         changed = mask_of(before.origins.filter(any_of([moved, *fields.values()])), size)
         unclear = self._unclear(before, after, gathered(counts[0] > 1, before.origins), moved, fields)
         is_plain = gathered(changed & ~left_over & ~mask_of(unclear, size), before.origins)
@@ -146,16 +153,16 @@ class BatchDiffer:
             if len(own) <= self._examples:
                 continue
             theirs = mask_of(own["origin"].slice(self._examples), size)
-            is_changed, counted = gathered(theirs, before.origins), counted | theirs
-            names = [name for name, is_changed in zip(fields, differs, strict=True) if is_changed]
+            in_group, counted = gathered(theirs, before.origins), counted | theirs
+            names = [name for name, has_changed in zip(fields, differs, strict=True) if has_changed]
             sums = {
                 name: (
-                    _sum(before, name, is_changed & fields[name]),
-                    _sum(after, name, is_changed & fields[name]),
+                    _sum(before, name, in_group & fields[name]),
+                    _sum(after, name, in_group & fields[name]),
                 )
                 for name in names
             }
-            counts = port_counts(before.within(is_changed)), port_counts(after.within(is_changed))
+            counts = port_counts(before.within(in_group)), port_counts(after.within(in_group))
             alike.append(
                 DiffGroup(len(own) - self._examples, (old_port, new_port) if old_port else None, counts, sums)
             )
@@ -194,10 +201,10 @@ def _is_plain(values: Values) -> Series:
     return ~any_of(odd)
 
 
-def _sum(rows: Rows, name: str, is_changed: Series) -> FieldSum:
+def _sum(rows: Rows, name: str, counted: Series) -> FieldSum:
     found = FieldSum(ZERO, 0, 0)
     for part in rows["out", name]:
-        data = broadcast(part.data, len(rows)).filter(is_changed).drop_nulls()
+        data = broadcast(part.data, len(rows)).filter(counted).drop_nulls()
         if part.kind == "number":
             found.total = EXACT.add(found.total, EXACT.scaleb(Decimal(data.sum()), -part.scale))
             found.numbers += len(data)

@@ -1,4 +1,4 @@
-"""What one piece of work gathers beside its records: the hard ones, and what the arms did."""
+"""The state of a run and of one batch: cached plans, the records that fall back, and the counters."""
 
 from collections import Counter
 from collections.abc import Callable, Mapping
@@ -14,26 +14,26 @@ from rulelang.interpreter.frame import Counters
 from rulelang.ir.statements import Program
 
 # More records than this at one statement would take too much memory.
-MOST_ROWS = 600_000
+MAX_ROWS = 600_000
 
 _Plan = TypeVar("_Plan")
 
 
 class FanOutExceeded(Unsupported):
-    """The records fan out too far: fewer of them must be taken at a time."""
+    """Raised when records fan out too far, so that fewer of them must be taken at a time."""
 
     def __init__(self, times: float) -> None:
         super().__init__("one record fans out too far")
         self.times = times
 
 
-def refuse_too_many(count: int) -> None:
-    if count > MOST_ROWS:
-        raise FanOutExceeded(count / MOST_ROWS)
+def check_fan_out(count: int) -> None:
+    if count > MAX_ROWS:
+        raise FanOutExceeded(count / MAX_ROWS)
 
 
 class PlanCache:
-    """What is the same for every batch of a run, and so is worked out once."""
+    """The program and the plans made from its nodes, which every batch of a run shares."""
 
     def __init__(self, program: Program, now: datetime, params: Mapping[str, Any]) -> None:
         self.program = program
@@ -51,52 +51,55 @@ class PlanCache:
 
 
 class BatchState:
-    """Counts are kept by input record, since those of hard records must not count twice."""
+    """The fallback mask and the pending counts of one slice of a batch.
+
+    Counts are kept by input record, since a record that falls back is counted by the interpreter.
+    """
 
     def __init__(self, plans: PlanCache, source: ColumnSource, start: int, end: int) -> None:
         self.plans = plans
         self.source = source
         self.size = source.size
         self.start, self.end = start, end  # of the records that are worked on
-        self.hard = mask_of(Series(dtype=INDEX), self.size)
-        self.causes: Counter[str] = Counter()  # hard records, by where they were first found so
+        self.fallback = mask_of(Series(dtype=INDEX), self.size)
+        self.causes: Counter[str] = Counter()  # fallback records, by their first cause
         self.spawned: list[Series] = []
         self._counted: list[tuple[Series, Callable[[Counters, Series | None], None]]] = []
 
     def mark_fallback(self, origins: Series, cause: str) -> None:
-        before = int(self.hard.sum())
-        self.hard = self.hard | mask_of(origins, self.size)
-        if added := int(self.hard.sum()) - before:
+        before = int(self.fallback.sum())
+        self.fallback = self.fallback | mask_of(origins, self.size)
+        if added := int(self.fallback.sum()) - before:
             self.causes[cause] += added
 
-    def note_hard_in_source(self) -> None:
-        """Fields are read when first used, so the source can find hard records at any time."""
-        for positions, cause in self.source.hard:
+    def collect_source_fallbacks(self) -> None:
+        """Fields are read when first used, so the source can mark records at any time."""
+        for positions, cause in self.source.fallbacks:
             if len(positions):
                 self.mark_fallback(
                     positions.filter((positions >= self.start) & (positions < self.end)), cause
                 )
 
     def count(self, origins: Series, counter: str, key: Callable[..., object], *columns: Series) -> None:
-        """Add one to a counter of the tally for each origin, under the key of its values in `columns`."""
+        """Add one to the named counter for each origin, under the key of its values in `columns`."""
 
-        def add(tally: Counters, easy: Series | None) -> None:
-            counts = getattr(tally, counter)
+        def add(counters: Counters, vectorized: Series | None) -> None:
+            counts = getattr(counters, counter)
             if not columns:
-                if count := len(origins) if easy is None else int(easy.sum()):
+                if count := len(origins) if vectorized is None else int(vectorized.sum()):
                     counts[key()] += count
                 return
             frame = pl.DataFrame(
                 {str(n): broadcast(column, len(origins)) for n, column in enumerate(columns)}
             )
-            frame = frame if easy is None else frame.filter(easy)
+            frame = frame if vectorized is None else frame.filter(vectorized)
             for *values, count in frame.group_by(frame.columns).len().iter_rows():
                 counts[key(*values)] += count
 
         if len(origins):
             self._counted.append((origins, add))
 
-    def add_counts(self, tally: Counters) -> None:
-        easy = ~self.hard if self.hard.any() else None
+    def add_counts(self, counters: Counters) -> None:
+        vectorized = ~self.fallback if self.fallback.any() else None
         for origins, add in self._counted:
-            add(tally, None if easy is None else gathered(easy, origins))
+            add(counters, None if vectorized is None else gathered(vectorized, origins))

@@ -1,4 +1,4 @@
-"""One batch from end to end: the easy records as columns, the hard ones through the interpreter."""
+"""The run of one batch: as columns, with the fallback records run by the interpreter and merged in."""
 
 from collections import Counter
 from collections.abc import Callable
@@ -20,30 +20,33 @@ from rulelang.dataflow.outcome import BatchResult
 from rulelang.formats.common.base import Batch, OutputChunk
 
 # A slice gives at most this many batches' worth of records, which bounds the memory of a spawn.
-_MOST_FAN_OUT = 3
-# So few records cost too little to be worth a thought.
+_MAX_FAN_OUT = 3
+# This few records are cheap on either engine.
 FEW_RECORDS = 2_000
 # After so many slices that were not too large, a larger one is tried.
 _SLICES_BEFORE_GROWING = 8
 
 
 class Slice(Struct):
-    """Nearly always a whole batch. Only records that fan out are taken some at a time."""
+    """The result of part of a batch. That is the whole batch, unless its records fan out."""
 
     outcome: BatchResult
-    handed_over: Counter[str]
+    fallbacks: Counter[str]
     following: Callable[[], "Slice"] | None
 
 
 class BatchRun:
-    """Raises Unsupported."""
+    """Runs the rules over one batch as columns, and merges in the records that fell back.
+
+    Raises Unsupported if the whole batch must go to the interpreter.
+    """
 
     def __init__(self, plans: PlanCache, interpreting: RowEngine, batch: Batch) -> None:
         self._plans = plans
         self._interpreting = interpreting
         self._batch = batch
         self._source = source_of(batch, [path[0] for path in plans.program.reads])
-        self._entry = InputColumns(plans, self._source, interpreting.feed.typed)
+        self._input_columns = InputColumns(plans, self._source, interpreting.feed.typed)
         self._step = self._source.size
         self._slices_at_step = 0
 
@@ -52,44 +55,48 @@ class BatchRun:
         if self._slices_at_step == _SLICES_BEFORE_GROWING:
             self._step, self._slices_at_step = self._step * 2, 0
         while True:
-            work = BatchState(self._plans, self._source, start, min(start + self._step, size))
+            state = BatchState(self._plans, self._source, start, min(start + self._step, size))
             try:
-                outcome = self._outcome(work, self._pieces(work)) if size else BatchResult(self._batch)
+                outcome = self._outcome(state, self._pieces(state)) if size else BatchResult(self._batch)
                 break
             except FanOutExceeded as error:
-                if work.end - start == 1:
+                if state.end - start == 1:
                     raise
-                self._step = max(1, int((work.end - start) / error.times * 0.75))
+                self._step = max(1, int((state.end - start) / error.times * 0.75))
                 self._slices_at_step = 0
         self._slices_at_step += 1
-        if work.end < size:
-            outcome.keys = {}  # those of its hard records alone would come out of order
-            return Slice(outcome, work.causes, partial(self.slice_from, work.end))
+        if state.end < size:
+            outcome.keys = {}  # those of its fallback records alone would come out of order
+            return Slice(outcome, state.causes, partial(self.slice_from, state.end))
         self._note_keys(outcome)
         outcome.ends_batch = True
-        return Slice(outcome, work.causes, None)
+        return Slice(outcome, state.causes, None)
 
-    def _pieces(self, work: BatchState) -> dict[Delivered, OutputChunk]:
-        deliveries = run_rules(work, self._entry)
+    def _pieces(self, state: BatchState) -> dict[Delivered, OutputChunk]:
+        deliveries = run_rules(state, self._input_columns)
         outlets = dict.fromkeys(self._interpreting.outlets[port] for port in deliveries)
-        most_records = max(_MOST_FAN_OUT * work.size, FEW_RECORDS)
-        hard_count = None
-        while hard_count != work.hard.sum():  # writing can find more records hard, and is then done again
-            hard_count = work.hard.sum()
-            if hard_count > max((work.end - work.start) // 2, FEW_RECORDS):
-                raise Unsupported(f"{work.causes.most_common(1)[0][0]}, for most records of a batch")
-            outputs = [Delivered(work, self._entry, outlet, deliveries) for outlet in outlets]
+        most_records = max(_MAX_FAN_OUT * state.size, FEW_RECORDS)
+        fallback_count = None
+        while fallback_count != state.fallback.sum():  # encoding can mark more records, and is then repeated
+            fallback_count = state.fallback.sum()
+            if fallback_count > max((state.end - state.start) // 2, FEW_RECORDS):
+                raise Unsupported(f"{state.causes.most_common(1)[0][0]}, for most records of a batch")
+            outputs = [Delivered(state, self._input_columns, outlet, deliveries) for outlet in outlets]
             if (count := sum(len(output.rows) for output in outputs)) > most_records:
                 raise FanOutExceeded(count / most_records)
             pieces = {output: encoded(output, self._batch) for output in outputs if len(output.rows)}
-            work.note_hard_in_source()
+            state.collect_source_fallbacks()
         return pieces
 
-    def _outcome(self, work: BatchState, pieces: dict[Delivered, OutputChunk]) -> BatchResult:
-        outcome, hard, count = BatchResult(self._batch, work.start), where(work.hard), work.end - work.start
+    def _outcome(self, state: BatchState, pieces: dict[Delivered, OutputChunk]) -> BatchResult:
+        outcome, fallback, count = (
+            BatchResult(self._batch, state.start),
+            where(state.fallback),
+            state.end - state.start,
+        )
         take = self._interpreting.taker(outcome)
-        records = self._source.records(hard) if len(hard) else ()
-        for position, record in zip(hard.to_list(), records, strict=True):
+        records = self._source.records(fallback) if len(fallback) else ()
+        for position, record in zip(fallback.to_list(), records, strict=True):
             take(position, record)
         for output, piece in pieces.items():
             interpreted = outcome.pieces.get(output.outlet)
@@ -98,12 +105,12 @@ class BatchRun:
             )
             outcome.ports.update(port_counts(output.rows))
         delivered = (
-            int(mask_of(concat(output.rows.origins for output in pieces), work.size).sum()) if pieces else 0
+            int(mask_of(concat(output.rows.origins for output in pieces), state.size).sum()) if pieces else 0
         )
         outcome.delivered += delivered
-        outcome.discarded += count - len(hard) - delivered
+        outcome.discarded += count - len(fallback) - delivered
         outcome.read = count
-        work.add_counts(outcome.tally)
+        state.add_counts(outcome.tally)
         return self._interpreting.with_natives(outcome)
 
     def _note_keys(self, outcome: BatchResult) -> None:

@@ -16,7 +16,7 @@ from rulelang.columnar.series import FALSE, TRUE, any_of, broadcast, is_not_null
 from rulelang.columnar.vectors import NULL, Values, Vector, choose, is_constant, not_null
 from rulelang.values.errors import EvalError
 
-_MOST_COMBINATIONS = 16
+_MAX_COMBINATIONS = 16
 
 Native = Callable[..., Vector | PartialResult | None]
 
@@ -40,7 +40,7 @@ def call(
             result = None
         return result or NULL, FALSE if result else wanted
     result, unanswered = NULL, TRUE
-    if native and prod(map(len, arguments)) <= _MOST_COMBINATIONS:
+    if native and prod(map(len, arguments)) <= _MAX_COMBINATIONS:
         result, unanswered = _by_kind(native, arguments, len(wanted), takes_null)
     unanswered = unanswered & wanted
     if not takes_null and unanswered.any():
@@ -53,7 +53,7 @@ def call(
 
 
 def mask(condition: Values) -> Series:
-    """Where a condition holds."""
+    """Where a condition is true."""
     return any_of(true(part.data) for part in condition) if len(condition) > 1 else true(condition[0].data)
 
 

@@ -1,4 +1,4 @@
-"""Finding the arms that hold, as pairs of a record's position (`row`) and an arm's (`arm`)."""
+"""Arm selection: the matching arms, as pairs of a record's position (`row`) and an arm's (`arm`)."""
 
 from collections.abc import Iterator
 from functools import cached_property
@@ -6,7 +6,7 @@ from functools import cached_property
 import polars as pl
 from polars import Series
 
-from rulelang.columnar.batch_state import MOST_ROWS, BatchState, refuse_too_many
+from rulelang.columnar.batch_state import MAX_ROWS, BatchState, check_fan_out
 from rulelang.columnar.expressions import ColumnEvaluator
 from rulelang.columnar.lookups import SEVERAL, ColumnLookup
 from rulelang.columnar.parameterize import ArmGroups
@@ -39,16 +39,22 @@ def _pairs(rows: Series, arm: int) -> pl.DataFrame:
     return pl.DataFrame({"row": rows, "arm": broadcast(scalar(arm, INDEX), len(rows))})
 
 
-def _count_strays(at: ColumnEvaluator, key: tuple[int, int], values: Values, numbers: Series) -> None:
-    """Text that no row names, for one key of one table."""
+def _count_unknown_keys(
+    evaluator: ColumnEvaluator, key: tuple[int, int], values: Values, numbers: Series
+) -> None:
+    """Count the texts that no row names, for one key of one table."""
     for part in values:
         if part.kind == "text" and numbers.null_count():
-            stray = is_not_null(part.data) & ~is_not_null(numbers)
-            texts = broadcast(part.data, len(at.rows)).filter(stray)
-            at.work.count(at.rows.origins.filter(stray), "stray_keys", lambda text: (*key, text), texts)
+            unknown = is_not_null(part.data) & ~is_not_null(numbers)
+            texts = broadcast(part.data, len(evaluator.rows)).filter(unknown)
+            evaluator.state.count(
+                evaluator.rows.origins.filter(unknown), "stray_keys", lambda text: (*key, text), texts
+            )
 
 
 class ColumnArmSelector:
+    """Finds the matching arms of a `route`, `case` or `spawn`, and evaluates what they write."""
+
     def __init__(self, statement: st.Route | st.Case | st.Spawn, settings: Settings) -> None:
         self.choice = choice = statement.choice
         self.cause = statement.site.span.place
@@ -83,22 +89,22 @@ class ColumnArmSelector:
             ]
         )
 
-    def holding(self, work: BatchState, rows: Rows) -> tuple[pl.DataFrame, Series]:
+    def matching(self, state: BatchState, rows: Rows) -> tuple[pl.DataFrame, Series]:
         """The pairs, in no order, with those of `else`; and the positions of the records with none."""
         choice, keys = self.choice, None
         if choice.table and not choice.keys and not choice.every:
-            pairs = self._first_of_many(work, rows)
+            pairs = self._first_of_many(state, rows)
         elif choice.keys or choice.table:
-            evaluator = ColumnEvaluator(work, rows, self.cause)
+            evaluator = ColumnEvaluator(state, rows, self.cause)
             keys = [evaluator.value(key) for key in choice.keys]
-            pairs = self._best(self._tested(work, rows, self._candidates(evaluator, keys)))
+            pairs = self._best(self._tested(state, rows, self._candidates(evaluator, keys)))
         else:
-            pairs = self._in_turn(work, rows)
+            pairs = self._in_sequence(state, rows)
         took_all = not choice.every and len(pairs) == len(rows)
         untaken = rows.origins.clear() if took_all else where(~mask_of(pairs["row"], len(rows)))
         if keys and (table := choice.table) and table.key_columns and len(untaken):
             texts = [cell_text(take(key, untaken), None) for key in keys[: len(table.key_columns)]]
-            work.count(
+            state.count(
                 gathered(rows.origins, untaken),
                 "missed_keys",
                 lambda *found: (table.id, tuple([t or "" for t in found])),
@@ -108,10 +114,10 @@ class ColumnArmSelector:
             pairs = pl.concat([pairs, _pairs(untaken, len(choice.arms))], rechunk=True)
             untaken = untaken.clear()
         if not self._ids.null_count():
-            work.count(gathered(rows.origins, pairs["row"]), "hits", int, gathered(self._ids, pairs["arm"]))
+            state.count(gathered(rows.origins, pairs["row"]), "hits", int, gathered(self._ids, pairs["arm"]))
         return pairs, untaken
 
-    def _in_turn(self, work: BatchState, rows: Rows) -> pl.DataFrame:
+    def _in_sequence(self, state: BatchState, rows: Rows) -> pl.DataFrame:
         found, positions = [NO_PAIRS], None
         left = broadcast(TRUE, len(rows))
         for position, arm in enumerate(self.choice.arms):
@@ -121,22 +127,24 @@ class ColumnArmSelector:
                 kept = where(left)
                 positions = kept if positions is None else gathered(positions, kept)
                 rows, left = rows.taken(kept), left.filter(left)
-            evaluator = ColumnEvaluator(work, rows, arm.site.span.place)
+            evaluator = ColumnEvaluator(state, rows, arm.site.span.place)
             evaluator.live = left
-            holds = evaluator.holds(arm.condition) & left
-            if holds.any():
-                found.append(_pairs(where(holds) if positions is None else positions.filter(holds), position))
-                refuse_too_many(sum(map(len, found)) if self.choice.every else 0)
-            left = left if self.choice.every else left & ~holds
+            matches = evaluator.condition(arm.condition) & left
+            if matches.any():
+                found.append(
+                    _pairs(where(matches) if positions is None else positions.filter(matches), position)
+                )
+                check_fan_out(sum(map(len, found)) if self.choice.every else 0)
+            left = left if self.choice.every else left & ~matches
         return pl.concat(found, rechunk=True)
 
-    def _first_of_many(self, work: BatchState, rows: Rows) -> pl.DataFrame:
+    def _first_of_many(self, state: BatchState, rows: Rows) -> pl.DataFrame:
         """Some arms at a time, each time on the records that none before them took."""
         found, left, start = [NO_PAIRS], rows.positions(), 0
         while len(left) and start < len(self.choice.arms):
             end = min(len(self.choice.arms), start + max(1, _PAIRS_AT_ONCE // len(left)))
             pairs = left.to_frame("row").join(arange(start, end).to_frame("arm"), how="cross")
-            found.append(self._best(self._tested(work, rows, pairs)))
+            found.append(self._best(self._tested(state, rows, pairs)))
             left, start = left.filter(~gathered(mask_of(found[-1]["row"], len(rows)), left)), end
         return pl.concat(found, rechunk=True)
 
@@ -148,11 +156,11 @@ class ColumnArmSelector:
             numbers[str(key)], undecided = lookup.positions(values, evaluator.live)
             evaluator.mark_fallback(undecided | true(numbers[str(key)] == SEVERAL))
             if table and key < len(table.key_columns):
-                _count_strays(evaluator, (table.id, key), values, numbers[str(key)])
+                _count_unknown_keys(evaluator, (table.id, key), values, numbers[str(key)])
         records, found = pl.DataFrame(numbers), [NO_PAIRS]
         for pattern in patterns:
             named = pattern.columns[:-1]
-            refuse_too_many(sum(map(len, found)) + self._most_pairs(records, pattern))
+            check_fan_out(sum(map(len, found)) + self._most_pairs(records, pattern))
             pairs = (
                 records.join(pattern, on=named) if named else records.select("row").join(pattern, how="cross")
             )
@@ -166,19 +174,19 @@ class ColumnArmSelector:
         if not named:
             return len(records) * len(pattern)
         sizes = pattern.group_by(named).len()
-        if len(records) * greatest(sizes["len"]) <= MOST_ROWS:
+        if len(records) * greatest(sizes["len"]) <= MAX_ROWS:
             return 0
         return int(records.join(sizes, on=named)["len"].cast(pl.Int64).sum())
 
-    def _tested(self, work: BatchState, rows: Rows, pairs: pl.DataFrame) -> pl.DataFrame:
+    def _tested(self, state: BatchState, rows: Rows, pairs: pl.DataFrame) -> pl.DataFrame:
         if not self._has_conditions:
             return pairs
         found = [NO_PAIRS]
         for group, own, members in self._conditions.split(pairs):
-            lifted, unfit = group.lifted(members)
-            evaluator = ColumnEvaluator(work, rows.taken(own["row"]), self.cause, lifted)
+            parameters, unfit = group.parameters(members)
+            evaluator = ColumnEvaluator(state, rows.taken(own["row"]), self.cause, parameters)
             evaluator.mark_fallback(unfit)
-            found.append(own.filter(evaluator.holds(self.choice.arms[group.first].condition)))
+            found.append(own.filter(evaluator.condition(self.choice.arms[group.first].condition)))
         return pl.concat(found, rechunk=True)
 
     def _best(self, pairs: pl.DataFrame) -> pl.DataFrame:
@@ -198,14 +206,14 @@ class ColumnArmSelector:
         )
 
     def written(
-        self, work: BatchState, rows: Rows, pairs: pl.DataFrame
+        self, state: BatchState, rows: Rows, pairs: pl.DataFrame
     ) -> Iterator[tuple[pl.DataFrame, Rows, list[st.Write], list[Values]]]:
         """For each group of like arms: its pairs, their records, its writes and their values."""
         for group, own, members in self._writes.split(pairs):
             arm = self.choice.all_arms[group.first]
-            lifted, unfit = group.lifted(members)
-            cause = self.cause if self.choice.table or lifted else arm.site.span.place
-            evaluator = ColumnEvaluator(work, rows.taken(own["row"]), cause, lifted)
+            parameters, unfit = group.parameters(members)
+            cause = self.cause if self.choice.table or parameters else arm.site.span.place
+            evaluator = ColumnEvaluator(state, rows.taken(own["row"]), cause, parameters)
             evaluator.mark_fallback(unfit)
             yield (
                 own,

@@ -13,7 +13,7 @@ from rulelang.columnar.series import fill_null, greatest, mask, true
 from rulelang.columnar.vectors import LARGEST, Vector, rescaled, whole
 from rulelang.values.numbers import DIVISION_PLACES
 
-MOST_PLACES = 30
+MAX_PLACES = 30
 
 _ZERO, _ONE, _TWO = whole(0), whole(1), whole(2)
 
@@ -32,8 +32,8 @@ def from_plain(text: Series) -> Vector:
     lengths = text.str.len_bytes().cast(pl.Int64)
     places = lengths - text.str.find(".", literal=True) - 1
     scale = greatest(places)
-    if scale > MOST_PLACES:
-        return from_plain(mask(text, ~true(places > MOST_PLACES)))
+    if scale > MAX_PLACES:
+        return from_plain(mask(text, ~true(places > MAX_PLACES)))
     data = text.cast(pl.Decimal(38, scale), strict=False).to_physical()
     return number(data, scale, 10 ** min(greatest(lengths) + scale, 39))
 
@@ -93,7 +93,7 @@ def subtract(left: Vector, right: Vector) -> Vector:
 
 
 def multiply(left: Vector, right: Vector) -> Vector | None:
-    if left.scale + right.scale > MOST_PLACES:
+    if left.scale + right.scale > MAX_PLACES:
         return None
     factor = left.data
     if left.bound * right.bound > LARGEST and left.largest() * right.largest() > LARGEST:
@@ -123,7 +123,7 @@ def half_up(top: Series, bottom: Series) -> Series:
 
 
 def divide(left: Vector, right: Vector) -> Vector | None:
-    if right.scale + DIVISION_PLACES > MOST_PLACES + 6:
+    if right.scale + DIVISION_PLACES > MAX_PLACES + 6:
         return None
     scale = max(left.scale, right.scale + DIVISION_PLACES)
     top, bottom = at_scale(left, scale, LARGEST - 1), at_scale(right, scale - DIVISION_PLACES)
@@ -141,7 +141,7 @@ def rounded(numbers: Vector, places: int, quotient: Callable[[Series, Series], S
     """With at most that many places. `quotient` rounds sizes, so the result mirrors at zero."""
     if places >= numbers.scale:
         return number(numbers.data, numbers.scale, numbers.bound)
-    if numbers.scale - places > MOST_PLACES:
+    if numbers.scale - places > MAX_PLACES:
         return None
     numbers, unit = within(numbers, LARGEST // 2), 10 ** (numbers.scale - places)
     data = _signed(quotient(numbers.data.abs(), whole(unit)), numbers.data < _ZERO)

@@ -1,4 +1,4 @@
-"""The outcomes of one input. Where the engine cannot go on, the interpreter takes the rest of that batch."""
+"""The columnar engine. Where it cannot go on, the interpreter takes the rest of that batch."""
 
 from collections import Counter
 from collections.abc import Callable, Iterator
@@ -13,12 +13,15 @@ from rulelang.formats.common.base import Batch
 
 
 class ColumnarEngine:
-    """`handed_over` counts the records that went to the interpreter, by the rule or the reason."""
+    """Runs the batches of one input as columns.
 
-    def __init__(self, plans: PlanCache, interpreting: RowEngine, handed_over: Counter[str]) -> None:
+    `fallbacks` counts the records that went to the interpreter, by the rule or the reason.
+    """
+
+    def __init__(self, plans: PlanCache, interpreting: RowEngine, fallbacks: Counter[str]) -> None:
         self._plans = plans
         self._interpreting = interpreting
-        self._handed_over = handed_over
+        self._fallbacks = fallbacks
 
     def outcomes(self, errors_allowed: Callable[[], float], is_live: bool) -> Iterator[BatchResult]:
         for batch, first in ordered_parallel_map(
@@ -40,12 +43,12 @@ class ColumnarEngine:
             if "stop" in policies or policies.count("send") > errors_allowed():
                 done = "the run stops among them"
                 break
-            self._handed_over.update(done.handed_over)
+            self._fallbacks.update(done.fallbacks)
             yield done.outcome
             if done.following is None:
                 return
             start += done.outcome.read
             done = try_vectorized(done.following)
         for outcome in self._interpreting.of_batch(batch, errors_allowed, start):
-            self._handed_over[done] += outcome.read
+            self._fallbacks[done] += outcome.read
             yield outcome

@@ -14,7 +14,7 @@ from msgspec.structs import replace
 from polars import Series
 
 from rulelang.columnar import calls, python_values
-from rulelang.columnar.batch_state import BatchState, refuse_too_many
+from rulelang.columnar.batch_state import BatchState, check_fan_out
 from rulelang.columnar.kernels import KERNELS, KernelCall
 from rulelang.columnar.kernels.conversion import converted
 from rulelang.columnar.lookups import ColumnLookup
@@ -29,27 +29,30 @@ from rulelang.values.types import ANY, BOOLEAN
 
 
 class ColumnEvaluator:
-    """`cause` names the rule, for the records found hard. `lifted` gives some literals a value per record."""
+    """Evaluates expressions over a set of rows.
+
+    `cause` names the rule, for records that fall back. `parameters` gives some literals a value per record.
+    """
 
     def __init__(
-        self, work: BatchState, rows: Rows, cause: str, lifted: Mapping[int, Values] | None = None
+        self, state: BatchState, rows: Rows, cause: str, parameters: Mapping[int, Values] | None = None
     ) -> None:
-        self.work = work
+        self.state = state
         self.rows = rows
         self.cause = cause
         self.live = broadcast(TRUE, len(rows))
-        self._plans = work.plans
-        self._lifted = lifted or {}
+        self._plans = state.plans
+        self._parameters = parameters or {}
 
     def value(self, expr: ex.Expr) -> Values:
         return _EVALUATORS[type(expr)](self, expr)
 
-    def holds(self, expr: ex.Expr) -> Series:
+    def condition(self, expr: ex.Expr) -> Series:
         return broadcast(calls.mask(self.value(expr)), len(self.rows))
 
     def mark_fallback(self, mask: Series | None) -> None:
         if mask is not None and mask.any():
-            self.work.mark_fallback(self.rows.origins.filter(mask & self.live), self.cause)
+            self.state.mark_fallback(self.rows.origins.filter(mask & self.live), self.cause)
 
     def checked(self, answer: tuple[Values, Series | None]) -> Values:
         self.mark_fallback(answer[1])
@@ -69,7 +72,7 @@ class ColumnEvaluator:
         return values or NULL
 
     def _const(self, expr: ex.Const) -> Values:
-        return self._lifted.get(id(expr)) or self._constant(expr, expr.value)
+        return self._parameters.get(id(expr)) or self._constant(expr, expr.value)
 
     def _field(self, expr: ex.Field) -> Values:
         return self.rows["seen", expr.name]
@@ -96,7 +99,7 @@ class ColumnEvaluator:
         )
         return self.checked(calls.call(native, exact, operands, self.live, **traits))
 
-    def _by_value(self, expr: ex.Expr) -> Values:
+    def _per_value(self, expr: ex.Expr) -> Values:
         return self._interpreted(
             expr, None, [self.value(each) for each in ex.operands_of(expr)], takes_null=True
         )
@@ -141,7 +144,7 @@ class ColumnEvaluator:
 
     def _one_of(self, expr: ex.OneOf) -> Values:
         if len(expr.constants) < 3 or (
-            self._lifted and any(id(each) in self._lifted for each in expr.constants)
+            self._parameters and any(id(each) in self._parameters for each in expr.constants)
         ):
             return self._equals_any(expr, expr.subject, expr.constants, expr.ignoring_case)
         constants = (each.value for each in expr.constants)
@@ -165,16 +168,16 @@ class ColumnEvaluator:
             with self.only_for(undecided):
                 if not self.live.any():
                     break
-                holds = self.holds(operand)
-            undecided = undecided & (holds if expr.all else ~holds)
+                is_true = self.condition(operand)
+            undecided = undecided & (is_true if expr.all else ~is_true)
         return self._boolean(undecided if expr.all else ~undecided)
 
     def _if(self, expr: ex.If) -> Values:
-        holds = self.holds(expr.condition)
-        with self.only_for(holds):
+        is_true = self.condition(expr.condition)
+        with self.only_for(is_true):
             then = self.value(expr.then)
-        with self.only_for(~holds):
-            return choose(holds, then, self.value(expr.otherwise))
+        with self.only_for(~is_true):
+            return choose(is_true, then, self.value(expr.otherwise))
 
     def _coalesce(self, expr: ex.Coalesce) -> Values:
         found = NULL
@@ -187,7 +190,7 @@ class ColumnEvaluator:
 
     def items(self, expr: ex.Expr) -> tuple[Series, Values]:
         """Every item of each live record's list, with that record's position. A record's stay in order."""
-        # Items are adopted below, so a conversion that does only that is passed over for lists.
+        # Items are converted from Python below, so a conversion that does only that is skipped for lists.
         if isinstance(expr, ex.Convert) and (expr.type.item or ANY) == ANY:
             lists = self.value(expr.operand)
             if any(part.kind not in ("list", "null") for part in lists):
@@ -203,20 +206,20 @@ class ColumnEvaluator:
                 self.mark_fallback(None if unfit is None else mask_of(whose.filter(unfit), len(self.rows)))
                 owners.append(whose)
                 items.append(values)
-        refuse_too_many(sum(map(len, owners)))
+        check_fan_out(sum(map(len, owners)))
         return concat(owners), concatenated(items, [len(each) for each in owners])
 
     def _loop(self, expr: ex.Loop) -> Values:
         owners, items = self.items(expr.items)
-        inner = ColumnEvaluator(self.work, self.rows.taken(owners), self.cause)
+        inner = ColumnEvaluator(self.state, self.rows.taken(owners), self.cause)
         inner.rows[expr.slot] = items
-        holds = inner.holds(expr.where) if len(owners) else FALSE.clear()
+        is_true = inner.condition(expr.where) if len(owners) else FALSE.clear()
         if expr.result is None:
-            deciding = mask_of(owners.filter(holds if expr.keyword == "any" else ~holds), len(self.rows))
+            deciding = mask_of(owners.filter(is_true if expr.keyword == "any" else ~is_true), len(self.rows))
             return self._boolean(deciding if expr.keyword == "any" else ~deciding)
-        with inner.only_for(holds):
-            results = take(inner.value(expr.result), where(holds)) if holds.any() else NULL
-        return python_values.lists_of(owners.filter(holds), results, len(self.rows))
+        with inner.only_for(is_true):
+            results = take(inner.value(expr.result), where(is_true)) if is_true.any() else NULL
+        return python_values.lists_of(owners.filter(is_true), results, len(self.rows))
 
     def _steps(self, expr: ex.Steps) -> Values:
         for step in expr.steps:
@@ -248,16 +251,16 @@ _EVALUATORS: dict[type, Callable[[ColumnEvaluator, Any], Values]] = {
     ex.Param: lambda self, expr: self._constant(expr, self._plans.params[expr.name]),
     ex.Now: lambda self, expr: self._constant(expr, self._plans.now),
     ex.Member: ColumnEvaluator._member,
-    ex.Item: ColumnEvaluator._by_value,
+    ex.Item: ColumnEvaluator._per_value,
     ex.Convert: ColumnEvaluator._convert,
     ex.Call: ColumnEvaluator._call,
     ex.OneOf: ColumnEvaluator._one_of,
-    ex.Not: lambda self, expr: self._boolean(~self.holds(expr.operand)),
+    ex.Not: lambda self, expr: self._boolean(~self.condition(expr.operand)),
     ex.Logic: ColumnEvaluator._logic,
     ex.If: ColumnEvaluator._if,
     ex.Coalesce: ColumnEvaluator._coalesce,
-    ex.MakeList: ColumnEvaluator._by_value,
-    ex.MakeRecord: ColumnEvaluator._by_value,
+    ex.MakeList: ColumnEvaluator._per_value,
+    ex.MakeRecord: ColumnEvaluator._per_value,
     ex.Loop: ColumnEvaluator._loop,
     ex.Steps: ColumnEvaluator._steps,
 }

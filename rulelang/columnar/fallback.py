@@ -1,4 +1,4 @@
-"""Work that the engine may leave to the interpreter, which can always do it."""
+"""Falling back to the interpreter when a batch cannot be run as columns."""
 
 from collections.abc import Callable
 from typing import TypeVar
@@ -7,14 +7,14 @@ from polars.exceptions import PanicException
 
 from rulelang.columnar.sources.base import Unsupported
 
-OWN_FAULT = "a fault in the columnar engine"
+INTERNAL_ERROR = "a fault in the columnar engine"
 # Such a fault costs a user only time. The tests let it through.
-FORGIVEN: tuple[type[BaseException], ...] = (Exception, PanicException)
+CAUGHT: tuple[type[BaseException], ...] = (Exception, PanicException)
 
-_Done = TypeVar("_Done")
+_Result = TypeVar("_Result")
 
 
-def try_vectorized(work: Callable[[], _Done]) -> _Done | str:
+def try_vectorized(work: Callable[[], _Result]) -> _Result | str:
     """What the work gives, or why the interpreter must do it."""
     try:
         return work()
@@ -22,6 +22,6 @@ def try_vectorized(work: Callable[[], _Done]) -> _Done | str:
         return str(reason)
     except RecursionError:
         return "the rules are too long"
-    except FORGIVEN as error:
+    except CAUGHT as error:
         first_line = str(error).partition("\n")[0]
-        return f"{OWN_FAULT} ({type(error).__name__}: {first_line[:100]})"
+        return f"{INTERNAL_ERROR} ({type(error).__name__}: {first_line[:100]})"

@@ -26,17 +26,17 @@ def _reorder(rows: Rows, change: Callable[[Record], object]) -> None:
     rows.key_orders = orders
 
 
-def _rework(
-    at: ColumnEvaluator,
+def _edit_in_python(
+    evaluator: ColumnEvaluator,
     names: Sequence[str],
     change: Callable[..., None],
     *more: Values,
     sides: Sequence[Side] = SIDES,
 ) -> None:
     """Let `change` work on a record of just these fields, given the values of `more`."""
-    rows, names = at.rows, list(dict.fromkeys(names))
+    rows, names = evaluator.rows, list(dict.fromkeys(names))
 
-    def reworked(*values: Any) -> Record:
+    def edited(*values: Any) -> Record:
         record = dict(zip(names, values, strict=False))
         change(record, *values[len(names) :])
         return record
@@ -47,26 +47,28 @@ def _rework(
         # The two sides are mostly one, and stay so unless a value is written otherwise than it is seen.
         is_same = after and all(map(is_, values, before[sides[0]]))
         if not is_same or any(part.kind == "other" for each in after for part in each):
-            records = at.checked(map_distinct(reworked, [*values, *more], at.live))
-            after = [at.checked(member(records, name, raw=side == "out")) for name in names]
+            records = evaluator.checked(map_distinct(edited, [*values, *more], evaluator.live))
+            after = [evaluator.checked(member(records, name, raw=side == "out")) for name in names]
         for name, each in zip(names, after, strict=True):
             rows[side, name] = each
 
 
-def write(at: ColumnEvaluator, path: Path, values: Values, sides: Sequence[Side] = SIDES) -> None:
-    _reorder(at.rows, lambda order: order.setdefault(path[0]))
+def write(evaluator: ColumnEvaluator, path: Path, values: Values, sides: Sequence[Side] = SIDES) -> None:
+    _reorder(evaluator.rows, lambda order: order.setdefault(path[0]))
     if len(path) > 1:
-        _rework(at, path[:1], lambda record, value: paths.put(record, path, value), values, sides=sides)
+        _edit_in_python(
+            evaluator, path[:1], lambda record, value: paths.put(record, path, value), values, sides=sides
+        )
         return
     for side in sides:
-        at.rows[side, path[0]] = values
+        evaluator.rows[side, path[0]] = values
 
 
-def write_some(at: ColumnEvaluator, path: Path, values: Values, mask: Series) -> None:
+def write_some(evaluator: ColumnEvaluator, path: Path, values: Values, mask: Series) -> None:
     """Write a field in only some records."""
-    rows, before = at.rows, at.rows.copy()
-    with at.only_for(mask):
-        write(at, path, values)
+    rows, before = evaluator.rows, evaluator.rows.copy()
+    with evaluator.only_for(mask):
+        write(evaluator, path, values)
     if not mask.all():
         rows.add_key_orders(before.key_orders)
         for side in SIDES:
@@ -74,20 +76,20 @@ def write_some(at: ColumnEvaluator, path: Path, values: Values, mask: Series) ->
             rows.changes[side, path[0]] = cache(lambda new=new, old=old: choose(mask, new, old()))
 
 
-def remove(at: ColumnEvaluator, path: Path) -> None:
+def remove(evaluator: ColumnEvaluator, path: Path) -> None:
     if len(path) > 1:
-        _rework(at, path[:1], lambda record: paths.remove(record, path))
+        _edit_in_python(evaluator, path[:1], lambda record: paths.remove(record, path))
         return
-    _reorder(at.rows, lambda order: order.pop(path[0], None))
+    _reorder(evaluator.rows, lambda order: order.pop(path[0], None))
     for side in SIDES:
-        at.rows[side, path[0]] = NULL
+        evaluator.rows[side, path[0]] = NULL
 
 
-def move(at: ColumnEvaluator, old: Path, new: Path) -> None:
-    rows = at.rows
+def move(evaluator: ColumnEvaluator, old: Path, new: Path) -> None:
+    rows = evaluator.rows
     if len(old) > 1 or len(new) > 1:
         _reorder(rows, lambda order: (len(old) == 1 and order.pop(old[0], None), order.setdefault(new[0])))
-        _rework(at, (old[0], new[0]), lambda record: paths.move(record, old, new))
+        _edit_in_python(evaluator, (old[0], new[0]), lambda record: paths.move(record, old, new))
         return
     _reorder(rows, lambda order: paths.move(order, old, new))
     for side in SIDES:
@@ -101,8 +103,8 @@ def _for_each(values: Values, size: int) -> Values:
     return (values[0].changed(lambda data: broadcast(data, size)),) if is_constant(values) else values
 
 
-def keep(at: ColumnEvaluator, moves: Sequence[tuple[Path, Path]]) -> None:
-    rows, before = at.rows, at.rows.copy()
+def keep(evaluator: ColumnEvaluator, moves: Sequence[tuple[Path, Path]]) -> None:
+    rows, before = evaluator.rows, evaluator.rows.copy()
     rows.forget_fields()
     rows.key_orders = [dict.fromkeys(new[0] for _, new in moves)] if rows.key_orders else []
     for old, new in moves:
@@ -112,6 +114,8 @@ def keep(at: ColumnEvaluator, moves: Sequence[tuple[Path, Path]]) -> None:
                 continue
             values = before[side, old[0]]
             for name in old[1:]:
-                at.mark_fallback(any_of(is_not_null(part.data) for part in values if part.kind == "other"))
-                values = at.checked(member(_for_each(values, len(rows)), name, raw=side == "out"))
-            write(at, new, values, [side])
+                evaluator.mark_fallback(
+                    any_of(is_not_null(part.data) for part in values if part.kind == "other")
+                )
+                values = evaluator.checked(member(_for_each(values, len(rows)), name, raw=side == "out"))
+            write(evaluator, new, values, [side])

@@ -21,7 +21,7 @@ from rulelang.values.paths import Path, Record, has_path, put, value_at
 
 
 class InputColumns:
-    """Gives the values for a Rows key, for the whole batch. Hard records are noted in the source."""
+    """The input's values for each Rows key. Fallback records are marked in the source."""
 
     def __init__(self, plans: PlanCache, source: ColumnSource, typed: bool) -> None:
         self._settings = plans.settings
@@ -75,7 +75,11 @@ class InputColumns:
                 )
             elif own and own[0].type.kind != "any":
                 values = own[1]
-        inner = [entry for path, entry in self._declared.items() if len(path) > 1 and path[0] == name]
+        inner = [
+            input_columns
+            for path, input_columns in self._declared.items()
+            if len(path) > 1 and path[0] == name
+        ]
         if side == "out":
             inner = [(field, read) for field, read in inner if field.type.kind != "any"]
         if not inner:

@@ -1,4 +1,4 @@
-"""Which of many constants each value is `==` to, at a cost that does not grow with their number."""
+"""Hash lookup of a column among many constants, with the meaning of `==`."""
 
 from collections.abc import Sequence
 from contextlib import suppress
@@ -24,6 +24,8 @@ SEVERAL = 2**32 - 1
 
 
 class ColumnLookup:
+    """Finds which constant each value equals, at a cost that does not grow with their number."""
+
     def __init__(self, constants: Sequence[Any], settings: Settings, ignoring_case: bool = False) -> None:
         self._constants = constants
         self._settings = settings

@@ -1,4 +1,4 @@
-"""Answering with a Python function, once for each distinct set of arguments."""
+"""Mapping a Python function over columns, once for each distinct set of arguments."""
 
 from collections.abc import Callable, Sequence
 from typing import Any

@@ -1,4 +1,4 @@
-"""Arms that differ only in their literals share one evaluation, with those literals as columns."""
+"""Parameterized arms: those that differ only in their literals are evaluated once, with literal columns."""
 
 from collections.abc import Hashable, Iterator, Sequence
 
@@ -11,7 +11,7 @@ from rulelang.columnar.vectors import Values, take
 from rulelang.ir import expressions as ex
 from rulelang.values.patterns import Pattern
 
-_MOST_LIFTED_OPTIONS = 8
+_MAX_PARAMETERIZED_OPTIONS = 8
 
 
 def _shape(expr: ex.Expr, shape: list[Hashable], literals: list[ex.Const]) -> None:
@@ -31,7 +31,7 @@ def _shape(expr: ex.Expr, shape: list[Hashable], literals: list[ex.Const]) -> No
     elif isinstance(expr, ex.Field | ex.Param):
         shape.append((kind, expr.name))
     elif kind in (ex.Loop, ex.Steps) or (
-        isinstance(expr, ex.OneOf) and len(expr.constants) > _MOST_LIFTED_OPTIONS
+        isinstance(expr, ex.OneOf) and len(expr.constants) > _MAX_PARAMETERIZED_OPTIONS
     ):
         shape.append(id(expr))
     else:
@@ -55,10 +55,10 @@ class ArmGroup:
                 self._columns[id(column[0])], unfit = vector_from_python(values)
                 self._unfit = self._unfit if unfit is None else self._unfit | unfit
 
-    def lifted(self, members: Series) -> tuple[dict[int, Values], Series | None]:
+    def parameters(self, members: Series) -> tuple[dict[int, Values], Series | None]:
         """The literals for records that each took the arm of that number in the group, and the unfit ones."""
-        lifted = {key: take(values, members) for key, values in self._columns.items()}
-        return lifted, gathered(self._unfit, members) if self._unfit.any() else None
+        parameters = {key: take(values, members) for key, values in self._columns.items()}
+        return parameters, gathered(self._unfit, members) if self._unfit.any() else None
 
 
 def _same(first: object, second: object) -> bool:
@@ -69,7 +69,10 @@ def _same(first: object, second: object) -> bool:
 
 
 class ArmGroups:
-    """`arms` has, for each arm, what must be the same for all of a group, and its expressions."""
+    """The arms of one statement, grouped by shape.
+
+    `arms` has, for each arm, what must be the same for all of a group, and its expressions.
+    """
 
     def __init__(self, arms: Sequence[tuple[Hashable, Sequence[ex.Expr]]]) -> None:
         numbers: dict[Hashable, int] = {}

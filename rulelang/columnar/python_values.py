@@ -1,4 +1,4 @@
-"""Between vectors and the Python values that the interpreter works on."""
+"""Conversion between vectors and the Python values that the interpreter works on."""
 
 from collections.abc import Sequence
 from datetime import UTC, date, datetime, timedelta
@@ -35,7 +35,7 @@ from rulelang.values.settings import OwnSpelling
 
 ENCODER = Encoder()
 # Polars takes data that starts so for compressed, or strips a byte-order mark from it.
-SNIFFED = (b"\xef\xbb\xbf", b"\x1f", b"x", b"(")
+MAGIC_PREFIXES = (b"\xef\xbb\xbf", b"\x1f", b"x", b"(")
 
 _KINDS: dict[type, str] = {
     str: "text",
@@ -51,7 +51,7 @@ _UNFIT = object()
 
 def lines_of(data: bytes) -> Series:
     """The lines of text that holds no CR."""
-    if data.startswith(SNIFFED):
+    if data.startswith(MAGIC_PREFIXES):
         return lines_of(b"\n" + data)[1:]
     return pl.read_lines(data).to_series() if data else Series(dtype=pl.String)
 
@@ -111,7 +111,7 @@ def constant(value: Any) -> Values | None:
     if isinstance(value, Decimal):  # by far the commonest, and much quicker so
         scale = places_of(value)
         top, bottom = value.as_integer_ratio()
-        if scale > decimals.MOST_PLACES or abs(units := top * 10**scale // bottom) >= 10**38:
+        if scale > decimals.MAX_PLACES or abs(units := top * 10**scale // bottom) >= 10**38:
             return None
         values: Values = (decimals.number(whole(units), scale, abs(units)),)
         values[0].spelling = Series([to_text(value)])
@@ -133,7 +133,7 @@ def vector_from_python(
     types = set(map(type, items))
     original = items
     if not types <= _KINDS.keys() or datetime in types:
-        items = [item if _is_own(item) else _UNFIT if raw else _adopted(item) for item in items]
+        items = [item if _is_own(item) else _UNFIT if raw else _converted(item) for item in items]
         types = set(map(type, items))
     kinds = {_KINDS.get(each, "unfit") for each in types} - {"null"}
     if len(kinds) > 1 or OwnSpelling in types:
@@ -167,7 +167,7 @@ def _is_own(item: Any) -> bool:
     return type(item) in _KINDS and (type(item) is not datetime or item.tzinfo is UTC)
 
 
-def _adopted(item: Any) -> Any:
+def _converted(item: Any) -> Any:
     try:
         return from_python(item)
     except EvalError:
@@ -241,10 +241,10 @@ def member(values: Values, name: str, raw: bool = False) -> tuple[Values, Series
             unfit.append(true(part.data.str.contains(r"^\s*\{")))
         if part.kind != "record" or not (objects := part.objects):
             continue
-        if (name, raw) not in objects.known:
+        if (name, raw) not in objects.cache:
             fields = [item.get(name) if type(item) is dict else None for item in objects.items]
-            objects.known[name, raw] = vector_from_python(fields, objects.decoded, raw)
-        inner, odd = objects.known[name, raw]
+            objects.cache[name, raw] = vector_from_python(fields, objects.decoded, raw)
+        inner, odd = objects.cache[name, raw]
         found += [] if inner is NULL else take(inner, part.data)
         unfit += [] if odd is None else [true(odd.gather(part.data))]
     return tuple(found) or NULL, any_of(unfit) if unfit else None
@@ -260,7 +260,7 @@ def items_of(lists: Vector) -> tuple[Series, Values, Series | None]:
 
 
 def lists_of(owners: Series, items: Values, size: int) -> Values:
-    """The other way: for each of `size` records, the list of the items that it owns."""
+    """The inverse of `items_of`: for each of `size` records, the list of the items that it owns."""
     lists: list[list[Any]] = [[] for _ in range(size)]
     for owner, item in zip(owners.to_list(), vector_to_python(items, len(owners)), strict=True):
         lists[owner].append(item)

@@ -73,11 +73,11 @@ def _number_spellings(settings: Settings) -> Iterator[Spelling]:
         sign = escaped(settings.currency)
         digits = f"(?:{sign} ?{digits}|{digits}(?: ?{sign})?)"
 
-    def dressed(text: Series) -> Series:
+    def decorated(text: Series) -> Series:
         fitting = _having(text, rf" *(?:[-+]?{digits}|\({digits}\)) *").str.replace("(", "-", literal=True)
         return with_point(fitting.str.replace_all(f"[^-0-9{mark}]+", ""))
 
-    yield dressed
+    yield decorated
 
 
 def _by_format(format: str) -> Spelling | None:
@@ -183,7 +183,7 @@ def read_as(vector: Vector, kind: str, settings: Settings) -> Vector | None:
         return timestamps.moments(_from_epoch(vector))
     if vector.kind != "text":
         return None
-    return vector.remembered(kind, lambda: _read_text(vector.data, kind, vector.own or settings))
+    return vector.cached(kind, lambda: _read_text(vector.data, kind, vector.own or settings))
 
 
 def read_time(vector: Vector, settings: Settings) -> Vector | None:

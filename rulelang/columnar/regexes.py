@@ -1,4 +1,4 @@
-"""Patterns for Polars. Only a subset that means the same there is translated, part by part."""
+"""Translation of regexes to Polars' syntax, for the subset that means the same there."""
 
 import re
 from collections.abc import Iterable
@@ -10,13 +10,15 @@ from msgspec import Struct
 
 from rulelang.values.patterns import Pattern
 
-_MOST_REPEATS = 1_000
+_MAX_REPEATS = 1_000
 _CATEGORIES = {"DIGIT": r"\d", "SPACE": r"\s", "WORD": r"\w"}
 # What `regex` reads otherwise than the standard parser: POSIX classes, and braces that are no count.
-_is_beyond = re.compile(r"\[[\^]?\[|\[:|(?<!\\)\{(?!\d+(?:,\d*)?\})|\(\?#").search
+_is_untranslatable = re.compile(r"\[[\^]?\[|\[:|(?<!\\)\{(?!\d+(?:,\d*)?\})|\(\?#").search
 
 
 class Translated(Struct, frozen=True):
+    """A pattern in Polars' syntax, with what a kernel must know of it."""
+
     source: str
     needs_ascii: bool  # it means the same only on ASCII text
     can_be_empty: bool
@@ -24,7 +26,7 @@ class Translated(Struct, frozen=True):
     literal: str | None  # the one text that it matches, if that is all there is to it
 
 
-class _Beyond(Exception):
+class _Untranslatable(Exception):
     pass
 
 
@@ -67,22 +69,22 @@ class _Translation:
                 group, added, removed, inner = detail
                 captures = group is not None and self.captures
                 if added or removed or (captures and repeated):
-                    raise _Beyond
+                    raise _Untranslatable
                 return f"({'' if captures else '?:'}{self.sequence(inner, repeated)})"
             case "MAX_REPEAT" | "MIN_REPEAT":
                 least, most, inner = detail
                 endless = str(most) == "MAXREPEAT"
-                if not inner.getwidth()[0] or not most or max(least, 0 if endless else most) > _MOST_REPEATS:
-                    raise _Beyond
+                if not inner.getwidth()[0] or not most or max(least, 0 if endless else most) > _MAX_REPEATS:
+                    raise _Untranslatable
                 count = f"{{{least},{'' if endless else most}}}{'?' * (operation == 'MIN_REPEAT')}"
                 return f"(?:{self.sequence(inner, repeated or most > 1)}){count}"
             case "AT":
                 return self._place(str(detail))
-        raise _Beyond
+        raise _Untranslatable
 
     def _character(self, code: int) -> str:
         if 0xD800 <= code <= 0xDFFF or (code > 127 and self.flags & re.IGNORECASE):
-            raise _Beyond
+            raise _Untranslatable
         return escaped(chr(code))
 
     def _member(self, kind: str, member: Any) -> str:
@@ -99,7 +101,7 @@ class _Translation:
         start, end = ("(?m:^)", "(?m:$)") if self.flags & re.MULTILINE else (r"\A", r"\z")
         places = {"AT_BEGINNING": start, "AT_END": end, "AT_BEGINNING_STRING": r"\A", "AT_END_STRING": r"\z"}
         if (place := r"(?-u:\b)" if name == "AT_BOUNDARY" else places.get(name)) is None:
-            raise _Beyond
+            raise _Untranslatable
         return place
 
 
@@ -116,14 +118,14 @@ def is_small_enough(source: str) -> bool:
 @lru_cache(maxsize=2_000)
 def translated(pattern: Pattern, captures: bool = False) -> Translated | None:
     """None for a pattern outside the subset. With `captures`, groups keep their numbers."""
-    tree = None if _is_beyond(pattern.source) else pattern.structure()
+    tree = None if _is_untranslatable(pattern.source) else pattern.structure()
     if tree is None or tree.state.flags & (re.VERBOSE | re.ASCII | re.LOCALE):
         return None
     translation = _Translation(tree.state.flags, captures)
     try:
         source = translation.sequence(tree)
         source = f"(?i:{source})" if translation.flags & re.IGNORECASE else f"(?:{source})"
-    except (_Beyond, RecursionError):
+    except (_Untranslatable, RecursionError):
         return None
     if not is_small_enough(source):
         return None

@@ -1,4 +1,4 @@
-"""Records on their way through the rules, as columns that are gathered only when something looks."""
+"""The records at one point of the rules, as columns that are gathered lazily."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cache, partial
@@ -23,21 +23,22 @@ Lookup = Callable[[Key], Values]
 # A local that no program has: the name of a delivered record's port.
 PORT = -1
 
-_MOST_KEY_ORDERS = 1_000
+_MAX_KEY_ORDERS = 1_000
 
 
 class Rows:
-    """`origins` are the positions in the batch of the input records. `entry` has their values by position.
+    """A selection of records, with the fields and locals that the rules have written so far.
 
-    Records from one input record come out in the order of their `turns`, one for each fork on the way.
+    `origins` are the positions in the batch of their input records, whose values `input_columns` has.
+    Records from one input record come out in the order of their `sort_keys`, one for each fork.
     """
 
-    def __init__(self, entry: Lookup, origins: Series, is_whole_batch: bool = False) -> None:
+    def __init__(self, input_columns: Lookup, origins: Series, is_whole_batch: bool = False) -> None:
         self.origins = origins
-        self.turns: list[Series] = []
+        self.sort_keys: list[Series] = []
         self.changes: dict[Key, Lazy] = {}
         self.key_orders: list[Record] = []  # each order that the fields can be in, where a spawn asks
-        self._entry = entry
+        self._input_columns = input_columns
         self._is_whole_batch = is_whole_batch
         self._rest: Lookup | None = None  # fields that are not in `changes`; None while they are the input's
         self._gathered: dict[int, Values] = {}  # by identity, as a field's two sides are often one
@@ -50,7 +51,7 @@ class Rows:
             return change()
         if self._rest:
             return self._rest(key)
-        values = self._entry(key)
+        values = self._input_columns(key)
         if id(values) not in self._gathered:
             self._gathered[id(values)] = values if self._is_whole_batch else take(values, self.origins)
         return self._gathered[id(values)]
@@ -67,7 +68,7 @@ class Rows:
 
     def add_key_orders(self, orders: Iterable[Record]) -> None:
         self.key_orders = list({tuple(order): order for order in (*self.key_orders, *orders)}.values())
-        if len(self.key_orders) > _MOST_KEY_ORDERS:  # each field that only some records get doubles them
+        if len(self.key_orders) > _MAX_KEY_ORDERS:  # each field that only some records get doubles them
             raise Unsupported("the records differ in their fields, and a spawn matches those")
 
     def forget_fields(self) -> None:
@@ -75,14 +76,20 @@ class Rows:
         self._rest = lambda _: NULL
 
     def copy(self) -> "Rows":
-        other = Rows(self._entry, self.origins, self._is_whole_batch)
-        other.turns, other.changes, other.key_orders = self.turns, self.changes.copy(), self.key_orders
+        other = Rows(self._input_columns, self.origins, self._is_whole_batch)
+        other.sort_keys, other.changes, other.key_orders = (
+            self.sort_keys,
+            self.changes.copy(),
+            self.key_orders,
+        )
         other._rest, other._gathered = self._rest, self._gathered
         return other
 
     def taken(self, positions: Series) -> "Rows":
-        other = Rows(self._entry, positions if self._is_whole_batch else gathered(self.origins, positions))
-        other.turns = [gathered(turn, positions) for turn in self.turns]
+        other = Rows(
+            self._input_columns, positions if self._is_whole_batch else gathered(self.origins, positions)
+        )
+        other.sort_keys = [gathered(sort_key, positions) for sort_key in self.sort_keys]
         other.changes = {key: cache(partial(_taken, lazy, positions)) for key, lazy in self.changes.items()}
         other.key_orders = self.key_orders
         if rest := self._rest:
@@ -92,10 +99,10 @@ class Rows:
     def within(self, mask: Series) -> "Rows":
         return self.copy() if len(self) and mask.all() else self.taken(where(broadcast(mask, len(self))))
 
-    def fork(self, turn: Series | int) -> None:
-        self.turns = [
-            *self.turns,
-            broadcast(scalar(turn, INDEX), len(self)) if isinstance(turn, int) else turn,
+    def fork(self, sort_key: Series | int) -> None:
+        self.sort_keys = [
+            *self.sort_keys,
+            broadcast(scalar(sort_key, INDEX), len(self)) if isinstance(sort_key, int) else sort_key,
         ]
 
     def positions(self) -> Series:
@@ -106,46 +113,52 @@ def _taken(lazy: Lazy, positions: Series) -> Values:
     return take(lazy(), positions)
 
 
-def rejoined(ways: Sequence[Rows]) -> Rows:
-    """The records of several ways as one, in no order. There must be at least one way."""
-    ways = [way for way in ways if len(way)] or ways[:1]
-    if len(ways) == 1:
-        return ways[0]
-    rows = Rows(ways[0]._entry, concat(way.origins for way in ways))
-    sizes = [len(way) for way in ways]
+def union(branches: Sequence[Rows]) -> Rows:
+    """The records of several branches as one, in no order. There must be at least one branch."""
+    branches = [branch for branch in branches if len(branch)] or branches[:1]
+    if len(branches) == 1:
+        return branches[0]
+    rows = Rows(branches[0]._input_columns, concat(branch.origins for branch in branches))
+    sizes = [len(branch) for branch in branches]
 
     def together(key: Key) -> Values:
-        # A local of only some ways is out of scope by now.
+        # A local of only some branches is out of scope by now.
         return concatenated(
-            [way[key] if not isinstance(key, int) or key in way.changes else NULL for way in ways], sizes
+            [
+                branch[key] if not isinstance(key, int) or key in branch.changes else NULL
+                for branch in branches
+            ],
+            sizes,
         )
 
-    rows.changes = {key: cache(partial(together, key)) for way in ways for key in way.changes}
-    if any(way._rest for way in ways):
+    rows.changes = {key: cache(partial(together, key)) for branch in branches for key in branch.changes}
+    if any(branch._rest for branch in branches):
         rows._rest = together
-    for depth in range(max(len(way.turns) for way in ways)):
-        rows.turns.append(
+    for depth in range(max(len(branch.sort_keys) for branch in branches)):
+        rows.sort_keys.append(
             concat(
-                way.turns[depth] if depth < len(way.turns) else broadcast(scalar(0, INDEX), len(way))
-                for way in ways
+                branch.sort_keys[depth]
+                if depth < len(branch.sort_keys)
+                else broadcast(scalar(0, INDEX), len(branch))
+                for branch in branches
             )
         )
-    rows.add_key_orders(order for way in ways for order in way.key_orders)
+    rows.add_key_orders(order for branch in branches for order in branch.key_orders)
     return rows
 
 
 def in_order(deliveries: Mapping[str, list[Rows]], left_out: Series) -> Rows:
     """Delivered records as they come out, each with its PORT. `left_out` is a mask of input records."""
-    ways = []
+    branches = []
     for port, own in deliveries.items():
-        for way in own:
-            ways.append(way.copy())
-            ways[-1][PORT] = constant(port) or NULL
-    rows = rejoined(ways)
+        for branch in own:
+            branches.append(branch.copy())
+            branches[-1][PORT] = constant(port) or NULL
+    rows = union(branches)
     if left_out.any():
         rows = rows.within(~gathered(left_out, rows.origins))
-    if rows.turns:
-        keys = pl.DataFrame({str(n): key for n, key in enumerate([rows.origins, *rows.turns])})
+    if rows.sort_keys:
+        keys = pl.DataFrame({str(n): key for n, key in enumerate([rows.origins, *rows.sort_keys])})
         return rows.taken(keys.select(pl.arg_sort_by(keys.columns)).to_series())
     return rows if rows.origins.is_sorted() else rows.taken(rows.origins.arg_sort())
 

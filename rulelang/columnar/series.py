@@ -1,4 +1,4 @@
-"""Small steps on Polars series. A mask is a boolean series with no nulls; one of length 1 is a constant."""
+"""Helpers for Polars series. A mask is a boolean series with no nulls; one of length 1 is a constant."""
 
 import io
 from collections.abc import Iterable

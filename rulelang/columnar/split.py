@@ -20,11 +20,11 @@ from rulelang.interpreter.split import compile_split
 from rulelang.ir import statements as st
 from rulelang.values.patterns import Pattern
 
-_MOST_CUTS = 20
+_MAX_CUTS = 20
 
 
-def run_split(at: ColumnEvaluator, split: st.Split) -> None:
-    source = at.value(split.source)
+def run_split(evaluator: ColumnEvaluator, split: st.Split) -> None:
+    source = evaluator.value(split.source)
     targets = [*split.targets, *([split.rest] if split.rest else [])]
     results, unanswered = [NULL] * len(targets), TRUE
     if (
@@ -34,18 +34,19 @@ def run_split(at: ColumnEvaluator, split: st.Split) -> None:
         and (native := _native(split, source[0]))
     ):
         results, unanswered = native
-    if (unanswered := unanswered & at.live).any():
-        rest = at.checked(map_distinct(_exact(split, at), [source], unanswered))
+    if (unanswered := unanswered & evaluator.live).any():
+        rest = evaluator.checked(map_distinct(_exact(split, evaluator), [source], unanswered))
         results = [
-            choose(unanswered, at.checked(member(rest, str(n))), values) for n, values in enumerate(results)
+            choose(unanswered, evaluator.checked(member(rest, str(n))), values)
+            for n, values in enumerate(results)
         ]
     if split.removed and split.removed not in split.targets:
-        fields.remove(at, split.removed)
+        fields.remove(evaluator, split.removed)
     for path, values in zip(targets, results, strict=True):
-        fields.write(at, path, values)
+        fields.write(evaluator, path, values)
 
 
-def _exact(split: st.Split, at: ColumnEvaluator) -> Callable[[str | None], dict[str, Any]]:
+def _exact(split: st.Split, evaluator: ColumnEvaluator) -> Callable[[str | None], dict[str, Any]]:
     """The interpreter's own split, giving a record of the pieces by their number."""
     count = len(split.targets)
     numbered = replace(
@@ -54,7 +55,10 @@ def _exact(split: st.Split, at: ColumnEvaluator) -> Callable[[str | None], dict[
         rest=(str(count),) if split.rest else None,
         removed=None,
     )
-    step, run = compile_split(numbered, lambda frame: frame.locals[0]), EvalContext(at.work.plans.now, {})
+    step, run = (
+        compile_split(numbered, lambda frame: frame.locals[0]),
+        EvalContext(evaluator.state.plans.now, {}),
+    )
 
     def pieces(text: str | None) -> dict[str, Any]:
         step(frame := Frame({}, {}, run, {0: text}, []))
@@ -114,7 +118,7 @@ def _pieces(split: st.Split, text: Vector) -> _Found | None:
         pieces = [data]
     elif literal:
         pieces = data.str.splitn(literal, count).struct.unnest().get_columns()
-    elif count <= _MOST_CUTS and is_small_enough(whole := _in_pieces(pattern.source, count)):
+    elif count <= _MAX_CUTS and is_small_enough(whole := _in_pieces(pattern.source, count)):
         pieces = data.str.extract_groups(whole).struct.unnest().get_columns()
     else:
         return None

@@ -1,4 +1,4 @@
-"""Typed statements on columns. A route parts the records, and those that go on come together again."""
+"""Typed statements on columns. A route partitions the records, and those that go on are merged again."""
 
 import polars as pl
 
@@ -9,7 +9,7 @@ from rulelang.columnar.choices import ColumnArmSelector
 from rulelang.columnar.expressions import ColumnEvaluator
 from rulelang.columnar.input_columns import InputColumns
 from rulelang.columnar.python_values import lists_of
-from rulelang.columnar.rows import Rows, rejoined
+from rulelang.columnar.rows import Rows, union
 from rulelang.columnar.series import TRUE, arange, concat, is_not_null, scatter
 from rulelang.columnar.spawn import run_spawn
 from rulelang.columnar.split import run_split
@@ -18,18 +18,20 @@ from rulelang.ir import statements as st
 from rulelang.values.paths import Path
 
 
-def run_rules(work: BatchState, entry: InputColumns) -> dict[str, list[Rows]]:
-    """The records that reach each port, hard ones among them. Raises TooMany or Unsupported."""
-    body = work.plans.program.body
-    rows = Rows(entry, arange(work.start, work.end), is_whole_batch=work.end - work.start == work.size)
-    if work.plans.of(body, "matches fields", lambda: _matches_fields(body)):
-        rows.key_orders = [dict.fromkeys(order) for order in work.source.key_orders()[0]]
-    work.note_hard_in_source()
-    statements = StmtExecutor(work)
+def run_rules(state: BatchState, input_columns: InputColumns) -> dict[str, list[Rows]]:
+    """The records that reach each port, fallback records among them. Raises Unsupported."""
+    body = state.plans.program.body
+    rows = Rows(
+        input_columns, arange(state.start, state.end), is_whole_batch=state.end - state.start == state.size
+    )
+    if state.plans.of(body, "matches fields", lambda: _matches_fields(body)):
+        rows.key_orders = [dict.fromkeys(order) for order in state.source.key_orders()[0]]
+    state.collect_source_fallbacks()
+    statements = StmtExecutor(state)
     statements.block(body, rows)
-    if sum(map(len, work.spawned)) > limits.SPAWNED:
-        origin, count = concat(work.spawned).value_counts()
-        work.mark_fallback(origin.filter(count > limits.SPAWNED), "too many spawned records")
+    if sum(map(len, state.spawned)) > limits.SPAWNED:
+        origin, count = concat(state.spawned).value_counts()
+        state.mark_fallback(origin.filter(count > limits.SPAWNED), "too many spawned records")
     return statements.deliveries
 
 
@@ -38,9 +40,11 @@ def _matches_fields(body: st.Block) -> bool:
 
 
 class StmtExecutor:
-    def __init__(self, work: BatchState) -> None:
+    """Runs blocks of statements over rows, and collects what is delivered to each port."""
+
+    def __init__(self, state: BatchState) -> None:
         self.deliveries: dict[str, list[Rows]] = {}
-        self._work = work
+        self._state = state
 
     def block(self, block: st.Block, rows: Rows) -> Rows | None:
         """The records that go on below the block, if any do."""
@@ -52,60 +56,60 @@ class StmtExecutor:
         return rows
 
     def _statement(self, statement: st.Statement, rows: Rows) -> Rows | None:
-        at = ColumnEvaluator(self._work, rows, statement.site.span.place)
+        evaluator = ColumnEvaluator(self._state, rows, statement.site.span.place)
         match statement:
             case st.Assign(write=write):
-                fields.write(at, write.path, at.value(write.value))
+                fields.write(evaluator, write.path, evaluator.value(write.value))
             case st.Bind(slot=slot, value=value):
-                rows[slot] = at.value(value)
+                rows[slot] = evaluator.value(value)
             case st.Drop(paths=paths):
                 for path in paths:
-                    fields.remove(at, path)
+                    fields.remove(evaluator, path)
             case st.Keep(moves=moves):
-                fields.keep(at, moves)
+                fields.keep(evaluator, moves)
             case st.Rename(old=old, new=new):
-                fields.move(at, old, new)
+                fields.move(evaluator, old, new)
             case st.Require(condition=condition):
-                at.mark_fallback(~at.holds(condition))
+                evaluator.mark_fallback(~evaluator.condition(condition))
             case st.Deliver(port=port):
                 self.deliveries.setdefault(port, []).append(rows)
                 return None
             case st.Discard():
                 return None
             case st.Reject():
-                at.mark_fallback(TRUE)
+                evaluator.mark_fallback(TRUE)
                 return None
             case st.Route():
                 return self._route(statement, rows)
             case st.Case():
-                return self._case(statement, at)
+                return self._case(statement, evaluator)
             case st.Split():
-                run_split(at, statement)
+                run_split(evaluator, statement)
             case st.Spawn():
-                return run_spawn(at, statement, self._chooser(statement))
+                return run_spawn(evaluator, statement, self._selector(statement))
         return rows
 
-    def _chooser(self, statement: st.Route | st.Case | st.Spawn) -> ColumnArmSelector:
-        plans = self._work.plans
-        return plans.of(statement, "chooser", lambda: ColumnArmSelector(statement, plans.settings))
+    def _selector(self, statement: st.Route | st.Case | st.Spawn) -> ColumnArmSelector:
+        plans = self._state.plans
+        return plans.of(statement, "selector", lambda: ColumnArmSelector(statement, plans.settings))
 
     def _route(self, route: st.Route, rows: Rows) -> Rows | None:
-        pairs, untaken = self._chooser(route).holding(self._work, rows)
-        ways = [rows.taken(untaken)] if len(untaken) else []
+        pairs, untaken = self._selector(route).matching(self._state, rows)
+        branches = [rows.taken(untaken)] if len(untaken) else []
         for (arm,), own in pairs.partition_by("arm", as_dict=True).items():
             taking = rows.taken(own["row"])
             if route.choice.every:
                 taking.fork(arm)
             if (going_on := self.block(route.choice.all_arms[arm].body, taking)) is not None:
-                ways.append(going_on)
-        return rejoined(ways) if ways else None
+                branches.append(going_on)
+        return union(branches) if branches else None
 
-    def _case(self, case: st.Case, at: ColumnEvaluator) -> Rows:
-        rows, chooser = at.rows, self._chooser(case)
-        pairs, _ = chooser.holding(self._work, rows)
+    def _case(self, case: st.Case, evaluator: ColumnEvaluator) -> Rows:
+        rows, selector = evaluator.rows, self._selector(case)
+        pairs, _ = selector.matching(self._state, rows)
         by_path: dict[Path, list[tuple[pl.DataFrame, Values]]] = {case.target: []}
         key_orders = []  # arms may write the same new fields in different orders
-        for own, _, writes, values in chooser.written(self._work, rows, pairs):
+        for own, _, writes, values in selector.written(self._state, rows, pairs):
             key_orders += [order | dict.fromkeys(w.path[0] for w in writes) for order in rows.key_orders]
             for write, value in zip(writes, values, strict=True):
                 by_path.setdefault(write.path, []).append((own, value))
@@ -115,28 +119,28 @@ class StmtExecutor:
             len(set(holders)) < len(holders)
             and len({id(own) for parts in by_path.values() for own, _ in parts}) > 1
         ):
-            at.mark_fallback(TRUE)
+            evaluator.mark_fallback(TRUE)
         for path, parts in by_path.items():
-            _write_case_field(at, case, path, parts or [(pairs, NULL)])
+            _write_case_field(evaluator, case, path, parts or [(pairs, NULL)])
         rows.add_key_orders(key_orders)
         return rows
 
 
 def _write_case_field(
-    at: ColumnEvaluator, case: st.Case, path: Path, parts: list[tuple[pl.DataFrame, Values]]
+    evaluator: ColumnEvaluator, case: st.Case, path: Path, parts: list[tuple[pl.DataFrame, Values]]
 ) -> None:
     """`parts` has the pairs and the values of each group of arms that writes this field."""
-    size = len(at.rows)
+    size = len(evaluator.rows)
     written = pl.concat([own for own, _ in parts], rechunk=True)
     value = concatenated([value for _, value in parts], [len(own) for own, _ in parts])
     if case.choice.every:
         written = written.with_row_index().sort("row", "arm")
         if path == case.target:
-            fields.write(at, path, lists_of(written["row"], take(value, written["index"]), size))
+            fields.write(evaluator, path, lists_of(written["row"], take(value, written["index"]), size))
             return
         written = written.unique("row", keep="last")
         value = take(value, written["index"])
     positions = scatter(written["row"], arange(0, len(written)), size)
     fields.write_some(
-        at, path, take(value, positions), TRUE if path == case.target else is_not_null(positions)
+        evaluator, path, take(value, positions), TRUE if path == case.target else is_not_null(positions)
     )

@@ -50,9 +50,9 @@ def _escaped(text: Series) -> Series:
 def _json_text(part: Vector) -> Series:
     if part.objects and part.objects.decoded:
         objects = part.objects
-        if "json" not in objects.known:
-            objects.known["json"] = lines_of(ENCODER.encode_lines(objects.items))
-        return gathered(objects.known["json"], part.data)
+        if "json" not in objects.cache:
+            objects.cache["json"] = lines_of(ENCODER.encode_lines(objects.items))
+        return gathered(objects.cache["json"], part.data)
     if (text := written(part, None)) is None:
         return _by_python(part, to_json)
     if part.kind not in ("text", "moment", "date"):

@@ -67,7 +67,7 @@ def wall_clock(times: Vector, settings: Settings) -> Series:
         return times.data * DAY
     if settings.timezone is None:
         return times.data
-    return times.remembered("clock", lambda: times.data + _offsets(times.data, settings))
+    return times.cached("clock", lambda: times.data + _offsets(times.data, settings))
 
 
 def from_wall_clock(clock: Series, settings: Settings) -> Vector:

@@ -1,4 +1,4 @@
-"""The values of one field or expression for many records."""
+"""Vectors: the values of one field or expression for many records."""
 
 from collections.abc import Callable, Sequence
 from copy import copy
@@ -22,7 +22,7 @@ from rulelang.values.settings import Settings
 
 LARGEST = 10**38 - 1
 
-_Known = TypeVar("_Known")
+_Cached = TypeVar("_Cached")
 
 
 class Objects:
@@ -34,7 +34,7 @@ class Objects:
     def __init__(self, items: list[Any], decoded: bool = False) -> None:
         self.items = items
         self.decoded = decoded
-        self.known: dict[object, Any] = {}  # what has been worked out from them
+        self.cache: dict[object, Any] = {}  # what has been worked out from them
 
 
 class Vector:
@@ -47,12 +47,12 @@ class Vector:
 
     __slots__ = (
         "bound",
+        "cache",
         "constant",
         "data",
         "has_fixed_places",
         "is_ascii",
         "kind",
-        "known",
         "objects",
         "own",
         "scale",
@@ -83,20 +83,20 @@ class Vector:
         self.objects = objects
         self.constant = False  # `data` has one value, which stands for every record
         self.value: Any = None  # of a constant
-        self.known: dict[object, Any] = {}  # what has been worked out from it
+        self.cache: dict[object, Any] = {}  # what has been worked out from it
 
     def changed(self, change: Callable[[Series], Series]) -> "Vector":
         """The same kind of values, for other records."""
         other = copy(self)
-        other.data, other.constant, other.known = change(self.data), False, {}
+        other.data, other.constant, other.cache = change(self.data), False, {}
         other.spelling = None if self.spelling is None else change(self.spelling)
         return other
 
-    def remembered(self, key: object, work: Callable[[], _Known]) -> _Known:
-        if key not in self.known:
-            self.known[key] = work()
-        known: _Known = self.known[key]
-        return known
+    def cached(self, key: object, work: Callable[[], _Cached]) -> _Cached:
+        if key not in self.cache:
+            self.cache[key] = work()
+        result: _Cached = self.cache[key]
+        return result
 
     def largest(self) -> int:
         """How far from zero the numbers' `data` really goes."""

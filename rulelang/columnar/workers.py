@@ -1,4 +1,4 @@
-"""Several batches at a time, given back in order."""
+"""A thread pool that maps over batches and keeps their order."""
 
 from collections import deque
 from collections.abc import Callable, Iterator
@@ -11,17 +11,17 @@ from rulelang.formats.common.base import Batch
 from rulelang.formats.common.errors import FileError
 
 # Each worker holds a batch, so this bounds the memory.
-_MOST_WORKERS = 4
+_MAX_WORKERS = 4
 
-_Done = TypeVar("_Done")
+_Result = TypeVar("_Result")
 
 
 def ordered_parallel_map(
-    work: Callable[[Batch], _Done], batches: Iterator[Batch], is_live: bool
-) -> Iterator[tuple[Batch, _Done]]:
+    work: Callable[[Batch], _Result], batches: Iterator[Batch], is_live: bool
+) -> Iterator[tuple[Batch, _Result]]:
     """From a live pipe, no batch is read before the one ahead of it is out."""
-    workers = min(_MOST_WORKERS, pl.thread_pool_size())
-    running: deque[tuple[Batch, Future[_Done]]] = deque()
+    workers = min(_MAX_WORKERS, pl.thread_pool_size())
+    running: deque[tuple[Batch, Future[_Result]]] = deque()
     pool, unreadable = ThreadPoolExecutor(workers), None
     try:
         while True:

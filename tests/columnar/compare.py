@@ -5,7 +5,7 @@ import shutil
 from pathlib import Path
 
 
-def handed_over(done):
+def fallback_counts(done):
     """How many records --verbose says went to the interpreter, and how many there were."""
     found = re.search(r"the columnar engine ran.*handed over ([\d,]+) of ([\d,]+)", done.err)
     assert found, done.err

@@ -2,9 +2,9 @@ import pytest
 
 
 @pytest.fixture(autouse=True)
-def unforgiving(monkeypatch):
+def raise_engine_faults(monkeypatch):
     """A fault of the engine's own fails the test, though a user would get the interpreter's result."""
-    monkeypatch.setattr("rulelang.columnar.fallback.FORGIVEN", ())
+    monkeypatch.setattr("rulelang.columnar.fallback.CAUGHT", ())
 
 
 @pytest.fixture

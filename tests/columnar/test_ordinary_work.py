@@ -7,7 +7,7 @@ import pytest
 from rulelang.columnar import map_distinct
 from rulelang.columnar.kernels import KERNELS
 from rulelang.library import FUNCTIONS, OPERATORS
-from tests.columnar.compare import handed_over, same_on_both
+from tests.columnar.compare import fallback_counts, same_on_both
 
 TABLE = {"t.csv": "k,Value,Op,When,Copy\na,0.5,*,n > 1,x\nb,2,+,n < 90,y\n,7,=,,z\n"}
 KEYED = 'using "t.csv" { keys: k  value: Value  condition: When  copy: Copy'
@@ -61,7 +61,7 @@ def test_from_csv(rulelang, python_calls, rules, value):
     done = same_on_both(
         rulelang, "r.rules", "in.csv", files={"r.rules": rules, "in.csv": "n,k,v\n" + rows, **TABLE}
     )
-    assert (done.status, handed_over(done), python_calls) == (0, (0, 100), [])
+    assert (done.status, fallback_counts(done), python_calls) == (0, (0, 100), [])
 
 
 @pytest.mark.parametrize(
@@ -78,7 +78,7 @@ def test_from_json(rulelang, python_calls, rules):
     line = '{"n": %d, "a": {"b": {"c": 1.50}, "t": "\\u00e9"}, "items": [{"price": 1}, {"price": 2.0}]}\n'
     files = {"r.rules": rules, "in.jsonl": "".join(line % n for n in range(100))}
     done = same_on_both(rulelang, "r.rules", "in.jsonl", files=files)
-    assert (done.status, handed_over(done), python_calls) == (0, (0, 100), [])
+    assert (done.status, fallback_counts(done), python_calls) == (0, (0, 100), [])
 
 
 def test_records_with_many_orders_of_keys_are_written_as_columns(rulelang, monkeypatch):
@@ -86,7 +86,10 @@ def test_records_with_many_orders_of_keys_are_written_as_columns(rulelang, monke
     optional = ["".join(f'"k{bit}":{bit},' for bit in range(7) if n >> bit & 1) for n in range(128)]
     files = {"r.rules": "set n = n + 1", "in.jsonl": "".join(f'{{{keys}"n":1}}\n' for keys in optional)}
     for to in ("jsonl", "csv"):
-        assert handed_over(same_on_both(rulelang, "r.rules", "in.jsonl", "--to", to, files=files)) == (0, 128)
+        assert fallback_counts(same_on_both(rulelang, "r.rules", "in.jsonl", "--to", to, files=files)) == (
+            0,
+            128,
+        )
 
 
 def test_a_function_with_no_kernel_is_called_once_for_each_distinct_value(rulelang, monkeypatch):
@@ -94,7 +97,7 @@ def test_a_function_with_no_kernel_is_called_once_for_each_distinct_value(rulela
     monkeypatch.setattr(FUNCTIONS["sha256"], "body", lambda text: asked.append(text) or Decimal(1))
     files = {"r.rules": "set r = sha256(v)", "in.csv": "v\n" + "a\nb\n" * 100}
     done = rulelang("run", "r.rules", "in.csv", "--engine", "columnar", "-v", files=files)
-    assert (handed_over(done), sorted(asked)) == ((0, 200), ["a", "b"])
+    assert (fallback_counts(done), sorted(asked)) == ((0, 200), ["a", "b"])
 
 
 def test_every_kernel_belongs_to_a_declaration():

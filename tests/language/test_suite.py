@@ -3,11 +3,11 @@ from pathlib import Path
 
 import pytest
 
-from tests.columnar.compare import handed_over
+from tests.columnar.compare import fallback_counts
 from tests.language import suite
 
 # Cases in which the columnar engine hands over records that do not fail.
-HARD = {
+FALL_BACK = {
     "arithmetic: long numbers: a * a (csv)",  # past 38 digits
     "conditions: any, every and each: any x in a where x > 5 (jsonl)",  # a bad item after the deciding one
     "errors: mended errors run again",
@@ -29,4 +29,4 @@ def test_on_columns(case, rulelang):
         failed = sum(
             cause["count"] for cause in json.loads(Path("summary.json").read_bytes()).get("causes", ())
         )
-        assert (handed_over(done)[0] > failed) == (case.name in HARD)
+        assert (fallback_counts(done)[0] > failed) == (case.name in FALL_BACK)

@@ -1,4 +1,4 @@
-"""Delivered records as what their writer takes: the same bytes that its own `row` would make."""
+"""Encoders from columns to output chunks, with the same bytes that the writer's own `row` would make."""
 
 import polars as pl
 from polars import Series
@@ -17,7 +17,7 @@ __all__ = ["Delivered", "encoded", "merged"]
 
 
 def encoded(delivered: Delivered, batch: Batch) -> OutputChunk:
-    """It may find more records hard, and is then of no use."""
+    """The chunk for one sink. If this marks more records to fall back, the chunk is of no use."""
     writer, whole = delivered.outlet.writer, None
     if delivered.has_port_clash:
         pass
@@ -30,26 +30,26 @@ def encoded(delivered: Delivered, batch: Batch) -> OutputChunk:
     return python_rows(delivered) if whole is None else OutputChunk(encoded=whole)
 
 
-def merged(delivered: Delivered, easy: OutputChunk, hard: OutputChunk, batch: Batch) -> OutputChunk:
-    """The easy records and those from the interpreter, in the order of the input."""
+def merged(delivered: Delivered, vectorized: OutputChunk, fallback: OutputChunk, batch: Batch) -> OutputChunk:
+    """The vectorized records and those from the interpreter, in the order of the input."""
     writer, origins = delivered.outlet.writer, delivered.rows.origins.alias("origin")
-    if easy.encoded is not None and not isinstance(writer, ArrowWriter):
+    if vectorized.encoded is not None and not isinstance(writer, ArrowWriter):
         parts: list[bytes | memoryview] = []
-        whole, start = memoryview(easy.encoded), 0
-        before = origins.search_sorted(Series(hard.positions, dtype=INDEX))
-        ends = gathered(row_starts(easy.encoded, len(origins)), before).to_list()
-        for end, row in zip(ends, hard.rows, strict=True):
+        whole, start = memoryview(vectorized.encoded), 0
+        before = origins.search_sorted(Series(fallback.positions, dtype=INDEX))
+        ends = gathered(row_starts(vectorized.encoded, len(origins)), before).to_list()
+        for end, row in zip(ends, fallback.rows, strict=True):
             parts += whole[start:end], row
             start = end
         return OutputChunk(encoded=b"".join([*parts, whole[start:]]))
-    both = pl.concat([origins, Series("origin", hard.positions, dtype=INDEX)]).to_frame()
+    both = pl.concat([origins, Series("origin", fallback.positions, dtype=INDEX)]).to_frame()
     order, positions = both.with_row_index().sort("origin", maintain_order=True)
-    if easy.encoded is not None and isinstance(writer, ArrowWriter):
+    if vectorized.encoded is not None and isinstance(writer, ArrowWriter):
         import pyarrow as pa
 
-        hard.passthrough_columns = batch.passthrough_columns(hard.positions)
+        fallback.passthrough_columns = batch.passthrough_columns(fallback.positions)
         return OutputChunk(
-            encoded=pa.concat_tables([easy.encoded, writer.encode(hard)]).take(order.to_arrow())
+            encoded=pa.concat_tables([vectorized.encoded, writer.encode(fallback)]).take(order.to_arrow())
         )
-    rows = easy.rows + hard.rows
+    rows = vectorized.rows + fallback.rows
     return OutputChunk([rows[at] for at in order.to_list()], positions.to_list())

@@ -1,4 +1,4 @@
-"""Arrow tables."""
+"""The encoder of Arrow tables."""
 
 from typing import Any
 

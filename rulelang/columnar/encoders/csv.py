@@ -1,4 +1,4 @@
-"""CSV rows."""
+"""The CSV encoder."""
 
 import polars as pl
 from polars import Series

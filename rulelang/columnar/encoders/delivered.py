@@ -1,4 +1,4 @@
-"""The easy records of one output, in order."""
+"""The input of an encoder."""
 
 from collections.abc import Mapping, Sequence
 from functools import cached_property
@@ -14,15 +14,21 @@ from rulelang.dataflow.shapes import PORT_FIELD
 
 
 class Delivered:
+    """The vectorized records of one sink, in order."""
+
     def __init__(
-        self, work: BatchState, entry: InputColumns, outlet: Sink, deliveries: Mapping[str, list[Rows]]
+        self,
+        state: BatchState,
+        input_columns: InputColumns,
+        outlet: Sink,
+        deliveries: Mapping[str, list[Rows]],
     ) -> None:
-        self.entry = entry
-        self.source = entry.source
+        self.input_columns = input_columns
+        self.source = input_columns.source
         self.outlet = outlet
         self.ports = [port for port in outlet.ports if port in deliveries]
-        self._work = work
-        self.rows = in_order({port: deliveries[port] for port in self.ports}, work.hard)
+        self._state = state
+        self.rows = in_order({port: deliveries[port] for port in self.ports}, state.fallback)
 
     def names(self, port: str, inputs: Sequence[str]) -> Sequence[tuple[str, str]]:
         """The name and the heading of each field of a port, for a record that came with these."""
@@ -49,7 +55,9 @@ class Delivered:
 
     def are_as_they_came(self, rows: Rows) -> bool:
         """Whether no field of the input was written, removed or read into another type."""
-        return all(rows.is_untouched(name) and self.entry.is_as_it_came(name) for name in self.source.names)
+        return all(
+            rows.is_untouched(name) and self.input_columns.is_as_it_came(name) for name in self.source.names
+        )
 
     def cannot_write(self, origins: Series) -> None:
-        self._work.mark_fallback(origins, "values that the output cannot hold")
+        self._state.mark_fallback(origins, "values that the output cannot hold")

@@ -1,4 +1,4 @@
-"""JSON lines."""
+"""The JSON Lines encoder."""
 
 from collections.abc import Sequence
 from itertools import chain, groupby, zip_longest
@@ -64,26 +64,26 @@ def _of_port(delivered: Delivered, port: str, rows: Rows) -> Series:
 def _objects(rows: Rows, members: Sequence[str | Series], layout: _Layout) -> Series:
     """Objects that hold these ready members, and then these fields."""
     every = [[member] for member in members] + [_member(rows, *field) for field in layout]
-    return _put_together(["{", *[piece for member in every for piece in (",", *member)][1:], "}"], len(rows))
+    return _joined(["{", *[piece for member in every for piece in (",", *member)][1:], "}"], len(rows))
 
 
 def _varied_objects(rows: Rows, start: Sequence[str], layouts: Sequence[_Layout], numbers: Series) -> Series:
     """Each record has the layout of its number. The steps do not grow with the count of layouts."""
     size, fields = len(rows), dict.fromkeys(chain.from_iterable(layouts))
-    members = concat(_put_together(_member(rows, *field), size) for field in fields)
+    members = concat(_joined(_member(rows, *field), size) for field in fields)
     offsets = {field: number * size for number, field in enumerate(fields)}
     places = [pl.lit(text) for text in start]
     for at_place in zip_longest(*layouts):
         own = gathered(Series([offsets.get(field) for field in at_place], dtype=INDEX), numbers)
         places.append(lit(gathered(members, own + rows.positions())))
-    return _put_together(["{", compute(pl.concat_str(places, separator=",", ignore_nulls=True)), "}"], size)
+    return _joined(["{", compute(pl.concat_str(places, separator=",", ignore_nulls=True)), "}"], size)
 
 
 def _member(rows: Rows, name: str, heading: str) -> list[str | Series]:
     return [f"{to_json(heading)}:", *json_pieces(rows["out", name])]
 
 
-def _put_together(pieces: Sequence[str | Series], size: int) -> Series:
+def _joined(pieces: Sequence[str | Series], size: int) -> Series:
     parts: list[pl.Expr] = []
     for is_text, run in groupby(pieces, lambda piece: isinstance(piece, str)):
         same: list[Any] = list(run)

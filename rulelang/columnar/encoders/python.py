@@ -1,4 +1,4 @@
-"""Records one at a time, for a writer that takes no columns."""
+"""The encoder of Python records, for a writer that takes no columns."""
 
 from polars import Series
 
@@ -13,10 +13,10 @@ from rulelang.values.errors import EvalError
 
 
 def python_rows(delivered: Delivered) -> OutputChunk:
-    return cell_records(delivered) or _without_natives(delivered) or _whole_records(delivered)
+    return cell_records(delivered) or _without_passthrough(delivered) or _whole_records(delivered)
 
 
-def _without_natives(delivered: Delivered) -> OutputChunk | None:
+def _without_passthrough(delivered: Delivered) -> OutputChunk | None:
     """For a table whose types are known only at the end. The input's own columns come from its batch."""
     writer, size = delivered.outlet.writer, len(delivered.rows)
     if not (isinstance(writer, Spool) and delivered.outlet.wants_natives):

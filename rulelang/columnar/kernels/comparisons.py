@@ -89,7 +89,7 @@ def _ordered(call: KernelCall, left: Vector, right: Vector, compare: Compare) ->
 
 def _order(spelling: str, compare: Compare) -> None:
     @kernel(spelling)
-    def holds(call: KernelCall, left: Vector, right: Vector) -> Vector | None:
+    def evaluate(call: KernelCall, left: Vector, right: Vector) -> Vector | None:
         return None if (found := _ordered(call, left, right, compare)) is None else boolean(found)
 
 
@@ -132,7 +132,7 @@ def is_truthy(call: KernelCall, value: Vector) -> Vector | None:
 
 def _reads_as(kind: str) -> None:
     @kernel(f"is {kind}")
-    def holds(call: KernelCall, value: Vector) -> Vector | None:
+    def evaluate(call: KernelCall, value: Vector) -> Vector | None:
         read = read_as(value, kind, call.settings)
         return boolean(mask(is_not_null(read.data), is_not_null(read.data))) if read else None
 

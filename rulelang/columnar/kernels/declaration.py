@@ -1,4 +1,4 @@
-"""How a kernel is declared."""
+"""The kernel registry and its decorator."""
 
 from collections.abc import Callable
 from decimal import Decimal
@@ -11,6 +11,8 @@ from rulelang.values.settings import Settings
 
 
 class KernelCall(Struct, frozen=True):
+    """What a kernel knows of its call besides the arguments."""
+
     settings: Settings
     ignoring_case: bool = False
 

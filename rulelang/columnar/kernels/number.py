@@ -10,7 +10,7 @@ from rulelang.columnar.kernels.declaration import KernelCall, PartialResult, ker
 from rulelang.columnar.series import any_of, fill_null, is_not_null, true
 from rulelang.columnar.vectors import Vector, whole
 
-_MOST_PLACES = 18
+_MAX_PLACES = 18
 
 
 def _operator(spelling: str, work: Callable[[Vector, Vector], Vector | None]) -> None:
@@ -27,7 +27,7 @@ _operator("%", decimals.remainder)
 def _rounded(
     number: Vector, places: Vector | None, quotient: Callable[[Series, Series], Series]
 ) -> Vector | None:
-    count = small_constant(places, -_MOST_PLACES, _MOST_PLACES, absent=0)
+    count = small_constant(places, -_MAX_PLACES, _MAX_PLACES, absent=0)
     return None if count is None else decimals.rounded(number, count, quotient)
 
 
@@ -58,7 +58,7 @@ def abs_(call: KernelCall, number: Vector) -> Vector:
 
 @kernel("fixed")
 def fixed(call: KernelCall, number: Vector, places: Vector) -> Vector | None:
-    count = small_constant(places, 0, _MOST_PLACES)
+    count = small_constant(places, 0, _MAX_PLACES)
     if count is None or (rounded := decimals.rounded(number, count, decimals.half_up)) is None:
         return None
     text = decimals.fixed_text(decimals.at_scale(rounded, count))
@@ -69,8 +69,8 @@ def fixed(call: KernelCall, number: Vector, places: Vector) -> Vector | None:
     )
 
 
-def _gathering(name: str, pair: Callable[[Series, Series], Series], start: int | None) -> None:
-    """A function of several numbers that passes over nulls. It gets them one by one, not as a list."""
+def _aggregate(name: str, pair: Callable[[Series, Series], Series], start: int | None) -> None:
+    """A function of several numbers that skips nulls. It gets them one by one, not as a list."""
 
     @kernel(name)
     def gather(call: KernelCall, *numbers: Vector) -> PartialResult | None:
@@ -86,6 +86,6 @@ def _gathering(name: str, pair: Callable[[Series, Series], Series], start: int |
         return PartialResult(decimals.number(reduce(pair, columns), scale), lost)
 
 
-_gathering("min", lambda a, b: a.zip_with(true(a < b) | ~is_not_null(b), b), None)
-_gathering("max", lambda a, b: a.zip_with(true(a > b) | ~is_not_null(b), b), None)
-_gathering("sum", lambda a, b: a + b, 0)
+_aggregate("min", lambda a, b: a.zip_with(true(a < b) | ~is_not_null(b), b), None)
+_aggregate("max", lambda a, b: a.zip_with(true(a > b) | ~is_not_null(b), b), None)
+_aggregate("sum", lambda a, b: a + b, 0)

@@ -27,7 +27,7 @@ def ascii_only(text: Vector) -> Series:
     """Outside ASCII, Polars' idea of letter case and of classes is not quite Python's."""
     if text.is_ascii:
         return text.data
-    return text.remembered(
+    return text.cached(
         "ascii", lambda: mask(text.data, true(text.data.str.len_bytes() == text.data.str.len_chars()))
     )
 
@@ -37,12 +37,10 @@ def comparable(text: Vector, ignoring_case: bool) -> Series:
     if text.constant:
         return Series([(casefold if ignoring_case else nfc)(text.value)], dtype=pl.String)
     if ignoring_case:
-        return text.remembered("folded", lambda: ascii_only(text).str.to_lowercase())
+        return text.cached("folded", lambda: ascii_only(text).str.to_lowercase())
     if ascii_only(text).null_count() == text.data.null_count():
         return text.data
-    return text.remembered(
-        "composed", lambda: mask(text.data, ~true(text.data.str.contains(_MAYBE_DECOMPOSED)))
-    )
+    return text.cached("composed", lambda: mask(text.data, ~true(text.data.str.contains(_MAYBE_DECOMPOSED))))
 
 
 def for_pattern(text: Vector, pattern: Translated) -> Series:
@@ -55,7 +53,7 @@ def _text(data: Series, *sources: Vector) -> Vector:
 
 def _test(name: str, test: Callable[[pl.Expr, pl.Expr], pl.Expr]) -> None:
     @kernel(name)
-    def holds(call: KernelCall, text: Vector, part: Vector) -> PartialResult | None:
+    def evaluate(call: KernelCall, text: Vector, part: Vector) -> PartialResult | None:
         whole, piece = (
             None if side.kind == "null" else written(side, call.settings.decimal) for side in (text, part)
         )

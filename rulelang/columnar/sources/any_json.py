@@ -25,7 +25,7 @@ from rulelang.values.paths import Record
 # So few decoded records stay in the processor's cache while they are taken apart, which halves the time.
 _LINES_AT_ONCE = 400
 # More than a batch can hold, so only columns that are nearly empty come to this.
-MOST_CELLS = 1_000_000
+MAX_CELLS = 1_000_000
 
 _decode = Decoder(float_hook=Raw).decode
 _has_minus_zero = re.compile(rb"-0[\s,\]}]").search
@@ -54,7 +54,10 @@ def _decode_all(lines: list[bytes]) -> list[Any]:
 
 
 class AnyJson(JsonLinesSource):
-    """`used` are the fields that will surely be asked for. Any other costs a second decoding."""
+    """A source that decodes each line into Python values.
+
+    `used` are the fields that will surely be asked for. Any other costs a second decoding.
+    """
 
     def __init__(self, data: bytes, used: Iterable[str]) -> None:
         super().__init__()
@@ -66,7 +69,7 @@ class AnyJson(JsonLinesSource):
         self.size = len(self._lines)
         names: dict[str, None] = {}
         for start in range(0, self.size, _LINES_AT_ONCE):
-            records = self._take_apart(start)
+            records = self._decode_from(start)
             if not names.keys() >= set().union(*records):
                 names |= dict.fromkeys(chain.from_iterable(records))
             for name, values in self._fields.items():
@@ -74,7 +77,7 @@ class AnyJson(JsonLinesSource):
         self.names = list(names)
         self.mark_fallback(Series(self._odd, dtype=INDEX), ODD_RECORD)
 
-    def _take_apart(self, start: int) -> list[Record]:
+    def _decode_from(self, start: int) -> list[Record]:
         """Some records. In place of an odd one stand only the keys that the interpreter will find in it."""
         lines = self._lines[start : start + _LINES_AT_ONCE]
         records, text = _decode_all(lines), b"\n".join([*lines, b""])
@@ -95,7 +98,7 @@ class AnyJson(JsonLinesSource):
 
     @cached_property
     def _decoded_again(self) -> list[Record]:
-        """Every record. An odd one is hard, so the first that is not stands in for it."""
+        """Every record. An odd one falls back, so the first that is not stands in for it."""
         records = _decode_all(self._lines) if self._lines else []
         for at in self._odd:
             records[at] = None
@@ -114,7 +117,7 @@ class AnyJson(JsonLinesSource):
 
     def out(self, name: str) -> Values:
         if name not in self._values:
-            if len(self._values) * self.size > MOST_CELLS:
+            if len(self._values) * self.size > MAX_CELLS:
                 raise Unsupported("the records have too many different fields")
             self._values[name] = vector_from_python(self._field(name), decoded=True, raw=True)[0]
         return self._values[name]

@@ -17,6 +17,8 @@ from rulelang.values.paths import Record
 
 
 class ArrowSource(ColumnSource):
+    """A batch of Parquet or of a frame as columns."""
+
     def __init__(self, batch: ArrowBatch) -> None:
         super().__init__()
         self._batch = batch
@@ -78,7 +80,7 @@ def _vector(column: Any, raw: bool) -> Vector | None:
         return Vector("boolean", Series(column))
     if is_.is_integer(type):
         return decimals.counts(Series(column))
-    if is_.is_decimal128(type) and 0 <= type.scale <= decimals.MOST_PLACES:
+    if is_.is_decimal128(type) and 0 <= type.scale <= decimals.MAX_PLACES:
         numbers = decimals.number(Series(column).to_physical(), type.scale, 10**type.precision)
         numbers.has_fixed_places = True
         return numbers

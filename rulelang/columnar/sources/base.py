@@ -1,4 +1,4 @@
-"""What every source gives."""
+"""The interface of a column source."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
@@ -13,19 +13,21 @@ ODD_RECORD = "rows that the fast reader does not take"
 
 
 class Unsupported(Exception):
-    """The interpreter must take this batch. The message says why."""
+    """Raised when the whole batch must fall back to the interpreter. The message says why."""
 
 
 class ColumnSource(ABC):
+    """One input batch as columns, each read when it is first asked for."""
+
     size: int
     names: Sequence[str]  # of all fields, in the order in which they first stand
     has_cells = False
 
     def __init__(self) -> None:
-        self.hard: list[tuple[Series, str]] = []  # positions, and why
+        self.fallbacks: list[tuple[Series, str]] = []  # positions, and why
 
     def mark_fallback(self, positions: Series, cause: str) -> None:
-        self.hard.append((positions, cause))
+        self.fallbacks.append((positions, cause))
 
     @abstractmethod
     def out(self, name: str) -> Values:

@@ -1,13 +1,13 @@
 """CSV as columns.
 
 Polars' reader pads short rows and misreads stray quotes, so it sees only rows that have been shown
-to be regular. The others are read by the format's own reader, and are hard.
+to be regular. The others are read by the format's own reader, and fall back.
 """
 
 import polars as pl
 from polars import Series
 
-from rulelang.columnar.python_values import SNIFFED
+from rulelang.columnar.python_values import MAGIC_PREFIXES
 from rulelang.columnar.regexes import escaped
 from rulelang.columnar.series import INDEX, arange, mask, scatter, true, where
 from rulelang.columnar.sources.base import ODD_RECORD, ColumnSource, Unsupported
@@ -19,10 +19,12 @@ from rulelang.values.paths import Record
 
 _QUOTED = '"(?:[^"]|"")*"'
 # Past this a batch has so few rows that the interpreter is quicker.
-_MOST_COLUMNS = 500
+_MAX_COLUMNS = 500
 
 
 class DelimitedSource(ColumnSource):
+    """A batch of CSV rows as columns of text."""
+
     has_cells = True
 
     def __init__(self, batch: DelimitedBatch) -> None:
@@ -35,8 +37,8 @@ class DelimitedSource(ColumnSource):
         self._unpadded: dict[str, Values] = {}
         if not self.names or (self._dialect.delimiter.isspace() and self._dialect.skips_spaces):
             raise Unsupported(ODD_RECORD)
-        if max(len(self.names), batch.input.most_cells) > _MOST_COLUMNS:
-            raise Unsupported(f"the input has more than {_MOST_COLUMNS} columns")
+        if max(len(self.names), batch.input.most_cells) > _MAX_COLUMNS:
+            raise Unsupported(f"the input has more than {_MAX_COLUMNS} columns")
         frame = self._all_regular(batch.data)
         frame, odd = (frame, {}) if frame is not None else self._row_by_row(batch.data.decode())
         self._frame = self._without_blank_rows(frame, odd)
@@ -46,7 +48,7 @@ class DelimitedSource(ColumnSource):
     def _read(self, data: bytes, has_more_cells: bool = False) -> pl.DataFrame:
         names = [str(number) for number in range(len(self.names))]
         has_quotes, mark = b'"' in data, self._dialect.delimiter
-        lead = f"é{mark * (len(names) - 1)}\n".encode() if data.startswith(SNIFFED) else b""
+        lead = f"é{mark * (len(names) - 1)}\n".encode() if data.startswith(MAGIC_PREFIXES) else b""
         frame = pl.read_csv(
             lead + data,
             has_header=False,

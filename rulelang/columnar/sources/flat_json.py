@@ -19,8 +19,8 @@ from rulelang.formats.common.base import BadRecord
 from rulelang.values.paths import Record
 
 # With more, the reader of any JSON is quicker.
-_MOST_KEYS = 40
-_MOST_ODD = 0.03
+_MAX_KEYS = 40
+_MAX_ODD = 0.03
 
 # Half of a surrogate pair is left out.
 _CODE = r"(?i:[0-9a-cef][0-9a-f]{3}|d[0-7][0-9a-f]{2}|d[89ab][0-9a-f]{2}\\(?-i:u)d[c-f][0-9a-f]{2})"
@@ -30,7 +30,7 @@ _is_plain_key = re.compile(r'[^"\\\x00-\x1f\ud800-\udfff]*[^"\\\x00-\x20,\ud800-
 
 
 class NotFlat(Exception):
-    pass
+    """Raised when a batch needs the general JSON source."""
 
 
 def _line_pattern(keys: Iterable[str], space: str) -> str:
@@ -42,7 +42,7 @@ def _line_pattern(keys: Iterable[str], space: str) -> str:
 
 
 class FlatJson(JsonLinesSource):
-    """Raises NotFlat, unless nearly every line is like the first."""
+    """Flat lines cut into cells. Raises NotFlat, unless nearly every line is like the first."""
 
     def __init__(self, data: bytes) -> None:
         super().__init__()
@@ -50,7 +50,7 @@ class FlatJson(JsonLinesSource):
         self._keys = keys = list(record := fields_of(first))
         is_flat = not any(isinstance(value, list | dict) for value in record.values())
         if (
-            not (is_flat and 0 < len(keys) <= _MOST_KEYS and all(map(_is_plain_key, keys)))
+            not (is_flat and 0 < len(keys) <= _MAX_KEYS and all(map(_is_plain_key, keys)))
             or "_error" in first
         ):
             raise NotFlat
@@ -61,7 +61,7 @@ class FlatJson(JsonLinesSource):
             is_kept = is_like | lines.str.contains(r"[^ \t\x0b\x0c]")
             lines, is_like = lines.filter(is_kept), is_like.filter(is_kept)
         odd = where(~is_like)
-        if len(odd) > _MOST_ODD * len(lines) or not is_like[0]:
+        if len(odd) > _MAX_ODD * len(lines) or not is_like[0]:
             raise NotFlat
         self._lines, self._like, self.size = lines, mask(lines, is_like), len(lines)
         self._odd = [fields_of(line) for line in gathered(lines, odd).to_list()]

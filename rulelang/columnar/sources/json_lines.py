@@ -1,4 +1,4 @@
-"""What the two ways to read JSON Lines share."""
+"""The base of the JSON Lines sources."""
 
 from abc import abstractmethod
 from collections.abc import Iterable
@@ -24,6 +24,8 @@ def fields_of(line: str) -> Record:
 
 
 class JsonLinesSource(ColumnSource):
+    """A batch of JSON Lines as columns."""
+
     @property
     @abstractmethod
     def compact_lines(self) -> Series | None:

@@ -10,6 +10,8 @@ from rulelang.values.paths import Record
 
 
 class LineSource(ColumnSource):
+    """A batch of text lines as one column."""
+
     def __init__(self, batch: LineBatch) -> None:
         super().__init__()
         data = batch.data.replace(b"\r", b"\n") if b"\r" in batch.data else batch.data

@@ -6,9 +6,9 @@ from polars.exceptions import ComputeError, PanicException
 from rulelang.columnar import fallback
 from rulelang.columnar.kernels import KERNELS
 from rulelang.runner import engines
-from tests.columnar.compare import handed_over, same_on_both
+from tests.columnar.compare import fallback_counts, same_on_both
 
-FORGIVEN = fallback.FORGIVEN
+CAUGHT = fallback.CAUGHT
 NUMBERS = "n\n" + "".join(f"{n}\n" for n in range(3_000))
 
 
@@ -27,7 +27,7 @@ def test_auto_goes_by_the_size_of_a_file_and_leaves_a_pipe_alone(rulelang):
     )
 
 
-def test_verbose_names_the_lines_that_handed_records_over(rulelang):
+def test_verbose_names_the_lines_that_made_records_fall_back(rulelang):
     data = f"a,b\n1,1\nx,1\n{'9' * 40},1\n2,0\n3\n"
     files = {"r.rules": "set c = a + 1\nset d = 1 / b", "in.csv": data}
     done = same_on_both(rulelang, "r.rules", "in.csv", "--errors", "out/errors.csv", files=files)
@@ -40,14 +40,14 @@ def test_verbose_names_the_lines_that_handed_records_over(rulelang):
     ]
 
 
-def test_a_zero_divisor_in_an_untaken_branch_hands_nothing_over(rulelang):
+def test_a_zero_divisor_in_an_untaken_branch_causes_no_fallback(rulelang):
     rules = (
         "route { when b != 0 and a / b > 1 { set c = a % b }  else { set c = if b == 0 then 0 else a / b } }"
     )
     done = same_on_both(
         rulelang, "r.rules", "in.csv", files={"r.rules": rules, "in.csv": "a,b\n5,0\n5,2\n1,4\n"}
     )
-    assert (done.out, handed_over(done)) == ("a,b,c\n5,0,0\n5,2,1\n1,4,0.25\n", (0, 3))
+    assert (done.out, fallback_counts(done)) == ("a,b,c\n5,0,0\n5,2,1\n1,4,0.25\n", (0, 3))
 
 
 @pytest.mark.parametrize(
@@ -77,7 +77,7 @@ def test_past_the_limit_of_spawned_records(rulelang):
         "in.jsonl": "".join(f'{{"l":{items}}}\n' for items in lists),
     }
     done = same_on_both(rulelang, "r.rules", "in.jsonl", "--errors", "out/errors.jsonl", files=files)
-    assert (done.out.count("\n"), handed_over(done)) == (13, (1, 3))
+    assert (done.out.count("\n"), fallback_counts(done)) == (13, (1, 3))
 
 
 @pytest.mark.parametrize("error", [ComputeError, PanicException, IndexError])
@@ -86,14 +86,14 @@ def test_a_fault_of_the_engine_costs_only_time_and_is_named(rulelang, monkeypatc
         raise error("out of order\nsee the backtrace")
 
     monkeypatch.setitem(KERNELS, "+", broken)
-    monkeypatch.setattr(fallback, "FORGIVEN", FORGIVEN)
+    monkeypatch.setattr(fallback, "CAUGHT", CAUGHT)
     files = {"r.rules": "set b = a + 1", "in.csv": "a\n1\n2\n"}
     done = same_on_both(rulelang, "r.rules", "in.csv", files=files)
     assert done.out == "a,b\n1,2\n2,3\n"
     assert f"  2: a fault in the columnar engine ({error.__name__}: out of order)\n" in done.err
 
 
-def test_a_batch_of_mostly_hard_records_goes_whole(rulelang):
+def test_a_batch_of_mostly_fallback_records_goes_whole(rulelang):
     files = {"r.rules": "on error discard  require n < 100", "in.csv": NUMBERS}
     done = same_on_both(rulelang, "r.rules", "in.csv", files=files)
     assert "  3,000: r.rules:1, for most records of a batch" in done.err
@@ -110,17 +110,17 @@ def test_records_that_fan_out_are_run_and_written_some_at_a_time(rulelang):
     lines = [f'{{"n":{n},"k{n % 7}":1,"l":{[n] * 100}}}\n' for n in range(100)]
     files = {"r.rules": "spawn a from each l { sources: remove }", "in.jsonl": "".join(lines)}
     done = same_on_both(rulelang, "r.rules", "in.jsonl", "--to", "csv", files=files)
-    assert (done.out.count("\n"), handed_over(done)) == (10_001, (0, 100))
+    assert (done.out.count("\n"), fallback_counts(done)) == (10_001, (0, 100))
 
     files["r.rules"] = "on error stop  spawn a from each l  require n < 90"
     done = same_on_both(rulelang, "r.rules", "in.jsonl", files=files)
-    handed, read = handed_over(done)
-    assert done.out.count("\n") == 9_000 and handed < 20 and read == 91
+    fell_back, read = fallback_counts(done)
+    assert done.out.count("\n") == 9_000 and fell_back < 20 and read == 91
 
 
 def test_records_that_each_have_keys_of_their_own(rulelang):
     files = {"r.rules": "set n = n + 1", "in.jsonl": "".join(f'{{"n":1,"k{n}":1}}\n' for n in range(5_000))}
-    assert handed_over(same_on_both(rulelang, "r.rules", "in.jsonl", files=files)) == (5_000, 5_000)
+    assert fallback_counts(same_on_both(rulelang, "r.rules", "in.jsonl", files=files)) == (5_000, 5_000)
 
 
 def test_several_inputs_of_several_formats(rulelang):
@@ -141,4 +141,4 @@ def test_a_batch_is_never_taken_for_compressed_or_marked(rulelang, small_batches
     done = same_on_both(
         rulelang, "r.rules", f"in.{extension}", files={"r.rules": "", f"in.{extension}": text}
     )
-    assert done.status == 0 and handed_over(done)[0] == 0
+    assert done.status == 0 and fallback_counts(done)[0] == 0
