@@ -13,7 +13,7 @@ from rulelang.interpreter.expressions import ExprCompiler
 from rulelang.interpreter.frame import EvalContext, Frame
 from rulelang.ir.expressions import Now, walk
 from rulelang.ir.statements import ERRORS_PORT
-from rulelang.loaded import CompiledRules, read_now, read_source
+from rulelang.runtime.compiled import CompiledRules, read_now, read_source
 from rulelang.source import Source
 from rulelang.values.convert import to_python
 from rulelang.values.errors import EvalError
@@ -71,7 +71,7 @@ class Rules:
 
     def apply(self, record: Mapping[str, Any], *, now: Moment = None, params: Params = None) -> list[Output]:
         """What comes out for one record: nothing if it is discarded. The record itself is never changed."""
-        from rulelang.runner.single import apply_one
+        from rulelang.runtime.single import apply_one
 
         loaded, record = self._loaded, as_record(record)
         run = EvalContext(read_now(now, loaded.program.settings), loaded.params(params))
@@ -91,8 +91,8 @@ class Rules:
         engine: Literal["auto", "interpreter", "columnar"] = "auto",
     ) -> Result:
         """Run a Polars, pandas or Arrow table, or an iterable of dicts. The engines give the same result."""
-        from rulelang.runner.memory import run_data
-        from rulelang.runner.running import Stopped
+        from rulelang.runtime.memory import run_data
+        from rulelang.runtime.pipeline import Stopped
 
         if engine not in ("auto", "interpreter", "columnar"):
             raise ValueError('`engine` takes "auto", "interpreter" or "columnar"')

@@ -15,8 +15,8 @@ from rulelang.api import Moment, Params
 from rulelang.api.answers import Difference, Explanation, Finding, Output, TestReport
 from rulelang.checker.params import read_params
 from rulelang.interpreter.frame import EvalContext
-from rulelang.loaded import CompiledRules, read_now
-from rulelang.runner.memory import NAME, input_of
+from rulelang.runtime.compiled import CompiledRules, read_now
+from rulelang.runtime.memory import NAME, input_of
 from rulelang.values.convert import to_python
 from rulelang.values.json_text import error_text
 from rulelang.values.paths import Record

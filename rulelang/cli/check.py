@@ -10,7 +10,7 @@ from rulelang.checker.files import Files
 from rulelang.cli import options, terminal
 from rulelang.cli.paths import rules_files
 from rulelang.diagnostics import Diagnostic, RulesError, distinct
-from rulelang.loaded import read_named
+from rulelang.runtime.compiled import read_named
 from rulelang.wording import counted
 
 
@@ -60,6 +60,6 @@ def _diagnostics(path: str, data: str | None, flags: options.Flags) -> list[Diag
     checked = check(source, options.settings_of(flags), files)
     if data is None or checked.result is None:
         return checked.diagnostics
-    from rulelang.runner.dry_run import dry_run
+    from rulelang.runtime.dry_run import dry_run
 
     return checked.diagnostics + dry_run(checked.result, options.input_file(data, flags))

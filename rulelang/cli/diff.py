@@ -34,8 +34,8 @@ def command(old: str, new: str, input: str, **flags: Any) -> None:
     from rulelang.analysis.diff.report import Report
     from rulelang.analysis.params import shared_out
     from rulelang.analysis.phrases import joined_lines
-    from rulelang.dataflow.feed import wanted_fields
-    from rulelang.runner.engines import choose_engine
+    from rulelang.runtime.binding import wanted_fields
+    from rulelang.runtime.engines import choose_engine
 
     both = [options.load_rules(path, {**flags, "params": {}}) for path in (old, new)]
     programs = [loaded.program for loaded in both]

@@ -12,8 +12,8 @@ from rulelang.diagnostics import RulesError
 from rulelang.formats.common.errors import FileError
 from rulelang.formats.common.streams import STANDARD_STREAM, STDIN_NAME
 from rulelang.formatter import format_source
-from rulelang.loaded import read_named, read_source
-from rulelang.runner.atomic_outputs import write_whole
+from rulelang.runtime.atomic_outputs import write_whole
+from rulelang.runtime.compiled import read_named, read_source
 from rulelang.source import Source
 from rulelang.wording import counted
 

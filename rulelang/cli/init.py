@@ -7,7 +7,7 @@ from typing import Any
 import click
 
 from rulelang.cli import options, terminal
-from rulelang.runner.scaffold import scaffold
+from rulelang.scaffold.starter import scaffold
 
 
 @click.command("init", epilog=options.example("rulelang init orders.csv > orders.rules"))

@@ -8,12 +8,12 @@ import click
 
 from rulelang.checker.files import Files
 from rulelang.formats import format_names, split_compression
-from rulelang.loaded import CompiledRules, read_named, read_now
+from rulelang.runtime.compiled import CompiledRules, read_named, read_now
 from rulelang.values.settings import Settings, setting_fault
 from rulelang.wording import joined, listed
 
 if TYPE_CHECKING:
-    from rulelang.runner.inputs import InputFile
+    from rulelang.runtime.inputs import InputFile
 
 _Command = TypeVar("_Command", bound=Callable[..., Any])
 # The values of these flags, which a command takes as `**flags`.
@@ -140,7 +140,7 @@ def load_rules(path: str, flags: Flags) -> CompiledRules:
 
 def input_file(path: str, flags: Flags) -> "InputFile":
     from rulelang.formats.common.base import ReadOptions
-    from rulelang.runner.inputs import InputFile
+    from rulelang.runtime.inputs import InputFile
 
     if flags["no_header"] and flags["header_row"]:
         raise click.UsageError("--no-header and --header-row cannot both hold")

@@ -10,7 +10,7 @@ from rulelang import __version__
 from rulelang.cli import options, terminal
 
 if TYPE_CHECKING:
-    from rulelang.runner.inputs import InputFile
+    from rulelang.runtime.inputs import InputFile
 
 
 @click.command(":data", add_help_option=False)

@@ -9,16 +9,16 @@ import click
 
 from rulelang.cli import options, terminal
 from rulelang.cli.progress import ProgressBar
-from rulelang.dataflow.outcome import ErrorRecord
 from rulelang.diagnostics import Styled
 from rulelang.formats.common.base import Batch
 from rulelang.formats.common.errors import FileError
 from rulelang.formats.common.streams import STANDARD_STREAM
-from rulelang.runner.engines import EngineUse
-from rulelang.runner.files import FileRun, Job
-from rulelang.runner.report import report
-from rulelang.runner.running import Stopped
-from rulelang.runner.targets import choose_targets
+from rulelang.runtime.engines import EngineUse
+from rulelang.runtime.files import FileRun, Job
+from rulelang.runtime.pipeline import Stopped
+from rulelang.runtime.report import report
+from rulelang.runtime.results import ErrorRecord
+from rulelang.runtime.targets import choose_targets
 from rulelang.values.json_text import describe, error_text, to_json
 from rulelang.wording import counted
 

@@ -10,7 +10,7 @@ from rulelang.cli import options, terminal
 from rulelang.cli.paths import rules_files
 from rulelang.diagnostics import RulesError
 from rulelang.formats.common.errors import FileError
-from rulelang.loaded import CompiledRules
+from rulelang.runtime.compiled import CompiledRules
 from rulelang.wording import counted
 
 _A_TEST = 'write one, as in `test "a large order" { given { amount: 1500 } expect review }`'
@@ -84,7 +84,7 @@ def _load(paths: Sequence[str], flags: options.Flags) -> tuple[list[CompiledRule
 
 
 def _write(path: str, content: bytes, protected: Sequence[str]) -> None:
-    from rulelang.runner.atomic_outputs import write_whole
+    from rulelang.runtime.atomic_outputs import write_whole
 
     if path.endswith(".rules"):  # `--junit *.rules` would take the first of them for the report
         raise click.BadParameter(f"{path} is the name of a rules file", param_hint="'--junit'")

@@ -15,9 +15,9 @@ from rulelang.columnar.sources import source_of
 from rulelang.columnar.sources.base import Unsupported
 from rulelang.columnar.sources.json_lines import JsonLinesSource
 from rulelang.columnar.statements import run_rules
-from rulelang.dataflow.interpreting import RowEngine, note_keys
-from rulelang.dataflow.outcome import BatchResult
 from rulelang.formats.common.base import Batch, OutputChunk
+from rulelang.runtime.results import BatchResult
+from rulelang.runtime.row_engine import RowEngine, note_keys
 
 # A slice gives at most this many batches' worth of records, which bounds the memory of a spawn.
 _MAX_FAN_OUT = 3

@@ -7,9 +7,9 @@ from rulelang.columnar.batch_state import PlanCache
 from rulelang.columnar.batches import BatchRun, Slice
 from rulelang.columnar.fallback import try_vectorized
 from rulelang.columnar.workers import ordered_parallel_map
-from rulelang.dataflow.interpreting import RowEngine
-from rulelang.dataflow.outcome import BatchResult
 from rulelang.formats.common.base import Batch
+from rulelang.runtime.results import BatchResult
+from rulelang.runtime.row_engine import RowEngine
 
 
 class ColumnarEngine:

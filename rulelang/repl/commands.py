@@ -11,15 +11,15 @@ from rulelang.checker.files import Files
 from rulelang.diagnostics import Refused, RulesError
 from rulelang.formats.common.errors import FileError
 from rulelang.formats.common.streams import STANDARD_STREAM
-from rulelang.loaded import read_named
 from rulelang.repl import help, reports
 from rulelang.repl.entries import command_in, parse_entry
 from rulelang.repl.fields import field_lines
-from rulelang.repl.sample import Sample, read_sample
 from rulelang.repl.session import NO_DATA_HINT, Session
 from rulelang.repl.working_program import WorkingProgram
-from rulelang.runner.atomic_outputs import identity, write_whole
-from rulelang.runner.inputs import InputFile
+from rulelang.runtime.atomic_outputs import identity, write_whole
+from rulelang.runtime.compiled import read_named
+from rulelang.runtime.inputs import InputFile
+from rulelang.runtime.sample import Sample, read_sample
 from rulelang.syntax import nodes
 from rulelang.values.errors import EvalError
 from rulelang.values.json_text import describe, parse_json

@@ -3,12 +3,12 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
-from rulelang.dataflow.outcome import ErrorRecord
 from rulelang.diagnostics import Styled, printable, styled_hint
 from rulelang.ir import statements as st
-from rulelang.repl.sample_run import RecordPath, SampleRun
 from rulelang.repl.tables import ROWS, grid, record_table
 from rulelang.repl.working_program import ONWARD, VALUE, TentativeProgram
+from rulelang.runtime.results import ErrorRecord
+from rulelang.runtime.sample_run import RecordPath, SampleRun
 from rulelang.values.json_text import describe
 from rulelang.values.paths import Path, Record, value_at
 from rulelang.wording import counted

@@ -11,20 +11,20 @@ from msgspec.structs import replace
 from rulelang.analysis.testing import run_tests
 from rulelang.analysis.testing.report import file_lines
 from rulelang.checker.params import complete_params, read_params
-from rulelang.dataflow.feed import BoundInput
 from rulelang.diagnostics import Diagnostic, Message, RulesError, Styled, printable
 from rulelang.interpreter.expressions import ExprCompiler
 from rulelang.interpreter.frame import EvalContext
 from rulelang.ir import expressions as ex
 from rulelang.ir.statements import Program
-from rulelang.loaded import CompiledRules
 from rulelang.repl import reports
-from rulelang.repl.sample import Sample, paths_in, read_sample
-from rulelang.repl.sample_run import RecordPath, SampleRun
 from rulelang.repl.screen import Screen
 from rulelang.repl.tables import ROWS, shown_type
 from rulelang.repl.working_program import UNNAMED, VALUE, TentativeProgram, WorkingProgram
-from rulelang.runner.inputs import InputFile
+from rulelang.runtime.binding import BoundInput
+from rulelang.runtime.compiled import CompiledRules
+from rulelang.runtime.inputs import InputFile
+from rulelang.runtime.sample import Sample, paths_in, read_sample
+from rulelang.runtime.sample_run import RecordPath, SampleRun
 from rulelang.source import Source
 from rulelang.syntax import nodes
 from rulelang.syntax.words import written_name

@@ -17,8 +17,8 @@ except ImportError as error:
 
 from rulelang.api import RecordError, Rules
 from rulelang.ir.statements import ERRORS_PORT
-from rulelang.loaded import read_now
-from rulelang.runner.summary import Summary
+from rulelang.runtime.compiled import read_now
+from rulelang.runtime.summary import Summary
 from rulelang.spark.tagging import COUNT, KEY, STOP, TAG, TaggedSchema
 from rulelang.spark.task import run_partition, summary_of
 

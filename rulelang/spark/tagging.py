@@ -10,15 +10,15 @@ from typing import Any
 import pyarrow as pa
 from msgspec import Struct
 
-from rulelang.dataflow.feed import ERROR_FIELDS, BoundInput
-from rulelang.dataflow.shapes import OutputSchemas
 from rulelang.diagnostics import Message, RulesError
 from rulelang.formats.common.arrow import ArrowReader
 from rulelang.formats.common.arrow_types import arrow_type
 from rulelang.formats.common.base import RAW, OutputField
 from rulelang.formats.common.errors import FileError
 from rulelang.ir import statements as st
-from rulelang.loaded import CompiledRules
+from rulelang.runtime.binding import ERROR_FIELDS, BoundInput
+from rulelang.runtime.compiled import CompiledRules
+from rulelang.runtime.schemas import OutputSchemas
 from rulelang.source import Span
 
 TAG, KEY, COUNT = "tag", "key", "count"

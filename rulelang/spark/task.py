@@ -11,15 +11,15 @@ from typing import Any
 
 import pyarrow as pa
 
-from rulelang.dataflow.outlets import sinks_in_memory
 from rulelang.formats.common.arrow import ArrowWriter
 from rulelang.formats.common.base import OutputSchema
 from rulelang.ir import statements as st
-from rulelang.loaded import CompiledRules
-from rulelang.runner.engines import EngineUse
-from rulelang.runner.errors import ErrorsSink
-from rulelang.runner.running import Pipeline, Stopped
-from rulelang.runner.summary import Summary
+from rulelang.runtime.compiled import CompiledRules
+from rulelang.runtime.engines import EngineUse
+from rulelang.runtime.errors import ErrorsSink
+from rulelang.runtime.pipeline import Pipeline, Stopped
+from rulelang.runtime.sinks import sinks_in_memory
+from rulelang.runtime.summary import Summary
 from rulelang.spark.tagging import COUNT, COUNTS, KEY, STOP, TaggedSchema
 from rulelang.values.json_text import error_text
 

@@ -5,7 +5,7 @@ from polars.exceptions import ComputeError, PanicException
 
 from rulelang.columnar import fallback
 from rulelang.columnar.kernels import KERNELS
-from rulelang.runner import engines
+from rulelang.runtime import engines
 from tests.columnar.compare import fallback_counts, same_on_both
 
 CAUGHT = fallback.CAUGHT

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from rulelang.repl import sample, sample_run
+from rulelang.runtime import sample, sample_run
 
 
 @pytest.mark.parametrize(

@@ -5,7 +5,7 @@ import pytest
 
 from rulelang import RulesError
 from rulelang.checker.files import Files
-from rulelang.loaded import CompiledRules
+from rulelang.runtime.compiled import CompiledRules
 from rulelang.source import Source
 from rulelang.values.settings import Settings
 

@@ -6,14 +6,14 @@ from itertools import repeat
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from rulelang.analysis.diff.changes import EXAMPLES, Changes, RecordResult
-from rulelang.dataflow.feed import BoundInput, wanted_fields
-from rulelang.dataflow.shapes import OutputSchemas
 from rulelang.diagnostics import Diagnostic
 from rulelang.formats.common.base import BadRecord, Batch, Reader
 from rulelang.interpreter.frame import EvalContext, RecordFailure
 from rulelang.ir.statements import Program
-from rulelang.loaded import CompiledRules
-from rulelang.runner.summary import NEVER_SEEN
+from rulelang.runtime.binding import BoundInput, wanted_fields
+from rulelang.runtime.compiled import CompiledRules
+from rulelang.runtime.schemas import OutputSchemas
+from rulelang.runtime.summary import NEVER_SEEN
 from rulelang.values.json_text import error_text
 from rulelang.values.paths import Record
 from rulelang.values.settings import Settings

@@ -13,14 +13,14 @@ from rulelang.analysis.explain.text import legend, tree_lines
 from rulelang.analysis.explain.trace import TracingInterpreter
 from rulelang.analysis.explain.tree_builder import TreeBuilder
 from rulelang.analysis.phrases import Line, joined_lines, name_text, table, value_text
-from rulelang.dataflow.feed import without_error_fields
-from rulelang.dataflow.outcome import ErrorRecord
 from rulelang.diagnostics import Styled, styled_hint
 from rulelang.formats.common.base import BadRecord
 from rulelang.interpreter.frame import EvalContext
 from rulelang.ir.statements import Program
-from rulelang.runner.single import apply_one
-from rulelang.runner.table_keys import TableKeys
+from rulelang.runtime.binding import without_error_fields
+from rulelang.runtime.results import ErrorRecord
+from rulelang.runtime.single import apply_one
+from rulelang.runtime.table_keys import TableKeys
 from rulelang.values.convert import from_python
 from rulelang.values.errors import NO_VALUE, EvalError
 from rulelang.values.json_text import describe, error_text

@@ -6,7 +6,6 @@ from contextlib import suppress
 from msgspec.structs import replace
 
 from rulelang.checker import check_expression
-from rulelang.dataflow.feed import BoundInput
 from rulelang.diagnostics import Message, Refused, RulesError
 from rulelang.formats.common.base import BadRecord
 from rulelang.interpreter import Interpreter
@@ -14,6 +13,7 @@ from rulelang.interpreter.expressions import ExprCompiler
 from rulelang.interpreter.frame import EvalContext, Frame, RecordFailure
 from rulelang.ir import expressions as ex
 from rulelang.ir.statements import InputRead, Program
+from rulelang.runtime.binding import BoundInput
 from rulelang.source import Source
 from rulelang.values.errors import EvalError
 from rulelang.values.json_text import describe

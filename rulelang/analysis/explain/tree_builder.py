@@ -9,7 +9,7 @@ from rulelang.analysis.explain.trace import ArmAttempt, ArmScan, Evaluation, Ste
 from rulelang.analysis.phrases import name_text, rule_text, value_text
 from rulelang.ir import expressions as ex
 from rulelang.ir import statements as st
-from rulelang.runner.table_keys import TableKeys
+from rulelang.runtime.table_keys import TableKeys
 from rulelang.source import Span
 from rulelang.values.errors import NO_VALUE
 from rulelang.values.json_text import shown, to_text

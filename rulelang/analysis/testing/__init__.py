@@ -15,8 +15,8 @@ from rulelang.interpreter.expressions import ExprCompiler
 from rulelang.interpreter.frame import Counters, EvalContext
 from rulelang.ir.expressions import Expr
 from rulelang.ir.statements import Program, Test
-from rulelang.loaded import CompiledRules
-from rulelang.runner.single import apply_one
+from rulelang.runtime.compiled import CompiledRules
+from rulelang.runtime.single import apply_one
 from rulelang.values.convert import to_python
 from rulelang.values.errors import EvalError
 from rulelang.values.json_text import error_text

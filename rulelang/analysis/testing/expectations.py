@@ -7,8 +7,8 @@ from typing import Any
 from msgspec import Struct
 
 from rulelang.analysis.phrases import NOTHING, contrasted, name_text, value_text
-from rulelang.dataflow.outcome import ErrorRecord
 from rulelang.ir.statements import ERRORS_PORT, Program
+from rulelang.runtime.results import ErrorRecord
 from rulelang.values.compare import equal
 from rulelang.values.convert import from_python
 from rulelang.values.errors import EvalError

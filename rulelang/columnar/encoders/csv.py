@@ -9,10 +9,10 @@ from rulelang.columnar.regexes import escaped
 from rulelang.columnar.series import as_bytes, broadcast, compute, concat, fill_null, mask, scalar, true
 from rulelang.columnar.texts import cell_text
 from rulelang.columnar.vectors import Vector
-from rulelang.dataflow.shapes import PORT_FIELD
 from rulelang.formats.common.base import OutputChunk
 from rulelang.formats.common.spool import Spool
 from rulelang.formats.csv import FORMULA_STARTS, SIGNED_NUMBER, CsvWriter
+from rulelang.runtime.schemas import PORT_FIELD
 
 
 def csv_rows(delivered: Delivered, writer: CsvWriter) -> bytes | None:

@@ -9,8 +9,8 @@ from rulelang.columnar.batch_state import BatchState
 from rulelang.columnar.input_columns import InputColumns
 from rulelang.columnar.rows import PORT, Rows, in_order
 from rulelang.columnar.vectors import NULL, Values
-from rulelang.dataflow.outlets import Sink
-from rulelang.dataflow.shapes import PORT_FIELD
+from rulelang.runtime.schemas import PORT_FIELD
+from rulelang.runtime.sinks import Sink
 
 
 class Delivered:

@@ -23,7 +23,7 @@ from rulelang.columnar.series import (
 )
 from rulelang.columnar.sources.json_lines import JsonLinesSource
 from rulelang.columnar.texts import json_pieces
-from rulelang.dataflow.shapes import PORT_FIELD
+from rulelang.runtime.schemas import PORT_FIELD
 from rulelang.values.json_text import to_json
 
 _Layout = Sequence[tuple[str, str]]  # the name and the heading of each field

@@ -6,9 +6,9 @@ from collections.abc import Iterable
 from polars import Series
 
 from rulelang.columnar.sources.base import ColumnSource
-from rulelang.dataflow.feed import without_error_fields
 from rulelang.formats.common.base import BadRecord
 from rulelang.formats.jsonl import record_of
+from rulelang.runtime.binding import without_error_fields
 from rulelang.values.paths import Record
 
 

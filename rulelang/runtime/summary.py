@@ -5,10 +5,10 @@ from typing import Any
 
 from msgspec import Struct
 
-from rulelang.dataflow.outcome import BatchResult, ErrorRecord
 from rulelang.diagnostics import Diagnostic, Message
 from rulelang.ir.statements import Program
-from rulelang.runner.table_keys import TableKeys
+from rulelang.runtime.results import BatchResult, ErrorRecord
+from rulelang.runtime.table_keys import TableKeys
 from rulelang.values.json_text import describe
 from rulelang.values.paths import Path
 from rulelang.wording import did_you_mean_field

@@ -8,13 +8,13 @@ from typing import Any
 
 from msgspec import Struct
 
-from rulelang.dataflow.feed import BoundInput
-from rulelang.dataflow.outcome import ErrorRecord
 from rulelang.formats.common.base import BadRecord
 from rulelang.interpreter import Interpreter
 from rulelang.interpreter.frame import EvalContext, RecordFailure
 from rulelang.ir.statements import Program
-from rulelang.repl.sample import Sample
+from rulelang.runtime.binding import BoundInput
+from rulelang.runtime.results import ErrorRecord
+from rulelang.runtime.sample import Sample
 from rulelang.values.paths import Record
 from rulelang.wording import counted
 

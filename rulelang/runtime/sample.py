@@ -5,10 +5,10 @@ from contextlib import closing
 from itertools import islice
 from typing import Any
 
-from rulelang.dataflow.feed import wanted_fields
 from rulelang.formats.common.base import BadRecord, Batch, Reader, RecordBatch
 from rulelang.ir.statements import Program
-from rulelang.runner.inputs import InputFile
+from rulelang.runtime.binding import wanted_fields
+from rulelang.runtime.inputs import InputFile
 from rulelang.values.convert import from_python
 from rulelang.values.errors import EvalError
 from rulelang.values.lookup import type_of

@@ -5,15 +5,15 @@ from datetime import datetime
 from math import inf
 from typing import Any
 
-from rulelang.dataflow.feed import BoundInput
-from rulelang.dataflow.interpreting import RowEngine
-from rulelang.dataflow.outcome import BatchResult, ErrorRecord
-from rulelang.dataflow.outlets import Sink
-from rulelang.dataflow.shapes import OutputSchemas
 from rulelang.interpreter import Interpreter
-from rulelang.runner.engines import EngineUse
-from rulelang.runner.errors import ErrorSink
-from rulelang.runner.summary import Summary
+from rulelang.runtime.binding import BoundInput
+from rulelang.runtime.engines import EngineUse
+from rulelang.runtime.errors import ErrorSink
+from rulelang.runtime.results import BatchResult, ErrorRecord
+from rulelang.runtime.row_engine import RowEngine
+from rulelang.runtime.schemas import OutputSchemas
+from rulelang.runtime.sinks import Sink
+from rulelang.runtime.summary import Summary
 
 
 class Stopped(Exception):

@@ -8,19 +8,19 @@ from datetime import datetime
 
 from msgspec import Struct
 
-from rulelang.dataflow.feed import BoundInput
-from rulelang.dataflow.outlets import Sink
-from rulelang.dataflow.shapes import OutputSchemas
 from rulelang.formats.common.base import HeaderOnly, OutputSchema, Writer
 from rulelang.formats.common.streams import Stream
-from rulelang.loaded import CompiledRules
-from rulelang.runner.atomic_outputs import AtomicOutputs, writing
-from rulelang.runner.engines import LEAST_FILE_BYTES, Engine, EngineUse, choose_engine
-from rulelang.runner.errors import ErrorSink, ErrorsSink
-from rulelang.runner.inputs import InputFile
-from rulelang.runner.running import Pipeline
-from rulelang.runner.summary import Summary
-from rulelang.runner.targets import OutputTarget, OutputTargets
+from rulelang.runtime.atomic_outputs import AtomicOutputs, writing
+from rulelang.runtime.binding import BoundInput
+from rulelang.runtime.compiled import CompiledRules
+from rulelang.runtime.engines import LEAST_FILE_BYTES, Engine, EngineUse, choose_engine
+from rulelang.runtime.errors import ErrorSink, ErrorsSink
+from rulelang.runtime.inputs import InputFile
+from rulelang.runtime.pipeline import Pipeline
+from rulelang.runtime.schemas import OutputSchemas
+from rulelang.runtime.sinks import Sink
+from rulelang.runtime.summary import Summary
+from rulelang.runtime.targets import OutputTarget, OutputTargets
 
 # Takes the records read, and the bytes read and to read; the last is None for a pipe.
 Progress = Callable[[int, int, int | None], None]

@@ -3,15 +3,15 @@
 from contextlib import closing
 from datetime import UTC, datetime
 
-from rulelang.dataflow.interpreting import RowEngine
-from rulelang.dataflow.outlets import sinks_in_memory
-from rulelang.dataflow.shapes import OutputSchemas
 from rulelang.diagnostics import Diagnostic, Message, RulesError
 from rulelang.formats.common.base import OutputChunk, Writer
 from rulelang.interpreter import Interpreter
 from rulelang.ir.statements import Program, Reject, spawn_patterns, statements_in
-from rulelang.runner.inputs import InputFile
-from rulelang.runner.summary import Summary
+from rulelang.runtime.inputs import InputFile
+from rulelang.runtime.row_engine import RowEngine
+from rulelang.runtime.schemas import OutputSchemas
+from rulelang.runtime.sinks import sinks_in_memory
+from rulelang.runtime.summary import Summary
 from rulelang.source import Source
 from rulelang.values.json_text import describe
 from rulelang.values.paths import Record

@@ -4,10 +4,10 @@ from collections import Counter
 
 from msgspec import Struct
 
-from rulelang.dataflow.outlets import Sink
 from rulelang.formats.common.base import Batch, OutputChunk
 from rulelang.interpreter.frame import Counters
 from rulelang.ir.statements import Policy, Site
+from rulelang.runtime.sinks import Sink
 from rulelang.values.errors import EvalError
 from rulelang.values.paths import Path, Record
 

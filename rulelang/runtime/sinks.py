@@ -6,10 +6,10 @@ from typing import IO, Any
 
 from msgspec.structs import replace
 
-from rulelang.dataflow.shapes import PORT_FIELD, OutputSchemas
 from rulelang.formats.common.base import OutputSchema, Writer
 from rulelang.formats.common.errors import FileError
 from rulelang.formats.common.spool import Spool
+from rulelang.runtime.schemas import PORT_FIELD, OutputSchemas
 from rulelang.values.errors import EvalError
 from rulelang.values.paths import Record
 

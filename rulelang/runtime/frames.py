@@ -19,7 +19,7 @@ from rulelang.formats.common.arrow_types import rule_type, without_views
 from rulelang.formats.common.arrow_values import python_values
 from rulelang.formats.common.base import Batch, OutputSchema, Reader, RecordBatch
 from rulelang.formats.common.header import refuse_repeats
-from rulelang.runner.memory import NAME
+from rulelang.runtime.memory import NAME
 from rulelang.values.numbers import DIVISION_PLACES, normalize
 from rulelang.values.paths import Record
 from rulelang.values.types import Type

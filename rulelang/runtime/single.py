@@ -1,13 +1,13 @@
 """A run of one record."""
 
-from rulelang.dataflow.feed import without_error_fields
-from rulelang.dataflow.outcome import ErrorRecord
-from rulelang.dataflow.shapes import clear_of_error_fields
 from rulelang.formats.common.base import BadRecord
 from rulelang.interpreter import Interpreter
 from rulelang.interpreter.frame import EvalContext, RecordFailure
 from rulelang.ir.statements import ERRORS_PORT
-from rulelang.runner.errors import error_record
+from rulelang.runtime.binding import without_error_fields
+from rulelang.runtime.errors import error_record
+from rulelang.runtime.results import ErrorRecord
+from rulelang.runtime.schemas import clear_of_error_fields
 from rulelang.values.convert import to_python
 from rulelang.values.paths import Record
 

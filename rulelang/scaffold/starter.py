@@ -4,11 +4,11 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Mapping
 
-from rulelang.dataflow.feed import without_error_fields
 from rulelang.diagnostics import printable
 from rulelang.formats.common.base import BadRecord, Reader
 from rulelang.formatter import format_source
-from rulelang.runner.type_inference import ColumnEvidence, settings_for
+from rulelang.runtime.binding import without_error_fields
+from rulelang.scaffold.type_inference import ColumnEvidence, settings_for
 from rulelang.source import Source
 from rulelang.syntax.words import text_literal, written_name
 from rulelang.values.convert import from_python

@@ -6,12 +6,12 @@ from collections.abc import Sequence
 from msgspec import Struct
 from msgspec.structs import replace
 
-from rulelang.dataflow.feed import BoundInput, wanted_fields
 from rulelang.formats import format_of, formats, is_other_workbook, split_compression
 from rulelang.formats.common.base import Format, Reader, ReadOptions
 from rulelang.formats.common.errors import FileError
 from rulelang.formats.common.streams import STANDARD_STREAM, Stream
 from rulelang.ir.statements import Program
+from rulelang.runtime.binding import BoundInput, wanted_fields
 from rulelang.wording import listed
 
 

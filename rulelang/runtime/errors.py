@@ -5,11 +5,11 @@ from typing import IO, Any
 
 from msgspec.structs import replace
 
-from rulelang.dataflow.feed import ERROR_FIELDS
-from rulelang.dataflow.outcome import ErrorRecord
-from rulelang.dataflow.outlets import open_writer
-from rulelang.dataflow.shapes import OutputSchemas
 from rulelang.formats.common.base import Batch, OutputChunk, OutputSchema, Writer
+from rulelang.runtime.binding import ERROR_FIELDS
+from rulelang.runtime.results import ErrorRecord
+from rulelang.runtime.schemas import OutputSchemas
+from rulelang.runtime.sinks import open_writer
 from rulelang.values.json_text import error_text
 from rulelang.values.paths import Record
 

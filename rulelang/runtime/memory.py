@@ -7,18 +7,18 @@ from datetime import datetime
 from itertools import islice
 from typing import Any
 
-from rulelang.dataflow.feed import BoundInput
-from rulelang.dataflow.outlets import sinks_in_memory
-from rulelang.dataflow.shapes import OutputSchemas
 from rulelang.formats.common.base import Batch, OutputChunk, OutputSchema, Reader, RecordBatch, Writer
 from rulelang.formats.common.errors import FileError
 from rulelang.formats.common.spool import Spool
 from rulelang.ir.statements import ERRORS_PORT
-from rulelang.loaded import CompiledRules
-from rulelang.runner.engines import LEAST_ROWS, Engine, EngineUse
-from rulelang.runner.errors import ErrorsSink
-from rulelang.runner.running import Pipeline
-from rulelang.runner.summary import Summary
+from rulelang.runtime.binding import BoundInput
+from rulelang.runtime.compiled import CompiledRules
+from rulelang.runtime.engines import LEAST_ROWS, Engine, EngineUse
+from rulelang.runtime.errors import ErrorsSink
+from rulelang.runtime.pipeline import Pipeline
+from rulelang.runtime.schemas import OutputSchemas
+from rulelang.runtime.sinks import sinks_in_memory
+from rulelang.runtime.summary import Summary
 from rulelang.values.convert import to_python
 from rulelang.values.paths import Record, as_record
 
@@ -61,7 +61,7 @@ def input_of(data: Any) -> Reader:
         if library == "pyspark":
             raise TypeError("for a Spark DataFrame there is `rulelang.spark.run`")
         if library in ("polars", "pandas", "pyarrow") and kind in ("DataFrame", "Table", "RecordBatch"):
-            from rulelang.runner.frames import FRAMES, FrameReader
+            from rulelang.runtime.frames import FRAMES, FrameReader
 
             try:
                 return FrameReader(FRAMES[library](data))
@@ -78,7 +78,7 @@ def run_data(
     if isinstance(input, Records):
         writers, summary = _run(loaded, feed, ListWriter, now, params, False)
         return {port: writer.records for port, writer in writers.items()}, summary
-    from rulelang.runner.frames import FrameReader, FrameWriter
+    from rulelang.runtime.frames import FrameReader, FrameWriter
 
     assert isinstance(input, FrameReader)
     wants_columnar = engine == "columnar" or (engine == "auto" and len(data) >= LEAST_ROWS)

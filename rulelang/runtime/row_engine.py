@@ -5,12 +5,12 @@ from datetime import datetime
 from itertools import islice
 from typing import Any
 
-from rulelang.dataflow.feed import BoundInput
-from rulelang.dataflow.outcome import BatchResult, ErrorRecord
-from rulelang.dataflow.outlets import Sink
 from rulelang.formats.common.base import RAW, BadRecord, Batch, OutputChunk
 from rulelang.interpreter import Interpreter
 from rulelang.interpreter.frame import EvalContext, RecordFailure
+from rulelang.runtime.binding import BoundInput
+from rulelang.runtime.results import BatchResult, ErrorRecord
+from rulelang.runtime.sinks import Sink
 from rulelang.values.errors import EvalError
 from rulelang.values.paths import Path, Record, value_at
 

@@ -3,11 +3,11 @@
 from collections.abc import Container, Iterable, Sequence
 from typing import Any
 
-from rulelang.dataflow.feed import ERROR_FIELDS, BoundInput
 from rulelang.formats.common.base import RAW, OutputField
 from rulelang.ir.layout import Layout, merged
 from rulelang.ir.origins import as_declared
 from rulelang.ir.statements import Program
+from rulelang.runtime.binding import ERROR_FIELDS, BoundInput
 from rulelang.values.paths import Record
 from rulelang.values.types import ANY, NULL, TEXT, Type, widest
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping
 
 from rulelang.diagnostics import Styled, styled, styled_hint, styled_note
 from rulelang.ir.statements import ERRORS_PORT, Choice, spawn_patterns
-from rulelang.runner.summary import Cause, Summary
+from rulelang.runtime.summary import Cause, Summary
 from rulelang.values.json_text import describe, shown
 from rulelang.wording import counted
 

@@ -1,0 +1,1 @@
+"""`rulelang init`: a starter rules file that fits the data."""
