@@ -26,6 +26,20 @@ def links(tree: nodes.File) -> Iterator[nodes.Text]:
             yield statement.table
 
 
+def included_trees(tree: nodes.File, files: Files) -> list[nodes.File]:
+    """The tree, and that of each file which it includes, directly or not, as a check has read them."""
+    trees, seen = [tree], {files.absolute(tree.span.source.name)}
+    for naming in trees:
+        for statement in naming.statements:
+            if isinstance(statement, nodes.Include):
+                name = beside(naming.span.source.name, statement.path.value)
+                if (path := files.absolute(name)) in files.read_so_far and path not in seen:
+                    seen.add(path)
+                    text = files.read_so_far[path].decode(errors="replace")
+                    trees += filter(None, [parse_file(Source.of_file(name, text)).tree])
+    return trees
+
+
 def links_by_file(source: Source, files: Files) -> dict[str, nodes.Text]:
     """For each file that a check has read, by its absolute path, the link in `source` that leads to it."""
     found: dict[str, nodes.Text] = {}

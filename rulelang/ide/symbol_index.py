@@ -10,7 +10,7 @@ from rulelang.checker import check
 from rulelang.checker.context import Mention, Observer
 from rulelang.checker.files import beside
 from rulelang.ide.hover_docs import KEYWORD_TOPICS, HoverDoc, hover_doc
-from rulelang.ide.links import links, statements_of
+from rulelang.ide.links import included_trees, links, statements_of
 from rulelang.ide.recovery import RecoveringFiles, is_keyword, recovered
 from rulelang.library import OPERATORS
 from rulelang.source import Source, Span
@@ -37,8 +37,7 @@ class _Mentions(Observer):
         self.all: list[Mention] = []
 
     def mention(self, mention: Mention) -> None:
-        if mention.span.source.cell is None:
-            self.all.append(mention)
+        self.all.append(mention)
 
 
 class SymbolIndex:
@@ -53,13 +52,21 @@ class SymbolIndex:
         parsed = parse_file(self._recovered)
         self.tree = parsed.tree or nodes.File(self._recovered.whole(), ())
         self._tokens = parsed.tokens
-        self._known = known
+        self._files = RecoveringFiles(known)
 
     @cached_property
-    def _mentions(self) -> list[Mention]:
+    def mentions(self) -> list[Mention]:
+        """Every use of a name: in the file, in those that it includes, and in the cells of rule tables."""
         mentions = _Mentions()
-        check(self._recovered, files=RecoveringFiles(self._known), observer=mentions)
+        check(self._recovered, files=self._files, observer=mentions)
         return mentions.all
+
+    @cached_property
+    def statements(self) -> list[nodes.Statement]:
+        """The statements at any depth, of the file and then of those that it includes."""
+        _ = self.mentions  # the check reads the included files
+        trees = included_trees(self.tree, self._files)
+        return [statement for tree in trees for statement in statements_of(tree)]
 
     def placed(self, span: Span) -> Span:
         """A span of the tree, in the text as it was typed."""
@@ -82,25 +89,26 @@ class SymbolIndex:
         for link in links(self.tree):
             if _contains(link.span, offset):
                 return Source(beside(self.source.name, link.value), "").whole()
-        if ports := self._same_ports(offset):
+        if ports := self.same_ports(offset):
             return self.placed(ports[0])
         mention = self._mention_at(offset)
         return self.placed(mention.definition) if mention and mention.definition else None
 
     def references(self, offset: int) -> list[Span]:
         """Every place of the port, field or name at the offset, in this file and those that it includes."""
-        spans = self._same_ports(offset)
+        spans = self.same_ports(offset)
         if this := self._mention_at(offset):
             spans = [
                 other.span
-                for other in self._mentions
-                if (other.kind, other.name) == (this.kind, this.name)
+                for other in self.mentions
+                if other.span.source.cell is None
+                and (other.kind, other.name) == (this.kind, this.name)
                 and (this.kind == "field" or other.definition == this.definition)
             ]
         return list(dict.fromkeys(map(self.placed, spans)))
 
     def _mention_at(self, offset: int) -> Mention | None:
-        here = [each for each in self._mentions if each.span.source is self._recovered]
+        here = [each for each in self.mentions if each.span.source is self._recovered]
         # The narrowest, and of equals the last: `a.b` in a statement is first a mention of `a`.
         return min(
             (each for each in reversed(here) if _contains(each.span, offset)),
@@ -133,16 +141,17 @@ class SymbolIndex:
                 return Hover(self.placed(run[0].span.to(run[-1].span)), found)
         return None
 
-    def _same_ports(self, offset: int) -> list[Span]:
-        ports = list(self._ports())
-        name = next((port.text for port in ports if _contains(port.span, offset)), None)
+    def same_ports(self, offset: int) -> list[Span]:
+        """Every place of the port that is named at the offset."""
+        ports = list(self.ports())
+        here = (port for port in ports if port.span.source is self._recovered)
+        name = next((port.text for port in here if _contains(port.span, offset)), None)
         return [port.span for port in ports if port.text == name]
 
-    def _ports(self) -> Iterator[nodes.Word]:
+    def ports(self) -> Iterator[nodes.Word]:
         """The ports that the rules deliver to, and then those that tests expect."""
-        statements = list(statements_of(self.tree))
-        yield from (each.port for each in statements if isinstance(each, nodes.Deliver))
-        for test in statements:
+        yield from (each.port for each in self.statements if isinstance(each, nodes.Deliver))
+        for test in self.statements:
             if isinstance(test, nodes.Test):
                 yield from (line.port for line in test.lines if isinstance(line, nodes.Expect))
 

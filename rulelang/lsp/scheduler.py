@@ -9,6 +9,7 @@ from lsprotocol import types
 from pygls.lsp.server import LanguageServer
 
 from rulelang.formats import is_data
+from rulelang.lsp.capabilities import ClientSupport
 from rulelang.lsp.dead_arms import dead_arms
 from rulelang.lsp.diagnostics import DocumentCheck, FileDiagnostic
 from rulelang.lsp.documents import Documents, path_of
@@ -101,9 +102,10 @@ class DiagnosticsScheduler:
         touched = {item.uri for item in (*self._found.get(uri, ()), *located)} - {uri}
         self._found[uri] = located
         opened = {document.uri: document for document in self._server.workspace.text_documents.values()}
+        client = ClientSupport(self._server.client_capabilities)
         for each in (*touched, uri):
-            document = opened.get(each)
-            diagnostics = [item.diagnostic for item in self._distinct(each)]
+            document = opened.get(each) if client.diagnostic_versions else None
+            diagnostics = [client.adapt(item.diagnostic) for item in self._distinct(each)]
             self._server.text_document_publish_diagnostics(
                 types.PublishDiagnosticsParams(each, diagnostics, document.version if document else None)
             )

@@ -5,10 +5,13 @@ from collections.abc import Callable
 from typing import Any
 
 from lsprotocol import types
+from pygls.exceptions import JsonRpcException
 from pygls.lsp.server import LanguageServer
 
 from rulelang import __version__
-from rulelang.formats import is_data
+from rulelang.diagnostics import Refused
+from rulelang.formats import formats, is_data
+from rulelang.lsp.capabilities import ClientSupport
 from rulelang.lsp.documents import Documents
 from rulelang.lsp.handlers import Handlers
 from rulelang.lsp.scheduler import DiagnosticsScheduler
@@ -21,14 +24,23 @@ _REQUESTS: dict[str, tuple[Callable[[Handlers, Any], Any], object]] = {
     types.TEXT_DOCUMENT_REFERENCES: (Handlers.references, None),
     types.TEXT_DOCUMENT_DOCUMENT_SYMBOL: (Handlers.symbols, None),
     types.TEXT_DOCUMENT_FORMATTING: (Handlers.formatting, None),
+    types.TEXT_DOCUMENT_RENAME: (Handlers.rename, None),
+    types.TEXT_DOCUMENT_PREPARE_RENAME: (Handlers.prepare_rename, None),
 }
-_WATCHED = "**/*.{rules,csv,tsv,xlsx}"
+
+
+class _Server(LanguageServer):
+    """A language server that does not repeat a refusal, which the editor shows already, as a message."""
+
+    def report_server_error(self, error: Exception, source: Any) -> None:
+        if getattr(error, "code", None) != types.LSPErrorCodes.RequestFailed:
+            super().report_server_error(error, source)
 
 
 def serve() -> None:
     """Speak with one editor on standard input and output, until it leaves."""
     # Whole texts: pygls applies partial changes to lines that also end at U+2028 or a form feed.
-    server = LanguageServer("rulelang", __version__, types.TextDocumentSyncKind.Full)
+    server = _Server("rulelang", __version__, types.TextDocumentSyncKind.Full)
     scheduler = DiagnosticsScheduler(server)
     _follow_files(server, scheduler)
     _offer_fixes(server, scheduler)
@@ -45,16 +57,20 @@ def _register(
         documents, uri = Documents(server.workspace), params.text_document.uri
         if uri not in documents.paths or is_data(documents.paths[uri]):
             return None
-        return await asyncio.to_thread(handler, Handlers(documents, uri), params)
+        handlers = Handlers(documents, uri, ClientSupport(server.client_capabilities))
+        try:
+            return await asyncio.to_thread(handler, handlers, params)
+        except Refused as refusal:
+            raise JsonRpcException(refusal.message, types.LSPErrorCodes.RequestFailed) from None
 
 
 def _follow_files(server: LanguageServer, scheduler: DiagnosticsScheduler) -> None:
     @server.feature(types.INITIALIZED)
     def watch(params: types.InitializedParams) -> None:
-        workspace = server.client_capabilities.workspace
-        watching = workspace.did_change_watched_files if workspace else None
-        if watching and watching.dynamic_registration:
-            options = types.DidChangeWatchedFilesRegistrationOptions([types.FileSystemWatcher(_WATCHED)])
+        if ClientSupport(server.client_capabilities).file_watchers:
+            extensions = ["rules", *(each for format in formats().values() for each in format.extensions)]
+            watcher = types.FileSystemWatcher(f"**/*.{{{','.join(extensions)}}}")
+            options = types.DidChangeWatchedFilesRegistrationOptions([watcher])
             wish = types.Registration("files", types.WORKSPACE_DID_CHANGE_WATCHED_FILES, options)
             server.client_register_capability(types.RegistrationParams([wish]))
 
@@ -83,12 +99,15 @@ def _offer_fixes(server: LanguageServer, scheduler: DiagnosticsScheduler) -> Non
     @server.feature(types.TEXT_DOCUMENT_CODE_ACTION, types.CodeActionOptions([types.CodeActionKind.QuickFix]))
     async def fixes(params: types.CodeActionParams) -> list[types.CodeAction]:
         uri, asked = params.text_document.uri, params.range
+        client = ClientSupport(server.client_capabilities)
+        if not client.code_actions:
+            return []
         return [
             types.CodeAction(
                 found.fix[0],
                 types.CodeActionKind.QuickFix,
-                [found.diagnostic],
-                is_preferred=True,
+                [client.adapt(found.diagnostic)],
+                is_preferred=client.preferred_actions or None,
                 edit=types.WorkspaceEdit({uri: [found.fix[1]]}),
             )
             for found in await scheduler.diagnostics_in(uri)

@@ -6,32 +6,55 @@ import sys
 from pathlib import Path
 
 from lsprotocol import types
+from lsprotocol.converters import get_converter
 from pygls.lsp.client import LanguageClient
 
 _PATIENCE_SECONDS = 60
+_EVERYTHING = {
+    "workspace": {"didChangeWatchedFiles": {"dynamicRegistration": True}},
+    "textDocument": {
+        "hover": {"contentFormat": ["markdown", "plaintext"]},
+        "completion": {
+            "completionItem": {"documentationFormat": ["markdown", "plaintext"]},
+            "completionItemKind": {"valueSet": list(range(1, 26))},
+        },
+        "documentSymbol": {"hierarchicalDocumentSymbolSupport": True},
+        "signatureHelp": {"signatureInformation": {"parameterInformation": {"labelOffsetSupport": True}}},
+        "publishDiagnostics": {
+            "tagSupport": {"valueSet": [1]},
+            "relatedInformation": True,
+            "versionSupport": True,
+        },
+        "codeAction": {
+            "codeActionLiteralSupport": {"codeActionKind": {"valueSet": ["quickfix"]}},
+            "isPreferredSupport": True,
+        },
+        "rename": {"prepareSupport": True},
+    },
+}
 
 
 class Editor:
     """Files are named by their paths. A `¦` in a text marks the cursor."""
 
-    def __init__(self, encoding="utf-16"):
+    def __init__(self, encoding="utf-16", capabilities=_EVERYTHING):
+        self.messages = []
         self.published = []
         self.registered = []
         self.texts = {}
         self._codec = {"utf-16": ("utf-16-le", 2), "utf-8": ("utf-8", 1)}[encoding]
         self._versions = {}
+        self._no_version = [] if capabilities else [None]
         self._cursors = {}
         self._loop = asyncio.new_event_loop()
         self.client = client = LanguageClient("tests", "1")
         client.feature(types.TEXT_DOCUMENT_PUBLISH_DIAGNOSTICS)(lambda params: self.published.append(params))
         client.feature(types.CLIENT_REGISTER_CAPABILITY)(lambda params: self.registered.append(params))
+        client.feature(types.WINDOW_SHOW_MESSAGE)(lambda params: self.messages.append(params.message))
         self.run(client.start_io, sys.executable, "-m", "rulelang", "lsp")
-        watching = types.DidChangeWatchedFilesClientCapabilities(dynamic_registration=True)
-        capabilities = types.ClientCapabilities(
-            workspace=types.WorkspaceClientCapabilities(did_change_watched_files=watching),
-            general=types.GeneralClientCapabilities(position_encodings=[encoding]),
-        )
-        self.run(client.initialize_async, types.InitializeParams(capabilities))
+        declared = {**capabilities, "general": {"positionEncodings": [encoding]}}
+        params = types.InitializeParams(get_converter().structure(declared, types.ClientCapabilities))
+        self.offered = self.run(client.initialize_async, params).capabilities
         self.run(client.initialized, types.InitializedParams())
 
     def run(self, call, *arguments):
@@ -83,7 +106,11 @@ class Editor:
         async def wait():
             while True:
                 last = next((each for each in reversed(self.published) if each.uri == uri_of(path)), None)
-                if last and last.version == self._versions.get(path) and until(list(last.diagnostics)):
+                if (
+                    last
+                    and last.version in (self._versions.get(path), *self._no_version)
+                    and until(list(last.diagnostics))
+                ):
                     return list(last.diagnostics)
                 await asyncio.sleep(0.001)
 

@@ -1,5 +1,6 @@
 import pytest
 from lsprotocol import types
+from pygls.exceptions import JsonRpcException
 
 from tests.lsp.editor import document, uri_of
 
@@ -91,3 +92,22 @@ def test_a_place_past_the_end(editor, main):
     for position in (types.Position(1, 500), types.Position(500, 0)):
         params = types.CompletionParams(document(main), position)
         assert editor.run(editor.client.text_document_completion_async, params)[0].label == "amount"
+
+
+def test_rename(editor, main):
+    editor.type(main, INPUT + 'set a = "😀" set b = amo¦unt')
+    text = editor.texts[main]
+    assert editor.offered.rename_provider.prepare_provider
+    assert editor.text_at(text, editor.ask("prepare_rename", types.PrepareRenameParams, main)) == "amount"
+    changes = editor.ask("rename", types.RenameParams, main, new_name="net").changes
+    for edit in sorted(changes[uri_of(main)], key=lambda each: -each.range.start.line):
+        text = editor.edited(text, edit)
+    assert text == editor.texts[main].replace("amount", "net")
+
+
+def test_a_refused_rename_says_why_once(editor, main):
+    editor.type(main, INPUT + "set b = amo¦unt")
+    with pytest.raises(JsonRpcException, match="already use `name`"):
+        editor.ask("rename", types.RenameParams, main, new_name="name")
+    assert editor.ask("hover", types.HoverParams, main)
+    assert not editor.messages
