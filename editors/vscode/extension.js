@@ -3,6 +3,7 @@
 const path = require("node:path");
 const vscode = require("vscode");
 const { LanguageClient } = require("vscode-languageclient/node");
+const { registerCommands } = require("./commands");
 
 let client;
 
@@ -36,6 +37,7 @@ async function restart() {
 function activate(context) {
   context.subscriptions.push(
     vscode.commands.registerCommand("rulelang.restart", restart),
+    ...registerCommands(command),
     vscode.workspace.onDidGrantWorkspaceTrust(restart),
     vscode.workspace.onDidChangeConfiguration((change) => change.affectsConfiguration("rulelang.path") && restart()),
   );

@@ -2,9 +2,8 @@
 
 const fs = require("node:fs");
 const Module = require("node:module");
-const path = require("node:path");
 
-const { setting, trusted, installed } = JSON.parse(fs.readFileSync(0, "utf8"));
+const { setting, trusted, installed, command = "rulelang.restart", picks = [] } = JSON.parse(fs.readFileSync(0, "utf8"));
 const events = [];
 const commands = {};
 
@@ -24,14 +23,34 @@ class LanguageClient {
   }
 }
 
+const document = {
+  languageId: "rulelang",
+  uri: { scheme: "file", fsPath: "/project/my $(rules).rules" },
+  isDirty: true,
+  save: async () => events.push("save"),
+};
+
 const standIns = {
   "vscode-languageclient/node": { LanguageClient },
   vscode: {
     commands: { registerCommand: (name, action) => (commands[name] = action) },
-    window: { showErrorMessage: (message) => events.push(message) },
+    window: {
+      activeTextEditor: { document },
+      showErrorMessage: (message) => events.push(message),
+      showOpenDialog: async () => picks.shift()?.map((fsPath) => ({ fsPath })),
+    },
+    Uri: { file: (fsPath) => ({ fsPath }) },
+    ProcessExecution: function (program, args) {
+      this.line = [program, ...args];
+    },
+    Task: function (definition, scope, title, source, execution) {
+      this.execution = execution;
+    },
+    tasks: { executeTask: (task) => events.push(task.execution.line) },
     workspace: {
       isTrusted: trusted,
       workspaceFolders: [{ uri: { fsPath: "/project" } }],
+      getWorkspaceFolder: () => ({ uri: { fsPath: "/project" } }),
       getConfiguration: () => ({ get: () => setting }),
       onDidChangeConfiguration: () => {},
       onDidGrantWorkspaceTrust: () => {},
@@ -43,9 +62,8 @@ Module._load = (name, ...rest) => standIns[name] ?? load(name, ...rest);
 
 async function main() {
   const extension = require(process.argv[2]);
-  const [restart] = require(path.join(process.argv[2], "package.json")).contributes.commands;
   await extension.activate({ subscriptions: [] });
-  await commands[restart.command]();
+  await commands[command]();
   await extension.deactivate();
   console.log(JSON.stringify(events));
 }
