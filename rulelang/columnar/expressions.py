@@ -109,7 +109,7 @@ class ColumnEvaluator:
         return self._interpreted(expr, native, [self.value(expr.operand)])
 
     def _call(self, expr: ex.Call) -> Values:
-        function, last = expr.function, expr.arguments[-1]
+        function, last = expr.function, expr.arguments[-1] if expr.arguments else None
         if function.name == "in" and isinstance(last, ex.MakeList):
             return self._equals_any(expr, expr.arguments[0], last.items, expr.ignoring_case)
         kernel = KERNELS.get(function.name)
@@ -200,13 +200,12 @@ class ColumnEvaluator:
         owners, items = [self.rows.origins.clear()], [NULL]
         for part in lists:
             if part.kind == "list":
-                whose, values, unfit = python_values.items_of(
-                    part.changed(lambda data: mask(broadcast(data, len(self.rows)), self.live))
-                )
+                live = part.changed(lambda data: mask(broadcast(data, len(self.rows)), self.live))
+                check_fan_out(sum(map(len, owners)) + int(python_values.lengths_of(live).sum()))
+                whose, values, unfit = python_values.items_of(live)
                 self.mark_fallback(None if unfit is None else mask_of(whose.filter(unfit), len(self.rows)))
                 owners.append(whose)
                 items.append(values)
-        check_fan_out(sum(map(len, owners)))
         return concat(owners), concatenated(items, [len(each) for each in owners])
 
     def _loop(self, expr: ex.Loop) -> Values:

@@ -48,7 +48,7 @@ def _distinct(arguments: Sequence[Values], size: int) -> tuple[Series | None, Se
     varying = [part for values in arguments if not is_constant(values) for part in values]
     if not varying:
         return arange(0, 1), pl.zeros(size, INDEX, eager=True)
-    if size < _FEW or any(part.objects for part in varying):
+    if size < _FEW:
         return None, arange(0, size)
     keys = [series for part in varying for series in (part.data, part.spelling) if series is not None]
     frame = pl.DataFrame({str(number): series for number, series in enumerate(keys)})

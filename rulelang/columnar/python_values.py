@@ -17,6 +17,7 @@ from rulelang.columnar.series import (
     any_of,
     arange,
     fill_null,
+    gathered,
     is_not_null,
     mask,
     scatter,
@@ -84,8 +85,11 @@ def _python_of(vector: Vector) -> list[Any]:
         return [text and make(text) for text in texts]
     items = vector.data.to_list()
     if objects := vector.objects:
-        found = [None if at is None else objects.items[at] for at in items]
-        return [undecoded(item) for item in found] if objects.decoded else found
+        if not objects.decoded:
+            return [None if at is None else objects.items[at] for at in items]
+        # Once for each object, as the records of a spawn share their parent's.
+        made = {at: None if at is None else undecoded(objects.items[at]) for at in set(items)}
+        return [made[at] for at in items]
     if vector.kind == "moment":
         return [None if count is None else EPOCH + timedelta(microseconds=count) for count in items]
     if vector.kind == "date":
@@ -248,6 +252,13 @@ def member(values: Values, name: str, raw: bool = False) -> tuple[Values, Series
         found += [] if inner is NULL else take(inner, part.data)
         unfit += [] if odd is None else [true(odd.gather(part.data))]
     return tuple(found) or NULL, any_of(unfit) if unfit else None
+
+
+def lengths_of(lists: Vector) -> Series:
+    """How many items each list has."""
+    assert lists.objects is not None
+    lengths = [len(item) if type(item) is list else 0 for item in lists.objects.items]
+    return gathered(Series(lengths, dtype=pl.Int64), lists.data)
 
 
 def items_of(lists: Vector) -> tuple[Series, Values, Series | None]:

@@ -1,4 +1,12 @@
-"""Random rules over the fields of `records.py`. Most of them check."""
+"""Random rules over the fields of `records.py`. Tables are written to the current folder."""
+
+from contextlib import suppress
+from functools import partial
+from pathlib import Path
+
+import rulelang
+from rulelang import RecordError, RulesError
+from tests.columnar.records import ordinary_records
 
 REGEXES = r"""/^a/ /\d+/ /b$/ /(\w+)-(\d*)/ /[^a-c]/i /\s+/ /é|ß/ /^.{2,3}$/s /(a)|(b)/ /\bAB\b/i /^\S+$/m
 /(?<=a)b/ /[[:alpha:]]/ /a*/ /\W/ /(?i)k/ /[,;]/ /(a|ab)(c|bcd)?/ /.+?-/ /^$/m /[^\d\s]/ /(?:a-)+/""".split()
@@ -82,9 +90,24 @@ FORMS = {
     kind: [form.strip() for line in text.splitlines() for form in line.split(" ; ")]
     for kind, text in FORMS.items()
 }
-INPUTS = [
-    "input { n: number m: number t: text u: text exact b: boolean at: moment d: date l: list x: any r: any }",
-    "input { n: number m: any t: text u: any b: any at: any d: any l: any x: text r: record r.x: number }",
+# The types that each field may be declared with.
+DECLARATIONS = {
+    "n": ["number"],
+    "m": ["number", "any"],
+    "t": ["text"],
+    "u": ["text exact", "any"],
+    "b": ["boolean", "any"],
+    "at": ["moment", "any"],
+    "d": ["date", "any"],
+    "l": ["list", "any"],
+    "x": ["any", "text"],
+    "r": ["any"] * 4 + ["record"] * 3 + ["record r.x: number"],
+}
+# A statement in which some records get the field `{0}` and others do not.
+PARTIAL_WRITES = [
+    "route {{ when {1} {{ set {0} = {2} }} }}",
+    "case h {{ when {1} then 1 with {0} = {2} }}",
+    "spawn h from n {{ when {1} then 1 with {0} = {2} unmatched: keep }}",
 ]
 SHARES = """when true then value / 3  when true then value / 6 with e = source  when true then value * 0.5
     balance: 2"""
@@ -105,6 +128,7 @@ class Programs:
         self.random = random
         self.pick = random.choice
         self.files = {}
+        self.sample = ordinary_records(random, 12)
         self.fields = {kind: list(names) for kind, names in FIELDS.items()}
         self.names = iter(range(10_000))
         self.depth = 0
@@ -140,10 +164,43 @@ class Programs:
         return self.pick(["", *texts])
 
     def program(self, settings):
-        declared = self.pick(["", "", *INPUTS])
         policy = self.pick(["send"] * 8 + ["discard", "stop"])
         params = 'param rate: number = 0.25  param names: list of text = ["a", "AB", "é"]'
-        return "\n".join([settings, declared, params, f"on error {policy}", self.some(self.statement, 4)])
+        declared, hidden = self.declarations()
+        text = "\n".join([settings, declared, params, f"on error {policy}"])
+        for name in hidden:
+            text = self.extended(text, partial(self.partial_write, name))
+        for _ in range(self.random.randint(1, 4)):
+            text = self.extended(text, self.statement)
+        return text
+
+    def declarations(self):
+        """No `input` block, a whole one or a partial one; and the columns that it hides."""
+        if self.random.random() < 0.4:
+            return "", []
+        hidden = self.random.sample(sorted(DECLARATIONS), self.pick([0]))
+        fields = [f"{name}: {self.pick(types)}" for name, types in DECLARATIONS.items() if name not in hidden]
+        return f"input {{ {' '.join(fields)} }}", hidden
+
+    def partial_write(self, name):
+        """A hidden column's name is written for some records, so that later statements can read it."""
+        kind = next((kind for kind, names in FIELDS.items() if name in names), "number")
+        target = "r.x" if name == "r" else name
+        write = self.pick(PARTIAL_WRITES).format(target, self["boolean"], self.pick(LITERALS[kind]))
+        return f"{write}\nset seen_{name} = {name}"
+
+    def extended(self, text, make):
+        """With one statement more that checks, and that fails few records: those would test little."""
+        most_failures = self.pick([1] * 15 + [len(self.sample)])
+        for _ in range(20):
+            longer = f"{text}\n{make()}"
+            for name, table in self.files.items():
+                if f'"{name}"' in longer:
+                    Path(name).write_text(table, encoding="utf-8")
+            with suppress(RulesError, RecordError):
+                if rulelang.loads(longer, base=".").run(self.sample).summary["errors"] <= most_failures:
+                    return longer
+        return text
 
     def statement(self, nesting=0):
         kinds = [self.assign] * 5 + [self.case, self.case, self.split, self.spawn, self.reshape, self.table]

@@ -48,6 +48,8 @@ _POOLS = {
         ["{}", '{"x":"5"}', '{"x":[1],"y":null}', "7", '{"x":1e2000}'],
     ),
 }
+# Columns that no rules declare or read, but whose names they write.
+_UNDECLARED = "e f0 f1 fa g h p q y z".split()
 _ODD_ROWS = ["", "1,2", ",,,,,,,,,", '5" x,1,a,a,y,,,,,', '"a" b,,,,,,,,,', " , ,,,,,,,,", "1," * 10 + "1"]
 _ODD_ROWS += ["1," * 10, "1," * 8 + "1", "1," * 9 + '""']
 _ODD_LINES = r"""[1] { {} {"n":1,"n":2} {"r":{"x":1,"x":2}} {"t":"\ud800"} {"t":"\u0022"} {"n":NaN} {"n":-0}
@@ -55,13 +57,23 @@ _ODD_LINES = r"""[1] { {} {"n":1,"n":2} {"r":{"x":1,"x":2}} {"t":"\ud800"} {"t":
 _ODD_LINES.append("")
 
 
+def _row(random, oddness, undeclared=()):
+    pools = _POOLS | dict.fromkeys(undeclared, _POOLS["t"])
+    return {
+        name: None if random.random() < 0.08 else random.choice(pool[random.random() < oddness])
+        for name, pool in pools.items()
+    }
+
+
+def ordinary_records(random, count):
+    rows = [_row(random, 0) for _ in range(count)]
+    return [row | {name: row[name] and json.loads(row[name]) for name in "lr"} for row in rows]
+
+
 def _rows(random):
-    oddness = random.choice([0, 0.03, 0.3])
-    for _ in range(random.choice([1, 2, 12, 40, 90])):
-        yield {
-            name: None if random.random() < 0.08 else random.choice(pools[random.random() < oddness])
-            for name, pools in _POOLS.items()
-        }
+    oddness = random.choice([0, 0, 0.02, 0.02, 0.2])
+    undeclared = random.sample(_UNDECLARED, random.choice([0, 0, 2, 5]))
+    return [_row(random, oddness, undeclared) for _ in range(random.choice([1, 2, 12, 40, 40, 90]))]
 
 
 def _with_odd_lines(random, lines, odd):
@@ -79,10 +91,10 @@ def as_csv(random):
         needs_quotes = quotes_all or any(c in text for c in f'"\r\n{mark[0]}')
         return text if not needs_quotes else "" if is_plain else '"' + text.replace('"', '""') + '"'
 
-    lines = [mark.join(_POOLS)] + [
-        mark.join(cell(text or "") for text in row.values()) for row in _rows(random)
-    ]
-    return _with_odd_lines(random, lines, [row.replace(",", mark) for row in _ODD_ROWS])
+    rows = _rows(random)
+    lines = [mark.join(rows[0])] + [mark.join(cell(text or "") for text in row.values()) for row in rows]
+    spare = "," * (len(rows[0]) - len(_POOLS))
+    return _with_odd_lines(random, lines, [(row and row + spare).replace(",", mark) for row in _ODD_ROWS])
 
 
 def as_jsonl(random):
@@ -111,12 +123,12 @@ def as_jsonl(random):
 
 
 def as_parquet(random):
-    rows, pick = list(_rows(random)), random.choice
+    rows, pick = _rows(random), random.choice
     numbers = [
         ([0, 1, 7, -3, 2**63 - 1], pa.int64()),
         ([Decimal("1.50"), Decimal("-0.05"), Decimal(0), Decimal("9" * 30)], pa.decimal128(38, 2)),
         ([0.1, 2.0, -0.0, 1234.5, 0.1 + 0.2, float("nan")], pa.float64()),
-        ([1.0, 1e-7, 1e300, float("inf")], pa.float64()),
+        ([1.0, 1e-7, 2.5e17, pick([1e300, float("inf")])], pa.float64()),
         ([0.1, 3.0], pa.float32()),
     ]
     moments = [datetime(2026, 3, 29, 0, 30, tzinfo=UTC), datetime(1969, 6, 1, 2, 3, 4, 5000, tzinfo=UTC)]
@@ -135,9 +147,10 @@ def as_parquet(random):
             pa.struct([("x", pa.float64()), ("y", pa.string())]),
         ),
     }
-    columns = {name: pa.array([row[name] for row in rows], pa.string()) for name in _POOLS}
+    columns = {name: pa.array([row[name] for row in rows], pa.string()) for name in rows[0]}
     for name, (values, type) in typed.items():
-        columns[name] = pa.array([row[name] and pick(values) for row in rows], type)
+        weights = [10] * (len(values) - 1) + [1 if len(values) > 2 else 10]  # the last is the awkward one
+        columns[name] = pa.array([row[name] and random.choices(values, weights)[0] for row in rows], type)
     pq.write_table(pa.table(columns), file := io.BytesIO())
     return file.getvalue()
 

@@ -1,11 +1,17 @@
 """Which engine runs, and what goes to the interpreter."""
 
+from decimal import Decimal
+
 import pytest
 from polars.exceptions import ComputeError, PanicException
 
-from rulelang.columnar import fallback
+from rulelang import limits
+from rulelang.columnar import fallback, python_values
 from rulelang.columnar.kernels import KERNELS
+from rulelang.library import FUNCTIONS
+from rulelang.library.declaration import Function
 from rulelang.runtime import engines
+from rulelang.values.types import NUMBER
 from tests.columnar.compare import fallback_counts, same_on_both
 
 CAUGHT = fallback.CAUGHT
@@ -142,3 +148,34 @@ def test_a_batch_is_never_taken_for_compressed_or_marked(rulelang, small_batches
         rulelang, "r.rules", f"in.{extension}", files={"r.rules": "", f"in.{extension}": text}
     )
     assert done.status == 0 and fallback_counts(done)[0] == 0
+
+
+@pytest.mark.parametrize(
+    "rules",
+    [
+        "spawn a from each l  spawn b from each l",
+        "input { l: list of number }  spawn a from each l  spawn b from each l",
+        "spawn a from each l  spawn b from each (l ?? [a])",
+    ],
+)
+def test_a_record_far_past_the_spawn_limit_is_refused_before_it_is_expanded(rulelang, monkeypatch, rules):
+    expanded, items_of = [], python_values.items_of
+
+    def counting(lists):
+        found = items_of(lists)
+        expanded.append(len(found[0]))
+        return found
+
+    monkeypatch.setattr(python_values, "items_of", counting)
+    monkeypatch.setattr(limits, "SPAWNED", 2_000)
+    files = {"r.rules": f"{rules}  discard", "in.jsonl": f'{{"l":{list(range(1_000))}}}\n'}
+    done = same_on_both(rulelang, "r.rules", "in.jsonl", "--errors", "out/errors.jsonl", files=files)
+    assert "spawns more than the limit" in done.err and max(expanded) == 1_000
+
+
+def test_a_function_with_no_arguments(rulelang, monkeypatch):
+    answer = Function(lambda: Decimal(42), "answer", (), NUMBER, {})
+    monkeypatch.setitem(FUNCTIONS, "answer", answer)
+    files = {"r.rules": "set b = a + answer()", "in.csv": "a\n1\n2\n"}
+    done = same_on_both(rulelang, "r.rules", "in.csv", files=files)
+    assert (done.out, fallback_counts(done)) == ("a,b\n1,43\n2,44\n", (0, 2))

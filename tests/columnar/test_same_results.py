@@ -6,7 +6,7 @@ from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
 from tests.columnar import records
-from tests.columnar.compare import same_on_both
+from tests.columnar.compare import fallback_counts, same_on_both
 from tests.columnar.programs import Programs
 
 
@@ -21,10 +21,20 @@ def job(seed):
     return ["r.rules", f"in.{format}", "--to", to, *flags], files
 
 
-@given(seed=st.integers(0, 2**48))
-def test_random_rules_on_awkward_data(rulelang, seed):
-    arguments, files = job(seed)
-    assume(same_on_both(rulelang, *arguments, files=files).status != 2)
+def test_random_rules_on_awkward_data(rulelang):
+    counts = []
+
+    @given(seed=st.integers(0, 2**48))
+    def compare(seed):
+        arguments, files = job(seed)
+        done = same_on_both(rulelang, *arguments, files=files)
+        assume(done.status != 2)
+        counts.append(fallback_counts(done) if "engine ran" in done.err else (0, 0))
+
+    compare()
+    # A record that falls back compares the interpreter with itself.
+    fell_back, read = map(sum, zip(*counts, strict=True))
+    assert 1 - fell_back / read >= 0.75
 
 
 @given(seed=st.integers(0, 2**48))
