@@ -48,34 +48,34 @@ class RecordError(Exception):
 class Rules:
     """Rules that have checked, from `load` or `loads`. They never change, and threads may share them."""
 
-    __slots__ = ("_loaded",)
+    __slots__ = ("_compiled",)
 
-    def __init__(self, loaded: CompiledRules) -> None:
-        self._loaded = loaded
+    def __init__(self, compiled: CompiledRules) -> None:
+        self._compiled = compiled
 
     def __repr__(self) -> str:
-        return f"<Rules {self._loaded.program.span.source.name}: {', '.join(self.ports)}>"
+        return f"<Rules {self._compiled.program.span.source.name}: {', '.join(self.ports)}>"
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Rules, (self._loaded,)
+        return Rules, (self._compiled,)
 
     @property
     def ports(self) -> tuple[str, ...]:
         """The names of the ports, in the order of the source, without "errors"."""
-        return self._loaded.program.ports
+        return self._compiled.program.ports
 
     @property
     def warnings(self) -> tuple[Diagnostic, ...]:
         """What the checker warned of."""
-        return self._loaded.warnings
+        return self._compiled.warnings
 
     def apply(self, record: Mapping[str, Any], *, now: Moment = None, params: Params = None) -> list[Output]:
         """What comes out for one record: nothing if it is discarded. The record itself is never changed."""
         from rulelang.runtime.single import apply_one
 
-        loaded, record = self._loaded, as_record(record)
-        run = EvalContext(read_now(now, loaded.program.settings), loaded.params(params))
-        delivered, failed = apply_one(loaded.interpreter, record, run)
+        compiled, record = self._compiled, as_record(record)
+        run = EvalContext(read_now(now, compiled.program.settings), compiled.params(params))
+        delivered, failed = apply_one(compiled.interpreter, record, run)
         if failed and failed.policy == "stop":
             raise RecordError(error_text(failed.fault), record, failed.rule)
         return [
@@ -96,10 +96,10 @@ class Rules:
 
         if engine not in ("auto", "interpreter", "columnar"):
             raise ValueError('`engine` takes "auto", "interpreter" or "columnar"')
-        loaded = self._loaded
+        compiled = self._compiled
         try:
             ports, summary = run_data(
-                loaded, data, read_now(now, loaded.program.settings), loaded.params(params), engine
+                compiled, data, read_now(now, compiled.program.settings), compiled.params(params), engine
             )
         except Stopped as stop:
             failed = stop.failed
@@ -111,13 +111,13 @@ class Rules:
         """Run the `test` blocks. A test's own `now` and params go before these."""
         from rulelang.api.questions import test
 
-        return test(self._loaded, now, params)
+        return test(self._compiled, now, params)
 
     def explain(self, record: Mapping[str, Any], *, now: Moment = None, params: Params = None) -> Explanation:
         """The record's way through the rules, step by step. A record that fails is explained, not raised."""
         from rulelang.api.questions import explain
 
-        return explain(self._loaded, as_record(record), now, params)
+        return explain(self._compiled, as_record(record), now, params)
 
     def diff(self, new: "Rules", data: Any, *, now: Moment = None, params: Params = None) -> Difference:
         """What would change if `new` took the place of these rules, for any data that `run` takes.
@@ -128,7 +128,7 @@ class Rules:
 
         if not isinstance(new, Rules):
             raise TypeError("`diff` takes the new rules, from `load` or `loads`, and then the data")
-        return diff(self._loaded, new._loaded, data, now, params)
+        return diff(self._compiled, new._compiled, data, now, params)
 
     def prove(
         self, *, now: Moment = None, params: Params = None, timeout: float | None = None
@@ -141,7 +141,7 @@ class Rules:
 
         if timeout is not None and not timeout > 0:
             raise ValueError("`timeout` takes a number of seconds above zero")
-        return prove(self._loaded, now, params, timeout)
+        return prove(self._compiled, now, params, timeout)
 
 
 def _settings(**given: str | None) -> Settings:

@@ -16,15 +16,15 @@ from rulelang.api.answers import Difference, Explanation, Finding, Output, TestR
 from rulelang.checker.params import read_params
 from rulelang.interpreter.frame import EvalContext
 from rulelang.runtime.compiled import CompiledRules, read_now
-from rulelang.runtime.memory import NAME, input_of
+from rulelang.runtime.memory import NAME, reader_of
 from rulelang.values.convert import to_python
 from rulelang.values.json_text import error_text
 from rulelang.values.paths import Record
 
 
-def test(loaded: CompiledRules, now: Moment, params: Params) -> TestReport:
-    program = loaded.program
-    tested = run_tests(loaded, read_now(now, program.settings), read_params(program, params or {}))
+def test(compiled: CompiledRules, now: Moment, params: Params) -> TestReport:
+    program = compiled.program
+    tested = run_tests(compiled, read_now(now, program.settings), read_params(program, params or {}))
     return TestReport(
         plain([*file_lines(tested), total_line([tested])]),
         passed=[verdict.test.name for verdict in tested.verdicts if not verdict.mismatches],
@@ -33,19 +33,19 @@ def test(loaded: CompiledRules, now: Moment, params: Params) -> TestReport:
     )
 
 
-def explain(loaded: CompiledRules, record: Record, now: Moment, params: Params) -> Explanation:
-    run = EvalContext(read_now(now, loaded.program.settings), loaded.params(params))
-    explained = Explained(loaded.program, record, run)
+def explain(compiled: CompiledRules, record: Record, now: Moment, params: Params) -> Explanation:
+    run = EvalContext(read_now(now, compiled.program.settings), compiled.params(params))
+    explained = Explained(compiled.program, record, run)
     error = error_text(explained.failed.fault) if explained.failed else None
     outputs = [Output(port, fields, error) for port, fields in explained.outputs]
     return Explanation(plain(explained.lines()), outputs, error, to_python(explained.to_dict()))
 
 
 def diff(old: CompiledRules, new: CompiledRules, data: Any, now: Moment, params: Params) -> Difference:
-    moment, input = read_now(now, settings_for_now(old.program, new.program)), input_of(data)
+    moment, reader = read_now(now, settings_for_now(old.program, new.program)), reader_of(data)
     old_params, new_params = shared_out(params or {}, [old.program, new.program])
     report = Report(
-        RulesDiff(Side(old, old_params, NAME, input, moment), Side(new, new_params, NAME, input, moment))
+        RulesDiff(Side(old, old_params, NAME, reader, moment), Side(new, new_params, NAME, reader, moment))
     )
     found = to_python(report.found)
     return Difference(
@@ -59,11 +59,11 @@ def diff(old: CompiledRules, new: CompiledRules, data: Any, now: Moment, params:
     )
 
 
-def prove(loaded: CompiledRules, now: Moment, params: Params, timeout: float | None) -> list[Finding]:
-    program = loaded.program
+def prove(compiled: CompiledRules, now: Moment, params: Params, timeout: float | None) -> list[Finding]:
+    program = compiled.program
     findings = proving.prove(
         program,
-        params=loaded.given_params | read_params(program, params or {}),
+        params=compiled.given_params | read_params(program, params or {}),
         now=None if now is None else read_now(now, program.settings),
         seconds=proving.SECONDS if timeout is None else timeout,
     )

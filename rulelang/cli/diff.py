@@ -38,7 +38,7 @@ def command(old: str, new: str, input: str, **flags: Any) -> None:
     from rulelang.runtime.engines import choose_engine
 
     both = [options.load_rules(path, {**flags, "params": {}}) for path in (old, new)]
-    programs = [loaded.program for loaded in both]
+    programs = [compiled.program for compiled in both]
     params = shared_out(flags["params"], programs)
     now = options.now_of(flags, settings_for_now(*programs))
     decimal = programs[1].settings.decimal or programs[0].settings.decimal

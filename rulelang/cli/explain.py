@@ -36,22 +36,24 @@ def command(rules: str, input: str, record: int | None, where: str | None, **fla
 
     if (record is None) == (where is None):
         raise click.UsageError("name one record, with either --record N or --where COND")
-    loaded = options.load_rules(rules, flags)
-    program = loaded.program
+    compiled = options.load_rules(rules, flags)
+    program = compiled.program
     condition = None if where is None else Where(where, program)
-    now, params = options.now_of(flags, program.settings), loaded.params()
-    stream, feed = options.input_file(input, flags).feed(program)
-    for note in feed.input.notes:
+    now, params = options.now_of(flags, program.settings), compiled.params()
+    stream, bound = options.input_file(input, flags).bind(program)
+    for note in bound.reader.notes:
         terminal.show_note(note)
-    run = EvalContext(now, params, feed.input.cells)
+    run = EvalContext(now, params, bound.reader.cells)
     try:
         with closing(stream):
-            row, fields = condition.first(feed, run) if condition else (record, record_at(feed, record or 0))
+            row, fields = (
+                condition.first(bound, run) if condition else (record, record_at(bound, record or 0))
+            )
     except NotFound as missing:
         terminal.show_error(missing.message, missing.hint)
         sys.exit(terminal.FAILED)
-    explained = Explained(program, fields, run, feed.headings)
+    explained = Explained(program, fields, run, bound.headings)
     if flags["report_format"] == "json":
-        terminal.show_json({"file": feed.name, "row": row, **explained.to_dict()})
+        terminal.show_json({"file": bound.name, "row": row, **explained.to_dict()})
     else:
-        terminal.show(explained.styled(f"Record {row:,} of {feed.name}"))
+        terminal.show(explained.styled(f"Record {row:,} of {bound.name}"))

@@ -60,7 +60,7 @@ def command(rules: str | None, data: str | None, **flags: Any) -> None:
     session = Session(screen, settings, flags["params"], now, partial(_named_file, None if data else flags))
     if rules is not None:
         load_rules(session, rules)
-        read_params(session.draft.program, flags["params"])
+        read_params(session.working.program, flags["params"])
     if data is not None:
         load_data(session, options.input_file(data, flags))
     if in_terminal:

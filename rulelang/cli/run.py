@@ -59,9 +59,9 @@ def command(rules: str, inputs: tuple[str, ...], quiet: bool, verbose: bool, **f
 
     With no INPUT, or with -, it reads standard input. With no -o, it writes to standard output.
     """
-    loaded = options.load_rules(rules, flags)
+    compiled = options.load_rules(rules, flags)
     if not quiet:
-        terminal.show_diagnostics(loaded.warnings)
+        terminal.show_diagnostics(compiled.warnings)
     if inputs.count(STANDARD_STREAM) > 1:
         raise click.UsageError("standard input can be read only once")
     if len(inputs) > 1 and not flags["output"] and _is_missing(last := inputs[-1]):
@@ -69,9 +69,9 @@ def command(rules: str, inputs: tuple[str, ...], quiet: bool, verbose: bool, **f
         raise FileError(f"cannot read {last}: no such file or directory", hint)
     files = [options.input_file(path, flags) for path in inputs or [STANDARD_STREAM]]
     targets = choose_targets(
-        loaded.program.ports, flags["output"], flags["to"], flags["errors"], files[0].format
+        compiled.program.ports, flags["output"], flags["to"], flags["errors"], files[0].format
     )
-    now = options.now_of(flags, loaded.program.settings)
+    now = options.now_of(flags, compiled.program.settings)
     job = Job(
         files, targets, now, flags["summary"], flags["max_errors"], flags["escape_formulas"], flags["engine"]
     )
@@ -89,7 +89,7 @@ def command(rules: str, inputs: tuple[str, ...], quiet: bool, verbose: bool, **f
         ]
         terminal.tell([piece for line in lines for piece in line][1:])
 
-    run = FileRun(loaded, job, show_errors, bar)
+    run = FileRun(compiled, job, show_errors, bar)
     try:
         try:
             run.run()
@@ -118,9 +118,9 @@ def _is_missing(path: str) -> bool:
 def _engine_text(use: EngineUse) -> str:
     if not use.is_columnar:
         return f"{use.input}: the interpreter ran, as {use.why}"
-    count = f"{use.handed_over.total():,} of {counted(use.read, 'record')}"
+    count = f"{use.fallbacks.total():,} of {counted(use.read, 'record')}"
     lines = [f"{use.input}: the columnar engine ran, as {use.why}, and handed over {count}"]
-    return "\n".join(lines + [f"  {count:,}: {cause}" for cause, count in use.handed_over.most_common(10)])
+    return "\n".join(lines + [f"  {count:,}: {cause}" for cause, count in use.fallbacks.most_common(10)])
 
 
 def _shown(failed: ErrorRecord, file: str | None, row: int, with_hint: bool) -> Iterator[Styled]:

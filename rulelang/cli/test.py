@@ -44,8 +44,8 @@ def command(rules: tuple[str, ...], coverage: bool, junit: str | None, **flags: 
     if unusable:  # a param that no other file has may be theirs
         given = {name: given[name] for name in given if any(name in each.program.params for each in usable)}
     files = [
-        run_tests(loaded, options.now_of(flags, loaded.program.settings), params)
-        for loaded, params in zip(usable, shared_out(given, [each.program for each in usable]), strict=True)
+        run_tests(compiled, options.now_of(flags, compiled.program.settings), params)
+        for compiled, params in zip(usable, shared_out(given, [each.program for each in usable]), strict=True)
     ]
     tested = [file for file in files if file.verdicts]
     # Before any other output, so that a reader who leaves early (`| head`) does not cost CI its report.

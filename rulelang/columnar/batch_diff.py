@@ -78,7 +78,7 @@ class BatchDiffer:
         self._as_cells = as_cells
         self._examples = examples
 
-    def sifted(self, batches: Iterator[Batch]) -> Iterator[tuple[Batch, BatchDiff | None]]:
+    def compared(self, batches: Iterator[Batch]) -> Iterator[tuple[Batch, BatchDiff | None]]:
         """None stands for a batch that must be compared record by record."""
         return ordered_parallel_map(self._try, batches, is_live=False)
 
@@ -111,8 +111,8 @@ class BatchDiffer:
         left_over = left_over | states[0].fallback
         changed = mask_of(before.origins.filter(any_of([moved, *fields.values()])), size)
         unclear = self._unclear(before, after, gathered(counts[0] > 1, before.origins), moved, fields)
-        is_plain = gathered(changed & ~left_over & ~mask_of(unclear, size), before.origins)
-        alike, counted = self._alike(before, after, is_plain, fields, size)
+        is_plain_change = gathered(changed & ~left_over & ~mask_of(unclear, size), before.origins)
+        alike, counted = self._alike(before, after, is_plain_change, fields, size)
 
         same = before.within(~gathered(left_over | changed, before.origins))
         unchanged = size - int((left_over | changed).sum())
@@ -140,13 +140,13 @@ class BatchDiffer:
         return concat(found)
 
     def _alike(
-        self, before: Rows, after: Rows, is_plain: Series, fields: dict[str, Series], size: int
+        self, before: Rows, after: Rows, is_plain_change: Series, fields: dict[str, Series], size: int
     ) -> tuple[list[DiffGroup], Series]:
         """The plain changes by kind, and a mask of the input records that these count."""
         ports = {"old": port_names(before), "new": port_names(after)}
         moves = {side: mask(names, ports["old"] != ports["new"]) for side, names in ports.items()}
         differ = {str(number): changed for number, changed in enumerate(fields.values())}
-        outputs = pl.DataFrame({"origin": before.origins, **moves, **differ}).filter(is_plain)
+        outputs = pl.DataFrame({"origin": before.origins, **moves, **differ}).filter(is_plain_change)
         records = outputs.group_by("origin").agg(pl.col(*moves).first(), *(pl.col(n).any() for n in differ))
         alike, counted = [], mask_of(before.origins.clear(), size)
         for (old_port, new_port, *differs), own in records.sort("origin").group_by(*moves, *differ):

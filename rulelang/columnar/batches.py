@@ -30,7 +30,7 @@ _SLICES_BEFORE_GROWING = 8
 class Slice(Struct):
     """The result of part of a batch. That is the whole batch, unless its records fan out."""
 
-    outcome: BatchResult
+    result: BatchResult
     fallbacks: Counter[str]
     following: Callable[[], "Slice"] | None
 
@@ -46,7 +46,7 @@ class BatchRun:
         self._interpreting = interpreting
         self._batch = batch
         self._source = source_of(batch, [path[0] for path in plans.program.reads])
-        self._input_columns = InputColumns(plans, self._source, interpreting.feed.typed)
+        self._input_columns = InputColumns(plans, self._source, interpreting.bound.typed)
         self._step = self._source.size
         self._slices_at_step = 0
 
@@ -57,7 +57,7 @@ class BatchRun:
         while True:
             state = BatchState(self._plans, self._source, start, min(start + self._step, size))
             try:
-                outcome = self._outcome(state, self._pieces(state)) if size else BatchResult(self._batch)
+                result = self._outcome(state, self._chunks(state)) if size else BatchResult(self._batch)
                 break
             except FanOutExceeded as error:
                 if state.end - start == 1:
@@ -66,58 +66,58 @@ class BatchRun:
                 self._slices_at_step = 0
         self._slices_at_step += 1
         if state.end < size:
-            outcome.keys = {}  # those of its fallback records alone would come out of order
-            return Slice(outcome, state.causes, partial(self.slice_from, state.end))
-        self._note_keys(outcome)
-        outcome.ends_batch = True
-        return Slice(outcome, state.causes, None)
+            result.keys = {}  # those of its fallback records alone would come out of order
+            return Slice(result, state.causes, partial(self.slice_from, state.end))
+        self._note_keys(result)
+        result.ends_batch = True
+        return Slice(result, state.causes, None)
 
-    def _pieces(self, state: BatchState) -> dict[Delivered, OutputChunk]:
+    def _chunks(self, state: BatchState) -> dict[Delivered, OutputChunk]:
         deliveries = run_rules(state, self._input_columns)
-        outlets = dict.fromkeys(self._interpreting.outlets[port] for port in deliveries)
+        sinks = dict.fromkeys(self._interpreting.sinks[port] for port in deliveries)
         most_records = max(_MAX_FAN_OUT * state.size, FEW_RECORDS)
         fallback_count = None
         while fallback_count != state.fallback.sum():  # encoding can mark more records, and is then repeated
             fallback_count = state.fallback.sum()
             if fallback_count > max((state.end - state.start) // 2, FEW_RECORDS):
                 raise Unsupported(f"{state.causes.most_common(1)[0][0]}, for most records of a batch")
-            outputs = [Delivered(state, self._input_columns, outlet, deliveries) for outlet in outlets]
+            outputs = [Delivered(state, self._input_columns, sink, deliveries) for sink in sinks]
             if (count := sum(len(output.rows) for output in outputs)) > most_records:
                 raise FanOutExceeded(count / most_records)
-            pieces = {output: encoded(output, self._batch) for output in outputs if len(output.rows)}
+            chunks = {output: encoded(output, self._batch) for output in outputs if len(output.rows)}
             state.collect_source_fallbacks()
-        return pieces
+        return chunks
 
-    def _outcome(self, state: BatchState, pieces: dict[Delivered, OutputChunk]) -> BatchResult:
-        outcome, fallback, count = (
+    def _outcome(self, state: BatchState, chunks: dict[Delivered, OutputChunk]) -> BatchResult:
+        result, fallback, count = (
             BatchResult(self._batch, state.start),
             where(state.fallback),
             state.end - state.start,
         )
-        take = self._interpreting.taker(outcome)
+        take = self._interpreting.taker(result)
         records = self._source.records(fallback) if len(fallback) else ()
         for position, record in zip(fallback.to_list(), records, strict=True):
             take(position, record)
-        for output, piece in pieces.items():
-            interpreted = outcome.pieces.get(output.outlet)
-            outcome.pieces[output.outlet] = (
-                merged(output, piece, interpreted, self._batch) if interpreted else piece
+        for output, chunk in chunks.items():
+            interpreted = result.chunks.get(output.sink)
+            result.chunks[output.sink] = (
+                merged(output, chunk, interpreted, self._batch) if interpreted else chunk
             )
-            outcome.ports.update(port_counts(output.rows))
+            result.ports.update(port_counts(output.rows))
         delivered = (
-            int(mask_of(concat(output.rows.origins for output in pieces), state.size).sum()) if pieces else 0
+            int(mask_of(concat(output.rows.origins for output in chunks), state.size).sum()) if chunks else 0
         )
-        outcome.delivered += delivered
-        outcome.discarded += count - len(fallback) - delivered
-        outcome.read = count
-        state.add_counts(outcome.tally)
-        return self._interpreting.with_natives(outcome)
+        result.delivered += delivered
+        result.discarded += count - len(fallback) - delivered
+        result.read = count
+        state.add_counts(result.tally)
+        return self._interpreting.with_passthrough(result)
 
-    def _note_keys(self, outcome: BatchResult) -> None:
+    def _note_keys(self, result: BatchResult) -> None:
         source = self._source
         if not isinstance(source, JsonLinesSource):
             return
-        outcome.keys = dict.fromkeys(source.names)
+        result.keys = dict.fromkeys(source.names)
         if holders := self._interpreting.unseen_holders():
             for record in source.nested_records():
-                note_keys(outcome, record, holders)
+                note_keys(result, record, holders)

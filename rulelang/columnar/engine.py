@@ -23,14 +23,14 @@ class ColumnarEngine:
         self._interpreting = interpreting
         self._fallbacks = fallbacks
 
-    def outcomes(self, errors_allowed: Callable[[], float], is_live: bool) -> Iterator[BatchResult]:
+    def results(self, errors_allowed: Callable[[], float], is_live: bool) -> Iterator[BatchResult]:
         for batch, first in ordered_parallel_map(
-            self._first_slice, self._interpreting.feed.batches(), is_live
+            self._first_slice, self._interpreting.bound.batches(), is_live
         ):
             yield from self._of_batch(batch, first, errors_allowed)
 
     def _first_slice(self, batch: Batch) -> Slice | str:
-        if self._interpreting.feed.was_errors:
+        if self._interpreting.bound.is_errors_file:
             return "the input is an errors file"
         return try_vectorized(lambda: BatchRun(self._plans, self._interpreting, batch).slice_from(0))
 
@@ -39,16 +39,16 @@ class ColumnarEngine:
     ) -> Iterator[BatchResult]:
         start = 0
         while isinstance(done, Slice):
-            policies = [failed.policy for failed in done.outcome.failed]
+            policies = [failed.policy for failed in done.result.failed]
             if "stop" in policies or policies.count("send") > errors_allowed():
                 done = "the run stops among them"
                 break
             self._fallbacks.update(done.fallbacks)
-            yield done.outcome
+            yield done.result
             if done.following is None:
                 return
-            start += done.outcome.read
+            start += done.result.read
             done = try_vectorized(done.following)
-        for outcome in self._interpreting.of_batch(batch, errors_allowed, start):
-            self._fallbacks[done] += outcome.read
-            yield outcome
+        for result in self._interpreting.of_batch(batch, errors_allowed, start):
+            self._fallbacks[done] += result.read
+            yield result

@@ -113,20 +113,20 @@ def load_data(session: Session, file: InputFile) -> None:
     """Raises FileError."""
     if file.path == STANDARD_STREAM:
         raise FileError("the REPL reads its entries from standard input", "name a file of data")
-    session.open_data(file, session.draft.program)
+    session.open_data(file, session.working.program)
     assert session.data is not None
     data = session.data
     records = ("" if data.is_whole else "the first ") + counted(len(data.records), "record")
     session.screen.say(f"{data.name}: {records}, {counted(len(data.type.fields), 'field')}")
     for note in data.notes:
         session.screen.note(note)
-    _hold_against_data(session)
+    _check_against_data(session)
 
 
-def _hold_against_data(session: Session) -> None:
+def _check_against_data(session: Session) -> None:
     try:
         if session.data:
-            session.ways(session.draft.program, session.data)
+            session.sample_run(session.working.program, session.data)
     except RulesError as error:
         session.screen.diagnostics(error.diagnostics)
 
@@ -140,14 +140,14 @@ def _load(session: Session, argument: str) -> None:
 def load_rules(session: Session, path: str) -> None:
     """Raises RulesError or FileError."""
     source = read_named(path, Files(), "load data with `:data` or --data")
-    draft = WorkingProgram(source, session.draft.settings, f":load {path}")
-    session.params(draft.program)
-    session.drafts.append(draft)
+    working = WorkingProgram(source, session.working.settings, f":load {path}")
+    session.params(working.program)
+    session.history.append(working)
     session.own_files.append(path)
-    session.screen.diagnostics(draft.warnings)
-    session.screen.say(f"{path}: {counted(len(draft.source.text.splitlines()), 'line')}")
-    session.fit_data(draft.program)
-    _hold_against_data(session)
+    session.screen.diagnostics(working.warnings)
+    session.screen.say(f"{path}: {counted(len(working.source.text.splitlines()), 'line')}")
+    session.fit_data(working.program)
+    _check_against_data(session)
 
 
 @_command("record", "[N | {json}]")
@@ -175,7 +175,7 @@ def _numbered(session: Session, argument: str, usage: str) -> Sample:
         return data.only(number)
     if data.is_whole:
         raise Refused(f"{data.name} has only {counted(len(data.records), 'record')}")
-    if not (far := read_sample(session.file, session.draft.program, number, 1)).records:
+    if not (far := read_sample(session.file, session.working.program, number, 1)).records:
         raise Refused(f"{data.name} ends before record {number:,}")
     return far
 
@@ -199,14 +199,14 @@ def _type(session: Session, argument: str) -> None:
     """Show the type of an expression."""
     if isinstance(parse_entry(argument), nodes.File):
         raise Refused("only an expression has a type")
-    session.screen.say(str(session.draft.evaluating(argument).expression.type))
+    session.screen.say(str(session.working.evaluating(argument).expression.type))
 
 
 @_command("run")
 def _run(session: Session, argument: str) -> None:
     """Run the working program, and show each port."""
-    ways = session.ways(session.draft.program, _need_records(session))
-    session.screen.lines(reports.destinations(ways, session.screen.width))
+    run = session.sample_run(session.working.program, _need_records(session))
+    session.screen.lines(reports.destinations(run, session.screen.width))
 
 
 @_command("explain", "[N]")
@@ -214,9 +214,9 @@ def _explain(session: Session, argument: str) -> None:
     """Show why the current record, or record N, goes where it does."""
     _need_records(session)
     sample = _numbered(session, argument, "`:explain` takes a number from 1") if argument else session.current
-    ways = session.ways(session.draft.program, sample)
+    run = session.sample_run(session.working.program, sample)
     explained = Explained(
-        session.draft.program, next(ways.records()), ways.new_run(), headings=ways.feed.headings
+        session.working.program, next(run.records()), run.new_context(), headings=run.bound.headings
     )
     session.screen.show(
         explained.styled(f"Record {sample.first:,} of {sample.name}" if sample.name else "The record")
@@ -226,8 +226,8 @@ def _explain(session: Session, argument: str) -> None:
 @_command("list")
 def _list(session: Session, argument: str) -> None:
     """Show the working program."""
-    if session.draft.source.text.strip():
-        session.screen.rules(session.draft.source.text)
+    if session.working.source.text.strip():
+        session.screen.rules(session.working.source.text)
     else:
         session.screen.say("there are no statements yet")
 
@@ -235,9 +235,9 @@ def _list(session: Session, argument: str) -> None:
 @_command("undo")
 def _undo(session: Session, argument: str) -> None:
     """Take back the last statement or `:load`."""
-    if len(session.drafts) == 1:
+    if len(session.history) == 1:
         raise Refused("there is nothing to undo")
-    session.screen.say(f"took back `{session.drafts.pop().origin}`")
+    session.screen.say(f"took back `{session.history.pop().origin}`")
 
 
 @_command("save", "FILE")
@@ -245,18 +245,18 @@ def _save(session: Session, argument: str) -> None:
     """Write the working program, formatted. --force replaces another file."""
     forced = argument.endswith(" --force")
     path = _path(argument.removesuffix(" --force"))
-    draft = session.draft
-    if not draft.source.text.strip():
+    working = session.working
+    if not working.source.text.strip():
         raise Refused("there are no statements yet")
     if path == STANDARD_STREAM or os.path.isdir(path):
         raise Refused(f"{path} is no name for a file", "write one such as `:save orders.rules`")
     if identity(path) and identity(path) not in map(identity, session.own_files) and not forced:
         raise Refused(f"{path} exists", f"to replace it, write `:save {path} --force`")
-    in_use = [*draft.files.read_so_far, *([session.file.path] if session.file else [])]
-    write_whole(path, draft.saved_as(path).encode(), in_use)
+    in_use = [*working.files.read_so_far, *([session.file.path] if session.file else [])]
+    write_whole(path, working.saved_as(path).encode(), in_use)
     session.own_files.append(path)
     session.screen.say(f"saved {path}")
-    if draft.settings != Settings():
+    if working.settings != Settings():
         session.screen.note(
             "the settings that flags gave are not in the file, so a run needs those flags too"
         )

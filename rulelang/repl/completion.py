@@ -11,9 +11,9 @@ _BEFORE_EXPRESSION = "let _ = "
 
 
 def cursor_in(session: Session, text: str, offset: int, as_expression: bool) -> Cursor:
-    draft = session.draft
-    before = f"{draft.open_text[: draft.place]}\n{_BEFORE_EXPRESSION * as_expression}"
-    source = Source(draft.source.name, f"{before}{text}\n{draft.open_text[draft.place :]}")
+    working = session.working
+    before = f"{working.open_text[: working.place]}\n{_BEFORE_EXPRESSION * as_expression}"
+    source = Source(working.source.name, f"{before}{text}\n{working.open_text[working.place :]}")
     return Cursor(source, len(before) + offset, {})
 
 

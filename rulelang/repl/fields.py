@@ -17,10 +17,10 @@ _BRIEF = 12
 
 
 def field_lines(session: Session, briefly: bool = False) -> Iterator[list[Styled]]:
-    ways = session.ways(session.draft.onward, session.current)
-    way = next(iter(ways))
-    record = next(iter(reports.onward(way)), way.record)
-    names = {heading: name for name, heading in ways.feed.headings.items()}
+    run = session.sample_run(session.working.onward, session.current)
+    result = next(iter(run))
+    record = next(iter(reports.onward(result)), result.record)
+    names = {heading: name for name, heading in run.bound.headings.items()}
     at_hand = session.current.type if briefly else session.fields_type
     data = Type("record", fields=tuple((names.get(name, name), type) for name, type in at_hand.fields))
     cursor = cursor_in(session, "", 0, as_expression=True)
@@ -51,9 +51,9 @@ def field_lines(session: Session, briefly: bool = False) -> Iterator[list[Styled
         )
     if len(shown) < len(paths):
         yield [("frame", f"  and {counted(len(paths) - len(shown), 'more field')}: see `:fields`")]
-    if way.failed and session.records:
+    if result.failed and session.records:
         failures = reports.Failures()
-        failures.add(way.failed)
+        failures.add(result.failed)
         yield from failures.lines()
 
 

@@ -8,7 +8,7 @@ from rulelang.ir import statements as st
 from rulelang.repl.tables import ROWS, grid, record_table
 from rulelang.repl.working_program import ONWARD, VALUE, TentativeProgram
 from rulelang.runtime.results import ErrorRecord
-from rulelang.runtime.sample_run import RecordPath, SampleRun
+from rulelang.runtime.sample_run import SampleResult, SampleRun
 from rulelang.values.json_text import describe
 from rulelang.values.paths import Path, Record, value_at
 from rulelang.wording import counted
@@ -55,29 +55,29 @@ class Failures:
             yield [("warning", f"and {counted(others, 'more cause')}")]
 
 
-def onward(way: RecordPath) -> list[Record]:
-    return [record for port, record in way.delivered if port == ONWARD]
+def onward(result: SampleResult) -> list[Record]:
+    return [record for port, record in result.delivered if port == ONWARD]
 
 
-def fails_in(trial: TentativeProgram, way: RecordPath) -> bool:
+def fails_in(tentative: TentativeProgram, result: SampleResult) -> bool:
     """Whether the trial's expression is what the record failed in."""
-    return bool(way.failed and way.failed.site is trial.program.body[-2].site)
+    return bool(result.failed and result.failed.site is tentative.program.body[-2].site)
 
 
-def _among(ways: SampleRun, arrived: int, all_arrive: bool) -> str:
+def _among(run: SampleRun, arrived: int, all_arrive: bool) -> str:
     if all_arrive:
-        return ways.extent
-    return f"the {counted(arrived, 'record')} at this point, from {ways.extent}"
+        return run.extent
+    return f"the {counted(arrived, 'record')} at this point, from {run.extent}"
 
 
-def holding(trial: TentativeProgram, ways: SampleRun, width: int) -> Lines:
+def matching(tentative: TentativeProgram, run: SampleRun, width: int) -> Lines:
     """For how many records a condition holds, with the first of them."""
     rows: list[tuple[int, Record]] = []
     failures, holds, arrived, all_arrive = Failures(), 0, 0, True
-    for way in ways:
-        records = onward(way)
-        if way.failed and fails_in(trial, way):
-            failures.add(way.failed)
+    for result in run:
+        records = onward(result)
+        if result.failed and fails_in(tentative, result):
+            failures.add(result.failed)
             arrived += 1
             continue
         arrived += len(records)
@@ -85,44 +85,44 @@ def holding(trial: TentativeProgram, ways: SampleRun, width: int) -> Lines:
         for record in records:
             if record.pop(VALUE):
                 holds += 1
-                rows += [(way.number, record)] if len(rows) < ROWS else []
-    yield [("", "holds for "), ("message", f"{holds:,}"), ("", f" of {_among(ways, arrived, all_arrive)}")]
+                rows += [(result.number, record)] if len(rows) < ROWS else []
+    yield [("", "holds for "), ("message", f"{holds:,}"), ("", f" of {_among(run, arrived, all_arrive)}")]
     if rows:
-        yield from record_table(rows, trial.fields, width)
+        yield from record_table(rows, tentative.fields, width)
     yield from failures.lines()
 
 
-def effect(trial: TentativeProgram, before: SampleRun, after: SampleRun, width: int) -> Lines:
+def effect(tentative: TentativeProgram, before: SampleRun, after: SampleRun, width: int) -> Lines:
     """What new statements do to the records that get to them."""
     first_arm = len(before.interpreter.program.arms)
     failures, ports, hits = Failures(), Counter[str](), Counter[int]()
-    examples = _Examples(trial.fields)
+    examples = _Examples(tentative.fields)
     arrived, all_arrive = 0, True
-    for way, earlier in zip(after, before.unhurried(), strict=False):
+    for result, earlier in zip(after, before.without_deadline(), strict=False):
         coming = len(onward(earlier))
         arrived, all_arrive = arrived + coming, all_arrive and coming == 1
-        if coming and way.failed:
-            failures.add(way.failed)
+        if coming and result.failed:
+            failures.add(result.failed)
         elif coming:
-            outputs = _without(way.delivered, [port for port, _ in earlier.delivered if port != ONWARD])
+            outputs = _without(result.delivered, [port for port, _ in earlier.delivered if port != ONWARD])
             # Of the records that a spawn has made, it is not known which ones were discarded.
             discarded = onward(earlier)[0] if coming == 1 else {}
             outputs += [(_DISCARDED, discarded)] * (coming - len(outputs))
             for port, record in outputs:
                 ports[port] += 1
-                examples.offer(way.number, port, record)
-            hits.update(way.hits)
+                examples.offer(result.number, port, record)
+            hits.update(result.hits)
     yield from examples.lines(width, with_ports=set(ports) != {ONWARD})
-    yield from _arms(trial.program.arms, first_arm, hits, width)
+    yield from _arms(tentative.program.arms, first_arm, hits, width)
     yield _tally(_among(after, arrived, all_arrive), ports, failures)
     yield from failures.lines()
 
 
 def new_failures(before: SampleRun, after: SampleRun) -> Lines:
     failures = Failures()
-    for way, earlier in zip(after, before.unhurried(), strict=False):
-        if way.failed and not earlier.failed:
-            failures.add(way.failed)
+    for result, earlier in zip(after, before.without_deadline(), strict=False):
+        if result.failed and not earlier.failed:
+            failures.add(result.failed)
     return failures.lines()
 
 
@@ -194,25 +194,25 @@ def _tally(among: str, ports: Counter[str], failures: Failures) -> list[Styled]:
     return [("", f"of {among}: "), ("message", ", ".join(parts) or "nothing")]
 
 
-def destinations(ways: SampleRun, width: int) -> Lines:
+def destinations(run: SampleRun, width: int) -> Lines:
     """Each port with its first records."""
-    program = ways.interpreter.program
+    program = run.interpreter.program
     rows: dict[str, list[tuple[int, Record]]] = {port: [] for port in program.ports}
     failures, ports = Failures(), Counter[str]()
-    for way in ways:
-        if way.failed:
-            failures.add(way.failed)
+    for result in run:
+        if result.failed:
+            failures.add(result.failed)
             continue
-        ports.update([port for port, _ in way.delivered] or [_DISCARDED])
-        for port, record in way.delivered:
+        ports.update([port for port, _ in result.delivered] or [_DISCARDED])
+        for port, record in result.delivered:
             if len(rows[port]) < ROWS:
-                names = ways.interpreter.layout.names(tuple(way.record))[port]
-                rows[port].append((way.number, {name: record.get(name) for name in names}))
-    own = {*dict(ways.sample.type.fields), *ways.feed.names}
+                names = run.interpreter.layout.names(tuple(result.record))[port]
+                rows[port].append((result.number, {name: record.get(name) for name in names}))
+    own = {*dict(run.sample.type.fields), *run.bound.names}
     for port, first in rows.items():
         yield [("good", port), ("", f": {counted(ports[port], 'record')}")]
         if first:
             new = [(name,) for _, record in first for name in record if name not in own]
             yield from record_table(first, [*new, *program.reads], width)
-    yield _tally(ways.extent, ports, failures)
+    yield _tally(run.extent, ports, failures)
     yield from failures.lines()

@@ -24,7 +24,7 @@ from rulelang.runtime.binding import BoundInput
 from rulelang.runtime.compiled import CompiledRules
 from rulelang.runtime.inputs import InputFile
 from rulelang.runtime.sample import Sample, paths_in, read_sample
-from rulelang.runtime.sample_run import RecordPath, SampleRun
+from rulelang.runtime.sample_run import SampleResult, SampleRun
 from rulelang.source import Source
 from rulelang.syntax import nodes
 from rulelang.syntax.words import written_name
@@ -57,7 +57,7 @@ class Session:
     ) -> None:
         self.screen = screen
         self.name_file = name_file
-        self.drafts = [WorkingProgram(Source(UNNAMED, ""), settings)]  # the last is the working program
+        self.history = [WorkingProgram(Source(UNNAMED, ""), settings)]  # the last is the working program
         self.file: InputFile | None = None
         self.data: Sample | None = None
         self.current = _NO_RECORD
@@ -68,8 +68,8 @@ class Session:
         self._now = now
 
     @property
-    def draft(self) -> WorkingProgram:
-        return self.drafts[-1]
+    def working(self) -> WorkingProgram:
+        return self.history[-1]
 
     @property
     def records(self) -> Sample | None:
@@ -97,7 +97,7 @@ class Session:
         given = {name: value for name, value in self._params.items() if name in program.params}
         return complete_params(program, read_params(program, given))
 
-    def ways(self, program: Program, sample: Sample) -> SampleRun:
+    def sample_run(self, program: Program, sample: Sample) -> SampleRun:
         return SampleRun(program, sample, self._now or datetime.now(UTC), self.params(program))
 
     def open_data(self, file: InputFile, program: Program, current: int | None = 1) -> None:
@@ -116,68 +116,68 @@ class Session:
                 BoundInput(program, self.data.name, self.data)
                 return
         with suppress(RulesError):  # the header that the rules need may stand below a title
-            self.file.feed(program)[0].close()
+            self.file.bind(program)[0].close()
             self.open_data(self.file, program, None if self.is_typed_record else self.current.first)
 
     def evaluate(self, text: str) -> None:
-        trial = self.draft.evaluating(text)
-        self.fit_data(trial.program)
-        with _as_typed(trial):
-            self.params(trial.program)
-            is_constant = _is_constant(trial.expression)
-            way = None if is_constant else next(iter(self.ways(trial.program, self.current)))
-        self.screen.diagnostics(trial.warnings + self._never_seen(trial))
-        if way is None:
-            self._show_constant(trial)
+        tentative = self.working.evaluating(text)
+        self.fit_data(tentative.program)
+        with _as_typed(tentative):
+            self.params(tentative.program)
+            is_constant = _is_constant(tentative.expression)
+            result = None if is_constant else next(iter(self.sample_run(tentative.program, self.current)))
+        self.screen.diagnostics(tentative.warnings + self._never_seen(tentative))
+        if result is None:
+            self._show_constant(tentative)
             return
-        self._show_values(trial, way)
+        self._show_values(tentative, result)
         if self.records is None:
             self.screen.note(f"every field is null: {NO_DATA_HINT}")
-        elif self.data and trial.expression.type == BOOLEAN:
+        elif self.data and tentative.expression.type == BOOLEAN:
             with suppress(RulesError):  # a typed record may have fields that the data lacks
-                ways = self.ways(trial.program, self.data)
-                self.screen.lines(reports.holding(trial, ways, self.screen.width))
+                run = self.sample_run(tentative.program, self.data)
+                self.screen.lines(reports.matching(tentative, run, self.screen.width))
 
-    def _show_constant(self, trial: TentativeProgram) -> None:
+    def _show_constant(self, tentative: TentativeProgram) -> None:
         """It has its value whether or not the current record gets this far."""
-        run = EvalContext(self._now or datetime.now(UTC), self.params(trial.program))
+        run = EvalContext(self._now or datetime.now(UTC), self.params(tentative.program))
         try:
-            value = ExprCompiler(trial.program.settings).value(trial.expression, run)
+            value = ExprCompiler(tentative.program.settings).value(tentative.expression, run)
         except EvalError as fault:
             self.screen.error(describe(fault), fault.hint)
         else:
-            self._show_value([value], trial.expression.type)
+            self._show_value([value], tentative.expression.type)
         fields = dict(self.fields_type.fields)
-        literals = (part.span.text.strip("\"'") for part in ex.walk(trial.expression))
+        literals = (part.span.text.strip("\"'") for part in ex.walk(tentative.expression))
         if name := next((text for text in literals if text in fields and written_name(text) != text), None):
             self.screen.note(f"for the field of that name, write it in backticks: {written_name(name)}")
 
-    def _show_values(self, trial: TentativeProgram, way: RecordPath) -> None:
-        records = reports.onward(way)
+    def _show_values(self, tentative: TentativeProgram, result: SampleResult) -> None:
+        records = reports.onward(result)
         if records:
             # The count for all records follows a condition, so it must be clear whose value this is.
-            whose = f", for {self.record_name}" if self.data and trial.expression.type == BOOLEAN else ""
-            self._show_value([record[VALUE] for record in records], trial.expression.type, whose)
+            whose = f", for {self.record_name}" if self.data and tentative.expression.type == BOOLEAN else ""
+            self._show_value([record[VALUE] for record in records], tentative.expression.type, whose)
         if len(records) > 1:
             self.screen.say(
                 f"one value for each of the {len(records):,} records that {self.record_name} makes"
             )
-        if way.failed and reports.fails_in(trial, way):
-            self.screen.error(describe(way.failed.fault), way.failed.fault.hint)
+        if result.failed and reports.fails_in(tentative, result):
+            self.screen.error(describe(result.failed.fault), result.failed.fault.hint)
         elif not records:
-            self.screen.note(f"{self.record_name} does not get this far: {_fate(way)}")
+            self.screen.note(f"{self.record_name} does not get this far: {_destination(result)}")
 
     def _show_value(self, values: list[Any], type: Type, whose: str = "") -> None:
         text = ", ".join(map(to_json, values[:ROWS])) + ", …" * (len(values) > ROWS)
         text = text if len(text) <= _LONGEST_VALUE else f"{text[:_LONGEST_VALUE]}… ({len(text):,} characters)"
         self.screen.show([("message", text), ("frame", f" : {shown_type(type, values[0])}"), ("", whose)])
 
-    def _never_seen(self, trial: TentativeProgram) -> list[Diagnostic]:
+    def _never_seen(self, tentative: TentativeProgram) -> list[Diagnostic]:
         """A header is held against the rules before they run, but JSON has none."""
         if self.records is None or self.records.columns is not None:
             return []
         found = []
-        for path, read in trial.program.reads.items():
+        for path, read in tentative.program.reads.items():
             holder = self.fields_type
             for name in path[:-1]:
                 holder = dict(holder.fields).get(name, BOOLEAN)
@@ -186,60 +186,63 @@ class Session:
                 holder.kind == "record"
                 and path[-1] not in known
                 and read.required
-                and trial.is_typed(read.span)
+                and tentative.is_typed(read.span)
             ):
                 beside = [(*path[:-1], name) for name in known]
                 hint = did_you_mean_field(path, [*beside, *dict(paths_in(self.fields_type))])
                 found.append(NEVER_SEEN.at(read.span, hint=hint, name=".".join(path)))
-        return trial.as_typed(found)
+        return tentative.as_typed(found)
 
     def add(self, typed: nodes.File) -> None:
         """Let statements join the working program. After a fault or Ctrl-C it is as it was."""
-        old = self.draft
+        old = self.working
         if all(isinstance(node, nodes.Test) for node in typed.statements):
             self._add_tests(typed)
             return
-        trial = old.trying(typed.span.text)
-        new = old.joined(typed, trial.ends)
-        self.fit_data(trial.program)
+        tentative = old.trying(typed.span.text)
+        new = old.joined(typed, tentative.ends)
+        self.fit_data(tentative.program)
         changes_fields = not all(isinstance(node, _CHANGES_NO_FIELD) for node in typed.statements)
-        with _as_typed(trial):
-            lines = self._effect(trial, changes_fields)
-        self.drafts.append(new)
-        self.screen.diagnostics(trial.warnings + self._never_seen(trial))
+        with _as_typed(tentative):
+            lines = self._effect(tentative, changes_fields)
+        self.history.append(new)
+        self.screen.diagnostics(tentative.warnings + self._never_seen(tentative))
         if self.records and not changes_fields and isinstance(last := typed.statements[-1], nodes.Let):
             self.evaluate(last.name.text)
         elif not (self.records and changes_fields):
             self.screen.say("added")
         self.screen.lines(lines)
-        if old.ending and trial.ends:
+        if old.ending and tentative.ends:
             replaced = old.ending.span.excerpt(30)
             self.screen.note(f"this takes the place of `{replaced}`; `:undo` brings that back")
 
-    def _effect(self, trial: TentativeProgram, changes_fields: bool) -> list[list[Styled]]:
-        self.params(trial.program)
+    def _effect(self, tentative: TentativeProgram, changes_fields: bool) -> list[list[Styled]]:
+        self.params(tentative.program)
         if self.records is None:
             return []
-        before, after = self.ways(self.draft.onward, self.records), self.ways(trial.program, self.records)
+        before, after = (
+            self.sample_run(self.working.onward, self.records),
+            self.sample_run(tentative.program, self.records),
+        )
         if changes_fields:
-            return list(reports.effect(trial, before, after, self.screen.width))
+            return list(reports.effect(tentative, before, after, self.screen.width))
         return list(reports.new_failures(before, after))
 
     def _add_tests(self, typed: nodes.File) -> None:
-        draft = self.draft.joined(typed, ends=False)
-        loaded = CompiledRules(draft.source, draft.files, draft.settings, {})
-        tested = run_tests(loaded, self._now or datetime.now(UTC), self.params(draft.program))
-        self.drafts.append(draft)
+        working = self.working.joined(typed, ends=False)
+        compiled = CompiledRules(working.source, working.files, working.settings, {})
+        tested = run_tests(compiled, self._now or datetime.now(UTC), self.params(working.program))
+        self.history.append(working)
         new = replace(tested, verdicts=tested.verdicts[-len(typed.statements) :])
         self.screen.lines(line for line in file_lines(new)[1:] if line)
 
 
 @contextmanager
-def _as_typed(trial: TentativeProgram) -> Iterator[None]:
+def _as_typed(tentative: TentativeProgram) -> Iterator[None]:
     try:
         yield
     except RulesError as error:
-        raise RulesError(trial.as_typed(error.diagnostics)) from None
+        raise RulesError(tentative.as_typed(error.diagnostics)) from None
 
 
 def _is_constant(expression: ex.Expr) -> bool:
@@ -250,9 +253,9 @@ def _is_constant(expression: ex.Expr) -> bool:
     )
 
 
-def _fate(way: RecordPath) -> str:
-    if way.failed:
-        place = f" at {way.failed.rule}" if way.failed.rule else ""
-        return printable(f"it fails{place}: {describe(way.failed.fault)}")
-    ports = dict.fromkeys(port for port, _ in way.delivered)
+def _destination(result: SampleResult) -> str:
+    if result.failed:
+        place = f" at {result.failed.rule}" if result.failed.rule else ""
+        return printable(f"it fails{place}: {describe(result.failed.fault)}")
+    ports = dict.fromkeys(port for port, _ in result.delivered)
     return f"it goes to {', '.join(ports)}" if ports else "it is discarded"

@@ -131,12 +131,12 @@ class AtomicOutputs:
 
 def write_whole(path: str, content: bytes, protected: Iterable[str] = ()) -> None:
     """Write one file, or leave it as it was. Raises FileError."""
-    staging = AtomicOutputs(protected)
+    outputs = AtomicOutputs(protected)
     try:
-        staging.open(path).write(content)
-        staging.commit()
+        outputs.open(path).write(content)
+        outputs.commit()
     finally:
-        staging.discard()
+        outputs.discard()
 
 
 @contextmanager

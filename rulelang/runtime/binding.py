@@ -18,7 +18,7 @@ AMBIGUOUS_FIELD = Message(
     "missing-field", "in {input}, `{name}` could be {columns}", "write the one that you mean exactly as it is"
 )
 
-_NOT_MENDED = "this record is still only the text in `_raw`"
+_STILL_RAW = "this record is still only the text in `_raw`"
 
 
 def wanted_fields(program: Program) -> list[str]:
@@ -32,29 +32,27 @@ def without_error_fields(record: Record) -> Record | BadRecord:
         return record
     fields = {name: value for name, value in record.items() if name not in (*ERROR_FIELDS, RAW)}
     if record.get(RAW) is not None and all(value is None for value in fields.values()):
-        return BadRecord.of_text(
-            record[RAW], EvalError(_NOT_MENDED, hint="move its values into their fields")
-        )
+        return BadRecord.of_text(record[RAW], EvalError(_STILL_RAW, hint="move its values into their fields"))
     return fields
 
 
 class BoundInput:
     """Raises RulesError if the input lacks a field that the rules read."""
 
-    def __init__(self, program: Program, name: str, input: Reader, typed: bool = False) -> None:
+    def __init__(self, program: Program, name: str, reader: Reader, typed: bool = False) -> None:
         self.name = name
-        self.input = input
+        self.reader = reader
         self.typed = typed  # the output is another format, so declared fields leave as their type
         self.headings: dict[str, str] = {}  # the input's own spelling, where that of the rules differs
         self.columns: tuple[str, ...] | None = None
-        found = input.columns or ()
-        self.was_errors = all(field in found for field in ERROR_FIELDS)
-        own = [column for column in found if not (self.was_errors and column in (*ERROR_FIELDS, RAW))]
+        found = reader.columns or ()
+        self.is_errors_file = all(field in found for field in ERROR_FIELDS)
+        own = [column for column in found if not (self.is_errors_file and column in (*ERROR_FIELDS, RAW))]
         if own:
             self._match(program, own)
         by_heading = {heading: field for field, heading in self.headings.items()}
         self.names = tuple(by_heading.get(column, column) for column in found)
-        if input.columns is not None:
+        if reader.columns is not None:
             self.columns = tuple(by_heading.get(column, column) for column in own or wanted_fields(program))
 
     def _match(self, program: Program, columns: list[str]) -> None:
@@ -71,7 +69,7 @@ class BoundInput:
                 self.headings[name] = matches[0]
             elif use.required and not matches:
                 meant = nearest(name, columns)
-                in_doubt = self.input.cells and not any(matched.values())
+                in_doubt = self.reader.cells and not any(matched.values())
                 hint = f"did you mean `{meant}`?" if meant else _what_it_has(columns, in_doubt)
                 fix = Edit(use.span, written_name(meant)) if meant else None
                 faults.append(MISSING_FIELD.at(use.span, input=self.name, name=name, hint=hint, fix=fix))
@@ -79,10 +77,10 @@ class BoundInput:
             raise RulesError(faults)
 
     def batches(self) -> Iterator[Batch]:
-        return self.input.batches(self.names)
+        return self.reader.batches(self.names)
 
     def records(self, batch: Batch) -> Iterator[Record | BadRecord]:
-        if self.columns is not None and not self.was_errors:
+        if self.columns is not None and not self.is_errors_file:
             return batch.records()
         return (
             record if isinstance(record, BadRecord) else without_error_fields(record)

@@ -32,36 +32,36 @@ class _Nowhere(Writer):
     def row(self, record: Record) -> None:
         return None
 
-    def write(self, piece: OutputChunk) -> None:
+    def write(self, chunk: OutputChunk) -> None:
         return None
 
 
 def dry_run(program: Program, file: InputFile) -> list[Diagnostic]:
     """Raises FileError. A param with no default is null here."""
     try:
-        stream, feed = file.feed(program)
+        stream, bound = file.bind(program)
     except RulesError as error:
         return error.diagnostics
     interpreter, summary = Interpreter(program), Summary(program)
-    shapes = OutputSchemas(program, interpreter.layout, [feed])
-    outlets = sinks_in_memory(shapes, program.ports, _Nowhere)
+    schemas = OutputSchemas(program, interpreter.layout, [bound])
+    sinks = sinks_in_memory(schemas, program.ports, _Nowhere)
     params = {name: param.default for name, param in program.params.items()}
-    engine = RowEngine(interpreter, feed, outlets, datetime.now(UTC), params, summary.unseen)
-    names = set(feed.columns or ())
+    engine = RowEngine(interpreter, bound, sinks, datetime.now(UTC), params, summary.unseen)
+    names = set(bound.columns or ())
     with closing(stream):
-        for outcome in engine.outcomes(lambda: TRIED_RECORDS):
-            for failed in outcome.failed:
-                summary.add_failed(failed, feed.name, summary.read - outcome.start + failed.position + 1)
-            summary.add(outcome)
-            names.update(outcome.keys)
+        for result in engine.results(lambda: TRIED_RECORDS):
+            for failed in result.failed:
+                summary.add_failed(failed, bound.name, summary.read - result.start + failed.position + 1)
+            summary.add(result)
+            names.update(result.keys)
             if summary.read >= TRIED_RECORDS:
                 break
     idle = [
-        NO_MATCH.at(site.span, input=feed.name, pattern=pattern)
+        NO_MATCH.at(site.span, input=bound.name, pattern=pattern)
         for site, pattern in spawn_patterns(program).items()
         if summary.unmatched[site.rule] and not any(map(pattern.search, names))
     ]
-    return [*summary.never_seen(), *idle, *_failures(summary, feed.name), *_near_misses(summary, feed.name)]
+    return [*summary.never_seen(), *idle, *_failures(summary, bound.name), *_near_misses(summary, bound.name)]
 
 
 def _of(count: int, summary: Summary, name: str) -> str:

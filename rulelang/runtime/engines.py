@@ -24,7 +24,7 @@ class EngineUse(Struct):
     input: str
     is_columnar: bool
     why: str = ""
-    handed_over: Counter[str] = field(default_factory=Counter)
+    fallbacks: Counter[str] = field(default_factory=Counter)
     read: int = 0
 
 

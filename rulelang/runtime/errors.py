@@ -27,25 +27,25 @@ def error_record(failed: ErrorRecord, file: str | None, row: int, heading: Calla
 
 
 class ErrorsSink:
-    def __init__(self, shapes: OutputSchemas, writer: Writer) -> None:
-        self._shapes = shapes
+    def __init__(self, schemas: OutputSchemas, writer: Writer) -> None:
+        self._schemas = schemas
         self.writer = writer
 
     @classmethod
     def open(
-        cls, shapes: OutputSchemas, kind: type[Writer], file: IO[bytes], style: OutputSchema
+        cls, schemas: OutputSchemas, kind: type[Writer], file: IO[bytes], style: OutputSchema
     ) -> "ErrorsSink":
-        def shape_now() -> OutputSchema:
-            return replace(style, fields=shapes.error_fields(), lenient=True)
+        def current_schema() -> OutputSchema:
+            return replace(style, fields=schemas.error_fields(), lenient=True)
 
         # Whether `_raw` is needed is known only at the end.
-        return cls(shapes, open_writer(kind, file, shape_now, settled=False))
+        return cls(schemas, open_writer(kind, file, current_schema, settled=False))
 
     def __call__(
         self, failures: Sequence[ErrorRecord], batch: Batch, file: str | None, rows_before: int
     ) -> None:
-        self._shapes.has_raw |= any(failed.is_raw for failed in failures)
-        heading, positions = self._shapes.error_heading, [failed.position for failed in failures]
+        self._schemas.has_raw |= any(failed.is_raw for failed in failures)
+        heading, positions = self._schemas.error_heading, [failed.position for failed in failures]
         records = [
             error_record(failed, file, rows_before + failed.position + 1, heading) for failed in failures
         ]

@@ -39,10 +39,10 @@ class Job(Struct, frozen=True):
 class FileRun:
     """Raises FileError, RulesError or Stopped, and then leaves every output as it was."""
 
-    def __init__(self, loaded: CompiledRules, job: Job, show_errors: ErrorSink, progress: Progress) -> None:
-        self.summary = Summary(loaded.program)
+    def __init__(self, compiled: CompiledRules, job: Job, show_errors: ErrorSink, progress: Progress) -> None:
+        self.summary = Summary(compiled.program)
         self.engines: list[EngineUse] = []
-        self._loaded = loaded
+        self._compiled = compiled
         self._job = job
         self._show_errors = show_errors
         self._progress = progress
@@ -54,19 +54,19 @@ class FileRun:
         return self.summary.read > 0
 
     def run(self) -> None:
-        job, params = self._job, self._loaded.params()
-        staging = AtomicOutputs([*(file.path for file in job.inputs), *self._loaded.files.read_so_far])
+        job, params = self._job, self._compiled.params()
+        outputs = AtomicOutputs([*(file.path for file in job.inputs), *self._compiled.files.read_so_far])
         # Spools and spreadsheets pass through the folder for temporary files.
         with ExitStack() as stack, writing("a temporary file"):
             opened = [self._look_at(file, stack, keep_open=file is job.inputs[0]) for file in job.inputs]
-            stack.callback(staging.discard)
-            shapes, outlets, errors = self._open_outputs([feed for _, feed in opened], staging, stack)
-            summary_file = staging.open(job.summary_file) if job.summary_file else None
+            stack.callback(outputs.discard)
+            schemas, sinks, errors = self._open_outputs([bound for _, bound in opened], outputs, stack)
+            summary_file = outputs.open(job.summary_file) if job.summary_file else None
             running = Pipeline(
-                self._loaded.interpreter, job.now, params, shapes, outlets, errors, job.max_errors
+                self._compiled.interpreter, job.now, params, schemas, sinks, errors, job.max_errors
             )
             self.summary = running.summary
-            self._pour(running, opened, staging)
+            self._pour(running, opened, outputs)
             for writer in self._writers:
                 writer.finish()
                 self.summary.notes += writer.notes
@@ -74,55 +74,55 @@ class FileRun:
             if summary_file:
                 text = json.dumps(self.summary.to_dict(), indent=2, ensure_ascii=False) + "\n"
                 summary_file.write(text.encode(errors="backslashreplace"))
-            staging.commit()
+            outputs.commit()
 
     def _look_at(
         self, file: InputFile, stack: ExitStack, keep_open: bool
     ) -> tuple[Stream | None, BoundInput]:
         """Every header is read before any record. A later file is then let go, as there may be thousands."""
-        stream, feed = file.feed(self._loaded.program, self._job.targets.format)
+        stream, bound = file.bind(self._compiled.program, self._job.targets.format)
         if keep_open or not os.path.isfile(file.path):
             stack.callback(stream.close)
-            return stream, feed
+            return stream, bound
         stream.close()
-        feed.input = HeaderOnly(feed.input)
-        return None, feed
+        bound.reader = HeaderOnly(bound.reader)
+        return None, bound
 
     def _open_outputs(
-        self, feeds: Sequence[BoundInput], staging: AtomicOutputs, stack: ExitStack
+        self, inputs: Sequence[BoundInput], outputs: AtomicOutputs, stack: ExitStack
     ) -> tuple[OutputSchemas, dict[str, Sink], ErrorSink]:
-        shapes = OutputSchemas(self._loaded.program, self._loaded.interpreter.layout, feeds)
+        schemas = OutputSchemas(self._compiled.program, self._compiled.interpreter.layout, inputs)
         stack.callback(self._abandon_writers)
-        targets, typed = self._job.targets, any(feed.typed for feed in feeds)
-        files = [staging.open(target.path, target.compression) for _, target in targets.outputs]
+        targets, typed = self._job.targets, any(bound.typed for bound in inputs)
+        files = [outputs.open(target.path, target.compression) for _, target in targets.outputs]
         errors: ErrorSink = self._show_errors
         if targets.errors:
-            file = staging.open(targets.errors.path, targets.errors.compression)
-            errors = outlet = ErrorsSink.open(
-                shapes, targets.errors.writer, file, self._style(targets.errors, feeds)
+            file = outputs.open(targets.errors.path, targets.errors.compression)
+            errors = sink = ErrorsSink.open(
+                schemas, targets.errors.writer, file, self._style(targets.errors, inputs)
             )
-            self._writers.append(outlet.writer)
-        outlets: dict[str, Sink] = {}
+            self._writers.append(sink.writer)
+        sinks: dict[str, Sink] = {}
         for (ports, target), file in zip(targets.outputs, files, strict=True):
-            outlets |= dict.fromkeys(
-                ports, Sink(shapes, ports, target.writer, file, self._style(target, feeds), typed)
+            sinks |= dict.fromkeys(
+                ports, Sink(schemas, ports, target.writer, file, self._style(target, inputs), typed)
             )
-            self._writers.append(outlets[ports[0]].writer)
-        return shapes, outlets, errors
+            self._writers.append(sinks[ports[0]].writer)
+        return schemas, sinks, errors
 
     def _abandon_writers(self) -> None:
         for writer in self._writers:
             writer.abandon()
 
-    def _style(self, target: OutputTarget, feeds: Sequence[BoundInput]) -> OutputSchema:
+    def _style(self, target: OutputTarget, inputs: Sequence[BoundInput]) -> OutputSchema:
         first = self._job.inputs[0]
-        delimiter = feeds[0].input.delimiter if target.format is first.format else None
-        if feeds[0].input.delimiter is None and target.format.name == "csv":
-            delimiter = first.saved.delimiter
-        return OutputSchema((), delimiter, self._loaded.program.settings.decimal, self._job.escape_formulas)
+        delimiter = inputs[0].reader.delimiter if target.format is first.format else None
+        if inputs[0].reader.delimiter is None and target.format.name == "csv":
+            delimiter = first.options.delimiter
+        return OutputSchema((), delimiter, self._compiled.program.settings.decimal, self._job.escape_formulas)
 
     def _pour(
-        self, running: Pipeline, opened: Sequence[tuple[Stream | None, BoundInput]], staging: AtomicOutputs
+        self, running: Pipeline, opened: Sequence[tuple[Stream | None, BoundInput]], outputs: AtomicOutputs
     ) -> None:
         job = self._job
         sizes = [
@@ -132,14 +132,14 @@ class FileRun:
         total = None if None in sizes else sum(filter(None, sizes))
         shared = sum(size for size in sizes if size and size >= LEAST_FILE_BYTES)
         done = 0
-        for file, (kept, feed), size in zip(job.inputs, opened, sizes, strict=True):
-            stream, feed = (kept, feed) if kept else file.feed(self._loaded.program, job.targets.format)
+        for file, (kept, bound), size in zip(job.inputs, opened, sizes, strict=True):
+            stream, bound = (kept, bound) if kept else file.bind(self._compiled.program, job.targets.format)
             known = shared if size and size >= LEAST_FILE_BYTES else size
             self.engines.append(
-                choose_engine(job.engine, feed.name, file.format.name, known, bool(file.compression))
+                choose_engine(job.engine, bound.name, file.format.name, known, bool(file.compression))
             )
             with closing(stream):
-                for _ in running.run_input(feed, self.engines[-1], is_live=size is None):
-                    staging.flush()
+                for _ in running.run_input(bound, self.engines[-1], is_live=size is None):
+                    outputs.flush()
                     self._progress(self.summary.read, done + stream.position, total)
             done += size or 0

@@ -19,10 +19,10 @@ class InputFile(Struct, frozen=True):
     path: str
     format: Format
     compression: str | None
-    saved: ReadOptions
+    options: ReadOptions
 
     @classmethod
-    def named(cls, path: str, saved: ReadOptions, told: str | None = None) -> "InputFile":
+    def named(cls, path: str, options: ReadOptions, told: str | None = None) -> "InputFile":
         """`told` is the value of --from."""
         name, compression = split_compression(told or "")
         format = formats().get(name) or (formats()["jsonl"] if path == STANDARD_STREAM else format_of(path))
@@ -37,22 +37,22 @@ class InputFile(Struct, frozen=True):
             raise FileError(
                 f"the name {path} does not tell its format", f"pass --from with {listed(formats())}"
             )
-        return cls(path, format, compression or split_compression(path)[1], saved)
+        return cls(path, format, compression or split_compression(path)[1], options)
 
     def open(self, wanted: Sequence[str] = (), decimal: str | None = None) -> tuple[Stream, Reader]:
         stream = Stream.open(self.path, self.compression)
         try:
-            return stream, self.format.open(stream, replace(self.saved, decimal=decimal), wanted)
+            return stream, self.format.open(stream, replace(self.options, decimal=decimal), wanted)
         except BaseException:
             stream.close()
             raise
 
-    def feed(self, program: Program, output: Format | None = None) -> tuple[Stream, BoundInput]:
+    def bind(self, program: Program, output: Format | None = None) -> tuple[Stream, BoundInput]:
         """The input, held against the rules. Raises FileError or RulesError. The caller closes the stream."""
-        stream, input = self.open(wanted_fields(program), program.settings.decimal)
+        stream, reader = self.open(wanted_fields(program), program.settings.decimal)
         typed = output is not None and output.family != self.format.family
         try:
-            return stream, BoundInput(program, stream.name, input, typed)
+            return stream, BoundInput(program, stream.name, reader, typed)
         except BaseException:
             stream.close()
             raise

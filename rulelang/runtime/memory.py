@@ -49,11 +49,11 @@ class ListWriter(Writer):
     def row(self, record: Record) -> Any:
         return to_python(record)
 
-    def write(self, piece: OutputChunk) -> None:
-        self.records += piece.rows
+    def write(self, chunk: OutputChunk) -> None:
+        self.records += chunk.rows
 
 
-def input_of(data: Any) -> Reader:
+def reader_of(data: Any) -> Reader:
     """A table or an iterable of dicts, as an input."""
     for library, kind in [(each.__module__.partition(".")[0], each.__name__) for each in type(data).__mro__]:
         if (library, kind) == ("polars", "LazyFrame"):
@@ -71,37 +71,37 @@ def input_of(data: Any) -> Reader:
 
 
 def run_data(
-    loaded: CompiledRules, data: Any, now: datetime, params: Mapping[str, Any], engine: Engine
+    compiled: CompiledRules, data: Any, now: datetime, params: Mapping[str, Any], engine: Engine
 ) -> tuple[dict[str, Any], Summary]:
     """The records of each port and of `errors`, of the kind that `data` is, and the summary."""
-    feed = BoundInput(loaded.program, NAME, input := input_of(data))
-    if isinstance(input, Records):
-        writers, summary = _run(loaded, feed, ListWriter, now, params, False)
+    bound = BoundInput(compiled.program, NAME, reader := reader_of(data))
+    if isinstance(reader, Records):
+        writers, summary = _run(compiled, bound, ListWriter, now, params, False)
         return {port: writer.records for port, writer in writers.items()}, summary
     from rulelang.runtime.frames import FrameReader, FrameWriter
 
-    assert isinstance(input, FrameReader)
+    assert isinstance(reader, FrameReader)
     wants_columnar = engine == "columnar" or (engine == "auto" and len(data) >= LEAST_ROWS)
-    writers, summary = _run(loaded, feed, FrameWriter, now, params, wants_columnar and input.is_arrow)
-    return {port: input.frame.result(writer, feed.headings) for port, writer in writers.items()}, summary
+    writers, summary = _run(compiled, bound, FrameWriter, now, params, wants_columnar and reader.is_arrow)
+    return {port: reader.frame.result(writer, bound.headings) for port, writer in writers.items()}, summary
 
 
 def _run(
-    loaded: CompiledRules,
-    feed: BoundInput,
+    compiled: CompiledRules,
+    bound: BoundInput,
     kind: type[Writer],
     now: datetime,
     params: Mapping[str, Any],
     columnar: bool,
 ) -> tuple[dict[str, Any], Summary]:
     """The finished writer of each port and of `errors`, and the summary."""
-    shapes = OutputSchemas(loaded.program, loaded.interpreter.layout, [feed])
-    outlets = sinks_in_memory(shapes, loaded.program.ports, kind)
-    errors = ErrorsSink.open(shapes, kind, io.BytesIO(), OutputSchema())
-    writers = {port: outlet.writer for port, outlet in outlets.items()} | {ERRORS_PORT: errors.writer}
-    running = Pipeline(loaded.interpreter, now, params, shapes, outlets, errors)
+    schemas = OutputSchemas(compiled.program, compiled.interpreter.layout, [bound])
+    sinks = sinks_in_memory(schemas, compiled.program.ports, kind)
+    errors = ErrorsSink.open(schemas, kind, io.BytesIO(), OutputSchema())
+    writers = {port: sink.writer for port, sink in sinks.items()} | {ERRORS_PORT: errors.writer}
+    running = Pipeline(compiled.interpreter, now, params, schemas, sinks, errors)
     try:
-        deque(running.run_input(feed, EngineUse(NAME, columnar)), 0)
+        deque(running.run_input(bound, EngineUse(NAME, columnar)), 0)
         for writer in writers.values():
             writer.finish()
     except BaseException:

@@ -32,7 +32,7 @@ class BatchResult:
         self.ends_batch = False
         self.read = self.delivered = self.discarded = 0  # `failed` holds the rest of those read
         self.ports: Counter[str] = Counter()
-        self.pieces: dict[Sink, OutputChunk] = {}
+        self.chunks: dict[Sink, OutputChunk] = {}
         self.failed: list[ErrorRecord] = []
         self.tally = Counters()
         # Of records that each have their own fields: those in order, and the nested ones that are looked for.

@@ -18,10 +18,10 @@ from rulelang.runtime.sample import Sample
 from rulelang.values.paths import Record
 from rulelang.wording import counted
 
-PATIENCE_SECONDS = 5.0
+TIME_LIMIT_SECONDS = 5.0
 
 
-class RecordPath(Struct, frozen=True):
+class SampleResult(Struct, frozen=True):
     number: int
     record: Record  # as it came
     delivered: list[tuple[str, Record]]
@@ -34,40 +34,42 @@ class SampleRun:
 
     def __init__(self, program: Program, sample: Sample, now: datetime, params: Mapping[str, Any]) -> None:
         self.sample = sample
-        self.feed = BoundInput(program, sample.name, sample)
+        self.bound = BoundInput(program, sample.name, sample)
         self.interpreter = Interpreter(program)
         self.tried = 0
         self._now = now
         self._params = params
 
-    def new_run(self) -> EvalContext:
+    def new_context(self) -> EvalContext:
         return EvalContext(self._now, self._params, self.sample.cells)
 
     def records(self) -> Iterator[Record | BadRecord]:
-        return (record for batch in self.feed.batches() for record in self.feed.records(batch))
+        return (record for batch in self.bound.batches() for record in self.bound.records(batch))
 
-    def __iter__(self) -> Iterator[RecordPath]:
+    def __iter__(self) -> Iterator[SampleResult]:
         """Slow rules are tried on fewer records, so that an answer always comes soon."""
-        deadline = time.process_time() + PATIENCE_SECONDS
-        for way in self.unhurried():
+        deadline = time.process_time() + TIME_LIMIT_SECONDS
+        for result in self.without_deadline():
             self.tried += 1
-            yield way
+            yield result
             if time.process_time() > deadline:
                 return
 
-    def unhurried(self) -> Iterator[RecordPath]:
-        return (self._way(*each) for each in enumerate(self.records(), self.sample.first))
+    def without_deadline(self) -> Iterator[SampleResult]:
+        return (self._result(*each) for each in enumerate(self.records(), self.sample.first))
 
-    def _way(self, number: int, record: Record | BadRecord) -> RecordPath:
+    def _result(self, number: int, record: Record | BadRecord) -> SampleResult:
         if isinstance(record, BadRecord):
             failed = ErrorRecord(number, record.fields, record.fault, None, self.interpreter.program.policy)
-            return RecordPath(number, record.fields, [], failed, Counter())
-        run = self.new_run()
+            return SampleResult(number, record.fields, [], failed, Counter())
+        run = self.new_context()
         try:
-            return RecordPath(number, record, self.interpreter.deliveries(record, run), None, run.tally.hits)
+            return SampleResult(
+                number, record, self.interpreter.deliveries(record, run), None, run.tally.hits
+            )
         except RecordFailure as failure:
             failed = ErrorRecord(number, record, failure.fault, failure.site, failure.site.policy)
-            return RecordPath(number, record, [], failed, Counter())
+            return SampleResult(number, record, [], failed, Counter())
 
     @property
     def extent(self) -> str:

@@ -28,27 +28,27 @@ def clear_of_error_fields(name: str, others: Container[str]) -> str:
 class OutputSchemas:
     """Several inputs share one set of columns, in the order in which they first stand."""
 
-    def __init__(self, program: Program, layout: Layout, feeds: Sequence[BoundInput]) -> None:
+    def __init__(self, program: Program, layout: Layout, inputs: Sequence[BoundInput]) -> None:
         self.layout = layout
-        self.inputs_known = all(feed.columns is not None for feed in feeds)
+        self.inputs_known = all(bound.columns is not None for bound in inputs)
         self.has_raw = False
         self._program = program
-        self._feeds = feeds
+        self._bound_inputs = inputs
         self._inputs: dict[str, Type] = {}
         self._headings: dict[str, str] = {}
-        self._natives: dict[str, Any] = {}
-        self._all_native = all(feed.input.native_types for feed in feeds)
+        self._native_types: dict[str, Any] = {}
+        self._all_native = all(bound.reader.native_types for bound in inputs)
         self._declared = {
             field.path[0]: field.type if len(field.path) == 1 else ANY for field in program.declared or ()
         }
-        for feed in feeds:
-            for name in feed.columns or ():
-                heading = feed.headings.get(name, name)
+        for bound in inputs:
+            for name in bound.columns or ():
+                heading = bound.headings.get(name, name)
                 self._headings.setdefault(name, heading)
-                self._add(name, feed.input.types.get(heading, ANY), feed.typed)
-                native = feed.input.native_types.get(heading)
-                if self._natives.setdefault(name, native) != native:
-                    self._natives[name] = None
+                self._add(name, bound.reader.types.get(heading, ANY), bound.typed)
+                native = bound.reader.native_types.get(heading)
+                if self._native_types.setdefault(name, native) != native:
+                    self._native_types[name] = None
 
     def _add(self, name: str, type: Type, typed: bool) -> None:
         if typed and name in self._declared:
@@ -56,10 +56,10 @@ class OutputSchemas:
             type = ANY if declared.kind == "any" else as_declared(type, declared)
         self._inputs[name] = widest(self._inputs.get(name, NULL), type)
 
-    def add_keys(self, keys: Iterable[str], feed: BoundInput) -> None:
+    def add_keys(self, keys: Iterable[str], bound: BoundInput) -> None:
         """Note the fields of records that each have their own."""
         for key in keys:
-            self._add(key, ANY, feed.typed)
+            self._add(key, ANY, bound.typed)
 
     def is_settled(self, ports: Sequence[str]) -> bool:
         """Whether these ports' columns are known before any record is."""
@@ -78,20 +78,22 @@ class OutputSchemas:
         taken = set(names)
         return [name if (heading := self._headings.get(name, name)) in taken else heading for name in names]
 
-    def fields(self, ports: Sequence[str], with_port: bool, keeps_natives: bool) -> tuple[OutputField, ...]:
+    def fields(
+        self, ports: Sequence[str], with_port: bool, keeps_native_types: bool
+    ) -> tuple[OutputField, ...]:
         inputs = self._inputs
         if not self.inputs_known and self.is_settled(ports):
-            typed = all(feed.typed for feed in self._feeds)
+            typed = all(bound.typed for bound in self._bound_inputs)
             read = [path[0] for path in self._program.reads]
             inputs = {name: self._declared.get(name, ANY) if typed else ANY for name in read}
         by_port = self.layout.columns(inputs)
         columns = merged(by_port[port] for port in ports)
-        natives = self._natives if keeps_natives and self._all_native else {}
+        native_types = self._native_types if keeps_native_types and self._all_native else {}
         fields = [OutputField(PORT_FIELD, TEXT)] if with_port else []
         for (name, column), heading in zip(columns.items(), self._headed(list(columns)), strict=True):
             # In a stream of several ports, a column is the input's own only if no port lacks it.
             source = column.source if all(name in by_port[port] for port in ports) else None
-            fields.append(OutputField(heading, column.type, source, natives.get(source or "")))
+            fields.append(OutputField(heading, column.type, source, native_types.get(source or "")))
         return tuple(fields)
 
     def headings(self, ports: Sequence[str], with_port: bool) -> tuple[OutputField, ...]:
@@ -104,9 +106,9 @@ class OutputSchemas:
         return clear_of_error_fields(self._headings.get(name, name), self._inputs)
 
     def error_fields(self) -> tuple[OutputField, ...]:
-        natives = self._natives if self._all_native else {}
+        native_types = self._native_types if self._all_native else {}
         fields = [
-            OutputField(self.error_heading(name), ANY, name, natives.get(name)) for name in self._inputs
+            OutputField(self.error_heading(name), ANY, name, native_types.get(name)) for name in self._inputs
         ]
         fields += [OutputField(RAW, TEXT)] if self.has_raw else []
         return (

@@ -18,12 +18,12 @@ _PORT_HINT = f"write `drop {PORT_FIELD}` or rename it, or write a file for each 
 
 
 def open_writer(
-    kind: type[Writer], file: IO[bytes], shape_now: Callable[[], OutputSchema], settled: bool
+    kind: type[Writer], file: IO[bytes], current_schema: Callable[[], OutputSchema], settled: bool
 ) -> Writer:
     """A writer that starts at once if its columns are known, or else when the last record has come."""
-    if (settled or kind.needs == "nothing") and kind.knows_types(shape := shape_now()):
-        return kind(file, shape)
-    return Spool(file, kind, shape_now)
+    if (settled or kind.needs == "nothing") and kind.knows_types(schema := current_schema()):
+        return kind(file, schema)
+    return Spool(file, kind, current_schema)
 
 
 class Sink:
@@ -31,7 +31,7 @@ class Sink:
 
     def __init__(
         self,
-        shapes: OutputSchemas,
+        schemas: OutputSchemas,
         ports: Sequence[str],
         kind: type[Writer],
         file: IO[bytes],
@@ -41,21 +41,21 @@ class Sink:
         self.ports = ports
         self.kind = kind
         self.with_port = len(ports) > 1
-        self.shapes = shapes
-        self.names = {port: shapes.names(port) for port in ports} if shapes.inputs_known else None
+        self.schemas = schemas
+        self.names = {port: schemas.names(port) for port in ports} if schemas.inputs_known else None
         if self.with_port and any(PORT_FIELD in dict(names) for names in (self.names or {}).values()):
             raise FileError(_PORT_CLASH, _PORT_HINT)
-        keeps_natives = kind.encoding == "arrow" and not typed
+        keeps_native_types = kind.encoding == "arrow" and not typed
 
-        def shape_now() -> OutputSchema:
+        def current_schema() -> OutputSchema:
             if kind.needs == "types":
-                return replace(style, fields=shapes.fields(ports, self.with_port, keeps_natives))
+                return replace(style, fields=schemas.fields(ports, self.with_port, keeps_native_types))
             return replace(
-                style, fields=shapes.headings(ports, self.with_port) if kind.needs == "names" else ()
+                style, fields=schemas.headings(ports, self.with_port) if kind.needs == "names" else ()
             )
 
-        self.writer = open_writer(kind, file, shape_now, shapes.is_settled(ports))
-        self.wants_natives = any(field.native_type for field in self.writer.shape.fields)
+        self.writer = open_writer(kind, file, current_schema, schemas.is_settled(ports))
+        self.wants_passthrough = any(field.native_type for field in self.writer.shape.fields)
         self._last: tuple[tuple[str, ...], dict[str, Sequence[tuple[str, str]]]] = ((), {})
 
     def row(self, port: str, fields: Record, input: Record) -> Any:
@@ -73,10 +73,10 @@ class Sink:
         if keys != tuple(input):
             keys, by_port = self._last = tuple(input), {}
         if port not in by_port:
-            by_port[port] = self.shapes.names(port, input)
+            by_port[port] = self.schemas.names(port, input)
         return by_port[port]
 
 
-def sinks_in_memory(shapes: OutputSchemas, ports: Sequence[str], kind: type[Writer]) -> dict[str, Sink]:
+def sinks_in_memory(schemas: OutputSchemas, ports: Sequence[str], kind: type[Writer]) -> dict[str, Sink]:
     """One for each port, for a writer that uses no file."""
-    return {port: Sink(shapes, [port], kind, io.BytesIO(), OutputSchema(), typed=False) for port in ports}
+    return {port: Sink(schemas, [port], kind, io.BytesIO(), OutputSchema(), typed=False) for port in ports}

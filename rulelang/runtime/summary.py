@@ -43,18 +43,18 @@ class Summary:
         self.unseen = {path for path, read in program.reads.items() if read.required}
         self._seen: dict[Path, None] = {}
 
-    def add(self, outcome: BatchResult) -> None:
+    def add(self, result: BatchResult) -> None:
         """Count all but its failed records."""
-        self.read += outcome.read
-        self.delivered += outcome.delivered
-        self.discarded += outcome.discarded
-        for port, count in outcome.ports.items():
+        self.read += result.read
+        self.delivered += result.delivered
+        self.discarded += result.discarded
+        for port, count in result.ports.items():
             self.ports[port] += count
-        self.hits.update(outcome.tally.hits)
-        self.unmatched.update(outcome.tally.unmatched)
-        self.table_keys.add(outcome.tally, outcome.ends_batch)
+        self.hits.update(result.tally.hits)
+        self.unmatched.update(result.tally.unmatched)
+        self.table_keys.add(result.tally, result.ends_batch)
         if self.unseen:
-            seen = [*((key,) for key in outcome.keys), *sorted(outcome.paths)]
+            seen = [*((key,) for key in result.keys), *sorted(result.paths)]
             self.unseen.difference_update(seen)
             self._seen |= dict.fromkeys(seen[: max(0, _MOST_PATHS - len(self._seen))])
 

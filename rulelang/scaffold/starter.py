@@ -66,36 +66,36 @@ def _declarations(
             yield f"  {name}: {type}" + (f"  # {comment}" if comment else "")
 
 
-def _notes(name: str, input: Reader, bad: int) -> Iterator[str]:
-    yield from input.notes
-    figures = [heading for heading in input.columns or () if _is_figure(heading) and not _is_year(heading)]
-    if input.cells and figures:
+def _notes(name: str, reader: Reader, bad: int) -> Iterator[str]:
+    yield from reader.notes
+    figures = [heading for heading in reader.columns or () if _is_figure(heading) and not _is_year(heading)]
+    if reader.cells and figures:
         yield f"{name}: the header holds `{figures[0]}`; if that row is a record, pass --no-header"
     if bad:
         yield f"{name}: {counted(bad, 'row')} cannot be read, and will go to errors"
 
 
-def scaffold(name: str, input: Reader, flags: str) -> tuple[str, list[str]]:
+def scaffold(name: str, reader: Reader, flags: str) -> tuple[str, list[str]]:
     """The text of the rules, and notes on what was passed over. `flags` say how the input is saved."""
     columns: dict[Path, ColumnEvidence] = {}
-    header = without_error_fields(dict.fromkeys(input.columns or ()))
+    header = without_error_fields(dict.fromkeys(reader.columns or ()))
     assert not isinstance(header, BadRecord)
-    _gather(columns, header, (), input.cells)
+    _gather(columns, header, (), reader.cells)
     bad = 0
-    for batch in input.batches(input.columns or ()):
+    for batch in reader.batches(reader.columns or ()):
         for record in batch.records():
             record = record if isinstance(record, BadRecord) else without_error_fields(record)
             if isinstance(record, BadRecord):
                 bad += 1
             else:
-                _gather(columns, record, (), input.cells)
+                _gather(columns, record, (), reader.cells)
     settings = settings_for(columns.values())
     written = {"decimal": settings.decimal, "date order": settings.date_order, "currency": settings.currency}
-    declarations = list(_declarations(_unpadded(columns) if input.cells else columns, settings))
+    declarations = list(_declarations(_unpadded(columns) if reader.cells else columns, settings))
     parts = [
         printable(f"# Rules for {name}" + (f", to run with {flags}" if flags else "")),
         "\n".join(f"{setting} {text_literal(value)}" for setting, value in written.items() if value),
         "\n".join(["input {", *declarations, "}"]) if declarations else "",
         "# Your rules go here: set, case, split, spawn, route.\nto output",
     ]
-    return format_source(Source(name, "\n\n".join(filter(None, parts)))), list(_notes(name, input, bad))
+    return format_source(Source(name, "\n\n".join(filter(None, parts)))), list(_notes(name, reader, bad))

@@ -47,19 +47,19 @@ def run(
     params: Mapping[str, Any] | None = None,
 ) -> Result:
     """Run the rules once over the whole DataFrame. Raises RulesError before the job, or RecordError."""
-    loaded = rules._loaded
-    tagging = TaggedSchema(loaded, to_arrow_schema(dataframe.schema, timezone="UTC"))
+    compiled = rules._compiled
+    tagged_schema = TaggedSchema(compiled, to_arrow_schema(dataframe.schema, timezone="UTC"))
     own_types = {each.name: each.dataType for each in dataframe.schema}
     columns = [
         types.StructField(
             column.name, own_types[column.source] if column.source else from_arrow_type(column.type)
         )
-        for column in tagging.columns
+        for column in tagged_schema.columns
     ]
-    job = pickle.dumps(loaded), read_now(now, loaded.program.settings), loaded.params(params)
+    job = pickle.dumps(compiled), read_now(now, compiled.program.settings), compiled.params(params)
     tagged = dataframe.mapInArrow(partial(_task, *job), types.StructType(columns)).persist()
     try:
-        summary = _summary(tagged, Summary(loaded.program))
+        summary = _summary(tagged, Summary(compiled.program))
     except BaseException:
         tagged.unpersist()
         raise
@@ -67,7 +67,7 @@ def run(
         port: tagged.where(functions.col(TAG) == port).select(
             *(tagged[name].alias(own) for own, name in names.items())
         )
-        for port, names in tagging.ports.items()
+        for port, names in tagged_schema.ports.items()
     }
     errors = frames.pop(ERRORS_PORT)
     return Result(frames, errors, summary, tagged)

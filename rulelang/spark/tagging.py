@@ -42,16 +42,16 @@ class TaggedSchema:
     """The columns of the stream, from the rules and the input's schema alone. Raises RulesError."""
 
     def __init__(
-        self, loaded: CompiledRules, schema: Any, name: str = "the DataFrame", batches: Iterable[Any] = ()
+        self, compiled: CompiledRules, schema: Any, name: str = "the DataFrame", batches: Iterable[Any] = ()
     ) -> None:
-        program = loaded.program
+        program = compiled.program
         try:
-            self.feed = BoundInput(program, name, ArrowReader(name, schema, batches))
+            self.bound = BoundInput(program, name, ArrowReader(name, schema, batches))
         except FileError as error:
             raise ValueError(error.message) from None
-        self.shapes = OutputSchemas(program, loaded.interpreter.layout, [self.feed])
-        self.shapes.has_raw = self.feed.was_errors and RAW in schema.names
-        fields = {port: self.shapes.fields([port], False, True) for port in program.ports}
+        self.schemas = OutputSchemas(program, compiled.interpreter.layout, [self.bound])
+        self.schemas.has_raw = self.bound.is_errors_file and RAW in schema.names
+        fields = {port: self.schemas.fields([port], False, True) for port in program.ports}
         faults = [
             NO_TYPE.at(_first_write(program, field.heading), name=field.heading, port=port)
             for port, own in fields.items()
@@ -69,7 +69,7 @@ class TaggedSchema:
         # By port: each of its fields, with the name of its column in the stream.
         self.ports = {
             port: {field.heading: self._column(field) for field in own}
-            for port, own in (fields | {st.ERRORS_PORT: self.shapes.error_fields()}).items()
+            for port, own in (fields | {st.ERRORS_PORT: self.schemas.error_fields()}).items()
         }
         self.schema = pa.schema([(column.name, column.type) for column in self.columns])
 
@@ -80,7 +80,7 @@ class TaggedSchema:
             or (pa.int64() if field.heading == ERROR_FIELDS[-1] else None)
         )
         if (field.heading, type) not in self._shared:
-            source = self.feed.headings.get(field.source or "", field.source) if field.native_type else None
+            source = self.bound.headings.get(field.source or "", field.source) if field.native_type else None
             self.columns.append(TaggedColumn(f"c{len(self.columns)}", type, source))
             self._shared[field.heading, type] = self.columns[-1].name
         return self._shared[field.heading, type]

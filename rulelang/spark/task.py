@@ -29,10 +29,10 @@ _BATCH_BYTES = 16 << 20
 
 
 @lru_cache(maxsize=4)
-def _loaded(rules: bytes) -> CompiledRules:
+def _compiled(rules: bytes) -> CompiledRules:
     """Once for each worker process, however many tasks it runs."""
-    loaded: CompiledRules = pickle.loads(rules)
-    return loaded
+    compiled: CompiledRules = pickle.loads(rules)
+    return compiled
 
 
 def run_partition(
@@ -44,23 +44,21 @@ def run_partition(
         os.environ.setdefault("POLARS_MAX_THREADS", threads)
     if (first := next(batches, None)) is None:
         return
-    loaded = _loaded(rules)
-    tagging = TaggedSchema(loaded, first.schema, name, _larger(chain([first], batches)))
-    shapes, program = tagging.shapes, loaded.program
-    outlets = sinks_in_memory(shapes, program.ports, ArrowWriter)
+    compiled = _compiled(rules)
+    tagged_schema = TaggedSchema(compiled, first.schema, name, _larger(chain([first], batches)))
+    schemas, program = tagged_schema.schemas, compiled.program
+    sinks = sinks_in_memory(schemas, program.ports, ArrowWriter)
     errors = ArrowWriter(
-        io.BytesIO(), OutputSchema(shapes.error_fields(), lenient=True), tagging.types(st.ERRORS_PORT)
+        io.BytesIO(), OutputSchema(schemas.error_fields(), lenient=True), tagged_schema.types(st.ERRORS_PORT)
     )
-    writers: dict[str, Any] = {port: outlet.writer for port, outlet in outlets.items()} | {
-        st.ERRORS_PORT: errors
-    }
-    running = Pipeline(loaded.interpreter, now, params, shapes, outlets, ErrorsSink(shapes, errors))
+    writers: dict[str, Any] = {port: sink.writer for port, sink in sinks.items()} | {st.ERRORS_PORT: errors}
+    running = Pipeline(compiled.interpreter, now, params, schemas, sinks, ErrorsSink(schemas, errors))
     try:
-        for _ in running.run_input(tagging.feed, EngineUse(name, is_columnar=True), is_live=True):
+        for _ in running.run_input(tagged_schema.bound, EngineUse(name, is_columnar=True), is_live=True):
             for port, writer in writers.items():
                 if len(table := writer.table()):
-                    columns = dict(zip(tagging.ports[port].values(), table.columns, strict=True))
-                    yield from tagging.tagged(port, columns, len(table))
+                    columns = dict(zip(tagged_schema.ports[port].values(), table.columns, strict=True))
+                    yield from tagged_schema.tagged(port, columns, len(table))
                 writer.tables.clear()
     except Stopped as stop:
         # Raised here, it would make Spark try the task again, and reach the driver only as text.
@@ -68,7 +66,7 @@ def run_partition(
         tag, counts = STOP, {pickle.dumps(details).hex(): 1}
     else:
         tag, counts = COUNTS, _counts(running.summary)
-    yield from tagging.tagged(
+    yield from tagged_schema.tagged(
         tag, {KEY: pa.array(list(counts)), COUNT: pa.array(list(counts.values()))}, len(counts)
     )
 

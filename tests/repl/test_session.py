@@ -170,7 +170,7 @@ def test_of_large_data_it_takes_the_first_records_and_says_so(repl):
 
 
 def test_heavy_records_and_slow_rules_shorten_the_sample(repl, monkeypatch):
-    monkeypatch.setattr(sample_run, "PATIENCE_SECONDS", -1)
+    monkeypatch.setattr(sample_run, "TIME_LIMIT_SECONDS", -1)
     assert "holds for 1 of the first 1 record" in repl("id is not null").out
     monkeypatch.setattr(sample, "_MOST_WEIGHT", 400)
     assert repl().out.startswith("orders.csv: the first 2 records")

@@ -38,23 +38,23 @@ class Side:
     """The old rules or the new, held against the input. Raises RulesError."""
 
     def __init__(
-        self, loaded: CompiledRules, params: Mapping[str, Any], name: str, input: Reader, now: datetime
+        self, compiled: CompiledRules, params: Mapping[str, Any], name: str, reader: Reader, now: datetime
     ) -> None:
-        self.program = loaded.program
-        self.feed = BoundInput(loaded.program, name, input)
-        self.shapes = OutputSchemas(loaded.program, loaded.interpreter.layout, [self.feed])
-        self._deliveries = loaded.interpreter.deliveries
-        self.now, self.params = now, loaded.params(params)
-        self._run = EvalContext(now, self.params, input.cells)
+        self.program = compiled.program
+        self.bound = BoundInput(compiled.program, name, reader)
+        self.schemas = OutputSchemas(compiled.program, compiled.interpreter.layout, [self.bound])
+        self._deliveries = compiled.interpreter.deliveries
+        self.now, self.params = now, compiled.params(params)
+        self._run = EvalContext(now, self.params, reader.cells)
         self._names: dict[str, str] = {}  # as these rules spell a field, by the other rules' spelling
         self._headings: dict[str, str] = {}
 
     def meet(self, reader: "Side", other: "Side") -> None:
         """Take records in the spelling of `reader`, and give fields in one that `other` gives too."""
-        pairs = zip(reader.feed.names, self.feed.names, strict=True)
+        pairs = zip(reader.bound.names, self.bound.names, strict=True)
         self._names = {theirs: own for theirs, own in pairs if theirs != own}
-        if self.feed.names != other.feed.names:
-            self._headings = self.feed.headings
+        if self.bound.names != other.bound.names:
+            self._headings = self.bound.headings
 
     def result(self, record: Record | BadRecord) -> RecordResult:
         if isinstance(record, BadRecord):
@@ -96,7 +96,7 @@ class RulesDiff:
         self.new = new
         old.meet(new, new)
         new.meet(new, old)
-        self._as_cells = new.feed.input.delimiter is not None
+        self._as_cells = new.bound.reader.delimiter is not None
         self.changes = Changes(old.program.settings, new.program.settings, self._as_cells)
         self._keys: dict[str, None] = {}  # of records that each have their own
         self._progress = progress
@@ -118,34 +118,34 @@ class RulesDiff:
         ]
 
     def _read(self, columnar: bool) -> None:
-        feed, changes = self.new.feed, self.changes
-        alike = self.old.program.settings == self.new.program.settings and self.old.feed.names == feed.names
-        for batch, sifted in (
-            self._sifted()
-            if columnar and alike and not feed.was_errors
-            else zip(feed.batches(), repeat(None))
+        bound, changes = self.new.bound, self.changes
+        alike = self.old.program.settings == self.new.program.settings and self.old.bound.names == bound.names
+        for batch, compared in (
+            self._batch_diffs()
+            if columnar and alike and not bound.is_errors_file
+            else zip(bound.batches(), repeat(None))
         ):
-            if sifted is None:
-                self._compare(enumerate(feed.records(batch)))
+            if compared is None:
+                self._compare(enumerate(bound.records(batch)))
                 continue
-            if feed.columns is None and len(self._keys) < _MOST_KEYS:
-                self._keys |= dict.fromkeys(sifted.names)
-            self._compare(sifted.others)
-            changes.add_unchanged(sifted.unchanged, sifted.ports, sifted.discarded)
-            for each in sifted.alike:
+            if bound.columns is None and len(self._keys) < _MOST_KEYS:
+                self._keys |= dict.fromkeys(compared.names)
+            self._compare(compared.others)
+            changes.add_unchanged(compared.unchanged, compared.ports, compared.discarded)
+            for each in compared.alike:
                 changes.add_alike(each)
             self._progress(changes.read)
 
-    def _sifted(self) -> Iterator[tuple[Batch, "BatchDiff | None"]]:
+    def _batch_diffs(self) -> Iterator[tuple[Batch, "BatchDiff | None"]]:
         from rulelang.columnar.batch_diff import BatchDiffer
         from rulelang.columnar.batch_state import PlanCache
 
         old, new = (PlanCache(side.program, side.now, side.params) for side in (self.old, self.new))
-        return BatchDiffer(old, new, self._as_cells, EXAMPLES).sifted(self.new.feed.batches())
+        return BatchDiffer(old, new, self._as_cells, EXAMPLES).compared(self.new.bound.batches())
 
     def _compare(self, records: Iterable[tuple[int, Record | BadRecord]]) -> None:
         """`records` are of one batch, each with its position there."""
-        has_own_keys, keys, first_row = self.new.feed.columns is None, self._keys, self.changes.read + 1
+        has_own_keys, keys, first_row = self.new.bound.columns is None, self._keys, self.changes.read + 1
         add, old, new = self.changes.add, self.old.result, self.new.result
         for position, record in records:
             if isinstance(record, BadRecord):
@@ -161,15 +161,15 @@ class RulesDiff:
                 self._progress(self.changes.read)
 
     def _columns(self) -> list[ColumnChange]:
-        if not self.new.feed.input.columns and not self._keys:  # nothing tells what the input's are
+        if not self.new.bound.reader.columns and not self._keys:  # nothing tells what the input's are
             return []
         for side in (self.old, self.new):
-            side.shapes.add_keys(self._keys, side.feed)
+            side.schemas.add_keys(self._keys, side.bound)
         found = []
         for port in self.new.program.ports:
             if port in self.old.program.ports:
                 old, new = (
-                    [heading for _, heading in side.shapes.names(port)] for side in (self.old, self.new)
+                    [heading for _, heading in side.schemas.names(port)] for side in (self.old, self.new)
                 )
                 if old != new:
                     found.append(ColumnChange(port, old, new))

@@ -14,7 +14,7 @@ from rulelang.values.types import ANY
 
 
 def findings(comparison: RulesDiff) -> dict[str, Any]:
-    changes, headings = comparison.changes, comparison.new.feed.headings
+    changes, headings = comparison.changes, comparison.new.bound.headings
 
     def name(path: Path) -> str:
         return ".".join(map(str, (headings.get(path[0], path[0]), *path[1:])))
@@ -71,9 +71,9 @@ def findings(comparison: RulesDiff) -> dict[str, Any]:
 
 def _made_fields(side: Side) -> Iterator[str]:
     """The fields that the rules write. Nobody wants the total of an id that only passes through."""
-    inputs = dict.fromkeys(side.feed.columns or (path[0] for path in side.program.reads), ANY)
-    headings = side.feed.headings
-    for columns in side.shapes.layout.columns(inputs).values():
+    inputs = dict.fromkeys(side.bound.columns or (path[0] for path in side.program.reads), ANY)
+    headings = side.bound.headings
+    for columns in side.schemas.layout.columns(inputs).values():
         yield from (headings.get(name, name) for name, column in columns.items() if column.source is None)
 
 

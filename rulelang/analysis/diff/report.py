@@ -34,7 +34,7 @@ class Report:
         return [self._headline(), *(line for section in sections if section for line in [[], *section])]
 
     def _headline(self) -> Line:
-        read, changed, name = self.found["read"], self.found["changed"], self._comparison.new.feed.name
+        read, changed, name = self.found["read"], self.found["changed"], self._comparison.new.bound.name
         where = "" if name.startswith("<") else f" in {name}"
         if not read:
             return [("warning", f"There are no records{where} to compare.")]
@@ -218,7 +218,7 @@ def _telling_fields(comparison: RulesDiff) -> list[str]:
     ]
     names = [part.name for expr in edited for part in ex.walk(expr) if isinstance(part, ex.Field)]
     names += [path[0] for side in (comparison.new, comparison.old) for path in side.program.reads]
-    headings = comparison.old.feed.headings | comparison.new.feed.headings
+    headings = comparison.old.bound.headings | comparison.new.bound.headings
     return list(dict.fromkeys(headings.get(name, name) for name in names))
 
 

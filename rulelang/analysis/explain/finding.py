@@ -32,17 +32,17 @@ class NotFound(Refused):
     """The input has no such record."""
 
 
-def _numbered(feed: BoundInput) -> Iterator[tuple[int, Record | BadRecord]]:
-    return enumerate((record for batch in feed.batches() for record in feed.records(batch)), 1)
+def _numbered(bound: BoundInput) -> Iterator[tuple[int, Record | BadRecord]]:
+    return enumerate((record for batch in bound.batches() for record in bound.records(batch)), 1)
 
 
-def record_at(feed: BoundInput, wanted: int) -> Record | BadRecord:
+def record_at(bound: BoundInput, wanted: int) -> Record | BadRecord:
     """Records count from 1, as `_row` does. Raises NotFound."""
     row = 0
-    for row, record in _numbered(feed):
+    for row, record in _numbered(bound):
         if row == wanted:
             return record
-    raise NotFound(f"{feed.name} has {counted(row, 'record')}, so there is no record {wanted:,}")
+    raise NotFound(f"{bound.name} has {counted(row, 'record')}, so there is no record {wanted:,}")
 
 
 class Where:
@@ -60,20 +60,20 @@ class Where:
             if isinstance(part, ex.Field) and part.name not in program.params
         }
 
-    def first(self, feed: BoundInput, run: EvalContext) -> tuple[int, Record]:
+    def first(self, bound: BoundInput, run: EvalContext) -> tuple[int, Record]:
         """The first record that meets the condition, with its number. Raises NotFound or RulesError."""
         reads = {(name,): read for name, read in self._reads.items()}
-        own = BoundInput(replace(self._program, reads=reads), feed.name, feed.input)
-        in_rules = dict(zip(own.names, feed.names, strict=True))
+        own = BoundInput(replace(self._program, reads=reads), bound.name, bound.reader)
+        in_rules = dict(zip(own.names, bound.names, strict=True))
         readers = {
             name: self._reader(in_rules.get(name, name), self._reads[name], run) for name in self._reads
         }
         row, unreadable = 0, ""
         names: set[str] = set()
-        for row, record in _numbered(feed):
+        for row, record in _numbered(bound):
             if isinstance(record, BadRecord):
                 continue
-            if feed.columns is None and len(names) < _MOST_NAMES:
+            if bound.columns is None and len(names) < _MOST_NAMES:
                 names.update(record)
             seen = {**run.params, **{name: read(record) for name, read in readers.items()}}
             try:
@@ -81,9 +81,9 @@ class Where:
                     return row, record
             except EvalError as fault:
                 unreadable = unreadable or f"it cannot be decided for record {row:,}: {describe(fault)}"
-        message = f"none of the {counted(row, 'record')} of {feed.name} meets the condition"
+        message = f"none of the {counted(row, 'record')} of {bound.name} meets the condition"
         if row < 2:
-            message = f"no record of {feed.name} meets the condition"
+            message = f"no record of {bound.name} meets the condition"
         raise NotFound(message, self._never_seen(names) or unreadable or None)
 
     def _reader(self, name: str, read: InputRead, run: EvalContext) -> Callable[[Record], object]:

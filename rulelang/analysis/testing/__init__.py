@@ -38,22 +38,22 @@ class Tested(Struct, frozen=True):
     taken: set[int]  # the arms, by id
 
 
-def run_tests(loaded: CompiledRules, now: datetime, params: Mapping[str, Any]) -> Tested:
+def run_tests(compiled: CompiledRules, now: datetime, params: Mapping[str, Any]) -> Tested:
     """A test's own `now` and params go before these."""
     tally, verdicts = Counters(), []
-    for test in loaded.program.tests:
+    for test in compiled.program.tests:
         start = time.perf_counter()
-        found, decisions = _judged(loaded, test, now, params, tally)
+        found, decisions = _judged(compiled, test, now, params, tally)
         verdicts.append(Verdict(test, time.perf_counter() - start, found, decisions))
-    return Tested(loaded.program, verdicts, set(tally.hits))
+    return Tested(compiled.program, verdicts, set(tally.hits))
 
 
 def _judged(
-    loaded: CompiledRules, test: Test, now: datetime, params: Mapping[str, Any], tally: Counters
+    compiled: CompiledRules, test: Test, now: datetime, params: Mapping[str, Any], tally: Counters
 ) -> tuple[list[Mismatch], list[ExplainNode]]:
-    program = loaded.program
+    program = compiled.program
     try:
-        run = EvalContext(test.now or now, loaded.params({**params, **test.params}))
+        run = EvalContext(test.now or now, compiled.params({**params, **test.params}))
     except RulesError as error:
         hint = "give it in the test, as in `param name = 5`, or pass --param"
         return [Mismatch(f"{each.message}; {hint}") for each in error.diagnostics], []
@@ -68,7 +68,7 @@ def _judged(
     except EvalError as fault:
         return [Mismatch(f"the test's own values cannot be worked out: {error_text(fault)}")], []
     run.tally = tally
-    found = mismatches(expected, *apply_one(loaded.interpreter, given, run), program.settings)
+    found = mismatches(expected, *apply_one(compiled.interpreter, given, run), program.settings)
     if not found:
         return [], []
     steps = Explained(program, given, EvalContext(run.now, run.params)).steps

@@ -18,7 +18,7 @@ __all__ = ["Delivered", "encoded", "merged"]
 
 def encoded(delivered: Delivered, batch: Batch) -> OutputChunk:
     """The chunk for one sink. If this marks more records to fall back, the chunk is of no use."""
-    writer, whole = delivered.outlet.writer, None
+    writer, whole = delivered.sink.writer, None
     if delivered.has_port_clash:
         pass
     elif writer.encoding == "json":
@@ -32,7 +32,7 @@ def encoded(delivered: Delivered, batch: Batch) -> OutputChunk:
 
 def merged(delivered: Delivered, vectorized: OutputChunk, fallback: OutputChunk, batch: Batch) -> OutputChunk:
     """The vectorized records and those from the interpreter, in the order of the input."""
-    writer, origins = delivered.outlet.writer, delivered.rows.origins.alias("origin")
+    writer, origins = delivered.sink.writer, delivered.rows.origins.alias("origin")
     if vectorized.encoded is not None and not isinstance(writer, ArrowWriter):
         parts: list[bytes | memoryview] = []
         whole, start = memoryview(vectorized.encoded), 0

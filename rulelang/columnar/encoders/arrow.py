@@ -20,7 +20,7 @@ def arrow_table(delivered: Delivered, writer: ArrowWriter, batch: Batch) -> Any:
     size, columns = len(delivered.rows), []
     passthrough_columns: Any = (
         batch.passthrough_columns(delivered.rows.origins.to_arrow())
-        if delivered.outlet.wants_natives
+        if delivered.sink.wants_passthrough
         else None
     )
     for field, type in zip(writer.shape.fields, writer.schema.types, strict=True):

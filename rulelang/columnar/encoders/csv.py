@@ -37,19 +37,16 @@ def csv_rows(delivered: Delivered, writer: CsvWriter) -> bytes | None:
 
 def cell_records(delivered: Delivered) -> OutputChunk | None:
     """For a CSV file whose header is known only at the end: records that hold the text of their cells."""
-    outlet = delivered.outlet
-    if (
-        not (isinstance(outlet.writer, Spool) and issubclass(outlet.kind, CsvWriter))
-        or delivered.has_port_clash
-    ):
+    sink = delivered.sink
+    if not (isinstance(sink.writer, Spool) and issubclass(sink.kind, CsvWriter)) or delivered.has_port_clash:
         return None
     size, cells = len(delivered.rows), []
-    headings = [PORT_FIELD] * outlet.with_port + list(delivered.all_names)
+    headings = [PORT_FIELD] * sink.with_port + list(delivered.all_names)
     for heading in headings:
         values = delivered.column(heading)
         if any(part.kind == "other" for part in values):
             return None
-        text = fill_null(cell_text(values, outlet.writer.shape.decimal), scalar("", pl.String))
+        text = fill_null(cell_text(values, sink.writer.shape.decimal), scalar("", pl.String))
         cells.append(broadcast(text, size).to_list())
     records = [dict(zip(headings, row, strict=True)) for row in zip(*cells, strict=True)]
     return OutputChunk(records, delivered.rows.origins.to_list()) if headings else None

@@ -20,22 +20,20 @@ class Delivered:
         self,
         state: BatchState,
         input_columns: InputColumns,
-        outlet: Sink,
+        sink: Sink,
         deliveries: Mapping[str, list[Rows]],
     ) -> None:
         self.input_columns = input_columns
         self.source = input_columns.source
-        self.outlet = outlet
-        self.ports = [port for port in outlet.ports if port in deliveries]
+        self.sink = sink
+        self.ports = [port for port in sink.ports if port in deliveries]
         self._state = state
         self.rows = in_order({port: deliveries[port] for port in self.ports}, state.fallback)
 
     def names(self, port: str, inputs: Sequence[str]) -> Sequence[tuple[str, str]]:
         """The name and the heading of each field of a port, for a record that came with these."""
         return (
-            self.outlet.names[port]
-            if self.outlet.names
-            else self.outlet.shapes.names(port, dict.fromkeys(inputs))
+            self.sink.names[port] if self.sink.names else self.sink.schemas.names(port, dict.fromkeys(inputs))
         )
 
     @cached_property
@@ -45,10 +43,10 @@ class Delivered:
 
     @property
     def has_port_clash(self) -> bool:
-        return self.outlet.with_port and PORT_FIELD in self.all_names
+        return self.sink.with_port and PORT_FIELD in self.all_names
 
     def column(self, heading: str) -> Values:
-        if self.outlet.with_port and heading == PORT_FIELD:
+        if self.sink.with_port and heading == PORT_FIELD:
             return self.rows[PORT]
         name = self.all_names.get(heading)
         return NULL if name is None else self.rows["out", name]

@@ -41,7 +41,7 @@ def json_lines(delivered: Delivered) -> bytes:
 
 def _of_port(delivered: Delivered, port: str, rows: Rows) -> Series:
     source = delivered.source
-    start = [f'"{PORT_FIELD}":{to_json(port)}'] if delivered.outlet.with_port else []
+    start = [f'"{PORT_FIELD}":{to_json(port)}'] if delivered.sink.with_port else []
     if isinstance(source, JsonLinesSource) and delivered.are_as_they_came(rows):
         added = delivered.names(port, ())
         if (
@@ -54,7 +54,7 @@ def _of_port(delivered: Delivered, port: str, rows: Rows) -> Series:
                 return line
             if not (line == "{}").any():
                 return _objects(rows, [*start, line.str.strip_prefix("{").str.strip_suffix("}")], added)
-    orders, numbers = ([()], None) if delivered.outlet.names else source.key_orders()
+    orders, numbers = ([()], None) if delivered.sink.names else source.key_orders()
     layouts = [delivered.names(port, order) for order in orders]
     if numbers is None or all(layout == layouts[0] for layout in layouts):
         return _objects(rows, start, layouts[0])

@@ -18,8 +18,8 @@ def python_rows(delivered: Delivered) -> OutputChunk:
 
 def _without_passthrough(delivered: Delivered) -> OutputChunk | None:
     """For a table whose types are known only at the end. The input's own columns come from its batch."""
-    writer, size = delivered.outlet.writer, len(delivered.rows)
-    if not (isinstance(writer, Spool) and delivered.outlet.wants_natives):
+    writer, size = delivered.sink.writer, len(delivered.rows)
+    if not (isinstance(writer, Spool) and delivered.sink.wants_passthrough):
         return None
     made = {f.heading: delivered.column(f.heading) for f in writer.shape.fields if not f.native_type}
     if not made or any(part.objects for values in made.values() for part in values):
@@ -34,15 +34,13 @@ def _whole_records(delivered: Delivered) -> OutputChunk:
     inputs = [dict.fromkeys(order) for order in orders]
     own_orders = [0] * size if numbers is None else gathered(numbers, rows.origins).to_list()
     columns = [vector_to_python(rows["out", name], size) for name in names]
-    piece, unwritable = OutputChunk(positions=rows.origins.to_list()), []
+    chunk, unwritable = OutputChunk(positions=rows.origins.to_list()), []
     for origin, port, order, *values in zip(
-        piece.positions, port_names(delivered.rows).to_list(), own_orders, *columns, strict=True
+        chunk.positions, port_names(delivered.rows).to_list(), own_orders, *columns, strict=True
     ):
         try:
-            piece.rows.append(
-                delivered.outlet.row(port, dict(zip(names, values, strict=True)), inputs[order])
-            )
+            chunk.rows.append(delivered.sink.row(port, dict(zip(names, values, strict=True)), inputs[order]))
         except EvalError:
             unwritable.append(origin)
     delivered.cannot_write(Series(unwritable, dtype=INDEX))
-    return piece
+    return chunk
