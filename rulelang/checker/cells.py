@@ -1,4 +1,4 @@
-"""The cells of a rule table that hold expressions."""
+"""Checks the cells of a rule table that hold expressions."""
 
 import re
 from collections.abc import Callable
@@ -14,7 +14,7 @@ from rulelang.ir import expressions as ex
 from rulelang.source import Span
 from rulelang.syntax import nodes
 from rulelang.tables.parsing import CellParser
-from rulelang.tables.shapes import Cut, MakeLiteral, Template
+from rulelang.tables.shapes import CellTokens, MakeLiteral, Template
 from rulelang.values.numbers import ZERO, subtract
 from rulelang.values.settings import spelled
 from rulelang.values.types import INVALID, NUMBER, TEXT
@@ -38,7 +38,7 @@ _PLAIN_NODES = (
 
 
 class ExpressionCells:
-    """The cells of one column. `check` is the checker's entry for a value or for a condition."""
+    """Checks the cells of one column, once for each shape. `check` is the checker's entry for them."""
 
     def __init__(self, context: Context, check: Callable[[Context, nodes.Expression], ex.Expr]) -> None:
         self._context = context
@@ -47,28 +47,30 @@ class ExpressionCells:
         self._templates: dict[object, Template | None] = {}
 
     def checked(self, span: Span) -> ex.Expr:
-        context, cut = self._context, Cut(span.source)
+        context, tokens = self._context, CellTokens(span.source)
         before = len(context.diagnostics)
-        template = self._templates.get(cut.shape)
-        expr: ex.Expr = template.filled(cut, cut.literals) if template else self._anew(cut)
+        template = self._templates.get(tokens.shape)
+        expr: ex.Expr = template.filled(tokens, tokens.literals) if template else self._check_fresh(tokens)
         if len(context.diagnostics) > before:
             context.diagnostics[before:] = [_for_a_cell(found) for found in context.diagnostics[before:]]
             return expr
-        if cut.shape not in self._templates:
-            self._templates[cut.shape] = self._template(expr, cut) if self._parser.is_sound(cut) else None
+        if tokens.shape not in self._templates:
+            self._templates[tokens.shape] = (
+                self._template(expr, tokens) if self._parser.has_template(tokens) else None
+            )
         return expr
 
-    def _anew(self, cut: Cut) -> ex.Expr:
-        parsed = self._parser.parse(cut)
+    def _check_fresh(self, tokens: CellTokens) -> ex.Expr:
+        parsed = self._parser.parse(tokens)
         self._context.diagnostics += parsed.diagnostics
         return (
             self._check(self._context, parsed.tree)
             if parsed.tree
-            else ex.Const(INVALID, cut.source.whole(), None)
+            else ex.Const(INVALID, tokens.source.whole(), None)
         )
 
-    def _template(self, expr: ex.Expr, cut: Cut) -> Template | None:
-        places = cut.places()
+    def _template(self, expr: ex.Expr, tokens: CellTokens) -> Template | None:
+        places = tokens.places()
         literals: dict[int, tuple[int, MakeLiteral]] = {}
         for part in ex.walk(expr):
             if isinstance(part, ex.Call):
@@ -76,15 +78,15 @@ class ExpressionCells:
                     return None
             elif not isinstance(part, (*_PLAIN_NODES, ex.Member, ex.If, ex.MakeList)):
                 return None
-            elif isinstance(part, ex.Const) and part.span.source is cut.source:
+            elif isinstance(part, ex.Const) and part.span.source is tokens.source:
                 negated = part.type == NUMBER and part.span.text.startswith("-")
                 number = places.get((part.span.start + negated, part.span.end))
                 if number is not None and part.type == (
-                    TEXT if isinstance(cut.literals[number], str) else NUMBER
+                    TEXT if isinstance(tokens.literals[number], str) else NUMBER
                 ):
                     plain = partial(ex.Const, NUMBER) if part.type == NUMBER else self._text
                     literals[id(part)] = number, _negative if negated else plain
-        return Template(expr, cut, literals) if len(literals) == len(places) else None
+        return Template(expr, tokens, literals) if len(literals) == len(places) else None
 
     def _text(self, span: Span, text: str) -> ex.Expr:
         return ex.Const(TEXT, span, spelled(text, self._context.literal_settings, self._context.settings))

@@ -18,11 +18,14 @@ from rulelang.syntax import nodes
 from rulelang.tables.sheet import Row, Sheet, cell_text
 from rulelang.values.types import INVALID
 
-_Meaning = TypeVar("_Meaning")
+_Parsed = TypeVar("_Meaning")
 
 
 class TableRows:
-    """`type_id`, `source_value` and `type_ids` (those of its sources) are a spawn's; a case has none."""
+    """Checks the rows of a rule table, and lowers them to arms.
+
+    `type_id`, `source_value` and `type_ids` (those of its sources) are a spawn's; a case has none.
+    """
 
     def __init__(
         self,
@@ -63,7 +66,7 @@ class TableRows:
         """The arms in the order in which they are tried. `every` says whether more than one can be taken."""
         sheet = self._columns.sheet
         if sheet is None:
-            return [self._stand_in()]
+            return [self._placeholder()]
         used = self._columns.used
         for number, bad in sheet.bad_rows:
             self._context.report_fault(messages.BAD_ROW, sheet.row_span(number, bad.fields[RAW]), bad.fault)
@@ -78,7 +81,7 @@ class TableRows:
         self._warn([arm for arm in arms if arm.site.span.line not in faulty] if faulty else arms, every)
         return sorted(arms, key=lambda arm: arm.rank) if self._best else arms
 
-    def _stand_in(self) -> st.Arm:
+    def _placeholder(self) -> st.Arm:
         """For a table that cannot be read, so that what its rows read or write is not also reported."""
         for named in self._context.definitions:
             named.used = True
@@ -89,10 +92,10 @@ class TableRows:
     def _arms(self, sheet: Sheet, rows: Sequence[Row], texts: Sequence[str]) -> list[st.Arm]:
         columns, values = self._columns, TableValues(self._context, sheet, rows, self._columns.decimal)
 
-        def column(at: int | None, read: Callable[[int], list[_Meaning]], absent: _Meaning) -> list[_Meaning]:
+        def column(at: int | None, read: Callable[[int], list[_Parsed]], absent: _Parsed) -> list[_Parsed]:
             return [absent] * len(rows) if at is None else read(at)
 
-        def by_row(lists: Sequence[Sequence[_Meaning]]) -> Sequence[tuple[_Meaning, ...]]:
+        def by_row(lists: Sequence[Sequence[_Parsed]]) -> Sequence[tuple[_Parsed, ...]]:
             return list(zip(*lists, strict=True)) if lists else [()] * len(rows)
 
         keys = [
@@ -106,12 +109,12 @@ class TableRows:
         for copied in columns.all("copy"):
             path = (copied.name,)
             copies.append(
-                [st.Write(path, cell) for cell in column(copied.position, values.as_they_came, self._invalid)]
+                [st.Write(path, cell) for cell in column(copied.position, values.verbatim, self._invalid)]
             )
         if columns.all("formula"):
             results = column(columns.position("formula"), values.formulas, self._invalid)
         elif self._source_value is None:
-            results = column(columns.position("value"), values.as_they_came, self._invalid)
+            results = column(columns.position("value"), values.verbatim, self._invalid)
         else:
             numbers = column(columns.position("value"), values.numbers, self._invalid)
             operators = column(columns.position("operator"), values.operators, "=")

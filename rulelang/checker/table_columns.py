@@ -38,12 +38,14 @@ class TableColumn(Struct, frozen=True):
 
 
 class TableColumns:
+    """An opened rule table, with the columns that each option names."""
+
     def __init__(self, context: Context, path: nodes.Text, options: Options) -> None:
         self._context = context
         named = {name: self._named(options, name) for name in ("keys", "copy")}
         for name in ("type", "value", "formula", "operator", "condition"):
-            is_sound = options.single(name, _NAME_KINDS, "the name of one column")
-            named[name] = self._named(options, name) if is_sound else []
+            is_valid = options.single(name, _NAME_KINDS, "the name of one column")
+            named[name] = self._named(options, name) if is_valid else []
         if "formula" in options.given and "operator" in options.given:
             context.report(messages.IGNORED_OPERATOR, options.given["operator"].span)
             named["operator"] = []
@@ -94,11 +96,11 @@ class TableColumns:
         if not is_text_encoding(encoding):
             options.refuse("encoding", an_encoding)
             return None
-        saved = ReadOptions(
+        read_options = ReadOptions(
             encoding=encoding, sheet=self._text(options, "sheet", "a sheet's name"), decimal=self.decimal
         )
         try:
-            sheet = Sheet(name, context.files.read(name), saved, wanted)
+            sheet = Sheet(name, context.files.read(name), read_options, wanted)
         except FileError as error:
             context.report(messages.UNREADABLE_TABLE, path.span, cause=error.message, hint=error.hint)
         except (OSError, ValueError) as error:

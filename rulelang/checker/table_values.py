@@ -1,4 +1,4 @@
-"""What each cell of a rule table means in its column: a key, an operator, a number, a formula or a copy."""
+"""Reads each cell of a rule table by the role of its column: key, operator, number, formula or copy."""
 
 import re
 from collections.abc import Callable, Sequence
@@ -20,12 +20,12 @@ from rulelang.values.types import ANY, INVALID, NUMBER, TEXT
 
 OPERATORS = ("=", "+", "-", "*", "/")
 
-_Meaning = TypeVar("_Meaning")
+_Parsed = TypeVar("_Meaning")
 _has_decimal_comma = re.compile(r"-?[0-9. ]*,[0-9]+").fullmatch
 
 
 class TableValues:
-    """Each method takes a column's position and gives one meaning for each row. Faults are reported."""
+    """Reads a table's columns. Each method gives a value for each row, and reports faults."""
 
     def __init__(self, context: Context, sheet: Sheet, rows: Sequence[Row], decimal: str | None) -> None:
         self._context = context
@@ -69,7 +69,7 @@ class TableValues:
 
         return self._expressions(position, read)
 
-    def as_they_came(self, position: int) -> list[ex.Expr]:
+    def verbatim(self, position: int) -> list[ex.Expr]:
         own, data = self._own, self._context.settings
         return self._expressions(
             position,
@@ -95,26 +95,26 @@ class TableValues:
         return self._column(position, read, lambda invalid: invalid)
 
     def _column(
-        self, position: int, read: Callable[[Any, Span], _Meaning], stand_in: Callable[[ex.Const], _Meaning]
-    ) -> list[_Meaning]:
+        self, position: int, read: Callable[[Any, Span], _Parsed], placeholder: Callable[[ex.Const], _Parsed]
+    ) -> list[_Parsed]:
         """Cells repeat, so equal ones share one meaning. A faulty one is reported in each of its rows."""
-        context, meanings = self._context, []
-        known: dict[object, _Meaning] = {}
+        context, parsed = self._context, []
+        known: dict[object, _Parsed] = {}
         for number, cells in self._rows:
             cell = cells[position]
             alike = cell if type(cell) is str else (type(cell), cell)
             if alike in known:
-                meanings.append(known[alike])
+                parsed.append(known[alike])
                 continue
             span, faults = self._sheet.cell_span(number, position, cell), len(context.diagnostics)
             if isinstance(cell, ErrorCell | Formula):
                 self._report_uncomputed(cell, span)
-                meanings.append(stand_in(ex.Const(INVALID, span, None)))
+                parsed.append(placeholder(ex.Const(INVALID, span, None)))
             else:
-                meanings.append(read(cell, span))
+                parsed.append(read(cell, span))
             if len(context.diagnostics) == faults:
-                known[alike] = meanings[-1]
-        return meanings
+                known[alike] = parsed[-1]
+        return parsed
 
     def _report_uncomputed(self, cell: ErrorCell | Formula, span: Span) -> None:
         if isinstance(cell, ErrorCell):

@@ -1,4 +1,4 @@
-"""Rows of a rule table that are probably not meant: repeated, under a wildcard, or for no source."""
+"""Warnings for rows of a rule table that are repeated, under a wildcard, or for no source."""
 
 from collections.abc import Collection, Hashable, Sequence
 from itertools import combinations, islice

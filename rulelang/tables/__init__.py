@@ -1,1 +1,1 @@
-"""Rule tables as files: their bytes in; rows of cells, and the syntax trees of cells, out."""
+"""Reads rule tables from files into rows of cells, and parses the cells that hold code."""

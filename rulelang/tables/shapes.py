@@ -1,4 +1,4 @@
-"""Cells that differ only in their literals have one shape, so the tree of one is a template for all."""
+"""Templates for cells that differ only in their literals, and so have one shape."""
 
 import re
 from bisect import bisect_right
@@ -26,8 +26,8 @@ Build = Callable[[Source, list[int], list[Any]], Any]
 MakeLiteral = Callable[[Span, Any], Any]
 
 
-class Cut:
-    """A cell's text, cut into its literals and what stands between them."""
+class CellTokens:
+    """A cell's text, split into its literals and what stands between them."""
 
     __slots__ = ("literals", "shape", "source", "starts")
 
@@ -52,16 +52,18 @@ class Template:
     `literals` gives, by the `id` of each literal's node, its number and how to make it.
     """
 
-    def __init__(self, tree: Struct, cut: Cut, literals: Mapping[int, tuple[int, MakeLiteral]]) -> None:
-        self._cut = cut
+    def __init__(
+        self, tree: Struct, tokens: CellTokens, literals: Mapping[int, tuple[int, MakeLiteral]]
+    ) -> None:
+        self._tokens = tokens
         self._literals = literals
         self._build = self._builder(tree)
 
-    def filled(self, cut: Cut, values: list[Any]) -> Any:
-        return self._build(cut.source, cut.starts, values)
+    def filled(self, tokens: CellTokens, values: list[Any]) -> Any:
+        return self._build(tokens.source, tokens.starts, values)
 
     def _builder(self, part: Any) -> Build:
-        if isinstance(part, Span) and part.source is self._cut.source:
+        if isinstance(part, Span) and part.source is self._tokens.source:
             (first, after), (last, beyond) = self._relative(part.start), self._relative(part.end)
             return lambda source, starts, _: Span(source, starts[first] + after, starts[last] + beyond)
         if id(part) in self._literals:
@@ -90,5 +92,5 @@ class Template:
 
     def _relative(self, offset: int) -> tuple[int, int]:
         """An offset as the piece that it falls in, and how far into it."""
-        piece = bisect_right(self._cut.starts, offset) - 1
-        return piece, offset - self._cut.starts[piece]
+        piece = bisect_right(self._tokens.starts, offset) - 1
+        return piece, offset - self._tokens.starts[piece]

@@ -43,14 +43,17 @@ def _format(name: str) -> Format:
 
 
 class Sheet:
-    """Raises FileError. `wanted` are the columns that the header should hold."""
+    """The header and rows of a rule table. `wanted` are the columns that the header should have.
 
-    def __init__(self, name: str, data: bytes, saved: ReadOptions, wanted: Sequence[str]) -> None:
+    Raises FileError.
+    """
+
+    def __init__(self, name: str, data: bytes, options: ReadOptions, wanted: Sequence[str]) -> None:
         self.name = name
         self.rows: list[Row] = []
         self.bad_rows: list[tuple[int, BadRecord]] = []
         try:
-            grid = _format(name).open(Stream(name, io.BytesIO(data), len(data)), saved, wanted)
+            grid = _format(name).open(Stream(name, io.BytesIO(data), len(data)), options, wanted)
             assert isinstance(grid, Grid)
             for number, row in grid.numbered_rows():
                 if isinstance(row, BadRecord):
@@ -62,7 +65,7 @@ class Sheet:
             raise FileError(error.message, hint) from None
         self.columns = grid.columns
         self.header_row = grid.header_row
-        self.fitting_sheets = () if saved.sheet else grid.sheets_holding(wanted)
+        self.fitting_sheets = () if options.sheet else grid.sheets_holding(wanted)
         self._fill_merged(grid)
 
     def _fill_merged(self, grid: Grid) -> None:

@@ -1,4 +1,4 @@
-"""Dead arms. In WAYS, `# dead` marks each one that must be found, with the lines that are to blame."""
+"""Dead arms. In PATHS, `# dead` marks each one that must be found, with the lines that are to blame."""
 
 import re
 from concurrent.futures import ThreadPoolExecutor
@@ -147,7 +147,7 @@ def test_an_arm_that_only_an_odd_record_takes_is_not_dead(before, conditions):
     assert "dead-arm" not in verdicts(route(*conditions, before=before)).values()
 
 
-WAYS = {
+PATHS = {
     "set and let": """
         set double = n * 2
         let big = double > 100
@@ -248,9 +248,9 @@ WAYS = {
 }
 
 
-@pytest.mark.parametrize("name", WAYS)
+@pytest.mark.parametrize("name", PATHS)
 def test_what_comes_before_is_followed(name):
-    text = f"{TYPED}\n{WAYS[name]}"
+    text = f"{TYPED}\n{PATHS[name]}"
     marks = {number: line.split("# dead") for number, line in enumerate(text.split("\n"), 1)}
     expected = {number: parts[1].split() for number, parts in marks.items() if len(parts) > 1}
     found = findings(text, "dead-arm", "undecided")
@@ -259,7 +259,7 @@ def test_what_comes_before_is_followed(name):
     } == expected
 
 
-def test_a_field_has_only_the_type_of_the_ways_that_go_on():
+def test_a_field_has_only_the_type_of_the_paths_that_go_on():
     before = 'route { when n == "x" to a else { set n = 1 } } spawn m from m'
     assert verdicts(route("round(n) > 1", 'round(m) > 1 and n == "1"', before=before)) == {2: "dead-arm"}
 

@@ -15,7 +15,7 @@ from rulelang.analysis.prove.deadline import Deadline
 from rulelang.analysis.prove.examples.lineage import Lineage
 from rulelang.analysis.prove.model.executor import SymbolicExecutor
 from rulelang.analysis.prove.model.terms import eq
-from rulelang.analysis.prove.model.values import World, part_of
+from rulelang.analysis.prove.model.values import Valuation, part_of
 from rulelang.analysis.prove.problem import Problem
 from rulelang.analysis.prove.questions import Questions
 from rulelang.analysis.prove.solver import Solver, TooHard
@@ -58,19 +58,22 @@ def test_no_record_takes_an_arm_that_is_called_dead(seed):
 
 @given(SEEDS)
 def test_the_formula_of_an_arm_admits_each_record_that_takes_it(seed):
-    """This finds a slip in the model even where it does not happen to make an arm look dead."""
+    """This finds a bug in the model even where it does not happen to make an arm look dead."""
     random = Random(seed)
     program = some_program(random)
-    interpreter, ways = Interpreter(program), SymbolicExecutor(program, {}, None, Deadline(60))
+    interpreter, executor = Interpreter(program), SymbolicExecutor(program, {}, None, Deadline(60))
     solver = Solver(Deadline(60))
     for _ in range(6):
         record, now, params = some_run(random)
         taken = arms_taken(program, record, now, params, interpreter)
-        for questions in map(Questions, ways.visits):
+        for questions in map(Questions, executor.visits):
             for position, arm in enumerate(questions.choice.all_arms):
                 if arm.site.span in taken:
                     fields = interpreter.enter(record, EvalContext(now, params)).seen
-                    goal = [questions.holds(position), *[each.passed for each in questions.hurdles(position)]]
+                    goal = [
+                        questions.holds(position),
+                        *[each.passed for each in questions.constraints(position)],
+                    ]
                     inputs = {"record": fields, "params": params, "now": now}
                     assert admits(solver, goal, inputs), (program.span.text, arm.site.span.text, inputs)
 
@@ -98,8 +101,8 @@ def admits(solver, goal, inputs):
     with solver.scope():
         problem = Problem(solver, goal)
         real = [each for each in Lineage(problem.nodes).inputs if each.place[0] in inputs]
-        world = World({each: reduce(part_of, each.place, inputs) for each in real})
-        answers = {variable: world.answer(variable) for variable in problem.variables}
+        valuation = Valuation({each: reduce(part_of, each.place, inputs) for each in real})
+        answers = {variable: valuation.answer(variable) for variable in problem.variables}
         try:
             return problem.is_sat([eq(variable, a) for variable, a in answers.items() if a is not None])
         except TooHard:

@@ -1,10 +1,10 @@
-"""A typed program in; its dead arms, gaps and overlaps out. Z3 loads only when `prove` is called.
+"""Static analysis of a typed program: its dead arms, gaps and overlaps. Z3 loads only when `prove` is called.
 
-It is never wrong, for two reasons. The formulas admit every real record, so an arm that they rule out is
-dead. And an example is shown only after the interpreter has done with it what the finding says. What is
-neither ruled out nor shown is reported as undecided.
+It is sound for two reasons. The formulas admit every real record, so an arm that they rule out is dead.
+And an example is shown only after the interpreter has done with it what the finding says. What is neither
+ruled out nor shown is reported as undecided.
 
-`model` turns the program into formulas, `finder` puts one question about them to the solver, and `examples`
+`model` turns the program into formulas, `finder` puts one query about them to the solver, and `examples`
 turns the solver's answer into a record.
 """
 

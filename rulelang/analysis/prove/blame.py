@@ -1,4 +1,4 @@
-"""Why an arm is dead: a few hurdles that are enough to stop every record, and of which each is needed."""
+"""Explains a dead arm with a minimal set of path constraints that stops every record."""
 
 from collections.abc import Sequence
 
@@ -8,26 +8,26 @@ from rulelang.analysis.prove.problem import Problem
 from rulelang.analysis.prove.solver import Solver, TooHard
 
 # Past this many causes it is not worth a question for each to learn whether it is needed.
-_MOST_TRIMMED = 24
+_MOST_MINIMIZED = 24
 
 
 def blame(
     solver: Solver, holds: Term, near: Sequence[PathConstraint], far: Sequence[PathConstraint]
 ) -> tuple[list[PathConstraint], bool]:
-    """The causes, and whether they stop even the records for which the arm does not hold.
+    """The causes, and whether they stop even the records for which the arm does not match.
 
-    The `near` hurdles are those of the arm's own choice. With the `far` ones they are known to be enough.
+    The `near` constraints are those of the arm's own choice. With the `far` ones they are known to be enough.
     """
-    takers = [hurdle for hurdle in near if hurdle.role == "takes"]
+    takers = [constraint for constraint in near if constraint.role == "takes"]
     causes = [*far, *near]
     try:
         with solver.scope():
             problem = Problem(solver, [holds])
             # The plainest account first: its own condition, the arms beside it, then what comes before.
-            for suspects in ([], takers, near, far, causes):
-                problem.include(_terms(suspects))
-                if not problem.is_sat(_terms(suspects)):
-                    causes = _trimmed(problem, suspects)
+            for candidates in ([], takers, near, far, causes):
+                problem.include(_terms(candidates))
+                if not problem.is_sat(_terms(candidates)):
+                    causes = _minimized(problem, candidates)
                     break
         with solver.scope():
             return causes, not Problem(solver, _terms(causes)).is_sat()
@@ -35,20 +35,21 @@ def blame(
         return causes, False
 
 
-def _terms(hurdles: Sequence[PathConstraint]) -> list[Term]:
-    return [hurdle.passed for hurdle in hurdles]
+def _terms(constraints: Sequence[PathConstraint]) -> list[Term]:
+    return [constraint.passed for constraint in constraints]
 
 
-def _trimmed(problem: Problem, suspects: Sequence[PathConstraint]) -> list[PathConstraint]:
-    first: dict[
-        Term, PathConstraint
-    ] = {}  # of hurdles that are alike, the first is the one that stops a record
-    for hurdle in suspects:
-        first.setdefault(hurdle.passed, hurdle)
-    culprits = set(problem.unsat_core(list(first)))
-    causes = [hurdle for term, hurdle in first.items() if term in culprits]
-    if len(causes) <= _MOST_TRIMMED:
-        for cause in sorted(causes, key=lambda hurdle: (hurdle.role == "takes", -hurdle.span.line)):
+def _minimized(problem: Problem, candidates: Sequence[PathConstraint]) -> list[PathConstraint]:
+    # Of equal constraints, the first is the one that stops a record.
+    first: dict[Term, PathConstraint] = {}
+    for constraint in candidates:
+        first.setdefault(constraint.passed, constraint)
+    core = set(problem.unsat_core(list(first)))
+    causes = [constraint for term, constraint in first.items() if term in core]
+    if len(causes) <= _MOST_MINIMIZED:
+        for cause in sorted(
+            causes, key=lambda constraint: (constraint.role == "takes", -constraint.span.line)
+        ):
             others = [other for other in causes if other is not cause]
             if not problem.is_sat(_terms(others)):
                 causes = others

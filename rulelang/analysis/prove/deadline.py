@@ -8,6 +8,8 @@ class OutOfTime(Exception):
 
 
 class Deadline:
+    """The time at which a proof must stop."""
+
     def __init__(self, seconds: float) -> None:
         self._end = time.monotonic() + seconds
 

@@ -1,4 +1,4 @@
-"""What a proof finds."""
+"""The results of a proof."""
 
 from collections.abc import Iterator, Mapping
 from datetime import datetime
@@ -12,7 +12,10 @@ from rulelang.wording import joined
 
 
 class ProofFinding(Struct, frozen=True):
-    """An example has been run through the interpreter, with these `params` and this `now` if it needs any."""
+    """A diagnostic of `prove`, with its example if it has one.
+
+    The example has been run through the interpreter, with these `params` and this `now` if it needs any.
+    """
 
     diagnostic: Diagnostic
     example: dict[str, Any] | None = None

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from rulelang.analysis.prove.model.executor import Chooses, PathConstraint, Role
+from rulelang.analysis.prove.model.executor import ChoiceStatement, PathConstraint, Role
 from rulelang.diagnostics import Diagnostic
 from rulelang.ir import statements as st
 from rulelang.source import Span
@@ -14,7 +14,7 @@ _CAUSES: dict[Role, tuple[str, str]] = {
     "fails": ("is a record error at {lines}", "move it up, or guard what fails, as with `is number`"),
     "requires": ("is stopped by the requirement at {lines}", "remove it, or loosen the requirement"),
     "encloses": ("is kept out by the arm around it, at {lines}", "move it out of that arm, or remove it"),
-    "spawns": ("is ruled out by the `spawn` at {lines}", "mend its condition, or remove it"),
+    "spawns": ("is ruled out by the `spawn` at {lines}", "fix its condition, or remove it"),
 }
 _UNMODELLED = (
     "no example was found, and no proof that there is none: "
@@ -27,7 +27,7 @@ def _noun(span: Span) -> str:
     return "row" if span.source.cell else "arm"
 
 
-def _keyword(statement: Chooses) -> str:
+def _keyword(statement: ChoiceStatement) -> str:
     return type(statement).__name__.lower()
 
 
@@ -83,27 +83,29 @@ def dead_arm(arm: st.Arm, is_else: bool, causes: Sequence[PathConstraint], is_cu
 def gap(statement: st.Route | st.Case) -> Diagnostic:
     table = statement.choice.table
     takers = f"no row of {table.name}" if table else f"no arm of this `{_keyword(statement)}`"
-    fate = "they go on to what follows it"
+    effect = "they go on to what follows it"
     if isinstance(statement, st.Case):
-        fate = (
+        effect = (
             f"their `{'.'.join(statement.target)}` is {'an empty list' if statement.choice.every else 'null'}"
         )
     hint = f"add {'a row' if table else 'an arm'} for them, or an `else` that says what is meant"
     if isinstance(statement, st.Case) and statement.choice.every:
         hint = "if every record should get a value, add an arm or an `else`"
-    return Diagnostic("warning", "gap", f"some records fit {takers}, so {fate}", statement.site.span, hint)
+    return Diagnostic("warning", "gap", f"some records fit {takers}, so {effect}", statement.site.span, hint)
 
 
-def overlap(statement: Chooses, arm: st.Arm, others: Sequence[st.Arm], is_last_shown: bool) -> Diagnostic:
+def overlap(
+    statement: ChoiceStatement, arm: st.Arm, others: Sequence[st.Arm], is_last_shown: bool
+) -> Diagnostic:
     span = arm.site.span
-    rivals = _arms([other.site.span for other in others], span)
-    fate = "the earlier one is taken"
+    earlier = _arms([other.site.span for other in others], span)
+    effect = "the earlier one is taken"
     if statement.choice.every:
-        fate = {"route": "each gets a copy", "case": "each adds a value", "spawn": "each makes a record"}[
+        effect = {"route": "each gets a copy", "case": "each adds a value", "spawn": "each makes a record"}[
             _keyword(statement)
         ]
     hint = "later overlaps here, if there are any, are not listed" if is_last_shown else None
-    message = f"a record can fit both this {_noun(span)} and {rivals}; {fate}"
+    message = f"a record can fit both this {_noun(span)} and {earlier}; {effect}"
     return Diagnostic("info", "overlap", message, span, hint)
 
 
@@ -111,7 +113,7 @@ def undecided_arm(arm: st.Arm, is_too_hard: bool) -> Diagnostic:
     return _undecided(f"whether any record takes this {_noun(arm.site.span)}", arm.site.span, is_too_hard)
 
 
-def undecided_gap(statement: Chooses, is_too_hard: bool) -> Diagnostic:
+def undecided_gap(statement: ChoiceStatement, is_too_hard: bool) -> Diagnostic:
     question = f"whether this `{_keyword(statement)}` has an arm for every record"
     return _undecided(question, statement.site.span, is_too_hard)
 

@@ -1,4 +1,4 @@
-"""Which earlier arms can hold for the same record as an arm, as far as their keys tell."""
+"""An index on keys that finds the earlier arms which can match the same record as an arm."""
 
 from bisect import bisect_left
 from collections.abc import Hashable
@@ -10,9 +10,10 @@ from rulelang.values.text import nfc
 
 
 class OverlapIndex:
-    """Leaving an arm out never makes a finding wrong: it can only leave one undiscovered.
+    """The arms of a choice, indexed by their keys.
 
-    That is so for the JSON number 51, which equals both of the keys "51" and "051".
+    Leaving an arm out never makes a finding wrong: it can only leave one undiscovered. That is so for the
+    JSON number 51, which equals both of the keys "51" and "051".
     """
 
     def __init__(self, choice: Choice) -> None:

@@ -1,4 +1,4 @@
-"""One formula before the solver, with the facts about its variables and, as they are needed, about text."""
+"""A satisfiability problem: a formula, the facts about its variables, and lemmas on text added lazily."""
 
 from collections.abc import Collection, Iterator, Sequence
 from itertools import combinations
@@ -18,7 +18,7 @@ from rulelang.analysis.prove.model.terms import (
 )
 from rulelang.analysis.prove.model.text_tests import WHOLE, TextTest, spellings
 from rulelang.analysis.prove.model.unknowns import SymbolicInput, Unknown
-from rulelang.analysis.prove.model.values import Value, World
+from rulelang.analysis.prove.model.values import Valuation, Value
 from rulelang.analysis.prove.solver import Model, Solver
 from rulelang.values.settings import Settings, spelled
 
@@ -26,7 +26,10 @@ _MOST_CUTS = 24
 
 
 class Problem:
-    """It belongs in a scope of the solver. `required` must hold; other terms are assumed for one question."""
+    """A formula asserted in one scope of the solver.
+
+    `required` must be true; other terms are assumed for one query.
+    """
 
     def __init__(self, solver: Solver, required: Sequence[Term]) -> None:
         self.required = list(required)
@@ -59,7 +62,7 @@ class Problem:
         self._solver.add([not_(term)])
 
     def is_sat(self, assumed: Sequence[Term] = ()) -> bool:
-        """Whether the formula can hold. If so, `model` says how. Raises TooHard or OutOfTime."""
+        """Whether the formula is satisfiable. If so, `model` says how. Raises TooHard or OutOfTime."""
         while self._solver.is_sat(assumed):
             self.model = self._solver.model(self.variables)
             if not (lemmas := [*self._broken_lemmas(), *self._whole_steps()]):
@@ -90,8 +93,8 @@ class Problem:
             for test, variable in tests.items():
                 if model[variable] is True:
                     for other, answer in tests.items():
-                        if (settled := test.settles(other)) not in (None, model[answer]):
-                            yield implies(variable, eq(answer, bool(settled)))
+                        if (implied := test.settles(other)) not in (None, model[answer]):
+                            yield implies(variable, eq(answer, bool(implied)))
                 elif test.name == "is" and isinstance(model[variable], str):
                     yield from self._for_constant(text, test, tests)
         by_text: dict[object, list[dict[TextTest, Variable]]] = {}
@@ -130,10 +133,12 @@ def _consequences(
     if whole.ignoring_case:
         return
     for holder in [text, *text.operands] if text.origin == "as" else [text]:
-        if worlds := [World({holder: spelling}) for spelling in spellings(form) if _is_plain(holder, form)]:
+        if valuations := [
+            Valuation({holder: spelling}) for spelling in spellings(form) if _is_plain(holder, form)
+        ]:
             for variable in variables:
-                if (value := worlds[0].answer(variable)) is not None and all(
-                    world.answer(variable) == value for world in worlds[1:]
+                if (value := valuations[0].answer(variable)) is not None and all(
+                    valuation.answer(variable) == value for valuation in valuations[1:]
                 ):
                     yield holder.kinds["text"], variable, value
 

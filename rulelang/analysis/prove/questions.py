@@ -10,7 +10,10 @@ from rulelang.analysis.prove.overlap_index import OverlapIndex
 
 
 class Questions:
-    """Arms go by their position. The one after the last is `else` or, where there is none, the gap."""
+    """The formulas for the queries about one choice.
+
+    Arms go by their position. The one after the last is `else` or, where there is none, the gap.
+    """
 
     def __init__(self, visit: Visit) -> None:
         self.visit = visit
@@ -18,32 +21,36 @@ class Questions:
         self.last = len(self.choice.arms)
 
     @cached_property
-    def _rivals(self) -> OverlapIndex:
+    def _overlap_index(self) -> OverlapIndex:
         return OverlapIndex(self.choice)
 
-    def rivals(self, position: int) -> Sequence[int]:
-        """The earlier arms that may hold for the same record."""
+    def overlap_candidates(self, position: int) -> Sequence[int]:
+        """The earlier arms that may match the same record."""
         is_keyed = self.choice.keys and position < self.last
-        return self._rivals.before(position) if is_keyed else range(position)
+        return self._overlap_index.before(position) if is_keyed else range(position)
 
     def holds(self, position: int) -> Term:
         holds, fails = self.visit.tests[position] if position < self.last else SymbolicCondition(True)
         return all_of(not_(fails), holds)
 
     def shared(self, position: int) -> Term:
-        """Whether the arm holds along with a peer: a rival of its own rank, as `match: best` ranks rows."""
+        """Whether the arm matches along with a peer: an earlier arm of its rank under `match: best`."""
         arms = self.choice.arms
-        peers = [rival for rival in self.rivals(position) if arms[rival].rank == arms[position].rank]
+        peers = [
+            earlier
+            for earlier in self.overlap_candidates(position)
+            if arms[earlier].rank == arms[position].rank
+        ]
         return all_of(self.holds(position), any_of(*map(self.holds, peers)))
 
-    def hurdles(self, position: int, may_share: bool = False) -> list[PathConstraint]:
-        """What a record must pass to try the arm. If it `may_share`, peers may hold too."""
-        arms, found = self.choice.arms, list(self.visit.hurdles)
-        for rival in self.rivals(position):
-            (holds, fails), span = self.visit.tests[rival], arms[rival].site.span
-            is_peer = position < self.last and arms[rival].rank == arms[position].rank
-            if not (is_peer and (self.choice.every or may_share)):
+    def constraints(self, position: int, may_overlap: bool = False) -> list[PathConstraint]:
+        """What a record must pass to try the arm. If it `may_overlap`, peers may match too."""
+        arms, found = self.choice.arms, list(self.visit.constraints)
+        for earlier in self.overlap_candidates(position):
+            (holds, fails), span = self.visit.tests[earlier], arms[earlier].site.span
+            is_peer = position < self.last and arms[earlier].rank == arms[position].rank
+            if not (is_peer and (self.choice.every or may_overlap)):
                 found.append(PathConstraint(not_(holds), "takes", span))
-            if fails is not False and (self.choice.every or not may_share):
+            if fails is not False and (self.choice.every or not may_overlap):
                 found.append(PathConstraint(not_(fails), "fails", span))
         return found

@@ -1,4 +1,4 @@
-"""The one module that speaks to Z3. It uses the C interface, as the Python classes cost ten times as much."""
+"""The interface to Z3. It uses the C API, as the Python classes cost ten times as much."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
@@ -32,7 +32,7 @@ class TooHard(Exception):
 
 
 class Solver:
-    """Each has a Z3 context of its own, so that proofs can run in several threads."""
+    """An incremental Z3 solver with a context of its own, so that proofs can run in several threads."""
 
     def __init__(self, deadline: Deadline) -> None:
         self._deadline = deadline
@@ -66,7 +66,7 @@ class Solver:
             z3.Z3_solver_assert(self._ref, self._solver.solver, formula)
 
     def is_sat(self, assumed: Sequence[Term] = ()) -> bool:
-        """Whether what was added can hold together with these terms. Raises TooHard or OutOfTime."""
+        """Whether what was added is satisfiable together with these terms. Raises TooHard or OutOfTime."""
         formulas = self._translated(assumed)
         if (limit := min(self._deadline.remaining(), _QUESTION_SECONDS)) < 0.9 * self._limit:
             self._limit = limit
@@ -79,13 +79,13 @@ class Solver:
         return bool(answer == z3.Z3_L_TRUE)
 
     def unsat_core(self, assumed: Sequence[Term]) -> list[Term]:
-        """After a refusal: those of the assumed terms that it rests on."""
+        """After `is_sat` gave false: the assumed terms that the proof uses."""
         core = {formula.as_ast().value for formula in self._solver.unsat_core()}
         pairs = zip(assumed, self._translated(assumed), strict=True)
         return [term for term, formula in pairs if formula.value in core]
 
     def model(self, variables: Iterable[Variable]) -> Model:
-        """After `allows`: a value for each variable. A label that no term names is a number."""
+        """After `is_sat` gave true: a value for each variable. A label that no term names is a number."""
         model, result, found = self._solver.model(), (z3.Ast * 1)(), {}
         for variable in variables:
             z3.Z3_model_eval(self._ref, model.model, self._translated([variable])[0], True, result)

@@ -1,1 +1,1 @@
-"""From a formula that can hold to a small, natural record. It is guesswork until `witness` has run it."""
+"""Turns a satisfiable formula into a small, natural record, which is a guess until `witness` has run it."""

@@ -50,7 +50,7 @@ def round_numbers(number: Fraction) -> Iterator[Decimal]:
 
 
 class CandidateValues:
-    """`uses` gives the values that are computed from each."""
+    """Generates concrete values for unknowns. `uses` gives the values that are computed from each."""
 
     def __init__(self, model: Model, uses: Callable[[Value], Sequence[Value]], today: datetime) -> None:
         self._model = model
@@ -63,15 +63,15 @@ class CandidateValues:
             yield None
         seen = set()
         texts = [each for each in others if isinstance(each, str)]
-        kin = [each for text in texts for each in (text[:1], text[-1:], f"{text}x", f"x{text}")]
-        plain = [*others, *kin, self._today, self._today.date()]
+        variants = [each for text in texts for each in (text[:1], text[-1:], f"{text}x", f"x{text}")]
+        plain = [*others, *variants, self._today, self._today.date()]
         for guess in chain(self._wanted(value, _DEEPEST_USE), self._own(value, is_last_resort=True), plain):
-            for fitted in _fitted(guess, value):
-                if (key := repr(fitted)) not in seen:
+            for coerced in _coerced(guess, value):
+                if (key := repr(coerced)) not in seen:
                     seen.add(key)
-                    yield fitted
+                    yield coerced
 
-    def _said(self, term: Term) -> Any:
+    def _modelled(self, term: Term) -> Any:
         """The term's value in the model, or None if the formula has no say in it."""
         if not isinstance(term, TermNode) or isinstance(term, Variable):
             return self._model.get(term) if isinstance(term, Variable) else term
@@ -87,7 +87,7 @@ class CandidateValues:
             yield from self._own(value)
         for use in uses:
             for result in islice(self._wanted(use, depth - 1), _MOST_FROM_EACH_USE):
-                yield from self._undone(use, result)
+                yield from self._inverted(use, result)
             if isinstance(use, Unknown) and use.origin == "length":
                 yield from self._of_length(value, use)
         if isinstance(value, Unknown) and value.operands:
@@ -95,22 +95,22 @@ class CandidateValues:
 
     def _own(self, value: Unknown, is_last_resort: bool = False) -> Iterator[Any]:
         """The last resort is for what the formula leaves open."""
-        for kind in sorted(KINDS, key=lambda kind: not self._said(value.kinds[kind])):
-            said = self._said(value.kinds[kind])
-            is_wanted = said or (said is None and value.type.kind == kind)
+        for kind in sorted(KINDS, key=lambda kind: not self._modelled(value.kinds[kind])):
+            modelled = self._modelled(value.kinds[kind])
+            is_wanted = modelled or (modelled is None and value.type.kind == kind)
             if not is_wanted and not (is_last_resort and value.kinds[kind] is not False):
                 continue
             if kind == "text":
                 yield from self._spelled(value)
                 yield from self._texts(value.as_text(), is_last_resort)
-            elif kind == "number" and (number := self._said(value.reading("number").value)) is not None:
+            elif kind == "number" and (number := self._modelled(value.reading("number").value)) is not None:
                 yield from round_numbers(number)
             elif kind == "boolean":
                 yield from (True, False)
             elif kind in ("moment", "date"):
                 yield from self._times(value, kind)
             elif kind == "list":
-                size = self._said(value.size()) or 0
+                size = self._modelled(value.size()) or 0
                 for count in (min(int(size), _LONGEST_TEXT), *range(1, FOLLOWED_ITEMS + 1), 0):
                     yield [self._plain((value.type.item or value.type).kind)] * count
             elif kind == "record":
@@ -123,28 +123,32 @@ class CandidateValues:
 
     def _spelled(self, value: Unknown) -> Iterator[Any]:
         """What a text should spell, where the rules read it as another type."""
-        if "number" in value.likened and self._said((number := value.reading("number")).outcome["ok"]):
-            *rounder, exact = round_numbers(self._said(number.value) or Fraction(0))
+        if "number" in value.compared_kinds and self._modelled(
+            (number := value.reading("number")).outcome["ok"]
+        ):
+            *rounder, exact = round_numbers(self._modelled(number.value) or Fraction(0))
             yield from (*rounder, exact, f"0{text_of(exact, value.settings)}")
-        if value.likened & {"moment", "date", "time"}:
+        if value.compared_kinds & {"moment", "date", "time"}:
             for kind in ("moment", "date"):
-                if self._said(value.reading("time").outcome[kind]) is not False:
+                if self._modelled(value.reading("time").outcome[kind]) is not False:
                     yield from self._times(value, kind)
-        if "boolean" in value.likened:
+        if "boolean" in value.compared_kinds:
             yield from (True, False)
 
     def _times(self, value: Unknown, kind: str) -> Iterator[date]:
         reading, today = value.reading("time"), day_number(self._today, value.settings)
-        instant = self._said(reading.value) if kind == "moment" else None
-        day = self._said(reading.day)
+        instant = self._modelled(reading.value) if kind == "moment" else None
+        day = self._modelled(reading.day)
         if day is None:
-            day = self._said(value.reading("date").day) if instant is None else instant // DAY
+            day = self._modelled(value.reading("date").day) if instant is None else instant // DAY
         if day is None:
             return
         near = [day + step for step in _DAY_STEPS]
         instants = [each * DAY for each in (today, *near[:3])]
         if instant is not None:
-            instants += [way(instant / grain) * grain for grain in _GRAINS[1:] for way in (floor, ceil)]
+            instants += [
+                rounding(instant / grain) * grain for grain in _GRAINS[1:] for rounding in (floor, ceil)
+            ]
         for microseconds in (*instants, *[each * DAY for each in near[3:]]):
             with suppress(OverflowError):
                 moment = EPOCH + int(microseconds) * MICROSECOND
@@ -184,7 +188,7 @@ class CandidateValues:
     def _joined(self, uses: Sequence[Value], depth: int) -> Iterator[str]:
         def texts(piece: Unknown) -> Iterator[str]:
             for guess in self._wanted(piece, depth - 1):
-                for text in _fitted(guess, piece):
+                for text in _coerced(guess, piece):
                     yield from (text, text.replace("T", " ")) if isinstance(guess, datetime) else (text,)
 
         splits: dict[int, tuple[Split, dict[int, Unknown]]] = {}
@@ -203,7 +207,7 @@ class CandidateValues:
                 known.append(use)
             elif not isinstance(use, Unknown) or use.origin == "as":
                 pending += [each for each in self._uses(use) if each not in pending]
-        parts = {use.origin: self._said(use.reading("number").value) for use in known}
+        parts = {use.origin: self._modelled(use.reading("number").value) for use in known}
         if parts:
             clock: Any = {name: int(parts[name]) for name in _CALENDAR if parts.get(name) is not None}
             with suppress(ValueError, OverflowError):
@@ -212,12 +216,12 @@ class CandidateValues:
                 yield (start + timedelta(days)).astimezone(UTC)
 
     def _of_length(self, value: Value, length: Unknown) -> Iterator[str]:
-        size = min(int(self._said(length.reading("number").value) or 0), _LONGEST_TEXT)
+        size = min(int(self._modelled(length.reading("number").value) or 0), _LONGEST_TEXT)
         own = islice(self._own(value), 2) if isinstance(value, Unknown) else ()
         for text in ("", *[each for each in own if isinstance(each, str)]):
             yield from (text.ljust(size, "a"), text.rjust(size, "a"))
 
-    def _undone(self, use: Value, result: Any) -> Iterator[Any]:
+    def _inverted(self, use: Value, result: Any) -> Iterator[Any]:
         """Arguments for which a function may give this result."""
         constants = [each.value for each in use.operands if isinstance(each, Known)]
         texts = [constant for constant in constants if isinstance(constant, str) and constant]
@@ -238,7 +242,7 @@ class CandidateValues:
                     yield from samples(constant, {1: result})
 
 
-def _fitted(guess: Any, value: Unknown) -> Iterator[Any]:
+def _coerced(guess: Any, value: Unknown) -> Iterator[Any]:
     """The guess as a value of the unknown's type, if it can be one. In JSON, a moment is text."""
     kind, wanted = kind_of(guess), value.type.kind
     if kind == "number" and abs(guess.adjusted()) > 4 * _MOST_DIGITS:

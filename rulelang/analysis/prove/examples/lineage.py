@@ -1,4 +1,4 @@
-"""Which inputs a formula rests on, and what in it each of them affects."""
+"""The dependencies between a formula and its inputs."""
 
 from collections.abc import Callable, Iterable, Sequence
 
@@ -10,8 +10,10 @@ _Part = Value | TermNode
 
 
 class Lineage:
+    """The inputs that some terms depend on, and the values and terms that each input affects."""
+
     def __init__(self, terms: Iterable[Term]) -> None:
-        self._feeds: dict[_Part, list[_Part]] = {}
+        self._dependents: dict[_Part, list[_Part]] = {}
         parts = _closure([term for term in terms if isinstance(term, TermNode)], self._sources)
         inputs = {
             each: None for part in parts if isinstance(part, SymbolicInput) for each in (*part.holders, part)
@@ -28,15 +30,15 @@ class Lineage:
             given = part.operands
         sources = [source for source in given if isinstance(source, Value | TermNode)]
         for source in sources:
-            self._feeds.setdefault(source, []).append(part)
+            self._dependents.setdefault(source, []).append(part)
         return sources
 
     def uses(self, value: Value) -> list[Value]:
         """The values that are computed from this one."""
-        return [each for each in self._feeds.get(value, ()) if isinstance(each, Value)]
+        return [each for each in self._dependents.get(value, ()) if isinstance(each, Value)]
 
     def affected_by(self, value: SymbolicInput) -> dict[_Part, None]:
-        return _closure([value, *value.holders], lambda part: self._feeds.get(part, ()))
+        return _closure([value, *value.holders], lambda part: self._dependents.get(part, ()))
 
 
 def _closure(start: Sequence[_Part], following: Callable[[_Part], Sequence[_Part]]) -> dict[_Part, None]:

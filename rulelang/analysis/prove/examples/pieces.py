@@ -1,4 +1,4 @@
-"""Texts that a `split` would cut into pieces such as the formula wants."""
+"""Generates texts that a `split` would cut into the pieces that a formula needs."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from itertools import islice
@@ -6,7 +6,7 @@ from string import ascii_lowercase
 
 from rulelang.analysis.prove.examples.samples import samples
 from rulelang.analysis.prove.model.unknowns import Unknown
-from rulelang.analysis.prove.model.values import World
+from rulelang.analysis.prove.model.values import Valuation
 from rulelang.analysis.prove.solver import Model
 from rulelang.ir.statements import Split
 from rulelang.values.patterns import Pattern
@@ -23,8 +23,8 @@ def joined(
         best = None
         for guess in islice(dict.fromkeys(islice(guesses(piece), 4 * _MOST_TRIED)), _MOST_TRIED):
             whole = next(_wholes(split, wanted | {position: guess}))
-            if World({piece.operands[0]: whole}).value(piece) == guess:
-                misses = _disagreements(World({piece: guess}), model)
+            if Valuation({piece.operands[0]: whole}).value(piece) == guess:
+                misses = _disagreements(Valuation({piece: guess}), model)
                 best = (misses, guess) if best is None or misses < best[0] else best
                 if not misses:
                     break
@@ -33,10 +33,10 @@ def joined(
     return _wholes(split, wanted)
 
 
-def _disagreements(world: World, model: Model) -> int:
+def _disagreements(valuation: Valuation, model: Model) -> int:
     """Only what is true or false counts, and the texts that the model names: a number may well be another."""
-    definite = (variable for variable, said in model.items() if isinstance(said, bool | str))
-    return sum(world.answer(variable) not in (None, model[variable]) for variable in definite)
+    definite = (variable for variable, modelled in model.items() if isinstance(modelled, bool | str))
+    return sum(valuation.answer(variable) not in (None, model[variable]) for variable in definite)
 
 
 def _wholes(split: Split, wanted: Mapping[int, str]) -> Iterator[str]:

@@ -1,4 +1,4 @@
-"""Texts that a regex is likely to match. They are only guesses, which the real pattern then judges."""
+"""Generates texts that a regex is likely to match. The real pattern then checks them."""
 
 import re
 from collections.abc import Iterator, Mapping

@@ -1,7 +1,7 @@
-"""From a formula that can hold to real inputs for which it does.
+"""A backtracking search for concrete inputs that satisfy a formula.
 
 The solver's model need not be a real record, since it knows nothing of regexes or of spelling. So the inputs
-are settled one at a time. Each takes the most natural value that, really read, lets the formula still hold.
+are assigned one at a time. Each takes the most natural value that keeps the formula satisfiable.
 """
 
 from collections.abc import Collection, Iterator, Sequence
@@ -12,14 +12,14 @@ from typing import Any, NamedTuple
 from rulelang.analysis.prove.deadline import Deadline
 from rulelang.analysis.prove.examples.candidates import CandidateValues
 from rulelang.analysis.prove.examples.lineage import Lineage
-from rulelang.analysis.prove.examples.soft_constraints import soft_constraints_for, within_reach
+from rulelang.analysis.prove.examples.soft_constraints import satisfiable_subset, soft_constraints_for
 from rulelang.analysis.prove.model.terms import TermNode, Variable, all_of, eq, evaluate
 from rulelang.analysis.prove.model.unknowns import SymbolicInput
-from rulelang.analysis.prove.model.values import Value, World
+from rulelang.analysis.prove.model.values import Valuation, Value
 from rulelang.analysis.prove.problem import Problem
 from rulelang.analysis.prove.solver import Model
 
-Settled = dict[SymbolicInput, Any]
+Assignment = dict[SymbolicInput, Any]
 
 _MOST_GUESSES = 80  # for one input
 _SPARE_QUESTIONS = 12  # to the solver in one search, besides two for each input
@@ -29,15 +29,15 @@ _SOLUTIONS = 2  # from one search
 
 def solutions(
     problem: Problem, shown: Collection[SymbolicInput], today: datetime, deadline: Deadline, searches: int
-) -> Iterator[Settled]:
+) -> Iterator[Assignment]:
     """Values for the inputs. The `shown` ones are null only if they must be, and the others if they can.
 
     Each search starts from another model.
     """
-    hopes = soft_constraints_for(problem, shown, today)
+    soft_constraints = soft_constraints_for(problem, shown, today)
     lineage = Lineage(problem.nodes)
     for _ in range(searches):
-        if (kept := within_reach(problem, [], hopes)) is None:
+        if (kept := satisfiable_subset(problem, [], soft_constraints)) is None:
             return
         answers = [eq(each, a) for each, a in problem.model.items() if a is True or isinstance(a, str)]
         yield from islice(_Search(problem, lineage, today, deadline).solutions(kept), _SOLUTIONS)
@@ -45,16 +45,16 @@ def solutions(
 
 
 class _Step(NamedTuple):
-    settled: Settled
+    assigned: Assignment
     answers: Model  # the variables that follow from that
-    hopes: Sequence[TermNode]
-    sure: dict[TermNode, Any]  # the nodes' values, as far as the answers decide them
+    soft_constraints: Sequence[TermNode]
+    decided: dict[TermNode, Any]  # the nodes' values, as far as the answers decide them
     model: Model
-    likely: dict[TermNode, Any]  # and with the model's word for the rest
+    likely: dict[TermNode, Any]  # and with the model's values for the rest
 
 
 class _Search:
-    """It starts from the problem's present model."""
+    """One depth-first search, which starts from the problem's present model."""
 
     def __init__(self, problem: Problem, lineage: Lineage, today: datetime, deadline: Deadline) -> None:
         self._problem = problem
@@ -66,35 +66,41 @@ class _Search:
         self._questions = _SPARE_QUESTIONS + 2 * len(lineage.inputs)
         self._guesses = _MOST_GUESSES * (len(lineage.inputs) + 2) // 2
 
-    def solutions(self, hopes: Sequence[TermNode]) -> Iterator[Settled]:
+    def solutions(self, soft_constraints: Sequence[TermNode]) -> Iterator[Assignment]:
         model = self._problem.model
-        return self._extend(_Step({}, {}, hopes, self._under(self._choices), model, self._under(model)))
+        return self._extend(
+            _Step({}, {}, soft_constraints, self._under(self._choices), model, self._under(model))
+        )
 
     def _under(self, model: Model) -> dict[TermNode, Any]:
         values: dict[TermNode, Any] = {}
         evaluate(list(self._problem.nodes), model.get, values)
         return values
 
-    def _extend(self, step: _Step) -> Iterator[Settled]:
-        if len(step.settled) == len(self._lineage.inputs):
-            yield step.settled
+    def _extend(self, step: _Step) -> Iterator[Assignment]:
+        if len(step.assigned) == len(self._lineage.inputs):
+            yield step.assigned
             return
         for following in islice(self._next_steps(step), _MOST_BRANCHES):
             yield from self._extend(following)
 
     def _next_steps(self, step: _Step) -> Iterator[_Step]:
-        """Ways to settle one more input. Those that keep every hope come first."""
-        value = self._lineage.inputs[len(step.settled)]
+        """The steps that assign one more input. Those that keep every soft constraint come first."""
+        value = self._lineage.inputs[len(step.assigned)]
         affected = self._lineage.affected_by(value)
         nodes = [node for node in self._problem.nodes if node in affected]
-        lesser = []
+        deferred = []
         for guessed in self._guessed(step, value, nodes):
-            hopes = [hope for hope in step.hopes if guessed.sure[hope] is not False]
-            if len(hopes) == len(step.hopes) and (fitting := self._fitting(guessed, nodes, is_strict=True)):
+            soft_constraints = [soft for soft in step.soft_constraints if guessed.decided[soft] is not False]
+            if len(soft_constraints) == len(step.soft_constraints) and (
+                fitting := self._fitting(guessed, nodes, is_strict=True)
+            ):
                 yield fitting
             else:
-                lesser.append(guessed._replace(hopes=hopes))
-        for guessed in sorted(lesser, key=lambda each: [each.sure[hope] is False for hope in step.hopes]):
+                deferred.append(guessed._replace(soft_constraints=soft_constraints))
+        for guessed in sorted(
+            deferred, key=lambda each: [each.decided[soft] is False for soft in step.soft_constraints]
+        ):
             if fitting := self._fitting(guessed, nodes, is_strict=False):
                 yield fitting
 
@@ -102,68 +108,74 @@ class _Search:
         """A next step for each guess that does not at once make the formula false."""
         variables = [node for node in nodes if isinstance(node, Variable)]
         required = [node for node in nodes if node in self._required]
-        others = [each for each in step.settled.values() if each is not None][-3:]
+        others = [each for each in step.assigned.values() if each is not None][-3:]
         guesses = CandidateValues(step.model, self._lineage.uses, self._today).of(value, others)
-        for guess in islice(guesses, _MOST_GUESSES if _has_room(value, step.settled) else 1):
+        for guess in islice(guesses, _MOST_GUESSES if _has_room(value, step.assigned) else 1):
             self._deadline.remaining()
             self._guesses -= 1
             if self._guesses < 0:
                 return
-            settled, sure = step.settled | {value: guess}, dict(step.sure)
-            answers = step.answers | self._answers(settled, variables)
-            evaluate(nodes, answers.get, sure)
-            if all(sure[node] is not False for node in required):
-                yield step._replace(settled=settled, answers=answers, sure=sure)
+            assigned, decided = step.assigned | {value: guess}, dict(step.decided)
+            answers = step.answers | self._answers(assigned, variables)
+            evaluate(nodes, answers.get, decided)
+            if all(decided[node] is not False for node in required):
+                yield step._replace(assigned=assigned, answers=answers, decided=decided)
 
     def _fitting(self, step: _Step, nodes: list[TermNode], is_strict: bool) -> _Step | None:
-        """The step with a model that agrees with it, if there is one. If it `is_strict`, no hope may go."""
-        likely, hoped = dict(step.likely), set(step.hopes)
+        """The step with a model that agrees with it, if any. `is_strict` keeps all soft constraints."""
+        likely, preferred = dict(step.likely), set(step.soft_constraints)
         evaluate(nodes, (step.model | step.answers).get, likely)
-        if all(likely[node] for node in nodes if node in self._required or node in hoped):
+        if all(likely[node] for node in nodes if node in self._required or node in preferred):
             return step._replace(likely=likely)
         self._questions -= 1
         choices = {each: answer for each, answer in self._choices.items() if isinstance(answer, str)}
         pinned = [eq(each, answer) for each, answer in (step.answers | choices).items()]
-        firm, loose = ([*pinned, *step.hopes], []) if is_strict else (pinned, step.hopes)
-        if self._questions < 0 or (kept := within_reach(self._problem, firm, loose)) is None:
+        required, optional = (
+            ([*pinned, *step.soft_constraints], []) if is_strict else (pinned, step.soft_constraints)
+        )
+        if self._questions < 0 or (kept := satisfiable_subset(self._problem, required, optional)) is None:
             return None
         model = self._problem.model
-        return step._replace(hopes=step.hopes if is_strict else kept, model=model, likely=self._under(model))
+        return step._replace(
+            soft_constraints=step.soft_constraints if is_strict else kept,
+            model=model,
+            likely=self._under(model),
+        )
 
-    def _answers(self, settled: Settled, variables: Sequence[Variable]) -> Model:
+    def _answers(self, assigned: Assignment, variables: Sequence[Variable]) -> Model:
         # What is computed from a whole list or record must wait for its parts.
         waiting = {
             holder
-            for each in self._lineage.inputs[len(settled) :]
+            for each in self._lineage.inputs[len(assigned) :]
             for holder in each.holders
-            if isinstance(settled.get(holder), list | dict) and settled[holder]
+            if isinstance(assigned.get(holder), list | dict) and assigned[holder]
         }
-        given: dict[Value, Any] = {each: filled(each, settled) for each in settled}
-        whole = World(given, self._choices)
-        ready = World({each: given[each] for each in given.keys() - waiting}, self._choices)
+        given: dict[Value, Any] = {each: filled(each, assigned) for each in assigned}
+        whole = Valuation(given, self._choices)
+        ready = Valuation({each: given[each] for each in given.keys() - waiting}, self._choices)
         found = {each: (whole if each.owner in waiting else ready).answer(each) for each in variables}
         return {each: answer for each, answer in found.items() if answer is not None}
 
 
-def _has_room(part: SymbolicInput, settled: Settled) -> bool:
+def _has_room(part: SymbolicInput, assigned: Assignment) -> bool:
     """Whether what holds this input, if anything does, has a place for it."""
     if not part.holders:
         return True
-    holder, key = settled[part.holders[-1]], part.place[-1]
+    holder, key = assigned[part.holders[-1]], part.place[-1]
     if isinstance(key, str):
         return isinstance(holder, dict) and bool(holder)
     return isinstance(holder, list) and key < len(holder)
 
 
-def filled(value: SymbolicInput, settled: Settled) -> Any:
+def filled(value: SymbolicInput, assigned: Assignment) -> Any:
     """The input's value, with those of its fields or items in it."""
-    whole = settled[value]
+    whole = assigned[value]
     if not value.parts or not whole or not isinstance(whole, list | dict):
         return whole
     parts = {
-        key: filled(part, settled)
+        key: filled(part, assigned)
         for key, part in value.parts.items()
-        if isinstance(part, SymbolicInput) and part in settled and _has_room(part, settled)
+        if isinstance(part, SymbolicInput) and part in assigned and _has_room(part, assigned)
     }
     if isinstance(whole, list):
         return [parts.get(position, item) for position, item in enumerate(whole)]

@@ -1,4 +1,4 @@
-"""Records that probably take an arm, read straight off its condition. One that does spares a search."""
+"""Seed inputs: records read straight off an arm's condition. One that takes the arm spares a search."""
 
 from collections.abc import Iterator
 from contextlib import suppress
@@ -20,6 +20,8 @@ _STEPS |= dict.fromkeys(("starts with", "ends with", "contains"), 0)
 
 
 class SeedInputs:
+    """Adjusts a record so that it probably satisfies a condition."""
+
     def __init__(self, program: st.Program, run: EvalContext) -> None:
         self._expressions = ExprCompiler(program.settings)
         self._run = run
@@ -34,7 +36,7 @@ class SeedInputs:
         """A copy of the record, changed to fit the condition."""
         changed = dict(record)
         with suppress(EvalError, OverflowError):
-            for subject, value in self._wishes(condition):
+            for subject, value in self._assignments(condition):
                 while isinstance(subject, ex.Convert):
                     subject = subject.operand
                 path = (
@@ -46,11 +48,11 @@ class SeedInputs:
                     put(changed, path, value)
         return changed
 
-    def _wishes(self, condition: ex.Expr) -> Iterator[tuple[ex.Expr, Any]]:
+    def _assignments(self, condition: ex.Expr) -> Iterator[tuple[ex.Expr, Any]]:
         match condition:
             case ex.Logic(operands=operands):
                 for operand in operands if condition.all else operands[:1]:
-                    yield from self._wishes(operand)
+                    yield from self._assignments(operand)
             case ex.OneOf(subject=subject, constants=(first, *_)):
                 yield subject, first.value
             case ex.Call(arguments=(subject, other, *_)) if condition.function.name in _STEPS:

@@ -1,10 +1,10 @@
-"""Example records, and what the real interpreter does with them."""
+"""Runs example records through the interpreter, to confirm what the solver suggests."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from datetime import date, datetime
 from typing import Any, NamedTuple
 
-from rulelang.analysis.prove.examples.search import Settled, filled
+from rulelang.analysis.prove.examples.search import Assignment, filled
 from rulelang.analysis.prove.model.unknowns import NOW, SymbolicInput
 from rulelang.interpreter import Interpreter
 from rulelang.interpreter.choices import ArmSelector, CompiledArm
@@ -19,77 +19,81 @@ from rulelang.values.paths import Record, put, value_at
 
 
 class Example(NamedTuple):
+    """The inputs of one run: a record, params and the time."""
+
     record: Record
     params: Mapping[str, Any]  # those beyond the defaults and the ones that are fixed
     now: datetime
 
 
 class ChoiceVisit(NamedTuple):
-    """One record's coming to a choice. `also_holds` is about the arm that was asked after."""
+    """The arms that one record took at a choice. `also_holds` is whether the queried arm matched."""
 
     taken: list[st.Arm]
     also_holds: bool
 
 
 class WitnessResult(NamedTuple):
+    """What the interpreter did with an example."""
+
     example: Example
     hits: frozenset[int]
     stops: set[Span]  # the arms that it took, and where it failed
-    passages: list[ChoiceVisit]
+    visits: list[ChoiceVisit]
     is_error: bool
 
 
-class _Watch(StmtCompiler):
-    """Notes how records pass one choice."""
+class _TracingCompiler(StmtCompiler):
+    """A statement compiler that records the visits to one choice."""
 
     choice: st.Choice | None = None
     arm: st.Arm | None = None
-    passages: list[ChoiceVisit]
+    visits: list[ChoiceVisit]
 
     def chooser(self, choice: st.Choice) -> ArmSelector:
-        return _WatchedChooser(choice, self)
+        return _TracingSelector(choice, self)
 
 
-class _WatchedChooser(ArmSelector):
-    def __init__(self, choice: st.Choice, watch: _Watch) -> None:
-        super().__init__(choice, watch.expressions, watch.block)
-        self._watch = watch
+class _TracingSelector(ArmSelector):
+    def __init__(self, choice: st.Choice, tracer: _TracingCompiler) -> None:
+        super().__init__(choice, tracer.expressions, tracer.block)
+        self._tracer = tracer
 
     def matching(self, frame: Frame) -> Iterator[CompiledArm]:
-        watch = self._watch
-        if watch.choice is not self.choice:
+        tracer = self._tracer
+        if tracer.choice is not self.choice:
             yield from super().matching(frame)
             return
-        passage = ChoiceVisit([], watch.arm is not None and self._holds(watch.arm, frame))
+        visit = ChoiceVisit([], tracer.arm is not None and self._holds(tracer.arm, frame))
         for taken in super().matching(frame):
-            if not passage.taken:
-                watch.passages.append(passage)
-            passage.taken.append(taken.arm)
+            if not visit.taken:
+                tracer.visits.append(visit)
+            visit.taken.append(taken.arm)
             yield taken
-        if not passage.taken:  # only now, as a record error on the way is no gap
-            watch.passages.append(passage)
+        if not visit.taken:  # only now, as a record error on the way is no gap
+            tracer.visits.append(visit)
 
     def _holds(self, arm: st.Arm, frame: Frame) -> bool:
         try:
-            return bool(self._watch.expressions.compile(self.choice.whole_condition(arm))(frame))
+            return bool(self._tracer.expressions.compile(self.choice.whole_condition(arm))(frame))
         except EvalError:
             return False
 
 
 class Witness:
-    """`params` has a value for every param."""
+    """Builds examples and runs them. `params` has a value for every param."""
 
     def __init__(self, program: st.Program, params: Mapping[str, Any], now: datetime) -> None:
         self._program = program
         self._params = params
         self.now = now
         self.ever_taken: set[int | None] = set()  # arms, by any record so far
-        self._watch = _Watch(ExprCompiler(program.settings))
-        self._interpreter = Interpreter(program, self._watch)
+        self._tracer = _TracingCompiler(ExprCompiler(program.settings))
+        self._interpreter = Interpreter(program, self._tracer)
 
-    def example(self, settled: Settled, shown: Sequence[SymbolicInput]) -> Example:
+    def example(self, assigned: Assignment, shown: Sequence[SymbolicInput]) -> Example:
         """The record has no null but for the `shown` fields, which a reader would miss."""
-        values = {each.place: filled(each, settled) for each in settled if not each.holders}
+        values = {each.place: filled(each, assigned) for each in assigned if not each.holders}
         nulls = {each.place for each in shown}
         order = [("record", path[0]) for path in self._program.reads if len(path) == 1]
         record = {
@@ -118,8 +122,8 @@ class Witness:
         return value.strftime(format) if isinstance(value, date) else value
 
     def run(self, example: Example, choice: st.Choice, arm: st.Arm | None = None) -> WitnessResult:
-        watch, run = self._watch, EvalContext(example.now, {**self._params, **example.params})
-        watch.choice, watch.arm, watch.passages = choice, arm, []
+        tracer, run = self._tracer, EvalContext(example.now, {**self._params, **example.params})
+        tracer.choice, tracer.arm, tracer.visits = choice, arm, []
         failed_at = []
         try:
             self._interpreter.deliveries(example.record, run)
@@ -128,4 +132,4 @@ class Witness:
         hits = frozenset(run.tally.hits)
         self.ever_taken.update(hits)
         stops = {site.span for site in (*failed_at, *[self._program.arms[hit] for hit in hits])}
-        return WitnessResult(example, hits, stops, watch.passages, bool(failed_at))
+        return WitnessResult(example, hits, stops, tracer.visits, bool(failed_at))

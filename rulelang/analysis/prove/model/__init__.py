@@ -1,5 +1,5 @@
 """A typed program as formulas that admit every real record, and as few others as is practical.
 
-`ways` follows statements, and `expressions` expressions. Both work on `values`, which answer in `terms`.
+`executor` follows statements, and `expressions` expressions. Both work on `values`, which answer in `terms`.
 A function with no model here is an unknown, so a new one needs no change. A new meaning for an old one does.
 """

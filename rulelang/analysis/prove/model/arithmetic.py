@@ -1,4 +1,4 @@
-"""Functions on numbers, moments and dates. A limit on digits or years is a failure that is overlooked."""
+"""Symbolic models of functions on numbers, moments and dates. Failures at a limit are not modelled."""
 
 from fractions import Fraction
 from functools import partial
@@ -20,7 +20,7 @@ from rulelang.analysis.prove.model.terms import (
 )
 from rulelang.analysis.prove.model.text_tests import WHOLE
 from rulelang.analysis.prove.model.unknowns import Unknown
-from rulelang.analysis.prove.model.values import SymbolicResult, Value, World, either
+from rulelang.analysis.prove.model.values import SymbolicResult, Valuation, Value, either
 from rulelang.values.numbers import DIVISION_PLACES
 from rulelang.values.shift import CALENDAR_DAYS, CLOCK_MICROSECONDS
 from rulelang.values.types import DATE, MOMENT
@@ -54,7 +54,7 @@ def _counted(
     call: SymbolicCall, step: int | Fraction, null: Term, sort: Sort = "whole"
 ) -> tuple[Unknown, Variable]:
     """A result that is a count of steps, and that count."""
-    count = Variable(sort, lambda world: Fraction(exact(world.value(result) or 0)) / step)
+    count = Variable(sort, lambda valuation: Fraction(exact(valuation.value(result) or 0)) / step)
     result = count.owner = call.result(times(count, step), null)
     return result, count
 
@@ -74,7 +74,7 @@ def _remainder(call: SymbolicCall) -> SymbolicResult:
     if isinstance(bottom, t.TermNode | str) or not bottom:
         return call.unknown()
     dividend, size = call.arguments[0], abs(Fraction(bottom))
-    wholes = Variable("whole", lambda world: int(exact(world.value(dividend) or 0) / size))
+    wholes = Variable("whole", lambda valuation: int(exact(valuation.value(dividend) or 0) / size))
     rest = minus(top, times(wholes, size))
     result = wholes.owner = call.result(rest)
     signed = t.ite(t.lt(top, 0), minus(0, rest), rest)
@@ -89,8 +89,8 @@ def _difference(first: tuple[Variable, Fraction], second: tuple[Variable, Fracti
     """Names the steps between two remainders of a number. Without that, Z3 cannot relate `% 3` to `% 15`."""
     ratio = first[1] / second[1]
 
-    def observe(world: World) -> int | None:
-        one, other = world.answer(first[0]), world.answer(second[0])
+    def observe(valuation: Valuation) -> int | None:
+        one, other = valuation.answer(first[0]), valuation.answer(second[0])
         return None if one is None or other is None else one * ratio.numerator - other * ratio.denominator
 
     steps = Variable("whole", observe, first[0].owner)

@@ -1,23 +1,25 @@
-"""Truth values, lists and records that the rules build or change."""
+"""Symbolic booleans, lists and records that the rules build or change."""
 
 from collections.abc import Sequence
 from typing import Any
 
 from rulelang.analysis.prove.model.terms import Term, implies, ite, total
 from rulelang.analysis.prove.model.unknowns import KINDS, Unknown
-from rulelang.analysis.prove.model.values import Entries, Known, Value, World
+from rulelang.analysis.prove.model.values import Entries, Known, Valuation, Value
 from rulelang.values.paths import Path, put, remove
 from rulelang.values.settings import Settings
 from rulelang.values.types import ANY, BOOLEAN, LIST, RECORD
 
 
 class Truth(Unknown):
+    """A boolean that is true where a term is."""
+
     def __init__(self, holds: Term, settings: Settings) -> None:
         super().__init__(BOOLEAN, settings, null=False, term=holds)
         self.conditions = [holds]
 
-    def real(self, world: World) -> Any:
-        return world.holds(self.conditions[0])
+    def real(self, valuation: Valuation) -> Any:
+        return valuation.holds(self.conditions[0])
 
 
 class Items(Unknown):
@@ -28,8 +30,8 @@ class Items(Unknown):
         self.conditions = [there for there, _ in items]
         self._items = items
 
-    def real(self, world: World) -> Any:
-        return [world.value(item) for there, item in self._items if world.holds(there)]
+    def real(self, valuation: Valuation) -> Any:
+        return [valuation.value(item) for there, item in self._items if valuation.holds(there)]
 
     def _entries(self) -> Entries:
         return Entries(self._items)
@@ -38,7 +40,7 @@ class Items(Unknown):
         return total(ite(there, 1, 0) for there, _ in self._items)
 
 
-class Amended(Unknown):
+class WithField(Unknown):
     """A record with one field written."""
 
     def __init__(self, base: Value, name: str, value: Value) -> None:
@@ -54,7 +56,7 @@ class Amended(Unknown):
         return value if name == self._name else base.member(name)
 
 
-class Reduced(Unknown):
+class WithoutField(Unknown):
     """A value without the field at a path inside it, if it had one."""
 
     def __init__(self, base: Value, path: Path) -> None:
@@ -73,8 +75,8 @@ class Reduced(Unknown):
         member, (first, *rest) = self.operands[0].member(name), self._path
         if name != first:
             return member
-        return Reduced(member, tuple(rest)) if rest else Known(None, self.settings)
+        return WithoutField(member, tuple(rest)) if rest else Known(None, self.settings)
 
 
 def written(holder: Value, path: Path, value: Value) -> Value:
-    return Amended(holder, path[0], written(holder.member(path[0]), path[1:], value)) if path else value
+    return WithField(holder, path[0], written(holder.member(path[0]), path[1:], value)) if path else value

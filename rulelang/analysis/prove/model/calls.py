@@ -1,4 +1,4 @@
-"""A function's arguments, and what can be said of its result with no knowledge of the function."""
+"""Symbolic calls, and what can be said of a result with no model of the function."""
 
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -7,7 +7,7 @@ from rulelang.analysis.prove.model.built import Truth
 from rulelang.analysis.prove.model.comparing import SymbolicCondition, truth_of
 from rulelang.analysis.prove.model.terms import Term, Variable, all_of, any_of, implies, not_
 from rulelang.analysis.prove.model.unknowns import Unknown
-from rulelang.analysis.prove.model.values import Known, SymbolicResult, Value, World
+from rulelang.analysis.prove.model.values import Known, SymbolicResult, Valuation, Value
 from rulelang.library import Function
 from rulelang.values.errors import EvalError
 from rulelang.values.settings import Settings
@@ -23,15 +23,15 @@ _TOTAL = frozenset(
 def failure(operands: Sequence[Value], compute: Callable[..., Any]) -> Variable:
     """Whether the computation is a record error. The caller names the variable's owner."""
 
-    def observe(world: World) -> bool:
+    def observe(valuation: Valuation) -> bool:
         try:
-            compute(*[world.value(operand) for operand in operands])
+            compute(*[valuation.value(operand) for operand in operands])
         except EvalError:
             return True
         return False
 
     fails = Variable("truth", observe)
-    fails.hopes.append(not_(fails))
+    fails.soft_constraints.append(not_(fails))
     return fails
 
 

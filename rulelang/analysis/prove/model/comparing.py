@@ -94,12 +94,12 @@ def equal(
     def readable(scale: Scale, kinds: tuple[str, ...], others: tuple[str, ...]) -> Term:
         """As `_mixed`, but false at once for a constant that is no such thing, as most codes are not."""
         either_way = _mixed(left, right, kinds, others)
-        hopeless = either_way is False or any(
+        is_unreadable = either_way is False or any(
             side.reading(scale).outcome["unreadable"] is True for side in (right, left)
         )
-        return not hopeless and either_way
+        return not is_unreadable and either_way
 
-    _hope_alike(left, right)
+    _prefer_same_kind(left, right)
     alike = [all_of(left.kinds[kind], right.kinds[kind]) for kind in ("null", "text", "list", "record")]
     timed = any_of(
         readable("time", ("moment", "date"), ("text",)), readable("time", ("moment",), ("number",))
@@ -128,7 +128,7 @@ def ordered(left: Value, right: Value, relation: Relation) -> SymbolicCondition:
             holds, any_of(fails, *[side.reading("time").outcome["unreadable"] for side in (left, right)])
         )
 
-    _hope_alike(left, right, ordering=True)
+    _prefer_same_kind(left, right, ordering=True)
     return one_case(
         SymbolicCondition(_related(first, second, relation), all_of(present, faulty)),
         only_if(no_numbers is not False and all_of(no_numbers, not_(blank)), times),
@@ -147,7 +147,7 @@ def _times(left: Value, right: Value, relation: Relation) -> SymbolicCondition:
     zoneless = any_of(
         all_of(one["midnight"], not_(other["date"])), all_of(other["midnight"], not_(one["date"]))
     )
-    troubled = all_of(
+    errs = all_of(
         any_of(_faulty(first), _faulty(second), zoneless), not_(one["unreadable"]), not_(other["unreadable"])
     )
     has_zone = left.settings.timezone is not None
@@ -157,28 +157,28 @@ def _times(left: Value, right: Value, relation: Relation) -> SymbolicCondition:
             moments is not False and all_of(moments, relation(first.value, second.value)),
             by_day is not False and all_of(by_day, relation(first.day, second.day)),
         ),
-        any_of(troubled, not has_zone and mixed),
+        any_of(errs, not has_zone and mixed),
     )
 
 
-def _hope_alike(left: Value, right: Value, ordering: bool = False) -> None:
+def _prefer_same_kind(left: Value, right: Value, ordering: bool = False) -> None:
     """In an example, a field of no declared type should be what it is compared with."""
     for value, other in ((left, right), (right, left)):
         kinds = [kind for kind, term in other.kinds.items() if term is not False and kind != "null"]
         kind = kinds[0] if len(kinds) == 1 else "text"
         if kinds:
-            hope_like(value, "number" if ordering and kind == "text" else kind)
+            prefer_kind(value, "number" if ordering and kind == "text" else kind)
 
 
-def hope_like(value: Value, kind: str) -> None:
-    if kind in value.likened:
+def prefer_kind(value: Value, kind: str) -> None:
+    if kind in value.compared_kinds:
         return
-    value.likened.add(kind)
+    value.compared_kinds.add(kind)
     if isinstance(value, Either):
         for option in value.operands:
-            hope_like(option, kind)
+            prefer_kind(option, kind)
     elif isinstance(value, Unknown) and value.type.kind in ("any", "text"):
-        value.hopes.append(implies(not_(value.null), _is_like(value, kind)))
+        value.soft_constraints.append(implies(not_(value.null), _is_like(value, kind)))
 
 
 def _is_like(value: Value, kind: str) -> Term:

@@ -1,4 +1,4 @@
-"""The operators that give true or false."""
+"""Symbolic models of the operators that give true or false."""
 
 from collections.abc import Callable
 from functools import partial
@@ -10,10 +10,10 @@ from rulelang.analysis.prove.model.comparing import (
     each_of,
     equal,
     first_of,
-    hope_like,
     one_case,
     only_if,
     ordered,
+    prefer_kind,
 )
 from rulelang.analysis.prove.model.readings import Scale
 from rulelang.analysis.prove.model.terms import Term, all_of, any_of, eq, le, lt, not_
@@ -79,7 +79,7 @@ def _reads_as(scale: Scale, success: str, call: SymbolicCall) -> SymbolicConditi
 
 def _text_test(call: SymbolicCall, test: TextTest) -> SymbolicCondition:
     text = call.arguments[0]
-    hope_like(text, "text")
+    prefer_kind(text, "text")
     is_always = test.name in ("starts", "ends", "contains") and not test.part
     return SymbolicCondition(all_of(not_(text.is_a("null", "list", "record")), is_always or text.text(test)))
 

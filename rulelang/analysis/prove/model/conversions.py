@@ -1,11 +1,11 @@
-"""Reading a value as a type."""
+"""The symbolic model of reading a value as a type."""
 
 from collections.abc import Callable
 from typing import Any
 
 from rulelang.analysis.prove.model.built import Items
 from rulelang.analysis.prove.model.calls import unmodelled
-from rulelang.analysis.prove.model.comparing import hope_like
+from rulelang.analysis.prove.model.comparing import prefer_kind
 from rulelang.analysis.prove.model.readings import Scale
 from rulelang.analysis.prove.model.terms import Term, all_of, any_of, not_
 from rulelang.analysis.prove.model.unknowns import Unknown
@@ -33,7 +33,7 @@ def reader_of(wanted: Type, settings: Settings) -> Callable[[Any], Any]:
 
 def converted(value: Value, wanted: Type, convert: Convert) -> SymbolicResult:
     """`convert` does the same for the items of a list."""
-    hope_like(value, wanted.kind)
+    prefer_kind(value, wanted.kind)
     if wanted.kind in _SCALES:
         return _read(value, wanted, *_SCALES[wanted.kind])
     if wanted.kind == "time":

@@ -1,6 +1,6 @@
-"""A typed program in; for each of its choices, what a record must pass to get there and what each arm tests.
+"""Symbolic execution of statements: for each choice, its path constraints and each arm's test.
 
-The invariant: every real record that comes to a choice meets all of that choice's hurdles. Others may too.
+The invariant: every real record that comes to a choice satisfies all of its constraints. Others may too.
 """
 
 from collections.abc import Mapping, Sequence
@@ -25,7 +25,7 @@ from rulelang.source import Span
 from rulelang.values.paths import Path
 from rulelang.values.types import ANY, BOOLEAN, MOMENT, NUMBER, RECORD, TEXT, Type
 
-Chooses = st.Route | st.Case | st.Spawn
+ChoiceStatement = st.Route | st.Case | st.Spawn
 # What stops a record: an arm that takes it, a record error, a `require`, the arm around, or a spawn.
 Role = Literal["takes", "fails", "requires", "encloses", "spawns"]
 
@@ -33,14 +33,18 @@ _SMALL_TABLE = 200  # rows
 
 
 class PathConstraint(NamedTuple):
+    """A term that every record on a path satisfies, and the place that imposes it."""
+
     passed: Term
     role: Role
     span: Span
 
 
 class Visit(NamedTuple):
-    statement: Chooses
-    hurdles: Sequence[PathConstraint]
+    """A choice as symbolic execution reaches it."""
+
+    statement: ChoiceStatement
+    constraints: Sequence[PathConstraint]
     tests: Sequence[SymbolicCondition]  # for each arm but `else`
     within: tuple[st.Arm, ...]  # the arms of routes that it stands in
     source: Value | None  # a spawn's `value`
@@ -49,19 +53,19 @@ class Visit(NamedTuple):
 
 
 class PathState:
-    """Records on their way: their fields, and what they have passed."""
+    """The symbolic fields of the records on a path, and the constraints that they satisfy."""
 
     def __init__(
-        self, fields: Fields, hurdles: list[PathConstraint], passed: Term, within: tuple[st.Arm, ...]
+        self, fields: Fields, constraints: list[PathConstraint], passed: Term, within: tuple[st.Arm, ...]
     ) -> None:
         self.fields = fields
-        self.hurdles = hurdles
+        self.constraints = constraints
         self.passed = passed
         self.within = within
 
 
 class SymbolicExecutor:
-    """`params` and `now` are what is fixed. The others may be anything."""
+    """Runs a program on symbolic inputs. `params` and `now` are fixed; the others may be anything."""
 
     def __init__(
         self, program: st.Program, params: Mapping[str, Any], now: datetime | None, deadline: Deadline
@@ -86,24 +90,23 @@ class SymbolicExecutor:
             if len(path) == 1
         }
         self.visits: list[Visit] = []
-        self.errors: list[
-            PathConstraint
-        ] = []  # a record that passes these, whatever its way, is no record error
+        # A record that satisfies these, whatever its path, is no record error.
+        self.errors: list[PathConstraint] = []
         self._block(program.body, PathState(Fields(fields, self._evaluator.null), [], True, ()))
         self.reads_now = self._evaluator.reads_now
 
     def _input(self, place: Place, type: Type) -> SymbolicInput:
         return SymbolicInput(place, type, {}, self._settings)
 
-    def _pass(self, way: PathState, *hurdles: PathConstraint) -> None:
-        for hurdle in hurdles:
-            if hurdle.passed is not True:
-                if hurdle.role in ("fails", "requires"):
-                    self.errors.append(hurdle._replace(passed=implies(way.passed, hurdle.passed)))
-                way.hurdles.append(hurdle)
-                way.passed = all_of(way.passed, hurdle.passed)
+    def _constrain(self, state: PathState, *constraints: PathConstraint) -> None:
+        for constraint in constraints:
+            if constraint.passed is not True:
+                if constraint.role in ("fails", "requires"):
+                    self.errors.append(constraint._replace(passed=implies(state.passed, constraint.passed)))
+                state.constraints.append(constraint)
+                state.passed = all_of(state.passed, constraint.passed)
 
-    def _block(self, block: st.Block, way: PathState) -> bool:
+    def _block(self, block: st.Block, state: PathState) -> bool:
         """Whether a record may go on after the block."""
         for statement in block:
             self._deadline.remaining()
@@ -111,26 +114,26 @@ class SymbolicExecutor:
                 case st.Deliver() | st.Discard() | st.Reject():
                     return False
                 case st.Route():
-                    self._route(statement, way)
+                    self._route(statement, state)
                 case st.Case():
-                    self._case(statement, way)
+                    self._case(statement, state)
                 case st.Spawn():
-                    self._spawn(statement, way)
+                    self._spawn(statement, state)
                 case st.Require():
-                    holds, fails = self._evaluator.test(statement.condition, way.fields)
-                    self._pass(
-                        way, PathConstraint(all_of(not_(fails), holds), "requires", statement.site.span)
+                    holds, fails = self._evaluator.test(statement.condition, state.fields)
+                    self._constrain(
+                        state, PathConstraint(all_of(not_(fails), holds), "requires", statement.site.span)
                     )
                 case _:
-                    self._pass(
-                        way,
+                    self._constrain(
+                        state,
                         PathConstraint(
-                            not_(self._change(statement, way.fields)), "fails", statement.site.span
+                            not_(self._apply(statement, state.fields)), "fails", statement.site.span
                         ),
                     )
         return True
 
-    def _change(self, statement: st.Statement, fields: Fields) -> Term:
+    def _apply(self, statement: st.Statement, fields: Fields) -> Term:
         """Do what the statement does to the fields, and say when it fails."""
         fails: Term = False
         match statement:
@@ -163,17 +166,23 @@ class SymbolicExecutor:
         return fails
 
     def _arms(
-        self, statement: Chooses, way: PathState, *hurdles: PathConstraint
+        self, statement: ChoiceStatement, state: PathState, *constraints: PathConstraint
     ) -> list[tuple[st.Arm, SymbolicCondition, Term]]:
         """Each arm with its test, and whether it is tried, if no test before it has failed."""
         choice = statement.choice
-        tests = [self._evaluator.test(choice.whole_condition(arm), way.fields) for arm in choice.arms]
+        tests = [self._evaluator.test(choice.whole_condition(arm), state.fields) for arm in choice.arms]
         evaluator = self._evaluator
         source = evaluator.locals[statement.value_slot] if isinstance(statement, st.Spawn) else None
-        has_keys = self._has_keys(choice, way.fields)
+        has_keys = self._has_keys(choice, state.fields)
         self.visits.append(
             Visit(
-                statement, [*way.hurdles, *hurdles], tests, way.within, source, evaluator.reads_now, has_keys
+                statement,
+                [*state.constraints, *constraints],
+                tests,
+                state.within,
+                source,
+                evaluator.reads_now,
+                has_keys,
             )
         )
         arms: list[tuple[st.Arm, SymbolicCondition, Term]] = []
@@ -191,51 +200,54 @@ class SymbolicExecutor:
         keys = [replace(row, condition=Const(BOOLEAN, row.site.span, True)) for row in rows if any(row.keys)]
         return any_of(*[self._evaluator.test(choice.whole_condition(row), fields).holds for row in keys])
 
-    def _route(self, route: st.Route, way: PathState) -> None:
-        hurdles, options = [], []
-        gone_on: Term = False  # an earlier arm, which does not end the way, took the record
-        for arm, (holds, fails), tried in self._arms(route, way):
+    def _route(self, route: st.Route, state: PathState) -> None:
+        constraints, options = [], []
+        gone_on: Term = False  # an earlier arm, which does not end the path, took the record
+        for arm, (holds, fails), tried in self._arms(route, state):
             span, taken = arm.site.span, all_of(tried, holds)
-            inner = PathState(way.fields.copy(), [], all_of(way.passed, taken), (*way.within, arm))
-            if any(isinstance(each, Chooses) for each in arm.body):
-                inner.hurdles += [*way.hurdles, PathConstraint(all_of(taken, not_(fails)), "encloses", span)]
-            before = len(inner.hurdles)
-            goes_on = self._block(arm.body, inner) and all_of(*[h.passed for h in inner.hurdles[before:]])
-            hurdles.append(PathConstraint(any_of(gone_on, not_(fails)), "fails", span))
-            hurdles.append(PathConstraint(any_of(gone_on, not_(holds), goes_on), "takes", span))
+            inner = PathState(state.fields.copy(), [], all_of(state.passed, taken), (*state.within, arm))
+            if any(isinstance(each, ChoiceStatement) for each in arm.body):
+                inner.constraints += [
+                    *state.constraints,
+                    PathConstraint(all_of(taken, not_(fails)), "encloses", span),
+                ]
+            before = len(inner.constraints)
+            goes_on = self._block(arm.body, inner) and all_of(*[h.passed for h in inner.constraints[before:]])
+            constraints.append(PathConstraint(any_of(gone_on, not_(fails)), "fails", span))
+            constraints.append(PathConstraint(any_of(gone_on, not_(holds), goes_on), "takes", span))
             if goes_on is not False:
                 gone_on = any_of(gone_on, taken)
                 options.append((taken, inner.fields))
-        self._pass(way, *hurdles)
-        way.fields = way.fields.merged(options, may_stay=not route.choice.otherwise)
+        self._constrain(state, *constraints)
+        state.fields = state.fields.merged(options, may_stay=not route.choice.otherwise)
 
     def _values(self, arm: st.Arm, fields: Fields) -> tuple[list[tuple[Path, Value]], Term]:
         results = [(write.path, self._evaluator.value(write.value, fields)) for write in arm.writes]
         return [(path, each.value) for path, each in results], any_of(*[each.fails for _, each in results])
 
-    def _case(self, case: st.Case, way: PathState) -> None:
-        hurdles, options = [], []
-        for arm, (holds, fails), tried in self._arms(case, way):
-            values, value_fails = self._values(arm, way.fields)
-            trouble = all_of(tried, any_of(fails, all_of(holds, value_fails)))
-            hurdles.append(PathConstraint(not_(trouble), "fails", arm.site.span))
+    def _case(self, case: st.Case, state: PathState) -> None:
+        constraints, options = [], []
+        for arm, (holds, fails), tried in self._arms(case, state):
+            values, value_fails = self._values(arm, state.fields)
+            errs = all_of(tried, any_of(fails, all_of(holds, value_fails)))
+            constraints.append(PathConstraint(not_(errs), "fails", arm.site.span))
             options.append((all_of(tried, holds), values))
-        self._pass(way, *hurdles)
+        self._constrain(state, *constraints)
         if not case.choice.every:
-            unmatched = way.fields.copy([(case.target, self._evaluator.null)])
-            way.fields = unmatched.merged([(when, way.fields.copy(v)) for when, v in options])
+            unmatched = state.fields.copy([(case.target, self._evaluator.null)])
+            state.fields = unmatched.merged([(when, state.fields.copy(v)) for when, v in options])
             return
         items = Items([(when, values[0][1]) for when, values in options], self._settings)
-        way.fields.write(case.target, items)
+        state.fields.write(case.target, items)
         for when, values in options:
             if values[1:]:
-                way.fields = way.fields.merged([(when, way.fields.copy(values[1:]))])
+                state.fields = state.fields.merged([(when, state.fields.copy(values[1:]))])
 
-    def _spawn(self, spawn: st.Spawn, way: PathState) -> None:
+    def _spawn(self, spawn: st.Spawn, state: PathState) -> None:
         """Follow one of the records that go on: which source and which arm made it is the solver's choice."""
-        has_turn = self._turn(spawn, way.fields)
-        arms = self._arms(spawn, way, PathConstraint(has_turn, "spawns", spawn.site.span))
-        template = way.fields.copy()
+        has_source = self._bind_source(spawn, state.fields)
+        arms = self._arms(spawn, state, PathConstraint(has_source, "spawns", spawn.site.span))
+        template = state.fields.copy()
         if spawn.remove_sources:
             matching = [(name,) for name in template.by_name if spawn.pattern and spawn.pattern.search(name)]
             for path in [source.path for source in spawn.sources if source.path] + matching:
@@ -243,44 +255,46 @@ class SymbolicExecutor:
         *chosen, is_parent = _choices(len(arms) + 1)
         options, made, held = [], [], []
         for is_chosen, (arm, (holds, fails), tried) in zip(chosen, arms, strict=True):
-            values, value_fails = self._values(arm, way.fields)
+            values, value_fails = self._values(arm, state.fields)
             if spawn.balance is not None:
                 values[0] = values[0][0], self._share(values[0][1])
             options.append((is_chosen, template.copy(values)))
-            made.append(all_of(is_chosen, has_turn, tried, holds, not_(fails), not_(value_fails)))
+            made.append(all_of(is_chosen, has_source, tried, holds, not_(fails), not_(value_fails)))
             held.append(holds)
-        stays = spawn.keep_parent or (spawn.unmatched == "keep" and not_(all_of(has_turn, any_of(*held))))
+        stays = spawn.keep_parent or (spawn.unmatched == "keep" and not_(all_of(has_source, any_of(*held))))
         goes_on = any_of(*made, all_of(is_parent, stays))
-        self._pass(way, PathConstraint(goes_on, "spawns", spawn.site.span))
-        way.fields = way.fields.merged(options, may_stay=stays is not False)
+        self._constrain(state, PathConstraint(goes_on, "spawns", spawn.site.span))
+        state.fields = state.fields.merged(options, may_stay=stays is not False)
 
     def _share(self, unrounded: Value) -> Value:
         share = Unknown(NUMBER, self._settings, [unrounded])
-        share.hopes.append(eq(share.null, unrounded.null))
-        share.hopes.append(eq(share.reading("number").value, unrounded.reading("number").value))
+        share.soft_constraints.append(eq(share.null, unrounded.null))
+        share.soft_constraints.append(eq(share.reading("number").value, unrounded.reading("number").value))
         return share
 
-    def _turn(self, spawn: st.Spawn, fields: Fields) -> Term:
+    def _bind_source(self, spawn: st.Spawn, fields: Fields) -> Term:
         """Bind a spawn's names to one of its sources, and say whether there is such a one."""
         known, slots = self._evaluator.known, self._evaluator.locals
         if spawn.pattern:
             name = self._input(("matched", spawn.value_slot, "name"), TEXT)
-            name.hopes.append(all_of(not_(name.null), name.text(TextTest("matches", pattern=spawn.pattern))))
+            name.soft_constraints.append(
+                all_of(not_(name.null), name.text(TextTest("matches", pattern=spawn.pattern)))
+            )
             slots[spawn.source_slot] = slots[spawn.type_slot] = name
             slots[spawn.value_slot] = self._input(("matched", spawn.value_slot, "value"), ANY)
             return not_(name.null)
-        turns: list[tuple[Term, Value, Value, Value]] = []
+        candidates: list[tuple[Term, Value, Value, Value]] = []
         for source in spawn.sources:
             value, fails = self._evaluator.value(source.value, fields)
             items: list[tuple[Term, Value]] = [(True, value)]
             if spawn.each:
                 first, more = value.entries()
                 items = [*first, (more, Unknown(source.value.type.item or ANY, self._settings))]
-            turns += [
+            candidates += [
                 (all_of(not_(fails), t), item, known(source.name), known(source.type_id)) for t, item in items
             ]
-        chosen = _choices(len(turns))
-        there, *columns = zip(*turns, strict=True)
+        chosen = _choices(len(candidates))
+        there, *columns = zip(*candidates, strict=True)
         for slot, values in zip((spawn.value_slot, spawn.source_slot, spawn.type_slot), columns, strict=True):
             slots[slot] = either(zip(chosen[:-1], values, strict=False), values[-1])
         return any_of(*map(all_of, chosen, there))

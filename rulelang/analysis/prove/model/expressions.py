@@ -1,4 +1,4 @@
-"""Typed expressions in, values for every record at once out.
+"""Symbolic evaluation of typed expressions.
 
 The same operation on the same values gives the very same value, so what is not modelled is still one unknown.
 """
@@ -11,7 +11,7 @@ from msgspec.structs import astuple
 
 from rulelang.analysis.prove.deadline import Deadline
 from rulelang.analysis.prove.model.arithmetic import ARITHMETIC
-from rulelang.analysis.prove.model.built import Amended, Items, Truth
+from rulelang.analysis.prove.model.built import Items, Truth, WithField
 from rulelang.analysis.prove.model.calls import SymbolicCall, unmodelled
 from rulelang.analysis.prove.model.comparing import SymbolicCondition, each_of, first_of, only_if, truth_of
 from rulelang.analysis.prove.model.conditions import CONDITIONS
@@ -37,6 +37,8 @@ _MOST_OPTIONS = 256
 
 
 class SymbolicEvaluator:
+    """Evaluates expressions to symbolic values and conditions, with memoization."""
+
     def __init__(
         self, settings: Settings, params: Mapping[str, Value], now: Value, deadline: Deadline
     ) -> None:
@@ -112,7 +114,9 @@ class SymbolicEvaluator:
             case ex.MakeRecord():
                 record = self.known({})
                 for name, value in zip(expr.names, operands, strict=True):
-                    record = self._once((Amended, record, name, value), partial(Amended, record, name, value))
+                    record = self._once(
+                        (WithField, record, name, value), partial(WithField, record, name, value)
+                    )
                 return SymbolicResult(record)
         return self._once((ex.Item, operands), partial(self._item, expr, operands[0], operands[1], fields))
 

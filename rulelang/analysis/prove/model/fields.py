@@ -1,15 +1,17 @@
-"""A record's fields as the rules see them at one point of its way."""
+"""A record's symbolic fields at one point of its path."""
 
 from collections.abc import Iterable, Sequence
 from functools import reduce
 
-from rulelang.analysis.prove.model.built import Reduced, written
+from rulelang.analysis.prove.model.built import WithoutField, written
 from rulelang.analysis.prove.model.terms import Term
 from rulelang.analysis.prove.model.values import Value, either
 from rulelang.values.paths import Path
 
 
 class Fields:
+    """The symbolic value of each top-level field."""
+
     def __init__(self, by_name: dict[str, Value], null: Value) -> None:
         self.by_name = by_name
         self._null = null
@@ -21,7 +23,7 @@ class Fields:
         self.by_name[path[0]] = written(self.read(path[:1]), path[1:], value)
 
     def remove(self, path: Path) -> None:
-        self.by_name[path[0]] = Reduced(self.read(path[:1]), path[1:]) if path[1:] else self._null
+        self.by_name[path[0]] = WithoutField(self.read(path[:1]), path[1:]) if path[1:] else self._null
 
     def copy(self, writes: Iterable[tuple[Path, Value]] = ()) -> "Fields":
         changed = Fields(dict(self.by_name), self._null)

@@ -33,7 +33,10 @@ def cases(terms: Cases) -> Cases:
 
 
 class SymbolicConversion(NamedTuple):
-    """`value` is the number, the truth or a moment's microseconds. They and `day` count from 1970."""
+    """The result of reading a value on one scale.
+
+    `value` is the number, the truth or a moment's microseconds. They and `day` count from 1970.
+    """
 
     outcome: Cases  # a success, a failure or "blank"
     value: Term = 0

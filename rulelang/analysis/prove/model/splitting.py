@@ -1,4 +1,4 @@
-"""`split`, whose pieces are unknowns of which little more is known than when they are null."""
+"""The symbolic model of `split`, whose pieces are unknowns that say only when they are null."""
 
 from functools import partial
 from typing import Any

@@ -1,6 +1,6 @@
 """Formulas as plain Python objects, which are far cheaper to build and to evaluate than Z3's own.
 
-A term is a node or a constant: a truth value, a number, or a label (a string, which only `same` compares).
+A term is a node or a constant: a truth value, a number, or a label (a string, which only `eq` compares).
 The builders fold constants, so that what is known never reaches the solver.
 """
 
@@ -14,27 +14,28 @@ Sort = Literal["truth", "number", "whole", "fine", "label"]
 
 
 class TermNode:
-    __slots__ = ("made", "operands", "operator")
+    """An operator applied to terms."""
+
+    __slots__ = ("operands", "operator", "parents")
 
     def __init__(self, operator: str, *operands: "Term") -> None:
         self.operator = operator
         self.operands = operands
-        self.made: dict[
-            tuple[Any, ...], TermNode
-        ] = {}  # the nodes in which it is the first operand that is one
+        # Hash-consing: the nodes whose first non-constant operand is this one.
+        self.parents: dict[tuple[Any, ...], TermNode] = {}
 
 
 Term = TermNode | bool | int | Fraction | str
 
 
 class Variable(TermNode):
-    """Something about a record that the solver may choose.
+    """A solver variable: one property of a record.
 
     `observe` gives its value for a real record. `facts` are true of every record, and join each formula that
-    holds the variable. `hopes` are true of ordinary records: they steer examples, and prove nothing.
+    has the variable. `soft_constraints` are true of ordinary records: they steer examples, and prove nothing.
     """
 
-    __slots__ = ("facts", "hopes", "observe", "owner", "sort")
+    __slots__ = ("facts", "observe", "owner", "soft_constraints", "sort")
 
     def __init__(self, sort: Sort, observe: Callable[[Any], Any] | None, owner: Any = None) -> None:
         super().__init__("variable")
@@ -42,13 +43,13 @@ class Variable(TermNode):
         self.observe = observe
         self.owner = owner
         self.facts: list[Term] = []
-        self.hopes: list[Term] = []
+        self.soft_constraints: list[Term] = []
 
 
 def _node(first: TermNode, *parts: Any) -> TermNode:
     """The one node of this operator and these operands, so that similar arms share most of their terms."""
-    if (node := first.made.get(parts)) is None:
-        node = first.made[parts] = TermNode(*parts)
+    if (node := first.parents.get(parts)) is None:
+        node = first.parents[parts] = TermNode(*parts)
     return node
 
 

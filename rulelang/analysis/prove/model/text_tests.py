@@ -20,7 +20,10 @@ _MOST_TWINS = 4
 
 
 class TextTest(NamedTuple):
-    """`part` is as the comparison sees it: composed, or folded. "is" asks for the whole text so."""
+    """A predicate on text.
+
+    `part` is as the comparison sees it: composed, or folded. "is" asks for the whole text in that form.
+    """
 
     name: Literal["is", "starts", "ends", "contains", "like", "matches"]
     ignoring_case: bool = False
@@ -46,7 +49,7 @@ class TextTest(NamedTuple):
         assert self.pattern is not None
         try:
             return self.pattern.search(form) is not None
-        except EvalError:  # a time-out, which ends the record's way whatever is said here
+        except EvalError:  # a time-out, which ends the record's path whatever is said here
             return False
 
     def consequences(self) -> list["TextTest"]:

@@ -17,7 +17,16 @@ from rulelang.analysis.prove.model.readings import (
 )
 from rulelang.analysis.prove.model.terms import Sort, Term, Variable, all_of, any_of, eq, implies, not_
 from rulelang.analysis.prove.model.text_tests import TextTest
-from rulelang.analysis.prove.model.values import Entries, Known, Open, Value, World, part_of, size_of, text_of
+from rulelang.analysis.prove.model.values import (
+    Entries,
+    Known,
+    Undetermined,
+    Valuation,
+    Value,
+    part_of,
+    size_of,
+    text_of,
+)
 from rulelang.values.errors import EvalError
 from rulelang.values.lookup import kind_of
 from rulelang.values.settings import Settings
@@ -60,7 +69,7 @@ class Unknown(Value):
         self.origin = origin
         self.tests: dict[TextTest, Variable] = {}
         self.parts: dict[str | int, Unknown] = {}  # its fields and items, as far as the rules reach for them
-        self.hopes: list[Term] = []  # as a variable's
+        self.soft_constraints: list[Term] = []  # as in Variable
         self._compute = compute
         self.term = term
         self._null = null
@@ -71,16 +80,16 @@ class Unknown(Value):
         else:
             self.kinds = self._one_of(("null", *KINDS), self.variable("label", kind_of))
 
-    def real(self, world: World) -> Any:
+    def real(self, valuation: Valuation) -> Any:
         if self._compute is None:
-            raise Open
-        if self._null is not None and world.holds(self._null):
+            raise Undetermined
+        if self._null is not None and valuation.holds(self._null):
             return None
         try:
-            return self._compute(*[world.value(operand) for operand in self.operands])
+            return self._compute(*[valuation.value(operand) for operand in self.operands])
         except EvalError:
             if self._null is not None:  # the terms overlook this failure, so no real value fits them
-                raise Open from None
+                raise Undetermined from None
             return None
 
     def note(self, fact: Term) -> None:
@@ -88,7 +97,7 @@ class Unknown(Value):
         t.variables_in([self.null])[0].facts.append(fact)
 
     def variable(self, sort: Sort, observe: Callable[[Any], Any]) -> Variable:
-        return Variable(sort, lambda world: observe(world.value(self)), self)
+        return Variable(sort, lambda valuation: observe(valuation.value(self)), self)
 
     def _one_of(self, names: Sequence[str], label: Variable) -> Cases:
         found = {name: eq(label, name) for name in names}
@@ -97,10 +106,10 @@ class Unknown(Value):
 
     def _reading(self, scale: Scale) -> SymbolicConversion:
         def observed(sort: Sort, position: int) -> Variable:
-            def observe(world: World) -> Any:
-                if (self, scale) not in world.notes:
-                    world.notes[self, scale] = read(world.value(self), scale, self.settings)
-                return world.notes[self, scale][position]
+            def observe(valuation: Valuation) -> Any:
+                if (self, scale) not in valuation.notes:
+                    valuation.notes[self, scale] = read(valuation.value(self), scale, self.settings)
+                return valuation.notes[self, scale][position]
 
             return Variable(sort, observe, self)
 
@@ -138,7 +147,9 @@ class Unknown(Value):
         if scale == "date":
             facts.append(implies(self.reading("time").outcome["date"], outcome["ok"]))
         label.facts += facts
-        label.hopes.append(not_(any_of(outcome["misspelled"], outcome["faulty"], outcome["midnight"])))
+        label.soft_constraints.append(
+            not_(any_of(outcome["misspelled"], outcome["faulty"], outcome["midnight"]))
+        )
         return outcome
 
     def _day_fact(self, scale: Scale, outcome: Cases, instant: Term, day: Term) -> Term:
@@ -178,7 +189,7 @@ class Unknown(Value):
         if self.is_a("record", "text") is False:  # text may hold a record as JSON
             return Known(None, self.settings)
         if not self.parts:
-            self.hopes.append(self.is_a("record", "null"))
+            self.soft_constraints.append(self.is_a("record", "null"))
         has_fields = all_of(self.kinds["record"], t.lt(0, self.size()))
         return self._part(name, ANY, any_of(has_fields, self.kinds["text"]))
 
@@ -207,7 +218,7 @@ NOW: Place = ("now",)
 
 
 class SymbolicInput(Unknown):
-    """What an example must supply. A place starts with "record", "params", "now" or "matched"."""
+    """An unknown that an example must supply. A place starts with "record", "params", "now" or "matched"."""
 
     def __init__(self, place: Place, type: Type, types: Mapping[Place, Type], settings: Settings) -> None:
         super().__init__(types.get(place, type), settings, null=False if place == NOW else None)
@@ -215,7 +226,7 @@ class SymbolicInput(Unknown):
         self.holders: tuple[SymbolicInput, ...] = ()  # the records and lists that it is in, from the outside
         self._types = types
         if self.type.kind == "any":
-            self.hopes.append(not_(self.is_a("moment", "date")))  # JSON spells these as text
+            self.soft_constraints.append(not_(self.is_a("moment", "date")))  # JSON spells these as text
 
     def _new_part(self, key: str | int, type: Type) -> Unknown:
         part = SymbolicInput((*self.place, key), type, self._types, self.settings)

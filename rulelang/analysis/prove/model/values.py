@@ -1,7 +1,7 @@
-"""What an expression is worth for every record at once.
+"""Symbolic values: what an expression is for every record at once.
 
 A value answers the questions that operators ask (its kind, how it reads as a number, whether its text starts
-so) with terms. It can also give what it really is for one record, which is how examples are found.
+so) with terms. It can also give its concrete value for one record, which is how examples are found.
 """
 
 from abc import ABC, abstractmethod
@@ -30,40 +30,40 @@ from rulelang.values.settings import Settings
 _Answer = TypeVar("_Answer")
 
 
-class Open(Exception):
-    """What is asked for depends on something that the world has not settled."""
+class Undetermined(Exception):
+    """A value depends on an unknown that the valuation does not assign."""
 
 
-class World:
-    """Real values for some of the unknowns, and all that follows from them."""
+class Valuation:
+    """Concrete values for some of the unknowns, and all that follows from them."""
 
     def __init__(self, given: "dict[Value, Any]", choices: dict[Variable, Any] | None = None) -> None:
         self._values = dict(given)
-        self._choices = choices or {}  # for the variables that no record settles, such as a spawn's turn
+        self._choices = choices or {}  # for the variables that no record determines, such as a spawn's source
         self._terms: dict[TermNode, Any] = {}
         self.notes: dict[Any, Any] = {}  # what several variables would each work out
 
     def value(self, value: "Value") -> Any:
-        """Raises Open."""
+        """Raises Undetermined."""
         if value not in self._values:
-            self._values[value] = Open
+            self._values[value] = Undetermined
             self._values[value] = value.real(self)
-        if (found := self._values[value]) is Open:
-            raise Open
+        if (found := self._values[value]) is Undetermined:
+            raise Undetermined
         return found
 
     def answer(self, variable: Variable) -> Any:
-        """The variable's value, or None if it is open."""
+        """The variable's value, or None if it is undetermined."""
         try:
             return variable.observe(self) if variable.observe else self._choices.get(variable)
-        except Open:
+        except Undetermined:
             return None
 
     def holds(self, term: Term) -> bool:
-        """Raises Open."""
+        """Raises Undetermined."""
         evaluate(nodes_in([term], self._terms), self.answer, self._terms)
         if (found := self._terms[term] if isinstance(term, TermNode) else term) is None:
-            raise Open
+            raise Undetermined
         return bool(found)
 
 
@@ -75,13 +75,15 @@ class Entries(NamedTuple):
 
 
 class Value(ABC):
+    """A symbolic value, whose properties are terms that are built on demand."""
+
     kinds: Cases
     operands: Sequence["Value"] = ()  # its real value rests on these,
     conditions: Sequence[Term] = ()  # and on these
 
     def __init__(self, settings: Settings) -> None:
         self.settings = settings
-        self.likened: set[str] = set()  # the kinds that the rules compare it with
+        self.compared_kinds: set[str] = set()  # the kinds that the rules compare it with
         self._answers: dict[Any, Any] = {}
 
     @property
@@ -116,8 +118,8 @@ class Value(ABC):
         return found
 
     @abstractmethod
-    def real(self, world: World) -> Any:
-        """What the interpreter would have here. Raises Open."""
+    def real(self, valuation: Valuation) -> Any:
+        """What the interpreter would have here. Raises Undetermined."""
 
     @abstractmethod
     def _reading(self, scale: Scale) -> SymbolicConversion: ...
@@ -154,14 +156,14 @@ def size_of(value: Any) -> int:
 
 
 class Known(Value):
-    """The same for every record."""
+    """A constant."""
 
     def __init__(self, value: Any, settings: Settings) -> None:
         super().__init__(settings)
         self.value = value
         self.kinds = cases({kind_of(value): True})
 
-    def real(self, world: World) -> Any:
+    def real(self, valuation: Valuation) -> Any:
         return self.value
 
     def _reading(self, scale: Scale) -> SymbolicConversion:
@@ -192,8 +194,8 @@ class Either(Value):
         self.count: int = sum(value.count if isinstance(value, Either) else 1 for _, value in options)
         self.kinds = self._cases([value.kinds for _, value in options])
 
-    def real(self, world: World) -> Any:
-        return world.value(next(value for term, value in self.options if world.holds(term)))
+    def real(self, valuation: Valuation) -> Any:
+        return valuation.value(next(value for term, value in self.options if valuation.holds(term)))
 
     def where(self, terms: Iterable[Term]) -> Term:
         """Whether the option's own term holds, given one for each."""
