@@ -35,7 +35,7 @@ def prove(
     An arm is dead only if it is so for every value of the params and of `now`, but for those given here,
     which must have their types. With `dead_only` there is no other kind of finding. It is safe in threads.
     """
-    from rulelang.analysis.prove import messages
+    from rulelang.analysis.prove import finder, messages
     from rulelang.analysis.prove.prover import Prover
 
     prover = Prover(program, params or {}, now, Deadline(seconds))
@@ -50,5 +50,7 @@ def prove(
         unfinished = messages.out_of_time(Source(main, "").whole(), seconds, prover.open_arms)
     except RecursionError:
         unfinished = messages.too_deep(Source(main, "").whole())
+    except finder.CAUGHT as error:
+        unfinished = messages.model_error(Source(main, "").whole(), error)
     findings.sort(key=lambda each: ((at := each.diagnostic).file != main, at.file, at.line, at.column))
     return [*findings, ProofFinding(unfinished)] if unfinished and not dead_only else findings

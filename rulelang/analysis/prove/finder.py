@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from datetime import datetime
 from typing import Literal, NamedTuple
 
-from rulelang.analysis.prove.deadline import Deadline
+from rulelang.analysis.prove.deadline import Deadline, OutOfTime
 from rulelang.analysis.prove.examples.lineage import Lineage
 from rulelang.analysis.prove.examples.search import solutions
 from rulelang.analysis.prove.examples.witness import Witness, WitnessResult
@@ -19,6 +19,10 @@ _FIRST_CONSTRAINTS = 2
 _FEW_CONSTRAINTS = 12
 _MOST_ROUNDS = 6  # before all the constraints are added
 _SEARCHES = 3
+# A bug in the model leaves a query undecided. The tests empty this, so that they see it.
+CAUGHT: tuple[type[Exception], ...] = (Exception,)
+
+Verdict = Literal["shown", "impossible", "unconfirmed", "too hard", "model error"]
 
 
 class Query(NamedTuple):
@@ -35,7 +39,7 @@ class Query(NamedTuple):
 class QueryResult(NamedTuple):
     """The verdict on a query, with its witness or the constraints that refute it."""
 
-    verdict: Literal["shown", "impossible", "unconfirmed", "too hard"]
+    verdict: Verdict
     constraints: Sequence[PathConstraint] = ()  # enough of them to make it impossible
     outcome: WitnessResult | None = None
 
@@ -72,6 +76,10 @@ class WitnessFinder:
             return self._ask(query, query.constraints, _SEARCHES if needs_example else 0, is_partial=False)
         except TooHard:
             return QueryResult("too hard")
+        except (OutOfTime, RecursionError):
+            raise
+        except CAUGHT:
+            return QueryResult("model error")
 
     def is_unsat(self, goal: Term) -> bool:
         try:

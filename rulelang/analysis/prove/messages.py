@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from rulelang.analysis.prove.finder import Verdict
 from rulelang.analysis.prove.model.executor import ChoiceStatement, PathConstraint, Role
 from rulelang.diagnostics import Diagnostic
 from rulelang.ir import statements as st
@@ -16,11 +17,12 @@ _CAUSES: dict[Role, tuple[str, str]] = {
     "encloses": ("is kept out by the arm around it, at {lines}", "move it out of that arm, or remove it"),
     "spawns": ("is ruled out by the `spawn` at {lines}", "fix its condition, or remove it"),
 }
-_UNMODELLED = (
-    "no example was found, and no proof that there is none: "
-    "regexes, text functions, long lists and clock changes are only partly understood"
-)
-_TOO_HARD = "the solver reached its time limit for one question"
+_WHY_UNDECIDED: dict[Verdict, str] = {
+    "unconfirmed": "no example was found, and no proof that there is none: "
+    "regexes, text functions, long lists and clock changes are only partly understood",
+    "too hard": "the solver reached its time limit for one question",
+    "model error": "this is a bug in `prove`, and says nothing about the rules; please report it",
+}
 
 
 def _noun(span: Span) -> str:
@@ -109,24 +111,22 @@ def overlap(
     return Diagnostic("info", "overlap", message, span, hint)
 
 
-def undecided_arm(arm: st.Arm, is_too_hard: bool) -> Diagnostic:
-    return _undecided(f"whether any record takes this {_noun(arm.site.span)}", arm.site.span, is_too_hard)
+def undecided_arm(arm: st.Arm, verdict: Verdict) -> Diagnostic:
+    return _undecided(f"whether any record takes this {_noun(arm.site.span)}", arm.site.span, verdict)
 
 
-def undecided_gap(statement: ChoiceStatement, is_too_hard: bool) -> Diagnostic:
+def undecided_gap(statement: ChoiceStatement, verdict: Verdict) -> Diagnostic:
     question = f"whether this `{_keyword(statement)}` has an arm for every record"
-    return _undecided(question, statement.site.span, is_too_hard)
+    return _undecided(question, statement.site.span, verdict)
 
 
-def undecided_overlap(arm: st.Arm, is_too_hard: bool) -> Diagnostic:
+def undecided_overlap(arm: st.Arm, verdict: Verdict) -> Diagnostic:
     span = arm.site.span
-    return _undecided(f"whether this {_noun(span)} overlaps an earlier one", span, is_too_hard)
+    return _undecided(f"whether this {_noun(span)} overlaps an earlier one", span, verdict)
 
 
-def _undecided(question: str, span: Span, is_too_hard: bool) -> Diagnostic:
-    return Diagnostic(
-        "info", "undecided", f"it is not known {question}", span, _TOO_HARD if is_too_hard else _UNMODELLED
-    )
+def _undecided(question: str, span: Span, verdict: Verdict) -> Diagnostic:
+    return Diagnostic("info", "undecided", f"it is not known {question}", span, _WHY_UNDECIDED[verdict])
 
 
 def out_of_time(span: Span, seconds: float, arms: int) -> Diagnostic:
@@ -138,3 +138,8 @@ def out_of_time(span: Span, seconds: float, arms: int) -> Diagnostic:
 def too_deep(span: Span) -> Diagnostic:
     message = "these rules compute values through too many steps to be proved, so faults may have been missed"
     return Diagnostic("info", "undecided", message, span)
+
+
+def model_error(span: Span, error: Exception) -> Diagnostic:
+    message = f"the proof stopped at an internal error ({error!r}), so faults may have been missed"
+    return Diagnostic("info", "undecided", message, span, _WHY_UNDECIDED["model error"])

@@ -90,7 +90,7 @@ class Prover:
                 elif answer.verdict != "shown":
                     self._undecided.add(arm.id)
                     if not proofs_only:
-                        yield ProofFinding(messages.undecided_arm(arm, answer.verdict == "too hard"))
+                        yield ProofFinding(messages.undecided_arm(arm, answer.verdict))
                 elif answer.outcome:
                     examples = [answer.outcome.example, *examples[-1:]]
 
@@ -149,7 +149,7 @@ class Prover:
         if answer.verdict == "shown" and answer.outcome:
             yield _with_example(messages.gap(statement), questions, answer.outcome)
         elif answer.verdict != "impossible":
-            yield ProofFinding(messages.undecided_gap(statement, answer.verdict == "too hard"))
+            yield ProofFinding(messages.undecided_gap(statement, answer.verdict))
 
     def _overlaps(self, questions: Questions) -> Iterator[ProofFinding]:
         choice, count = questions.choice, 0
@@ -167,7 +167,7 @@ class Prover:
                 message = messages.overlap(questions.visit.statement, arm, others, is_last)
                 yield _with_example(message, questions, answer.outcome)
             else:
-                yield ProofFinding(messages.undecided_overlap(arm, answer.verdict == "too hard"))
+                yield ProofFinding(messages.undecided_overlap(arm, answer.verdict))
             if count == MOST_OVERLAPS:
                 return
 

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
-from rulelang.analysis.prove.model.terms import Term, implies, ite, total
+from rulelang.analysis.prove.model.terms import Term, implies, ite, not_, total
 from rulelang.analysis.prove.model.unknowns import KINDS, Unknown
 from rulelang.analysis.prove.model.values import Entries, Known, Valuation, Value
 from rulelang.values.paths import Path, put, remove
@@ -38,6 +38,19 @@ class Items(Unknown):
 
     def _size(self) -> Term:
         return total(ite(there, 1, 0) for there, _ in self._items)
+
+
+class ListOrNull(Unknown):
+    """A value where it is a list, and null elsewhere."""
+
+    def __init__(self, value: Value) -> None:
+        super().__init__(LIST, value.settings, [value], lambda items: items, "as", not_(value.kinds["list"]))
+
+    def _entries(self) -> Entries:
+        return self.operands[0].entries()
+
+    def _size(self) -> Term:
+        return ite(self.null, 0, self.operands[0].size())
 
 
 class WithField(Unknown):

@@ -3,13 +3,13 @@
 from collections.abc import Callable
 from typing import Any
 
-from rulelang.analysis.prove.model.built import Items
+from rulelang.analysis.prove.model.built import Items, ListOrNull
 from rulelang.analysis.prove.model.calls import unmodelled
 from rulelang.analysis.prove.model.comparing import prefer_kind
 from rulelang.analysis.prove.model.readings import Scale
 from rulelang.analysis.prove.model.terms import Term, all_of, any_of, not_
-from rulelang.analysis.prove.model.unknowns import Unknown
-from rulelang.analysis.prove.model.values import SymbolicResult, Value, either
+from rulelang.analysis.prove.model.unknowns import KINDS, Unknown
+from rulelang.analysis.prove.model.values import Known, SymbolicResult, Value, either
 from rulelang.values.convert import as_text, reader
 from rulelang.values.patterns import pattern_of
 from rulelang.values.settings import Settings
@@ -69,12 +69,14 @@ def _as_list(value: Value, wanted: Type, convert: Convert) -> SymbolicResult:
     item_type = wanted.item or ANY
     fails: Term = not_(value.is_a("null", "text", "list"))
     unfollowed = value.kinds["text"]  # a list as JSON, in a cell
-    followed = value
+    # A function is applied to each option of an `Either`, so each must be a list or null on its own.
+    is_typed = value.is_a(*[kind for kind in KINDS if kind != "list"]) is False
+    followed = value if is_typed else ListOrNull(value)
     if item_type != ANY:
         first, more = value.entries()
         items = [(there, convert(item, item_type)) for there, item in first]
         followed = Items([(there, item.value) for there, item in items], value.settings)
-        followed = either([(value.null, value)], followed)
+        followed = either([(value.null, Known(None, value.settings))], followed)
         fails = any_of(fails, *[all_of(there, item.fails) for there, item in items])
         unfollowed = any_of(unfollowed, more)
     if unfollowed is False:
