@@ -117,7 +117,11 @@ def arithmetic(context: Context, first: ex.Expr, terms: Sequence[tuple[nodes.Ter
         if slot is not None and position % _LONGEST_NEST == 0:
             steps.append(result)
             result = ex.Local(result.type, span, slot)
-    return result if slot is None else ex.Steps(result.type, result.span, slot, (*steps, result))
+    return (
+        result
+        if slot is None
+        else ex.Let(result.type, result.span, (slot,) * len(steps), tuple(steps), result)
+    )
 
 
 def operation(context: Context, operator: str, span: Span, left: ex.Expr, right: ex.Expr) -> ex.Expr:

@@ -47,7 +47,7 @@ def comparison(context: Context, node: nodes.Comparison, operands: list[ex.Expr]
             operands = _orderable(context, operands)
         elif function.name in ("in", "contains"):
             item, items = operands if function.name == "in" else operands[::-1]
-            _refuse_unrelated(context, item, ex.Expr(items.type.item or ANY, items.span))
+            _refuse_unrelated(context, item, ex.Const(items.type.item or ANY, items.span, None))
         result = ex.Call(BOOLEAN, span, function, tuple(operands), node.ignoring_case)
     if len(context.diagnostics) == reported:
         _warn(context, node, operands)

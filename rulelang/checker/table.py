@@ -18,7 +18,7 @@ from rulelang.syntax import nodes
 from rulelang.tables.sheet import Row, Sheet, cell_text
 from rulelang.values.types import INVALID
 
-_Parsed = TypeVar("_Meaning")
+_Parsed = TypeVar("_Parsed")
 
 
 class TableRows:

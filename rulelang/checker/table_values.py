@@ -20,7 +20,7 @@ from rulelang.values.types import ANY, INVALID, NUMBER, TEXT
 
 OPERATORS = ("=", "+", "-", "*", "/")
 
-_Parsed = TypeVar("_Meaning")
+_Parsed = TypeVar("_Parsed")
 _has_decimal_comma = re.compile(r"-?[0-9. ]*,[0-9]+").fullmatch
 
 

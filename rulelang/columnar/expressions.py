@@ -7,10 +7,8 @@ records the interpreter would have come this far, and only for those does a fail
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import partial
-from itertools import count
-from typing import Any
+from typing import Any, assert_never
 
-from msgspec.structs import replace
 from polars import Series
 
 from rulelang.columnar import calls, python_values
@@ -45,7 +43,41 @@ class ColumnEvaluator:
         self._parameters = parameters or {}
 
     def value(self, expr: ex.Expr) -> Values:
-        return _EVALUATORS[type(expr)](self, expr)
+        match expr:
+            case ex.Const():
+                return self._parameters.get(id(expr)) or self._constant(expr, expr.value)
+            case ex.Field():
+                return self.rows["seen", expr.name]
+            case ex.Local():
+                return self.rows[expr.slot]
+            case ex.Param():
+                return self._constant(expr, self._plans.params[expr.name])
+            case ex.Now():
+                return self._constant(expr, self._plans.now)
+            case ex.Member():
+                return self._member(expr)
+            case ex.Item() | ex.MakeList() | ex.MakeRecord():
+                return self._per_value(expr)
+            case ex.Convert():
+                return self._convert(expr)
+            case ex.Call():
+                return self._call(expr)
+            case ex.OneOf():
+                return self._one_of(expr)
+            case ex.Not():
+                return self._boolean(~self.condition(expr.operand))
+            case ex.Logic():
+                return self._logic(expr)
+            case ex.If():
+                return self._if(expr)
+            case ex.Coalesce():
+                return self._coalesce(expr)
+            case ex.Loop():
+                return self._loop(expr)
+            case ex.Let():
+                return self._let(expr)
+            case _:
+                assert_never(expr)
 
     def condition(self, expr: ex.Expr) -> Series:
         return broadcast(calls.mask(self.value(expr)), len(self.rows))
@@ -71,12 +103,6 @@ class ColumnEvaluator:
         self.mark_fallback(None if values else TRUE)
         return values or NULL
 
-    def _const(self, expr: ex.Const) -> Values:
-        return self._parameters.get(id(expr)) or self._constant(expr, expr.value)
-
-    def _field(self, expr: ex.Field) -> Values:
-        return self.rows["seen", expr.name]
-
     def _member(self, expr: ex.Member) -> Values:
         path = ex.field_path(expr)
         declared = self._plans.of(
@@ -101,7 +127,7 @@ class ColumnEvaluator:
 
     def _per_value(self, expr: ex.Expr) -> Values:
         return self._interpreted(
-            expr, None, [self.value(each) for each in ex.operands_of(expr)], takes_null=True
+            expr, None, [self.value(each) for each in ex.children(expr)], takes_null=True
         )
 
     def _convert(self, expr: ex.Convert) -> Values:
@@ -220,46 +246,18 @@ class ColumnEvaluator:
             results = take(inner.value(expr.result), where(is_true)) if is_true.any() else NULL
         return python_values.lists_of(owners.filter(is_true), results, len(self.rows))
 
-    def _steps(self, expr: ex.Steps) -> Values:
-        for step in expr.steps:
-            self.rows[expr.slot] = self.value(step)
-        return self.rows[expr.slot]
+    def _let(self, expr: ex.Let) -> Values:
+        for slot, value in zip(expr.slots, expr.values, strict=True):
+            self.rows[slot] = self.value(value)
+        return self.value(expr.body)
 
 
 def _exact(expr: ex.Expr, expressions: ExprCompiler, run: EvalContext) -> Callable[..., Any]:
     """The interpreter's own closure for one node, as a function of the values of its operands."""
-    slots = count()
-
-    def local(operand: ex.Expr) -> ex.Expr:
-        return ex.Local(operand.type, operand.span, next(slots))
-
-    changes: dict[str, Any] = {}
-    for name in expr.__struct_fields__:
-        if isinstance(part := getattr(expr, name), ex.Expr):
-            changes[name] = local(part)
-        elif name in ("arguments", "items", "values"):
-            changes[name] = tuple(map(local, part))
-    evaluate = expressions.compile(replace(expr, **changes))
+    operands: list[ex.Expr] = [
+        ex.Local(child.type, child.span, slot) for slot, child in enumerate(ex.children(expr))
+    ]
+    if isinstance(expr, ex.OneOf):
+        operands[1:] = expr.constants
+    evaluate = expressions.compile(ex.with_children(expr, operands))
     return lambda *values: evaluate(Frame({}, {}, run, dict(enumerate(values)), []))
-
-
-_EVALUATORS: dict[type, Callable[[ColumnEvaluator, Any], Values]] = {
-    ex.Const: ColumnEvaluator._const,
-    ex.Field: ColumnEvaluator._field,
-    ex.Local: lambda self, expr: self.rows[expr.slot],
-    ex.Param: lambda self, expr: self._constant(expr, self._plans.params[expr.name]),
-    ex.Now: lambda self, expr: self._constant(expr, self._plans.now),
-    ex.Member: ColumnEvaluator._member,
-    ex.Item: ColumnEvaluator._per_value,
-    ex.Convert: ColumnEvaluator._convert,
-    ex.Call: ColumnEvaluator._call,
-    ex.OneOf: ColumnEvaluator._one_of,
-    ex.Not: lambda self, expr: self._boolean(~self.condition(expr.operand)),
-    ex.Logic: ColumnEvaluator._logic,
-    ex.If: ColumnEvaluator._if,
-    ex.Coalesce: ColumnEvaluator._coalesce,
-    ex.MakeList: ColumnEvaluator._per_value,
-    ex.MakeRecord: ColumnEvaluator._per_value,
-    ex.Loop: ColumnEvaluator._loop,
-    ex.Steps: ColumnEvaluator._steps,
-}

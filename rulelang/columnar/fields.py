@@ -12,7 +12,7 @@ from rulelang.columnar.map_distinct import map_distinct
 from rulelang.columnar.python_values import member
 from rulelang.columnar.rows import Rows, Side
 from rulelang.columnar.series import any_of, broadcast, is_not_null
-from rulelang.columnar.vectors import NULL, Values, choose, is_constant
+from rulelang.columnar.vectors import NULL, Values, choose, is_constant, not_null
 from rulelang.values import paths
 from rulelang.values.paths import Path, Record
 
@@ -51,6 +51,19 @@ def _edit_in_python(
             after = [evaluator.checked(member(records, name, raw=side == "out")) for name in names]
         for name, each in zip(names, after, strict=True):
             rows[side, name] = each
+
+
+def matched(evaluator: ColumnEvaluator, name: str) -> Values:
+    """The value of a field that `fields matching` found, which may be hidden from expressions."""
+    rows = evaluator.rows
+    if name in evaluator.state.plans.program.visible_fields:
+        return rows["seen", name]
+    if rows.is_untouched(name):
+        return rows.from_input(name)
+    # Where a hidden column may have been written on only some paths, the interpreter knows which.
+    if (in_input := not_null(rows.from_input(name))).any():
+        evaluator.mark_fallback(in_input & ~not_null(rows["seen", name]) & not_null(rows["out", name]))
+    return rows["seen", name]
 
 
 def write(evaluator: ColumnEvaluator, path: Path, values: Values, sides: Sequence[Side] = SIDES) -> None:

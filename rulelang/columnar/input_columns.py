@@ -1,7 +1,7 @@
 """A batch's records as the first statement finds them, with the declared fields read as their types."""
 
 from functools import partial
-from typing import Any
+from typing import Any, Literal
 
 from polars import Series
 
@@ -27,6 +27,7 @@ class InputColumns:
         self._settings = plans.settings
         self.source = source
         self._typed = typed
+        self._visible = set(plans.program.visible_fields)
         self._all = broadcast(TRUE, source.size)
         self._declared: dict[Path, tuple[Declared, Values]] = {}
         self._values: dict[Key, Values] = {}
@@ -61,7 +62,11 @@ class InputColumns:
             calls.call(native, reader(field.type, self._settings, field.format), [values], self._all), field
         )
 
-    def _field(self, side: Side, name: str) -> Values:
+    def _field(self, side: Side | Literal["input"], name: str) -> Values:
+        if side == "input":
+            return self.source.seen(name)
+        if side == "seen" and name not in self._visible:
+            return NULL
         own = self._declared.get((name,))
         if side == "seen":
             values = own[1] if own else self.source.seen(name)

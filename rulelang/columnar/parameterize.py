@@ -14,32 +14,28 @@ from rulelang.values.patterns import Pattern
 _MAX_PARAMETERIZED_OPTIONS = 8
 
 
-def _shape(expr: ex.Expr, shape: list[Hashable], literals: list[ex.Const]) -> None:
-    """Add to `shape` all that decides what the expression means, but for its `literals`."""
-    kind = type(expr)
+def _shape(expr: ex.Expr, shape: list[Hashable], literals: list[ex.Const], slots: dict[int, int]) -> None:
+    """Add to `shape` all that decides what the expression means, but for its `literals`.
+
+    `slots` numbers the locals that it binds itself, as each arm has its own slots for those.
+    """
     if isinstance(expr, ex.Const):
         shape.append(expr.value if type(expr.value) is Pattern else None)
         literals.append(expr)
-    elif isinstance(expr, ex.Call):
-        shape.append((expr.function, len(expr.arguments), expr.ignoring_case))
-        if expr.function.name == "shift" and isinstance(unit := expr.arguments[-1], ex.Const):
-            shape.append(unit.value)
-        for argument in expr.arguments:
-            _shape(argument, shape, literals)
     elif isinstance(expr, ex.Local):
-        shape.append((kind, expr.slot))
-    elif isinstance(expr, ex.Field | ex.Param):
-        shape.append((kind, expr.name))
-    elif kind in (ex.Loop, ex.Steps) or (
+        shape.append((ex.Local, slots.get(expr.slot, expr.slot)))
+    elif isinstance(expr, ex.Loop) or (
         isinstance(expr, ex.OneOf) and len(expr.constants) > _MAX_PARAMETERIZED_OPTIONS
     ):
         shape.append(id(expr))
     else:
-        operands = ex.operands_of(expr)
-        details = [getattr(expr, name, None) for name in ("name", "names", "all", "ignoring_case")]
-        shape.append((kind, len(operands), expr.type if kind is ex.Convert else None, *details))
-        for operand in operands:
-            _shape(operand, shape, literals)
+        children = ex.children(expr)
+        bound = [slots.setdefault(slot, -1 - len(slots)) for slot in ex.bound_slots(expr)]
+        shape.append((type(expr), len(children), ex.attributes(expr), *bound))
+        if isinstance(expr, ex.Call) and expr.function.name == "shift" and isinstance(children[-1], ex.Const):
+            shape.append(children[-1].value)
+        for child in children:
+            _shape(child, shape, literals, slots)
 
 
 class ArmGroup:
@@ -83,7 +79,7 @@ class ArmGroups:
             shape: list[Hashable] = [key]
             literals: list[ex.Const] = []
             for expr in expressions:
-                _shape(expr, shape, literals)
+                _shape(expr, shape, literals, {})
             if len(literals) > 1 and len(set(map(id, literals))) < len(literals):
                 shape.append(position)  # one node in two places could not be given two columns
             group = numbers.setdefault(tuple(shape), len(numbers))

@@ -15,8 +15,9 @@ from rulelang.values.paths import Record
 
 # As the interpreter's frame has them: what rules see, and what will be written.
 Side = Literal["seen", "out"]
-# A side of a field, a local's slot, or a declared field inside a record.
-Key = tuple[Side, str] | int | tuple[Literal["declared"], tuple[str, ...]]
+# A side of a field, a local's slot, or a declared field inside a record. "input" is a field as it was read,
+# even one that is hidden from expressions.
+Key = tuple[Side | Literal["input"], str] | int | tuple[Literal["declared"], tuple[str, ...]]
 Lazy = Callable[[], Values]
 Lookup = Callable[[Key], Values]
 
@@ -55,6 +56,11 @@ class Rows:
         if id(values) not in self._gathered:
             self._gathered[id(values)] = values if self._is_whole_batch else take(values, self.origins)
         return self._gathered[id(values)]
+
+    def from_input(self, name: str) -> Values:
+        """A field of each record's input record, whatever the rules have written."""
+        values = self._input_columns(("input", name))
+        return values if self._is_whole_batch else take(values, self.origins)
 
     def __setitem__(self, key: Key, values: Values) -> None:
         self.changes[key] = lambda: values

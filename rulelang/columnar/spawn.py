@@ -61,7 +61,7 @@ def _iterations(evaluator: ColumnEvaluator, spawn: st.Spawn, matching: list[str]
     else:
         check_fan_out(size * len(names))
         each = [evaluator.value(source.value) for source in spawn.sources] + [
-            parents["seen", name] for name in matching
+            fields.matched(evaluator, name) for name in matching
         ]
         owners = concat([parents.positions()] * len(names)) if names else parents.origins.clear()
         values = concatenated(each, [size] * len(names)) if names else NULL

@@ -1,5 +1,7 @@
 """Typed statements on columns. A route partitions the records, and those that go on are merged again."""
 
+from typing import assert_never
+
 import polars as pl
 
 from rulelang import limits
@@ -87,6 +89,8 @@ class StmtExecutor:
                 run_split(evaluator, statement)
             case st.Spawn():
                 return run_spawn(evaluator, statement, self._selector(statement))
+            case _:
+                assert_never(statement)
         return rows
 
     def _selector(self, statement: st.Route | st.Case | st.Spawn) -> ColumnArmSelector:

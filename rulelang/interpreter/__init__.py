@@ -25,7 +25,7 @@ class Interpreter:
         self.program = program
         self.layout = Layout(program)
         self._body = (statements or StmtCompiler(ExprCompiler(program.settings))).block(program.body)
-        self._read_names = [path[0] for path in program.reads if len(path) == 1]
+        self._visible = program.visible_fields
         self._declared = [
             (field, reader(field.type, program.settings, field.format)) for field in program.declared or ()
         ]
@@ -47,11 +47,11 @@ class Interpreter:
     def enter(self, record: Mapping[str, Any], run: EvalContext) -> Frame:
         """The record as the first statement finds it."""
         if run.cells:
-            seen = {name: unpadded(record.get(name)) for name in self._read_names}
+            seen = {name: unpadded(record.get(name)) for name in self._visible}
             for name in self._exact:
                 seen[name] = record.get(name)
         else:
-            seen = {name: record[name] for name in self._read_names if name in record}
+            seen = {name: record[name] for name in self._visible if name in record}
         frame = Frame(seen, dict(record), run, {}, [])
         for field, read in self._declared:
             path = field.path

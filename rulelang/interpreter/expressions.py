@@ -1,11 +1,9 @@
 """Typed expressions as closures over a frame."""
 
 import re
-from collections.abc import Callable
 from copy import deepcopy
 from datetime import date
-from decimal import Decimal
-from typing import Any
+from typing import Any, assert_never
 
 from rulelang.interpreter.frame import EvalContext, Evaluate, Frame
 from rulelang.ir import expressions as ex
@@ -47,7 +45,45 @@ class ExprCompiler:
         self.settings = settings
 
     def compile(self, expr: ex.Expr) -> Evaluate:
-        return _COMPILERS[type(expr)](self, expr)
+        match expr:
+            case ex.Const():
+                return self._const(expr)
+            case ex.Field():
+                return self._field(expr)
+            case ex.Local():
+                return self._local(expr)
+            case ex.Param():
+                return self._param(expr)
+            case ex.Now():
+                return self._now(expr)
+            case ex.Member():
+                return self._member(expr)
+            case ex.Item():
+                return self._item(expr)
+            case ex.Convert():
+                return self._convert(expr)
+            case ex.Call():
+                return self._call(expr)
+            case ex.OneOf():
+                return self._one_of(expr)
+            case ex.Not():
+                return self._not(expr)
+            case ex.Logic():
+                return self._logic(expr)
+            case ex.If():
+                return self._if(expr)
+            case ex.Coalesce():
+                return self._coalesce(expr)
+            case ex.MakeList():
+                return self._make_list(expr)
+            case ex.MakeRecord():
+                return self._make_record(expr)
+            case ex.Loop():
+                return self._loop(expr)
+            case ex.Let():
+                return self._let(expr)
+            case _:
+                assert_never(expr)
 
     def value(self, expr: ex.Expr, run: EvalContext, fields: Record | None = None) -> Any:
         """The value of an expression that is wanted only once. Raises EvalError."""
@@ -257,35 +293,13 @@ class ExprCompiler:
 
         return each if result else quantify
 
-    def _steps(self, expr: ex.Steps) -> Evaluate:
-        steps, slot = [self.compile(step) for step in expr.steps], expr.slot
+    def _let(self, expr: ex.Let) -> Evaluate:
+        bindings = [(slot, self.compile(value)) for slot, value in zip(expr.slots, expr.values, strict=True)]
+        body = self.compile(expr.body)
 
-        def run(frame: Frame) -> Decimal:
-            for step in steps:
-                value: Decimal = step(frame)
-                frame.locals[slot] = value
-            return value
+        def let(frame: Frame) -> Any:
+            for slot, value in bindings:
+                frame.locals[slot] = value(frame)
+            return body(frame)
 
-        return run
-
-
-_COMPILERS: dict[type, Callable[[ExprCompiler, Any], Evaluate]] = {
-    ex.Const: ExprCompiler._const,
-    ex.Field: ExprCompiler._field,
-    ex.Local: ExprCompiler._local,
-    ex.Param: ExprCompiler._param,
-    ex.Now: ExprCompiler._now,
-    ex.Member: ExprCompiler._member,
-    ex.Item: ExprCompiler._item,
-    ex.Convert: ExprCompiler._convert,
-    ex.Call: ExprCompiler._call,
-    ex.OneOf: ExprCompiler._one_of,
-    ex.Not: ExprCompiler._not,
-    ex.Logic: ExprCompiler._logic,
-    ex.If: ExprCompiler._if,
-    ex.Coalesce: ExprCompiler._coalesce,
-    ex.MakeList: ExprCompiler._make_list,
-    ex.MakeRecord: ExprCompiler._make_record,
-    ex.Loop: ExprCompiler._loop,
-    ex.Steps: ExprCompiler._steps,
-}
+        return let

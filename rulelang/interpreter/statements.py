@@ -1,6 +1,7 @@
 """Typed statements as closures over a frame."""
 
 from collections.abc import Iterator
+from typing import assert_never
 
 from rulelang.interpreter.choices import ArmSelector
 from rulelang.interpreter.expressions import ExprCompiler
@@ -8,7 +9,7 @@ from rulelang.interpreter.frame import ENDED, Frame, RecordFailure, Step
 from rulelang.interpreter.spawn import Spawner
 from rulelang.interpreter.split import compile_split
 from rulelang.ir import statements as st
-from rulelang.ir.expressions import Expr, Field, Member, field_path, operands_of
+from rulelang.ir.expressions import Expr, Field, Member, children, field_path
 from rulelang.values.errors import EvalError
 from rulelang.values.paths import Path, Record, move, named, put, value_at
 
@@ -86,8 +87,10 @@ class StmtCompiler:
                 return self._case(statement)
             case st.Split():
                 return compile_split(statement, self.expressions.compile(statement.source))
-        assert isinstance(statement, st.Spawn)
-        return Spawner(statement, self.chooser(statement.choice), self.expressions)
+            case st.Spawn():
+                return Spawner(statement, self.chooser(statement.choice), self.expressions)
+            case _:
+                assert_never(statement)
 
     def _require(self, require: st.Require) -> Step:
         holds = self.expressions.compile(require.condition)
@@ -158,7 +161,7 @@ def _paths_in(expr: Expr) -> Iterator[Path]:
         if isinstance(current, Field | Member) and (path := field_path(current)):
             yield path
         else:
-            pending += reversed(operands_of(current))
+            pending += reversed(children(current))
 
 
 def _deliver(frame: Frame, port: str) -> Iterator[Frame]:

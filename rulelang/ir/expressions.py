@@ -1,10 +1,16 @@
-"""Typed expressions. A value has the node's type or is null; a null condition is false."""
+"""Typed expressions. A value has the node's type or is null; a null condition is false.
 
-from collections.abc import Iterator
-from typing import Any
+`Expr` is a closed union. `children`, `with_children` and `attributes` take a node apart, and every
+generic walk is built on them.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Hashable, Iterator, Sequence
+from typing import Any, assert_never
 
 from msgspec import Struct
-from msgspec.structs import astuple
+from msgspec.structs import replace
 
 from rulelang.library import Function
 from rulelang.source import Span
@@ -12,56 +18,62 @@ from rulelang.values.paths import Path
 from rulelang.values.types import Type
 
 
-class Expr(Struct, frozen=True, gc=False):
+class _Typed(Struct, frozen=True, gc=False):
+    """What every expression has."""
+
     type: Type
     span: Span
 
 
-class Const(Expr, frozen=True):
+class Const(_Typed, frozen=True):
     """A scalar, or a compiled Pattern."""
 
     value: Any
 
 
-class Field(Expr, frozen=True):
+class Field(_Typed, frozen=True):
     """A top-level field, as the rules see it at this point."""
 
     name: str
 
 
-class Local(Expr, frozen=True):
+class Local(_Typed, frozen=True):
     """The value of a `let`, a loop's variable, or a spawn's `value` or `source`."""
 
     slot: int
 
 
-class Param(Expr, frozen=True):
+class Param(_Typed, frozen=True):
+    """The value of a param in this run."""
+
     name: str
 
 
-class Now(Expr, frozen=True):
-    pass
+class Now(_Typed, frozen=True):
+    """The moment of the run."""
 
 
-class Member(Expr, frozen=True):
+class Member(_Typed, frozen=True):
+    """A field of a record, by its name."""
+
     base: Expr
     name: str
 
 
-class Item(Expr, frozen=True):
+class Item(_Typed, frozen=True):
     """A list's item by number, or a record's field by text."""
 
     base: Expr
     index: Expr
 
 
-class Convert(Expr, frozen=True):
+class Convert(_Typed, frozen=True):
     """The operand, read as this node's type."""
 
     operand: Expr
 
 
-class Call(Expr, frozen=True):
+class Call(_Typed, frozen=True):
     """A function or an operator. Every argument is evaluated, from left to right."""
 
     function: Function
@@ -69,7 +81,7 @@ class Call(Expr, frozen=True):
     ignoring_case: bool = False
 
 
-class OneOf(Expr, frozen=True):
+class OneOf(_Typed, frozen=True):
     """Whether the subject is `==` to one of the constants, tried in order."""
 
     subject: Expr
@@ -77,39 +89,47 @@ class OneOf(Expr, frozen=True):
     ignoring_case: bool = False
 
 
-class Not(Expr, frozen=True):
+class Not(_Typed, frozen=True):
+    """Whether the operand is false or null."""
+
     operand: Expr
 
 
-class Logic(Expr, frozen=True):
-    """Whether all of the operands hold, or any. It stops as soon as that is known."""
+class Logic(_Typed, frozen=True):
+    """Whether all of the operands are true, or any. It stops as soon as that is known."""
 
     all: bool
     operands: tuple[Expr, ...]
 
 
-class If(Expr, frozen=True):
+class If(_Typed, frozen=True):
+    """One of two values. The other is not evaluated."""
+
     condition: Expr
     then: Expr
     otherwise: Expr
 
 
-class Coalesce(Expr, frozen=True):
+class Coalesce(_Typed, frozen=True):
     """The first operand that is not null. Later ones are not evaluated."""
 
     operands: tuple[Expr, ...]
 
 
-class MakeList(Expr, frozen=True):
+class MakeList(_Typed, frozen=True):
+    """A list literal."""
+
     items: tuple[Expr, ...]
 
 
-class MakeRecord(Expr, frozen=True):
+class MakeRecord(_Typed, frozen=True):
+    """A record literal."""
+
     names: tuple[str, ...]
     values: tuple[Expr, ...]
 
 
-class Loop(Expr, frozen=True):
+class Loop(_Typed, frozen=True):
     """`any`, `every` or `each`, with each item in `slot`. Only `each` has a result."""
 
     keyword: str
@@ -119,23 +139,111 @@ class Loop(Expr, frozen=True):
     result: Expr | None
 
 
-class Steps(Expr, frozen=True):
-    """A very long sum or product, kept flat: each step finds the value of the one before in `slot`."""
+class Let(_Typed, frozen=True):
+    """The value of `body`, once each of `values` has been put in its slot, in order.
 
-    slot: int
-    steps: tuple[Expr, ...]
+    A value sees the slots before it. A slot can be bound again, which keeps a very long sum flat.
+    """
+
+    slots: tuple[int, ...]
+    values: tuple[Expr, ...]
+    body: Expr
 
 
-def operands_of(expr: Expr) -> list[Expr]:
-    if isinstance(expr, Const):
-        return []
-    found: list[Expr] = []
-    for part in astuple(expr)[2:]:
-        if isinstance(part, Expr):
-            found.append(part)
-        elif isinstance(part, tuple):
-            found += [item for item in part if isinstance(item, Expr)]
-    return found
+Expr = (
+    Const | Field | Local | Param | Now | Member | Item | Convert | Call | OneOf | Not | Logic | If | Coalesce
+    | MakeList | MakeRecord | Loop | Let
+)  # fmt: skip
+
+
+def children(expr: Expr) -> tuple[Expr, ...]:
+    """The expressions directly inside this one, in the order of evaluation."""
+    match expr:
+        case Const() | Field() | Local() | Param() | Now():
+            return ()
+        case Call():
+            return expr.arguments
+        case Convert() | Not():
+            return (expr.operand,)
+        case Logic() | Coalesce():
+            return expr.operands
+        case Member():
+            return (expr.base,)
+        case Item():
+            return expr.base, expr.index
+        case OneOf():
+            return expr.subject, *expr.constants
+        case If():
+            return expr.condition, expr.then, expr.otherwise
+        case MakeList():
+            return expr.items
+        case MakeRecord():
+            return expr.values
+        case Loop():
+            return (expr.items, expr.where, expr.result) if expr.result else (expr.items, expr.where)
+        case Let():
+            return *expr.values, expr.body
+        case _:
+            assert_never(expr)
+
+
+def with_children(expr: Expr, new: Sequence[Expr]) -> Expr:
+    """The same node over other children. Those for the constants of a `OneOf` must be constants."""
+    match expr:
+        case Const() | Field() | Local() | Param() | Now():
+            return expr
+        case Call():
+            return replace(expr, arguments=tuple(new))
+        case Convert() | Not():
+            return replace(expr, operand=new[0])
+        case Logic() | Coalesce():
+            return replace(expr, operands=tuple(new))
+        case Member():
+            return replace(expr, base=new[0])
+        case Item():
+            return replace(expr, base=new[0], index=new[1])
+        case OneOf():
+            return replace(expr, subject=new[0], constants=tuple(new[1:]))
+        case If():
+            return replace(expr, condition=new[0], then=new[1], otherwise=new[2])
+        case MakeList():
+            return replace(expr, items=tuple(new))
+        case MakeRecord():
+            return replace(expr, values=tuple(new))
+        case Loop():
+            return replace(expr, items=new[0], where=new[1], result=new[2] if expr.result else None)
+        case Let():
+            return replace(expr, values=tuple(new[:-1]), body=new[-1])
+        case _:
+            assert_never(expr)
+
+
+def attributes(expr: Expr) -> Hashable:
+    """What a node means besides its class, its children, its slots and a constant's value."""
+    match expr:
+        case Field() | Param() | Member():
+            return expr.name
+        case Call():
+            return expr.function, expr.ignoring_case
+        case Convert():
+            return expr.type
+        case OneOf():
+            return expr.ignoring_case
+        case Logic():
+            return expr.all
+        case MakeRecord():
+            return expr.names
+        case Loop():
+            return expr.keyword
+        case Const() | Local() | Now() | Item() | Not() | If() | Coalesce() | MakeList() | Let():
+            return None
+        case _:
+            assert_never(expr)
+
+
+def bound_slots(expr: Expr) -> tuple[int, ...]:
+    """The slots that this node gives a value to."""
+    return expr.slots if isinstance(expr, Let) else (expr.slot,) if isinstance(expr, Loop) else ()
 
 
 def walk(expr: Expr) -> Iterator[Expr]:
@@ -143,7 +251,31 @@ def walk(expr: Expr) -> Iterator[Expr]:
     pending = [expr]
     while pending:
         yield (current := pending.pop())
-        pending += reversed(operands_of(current))
+        pending += reversed(children(current))
+
+
+def transform(expr: Expr, rewrite: Callable[[Expr], Expr | None]) -> Expr:
+    """The expression with each node that `rewrite` answers for replaced whole, from the top down."""
+    return rewrite(expr) or with_children(expr, [transform(child, rewrite) for child in children(expr)])
+
+
+def free_names(expr: Expr) -> list[Field | Local | Param | Now]:
+    """The nodes that get their values from outside the expression."""
+    parts = list(walk(expr))
+    bound = {slot for part in parts for slot in bound_slots(part)}
+    return [
+        part
+        for part in parts
+        if isinstance(part, Field | Param | Now) or (isinstance(part, Local) and part.slot not in bound)
+    ]
+
+
+def depth(expr: Expr) -> int:
+    """How many levels the tree has."""
+    level, levels = [expr], 0
+    while level:
+        level, levels = [child for each in level for child in children(each)], levels + 1
+    return levels
 
 
 def field_path(expr: Expr) -> Path | None:

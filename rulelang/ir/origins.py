@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from decimal import Decimal
+from typing import assert_never
 
 from rulelang.ir import expressions as ex
 from rulelang.values.lookup import type_of
@@ -38,14 +39,28 @@ def refined(expr: ex.Expr, known: Known) -> Type:
         case ex.MakeRecord(names=names, values=values):
             fields = [(name, refined(value, known)) for name, value in zip(names, values, strict=True)]
             return Type("record", fields=tuple(fields), closed=True)
-        case ex.Loop(result=ex.Expr() as result):
+        case ex.Loop(result=result):
+            if result is None:
+                return expr.type
             item = refined(expr.items, known).item or ANY
             return list_of(refined(result, lambda key: item if key == expr.slot else known(key)))
-        case ex.Call() if expr.function.name == "shift":
-            return as_declared(refined(expr.arguments[0], known), expr.type)
-        case ex.Call() if expr.type.kind == "number":
-            return number_of(_scale(expr, known))
-    return expr.type
+        case ex.Let():
+            bound: dict[str | int, Type] = {}
+
+            def inner(key: str | int) -> Type:
+                return bound.get(key) or known(key)
+
+            for slot, value in zip(expr.slots, expr.values, strict=True):
+                bound[slot] = refined(value, inner)
+            return refined(expr.body, inner)
+        case ex.Call():
+            if expr.function.name == "shift":
+                return as_declared(refined(expr.arguments[0], known), expr.type)
+            return number_of(_scale(expr, known)) if expr.type.kind == "number" else expr.type
+        case ex.Param() | ex.Now() | ex.OneOf() | ex.Not() | ex.Logic():
+            return expr.type
+        case _:
+            assert_never(expr)
 
 
 def as_declared(found: Type, static: Type) -> Type:

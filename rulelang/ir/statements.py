@@ -1,12 +1,14 @@
-"""Typed statements, and the program that holds them."""
+"""Typed statements, and the program that holds them. `Statement` is a closed union."""
+
+from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
 from datetime import datetime
-from typing import Any, Literal
+from typing import Any, Literal, assert_never
 
 from msgspec import Struct
 
-from rulelang.ir.expressions import Const, Expr, Logic, OneOf
+from rulelang.ir.expressions import Const, Expr, Logic, OneOf, depth
 from rulelang.source import Span
 from rulelang.values.paths import Path
 from rulelang.values.patterns import Pattern
@@ -31,20 +33,21 @@ class Site(Struct, frozen=True, gc=False):
         return self.span.place if self.stage is None else f"{self.span.place} ({self.stage})"
 
 
-class Statement(Struct, frozen=True):
+class _Located(Struct, frozen=True):
+    """What every statement has."""
+
     site: Site
 
 
-Block = tuple[Statement, ...]
-
-
 class Write(Struct, frozen=True, gc=False):
+    """A field, and the value that it is given."""
+
     path: Path
     value: Expr
 
 
 class Arm(Struct, frozen=True, gc=False):
-    """An arm, or a row of a rule table. It holds where all its keys match and its condition is true."""
+    """An arm, or a row of a rule table. It matches if all its keys do and its condition is true."""
 
     id: int | None  # its place in `Program.arms`; None for the implied arm of a spawn with no arms
     site: Site
@@ -52,7 +55,7 @@ class Arm(Struct, frozen=True, gc=False):
     keys: tuple[tuple[Const, ...] | None, ...] = ()  # for each of the choice's keys: the values, or any
     writes: tuple[Write, ...] = ()  # case and spawn: the target first. All see the record as it was before.
     body: Block = ()  # route
-    rank: int = 0  # arms are in order of rank, and none is tried once one of a lower rank has held
+    rank: int = 0  # arms are in order of rank, and none is tried once one of a lower rank has matched
 
 
 class Table(Struct, frozen=True):
@@ -64,11 +67,11 @@ class Table(Struct, frozen=True):
 
 
 class Choice(Struct, frozen=True):
-    """The arms of a route, a case or a spawn. `keys` let an engine find the few that can hold."""
+    """The arms of a route, a case or a spawn. `keys` let an engine find the few that can match."""
 
     arms: tuple[Arm, ...]
     otherwise: Arm | None
-    every: bool  # every arm that holds is taken, not only the first
+    every: bool  # every arm that matches is taken, not only the first
     keys: tuple[Expr, ...] = ()
     table: Table | None = None
 
@@ -88,58 +91,78 @@ class Choice(Struct, frozen=True):
         return tests[0] if len(tests) == 1 else Logic(BOOLEAN, arm.site.span, True, tuple(tests))
 
 
-class Assign(Statement, frozen=True):
+class Assign(_Located, frozen=True):
+    """`set`."""
+
     write: Write
 
 
-class Bind(Statement, frozen=True):
+class Bind(_Located, frozen=True):
+    """`let`: a value in a slot, for the rest of the block."""
+
     slot: int
     value: Expr
 
 
-class Drop(Statement, frozen=True):
+class Drop(_Located, frozen=True):
+    """`drop`."""
+
     paths: tuple[Path, ...]
 
 
-class Keep(Statement, frozen=True):
+class Keep(_Located, frozen=True):
+    """`keep`."""
+
     moves: tuple[tuple[Path, Path], ...]  # from, to
 
 
-class Rename(Statement, frozen=True):
+class Rename(_Located, frozen=True):
+    """`rename`."""
+
     old: Path
     new: Path
 
 
-class Require(Statement, frozen=True):
+class Require(_Located, frozen=True):
+    """`require` or `needs`."""
+
     condition: Expr
     message: str | None
 
 
-class Deliver(Statement, frozen=True):
+class Deliver(_Located, frozen=True):
+    """`to PORT`."""
+
     port: str
 
 
-class Discard(Statement, frozen=True):
-    pass
+class Discard(_Located, frozen=True):
+    """`discard`."""
 
 
-class Reject(Statement, frozen=True):
+class Reject(_Located, frozen=True):
+    """`reject`."""
+
     message: str
 
 
-class Route(Statement, frozen=True):
+class Route(_Located, frozen=True):
+    """`route`."""
+
     choice: Choice
 
 
-class Case(Statement, frozen=True):
-    """Writes null where no arm holds; under `every`, the list of the values of those that do."""
+class Case(_Located, frozen=True):
+    """`case`. It writes null where no arm matches; under `every`, the list of the values of those that do."""
 
     target: Path
     type: Type
     choice: Choice
 
 
-class Split(Statement, frozen=True):
+class Split(_Located, frozen=True):
+    """`split`."""
+
     source: Expr
     separator: Pattern | str
     by_groups: bool  # `matching`: the targets are the pattern's named groups
@@ -152,16 +175,20 @@ class Split(Statement, frozen=True):
 
 
 class SpawnSource(Struct, frozen=True):
+    """A field that a spawn makes records from."""
+
     name: str
     type_id: str
     value: Expr
     path: Path | None
 
 
-class Spawn(Statement, frozen=True):
+class Spawn(_Located, frozen=True):
+    """`spawn`."""
+
     sources: tuple[SpawnSource, ...]
     pattern: Pattern | None  # `fields matching`, in place of `sources`
-    each: bool  # the one source is a list, and each of its items takes a turn
+    each: bool  # the one source is a list, and each of its items is a source
     value_slot: int
     source_slot: int
     type_slot: int
@@ -170,6 +197,12 @@ class Spawn(Statement, frozen=True):
     remove_sources: bool
     unmatched: Literal["discard", "keep", "error"]
     balance: int | None
+
+
+Statement = (
+    Assign | Bind | Drop | Keep | Rename | Require | Deliver | Discard | Reject | Route | Case | Split | Spawn
+)
+Block = tuple[Statement, ...]
 
 
 class Declared(Struct, frozen=True):
@@ -183,6 +216,8 @@ class Declared(Struct, frozen=True):
 
 
 class Parameter(Struct, frozen=True):
+    """The declaration of a param."""
+
     span: Span
     type: Type
     required: bool
@@ -197,6 +232,8 @@ class InputRead(Struct, frozen=True):
 
 
 class Expectation(Struct, frozen=True):
+    """One `expect` of a test."""
+
     span: Span
     port: str  # a port, "errors" or "nothing"
     fields: Expr | None
@@ -204,6 +241,8 @@ class Expectation(Struct, frozen=True):
 
 
 class Test(Struct, frozen=True):
+    """A `test` block."""
+
     span: Span
     name: str
     now: datetime | None
@@ -213,17 +252,27 @@ class Test(Struct, frozen=True):
 
 
 class Program(Struct, frozen=True):
+    """A checked rules file."""
+
     span: Span
     settings: Settings
     policy: Policy
     params: Mapping[str, Parameter]
     declared: tuple[Declared, ...] | None  # None without an `input` block
     reads: Mapping[Path, InputRead]
-    body: Block  # every way through it ends: a last `to output` is explicit
+    body: Block  # every path through it ends: a last `to output` is explicit
     ports: tuple[str, ...]
     arms: tuple[Site, ...]
     tables: tuple[Choice, ...]
     tests: tuple[Test, ...]
+
+    @property
+    def visible_fields(self) -> list[str]:
+        """The input's fields that expressions see. Any other is null to them until a rule writes it.
+
+        A hidden field still comes out, and `fields matching` still finds it.
+        """
+        return [path[0] for path in self.reads if len(path) == 1]
 
 
 def spawn_patterns(program: Program) -> dict[Site, Pattern]:
@@ -239,3 +288,57 @@ def statements_in(block: Block) -> Iterator[Statement]:
         if isinstance(statement, Route):
             for arm in statement.choice.all_arms:
                 yield from statements_in(arm.body)
+
+
+def expressions_of(statement: Statement) -> list[Expr]:
+    """The expressions of a statement and of its arms, but not those of the statements nested in it."""
+    match statement:
+        case Assign():
+            return [statement.write.value]
+        case Bind():
+            return [statement.value]
+        case Require():
+            return [statement.condition]
+        case Split():
+            return [statement.source]
+        case Route() | Case() | Spawn():
+            found = [source.value for source in statement.sources] if isinstance(statement, Spawn) else []
+            found += statement.choice.keys
+            for arm in statement.choice.all_arms:
+                found += [arm.condition, *[write.value for write in arm.writes]]
+            return found
+        case Drop() | Keep() | Rename() | Deliver() | Discard() | Reject():
+            return []
+        case _:
+            assert_never(statement)
+
+
+def paths_written(statement: Statement) -> list[Path]:
+    """The fields that a statement may give a value to, but not those of the statements nested in it."""
+    match statement:
+        case Assign():
+            return [statement.write.path]
+        case Keep():
+            return [new for old, new in statement.moves if new != old]
+        case Rename():
+            return [statement.new]
+        case Split():
+            return [*statement.targets, statement.rest] if statement.rest else [*statement.targets]
+        case Case() | Spawn():
+            return list({write.path: None for arm in statement.choice.all_arms for write in arm.writes})
+        case Bind() | Drop() | Require() | Deliver() | Discard() | Reject() | Route():
+            return []
+        case _:
+            assert_never(statement)
+
+
+def nesting(block: Block) -> int:
+    """How many levels of statements and expressions the block has at its deepest."""
+    deepest, level, pending = 0, 0, list(block)
+    while pending:
+        level += 1
+        depths = [depth(expr) for statement in pending for expr in expressions_of(statement)]
+        deepest = max(deepest, level + max(depths, default=0))
+        arms = [arm for each in pending if isinstance(each, Route) for arm in each.choice.all_arms]
+        pending = [statement for arm in arms for statement in arm.body]
+    return deepest

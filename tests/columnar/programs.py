@@ -178,7 +178,7 @@ class Programs:
         """No `input` block, a whole one or a partial one; and the columns that it hides."""
         if self.random.random() < 0.4:
             return "", []
-        hidden = self.random.sample(sorted(DECLARATIONS), self.pick([0]))
+        hidden = self.random.sample(sorted(DECLARATIONS), self.pick([0, 1, 2, 4]))
         fields = [f"{name}: {self.pick(types)}" for name, types in DECLARATIONS.items() if name not in hidden]
         return f"input {{ {' '.join(fields)} }}", hidden
 

@@ -99,8 +99,8 @@ class Conditions:
         if isinstance(expr, ex.Convert):
             yield from self._facts(parts[0], value if read is NO_VALUE else read, is_side)
             return
-        if isinstance(expr, ex.Steps):
-            self._partial_sums.add(expr.slot)
+        if isinstance(expr, ex.Let):
+            self._partial_sums.update(expr.slots)
         if _has_branches(expr) or (isinstance(expr, ex.Local) and expr.slot in self._partial_sums):
             return
         is_name = isinstance(expr, _NAMES)

@@ -3,7 +3,7 @@
 from collections import Counter, deque
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, assert_never
 
 from rulelang.interpreter import Interpreter
 from rulelang.interpreter import frame as frames
@@ -256,12 +256,16 @@ def _written(frame: Frame, paths: Iterable[Path]) -> Written:
 
 
 def _targets(step: Step) -> list[Path]:
-    match step.statement:
-        case st.Assign(write=write):
-            return [write.path]
-        case st.Split(targets=targets, rest=rest):
-            return [*targets, rest] if rest else [*targets]
+    """The fields whose new values are shown under a statement."""
+    match statement := step.statement:
+        case st.Assign() | st.Split():
+            return st.paths_written(statement)
         case st.Case(target=target):
             taken = [trial.arm for turn in step.turns for trial in turn.trials if trial.taken]
             return [target, *(write.path for arm in taken for write in arm.writes)]
-    return []
+        case st.Bind() | st.Drop() | st.Keep() | st.Rename() | st.Require() | st.Route() | st.Spawn():
+            return []
+        case st.Deliver() | st.Discard() | st.Reject():
+            return []
+        case _:
+            assert_never(statement)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from itertools import groupby
+from typing import assert_never
 
 from rulelang.analysis.explain.conditions import Conditions, result_of
 from rulelang.analysis.explain.nodes import ExplainNode, Fact, elided
@@ -61,21 +62,26 @@ class TreeBuilder:
     def _step(self, step: Step) -> ExplainNode:
         statement, conditions = step.statement, self._conditions
         node = ExplainNode("statement", _heading(statement), statement.site.span)
-        if isinstance(statement, st.Spawn):
-            node.nodes = list(self._spawn(step, statement))
-        elif isinstance(statement, st.Route | st.Case):
-            node.nodes = list(self._arms(statement, step.turns[0]))
-        elif isinstance(statement, st.Require):
-            test = conditions.tree(statement.condition, step.evaluations[0])
-            keyword = "needs" if statement.site.span == statement.condition.span else "require"
-            node = ExplainNode(
-                "statement", f"{keyword} {test.text}", node.span, test.result, test.facts, test.nodes
-            )
-        elif isinstance(statement, st.Bind):
-            node = self._let(statement, step.evaluations[0])
-        elif step.evaluations:
-            node.facts = conditions.facts(step.evaluations[0])
-            node.nodes = conditions.reasons(step.evaluations[0])
+        match statement:
+            case st.Spawn():
+                node.nodes = list(self._spawn(step, statement))
+            case st.Route() | st.Case():
+                node.nodes = list(self._arms(statement, step.turns[0]))
+            case st.Require():
+                test = conditions.tree(statement.condition, step.evaluations[0])
+                keyword = "needs" if statement.site.span == statement.condition.span else "require"
+                node = ExplainNode(
+                    "statement", f"{keyword} {test.text}", node.span, test.result, test.facts, test.nodes
+                )
+            case st.Bind():
+                node = self._let(statement, step.evaluations[0])
+            case st.Assign() | st.Split():
+                node.facts = conditions.facts(step.evaluations[0])
+                node.nodes = conditions.reasons(step.evaluations[0])
+            case st.Drop() | st.Keep() | st.Rename() | st.Deliver() | st.Discard() | st.Reject():
+                pass
+            case _:
+                assert_never(statement)
         node.nodes += _writes(step.written)
         if step is self._failed:
             node.nodes.append(ExplainNode("error", self._cause or "", result="error"))
@@ -270,7 +276,12 @@ def _heading(statement: st.Statement) -> str:
             )
         case st.Deliver(port=port) if not statement.site.span.text:
             return f"the end of the rules: to {port}"
-    return rule_text(statement.site.span)
+        case st.Assign() | st.Bind() | st.Drop() | st.Keep() | st.Rename() | st.Require():
+            return rule_text(statement.site.span)
+        case st.Deliver() | st.Discard() | st.Reject():
+            return rule_text(statement.site.span)
+        case _:
+            assert_never(statement)
 
 
 def _using(choice: st.Choice) -> str:

@@ -95,7 +95,7 @@ class Witness:
         """The record has no null but for the `shown` fields, which a reader would miss."""
         values = {each.place: filled(each, assigned) for each in assigned if not each.holders}
         nulls = {each.place for each in shown}
-        order = [("record", path[0]) for path in self._program.reads if len(path) == 1]
+        order = [("record", name) for name in self._program.visible_fields]
         record = {
             place[1]: values[place] for place in order if values.get(place) is not None or place in nulls
         }

@@ -5,7 +5,7 @@ The invariant: every real record that comes to a choice satisfies all of its con
 
 from collections.abc import Mapping, Sequence
 from datetime import datetime
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal, NamedTuple, assert_never
 
 from msgspec.structs import replace
 
@@ -26,6 +26,7 @@ from rulelang.values.paths import Path
 from rulelang.values.types import ANY, BOOLEAN, MOMENT, NUMBER, RECORD, TEXT, Type
 
 ChoiceStatement = st.Route | st.Case | st.Spawn
+FieldStatement = st.Assign | st.Bind | st.Drop | st.Keep | st.Rename | st.Split
 # What stops a record: an arm that takes it, a record error, a `require`, the arm around, or a spawn.
 Role = Literal["takes", "fails", "requires", "encloses", "spawns"]
 
@@ -85,9 +86,7 @@ class SymbolicExecutor:
         clock = Known(now, settings) if now else self._input(NOW, MOMENT)
         self._evaluator = SymbolicEvaluator(settings, given, clock, deadline)
         fields: dict[str, Value] = {
-            path[0]: SymbolicInput(("record", path[0]), ANY, types, settings)
-            for path in program.reads
-            if len(path) == 1
+            name: SymbolicInput(("record", name), ANY, types, settings) for name in program.visible_fields
         }
         self.visits: list[Visit] = []
         # A record that satisfies these, whatever its path, is no record error.
@@ -124,16 +123,18 @@ class SymbolicExecutor:
                     self._constrain(
                         state, PathConstraint(all_of(not_(fails), holds), "requires", statement.site.span)
                     )
-                case _:
+                case st.Assign() | st.Bind() | st.Drop() | st.Keep() | st.Rename() | st.Split():
                     self._constrain(
                         state,
                         PathConstraint(
                             not_(self._apply(statement, state.fields)), "fails", statement.site.span
                         ),
                     )
+                case _:
+                    assert_never(statement)
         return True
 
-    def _apply(self, statement: st.Statement, fields: Fields) -> Term:
+    def _apply(self, statement: FieldStatement, fields: Fields) -> Term:
         """Do what the statement does to the fields, and say when it fails."""
         fails: Term = False
         match statement:
@@ -154,8 +155,7 @@ class SymbolicExecutor:
                 value = fields.read(statement.old)
                 fields.remove(statement.old)
                 fields.write(statement.new, value)
-            case _:
-                assert isinstance(statement, st.Split)
+            case st.Split():
                 source, fails = self._evaluator.value(statement.source, fields)
                 pieces, falls_short = split_pieces(statement, source)
                 if statement.removed and statement.removed not in statement.targets:
@@ -163,6 +163,8 @@ class SymbolicExecutor:
                 for path, piece in pieces:
                     fields.write(path, piece)
                 fails = any_of(fails, falls_short)
+            case _:
+                assert_never(statement)
         return fails
 
     def _arms(

@@ -5,9 +5,7 @@ The same operation on the same values gives the very same value, so what is not 
 
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from functools import partial
-from typing import Any, TypeVar
-
-from msgspec.structs import astuple
+from typing import Any, TypeVar, assert_never
 
 from rulelang.analysis.prove.deadline import Deadline
 from rulelang.analysis.prove.model.arithmetic import ARITHMETIC
@@ -30,6 +28,9 @@ from rulelang.values.settings import Settings
 from rulelang.values.types import ANY, BOOLEAN, LIST, Type
 
 _Made = TypeVar("_Made")
+# The nodes that evaluate all their children, and those that may not.
+_Strict = ex.Call | ex.Convert | ex.Member | ex.Item | ex.MakeList | ex.MakeRecord
+_Branching = ex.Not | ex.Logic | ex.OneOf | ex.If | ex.Coalesce | ex.Loop
 
 _MODELS = CONDITIONS | ARITHMETIC
 # A function that is not modelled is worked out for each of this many values that an argument may have.
@@ -84,15 +85,19 @@ class SymbolicEvaluator:
             case ex.Now():
                 self.reads_now = True
                 return SymbolicResult(self._now)
-            case ex.Steps():
-                return self._steps(expr, fields)
-        self._deadline.remaining()
-        # These are remembered by their shape, as the terms inside them are made afresh each time.
-        if isinstance(expr, ex.Not | ex.Logic | ex.OneOf | ex.If | ex.Coalesce | ex.Loop):
-            return self._once(self._shape(expr, fields), partial(self._branching, expr, fields))
-        results = [self.value(operand, fields) for operand in ex.operands_of(expr)]
-        value, fails = self._applied(expr, tuple([result.value for result in results]), fields)
-        return SymbolicResult(value, any_of(*[result.fails for result in results], fails))
+            case ex.Let():
+                return self._let(expr, fields)
+            case ex.Not() | ex.Logic() | ex.OneOf() | ex.If() | ex.Coalesce() | ex.Loop():
+                self._deadline.remaining()
+                # These are remembered by their shape, as the terms inside them are made afresh each time.
+                return self._once(self._shape(expr, fields), partial(self._branching, expr, fields))
+            case ex.Call() | ex.Convert() | ex.Member() | ex.Item() | ex.MakeList() | ex.MakeRecord():
+                self._deadline.remaining()
+                results = [self.value(operand, fields) for operand in ex.children(expr)]
+                value, fails = self._applied(expr, tuple([result.value for result in results]), fields)
+                return SymbolicResult(value, any_of(*[result.fails for result in results], fails))
+            case _:
+                assert_never(expr)
 
     def _once(self, key: Hashable, make: Callable[[], _Made]) -> _Made:
         if key not in self._made:
@@ -100,7 +105,7 @@ class SymbolicEvaluator:
         made: _Made = self._made[key]
         return made
 
-    def _applied(self, expr: ex.Expr, operands: tuple[Value, ...], fields: Fields) -> SymbolicResult:
+    def _applied(self, expr: _Strict, operands: tuple[Value, ...], fields: Fields) -> SymbolicResult:
         match expr:
             case ex.Call():
                 return self._call(expr.function, operands, expr.ignoring_case)
@@ -118,7 +123,12 @@ class SymbolicEvaluator:
                         (WithField, record, name, value), partial(WithField, record, name, value)
                     )
                 return SymbolicResult(record)
-        return self._once((ex.Item, operands), partial(self._item, expr, operands[0], operands[1], fields))
+            case ex.Item():
+                return self._once(
+                    (ex.Item, operands), partial(self._item, expr, operands[0], operands[1], fields)
+                )
+            case _:
+                assert_never(expr)
 
     def _item(self, expr: ex.Expr, base: Value, index: Value, fields: Fields) -> SymbolicResult:
         whole = self._unmodelled(expr, ANY, fields)
@@ -176,14 +186,15 @@ class SymbolicEvaluator:
             either(options[:-1], options[-1][1]), varying.where([each.fails for each in results])
         )
 
-    def _steps(self, expr: ex.Steps, fields: Fields) -> SymbolicResult:
+    def _let(self, expr: ex.Let, fields: Fields) -> SymbolicResult:
         failures = []
-        for step in expr.steps:
-            self.locals[expr.slot], fails = self.value(step, fields)
+        for slot, value in zip(expr.slots, expr.values, strict=True):
+            self.locals[slot], fails = self.value(value, fields)
             failures.append(fails)
-        return SymbolicResult(self.locals[expr.slot], any_of(*failures))
+        result = self.value(expr.body, fields)
+        return SymbolicResult(result.value, any_of(*failures, result.fails))
 
-    def _branching(self, expr: ex.Expr, fields: Fields) -> SymbolicResult:
+    def _branching(self, expr: _Branching, fields: Fields) -> SymbolicResult:
         match expr:
             case ex.If():
                 holds, fails = self.test(expr.condition, fields)
@@ -192,11 +203,14 @@ class SymbolicEvaluator:
                 return SymbolicResult(either([(holds, then.value)], otherwise.value), fails)
             case ex.Coalesce():
                 return _first_present([self.value(operand, fields) for operand in expr.operands])
-            case ex.Loop(result=ex.Expr() as result):
-                return self._each(expr, result, fields)
-        holds, fails = (
-            self._quantified(expr, fields) if isinstance(expr, ex.Loop) else self.test(expr, fields)
-        )
+            case ex.Loop():
+                if expr.result:
+                    return self._each(expr, expr.result, fields)
+                holds, fails = self._quantified(expr, fields)
+            case ex.Not() | ex.Logic() | ex.OneOf():
+                holds, fails = self.test(expr, fields)
+            case _:
+                assert_never(expr)
         return SymbolicResult(Truth(holds, self.settings), fails)
 
     def _quantified(self, loop: ex.Loop, fields: Fields) -> SymbolicCondition:
@@ -224,38 +238,24 @@ class SymbolicEvaluator:
         whole = self._unmodelled(loop, LIST, fields).value
         return SymbolicResult(either([(more, whole)], Items(kept, self.settings)), any_of(*failures))
 
-    def _free(self, expr: ex.Expr, fields: Fields) -> list[tuple[ex.Expr, Value]]:
-        """The names in the expression that get their values from outside it."""
-        parts = list(ex.walk(expr))
-        bound = {part.slot for part in parts if isinstance(part, ex.Loop | ex.Steps)}
-        return [
-            (part, self.value(part, fields).value)
-            for part in parts
-            if isinstance(part, ex.Field | ex.Param | ex.Now)
-            or (isinstance(part, ex.Local) and part.slot not in bound)
-        ]
-
     def _shape(self, expr: ex.Expr, fields: Fields) -> Hashable:
         """What two expressions share if they are alike but for their places and their loops' variables."""
         shape: list[Hashable] = []
         slots: dict[int, int] = {}
         for part in ex.walk(expr):
-            match part:
-                case ex.Loop() | ex.Steps():
-                    slots[part.slot] = len(slots)
-                    shape.append((type(part), getattr(part, "keyword", None), len(ex.operands_of(part))))
-                case ex.Local() if part.slot in slots:
-                    shape.append(slots[part.slot])
-                case ex.Const() | ex.Field() | ex.Local() | ex.Param() | ex.Now():
-                    shape.append(self.value(part, fields).value)
-                case _:
-                    details = [each for each in astuple(part)[2:] if not _holds_expressions(each)]
-                    shape.append((type(part), part.type, len(ex.operands_of(part)), *details))
+            if isinstance(part, ex.Local) and part.slot in slots:
+                shape.append(slots[part.slot])
+            elif isinstance(part, ex.Const | ex.Field | ex.Local | ex.Param | ex.Now):
+                shape.append(self.value(part, fields).value)
+            else:
+                bound = [slots.setdefault(slot, len(slots)) for slot in ex.bound_slots(part)]
+                shape.append((type(part), part.type, len(ex.children(part)), ex.attributes(part), *bound))
         return tuple(shape)
 
     def _unmodelled(self, expr: ex.Expr, type: Type, fields: Fields) -> SymbolicResult:
         """An unknown whose real value is whatever the interpreter makes of the expression."""
-        free, evaluate = self._free(expr, fields), ExprCompiler(self.settings).compile(expr)
+        free = [(name, self.value(name, fields).value) for name in ex.free_names(expr)]
+        evaluate = ExprCompiler(self.settings).compile(expr)
 
         def compute(*values: Any) -> Any:
             params: dict[str, Any] = {}
@@ -287,12 +287,6 @@ def _first_present(results: Sequence[SymbolicResult]) -> SymbolicResult:
         failures.append(all_of(tried, fails))
         tried = all_of(tried, value.null)
     return SymbolicResult(either(options[:-1], results[-1].value), any_of(*failures))
-
-
-def _holds_expressions(part: Any) -> bool:
-    return isinstance(part, ex.Expr) or (
-        isinstance(part, tuple) and any(isinstance(p, ex.Expr) for p in part)
-    )
 
 
 def _identity(value: Any) -> tuple[Any, ...]:
