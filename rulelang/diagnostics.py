@@ -135,6 +135,10 @@ def styled_error(message: str, hint: str | None = None) -> list[Styled]:
     return [("error", "error"), ("message", f": {message}"), *styled_hint(hint)]
 
 
+def styled_warning(message: str, hint: str | None = None) -> list[Styled]:
+    return [("warning", "warning"), ("message", f": {message}"), *styled_hint(hint)]
+
+
 def styled_note(note: str) -> list[Styled]:
     return [("info", "note"), ("", f": {note}")]
 

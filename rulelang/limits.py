@@ -1,6 +1,9 @@
 """The stated limits. Past each one comes a quick, clear refusal."""
 
 import sys
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 NESTING = 200
 DIGITS = 1_000
@@ -12,10 +15,24 @@ RULES_BYTES = 256 * 1024 * 1024  # a rules file or a rule table
 WORKBOOK_BYTES = 1024 * 1024 * 1024  # an xlsx file, unpacked
 
 # A level of nesting costs a walk of the tree up to about 40 Python frames.
-_FRAMES = NESTING * 50
+FRAMES = NESTING * 50
+# Rules that nest no deeper than this run within Python's usual recursion limit.
+SHALLOW = 15
+
+_lock = threading.Lock()
+_earlier_limits: list[int] = []
 
 
-def allow_deepest_nesting() -> None:
-    """Raise Python's recursion limit far enough to walk anything within NESTING."""
-    if sys.getrecursionlimit() < _FRAMES:
-        sys.setrecursionlimit(_FRAMES)
+@contextmanager
+def deep_recursion() -> Iterator[None]:
+    """Raise Python's recursion limit far enough for NESTING. The last thread to leave puts it back."""
+    with _lock:
+        _earlier_limits.append(sys.getrecursionlimit())
+        sys.setrecursionlimit(max(FRAMES, _earlier_limits[-1]))
+    try:
+        yield
+    finally:
+        with _lock:
+            earlier = _earlier_limits.pop()
+            if not _earlier_limits and sys.getrecursionlimit() == FRAMES:
+                sys.setrecursionlimit(earlier)

@@ -15,7 +15,14 @@ settings.register_profile("long", derandomize=False, max_examples=5_000, **_UNTI
 settings.load_profile(os.environ.get("HYPOTHESIS_PROFILE", "quick"))
 
 # Hypothesis warns when the recursion limit changes in the middle of a test.
-limits.allow_deepest_nesting()
+sys.setrecursionlimit(limits.FRAMES)
+
+
+@pytest.fixture(autouse=True)
+def faults_raise(monkeypatch):
+    """A fault of the columnar engine or of prove's model fails the test, where a user gets an answer."""
+    monkeypatch.setattr("rulelang.columnar.fallback.CAUGHT", ())
+    monkeypatch.setattr("rulelang.analysis.prove.finder.CAUGHT", ())
 
 
 @dataclass

@@ -5,13 +5,14 @@ from collections.abc import Callable, Mapping
 from datetime import datetime
 from typing import Any, Literal
 
+from rulelang import limits
 from rulelang.api.answers import Difference, Explanation, Finding, Output, Result, TestReport
 from rulelang.checker import check_expression
 from rulelang.checker.files import Files
 from rulelang.diagnostics import Diagnostic
 from rulelang.interpreter.expressions import ExprCompiler
 from rulelang.interpreter.frame import EvalContext, Frame
-from rulelang.ir.expressions import Now, walk
+from rulelang.ir.expressions import Now, depth, walk
 from rulelang.ir.statements import ERRORS_PORT
 from rulelang.runtime.compiled import CompiledRules, read_now, read_source
 from rulelang.source import Source
@@ -71,17 +72,19 @@ class Rules:
 
     def apply(self, record: Mapping[str, Any], *, now: Moment = None, params: Params = None) -> list[Output]:
         """What comes out for one record: nothing if it is discarded. The record itself is never changed."""
-        from rulelang.runtime.single import apply_one
+        from rulelang.runtime.record import apply_one
 
         compiled, record = self._compiled, as_record(record)
         run = EvalContext(read_now(now, compiled.program.settings), compiled.params(params))
-        delivered, failed = apply_one(compiled.interpreter, record, run)
+        with compiled.recursion():
+            delivered, failed = apply_one(compiled.interpreter, record, run)
         if failed and failed.policy == "stop":
             raise RecordError(error_text(failed.fault), record, failed.rule)
         return [
             Output(port, fields, error_text(failed.fault) if failed else None) for port, fields in delivered
         ]
 
+    @limits.deep_recursion()
     def run(
         self,
         data: Any,
@@ -104,21 +107,25 @@ class Rules:
         except Stopped as stop:
             failed = stop.failed
             raise RecordError(error_text(failed.fault), failed.fields, failed.rule, stop.row) from None
+        summary.warn()
         errors = ports.pop(ERRORS_PORT)
         return Result(ports, errors, summary.to_dict())
 
+    @limits.deep_recursion()
     def test(self, *, now: Moment = None, params: Params = None) -> TestReport:
         """Run the `test` blocks. A test's own `now` and params go before these."""
         from rulelang.api.questions import test
 
         return test(self._compiled, now, params)
 
+    @limits.deep_recursion()
     def explain(self, record: Mapping[str, Any], *, now: Moment = None, params: Params = None) -> Explanation:
         """The record's way through the rules, step by step. A record that fails is explained, not raised."""
         from rulelang.api.questions import explain
 
         return explain(self._compiled, as_record(record), now, params)
 
+    @limits.deep_recursion()
     def diff(self, new: "Rules", data: Any, *, now: Moment = None, params: Params = None) -> Difference:
         """What would change if `new` took the place of these rules, for any data that `run` takes.
 
@@ -130,6 +137,7 @@ class Rules:
             raise TypeError("`diff` takes the new rules, from `load` or `loads`, and then the data")
         return diff(self._compiled, new._compiled, data, now, params)
 
+    @limits.deep_recursion()
     def prove(
         self, *, now: Moment = None, params: Params = None, timeout: float | None = None
     ) -> list[Finding]:
@@ -182,6 +190,7 @@ def loads(
     return Rules(CompiledRules(Source.of_file("<rules>", text), files, settings, params or {}))
 
 
+@limits.deep_recursion()
 def expression(
     text: str,
     *,
@@ -214,4 +223,4 @@ def expression(
             raise RecordError(error_text(fault), record) from None
         return value if type(value) is bool else to_python(value)
 
-    return value_for
+    return value_for if depth(expr) <= limits.SHALLOW else limits.deep_recursion()(value_for)

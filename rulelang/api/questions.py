@@ -1,5 +1,6 @@
 """The calls that answer questions about rules. This loads only when one of them is first used."""
 
+import warnings
 from typing import Any
 
 from rulelang.analysis import prove as proving
@@ -16,7 +17,7 @@ from rulelang.api.answers import Difference, Explanation, Finding, Output, TestR
 from rulelang.checker.params import read_params
 from rulelang.interpreter.frame import EvalContext
 from rulelang.runtime.compiled import CompiledRules, read_now
-from rulelang.runtime.memory import NAME, reader_of
+from rulelang.runtime.memory import NAME, is_columnar, reader_of
 from rulelang.values.convert import to_python
 from rulelang.values.json_text import error_text
 from rulelang.values.paths import Record
@@ -44,9 +45,11 @@ def explain(compiled: CompiledRules, record: Record, now: Moment, params: Params
 def diff(old: CompiledRules, new: CompiledRules, data: Any, now: Moment, params: Params) -> Difference:
     moment, reader = read_now(now, settings_for_now(old.program, new.program)), reader_of(data)
     old_params, new_params = shared_out(params or {}, [old.program, new.program])
-    report = Report(
-        RulesDiff(Side(old, old_params, NAME, reader, moment), Side(new, new_params, NAME, reader, moment))
-    )
+    sides = Side(old, old_params, NAME, reader, moment), Side(new, new_params, NAME, reader, moment)
+    comparison = RulesDiff(*sides, columnar=is_columnar(reader, "auto"))
+    if comparison.engine_fault:
+        warnings.warn(comparison.engine_fault, RuntimeWarning, stacklevel=4)
+    report = Report(comparison)
     found = to_python(report.found)
     return Difference(
         plain(report.lines()),

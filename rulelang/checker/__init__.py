@@ -10,6 +10,7 @@ from typing import Generic, TypeVar
 
 from msgspec import Struct
 
+from rulelang import limits
 from rulelang.checker import expressions, messages
 from rulelang.checker.context import Context, Observer
 from rulelang.checker.declarations import declare_fields, declare_params, settle_settings
@@ -32,6 +33,8 @@ _NO_SETTINGS = Settings()
 
 
 class Checked(Struct, Generic[_Result], frozen=True):
+    """The result of a check, with its diagnostics."""
+
     result: _Result | None  # None if a diagnostic is an error
     diagnostics: list[Diagnostic]
 
@@ -55,6 +58,7 @@ def _without_collecting() -> Iterator[None]:
 
 
 @_without_collecting()
+@limits.deep_recursion()
 def check(
     source: Source,
     settings: Settings = _NO_SETTINGS,
@@ -72,6 +76,7 @@ def check(
     return _checked(context, source, _program(context, source, statements) if includes.whole else None)
 
 
+@limits.deep_recursion()
 def check_expression(source: Source, settings: Settings = _NO_SETTINGS) -> Checked[Expr]:
     """Check an expression that stands alone, where any name is a field."""
     parsed = parse_expression(source)

@@ -43,6 +43,8 @@ class Observer:
 
 
 class Context:
+    """The state of one check."""
+
     def __init__(self, settings: Settings, files: Files, observer: Observer | None = None) -> None:
         self.settings = settings
         self.files = files

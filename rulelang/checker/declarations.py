@@ -174,7 +174,7 @@ def bad_param(name: str, type: Type, span: Span, fault: EvalError) -> Diagnostic
 
 
 class _NotConstant(Exception):
-    pass
+    """Raised for an expression that is no literal."""
 
 
 def _constant(expr: ex.Expr) -> Any:

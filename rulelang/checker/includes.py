@@ -11,6 +11,8 @@ from rulelang.syntax.parser import TOO_DEEP, parse_file
 
 
 class Includes:
+    """Expands the includes of a file, each once."""
+
     def __init__(self, context: Context) -> None:
         self._context = context
         self._seen: set[str] = set()

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
+from rulelang import limits
 from rulelang.checker import messages
 from rulelang.checker.declarations import bad_param, param_value
 from rulelang.diagnostics import Diagnostic, RulesError
@@ -13,6 +14,7 @@ from rulelang.values.errors import EvalError
 from rulelang.wording import did_you_mean, listed
 
 
+@limits.deep_recursion()
 def read_params(program: Program, given: Mapping[str, Any]) -> dict[str, Any]:
     """The given values, read as their types. Raises RulesError."""
     values: dict[str, Any] = {}

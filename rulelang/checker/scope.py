@@ -1,4 +1,4 @@
-"""What each name means at one point of the rules, and how the ways of a branch join again."""
+"""What each name means at one point of the rules, and how the branches of a branch join again."""
 
 from collections.abc import Iterator
 from typing import Literal
@@ -12,6 +12,8 @@ from rulelang.values.types import ANY, DROPPED, Type, widest
 
 
 class FieldState(Struct, frozen=True):
+    """What is known of a field at one point of the rules."""
+
     type: Type
     span: Span | None  # where it was declared, written or dropped
     how: Literal["declared", "input", "written", "perhaps written", "dropped"]
@@ -87,24 +89,24 @@ class Scope:
         }
         self._dropped_matching.append((pattern, span))
 
-    def join(self, ways: list["Scope"]) -> None:
+    def join(self, branches: list["Scope"]) -> None:
         """Go on with the records of these inner scopes."""
-        inheriting = [way for way in ways if way._dropped_all is None]
+        inheriting = [branch for branch in branches if branch._dropped_all is None]
         states: dict[str, list[FieldState]] = {}
         changed_in: dict[str, int] = {}
-        for way in ways:
-            for name, state in way.fields.items():
+        for branch in branches:
+            for name, state in branch.fields.items():
                 states.setdefault(name, []).append(state)
-                changed_in[name] = changed_in.get(name, 0) + (way._dropped_all is None)
+                changed_in[name] = changed_in.get(name, 0) + (branch._dropped_all is None)
         for name, found in states.items():
             if changed_in[name] < len(inheriting) and (before := self.field(name)):
                 found.insert(0, before)
-        if ways and not inheriting and (span := ways[0]._dropped_all):
+        if branches and not inheriting and (span := branches[0]._dropped_all):
             self.drop_all(span)
-        elif len(ways) == 1:
-            for pattern, where in ways[0]._dropped_matching:
+        elif len(branches) == 1:
+            for pattern, where in branches[0]._dropped_matching:
                 self.drop_matching(pattern, where)
-        self.open |= any(way.open for way in ways)
+        self.open |= any(branch.open for branch in branches)
         self.fields |= {name: _joined(found) for name, found in states.items()}
 
 

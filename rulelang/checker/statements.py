@@ -161,10 +161,10 @@ def _stage(context: Context, node: nodes.Stage) -> tuple[list[st.Statement], boo
     outer = context.stage, context.policy
     statements = node.block.statements
     context.stage, context.policy = node.name.value, policy_of(context, statements) or context.policy
-    way = context.enter()
+    branch = context.enter()
     block, ends = check_block(context, [each for each in statements if not isinstance(each, nodes.OnError)])
     context.leave()
-    context.scope.join([way])
+    context.scope.join([branch])
     context.stage, context.policy = outer
     return block, ends
 
@@ -180,13 +180,13 @@ def _route(context: Context, node: nodes.Route) -> tuple[list[st.Statement], boo
         condition = (
             expressions.condition(context, arm.condition) if arm.condition else expressions.always(arm.span)
         )
-        way = context.enter()
+        branch = context.enter()
         body, ends = check_block(
             context, arm.action.statements if isinstance(arm.action, nodes.Block) else [arm.action]
         )
         context.leave()
         if not ends:
-            going_on.append(way)
+            going_on.append(branch)
             if node.all:
                 context.report(messages.OPEN_ARM, arm.span)
         arms.append(st.Arm(id, site, condition, body=tuple(body)))

@@ -8,7 +8,7 @@ from typing import Any
 
 import click
 
-from rulelang import __version__
+from rulelang import __version__, limits
 from rulelang.cli import startup, terminal
 from rulelang.diagnostics import RulesError
 from rulelang.formats.common.errors import FileError
@@ -17,6 +17,8 @@ COMMANDS = ("run", "check", "eval", "test", "explain", "diff", "prove", "fmt", "
 
 
 class _Commands(click.Group):
+    """The group of commands, which loads each on use and turns errors into messages."""
+
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(COMMANDS)
 
@@ -34,6 +36,7 @@ class _Commands(click.Group):
             )
         return super().resolve_command(ctx, args)
 
+    @limits.deep_recursion()
     def invoke(self, ctx: click.Context) -> Any:
         try:
             return super().invoke(ctx)

@@ -7,6 +7,7 @@ import click
 
 from rulelang.checker import check
 from rulelang.checker.files import Files
+from rulelang.checker.params import complete_params, read_params
 from rulelang.cli import options, terminal
 from rulelang.cli.paths import rules_files
 from rulelang.diagnostics import Diagnostic, RulesError, distinct
@@ -20,11 +21,11 @@ from rulelang.wording import counted
 )
 @click.argument("rules", nargs=-1, required=True)
 @click.option(
-    "--data", metavar="FILE", help="Also hold the rules against this file's fields and first records."
+    "--data", metavar="FILE", help="Also check the rules against this file's fields and first records."
 )
 @click.option("--strict", is_flag=True, help="Fail on warnings too.")
 @options.format_flag
-@options.settings_flags
+@options.context_flags
 @options.input_flags
 def command(rules: tuple[str, ...], data: str | None, strict: bool, report_format: str, **flags: Any) -> None:
     """Find the faults in rules before any run.
@@ -54,7 +55,7 @@ def command(rules: tuple[str, ...], data: str | None, strict: bool, report_forma
 def _diagnostics(path: str, data: str | None, flags: options.Flags) -> list[Diagnostic]:
     files = Files()
     try:
-        source = read_named(path, files, "to hold rules against it, pass it with --data")
+        source = read_named(path, files, "to check rules against it, pass it with --data")
     except RulesError as error:
         return error.diagnostics
     checked = check(source, options.settings_of(flags), files)
@@ -62,4 +63,10 @@ def _diagnostics(path: str, data: str | None, flags: options.Flags) -> list[Diag
         return checked.diagnostics
     from rulelang.runtime.dry_run import dry_run
 
-    return checked.diagnostics + dry_run(checked.result, options.input_file(data, flags))
+    program = checked.result
+    try:
+        params = complete_params(program, read_params(program, flags["params"]))
+    except RulesError as error:
+        return checked.diagnostics + error.diagnostics
+    now = options.now_of(flags, program.settings)
+    return checked.diagnostics + dry_run(program, options.input_file(data, flags), now, params)

@@ -8,6 +8,7 @@ import click
 
 from rulelang.cli import options, terminal
 from rulelang.cli.progress import ProgressBar
+from rulelang.diagnostics import styled_warning
 
 
 @click.command(
@@ -58,6 +59,8 @@ def command(old: str, new: str, input: str, **flags: Any) -> None:
     for note in source.notes:
         terminal.show_note(note)
     terminal.show_diagnostics([*both[1].warnings, *comparison.warnings])
+    if comparison.engine_fault:
+        terminal.tell(styled_warning(comparison.engine_fault))
     report = Report(comparison)
     if flags["report_format"] == "json":
         terminal.show_json(report.found)

@@ -2,7 +2,7 @@
 
 import os
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from typing import Any
 
 import click
@@ -10,14 +10,14 @@ import click
 from rulelang.cli import options, terminal
 from rulelang.cli.progress import ProgressBar
 from rulelang.diagnostics import Styled
-from rulelang.formats.common.base import Batch
 from rulelang.formats.common.errors import FileError
 from rulelang.formats.common.streams import STANDARD_STREAM
 from rulelang.runtime.engines import EngineUse
 from rulelang.runtime.files import FileRun, Job
 from rulelang.runtime.pipeline import Stopped
+from rulelang.runtime.record import ErrorRecord
 from rulelang.runtime.report import report
-from rulelang.runtime.results import ErrorRecord
+from rulelang.runtime.results import BatchResult
 from rulelang.runtime.targets import choose_targets
 from rulelang.values.json_text import describe, error_text, to_json
 from rulelang.wording import counted
@@ -80,14 +80,11 @@ def command(rules: str, inputs: tuple[str, ...], quiet: bool, verbose: bool, **f
     fills_terminal = targets.outputs[0][1].path == STANDARD_STREAM and sys.stdout.isatty()
     bar = ProgressBar(not quiet and not fills_terminal)
 
-    def show_errors(
-        failures: Sequence[ErrorRecord], batch: Batch, file: str | None, rows_before: int
-    ) -> None:
-        bar.clear()
-        lines = [
-            [("", "\n"), *_shown(each, file, rows_before + each.position + 1, quiet)] for each in failures
-        ]
-        terminal.tell([piece for line in lines for piece in line][1:])
+    def show_errors(result: BatchResult) -> None:
+        if not targets.errors and (sent := [each for each in result.failed if each.policy == "send"]):
+            bar.clear()
+            lines = [[("", "\n"), *_shown(each, *result.places.of(each.position), quiet)] for each in sent]
+            terminal.tell([piece for line in lines for piece in line][1:])
 
     run = FileRun(compiled, job, show_errors, bar)
     try:

@@ -78,14 +78,13 @@ class BatchDiffer:
         self._as_cells = as_cells
         self._examples = examples
 
-    def compared(self, batches: Iterator[Batch]) -> Iterator[tuple[Batch, BatchDiff | None]]:
-        """None stands for a batch that must be compared record by record."""
+    def compared(self, batches: Iterator[Batch]) -> Iterator[tuple[Batch, BatchDiff | str | None]]:
+        """Each batch with its counts. None or a reason means that it must be compared record by record."""
         return ordered_parallel_map(self._try, batches, is_live=False)
 
-    def _try(self, batch: Batch) -> BatchDiff | None:
+    def _try(self, batch: Batch) -> BatchDiff | str | None:
         used = [path[0] for plans in self._plans for path in plans.program.reads]
-        diff = try_vectorized(lambda: self._compare(source_of(batch, used)))
-        return None if isinstance(diff, str) else diff
+        return try_vectorized(lambda: self._compare(source_of(batch, used)))
 
     def _compare(self, source: ColumnSource) -> BatchDiff | None:
         if not (size := source.size):

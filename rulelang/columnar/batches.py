@@ -11,13 +11,14 @@ from rulelang.columnar.encoders import Delivered, encoded, merged
 from rulelang.columnar.input_columns import InputColumns
 from rulelang.columnar.rows import port_counts
 from rulelang.columnar.series import concat, mask_of, where
-from rulelang.columnar.sources import source_of
-from rulelang.columnar.sources.base import Unsupported
+from rulelang.columnar.sources.base import ColumnSource, Unsupported
 from rulelang.columnar.sources.json_lines import JsonLinesSource
 from rulelang.columnar.statements import run_rules
 from rulelang.formats.common.base import Batch, OutputChunk
+from rulelang.runtime.engines import EngineContext
+from rulelang.runtime.places import Places
+from rulelang.runtime.result_builder import ResultBuilder
 from rulelang.runtime.results import BatchResult
-from rulelang.runtime.row_engine import RowEngine, note_keys
 
 # A slice gives at most this many batches' worth of records, which bounds the memory of a spawn.
 _MAX_FAN_OUT = 3
@@ -41,12 +42,15 @@ class BatchRun:
     Raises Unsupported if the whole batch must go to the interpreter.
     """
 
-    def __init__(self, plans: PlanCache, interpreting: RowEngine, batch: Batch) -> None:
+    def __init__(
+        self, context: EngineContext, plans: PlanCache, batch: Batch, source: ColumnSource, places: Places
+    ) -> None:
+        self._context = context
         self._plans = plans
-        self._interpreting = interpreting
         self._batch = batch
-        self._source = source_of(batch, [path[0] for path in plans.program.reads])
-        self._input_columns = InputColumns(plans, self._source, interpreting.bound.typed)
+        self._source = source
+        self._places = places
+        self._input_columns = InputColumns(plans, source, context.bound.typed)
         self._step = self._source.size
         self._slices_at_step = 0
 
@@ -57,7 +61,7 @@ class BatchRun:
         while True:
             state = BatchState(self._plans, self._source, start, min(start + self._step, size))
             try:
-                result = self._outcome(state, self._chunks(state)) if size else BatchResult(self._batch)
+                result = self._result(state, self._chunks(state) if size else {})
                 break
             except FanOutExceeded as error:
                 if state.end - start == 1:
@@ -74,7 +78,7 @@ class BatchRun:
 
     def _chunks(self, state: BatchState) -> dict[Delivered, OutputChunk]:
         deliveries = run_rules(state, self._input_columns)
-        sinks = dict.fromkeys(self._interpreting.sinks[port] for port in deliveries)
+        sinks = dict.fromkeys(self._context.sinks[port] for port in deliveries)
         most_records = max(_MAX_FAN_OUT * state.size, FEW_RECORDS)
         fallback_count = None
         while fallback_count != state.fallback.sum():  # encoding can mark more records, and is then repeated
@@ -88,16 +92,16 @@ class BatchRun:
             state.collect_source_fallbacks()
         return chunks
 
-    def _outcome(self, state: BatchState, chunks: dict[Delivered, OutputChunk]) -> BatchResult:
+    def _result(self, state: BatchState, chunks: dict[Delivered, OutputChunk]) -> BatchResult:
         result, fallback, count = (
-            BatchResult(self._batch, state.start),
+            BatchResult(self._batch, self._places, state.start),
             where(state.fallback),
             state.end - state.start,
         )
-        take = self._interpreting.taker(result)
+        add = ResultBuilder(self._context, result).add
         records = self._source.records(fallback) if len(fallback) else ()
         for position, record in zip(fallback.to_list(), records, strict=True):
-            take(position, record)
+            add(position, record)
         for output, chunk in chunks.items():
             interpreted = result.chunks.get(output.sink)
             result.chunks[output.sink] = (
@@ -110,14 +114,15 @@ class BatchRun:
         result.delivered += delivered
         result.discarded += count - len(fallback) - delivered
         result.read = count
-        state.add_counts(result.tally)
-        return self._interpreting.with_passthrough(result)
+        state.add_counts(result.counters)
+        result.add_passthrough_columns()
+        return result
 
     def _note_keys(self, result: BatchResult) -> None:
         source = self._source
         if not isinstance(source, JsonLinesSource):
             return
         result.keys = dict.fromkeys(source.names)
-        if holders := self._interpreting.unseen_holders():
+        if holders := self._context.unseen_holders():
             for record in source.nested_records():
-                note_keys(result, record, holders)
+                result.note_keys(record, holders)

@@ -1,54 +1,85 @@
-"""The columnar engine. Where it cannot go on, the interpreter takes the rest of that batch."""
+"""The columnar engine. Where it cannot go on, the row engine takes the rest of that batch."""
 
-from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
+from concurrent.futures import Future
+from contextlib import suppress
+
+from msgspec import Struct
 
 from rulelang.columnar.batch_state import PlanCache
 from rulelang.columnar.batches import BatchRun, Slice
 from rulelang.columnar.fallback import try_vectorized
+from rulelang.columnar.sources import ColumnSource, source_of
 from rulelang.columnar.workers import ordered_parallel_map
 from rulelang.formats.common.base import Batch
+from rulelang.formats.common.errors import FileError
+from rulelang.runtime.engines import EngineContext, EngineUse
+from rulelang.runtime.places import Places
 from rulelang.runtime.results import BatchResult
 from rulelang.runtime.row_engine import RowEngine
 
 
+class _Task(Struct):
+    """A batch for a worker. How many records precede it is known once the batch ahead has been read."""
+
+    batch: Batch
+    rows_before: Future[int]
+    rows_after: Future[int]
+
+
 class ColumnarEngine:
-    """Runs the batches of one input as columns.
+    """The engine that runs whole batches as columns. It tells `use` what fell back to the interpreter."""
 
-    `fallbacks` counts the records that went to the interpreter, by the rule or the reason.
-    """
-
-    def __init__(self, plans: PlanCache, interpreting: RowEngine, fallbacks: Counter[str]) -> None:
+    def __init__(self, context: EngineContext, plans: PlanCache, use: EngineUse, is_live: bool) -> None:
+        self._context = context
         self._plans = plans
-        self._interpreting = interpreting
-        self._fallbacks = fallbacks
+        self._use = use
+        self._is_live = is_live
 
-    def results(self, errors_allowed: Callable[[], float], is_live: bool) -> Iterator[BatchResult]:
-        for batch, first in ordered_parallel_map(
-            self._first_slice, self._interpreting.bound.batches(), is_live
-        ):
-            yield from self._of_batch(batch, first, errors_allowed)
+    def results(self) -> Iterator[BatchResult]:
+        for task, (places, first) in ordered_parallel_map(self._first_slice, self._tasks(), self._is_live):
+            yield from self._of_batch(task.batch, places, first)
 
-    def _first_slice(self, batch: Batch) -> Slice | str:
-        if self._interpreting.bound.is_errors_file:
+    def _tasks(self) -> Iterator[_Task]:
+        before: Future[int] = Future()
+        before.set_result(0)
+        for batch in self._context.bound.batches():
+            yield (task := _Task(batch, before, Future()))
+            before = task.rows_after
+
+    def _first_slice(self, task: _Task) -> tuple[Places, Slice | str]:
+        size = 0
+        try:
+            source = self._source(task.batch)
+            with suppress(FileError):  # the row engine meets it again, after the records ahead of it
+                size = task.batch.count() if isinstance(source, str) else source.size
+        finally:
+            task.rows_after.set_result(task.rows_before.result() + size)
+        places = self._context.bound.places(task.batch, task.rows_before.result())
+        if isinstance(source, str):
+            return places, source
+        return places, try_vectorized(
+            lambda: BatchRun(self._context, self._plans, task.batch, source, places).slice_from(0)
+        )
+
+    def _source(self, batch: Batch) -> ColumnSource | str:
+        if self._context.bound.is_errors_file:
             return "the input is an errors file"
-        return try_vectorized(lambda: BatchRun(self._plans, self._interpreting, batch).slice_from(0))
+        return try_vectorized(lambda: source_of(batch, self._plans.program.visible_fields))
 
-    def _of_batch(
-        self, batch: Batch, done: Slice | str, errors_allowed: Callable[[], float]
-    ) -> Iterator[BatchResult]:
+    def _of_batch(self, batch: Batch, places: Places, done: Slice | str) -> Iterator[BatchResult]:
         start = 0
         while isinstance(done, Slice):
             policies = [failed.policy for failed in done.result.failed]
-            if "stop" in policies or policies.count("send") > errors_allowed():
+            if "stop" in policies or policies.count("send") > self._context.errors_allowed():
                 done = "the run stops among them"
                 break
-            self._fallbacks.update(done.fallbacks)
+            self._use.fallbacks.update(done.fallbacks)
             yield done.result
             if done.following is None:
                 return
             start += done.result.read
             done = try_vectorized(done.following)
-        for result in self._interpreting.of_batch(batch, errors_allowed, start):
-            self._fallbacks[done] += result.read
+        for result in RowEngine(self._context).of_batch(batch, places, start):
+            self._use.fallbacks[done] += result.read
             yield result

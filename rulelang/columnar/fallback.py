@@ -6,8 +6,8 @@ from typing import TypeVar
 from polars.exceptions import PanicException
 
 from rulelang.columnar.sources.base import Unsupported
+from rulelang.runtime.engines import INTERNAL_ERROR
 
-INTERNAL_ERROR = "a fault in the columnar engine"
 # Such a fault costs a user only time. The tests let it through.
 CAUGHT: tuple[type[BaseException], ...] = (Exception, PanicException)
 

@@ -27,7 +27,7 @@ class Translated(Struct, frozen=True):
 
 
 class _Untranslatable(Exception):
-    pass
+    """Raised for a pattern outside the subset."""
 
 
 def escaped(text: str) -> str:
@@ -44,6 +44,8 @@ def _category(name: str) -> str:
 
 
 class _Translation:
+    """The translation of one parsed pattern."""
+
     def __init__(self, flags: int, captures: bool) -> None:
         self.flags = flags
         self.captures = captures

@@ -7,21 +7,21 @@ from typing import TypeVar
 
 import polars as pl
 
-from rulelang.formats.common.base import Batch
 from rulelang.formats.common.errors import FileError
 
 # Each worker holds a batch, so this bounds the memory.
 _MAX_WORKERS = 4
 
+_Task = TypeVar("_Task")
 _Result = TypeVar("_Result")
 
 
 def ordered_parallel_map(
-    work: Callable[[Batch], _Result], batches: Iterator[Batch], is_live: bool
-) -> Iterator[tuple[Batch, _Result]]:
-    """From a live pipe, no batch is read before the one ahead of it is out."""
+    work: Callable[[_Task], _Result], batches: Iterator[_Task], is_live: bool
+) -> Iterator[tuple[_Task, _Result]]:
+    """Each batch with its result, in order. From a live pipe, none is read ahead."""
     workers = min(_MAX_WORKERS, pl.thread_pool_size())
-    running: deque[tuple[Batch, Future[_Result]]] = deque()
+    running: deque[tuple[_Task, Future[_Result]]] = deque()
     pool, unreadable = ThreadPoolExecutor(workers), None
     try:
         while True:

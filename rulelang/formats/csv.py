@@ -23,10 +23,10 @@ class CsvWriter(Writer):
     encoding = "csv"
     default_delimiter = ","
 
-    def __init__(self, file: IO[bytes], shape: OutputSchema) -> None:
-        super().__init__(file, shape)
-        self.delimiter = shape.delimiter or self.default_delimiter
-        self._headings = [field.heading for field in shape.fields]
+    def __init__(self, file: IO[bytes], schema: OutputSchema) -> None:
+        super().__init__(file, schema)
+        self.delimiter = schema.delimiter or self.default_delimiter
+        self._headings = [field.heading for field in schema.fields]
         self._needs_quotes = re.compile(f'[{re.escape(self.delimiter)}"\r\n]').search
         self._is_plain = re.compile('[^"\r\n]+').fullmatch
         if self._headings:
@@ -34,13 +34,13 @@ class CsvWriter(Writer):
 
     def cells(self, record: Record) -> list[str]:
         values = map(record.get, self._headings)
-        if self.shape.escape_formulas:
+        if self.schema.escape_formulas:
             return [self._cell(value) for value in values]
         return [value if type(value) is str else self._cell(value) for value in values]
 
     def row(self, record: Record) -> bytes:
         try:
-            return self._line(self.cells(record), "backslashreplace" if self.shape.lenient else "strict")
+            return self._line(self.cells(record), "backslashreplace" if self.schema.lenient else "strict")
         except UnicodeEncodeError:
             self.validate(record)
             raise
@@ -51,8 +51,8 @@ class CsvWriter(Writer):
     def _cell(self, value: Any) -> str:
         text = to_text(value)
         if isinstance(value, NumberText | Decimal | float):
-            return text.replace(".", ",") if self.shape.decimal == "," else text
-        is_formula = self.shape.escape_formulas and text.startswith(FORMULA_STARTS)
+            return text.replace(".", ",") if self.schema.decimal == "," else text
+        is_formula = self.schema.escape_formulas and text.startswith(FORMULA_STARTS)
         return "'" + text if is_formula and not re.fullmatch(SIGNED_NUMBER, text) else text
 
     def _line(self, cells: list[str], errors: str) -> bytes:

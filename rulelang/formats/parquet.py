@@ -47,11 +47,11 @@ def _open(stream: Stream, options: ReadOptions, wanted: Sequence[str]) -> ArrowR
 class ParquetWriter(ArrowWriter):
     """Writes Arrow tables as row groups."""
 
-    def __init__(self, file: IO[bytes], shape: OutputSchema, types: Sequence[Any] = ()) -> None:
+    def __init__(self, file: IO[bytes], schema: OutputSchema, types: Sequence[Any] = ()) -> None:
         import pyarrow.parquet as pq
 
-        super().__init__(file, shape, types)
-        self._parquet = pq.ParquetWriter(file, self.schema, dictionary_pagesize_limit=_DICTIONARY_BYTES)
+        super().__init__(file, schema, types)
+        self._parquet = pq.ParquetWriter(file, self.arrow_schema, dictionary_pagesize_limit=_DICTIONARY_BYTES)
 
     def take(self, table: Any) -> None:
         super().take(table)
@@ -74,7 +74,7 @@ class ParquetWriter(ArrowWriter):
             while rows > 1 and rest.slice(0, rows).nbytes > _GROUP_BYTES:
                 rows //= 2
             self._parquet.write_table(rest.slice(0, rows).combine_chunks())
-            rest = rest.slice(rows) if rows < len(rest) else rest.from_batches([], self.schema)
+            rest = rest.slice(rows) if rows < len(rest) else rest.from_batches([], self.arrow_schema)
         self.tables = [rest]
 
 

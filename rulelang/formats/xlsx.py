@@ -62,12 +62,12 @@ class _TimelessZip(zipfile.ZipFile):
 class XlsxWriter(Writer):
     """Writes a workbook of one sheet."""
 
-    def __init__(self, file: IO[bytes], shape: OutputSchema) -> None:
+    def __init__(self, file: IO[bytes], schema: OutputSchema) -> None:
         import openpyxl
         from openpyxl.cell import WriteOnlyCell
 
-        super().__init__(file, shape)
-        if len(shape.fields) > MOST_COLUMNS:
+        super().__init__(file, schema)
+        if len(schema.fields) > MOST_COLUMNS:
             raise FileError(f"a sheet holds at most {MOST_COLUMNS:,} columns", _INSTEAD)
         self._new_cell: Any = WriteOnlyCell
         self._book = openpyxl.Workbook(write_only=True)
@@ -75,7 +75,7 @@ class XlsxWriter(Writer):
         self._sheet.sheet_format.defaultColWidth = _COLUMN_WIDTH
         self._book.properties.created = self._book.properties.modified = _NO_TIME
         self._rows = 0
-        self.write(OutputChunk([[field.heading for field in shape.fields]]))
+        self.write(OutputChunk([[field.heading for field in schema.fields]]))
 
     @classmethod
     def validate(cls, record: Record) -> None:
@@ -86,9 +86,9 @@ class XlsxWriter(Writer):
                 raise EvalError(problem, value, _INSTEAD, named((name,)))
 
     def row(self, record: Record) -> list[Any]:
-        if not self.shape.lenient:
+        if not self.schema.lenient:
             self.validate(record)
-        return [record.get(field.heading) for field in self.shape.fields]
+        return [record.get(field.heading) for field in self.schema.fields]
 
     def write(self, chunk: OutputChunk) -> None:
         self._rows += len(chunk.rows)

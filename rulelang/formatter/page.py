@@ -51,6 +51,8 @@ class Comment(Struct, frozen=True):
 
 
 class _Group(Struct, gc=False):
+    """A run of words that fits on one line, or breaks as a whole."""
+
     start: int
     end: int = 0
     forced: bool = False
@@ -59,6 +61,8 @@ class _Group(Struct, gc=False):
 
 
 class _Word(Struct, gc=False):
+    """A token's text, with what may stand before it."""
+
     text: str
     gap: Gap
     owner: _Group
@@ -68,6 +72,8 @@ class _Word(Struct, gc=False):
 
 
 class _Line(Struct, gc=False):
+    """A line of the output."""
+
     depth: int
     parts: list[str]
     comment: str = ""

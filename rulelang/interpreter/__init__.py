@@ -20,8 +20,10 @@ from rulelang.values.types import RECORD
 
 
 class Interpreter:
+    """A program, compiled to closures."""
+
+    @limits.deep_recursion()
     def __init__(self, program: Program, statements: StmtCompiler | None = None) -> None:
-        limits.allow_deepest_nesting()
         self.program = program
         self.layout = Layout(program)
         self._body = (statements or StmtCompiler(ExprCompiler(program.settings))).block(program.body)
@@ -32,27 +34,24 @@ class Interpreter:
         self._exact = {field.path[0] for field in program.declared or () if field.exact}
         self._read_record = reader(RECORD, program.settings)
 
-    def apply(self, record: Mapping[str, Any], run: EvalContext) -> list[tuple[str, Record]]:
-        """The port and the fields of each record that comes out. Raises RecordFailure."""
-        delivered = self.deliveries(record, run)
-        names = self.layout.names(tuple(record))
-        return [(port, {name: out.get(name) for name in names[port]}) for port, out in delivered]
+    def deliveries(self, record: Mapping[str, Any], context: EvalContext) -> list[tuple[str, Record]]:
+        """The port and the fields of each record that comes out. Raises RecordFailure.
 
-    def deliveries(self, record: Mapping[str, Any], run: EvalContext) -> list[tuple[str, Record]]:
-        """As `apply`, for a caller that lays the fields out itself: they are in no order, or absent."""
-        frame = self.enter(record, run)
+        The fields are in no order, and a null one may be absent.
+        """
+        frame = self.enter(record, context)
         run_out(self._body, frame)
         return frame.delivered
 
-    def enter(self, record: Mapping[str, Any], run: EvalContext) -> Frame:
+    def enter(self, record: Mapping[str, Any], context: EvalContext) -> Frame:
         """The record as the first statement finds it."""
-        if run.cells:
+        if context.cells:
             seen = {name: unpadded(record.get(name)) for name in self._visible}
             for name in self._exact:
                 seen[name] = record.get(name)
         else:
             seen = {name: record[name] for name in self._visible if name in record}
-        frame = Frame(seen, dict(record), run, {}, [])
+        frame = Frame(seen, dict(record), context, {}, [])
         for field, read in self._declared:
             path = field.path
             try:
@@ -63,7 +62,7 @@ class Interpreter:
             except EvalError as fault:
                 fault.subject = fault.subject or named(path)
                 raise RecordFailure(fault, field.site) from None
-            if run.typed and field.type.kind != "any" and has_path(frame.out, path):
+            if context.typed and field.type.kind != "any" and has_path(frame.out, path):
                 is_text = field.type.kind == "text" and type(value_at(frame.out, path)) is str
                 if not is_text:  # text keeps its padding
                     put(frame.out, path, value)

@@ -32,7 +32,10 @@ class CompiledArm:
 
 
 class ArmSelector:
-    """Arms are compiled when first tried, as most rows of a large table never are."""
+    """Finds the arms of a choice that match a record.
+
+    Arms are compiled when first tried, as most rows of a large table never are.
+    """
 
     def __init__(
         self, choice: st.Choice, expressions: ExprCompiler, compile_block: Callable[[st.Block], Step]
@@ -85,7 +88,7 @@ class ArmSelector:
                 self._arms[position], self._expressions, self._compile_block
             )
         if taken.arm.id is not None:
-            frame.run.tally.hits[taken.arm.id] += 1
+            frame.context.counters.hits[taken.arm.id] += 1
         return taken
 
     def candidates(self, frame: Frame) -> Iterable[int] | None:
@@ -101,7 +104,7 @@ class ArmSelector:
         if table := self.choice.table:
             for key in range(len(table.key_columns)):
                 if not numbers[key] and isinstance(values[key], str):
-                    frame.run.tally.stray_keys[table.id, key, values[key]] += 1
+                    frame.context.counters.stray_keys[table.id, key, values[key]] += 1
         return self._index.arms_for(numbers)
 
     def _note_miss(self, frame: Frame) -> None:
@@ -111,4 +114,4 @@ class ArmSelector:
                 keys = tuple([to_text(key(frame)) for key in self._keys[: len(table.key_columns)]])
             except EvalError:  # no row needed this key
                 return
-            frame.run.tally.missed_keys[table.id, keys] += 1
+            frame.context.counters.missed_keys[table.id, keys] += 1

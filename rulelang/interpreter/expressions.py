@@ -85,9 +85,9 @@ class ExprCompiler:
             case _:
                 assert_never(expr)
 
-    def value(self, expr: ex.Expr, run: EvalContext, fields: Record | None = None) -> Any:
+    def value(self, expr: ex.Expr, context: EvalContext, fields: Record | None = None) -> Any:
         """The value of an expression that is wanted only once. Raises EvalError."""
-        return self.compile(expr)(Frame(fields or {}, {}, run, {}, []))
+        return self.compile(expr)(Frame(fields or {}, {}, context, {}, []))
 
     def _const(self, expr: ex.Const) -> Evaluate:
         value = expr.value
@@ -112,11 +112,11 @@ class ExprCompiler:
     def _param(self, expr: ex.Param) -> Evaluate:
         name = expr.name
         if expr.type.kind in ("list", "record", "any"):  # a caller may change an output that holds it
-            return lambda frame: deepcopy(frame.run.params[name])
-        return lambda frame: frame.run.params[name]
+            return lambda frame: deepcopy(frame.context.params[name])
+        return lambda frame: frame.context.params[name]
 
     def _now(self, expr: ex.Now) -> Evaluate:
-        return lambda frame: frame.run.now
+        return lambda frame: frame.context.now
 
     def _member(self, expr: ex.Member) -> Evaluate:
         base, name = self.compile(expr.base), expr.name

@@ -24,7 +24,7 @@ class Counters:
 class EvalContext:
     """What is the same for many records."""
 
-    __slots__ = ("cells", "now", "params", "tally", "typed")
+    __slots__ = ("cells", "counters", "now", "params", "typed")
 
     def __init__(
         self, now: datetime, params: Mapping[str, Any], cells: bool = False, typed: bool = False
@@ -33,31 +33,31 @@ class EvalContext:
         self.params = params
         self.cells = cells  # text comes from CSV or spreadsheet cells, which rules see without padding
         self.typed = typed  # the output is another format, so declared fields leave as their type
-        self.tally = Counters()
+        self.counters = Counters()
 
 
 class Frame:
     """One record on its way. `seen` holds its fields as rules see them, `out` as they will be written."""
 
-    __slots__ = ("delivered", "locals", "out", "run", "seen")
+    __slots__ = ("context", "delivered", "locals", "out", "seen")
 
     def __init__(
         self,
         seen: Record,
         out: Record,
-        run: EvalContext,
+        context: EvalContext,
         locals: dict[int, Any],
         delivered: list[tuple[str, Record]],
     ) -> None:
         self.seen = seen
         self.out = out
-        self.run = run
+        self.context = context
         self.locals = locals
         self.delivered = delivered
 
     def copy(self) -> "Frame":
         # Copies run depth first, so none overwrites a local that another still needs.
-        return Frame(self.seen.copy(), self.out.copy(), self.run, self.locals, self.delivered)
+        return Frame(self.seen.copy(), self.out.copy(), self.context, self.locals, self.delivered)
 
     def write(self, path: Path, value: Any) -> None:
         if len(path) == 1:

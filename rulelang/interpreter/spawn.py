@@ -20,9 +20,11 @@ Values = list[tuple[Path, Any]]
 
 
 class Spawner:
-    def __init__(self, spawn: st.Spawn, chooser: ArmSelector, expressions: ExprCompiler) -> None:
+    """A compiled `spawn`, which gives the records for one parent."""
+
+    def __init__(self, spawn: st.Spawn, selector: ArmSelector, expressions: ExprCompiler) -> None:
         self._spawn = spawn
-        self._chooser = chooser
+        self._selector = selector
         self._settings = expressions.settings
         self._sources = [(source, expressions.compile(source.value)) for source in spawn.sources]
         self._rule = spawn.site.rule
@@ -45,10 +47,10 @@ class Spawner:
                 (name,) for name in matching
             ]:
                 template.remove(path)
-        turns = spawned = 0
-        for name, slots[spawn.type_slot], value in self._turns(parent, matching):
+        source_count = spawned = 0
+        for name, slots[spawn.type_slot], value in self._iterations(parent, matching):
             slots[spawn.source_slot], slots[spawn.value_slot] = name, value
-            turns, before = turns + 1, spawned
+            source_count, before = source_count + 1, spawned
             for values in self._values(parent, name, value):
                 spawned += 1
                 yield self._child(template, values)
@@ -56,7 +58,7 @@ class Spawner:
                 self._unmatched(
                     parent, EvalError("spawned nothing: no arm holds", value, subject=named((name,)))
                 )
-        if not turns:
+        if not source_count:
             subject = named((spawn.sources[0].name,)) if spawn.each else None
             self._unmatched(
                 parent, EvalError("the list is empty" if spawn.each else "no field matches", subject=subject)
@@ -64,7 +66,7 @@ class Spawner:
         if not spawned and spawn.unmatched == "keep" and not spawn.keep_parent:
             yield parent
 
-    def _turns(self, parent: Frame, matching: list[str]) -> Iterator[tuple[str, str, Any]]:
+    def _iterations(self, parent: Frame, matching: list[str]) -> Iterator[tuple[str, str, Any]]:
         """The name, the type id and the value of each source."""
         for source, evaluate in self._sources:
             value = evaluate(parent)
@@ -75,12 +77,12 @@ class Spawner:
             yield (
                 str(name),
                 str(name),
-                from_python(parent.seen.get(name, unpadded(raw) if parent.run.cells else raw)),
+                from_python(parent.seen.get(name, unpadded(raw) if parent.context.cells else raw)),
             )
 
     def _values(self, parent: Frame, name: str, value: Any) -> Iterator[Values]:
         try:
-            records = (taken.values(parent) for taken in self._chooser.matching(parent))
+            records = (taken.values(parent) for taken in self._selector.matching(parent))
             yield from records if self._spawn.balance is None else self._balanced(list(records), name, value)
         except RecordFailure as failure:
             # `value` says little: name the field that it stands for.
@@ -111,6 +113,6 @@ class Spawner:
         return child
 
     def _unmatched(self, parent: Frame, fault: EvalError) -> None:
-        parent.run.tally.unmatched[self._rule] += 1
+        parent.context.counters.unmatched[self._rule] += 1
         if self._spawn.unmatched == "error":
             raise fault

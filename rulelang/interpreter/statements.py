@@ -17,7 +17,7 @@ _MOST_SHOWN_FIELDS = 4
 
 
 class StmtCompiler:
-    """Compiles statements. A subclass can watch statements through `compile`, arms through `chooser`."""
+    """Compiles statements. A subclass can watch statements through `compile`, arms through `selector`."""
 
     def __init__(self, expressions: ExprCompiler) -> None:
         self.expressions = expressions
@@ -56,7 +56,7 @@ class StmtCompiler:
 
         return run
 
-    def chooser(self, choice: st.Choice) -> ArmSelector:
+    def selector(self, choice: st.Choice) -> ArmSelector:
         return ArmSelector(choice, self.expressions, self.block)
 
     def compile(self, statement: st.Statement) -> Step:
@@ -88,7 +88,7 @@ class StmtCompiler:
             case st.Split():
                 return compile_split(statement, self.expressions.compile(statement.source))
             case st.Spawn():
-                return Spawner(statement, self.chooser(statement.choice), self.expressions)
+                return Spawner(statement, self.selector(statement.choice), self.expressions)
             case _:
                 assert_never(statement)
 
@@ -113,34 +113,34 @@ class StmtCompiler:
         return run
 
     def _route(self, route: st.Route) -> Step:
-        holding = self.chooser(route.choice).matching
+        matching = self.selector(route.choice).matching
 
         def first(frame: Frame) -> Iterator[Frame] | None:
-            for taken in holding(frame):
+            for taken in matching(frame):
                 return taken.body(frame)
             return None
 
         def every(frame: Frame) -> Iterator[Frame] | None:
-            outcome = None
-            for taken in holding(frame):
-                outcome = ENDED
+            result = None
+            for taken in matching(frame):
+                result = ENDED
                 run_out(taken.body, frame.copy())
-            return outcome
+            return result
 
         return every if route.choice.every else first
 
     def _case(self, case: st.Case) -> Step:
-        holding, target = self.chooser(case.choice).matching, case.target
+        matching, target = self.selector(case.choice).matching, case.target
 
         def first(frame: Frame) -> None:
-            for taken in holding(frame):
+            for taken in matching(frame):
                 for path, value in taken.values(frame):
                     frame.write(path, value)
                 return
             frame.write(target, None)
 
         def every(frame: Frame) -> None:
-            written = [taken.values(frame) for taken in holding(frame)]
+            written = [taken.values(frame) for taken in matching(frame)]
             frame.write(target, [values[0][1] for values in written])
             for values in written:
                 for path, value in values[1:]:

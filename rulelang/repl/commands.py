@@ -33,6 +33,8 @@ _Do = Callable[[Session, str], None]
 
 
 class Command(Struct, frozen=True):
+    """A command of the REPL, such as `:run`."""
+
     argument: str  # as the help writes it; in square brackets if it may be left out
     text: str
     do: _Do

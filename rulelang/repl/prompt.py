@@ -54,6 +54,8 @@ _STYLE = Style.from_dict(
 
 
 class TerminalScreen(Screen):
+    """The screen of an interactive session."""
+
     def rules(self, text: str) -> None:
         document = Document("\n".join(printable(line.expandtabs(2)) for line in text.rstrip().split("\n")))
         highlighted, margin = _LEXER.lex_document(document), len(str(document.line_count)) + 2
@@ -66,6 +68,8 @@ class TerminalScreen(Screen):
 
 
 class _Completer(Completer):
+    """The adapter from our completion to prompt-toolkit's."""
+
     def __init__(self, session: Session) -> None:
         self._session = session
 

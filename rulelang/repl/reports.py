@@ -7,7 +7,7 @@ from rulelang.diagnostics import Styled, printable, styled_hint
 from rulelang.ir import statements as st
 from rulelang.repl.tables import ROWS, grid, record_table
 from rulelang.repl.working_program import ONWARD, VALUE, TentativeProgram
-from rulelang.runtime.results import ErrorRecord
+from rulelang.runtime.record import ErrorRecord
 from rulelang.runtime.sample_run import SampleResult, SampleRun
 from rulelang.values.json_text import describe
 from rulelang.values.paths import Path, Record, value_at

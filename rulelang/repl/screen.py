@@ -11,7 +11,10 @@ _MOST_DIAGNOSTICS = 20
 
 
 class Screen:
-    """`show` writes a line of an answer, and `tell` one of anything else."""
+    """The REPL's output.
+
+    `show` writes a line of an answer, and `tell` one of anything else.
+    """
 
     def __init__(self, show: Write, tell: Write) -> None:
         self.show = show

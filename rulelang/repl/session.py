@@ -45,7 +45,10 @@ _NO_RECORD = Sample("", [{}])
 
 
 class Session:
-    """`name_file` makes an input of what follows `:data`. `now` is None where it is the present."""
+    """The state of the REPL: the rules so far, and the sample.
+
+    `name_file` makes an input of what follows `:data`. `now` is None where it is the present.
+    """
 
     def __init__(
         self,

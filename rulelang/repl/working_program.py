@@ -63,6 +63,8 @@ class TentativeProgram(Struct, frozen=True):
 
 
 class _Fields(Observer):
+    """An observer that gathers the fields in scope."""
+
     def __init__(self, typed: Span) -> None:
         self.paths: dict[Span, Path] = {}
         self._typed = typed
@@ -76,7 +78,10 @@ class _Fields(Observer):
 
 
 class WorkingProgram:
-    """Raises RulesError. `origin` is the entry that made it of the draft before."""
+    """The rules that a REPL session has built so far.
+
+    Raises RulesError. `origin` is the entry that made it of the draft before.
+    """
 
     def __init__(self, source: Source, settings: Settings, origin: str = "") -> None:
         self.origin = origin

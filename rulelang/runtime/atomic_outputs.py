@@ -6,6 +6,7 @@ import secrets
 import shutil
 import signal
 import stat
+import threading
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from typing import IO, Any
@@ -45,7 +46,10 @@ class _NamedFile(io.FileIO):
 
 
 class AtomicOutputs:
-    """`protected` are the files that the run reads; `-` is standard input."""
+    """Output files that are written under hidden names, and renamed together.
+
+    `protected` are the files that the run reads; `-` is standard input.
+    """
 
     def __init__(self, protected: Iterable[str]) -> None:
         self._protected = {identity(0 if path == STANDARD_STREAM else path): path for path in protected}
@@ -142,6 +146,9 @@ def write_whole(path: str, content: bytes, protected: Iterable[str] = ()) -> Non
 @contextmanager
 def _undisturbed() -> Iterator[None]:
     """Hold back Ctrl-C and a plain `kill` until the block is done."""
+    if threading.current_thread() is not threading.main_thread():  # signals go only to that one
+        yield
+        return
     held: list[int] = []
     before = {
         number: signal.signal(number, lambda number, _: held.append(number))

@@ -1,4 +1,4 @@
-"""One input, held against the rules: which column each name stands for."""
+"""Binding an input to the rules: which column each name stands for."""
 
 from collections.abc import Iterator
 
@@ -6,6 +6,7 @@ from rulelang.diagnostics import Diagnostic, Edit, Message, RulesError
 from rulelang.formats.common.base import RAW, BadRecord, Batch, Reader
 from rulelang.formats.common.header import matching_columns
 from rulelang.ir.statements import Program
+from rulelang.runtime.places import Places
 from rulelang.syntax.words import written_name
 from rulelang.values.errors import EvalError
 from rulelang.values.paths import Record
@@ -37,7 +38,10 @@ def without_error_fields(record: Record) -> Record | BadRecord:
 
 
 class BoundInput:
-    """Raises RulesError if the input lacks a field that the rules read."""
+    """An open input, with the column that each name of the rules stands for.
+
+    Raises RulesError if it lacks a field that the rules read.
+    """
 
     def __init__(self, program: Program, name: str, reader: Reader, typed: bool = False) -> None:
         self.name = name
@@ -78,6 +82,9 @@ class BoundInput:
 
     def batches(self) -> Iterator[Batch]:
         return self.reader.batches(self.names)
+
+    def places(self, batch: Batch, rows_before: int) -> Places:
+        return Places([0], [self.name], rows_before)
 
     def records(self, batch: Batch) -> Iterator[Record | BadRecord]:
         if self.columns is not None and not self.is_errors_file:

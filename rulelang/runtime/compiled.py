@@ -1,16 +1,19 @@
 """Rules that have checked, with all that it takes to run them or to send them to another process."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from contextlib import AbstractContextManager, nullcontext
 from datetime import UTC, datetime
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
+from rulelang import limits
 from rulelang.checker import check, messages
 from rulelang.checker.files import Files
 from rulelang.checker.params import complete_params, read_params
 from rulelang.diagnostics import RulesError
 from rulelang.formats import is_data
 from rulelang.formats.common.errors import FileError, cannot_read, reason
+from rulelang.ir.statements import nesting
 from rulelang.library import FUNCTIONS
 from rulelang.source import Source
 from rulelang.values.convert import from_python
@@ -55,7 +58,10 @@ def read_now(now: datetime | str | None, settings: Settings) -> datetime:
 
 
 class CompiledRules:
-    """Raises RulesError for rules or params that do not check. `overrides` go before the file's settings."""
+    """A checked program with the files that it read. `overrides` go before the file's settings.
+
+    Raises RulesError for rules or params that do not check.
+    """
 
     def __init__(self, source: Source, files: Files, overrides: Settings, params: Mapping[str, Any]) -> None:
         checked = check(source, overrides, files)
@@ -70,6 +76,11 @@ class CompiledRules:
         from rulelang.interpreter import Interpreter
 
         return Interpreter(self.program)
+
+    @cached_property
+    def recursion(self) -> Callable[[], AbstractContextManager[None]]:
+        """What a run of one record needs around it. Most rules need nothing, which saves its cost."""
+        return nullcontext if nesting(self.program.body) <= limits.SHALLOW else limits.deep_recursion
 
     def params(self, given: Mapping[str, Any] | None = None) -> dict[str, Any]:
         """Every param's value for one run. Raises RulesError."""

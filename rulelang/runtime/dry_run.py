@@ -1,20 +1,21 @@
-"""Holding rules against an input, with nothing written: what `check --data` finds."""
+"""A dry run, which checks rules against an input and writes nothing: what `check --data` finds."""
 
+from collections.abc import Mapping
 from contextlib import closing
-from datetime import UTC, datetime
+from datetime import datetime
+from typing import Any
 
 from rulelang.diagnostics import Diagnostic, Message, RulesError
-from rulelang.formats.common.base import OutputChunk, Writer
+from rulelang.formats.common.base import NullWriter
 from rulelang.interpreter import Interpreter
 from rulelang.ir.statements import Program, Reject, spawn_patterns, statements_in
+from rulelang.runtime.engines import EngineUse
 from rulelang.runtime.inputs import InputFile
-from rulelang.runtime.row_engine import RowEngine
-from rulelang.runtime.schemas import OutputSchemas
-from rulelang.runtime.sinks import sinks_in_memory
+from rulelang.runtime.pipeline import Pipeline
+from rulelang.runtime.sinks import MemoryDestination
 from rulelang.runtime.summary import Summary
 from rulelang.source import Source
 from rulelang.values.json_text import describe
-from rulelang.values.paths import Record
 from rulelang.wording import counted
 
 TRIED_RECORDS = 100_000
@@ -22,37 +23,23 @@ TRIED_RECORDS = 100_000
 WOULD_FAIL = Message("record-error", "{count} would fail, as record {row} does: {cause}", severity="warning")
 NO_MATCH = Message("missing-field", "no field of {input} matches {pattern!r}", severity="warning")
 NEAR_MISS = Message(
-    "near-miss", "in {input}, {miss}", "keys are compared exactly: mend the table or the data", "warning"
+    "near-miss", "in {input}, {miss}", "keys are compared exactly: fix the table or the data", "warning"
 )
 
 
-class _Nowhere(Writer):
-    needs = "nothing"
-
-    def row(self, record: Record) -> None:
-        return None
-
-    def write(self, chunk: OutputChunk) -> None:
-        return None
-
-
-def dry_run(program: Program, file: InputFile) -> list[Diagnostic]:
-    """Raises FileError. A param with no default is null here."""
+def dry_run(program: Program, file: InputFile, now: datetime, params: Mapping[str, Any]) -> list[Diagnostic]:
+    """What the first records of a file show about the rules. Raises FileError."""
     try:
         stream, bound = file.bind(program)
     except RulesError as error:
         return error.diagnostics
-    interpreter, summary = Interpreter(program), Summary(program)
-    schemas = OutputSchemas(program, interpreter.layout, [bound])
-    sinks = sinks_in_memory(schemas, program.ports, _Nowhere)
-    params = {name: param.default for name, param in program.params.items()}
-    engine = RowEngine(interpreter, bound, sinks, datetime.now(UTC), params, summary.unseen)
     names = set(bound.columns or ())
-    with closing(stream):
-        for result in engine.results(lambda: TRIED_RECORDS):
-            for failed in result.failed:
-                summary.add_failed(failed, bound.name, summary.read - result.start + failed.position + 1)
-            summary.add(result)
+    pipeline = Pipeline(
+        Interpreter(program), now, params, [bound], MemoryDestination(NullWriter), stops=False
+    )
+    summary = pipeline.summary
+    with closing(stream), pipeline:
+        for result in pipeline.run_input(bound, EngineUse(bound.name, is_columnar=False)):
             names.update(result.keys)
             if summary.read >= TRIED_RECORDS:
                 break

@@ -42,15 +42,18 @@ class _Positions:
 
 
 class _TableBatch(_Positions, ArrowBatch):
-    pass
+    """A slice of a frame, as an Arrow table."""
 
 
 class _ObjectBatch(_Positions, RecordBatch):
-    pass
+    """A slice of a frame, as Python values."""
 
 
 class FrameReader(Reader):
-    """Each column is read through Arrow if Arrow can hold it, whatever the other columns are."""
+    """A reader of a data frame.
+
+    Each column is read through Arrow if Arrow can hold it, whatever the other columns are.
+    """
 
     def __init__(self, frame: "DataFrameAdapter") -> None:
         refuse_repeats(NAME, frame.names)
@@ -97,12 +100,15 @@ def _without_views(column: Any) -> Any:
 
 
 class FrameWriter(ArrowWriter):
-    """In memory a number's scale can wait until its values are known, so that none is refused."""
+    """A writer that gathers the columns of a data frame.
+
+    In memory a number's scale can wait until its values are known, so that none is refused.
+    """
 
     @classmethod
-    def knows_types(cls, shape: OutputSchema) -> bool:
-        written = [field.type for field in shape.fields if not field.native_type]
-        return super().knows_types(shape) and all(map(_has_bounded_scale, written))
+    def knows_types(cls, schema: OutputSchema) -> bool:
+        written = [field.type for field in schema.fields if not field.native_type]
+        return super().knows_types(schema) and all(map(_has_bounded_scale, written))
 
 
 def _has_bounded_scale(type: Type) -> bool:
@@ -112,6 +118,8 @@ def _has_bounded_scale(type: Type) -> bool:
 
 
 class DataFrameAdapter(ABC):
+    """The interface to one library's data frames."""
+
     def __init__(self, data: Any) -> None:
         self.data = data
         self.names: list[str] = list(data.column_names if hasattr(data, "column_names") else data.columns)
@@ -129,7 +137,7 @@ class DataFrameAdapter(ABC):
 
     def result(self, writer: ArrowWriter, headings: dict[str, str]) -> Any:
         table = writer.table()
-        sources = [field.source if field.native_type else None for field in writer.shape.fields]
+        sources = [field.source if field.native_type else None for field in writer.schema.fields]
         named = [None if source is None else headings.get(source, source) for source in sources]
         return self.made_of(
             dict(zip(table.column_names, zip(named, table.columns, strict=True), strict=True))
@@ -137,6 +145,8 @@ class DataFrameAdapter(ABC):
 
 
 class _Arrow(DataFrameAdapter):
+    """The adapter for Arrow tables and record batches."""
+
     def arrow(self, name: str) -> Any:
         return self.data[name]
 
@@ -160,6 +170,8 @@ class _Arrow(DataFrameAdapter):
 
 
 class _Polars(DataFrameAdapter):
+    """The adapter for Polars frames."""
+
     def arrow(self, name: str) -> Any:
         column = self.data[name]
         return None if _is_beyond_arrow(str(column.dtype)) else column.to_frame().to_arrow().column(0)
@@ -185,6 +197,8 @@ class _Polars(DataFrameAdapter):
 
 
 class _Pandas(DataFrameAdapter):
+    """The adapter for pandas frames."""
+
     def __init__(self, data: Any) -> None:
         # An index with a name is data. The results are numbered afresh.
         is_data = any(name is not None and name not in data.columns for name in data.index.names)

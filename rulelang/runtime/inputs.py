@@ -16,6 +16,8 @@ from rulelang.wording import listed
 
 
 class InputFile(Struct, frozen=True):
+    """An input that has not been opened: its path, its format and how to read it."""
+
     path: str
     format: Format
     compression: str | None

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 
-from rulelang.diagnostics import Styled, styled, styled_hint, styled_note
+from rulelang.diagnostics import Styled, styled, styled_hint, styled_note, styled_warning
 from rulelang.ir.statements import ERRORS_PORT, Choice, spawn_patterns
 from rulelang.runtime.summary import Cause, Summary
 from rulelang.values.json_text import describe, shown
@@ -38,6 +38,8 @@ def report(summary: Summary, files: Mapping[str, str]) -> Iterator[Styled]:
     for note in summary.notes:
         yield "", "\n"
         yield from styled_note(note)
+    if summary.engine_fault:
+        yield from [("", "\n"), *styled_warning(summary.engine_fault)]
     for warning in summary.never_seen():
         yield "", "\n"
         yield from styled(warning)

@@ -1,40 +1,47 @@
-"""What became of some records that follow one another in an input."""
+"""The result that an engine gives for a batch, or for a slice of one."""
 
 from collections import Counter
 
-from msgspec import Struct
-
 from rulelang.formats.common.base import Batch, OutputChunk
 from rulelang.interpreter.frame import Counters
-from rulelang.ir.statements import Policy, Site
+from rulelang.runtime.places import Places
+from rulelang.runtime.record import ErrorRecord
 from rulelang.runtime.sinks import Sink
-from rulelang.values.errors import EvalError
-from rulelang.values.paths import Path, Record
-
-
-class ErrorRecord(Struct, frozen=True):
-    position: int  # in its batch
-    fields: Record  # as they came
-    fault: EvalError
-    site: Site | None  # None where no rule is to blame: the record could not be read or written
-    policy: Policy
-    is_raw: bool = False
-
-    @property
-    def rule(self) -> str | None:
-        return self.site.rule if self.site else None
+from rulelang.values.paths import Path, Record, value_at
 
 
 class BatchResult:
-    def __init__(self, batch: Batch, start: int = 0) -> None:
+    """What became of some consecutive records of a batch: the counts, and a chunk for each sink."""
+
+    def __init__(self, batch: Batch, places: Places, start: int = 0) -> None:
         self.batch = batch
+        self.places = places
         self.start = start  # the position of its first record in the batch
         self.ends_batch = False
         self.read = self.delivered = self.discarded = 0  # `failed` holds the rest of those read
         self.ports: Counter[str] = Counter()
         self.chunks: dict[Sink, OutputChunk] = {}
         self.failed: list[ErrorRecord] = []
-        self.tally = Counters()
+        self.counters = Counters()
         # Of records that each have their own fields: those in order, and the nested ones that are looked for.
         self.keys: dict[str, None] = {}
         self.paths: set[Path] = set()
+
+    def add_row(self, sink: Sink, row: object, position: int) -> None:
+        if (chunk := self.chunks.get(sink)) is None:
+            chunk = self.chunks[sink] = OutputChunk()
+        chunk.rows.append(row)
+        chunk.positions.append(position)
+
+    def note_keys(self, record: Record, holders: frozenset[Path]) -> None:
+        """Note a record's fields, and those of the records inside it at these paths."""
+        if not record.keys() <= self.keys.keys():
+            self.keys |= dict.fromkeys(record)
+        for holder in holders:
+            if isinstance(inner := value_at(record, holder), dict):
+                self.paths.update([(*holder, key) for key in inner])
+
+    def add_passthrough_columns(self) -> None:
+        for sink, chunk in self.chunks.items():
+            if sink.wants_passthrough and chunk.encoded is None:
+                chunk.passthrough_columns = self.batch.passthrough_columns(chunk.positions)

@@ -25,7 +25,10 @@ _DEEPEST = 6
 
 
 class Sample(Reader):
-    """`first` is the number of its first record, and `is_whole` says that no other follows."""
+    """Some records of an input, held in memory.
+
+    `first` is the number of its first record, and `is_whole` says that no other follows.
+    """
 
     def __init__(
         self,

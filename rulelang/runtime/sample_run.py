@@ -10,10 +10,10 @@ from msgspec import Struct
 
 from rulelang.formats.common.base import BadRecord
 from rulelang.interpreter import Interpreter
-from rulelang.interpreter.frame import EvalContext, RecordFailure
+from rulelang.interpreter.frame import EvalContext
 from rulelang.ir.statements import Program
 from rulelang.runtime.binding import BoundInput
-from rulelang.runtime.results import ErrorRecord
+from rulelang.runtime.record import ErrorRecord, run_record
 from rulelang.runtime.sample import Sample
 from rulelang.values.paths import Record
 from rulelang.wording import counted
@@ -22,6 +22,8 @@ TIME_LIMIT_SECONDS = 5.0
 
 
 class SampleResult(Struct, frozen=True):
+    """What became of one record of a sample."""
+
     number: int
     record: Record  # as it came
     delivered: list[tuple[str, Record]]
@@ -30,7 +32,7 @@ class SampleResult(Struct, frozen=True):
 
 
 class SampleRun:
-    """Raises RulesError if the sample lacks a field that the rules read."""
+    """A run over a sample, record by record. Raises RulesError if it lacks a field that the rules read."""
 
     def __init__(self, program: Program, sample: Sample, now: datetime, params: Mapping[str, Any]) -> None:
         self.sample = sample
@@ -59,17 +61,12 @@ class SampleRun:
         return (self._result(*each) for each in enumerate(self.records(), self.sample.first))
 
     def _result(self, number: int, record: Record | BadRecord) -> SampleResult:
-        if isinstance(record, BadRecord):
-            failed = ErrorRecord(number, record.fields, record.fault, None, self.interpreter.program.policy)
-            return SampleResult(number, record.fields, [], failed, Counter())
-        run = self.new_context()
-        try:
-            return SampleResult(
-                number, record, self.interpreter.deliveries(record, run), None, run.tally.hits
-            )
-        except RecordFailure as failure:
-            failed = ErrorRecord(number, record, failure.fault, failure.site, failure.site.policy)
-            return SampleResult(number, record, [], failed, Counter())
+        context = self.new_context()
+        result = run_record(self.interpreter, record, context, number)
+        if isinstance(result, ErrorRecord):
+            return SampleResult(number, result.fields, [], result, Counter())
+        assert not isinstance(record, BadRecord)
+        return SampleResult(number, record, result, None, context.counters.hits)
 
     @property
     def extent(self) -> str:

@@ -26,12 +26,14 @@ def clear_of_error_fields(name: str, others: Container[str]) -> str:
 
 
 class OutputSchemas:
-    """Several inputs share one set of columns, in the order in which they first stand."""
+    """The schema of each output of a run. Its inputs share one set of columns, in their first order."""
 
     def __init__(self, program: Program, layout: Layout, inputs: Sequence[BoundInput]) -> None:
         self.layout = layout
         self.inputs_known = all(bound.columns is not None for bound in inputs)
+        self.typed = any(bound.typed for bound in inputs)
         self.has_raw = False
+        self.errors_settled = False  # whether `has_raw` is known before any record is
         self._program = program
         self._bound_inputs = inputs
         self._inputs: dict[str, Type] = {}
@@ -114,5 +116,5 @@ class OutputSchemas:
         return (
             *fields,
             *(OutputField(name, TEXT) for name in ERROR_FIELDS[:-1]),
-            OutputField(ERROR_FIELDS[-1]),
+            OutputField(ERROR_FIELDS[-1], is_integer=True),
         )

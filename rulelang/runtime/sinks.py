@@ -1,14 +1,18 @@
-"""Where each port's records go, and how they are laid out on the way."""
+"""Sinks, which lay out the records of ports for their writers; and the destinations that they open in."""
 
 import io
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from typing import IO, Any
 
+from msgspec import Struct
 from msgspec.structs import replace
 
 from rulelang.formats.common.base import OutputSchema, Writer
 from rulelang.formats.common.errors import FileError
 from rulelang.formats.common.spool import Spool
+from rulelang.ir.statements import ERRORS_PORT
+from rulelang.runtime.record import ErrorRecord
 from rulelang.runtime.schemas import PORT_FIELD, OutputSchemas
 from rulelang.values.errors import EvalError
 from rulelang.values.paths import Record
@@ -17,50 +21,79 @@ _PORT_CLASH = f"a record has its own field `{PORT_FIELD}`, which a stream of sev
 _PORT_HINT = f"write `drop {PORT_FIELD}` or rename it, or write a file for each port with -o DIR"
 
 
-def open_writer(
-    kind: type[Writer], file: IO[bytes], current_schema: Callable[[], OutputSchema], settled: bool
-) -> Writer:
-    """A writer that starts at once if its columns are known, or else when the last record has come."""
-    if (settled or kind.needs == "nothing") and kind.knows_types(schema := current_schema()):
-        return kind(file, schema)
-    return Spool(file, kind, current_schema)
+class OutputStream(Struct, frozen=True):
+    """An open output: the ports that share it, its writer's class, and its schema without the fields."""
+
+    ports: Sequence[str]
+    kind: type[Writer]
+    file: IO[bytes]
+    style: OutputSchema = OutputSchema()
+
+
+class Destination(ABC):
+    """Where a run's records go: files, or memory."""
+
+    @abstractmethod
+    def open(self, port: str) -> OutputStream:
+        """The stream of a port, or of `errors`."""
+
+    @property
+    def keeps_errors(self) -> bool:
+        return True
+
+
+class MemoryDestination(Destination):
+    """A writer that uses no file, for each port."""
+
+    def __init__(self, kind: type[Writer]) -> None:
+        self._kind = kind
+
+    def open(self, port: str) -> OutputStream:
+        return OutputStream([port], self._kind, io.BytesIO())
 
 
 class Sink:
-    """One output, which takes the records of one port or of all. `style` is its shape without the fields."""
+    """One output, with the writer that takes its chunks."""
 
     def __init__(
-        self,
-        schemas: OutputSchemas,
-        ports: Sequence[str],
-        kind: type[Writer],
-        file: IO[bytes],
-        style: OutputSchema,
-        typed: bool,
+        self, stream: OutputStream, current_schema: Callable[[], OutputSchema], settled: bool
     ) -> None:
-        self.ports = ports
-        self.kind = kind
+        self.ports = stream.ports
+        self.kind = kind = stream.kind
+        # A writer starts at once if its columns are known, or else when the last record has come.
+        starts = (settled or kind.needs == "nothing") and kind.knows_types(schema := current_schema())
+        self.writer = kind(stream.file, schema) if starts else Spool(stream.file, kind, current_schema)
+        self.wants_passthrough = any(field.native_type for field in self.writer.schema.fields)
+
+    @property
+    def finished_writer(self) -> Any:
+        return self.writer.writer if isinstance(self.writer, Spool) else self.writer
+
+
+class PortSink(Sink):
+    """The sink of one port, or of several that share a stream."""
+
+    def __init__(self, schemas: OutputSchemas, stream: OutputStream) -> None:
+        ports, kind = stream.ports, stream.kind
         self.with_port = len(ports) > 1
         self.schemas = schemas
         self.names = {port: schemas.names(port) for port in ports} if schemas.inputs_known else None
         if self.with_port and any(PORT_FIELD in dict(names) for names in (self.names or {}).values()):
             raise FileError(_PORT_CLASH, _PORT_HINT)
-        keeps_native_types = kind.encoding == "arrow" and not typed
+        keeps_native_types = kind.encoding == "arrow" and not schemas.typed
 
         def current_schema() -> OutputSchema:
             if kind.needs == "types":
-                return replace(style, fields=schemas.fields(ports, self.with_port, keeps_native_types))
-            return replace(
-                style, fields=schemas.headings(ports, self.with_port) if kind.needs == "names" else ()
-            )
+                return replace(stream.style, fields=schemas.fields(ports, self.with_port, keeps_native_types))
+            fields = schemas.headings(ports, self.with_port) if kind.needs == "names" else ()
+            return replace(stream.style, fields=fields)
 
-        self.writer = open_writer(kind, file, current_schema, schemas.is_settled(ports))
-        self.wants_passthrough = any(field.native_type for field in self.writer.shape.fields)
+        super().__init__(stream, current_schema, schemas.is_settled(ports))
         self._last: tuple[tuple[str, ...], dict[str, Sequence[tuple[str, str]]]] = ((), {})
 
     def row(self, port: str, fields: Record, input: Record) -> Any:
         """A delivered record, ready for the writer. Raises EvalError."""
-        names = self.names[port] if self.names else self.own_names(port, input)
+        names = self.names[port] if self.names else self._own_names(port, input)
         record = {heading: fields.get(name) for name, heading in names}
         if self.with_port:
             if PORT_FIELD in record:
@@ -68,7 +101,7 @@ class Sink:
             record = {PORT_FIELD: port, **record}
         return self.writer.row(record)
 
-    def own_names(self, port: str, input: Record) -> Sequence[tuple[str, str]]:
+    def _own_names(self, port: str, input: Record) -> Sequence[tuple[str, str]]:
         keys, by_port = self._last  # records nearly always have the keys of the one before
         if keys != tuple(input):
             keys, by_port = self._last = tuple(input), {}
@@ -77,6 +110,56 @@ class Sink:
         return by_port[port]
 
 
-def sinks_in_memory(schemas: OutputSchemas, ports: Sequence[str], kind: type[Writer]) -> dict[str, Sink]:
-    """One for each port, for a writer that uses no file."""
-    return {port: Sink(schemas, [port], kind, io.BytesIO(), OutputSchema(), typed=False) for port in ports}
+class ErrorsSink(Sink):
+    """The sink of the error records."""
+
+    def __init__(self, schemas: OutputSchemas, stream: OutputStream) -> None:
+        def current_schema() -> OutputSchema:
+            return replace(stream.style, fields=schemas.error_fields(), lenient=True)
+
+        # As a rule, whether `_raw` is needed is known only at the end.
+        super().__init__(stream, current_schema, schemas.errors_settled)
+        self.heading = schemas.error_heading
+
+    def error_row(self, failed: ErrorRecord, file: str, row: int) -> Any:
+        return self.writer.row(failed.written(file, row, self.heading))
+
+
+class Sinks(dict[str, PortSink]):
+    """The sink of each port, which opens when it is first asked for."""
+
+    def __init__(self, schemas: OutputSchemas, destination: Destination) -> None:
+        super().__init__()
+        self.errors: ErrorsSink | None = None
+        self._schemas = schemas
+        self._destination = destination
+        self._unfinished: list[Sink] = []
+
+    def __missing__(self, port: str) -> PortSink:
+        sink = PortSink(self._schemas, self._destination.open(port))
+        self._unfinished.append(sink)
+        self.update(dict.fromkeys(sink.ports, sink))
+        return sink
+
+    def open_errors(self) -> None:
+        if self._destination.keeps_errors:
+            self.errors = ErrorsSink(self._schemas, self._destination.open(ERRORS_PORT))
+            self._unfinished.append(self.errors)
+
+    def finish(self) -> list[str]:
+        """Write what each sink still holds, and give the writers' notes."""
+        notes: list[str] = []
+        while self._unfinished:
+            (writer := self._unfinished[0].writer).finish()
+            notes += writer.notes
+            del self._unfinished[0]
+        return notes
+
+    def abandon(self) -> None:
+        for sink in self._unfinished:
+            sink.writer.abandon()
+
+    def writers(self) -> dict[str, Any]:
+        """By port, and for `errors`."""
+        every: dict[str, Sink] = {**self, **({ERRORS_PORT: self.errors} if self.errors else {})}
+        return {port: sink.finished_writer for port, sink in every.items()}

@@ -22,6 +22,8 @@ _Key = TypeVar("_Key", bound=tuple[Any, ...])
 
 
 class NearMiss(Struct, frozen=True):
+    """A key of the data that differs from a table's only in its spelling."""
+
     column: str
     found: str
     cell: Const
@@ -45,6 +47,8 @@ def _commonest(counts: Mapping[_Key, int], most: int) -> list[tuple[_Key, int]]:
 
 
 class TableKeys:
+    """The keys of a run that found no row, for each rule table."""
+
     def __init__(self, program: Program) -> None:
         self._tables = program.tables
         self._missed: list[Counter[tuple[str, ...]]] = [Counter() for _ in self._tables]
@@ -55,10 +59,10 @@ class TableKeys:
         cells = [cell for arm in reversed(self._tables[table].arms) for cell in arm.keys[key] or ()]
         return {_roughly(cell.value): cell for cell in cells if isinstance(cell.value, str)}
 
-    def add(self, tally: Counters, ends_batch: bool) -> None:
-        for (table, keys), count in tally.missed_keys.items():
+    def add(self, counters: Counters, ends_batch: bool) -> None:
+        for (table, keys), count in counters.missed_keys.items():
             self._missed[table][keys] += count
-        for (table, key, found), count in tally.stray_keys.items():
+        for (table, key, found), count in counters.stray_keys.items():
             if _roughly(found) in self._cells(table, key):
                 self._near[table][key, found] += count
         # Only between batches, which are the same for both engines.

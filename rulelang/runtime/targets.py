@@ -14,6 +14,8 @@ from rulelang.wording import listed
 
 
 class OutputTarget(Struct, frozen=True):
+    """The path and the format of one output."""
+
     path: str
     format: Format
     compression: str | None
@@ -25,9 +27,17 @@ class OutputTarget(Struct, frozen=True):
 
 
 class OutputTargets(Struct, frozen=True):
+    """The outputs of a run."""
+
     format: Format
     outputs: list[tuple[Sequence[str], OutputTarget]]  # each with its ports
     errors: OutputTarget | None
+
+    def of(self, port: str) -> tuple[Sequence[str], OutputTarget]:
+        """The output of a port or of `errors`, with all the ports that share it."""
+        if port == ERRORS_PORT and self.errors:
+            return [port], self.errors
+        return next(output for output in self.outputs if port in output[0])
 
     @property
     def files(self) -> dict[str, str]:

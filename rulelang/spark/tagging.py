@@ -11,12 +11,12 @@ import pyarrow as pa
 from msgspec import Struct
 
 from rulelang.diagnostics import Message, RulesError
-from rulelang.formats.common.arrow import ArrowReader
+from rulelang.formats.common.arrow import ArrowReader, ArrowWriter
 from rulelang.formats.common.arrow_types import arrow_type
 from rulelang.formats.common.base import RAW, OutputField
 from rulelang.formats.common.errors import FileError
 from rulelang.ir import statements as st
-from rulelang.runtime.binding import ERROR_FIELDS, BoundInput
+from rulelang.runtime.binding import BoundInput
 from rulelang.runtime.compiled import CompiledRules
 from rulelang.runtime.schemas import OutputSchemas
 from rulelang.source import Span
@@ -33,6 +33,8 @@ NO_TYPE = Message(
 
 
 class TaggedColumn(Struct, frozen=True):
+    """A column of the tagged table."""
+
     name: str
     type: Any
     source: str | None = None  # the input column whose own type it has
@@ -74,19 +76,12 @@ class TaggedSchema:
         self.schema = pa.schema([(column.name, column.type) for column in self.columns])
 
     def _column(self, field: OutputField) -> str:
-        type = (
-            field.native_type
-            or arrow_type(field.type)
-            or (pa.int64() if field.heading == ERROR_FIELDS[-1] else None)
-        )
+        type = ArrowWriter.type_of(field)
         if (field.heading, type) not in self._shared:
             source = self.bound.headings.get(field.source or "", field.source) if field.native_type else None
             self.columns.append(TaggedColumn(f"c{len(self.columns)}", type, source))
             self._shared[field.heading, type] = self.columns[-1].name
         return self._shared[field.heading, type]
-
-    def types(self, port: str) -> list[Any]:
-        return [self.schema.field(name).type for name in self.ports[port].values()]
 
     def tagged(self, tag: str, columns: Mapping[str, Any], size: int) -> list[Any]:
         given = {TAG: pa.repeat(tag, size), **columns}
@@ -95,11 +90,7 @@ class TaggedSchema:
 
 
 def _first_write(program: st.Program, name: str) -> Span:
-    for statement in st.statements_in(program.body):
-        arms = statement.choice.all_arms if isinstance(statement, st.Case | st.Spawn) else ()
-        writes = (
-            [statement.write] if isinstance(statement, st.Assign) else [w for arm in arms for w in arm.writes]
-        )
-        if any(write.path[0] == name for write in writes):
-            return statement.site.span
-    return program.span
+    writers = (
+        each for each in st.statements_in(program.body) if name in [p[0] for p in st.paths_written(each)]
+    )
+    return next((statement.site.span for statement in writers), program.span)

@@ -1,6 +1,5 @@
 """What an executor does with one partition, and how its counts come together again."""
 
-import io
 import os
 import pickle
 from collections.abc import Iterable, Iterator, Mapping
@@ -11,14 +10,12 @@ from typing import Any
 
 import pyarrow as pa
 
+from rulelang import limits
 from rulelang.formats.common.arrow import ArrowWriter
-from rulelang.formats.common.base import OutputSchema
-from rulelang.ir import statements as st
 from rulelang.runtime.compiled import CompiledRules
 from rulelang.runtime.engines import EngineUse
-from rulelang.runtime.errors import ErrorsSink
 from rulelang.runtime.pipeline import Pipeline, Stopped
-from rulelang.runtime.sinks import sinks_in_memory
+from rulelang.runtime.sinks import MemoryDestination
 from rulelang.runtime.summary import Summary
 from rulelang.spark.tagging import COUNT, COUNTS, KEY, STOP, TaggedSchema
 from rulelang.values.json_text import error_text
@@ -38,7 +35,7 @@ def _compiled(rules: bytes) -> CompiledRules:
 def run_partition(
     rules: bytes, now: datetime, params: Mapping[str, Any], name: str, batches: Iterator[Any]
 ) -> Iterator[Any]:
-    """`rules` is a pickled Loaded."""
+    """The tagged batches for one partition. `rules` is a pickled CompiledRules."""
     # Spark gives each task its share of the cores, and says so in this variable.
     if threads := os.environ.get("OMP_NUM_THREADS"):
         os.environ.setdefault("POLARS_MAX_THREADS", threads)
@@ -46,26 +43,24 @@ def run_partition(
         return
     compiled = _compiled(rules)
     tagged_schema = TaggedSchema(compiled, first.schema, name, _larger(chain([first], batches)))
-    schemas, program = tagged_schema.schemas, compiled.program
-    sinks = sinks_in_memory(schemas, program.ports, ArrowWriter)
-    errors = ArrowWriter(
-        io.BytesIO(), OutputSchema(schemas.error_fields(), lenient=True), tagged_schema.types(st.ERRORS_PORT)
+    pipeline = Pipeline(
+        compiled.interpreter, now, params, [tagged_schema.bound], MemoryDestination(ArrowWriter)
     )
-    writers: dict[str, Any] = {port: sink.writer for port, sink in sinks.items()} | {st.ERRORS_PORT: errors}
-    running = Pipeline(compiled.interpreter, now, params, schemas, sinks, ErrorsSink(schemas, errors))
+    pipeline.schemas.has_raw, pipeline.schemas.errors_settled = tagged_schema.schemas.has_raw, True
     try:
-        for _ in running.run_input(tagged_schema.bound, EngineUse(name, is_columnar=True), is_live=True):
-            for port, writer in writers.items():
-                if len(table := writer.table()):
-                    columns = dict(zip(tagged_schema.ports[port].values(), table.columns, strict=True))
-                    yield from tagged_schema.tagged(port, columns, len(table))
-                writer.tables.clear()
+        with pipeline, limits.deep_recursion():
+            for _ in pipeline.run_input(tagged_schema.bound, EngineUse(name, is_columnar=True), is_live=True):
+                for port, writer in pipeline.sinks.writers().items():
+                    if len(table := writer.table()):
+                        columns = dict(zip(tagged_schema.ports[port].values(), table.columns, strict=True))
+                        yield from tagged_schema.tagged(port, columns, len(table))
+                    writer.tables.clear()
     except Stopped as stop:
         # Raised here, it would make Spark try the task again, and reach the driver only as text.
         details = (len(name), name), error_text(stop.failed.fault), stop.failed.fields, stop.failed.rule
         tag, counts = STOP, {pickle.dumps(details).hex(): 1}
     else:
-        tag, counts = COUNTS, _counts(running.summary)
+        tag, counts = COUNTS, _counts(pipeline.summary)
     yield from tagged_schema.tagged(
         tag, {KEY: pa.array(list(counts)), COUNT: pa.array(list(counts.values()))}, len(counts)
     )
@@ -86,7 +81,7 @@ def _counts(summary: Summary) -> dict[str, int]:
     counts = {f"total {name}": getattr(summary, name) for name in _TOTALS}
     for group in ("ports", "hits", "unmatched"):
         counts |= {f"{group} {key}": count for key, count in getattr(summary, group).items()}
-    return counts
+    return counts | ({f"fault {summary.engine_fault}": 1} if summary.engine_fault else {})
 
 
 def summary_of(empty: Summary, counts: Mapping[str, int]) -> dict[str, Any]:
@@ -95,6 +90,9 @@ def summary_of(empty: Summary, counts: Mapping[str, int]) -> dict[str, Any]:
         group, _, key = text.partition(" ")
         if group == "total":
             setattr(empty, key, count)
+        elif group == "fault":
+            empty.engine_fault = key
         else:
             getattr(empty, group)[int(key) if group == "hits" else key] = count
+    empty.warn()
     return empty.to_dict()

@@ -86,7 +86,6 @@ def _start(start: str) -> Any:
 
 
 def _parse(lexer: Lexer, start: str) -> Parsed[list[Any]]:
-    limits.allow_deepest_nesting()
     errors: list[Diagnostic] = []
     builder.errors.set(errors)
     tokens: list[Token] = []

@@ -1,11 +1,13 @@
 """Which engine runs, and what goes to the interpreter."""
 
+import re
 from decimal import Decimal
 
+import polars as pl
 import pytest
 from polars.exceptions import ComputeError, PanicException
 
-from rulelang import limits
+from rulelang import limits, loads
 from rulelang.columnar import fallback, python_values
 from rulelang.columnar.kernels import KERNELS
 from rulelang.library import FUNCTIONS
@@ -86,17 +88,33 @@ def test_past_the_limit_of_spawned_records(rulelang):
     assert (done.out.count("\n"), fallback_counts(done)) == (13, (1, 3))
 
 
-@pytest.mark.parametrize("error", [ComputeError, PanicException, IndexError])
-def test_a_fault_of_the_engine_costs_only_time_and_is_named(rulelang, monkeypatch, error):
+@pytest.fixture(params=[ComputeError, PanicException, IndexError])
+def fault(request, monkeypatch):
+    """Breaks the kernel of `+`, and gives what must be said of it."""
+
     def broken(*_):
-        raise error("out of order\nsee the backtrace")
+        raise request.param("out of order\nsee the backtrace")
 
     monkeypatch.setitem(KERNELS, "+", broken)
     monkeypatch.setattr(fallback, "CAUGHT", CAUGHT)
-    files = {"r.rules": "set b = a + 1", "in.csv": "a\n1\n2\n"}
-    done = same_on_both(rulelang, "r.rules", "in.csv", files=files)
-    assert done.out == "a,b\n1,2\n2,3\n"
-    assert f"  2: a fault in the columnar engine ({error.__name__}: out of order)\n" in done.err
+    return f"a fault in the columnar engine ({request.param.__name__}: out of order)"
+
+
+def test_a_fault_of_the_engine_costs_only_time_and_is_warned_of_once(rulelang, fault, small_batches):
+    files = {"r.rules": "set b = n + 1", "in.csv": NUMBERS}
+    done = rulelang("run", "r.rules", "in.csv", "--engine", "columnar", files=files)
+    assert done.out == rulelang("run", "r.rules", "in.csv", "--engine", "interpreter").out
+    assert done.err.count(f"warning: {fault}") == 1
+    compared = rulelang("diff", "r.rules", "r.rules", "in.csv", "--engine", "columnar")
+    assert (compared.status, compared.err.count(f"warning: {fault}")) == (0, 1)
+
+
+def test_the_api_warns_of_a_fault_and_its_diff_uses_columns(fault):
+    rules, frame = loads("set b = n + 1"), pl.DataFrame({"n": range(engines.LEAST_ROWS)})
+    for call in (lambda: rules.run(frame), lambda: rules.diff(rules, frame)):
+        with pytest.warns(RuntimeWarning, match=re.escape(fault)) as caught:
+            call()
+        assert len(caught) == 1
 
 
 def test_a_batch_of_mostly_fallback_records_goes_whole(rulelang):

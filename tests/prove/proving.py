@@ -22,5 +22,5 @@ def arms_taken(program, record, now, params, interpreter=None):
     """The spans of the arms that a record takes, even if it fails later."""
     run = EvalContext(now, {name: param.default for name, param in program.params.items()} | params)
     with suppress(RecordFailure):
-        (interpreter or Interpreter(program)).apply(record, run)
-    return {program.arms[arm].span for arm in run.tally.hits}
+        (interpreter or Interpreter(program)).deliveries(record, run)
+    return {program.arms[arm].span for arm in run.counters.hits}

@@ -1,5 +1,6 @@
 """The interpreter is the judge of what `prove` says about rules that nobody wrote by hand."""
 
+import sys
 from contextlib import suppress
 from datetime import timedelta
 from decimal import Decimal
@@ -28,7 +29,7 @@ from tests.prove import generated
 from tests.prove.proving import arms_taken
 
 # The interpreter raises the recursion limit, which Hypothesis warns of if that happens inside a test.
-limits.allow_deepest_nesting()
+sys.setrecursionlimit(limits.FRAMES)
 
 SEEDS = st.integers(0, 2**32)
 
@@ -90,7 +91,9 @@ def test_a_record_passes_the_last_route_only_if_a_gap_is_reported(seed):
     def falls_through(record):
         """Whether the record ends in `output`, or None if it is a record error."""
         with suppress(RecordFailure):
-            return "output" in dict(interpreter.apply(record, EvalContext(generated.NOW, {"p": Decimal(5)})))
+            return "output" in dict(
+                interpreter.deliveries(record, EvalContext(generated.NOW, {"p": Decimal(5)}))
+            )
 
     assert all(falls_through(gap.example) is not False for gap in gaps), program.span.text
     if not gaps and all(each.diagnostic.code != "undecided" for each in found):

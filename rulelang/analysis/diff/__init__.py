@@ -8,10 +8,13 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from rulelang.analysis.diff.changes import EXAMPLES, Changes, RecordResult
 from rulelang.diagnostics import Diagnostic
 from rulelang.formats.common.base import BadRecord, Batch, Reader
-from rulelang.interpreter.frame import EvalContext, RecordFailure
+from rulelang.interpreter.frame import EvalContext
+from rulelang.interpreter.frame import RecordFailure as RecordFailure
 from rulelang.ir.statements import Program
 from rulelang.runtime.binding import BoundInput, wanted_fields
 from rulelang.runtime.compiled import CompiledRules
+from rulelang.runtime.engines import INTERNAL_ERROR, fault_warning
+from rulelang.runtime.record import ErrorRecord, run_record
 from rulelang.runtime.schemas import OutputSchemas
 from rulelang.runtime.summary import NEVER_SEEN
 from rulelang.values.json_text import error_text
@@ -35,7 +38,7 @@ class ColumnChange(NamedTuple):
 
 
 class Side:
-    """The old rules or the new, held against the input. Raises RulesError."""
+    """The old rules or the new, bound to the input. Raises RulesError."""
 
     def __init__(
         self, compiled: CompiledRules, params: Mapping[str, Any], name: str, reader: Reader, now: datetime
@@ -43,7 +46,7 @@ class Side:
         self.program = compiled.program
         self.bound = BoundInput(compiled.program, name, reader)
         self.schemas = OutputSchemas(compiled.program, compiled.interpreter.layout, [self.bound])
-        self._deliveries = compiled.interpreter.deliveries
+        self._interpreter = compiled.interpreter
         self.now, self.params = now, compiled.params(params)
         self._run = EvalContext(now, self.params, reader.cells)
         self._names: dict[str, str] = {}  # as these rules spell a field, by the other rules' spelling
@@ -57,20 +60,17 @@ class Side:
             self._headings = self.bound.headings
 
     def result(self, record: Record | BadRecord) -> RecordResult:
-        if isinstance(record, BadRecord):
-            return RecordResult((), error_text(record.fault), self.program.policy)
-        if self._names:
+        if self._names and not isinstance(record, BadRecord):
             record = respelled(record, self._names)
-        try:
-            deliveries = self._deliveries(record, self._run)
-        except RecordFailure as failure:
-            return RecordResult((), error_text(failure.fault), failure.site.policy)
+        deliveries = run_record(self._interpreter, record, self._run)
+        if isinstance(deliveries, ErrorRecord):
+            return RecordResult((), error_text(deliveries.fault), deliveries.policy)
         if self._headings:
             deliveries = [(port, respelled(fields, self._headings)) for port, fields in deliveries]
         return RecordResult(deliveries)
 
     def forget(self) -> None:
-        """The tally of a run grows with the keys that miss a table, and nobody reads it here."""
+        """The counters of a run grow with the keys that miss a table, and nobody reads them here."""
         self._run = EvalContext(self.now, self.params, self._run.cells)
 
 
@@ -87,7 +87,10 @@ def respelled(record: Record, names: Mapping[str, str]) -> Record:
 
 
 class RulesDiff:
-    """Raises FileError. `progress` hears how many records have been read."""
+    """The comparison of two programs over one input. Raises FileError.
+
+    `progress` hears how many records have been read.
+    """
 
     def __init__(
         self, old: Side, new: Side, progress: Callable[[int], None] = lambda _: None, columnar: bool = False
@@ -100,6 +103,7 @@ class RulesDiff:
         self.changes = Changes(old.program.settings, new.program.settings, self._as_cells)
         self._keys: dict[str, None] = {}  # of records that each have their own
         self._progress = progress
+        self.engine_fault: str | None = None
         self._read(columnar)
         self.columns = self._columns()
 
@@ -125,7 +129,9 @@ class RulesDiff:
             if columnar and alike and not bound.is_errors_file
             else zip(bound.batches(), repeat(None))
         ):
-            if compared is None:
+            if compared is None or isinstance(compared, str):
+                if compared and compared.startswith(INTERNAL_ERROR):
+                    self.engine_fault = fault_warning(compared)
                 self._compare(enumerate(bound.records(batch)))
                 continue
             if bound.columns is None and len(self._keys) < _MOST_KEYS:
@@ -136,7 +142,7 @@ class RulesDiff:
                 changes.add_alike(each)
             self._progress(changes.read)
 
-    def _batch_diffs(self) -> Iterator[tuple[Batch, "BatchDiff | None"]]:
+    def _batch_diffs(self) -> Iterator[tuple[Batch, "BatchDiff | str | None"]]:
         from rulelang.columnar.batch_diff import BatchDiffer
         from rulelang.columnar.batch_state import PlanCache
 

@@ -35,6 +35,8 @@ class RecordResult(NamedTuple):
 
 
 class DiffExample(NamedTuple):
+    """A record that shows one kind of change."""
+
     row: int
     record: Record
     old: Any  # of a move: the record's places; of a field: its value
@@ -56,7 +58,10 @@ class ChangeKind:
 
 
 class Changes:
-    """`as_cells` says that the output is CSV, where a value is only its text."""
+    """The counts and examples of each kind of change.
+
+    `as_cells` says that the output is CSV, where a value is only its text.
+    """
 
     def __init__(self, old: Settings, new: Settings, as_cells: bool) -> None:
         self.read = self.changed = 0

@@ -23,6 +23,8 @@ _VALUE_WIDTH = 28
 
 
 class Report:
+    """A comparison as text."""
+
     def __init__(self, comparison: RulesDiff) -> None:
         self.found = findings(comparison)
         self._comparison = comparison

@@ -18,8 +18,8 @@ from rulelang.formats.common.base import BadRecord
 from rulelang.interpreter.frame import EvalContext
 from rulelang.ir.statements import Program
 from rulelang.runtime.binding import without_error_fields
-from rulelang.runtime.results import ErrorRecord
-from rulelang.runtime.single import apply_one
+from rulelang.runtime.record import ErrorRecord as ErrorRecord
+from rulelang.runtime.record import apply_one
 from rulelang.runtime.table_keys import TableKeys
 from rulelang.values.convert import from_python
 from rulelang.values.errors import NO_VALUE, EvalError
@@ -34,7 +34,7 @@ _FAILED = {"send": "goes to errors", "discard": "is discarded on an error", "sto
 
 
 class Explained:
-    """`outputs` and `failed` are what `apply_one` gives.
+    """The explanation of one record. `outputs` and `failed` are what `apply_one` gives.
 
     `headings` gives the input's own spelling of a field, where that of the rules differs.
     """
@@ -49,17 +49,12 @@ class Explained:
         self._program = program
         self._headings = headings or {}
         interpreter = TracingInterpreter(program)
-        self.outputs: list[tuple[str, Record]] = []
-        self.failed: ErrorRecord | None
-        if isinstance(record, BadRecord):
-            self.failed = ErrorRecord(0, record.fields, record.fault, None, program.policy)
-        else:
-            self.outputs, self.failed = apply_one(interpreter, record, run)
-            record = without_error_fields(record)
+        self.outputs, self.failed = apply_one(interpreter, record, run)
+        record = record if isinstance(record, BadRecord) else without_error_fields(record)
         self.record = record.fields if isinstance(record, BadRecord) else record
         self._entered = interpreter.trace.entered or {}
         table_keys = TableKeys(program)
-        table_keys.add(run.tally, ends_batch=False)
+        table_keys.add(run.counters, ends_batch=False)
         cause = describe(self.failed.fault) if self.failed else None
         self.steps: list[ExplainNode] = TreeBuilder(
             interpreter.trace, program.settings, table_keys, cause

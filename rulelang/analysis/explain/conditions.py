@@ -36,6 +36,8 @@ def _has_branches(expr: ex.Expr) -> bool:
 
 
 class Conditions:
+    """Turns the traced evaluation of a condition into nodes of the explanation."""
+
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
         self._partial_sums: set[int] = set()  # slots

@@ -46,7 +46,7 @@ class ArmAttempt:
     written: Written = field(default_factory=list)
     steps: list["Step"] = field(default_factory=list)
     number: int = 0  # of the record that it spawned
-    passed_over: bool = False
+    skipped: bool = False
 
 
 @dataclass(slots=True)
@@ -57,7 +57,7 @@ class ArmScan:
     source: tuple[str, Any] | None
     keys: list[Evaluation] = field(default_factory=list)
     candidates: list[int] | None = None
-    trials: list[ArmAttempt] = field(default_factory=list)
+    attempts: list[ArmAttempt] = field(default_factory=list)
 
 
 @dataclass(slots=True)
@@ -67,8 +67,8 @@ class Step:
     statement: st.Statement
     evaluations: list[Evaluation] = field(default_factory=list)
     written: Written = field(default_factory=list)
-    turns: list[ArmScan] = field(default_factory=list)
-    turns_taken: int = 0
+    scans: list[ArmScan] = field(default_factory=list)
+    scan_count: int = 0
     spawned: Counter[st.Site] = field(default_factory=Counter)  # by arm
     parent: list["Step"] | None = None  # the further way of a parent that a spawn passed on
 
@@ -78,9 +78,9 @@ class Trace:
 
     def __init__(self) -> None:
         self.entered: Record | None = None  # the fields as the first statement saw them
-        self.way: list[Step] = []
+        self.path: list[Step] = []
         self.failed: Step | None = None
-        self.steps = self.way
+        self.steps = self.path
         self.evaluations: list[Evaluation] = []
         self.choosing: dict[int, Step] = {}  # by the `id` of a choice
         self.to_spawn: dict[int, deque[ArmAttempt]] = {}  # likewise: arms whose records are yet to be made
@@ -93,15 +93,17 @@ class TracingInterpreter(Interpreter):
 
     def __init__(self, program: st.Program) -> None:
         self.trace = Trace()
-        super().__init__(program, _Statements(_Expressions(program, self.trace), self.trace))
+        super().__init__(program, _TracingStmtCompiler(_TracingExprCompiler(program, self.trace), self.trace))
 
-    def enter(self, record: Mapping[str, Any], run: EvalContext) -> Frame:
-        frame = super().enter(record, run)
+    def enter(self, record: Mapping[str, Any], context: EvalContext) -> Frame:
+        frame = super().enter(record, context)
         self.trace.entered = dict(frame.seen)
         return frame
 
 
-class _Expressions(ExprCompiler):
+class _TracingExprCompiler(ExprCompiler):
+    """An expression compiler whose closures note each value."""
+
     def __init__(self, program: st.Program, trace: Trace) -> None:
         super().__init__(program.settings)
         self._trace = trace
@@ -113,7 +115,7 @@ class _Expressions(ExprCompiler):
         evaluate = super().compile(expr)
         self._in_loop = repeats
 
-        def watched(frame: Frame) -> Any:
+        def traced(frame: Frame) -> Any:
             around = trace.evaluations
             evaluation = Evaluation(expr, position=around[-1].position + 1 if around else 0)
             if repeats and len(around) > _FIRST_ITEMS + 1:
@@ -126,10 +128,12 @@ class _Expressions(ExprCompiler):
                 trace.evaluations = around
             return evaluation.value
 
-        return watched
+        return traced
 
 
-class _Chooser(ArmSelector):
+class _TracingSelector(ArmSelector):
+    """An arm selector that notes each arm that it tries."""
+
     def __init__(self, choice: st.Choice, statements: StmtCompiler, trace: Trace) -> None:
         super().__init__(choice, statements.expressions, statements.block)
         self._trace = trace
@@ -142,55 +146,57 @@ class _Chooser(ArmSelector):
         step, source = self._step, None
         if isinstance(spawn := step.statement, st.Spawn):
             source = frame.locals[spawn.source_slot], frame.locals[spawn.value_slot]
-        _end_turn(step)
-        step.turns_taken += 1
-        step.turns.append(ArmScan(step.turns_taken, source))
+        _end_scan(step)
+        step.scan_count += 1
+        step.scans.append(ArmScan(step.scan_count, source))
         return super().matching(frame)
 
     def candidates(self, frame: Frame) -> Iterable[int] | None:
-        turn = self._step.turns[-1]
-        self._trace.evaluations = turn.keys
+        scan = self._step.scans[-1]
+        self._trace.evaluations = scan.keys
         found = super().candidates(frame)
         self._trace.evaluations = []
-        turn.candidates = None if found is None else list(found)
-        return turn.candidates
+        scan.candidates = None if found is None else list(found)
+        return scan.candidates
 
     def compile_condition(self, arm: st.Arm, condition: ex.Expr) -> Evaluate:
         holds = super().compile_condition(arm, condition)
 
-        def watched(frame: Frame) -> Any:
+        def traced(frame: Frame) -> Any:
             evaluations = self._trace.evaluations = []
             try:
                 return holds(frame)
             finally:
-                self._step.turns[-1].trials.append(ArmAttempt(arm, evaluations[0]))
+                self._step.scans[-1].attempts.append(ArmAttempt(arm, evaluations[0]))
 
-        return watched
+        return traced
 
     def take(self, position: int, frame: Frame) -> CompiledArm:
-        taken, trace, trials = super().take(position, frame), self._trace, self._step.turns[-1].trials
-        if not trials or trials[-1].arm is not taken.arm:  # `else` has no condition to try
-            trials.append(ArmAttempt(taken.arm))
-        trial = trials[-1]
-        trial.taken = True
-        trace.evaluations, trace.steps = trial.values, trial.steps
+        taken, trace, attempts = super().take(position, frame), self._trace, self._step.scans[-1].attempts
+        if not attempts or attempts[-1].arm is not taken.arm:  # `else` has no condition to try
+            attempts.append(ArmAttempt(taken.arm))
+        attempt = attempts[-1]
+        attempt.taken = True
+        trace.evaluations, trace.steps = attempt.values, attempt.steps
         if isinstance(self._step.statement, st.Spawn):
-            trace.to_spawn[id(self.choice)].append(trial)
+            trace.to_spawn[id(self.choice)].append(attempt)
         return taken
 
 
-class _Statements(StmtCompiler):
+class _TracingStmtCompiler(StmtCompiler):
+    """A statement compiler whose closures note each step."""
+
     def __init__(self, expressions: ExprCompiler, trace: Trace) -> None:
         super().__init__(expressions)
         self._trace = trace
 
-    def chooser(self, choice: st.Choice) -> ArmSelector:
-        return _Chooser(choice, self, self._trace)
+    def selector(self, choice: st.Choice) -> ArmSelector:
+        return _TracingSelector(choice, self, self._trace)
 
     def compile(self, statement: st.Statement) -> frames.Step:
         run, trace = super().compile(statement), self._trace
 
-        def watched(frame: Frame) -> Iterator[Frame] | None:
+        def traced(frame: Frame) -> Iterator[Frame] | None:
             step, around = Step(statement), trace.steps
             around.append(step)
             trace.evaluations = step.evaluations
@@ -209,7 +215,7 @@ class _Statements(StmtCompiler):
                 return self._follow(step, statement, others)
             return others
 
-        return watched
+        return traced
 
     def _follow(self, step: Step, spawn: st.Spawn, records: Iterator[Frame]) -> Iterator[Frame]:
         """Each record has gone its whole way by the time that the next is asked for."""
@@ -221,34 +227,34 @@ class _Statements(StmtCompiler):
                     trace.steps = step.parent = []
                     yield record
                 else:
-                    trial = waiting.popleft()
-                    trial.number = number = number + 1
-                    step.spawned[trial.arm.site] += 1
-                    yield from self._follow_one(trial, record)
+                    attempt = waiting.popleft()
+                    attempt.number = number = number + 1
+                    step.spawned[attempt.arm.site] += 1
+                    yield from self._follow_one(attempt, record)
                 trace.evaluations = []
         except (EvalError, RecordFailure):
             trace.failed = trace.failed or step
             raise
-        _end_turn(step)
+        _end_scan(step)
 
-    def _follow_one(self, trial: ArmAttempt, record: Frame) -> Iterator[Frame]:
+    def _follow_one(self, attempt: ArmAttempt, record: Frame) -> Iterator[Frame]:
         """Notes are kept of the first few records, of one that ends in a new way, and of one that fails."""
         trace = self._trace
-        is_early = trial.number <= _FIRST_OF_A_SPAWN and trace.followed < _FIRST_OF_ALL_SPAWNS
+        is_early = attempt.number <= _FIRST_OF_A_SPAWN and trace.followed < _FIRST_OF_ALL_SPAWNS
         trace.followed += is_early
-        trial.written = _written(record, [write.path for write in trial.arm.writes])
-        trace.steps, endings = trial.steps, len(trace.endings)
+        attempt.written = _written(record, [write.path for write in attempt.arm.writes])
+        trace.steps, endings = attempt.steps, len(trace.endings)
         yield record
         if not is_early and len(trace.endings) == endings:
-            trial.passed_over, trial.steps, trial.values = True, [], []
+            attempt.skipped, attempt.steps, attempt.values = True, [], []
 
 
-def _end_turn(step: Step) -> None:
+def _end_scan(step: Step) -> None:
     """Forget a late source, unless one of its records was followed."""
-    if step.turns_taken > _FIRST_OF_A_SPAWN and all(
-        trial.passed_over or not trial.taken for trial in step.turns[-1].trials
+    if step.scan_count > _FIRST_OF_A_SPAWN and all(
+        attempt.skipped or not attempt.taken for attempt in step.scans[-1].attempts
     ):
-        step.turns.pop()
+        step.scans.pop()
 
 
 def _written(frame: Frame, paths: Iterable[Path]) -> Written:
@@ -261,7 +267,7 @@ def _targets(step: Step) -> list[Path]:
         case st.Assign() | st.Split():
             return st.paths_written(statement)
         case st.Case(target=target):
-            taken = [trial.arm for turn in step.turns for trial in turn.trials if trial.taken]
+            taken = [attempt.arm for scan in step.scans for attempt in scan.attempts if attempt.taken]
             return [target, *(write.path for arm in taken for write in arm.writes)]
         case st.Bind() | st.Drop() | st.Keep() | st.Rename() | st.Require() | st.Route() | st.Spawn():
             return []

@@ -21,12 +21,15 @@ _DEEPEST = 24
 _MOST_TAKEN = 12
 _MOST_COUNTED = 10
 
-# An arm, its trial if it had one, and whether its keys alone ruled it out.
+# An arm, its attempt if it had one, and whether its keys alone ruled it out.
 _Entry = tuple[st.Arm, ArmAttempt | None, bool]
 
 
 class TreeBuilder:
-    """`cause` is the record's error, if it has one."""
+    """Builds the tree of an explanation from a trace.
+
+    `cause` is the record's error, if it has one.
+    """
 
     def __init__(self, trace: Trace, settings: Settings, table_keys: TableKeys, cause: str | None) -> None:
         self._table_keys = table_keys
@@ -35,7 +38,7 @@ class TreeBuilder:
         self._conditions = Conditions(settings)
         self._stage: str | None = None
         self._depth = 0
-        self.nodes = self._steps(trace.way)
+        self.nodes = self._steps(trace.path)
 
     def _steps(self, steps: Sequence[Step]) -> list[ExplainNode]:
         if self._depth == _DEEPEST:
@@ -66,7 +69,7 @@ class TreeBuilder:
             case st.Spawn():
                 node.nodes = list(self._spawn(step, statement))
             case st.Route() | st.Case():
-                node.nodes = list(self._arms(statement, step.turns[0]))
+                node.nodes = list(self._arms(statement, step.scans[0]))
             case st.Require():
                 test = conditions.tree(statement.condition, step.evaluations[0])
                 keyword = "needs" if statement.site.span == statement.condition.span else "require"
@@ -106,71 +109,75 @@ class TreeBuilder:
         if parent and spawn.keep_parent:
             yield parent
         before = 0
-        for turn in [*step.turns, ArmScan(step.turns_taken + 1, None)]:
-            if skipped := turn.number - before - 1:
+        for scan in [*step.scans, ArmScan(step.scan_count + 1, None)]:
+            if skipped := scan.number - before - 1:
                 yield ExplainNode("note", counted(skipped, "more item" if spawn.each else "more source"))
-            before = turn.number
-            if turn.source:
-                name, value = turn.source
-                text = f"from item {turn.number:,} of {name}" if spawn.each else f"from {name_text(name)}"
+            before = scan.number
+            if scan.source:
+                name, value = scan.source
+                text = f"from item {scan.number:,} of {name}" if spawn.each else f"from {name_text(name)}"
                 facts = [Fact("value", value)]
-                yield ExplainNode("source", text, facts=facts, nodes=list(self._arms(spawn, turn)))
-        if not step.turns_taken and step is not self._failed and not (spawn.keep_parent and self._cause):
+                yield ExplainNode("source", text, facts=facts, nodes=list(self._arms(spawn, scan)))
+        if not step.scan_count and step is not self._failed and not (spawn.keep_parent and self._cause):
             yield ExplainNode("note", "the list is empty" if spawn.each else "no field matches")
-        trials = [trial for turn in step.turns for trial in turn.trials]
-        if len(step.turns) < step.turns_taken or any(trial.passed_over for trial in trials):
+        attempts = [attempt for scan in step.scans for attempt in scan.attempts]
+        if len(step.scans) < step.scan_count or any(attempt.skipped for attempt in attempts):
             yield ExplainNode("note", _spawned(step, spawn))
         if parent and not spawn.keep_parent:
             yield parent
 
-    def _arms(self, statement: st.Route | st.Case | st.Spawn, turn: ArmScan) -> Iterator[ExplainNode]:
+    def _arms(self, statement: st.Route | st.Case | st.Spawn, scan: ArmScan) -> Iterator[ExplainNode]:
         choice = statement.choice
         noun = "row" if choice.table else "arm"
-        if not choice.arms and turn.trials and turn.trials[0].arm.id is None:  # a spawn with no arms
-            yield from self._outcome(turn.trials[0], statement)
+        if not choice.arms and scan.attempts and scan.attempts[0].arm.id is None:  # a spawn with no arms
+            yield from self._outcome(scan.attempts[0], statement)
             return
-        if turn.candidates is not None:
-            yield self._keys(choice, turn)
-        entries = _entries(choice, turn)
-        taken = [trial for trial in turn.trials if trial.taken and not trial.passed_over]
-        telling = {id(trial) for trial in (*taken[:_MOST_TAKEN], *taken[-1:])}
-        telling |= {id(trial) for trial in turn.trials[-1:] if self._cause}
+        if scan.candidates is not None:
+            yield self._keys(choice, scan)
+        entries = _entries(choice, scan)
+        taken = [attempt for attempt in scan.attempts if attempt.taken and not attempt.skipped]
+        telling = {id(attempt) for attempt in (*taken[:_MOST_TAKEN], *taken[-1:])}
+        telling |= {id(attempt) for attempt in scan.attempts[-1:] if self._cause}
 
         def node(entry: _Entry) -> ExplainNode:
             return self._arm(statement, *entry)
 
         yield from elided(entries, lambda entry: id(entry[1]) in telling, node, lambda g: _gap(g, noun))
-        if not any(trial.taken or result_of(trial.condition) == "error" for trial in turn.trials):
+        if not any(attempt.taken or result_of(attempt.condition) == "error" for attempt in scan.attempts):
             then = {st.Route: ", so the record goes on", st.Spawn: ", so nothing is spawned"}
             yield ExplainNode("note", f"no {noun} holds{then.get(type(statement), '')}")
 
-    def _keys(self, choice: st.Choice, turn: ArmScan) -> ExplainNode:
-        assert turn.candidates is not None
+    def _keys(self, choice: st.Choice, scan: ArmScan) -> ExplainNode:
+        assert scan.candidates is not None
         if choice.table is None:
             return ExplainNode(
-                "note", f"on {rule_text(choice.keys[0].span)}", facts=self._conditions.facts(*turn.keys)
+                "note", f"on {rule_text(choice.keys[0].span)}", facts=self._conditions.facts(*scan.keys)
             )
         names = [*map(name_text, choice.table.key_columns), "the type"]
-        facts = [Fact(name, key.value) for name, key in zip(names, turn.keys, strict=False)]
-        found = len(turn.candidates)
+        facts = [Fact(name, key.value) for name, key in zip(names, scan.keys, strict=False)]
+        found = len(scan.candidates)
         text = f"{found:,} of {counted(len(choice.arms), 'row')} {'fits' if found == 1 else 'fit'} the keys"
-        values = [key.value for key in turn.keys]
+        values = [key.value for key in scan.keys]
         misses = [miss for miss in self._table_keys.near_misses(choice) if miss.found in values]
         return ExplainNode(
             "note", text, facts=facts, nodes=[ExplainNode("note", f"near miss: {miss}") for miss in misses]
         )
 
     def _arm(
-        self, statement: st.Route | st.Case | st.Spawn, arm: st.Arm, trial: ArmAttempt | None, ruled_out: bool
+        self,
+        statement: st.Route | st.Case | st.Spawn,
+        arm: st.Arm,
+        attempt: ArmAttempt | None,
+        ruled_out: bool,
     ) -> ExplainNode:
-        choice, evaluation = statement.choice, trial.condition if trial else None
+        choice, evaluation = statement.choice, attempt.condition if attempt else None
         if arm is choice.otherwise:
-            node = ExplainNode("arm", "else", arm.site.span, "true" if trial else "not evaluated")
+            node = ExplainNode("arm", "else", arm.site.span, "true" if attempt else "not evaluated")
         else:
             node = self._condition(choice, arm, evaluation)
             node.result = "false" if ruled_out else node.result
-        if trial and trial.taken:
-            node.nodes += self._outcome(trial, statement)
+        if attempt and attempt.taken:
+            node.nodes += self._outcome(attempt, statement)
         return node
 
     def _condition(self, choice: st.Choice, arm: st.Arm, evaluation: Evaluation | None) -> ExplainNode:
@@ -185,14 +192,14 @@ class TreeBuilder:
             text = f"when {rule_text(choice.whole_condition(arm).span) if is_always else test.text}"
         return ExplainNode("arm", text, arm.site.span, test.result, test.facts, test.nodes)
 
-    def _outcome(self, trial: ArmAttempt, statement: st.Statement) -> list[ExplainNode]:
+    def _outcome(self, attempt: ArmAttempt, statement: st.Statement) -> list[ExplainNode]:
         """What an arm that holds went on to do."""
         if isinstance(statement, st.Route):
-            return self._steps(trial.steps)
-        if trial.passed_over:
-            return [ExplainNode("record", f"new record {trial.number:,}", nodes=_writes(trial.written))]
+            return self._steps(attempt.steps)
+        if attempt.skipped:
+            return [ExplainNode("record", f"new record {attempt.number:,}", nodes=_writes(attempt.written))]
         nodes: list[ExplainNode] = []
-        for write, evaluation in zip(trial.arm.writes, trial.values, strict=False):
+        for write, evaluation in zip(attempt.arm.writes, attempt.values, strict=False):
             if _is_computed(write.value):
                 node = ExplainNode(
                     "note", f"{name_text(write.path)} comes from {rule_text(write.value.span)}"
@@ -202,9 +209,9 @@ class TreeBuilder:
                     self._conditions.reasons(evaluation),
                 )
                 nodes.append(node)
-        if trial.number:
-            inner = [*nodes, *_writes(trial.written), *self._steps(trial.steps)]
-            return [ExplainNode("record", f"new record {trial.number:,}", nodes=inner)]
+        if attempt.number:
+            inner = [*nodes, *_writes(attempt.written), *self._steps(attempt.steps)]
+            return [ExplainNode("record", f"new record {attempt.number:,}", nodes=inner)]
         return nodes
 
 
@@ -221,26 +228,26 @@ def _writes(written: Written) -> list[ExplainNode]:
     ]
 
 
-def _entries(choice: st.Choice, turn: ArmScan) -> list[_Entry]:
+def _entries(choice: st.Choice, scan: ArmScan) -> list[_Entry]:
     """Every written arm; of a table, the rows whose keys match."""
-    trials = {id(trial.arm): trial for trial in turn.trials}
-    if turn.candidates is None:
-        return [(arm, trials.get(id(arm)), False) for arm in choice.all_arms]
-    candidates = [choice.arms[position] for position in turn.candidates]
+    attempts = {id(attempt.arm): attempt for attempt in scan.attempts}
+    if scan.candidates is None:
+        return [(arm, attempts.get(id(arm)), False) for arm in choice.all_arms]
+    candidates = [choice.arms[position] for position in scan.candidates]
     candidates += [choice.otherwise] if choice.otherwise else []
     matching = set(map(id, candidates))
     arms = candidates if choice.table else choice.all_arms
     entries: list[_Entry] = []
     is_decided = False
     for arm in arms:
-        entries.append((arm, trial := trials.get(id(arm)), id(arm) not in matching and not is_decided))
-        is_decided |= bool(trial and trial.taken and not choice.every)
+        entries.append((arm, attempt := attempts.get(id(arm)), id(arm) not in matching and not is_decided))
+        is_decided |= bool(attempt and attempt.taken and not choice.every)
     return entries
 
 
 def _gap(entries: list[_Entry], noun: str) -> str:
-    held = sum(bool(trial and trial.taken) for _, trial, _ in entries)
-    untried = sum(not trial and not ruled_out for _, trial, ruled_out in entries)
+    held = sum(bool(attempt and attempt.taken) for _, attempt, _ in entries)
+    untried = sum(not attempt and not ruled_out for _, attempt, ruled_out in entries)
     counts = {"true": held, "false": len(entries) - held - untried, "not evaluated": untried}
     parts = [
         word if count == len(entries) else f"{count:,} {word}" for word, count in counts.items() if count

@@ -16,7 +16,7 @@ from rulelang.interpreter.frame import Counters, EvalContext
 from rulelang.ir.expressions import Expr
 from rulelang.ir.statements import Program, Test
 from rulelang.runtime.compiled import CompiledRules
-from rulelang.runtime.single import apply_one
+from rulelang.runtime.record import apply_one
 from rulelang.values.convert import to_python
 from rulelang.values.errors import EvalError
 from rulelang.values.json_text import error_text
@@ -24,6 +24,8 @@ from rulelang.values.paths import Record
 
 
 class Verdict(Struct, frozen=True):
+    """The result of one test."""
+
     test: Test
     seconds: float
     mismatches: list[Mismatch]  # none if the test passes
@@ -40,16 +42,16 @@ class Tested(Struct, frozen=True):
 
 def run_tests(compiled: CompiledRules, now: datetime, params: Mapping[str, Any]) -> Tested:
     """A test's own `now` and params go before these."""
-    tally, verdicts = Counters(), []
+    counters, verdicts = Counters(), []
     for test in compiled.program.tests:
         start = time.perf_counter()
-        found, decisions = _judged(compiled, test, now, params, tally)
+        found, decisions = _judged(compiled, test, now, params, counters)
         verdicts.append(Verdict(test, time.perf_counter() - start, found, decisions))
-    return Tested(compiled.program, verdicts, set(tally.hits))
+    return Tested(compiled.program, verdicts, set(counters.hits))
 
 
 def _judged(
-    compiled: CompiledRules, test: Test, now: datetime, params: Mapping[str, Any], tally: Counters
+    compiled: CompiledRules, test: Test, now: datetime, params: Mapping[str, Any], counters: Counters
 ) -> tuple[list[Mismatch], list[ExplainNode]]:
     program = compiled.program
     try:
@@ -67,7 +69,7 @@ def _judged(
         expected = [Expected(each.port, record_of(each.fields), each.cause) for each in test.expectations]
     except EvalError as fault:
         return [Mismatch(f"the test's own values cannot be worked out: {error_text(fault)}")], []
-    run.tally = tally
+    run.counters = counters
     found = mismatches(expected, *apply_one(compiled.interpreter, given, run), program.settings)
     if not found:
         return [], []

@@ -8,7 +8,7 @@ from msgspec import Struct
 
 from rulelang.analysis.phrases import NOTHING, contrasted, name_text, value_text
 from rulelang.ir.statements import ERRORS_PORT, Program
-from rulelang.runtime.results import ErrorRecord
+from rulelang.runtime.record import ErrorRecord
 from rulelang.values.compare import equal
 from rulelang.values.convert import from_python
 from rulelang.values.errors import EvalError
@@ -28,12 +28,16 @@ _ERRORS = {
 
 
 class Expected(Struct, frozen=True):
+    """An `expect` line, with its values worked out."""
+
     port: str  # a port, "errors" or "nothing"
     fields: Record
     cause: str | None
 
 
 class WrongField(Struct, frozen=True):
+    """A field whose value is not the expected one."""
+
     name: str
     expected: str
     actual: str
@@ -41,6 +45,8 @@ class WrongField(Struct, frozen=True):
 
 
 class Mismatch(Struct, frozen=True):
+    """One reason why a test fails."""
+
     text: str
     fields: tuple[WrongField, ...] = ()
 

@@ -23,9 +23,9 @@ def encoded(delivered: Delivered, batch: Batch) -> OutputChunk:
         pass
     elif writer.encoding == "json":
         whole = json_lines(delivered)
-    elif isinstance(writer, CsvWriter) and writer.shape.fields:
+    elif isinstance(writer, CsvWriter) and writer.schema.fields:
         whole = csv_rows(delivered, writer)
-    elif isinstance(writer, ArrowWriter) and writer.shape.fields:
+    elif isinstance(writer, ArrowWriter) and writer.schema.fields:
         whole = arrow_table(delivered, writer, batch)
     return python_rows(delivered) if whole is None else OutputChunk(encoded=whole)
 

@@ -23,7 +23,7 @@ def arrow_table(delivered: Delivered, writer: ArrowWriter, batch: Batch) -> Any:
         if delivered.sink.wants_passthrough
         else None
     )
-    for field, type in zip(writer.shape.fields, writer.schema.types, strict=True):
+    for field, type in zip(writer.schema.fields, writer.arrow_schema.types, strict=True):
         if field.native_type:
             columns.append(
                 passthrough_columns[field.source]
@@ -36,7 +36,7 @@ def arrow_table(delivered: Delivered, writer: ArrowWriter, batch: Batch) -> Any:
             columns.append(broadcast(column, size).to_arrow().cast(type))
         else:
             return None
-    return pa.Table.from_arrays(columns, schema=writer.schema)
+    return pa.Table.from_arrays(columns, schema=writer.arrow_schema)
 
 
 def _column(delivered: Delivered, values: Values, type: Any) -> pl.Series | None:

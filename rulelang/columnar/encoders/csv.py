@@ -17,13 +17,13 @@ from rulelang.runtime.schemas import PORT_FIELD
 
 def csv_rows(delivered: Delivered, writer: CsvWriter) -> bytes | None:
     cells = []
-    for field in writer.shape.fields:
+    for field in writer.schema.fields:
         values = delivered.column(field.heading)
         if any(part.kind == "other" for part in values):
             return None
-        if writer.shape.escape_formulas:
+        if writer.schema.escape_formulas:
             values = tuple([_escaped_formulas(part) if part.kind == "text" else part for part in values])
-        text = cell_text(values, writer.shape.decimal)
+        text = cell_text(values, writer.schema.decimal)
         cells.append(
             broadcast(mask(text, ~true(text == "")), len(delivered.rows))
         )  # Polars writes "" in quotes
@@ -46,7 +46,7 @@ def cell_records(delivered: Delivered) -> OutputChunk | None:
         values = delivered.column(heading)
         if any(part.kind == "other" for part in values):
             return None
-        text = fill_null(cell_text(values, sink.writer.shape.decimal), scalar("", pl.String))
+        text = fill_null(cell_text(values, sink.writer.schema.decimal), scalar("", pl.String))
         cells.append(broadcast(text, size).to_list())
     records = [dict(zip(headings, row, strict=True)) for row in zip(*cells, strict=True)]
     return OutputChunk(records, delivered.rows.origins.to_list()) if headings else None

@@ -10,7 +10,7 @@ from rulelang.columnar.input_columns import InputColumns
 from rulelang.columnar.rows import PORT, Rows, in_order
 from rulelang.columnar.vectors import NULL, Values
 from rulelang.runtime.schemas import PORT_FIELD
-from rulelang.runtime.sinks import Sink
+from rulelang.runtime.sinks import PortSink
 
 
 class Delivered:
@@ -20,7 +20,7 @@ class Delivered:
         self,
         state: BatchState,
         input_columns: InputColumns,
-        sink: Sink,
+        sink: PortSink,
         deliveries: Mapping[str, list[Rows]],
     ) -> None:
         self.input_columns = input_columns

@@ -21,7 +21,7 @@ def _without_passthrough(delivered: Delivered) -> OutputChunk | None:
     writer, size = delivered.sink.writer, len(delivered.rows)
     if not (isinstance(writer, Spool) and delivered.sink.wants_passthrough):
         return None
-    made = {f.heading: delivered.column(f.heading) for f in writer.shape.fields if not f.native_type}
+    made = {f.heading: delivered.column(f.heading) for f in writer.schema.fields if not f.native_type}
     if not made or any(part.objects for values in made.values() for part in values):
         return None  # a list or a record may hold what the writer must refuse
     rows = zip(*(vector_to_python(values, size) for values in made.values()), strict=True)

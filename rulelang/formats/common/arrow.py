@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 from typing import IO, Any
 
-from rulelang.formats.common.base import Batch, OutputChunk, OutputSchema, Reader, Writer
+from rulelang.formats.common.base import Batch, OutputChunk, OutputField, OutputSchema, Reader, Writer
 from rulelang.formats.common.errors import FileError
 from rulelang.formats.common.header import refuse_repeats
 from rulelang.values.errors import EvalError
@@ -67,38 +67,50 @@ class ArrowWriter(Writer):
     needs = "types"
     encoding = "arrow"
 
-    def __init__(self, file: IO[bytes], shape: OutputSchema, types: Sequence[Any] = ()) -> None:
+    def __init__(self, file: IO[bytes], schema: OutputSchema, types: Sequence[Any] = ()) -> None:
         import pyarrow as pa
 
-        from rulelang.formats.common.arrow_types import arrow_type, fitter
+        from rulelang.formats.common.arrow_types import fitter
 
-        super().__init__(file, shape)
-        types = types or [field.native_type or arrow_type(field.type) for field in shape.fields]
-        typed = list(zip(shape.fields, types, strict=True))
-        self.schema = pa.schema([(f.heading.encode(errors="backslashreplace"), type) for f, type in typed])
+        super().__init__(file, schema)
+        types = types or [self.type_of(field) for field in schema.fields]
+        typed = list(zip(schema.fields, types, strict=True))
+        self.arrow_schema = pa.schema(
+            [(f.heading.encode(errors="backslashreplace"), type) for f, type in typed]
+        )
         self.tables: list[Any] = []
-        self._fitters = [(f.heading, fitter(type, shape.lenient)) for f, type in typed if not f.native_type]
+        self._fitters = [(f.heading, fitter(type, schema.lenient)) for f, type in typed if not f.native_type]
 
-    @classmethod
-    def knows_types(cls, shape: OutputSchema) -> bool:
+    @staticmethod
+    def type_of(field: OutputField) -> Any:
+        """The Arrow type of a column, or None if only its values can tell."""
+        import pyarrow as pa
+
         from rulelang.formats.common.arrow_types import arrow_type
 
-        return all(field.native_type or arrow_type(field.type) for field in shape.fields)
+        return field.native_type or (pa.int64() if field.is_integer else arrow_type(field.type))
 
     @classmethod
-    def for_records(cls, file: IO[bytes], shape: OutputSchema, records: Iterator[Record]) -> Writer:
+    def knows_types(cls, schema: OutputSchema) -> bool:
+        return all(map(cls.type_of, schema.fields))
+
+    @classmethod
+    def for_records(cls, file: IO[bytes], schema: OutputSchema, records: Iterator[Record]) -> Writer:
         from rulelang.formats.common.arrow_inference import ArrowTypeInference
 
-        evidence = {field.heading: ArrowTypeInference() for field in shape.fields if not field.native_type}
+        evidence = {field.heading: ArrowTypeInference() for field in schema.fields if not field.native_type}
         for record in records:
             for heading, found in evidence.items():
                 found.add(record.get(heading))
-        types = [f.native_type or evidence[f.heading].arrow_type(f.type) for f in shape.fields]
-        writer = cls(file, shape, types)
+        types = [
+            cls.type_of(f) if f.native_type or f.is_integer else evidence[f.heading].arrow_type(f.type)
+            for f in schema.fields
+        ]
+        writer = cls(file, schema, types)
         writer.notes = [
             f"`{heading}` is written as text, as no other one type holds all its values"
             for heading, found in evidence.items()
-            if found.falls_to_text and not shape.lenient
+            if found.falls_to_text and not schema.lenient
         ]
         return writer
 
@@ -120,14 +132,14 @@ class ArrowWriter(Writer):
 
         made = iter(zip(*chunk.rows, strict=True))
         columns = []
-        for field, type in zip(self.shape.fields, self.schema.types, strict=True):
+        for field, type in zip(self.schema.fields, self.arrow_schema.types, strict=True):
             if not field.native_type:
                 columns.append(pa.array(next(made, ()), type))
             elif field.source in chunk.passthrough_columns.column_names:
                 columns.append(chunk.passthrough_columns[field.source])
             else:
                 columns.append(pa.nulls(len(chunk.rows), type))
-        return pa.table(columns, schema=self.schema)
+        return pa.table(columns, schema=self.arrow_schema)
 
     def take(self, table: Any) -> None:
         self.tables.append(table)
@@ -136,4 +148,4 @@ class ArrowWriter(Writer):
         import pyarrow as pa
 
         # Not `empty_table`, which imports pandas where that is installed.
-        return pa.concat_tables(self.tables) if self.tables else pa.Table.from_batches([], self.schema)
+        return pa.concat_tables(self.tables) if self.tables else pa.Table.from_batches([], self.arrow_schema)

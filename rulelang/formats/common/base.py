@@ -43,6 +43,10 @@ class Batch(ABC):
     @abstractmethod
     def records(self) -> Iterator[Record | BadRecord]: ...
 
+    def count(self) -> int:
+        """How many records it has."""
+        return sum(1 for _ in self.records())
+
     def passthrough_columns(self, positions: Sequence[int]) -> Any:
         """These records as an Arrow table, if the input has types of its own that an output can keep."""
         return None
@@ -90,6 +94,7 @@ class OutputField(Struct, frozen=True):
     type: Type = ANY
     source: str | None = None  # the input column that it is, untouched
     native_type: Any = None  # that column's Arrow type, where the output keeps it
+    is_integer: bool = False  # where types matter, it is a column of 64-bit integers
 
 
 class OutputSchema(Struct, frozen=True):
@@ -114,15 +119,15 @@ class OutputChunk(Struct):
 class Writer(ABC):
     """An open output, which encodes records and writes them in chunks."""
 
-    # What `shape.fields` must tell. Where that is known only at the end, a Spool stands in front.
+    # What `schema.fields` must tell. Where that is known only at the end, a Spool stands in front.
     needs: ClassVar[Literal["nothing", "names", "types"]] = "names"
     # What it takes as `OutputChunk.encoded`: the bytes of CSV rows or of JSON lines, or an Arrow table.
     encoding: ClassVar[Literal["csv", "json", "arrow"] | None] = None
     notes: Sequence[str] = ()
 
-    def __init__(self, file: IO[bytes], shape: OutputSchema) -> None:
+    def __init__(self, file: IO[bytes], schema: OutputSchema) -> None:
         self.file = file
-        self.shape = shape
+        self.schema = schema
 
     @abstractmethod
     def row(self, record: Record) -> Any:
@@ -148,13 +153,25 @@ class Writer(ABC):
                 raise EvalError(problem, subject=named((name,))) from None
 
     @classmethod
-    def knows_types(cls, shape: OutputSchema) -> bool:
+    def knows_types(cls, schema: OutputSchema) -> bool:
         return True
 
     @classmethod
-    def for_records(cls, file: IO[bytes], shape: OutputSchema, records: Iterator[Record]) -> "Writer":
+    def for_records(cls, file: IO[bytes], schema: OutputSchema, records: Iterator[Record]) -> "Writer":
         """A writer that can store all of these records, which it may scan first."""
-        return cls(file, shape)
+        return cls(file, schema)
+
+
+class NullWriter(Writer):
+    """A writer that keeps nothing."""
+
+    needs = "nothing"
+
+    def row(self, record: Record) -> None:
+        return None
+
+    def write(self, chunk: OutputChunk) -> None:
+        return None
 
 
 class Format(Struct, frozen=True):

@@ -12,16 +12,16 @@ from rulelang.values.paths import Record
 class Spool(Writer):
     """A writer that pickles its chunks to a temporary file, and replays them into the real writer."""
 
-    def __init__(self, file: IO[bytes], kind: type[Writer], final_shape: Callable[[], OutputSchema]) -> None:
-        super().__init__(file, final_shape())
+    def __init__(self, file: IO[bytes], kind: type[Writer], final_schema: Callable[[], OutputSchema]) -> None:
+        super().__init__(file, final_schema())
         self._kind = kind
-        self._final_shape = final_shape
+        self._final_schema = final_schema
         self._temporary = tempfile.TemporaryFile()  # noqa: SIM115
         self._chunk_count = 0
         self.writer: Writer | None = None  # the real one, once there is one
 
     def row(self, record: Record) -> Record:
-        if not self.shape.lenient:
+        if not self.schema.lenient:
             self._kind.validate(record)
         return record
 
@@ -31,7 +31,7 @@ class Spool(Writer):
 
     def finish(self) -> None:
         records = (record for chunk in self._replay() for record in chunk.rows)
-        self.writer = writer = self._kind.for_records(self.file, self._final_shape(), records)
+        self.writer = writer = self._kind.for_records(self.file, self._final_schema(), records)
         for chunk in self._replay():
             chunk.rows = [writer.row(record) for record in chunk.rows]
             writer.write(chunk)

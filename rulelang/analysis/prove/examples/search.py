@@ -45,6 +45,8 @@ def solutions(
 
 
 class _Step(NamedTuple):
+    """One step of the search for an example."""
+
     assigned: Assignment
     answers: Model  # the variables that follow from that
     soft_constraints: Sequence[TermNode]

@@ -9,9 +9,10 @@ from rulelang.analysis.prove.model.unknowns import NOW, SymbolicInput
 from rulelang.interpreter import Interpreter
 from rulelang.interpreter.choices import ArmSelector, CompiledArm
 from rulelang.interpreter.expressions import ExprCompiler
-from rulelang.interpreter.frame import EvalContext, Frame, RecordFailure
+from rulelang.interpreter.frame import EvalContext, Frame
 from rulelang.interpreter.statements import StmtCompiler
 from rulelang.ir import statements as st
+from rulelang.runtime.record import ErrorRecord, run_record
 from rulelang.source import Span
 from rulelang.values.errors import EvalError
 from rulelang.values.json_text import parse_json, to_json
@@ -50,11 +51,13 @@ class _TracingCompiler(StmtCompiler):
     arm: st.Arm | None = None
     visits: list[ChoiceVisit]
 
-    def chooser(self, choice: st.Choice) -> ArmSelector:
+    def selector(self, choice: st.Choice) -> ArmSelector:
         return _TracingSelector(choice, self)
 
 
 class _TracingSelector(ArmSelector):
+    """An arm selector that notes what a record met at one choice."""
+
     def __init__(self, choice: st.Choice, tracer: _TracingCompiler) -> None:
         super().__init__(choice, tracer.expressions, tracer.block)
         self._tracer = tracer
@@ -124,12 +127,9 @@ class Witness:
     def run(self, example: Example, choice: st.Choice, arm: st.Arm | None = None) -> WitnessResult:
         tracer, run = self._tracer, EvalContext(example.now, {**self._params, **example.params})
         tracer.choice, tracer.arm, tracer.visits = choice, arm, []
-        failed_at = []
-        try:
-            self._interpreter.deliveries(example.record, run)
-        except RecordFailure as failure:
-            failed_at.append(failure.site)
-        hits = frozenset(run.tally.hits)
+        result = run_record(self._interpreter, example.record, run)
+        failed_at = [result.site] if isinstance(result, ErrorRecord) and result.site else []
+        hits = frozenset(run.counters.hits)
         self.ever_taken.update(hits)
         stops = {site.span for site in (*failed_at, *[self._program.arms[hit] for hit in hits])}
         return WitnessResult(example, hits, stops, tracer.visits, bool(failed_at))

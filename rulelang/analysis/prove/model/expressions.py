@@ -266,7 +266,7 @@ class SymbolicEvaluator:
                 elif isinstance(name, ex.Local):
                     frame.locals[name.slot] = value
                 else:
-                    frame.run.now = value
+                    frame.context.now = value
             return evaluate(frame)
 
         operands = [value for _, value in free]

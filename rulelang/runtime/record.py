@@ -1,0 +1,78 @@
+"""The run of one record, and the error record that it becomes if it fails."""
+
+from collections.abc import Callable, Mapping
+from typing import Any
+
+from msgspec import Struct
+
+from rulelang.formats.common.base import RAW, BadRecord
+from rulelang.interpreter import Interpreter
+from rulelang.interpreter.frame import EvalContext, RecordFailure
+from rulelang.ir.statements import ERRORS_PORT, Policy, Site
+from rulelang.runtime.binding import ERROR_FIELDS, without_error_fields
+from rulelang.runtime.schemas import clear_of_error_fields
+from rulelang.values.convert import to_python
+from rulelang.values.errors import EvalError
+from rulelang.values.json_text import error_text
+from rulelang.values.paths import Record
+
+# The port and the fields of each record that comes out of one input record.
+Deliveries = list[tuple[str, Record]]
+
+
+class ErrorRecord(Struct, frozen=True):
+    """An input record that failed, with the cause and the policy that applies."""
+
+    position: int  # in its batch
+    fields: Record  # as they came
+    fault: EvalError
+    site: Site | None  # None where no rule is to blame: the record could not be read or written
+    policy: Policy
+    is_raw: bool = False
+
+    @property
+    def rule(self) -> str | None:
+        return self.site.rule if self.site else None
+
+    def written(self, file: str | None, row: int, heading: Callable[[str], str]) -> Record:
+        """The input record as it came, followed by the cause and the place."""
+        fields: Mapping[str, Any] = self.fields
+        if not self.is_raw:
+            fields = {heading(name): value for name, value in fields.items()}
+        values = (error_text(self.fault), self.rule, file, row)
+        return {**fields, **dict(zip(ERROR_FIELDS, values, strict=True))}
+
+
+def run_record(
+    interpreter: Interpreter, record: Record | BadRecord, context: EvalContext, position: int = 0
+) -> Deliveries | ErrorRecord:
+    """What comes out for a record, with its fields in no order; or its failure."""
+    if isinstance(record, BadRecord):
+        is_raw = list(record.fields) == [RAW]
+        return ErrorRecord(position, record.fields, record.fault, None, interpreter.program.policy, is_raw)
+    try:
+        return interpreter.deliveries(record, context)
+    except RecordFailure as failure:
+        return ErrorRecord(
+            position, record, without_traceback(failure.fault), failure.site, failure.site.policy
+        )
+
+
+def without_traceback(fault: EvalError) -> EvalError:
+    """The error alone, as its traceback would keep every frame of its record alive."""
+    fault.__context__ = None
+    return fault.with_traceback(None)
+
+
+def apply_one(
+    interpreter: Interpreter, record: Record | BadRecord, context: EvalContext
+) -> tuple[Deliveries, ErrorRecord | None]:
+    """What a run of just this record writes, in plain Python values; and the failure if there was one."""
+    fields = record if isinstance(record, BadRecord) else without_error_fields(record)
+    result = run_record(interpreter, fields, context)
+    if isinstance(result, ErrorRecord):
+        sent = result.written(None, 1, lambda name: clear_of_error_fields(name, result.fields))
+        return [(ERRORS_PORT, to_python(sent))] if result.policy == "send" else [], result
+    assert not isinstance(fields, BadRecord)
+    names = interpreter.layout.names(tuple(fields))
+    return [(port, to_python({name: out.get(name) for name in names[port]})) for port, out in result], None
