@@ -48,7 +48,10 @@ class Diagnostic(Struct, frozen=True):
 
     def to_dict(self) -> dict[str, object]:
         names = ("severity", "code", "message", "file", "line", "column", "hint")
-        return {name: getattr(self, name) for name in names}
+        cell = self.span.source.cell
+        return {name: getattr(self, name) for name in names} | (
+            {"sheet": cell.sheet} if cell and cell.sheet else {}
+        )
 
     def __str__(self) -> str:
         return "".join(text for _, text in styled(self))
@@ -100,7 +103,7 @@ class Refused(Exception):
 
 def distinct(diagnostics: Iterable[Diagnostic]) -> list[Diagnostic]:
     """The diagnostics without duplicates: those with the same message at the same place."""
-    return list({(d.file, d.line, d.column, d.span.start, d.message): d for d in diagnostics}.values())
+    return list({(d.span.place, d.column, d.span.start, d.message): d for d in diagnostics}.values())
 
 
 def styled(diagnostic: Diagnostic, remark: str | None = None) -> Iterator[Styled]:

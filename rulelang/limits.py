@@ -11,6 +11,11 @@ EXPONENT = 1_000
 MATCH_SECONDS = 1.0
 RECORD_BYTES = 64 * 1024 * 1024
 SPAWNED = 100_000
+FLAT_COLUMNS = 16_384  # that --flatten makes
+FILES_BY_VALUES = 10_000
+EXPANDED_CALL = 10_000  # operations, once a call to a function of one's own is written out
+EXPANDED_CALLS = 1_000_000  # likewise, for all the calls of one file
+REGEX_TIMEOUTS = 5  # in one run
 RULES_BYTES = 256 * 1024 * 1024  # a rules file or a rule table
 WORKBOOK_BYTES = 1024 * 1024 * 1024  # an xlsx file, unpacked
 

@@ -12,6 +12,8 @@ class Cell(Struct, frozen=True):
     row: int
     column: int
     heading: str
+    sheet: str | None = None
+    named_at: "Span | None" = None  # where the rules name the table
 
 
 class Source:
@@ -29,6 +31,11 @@ class Source:
     def of_file(cls, name: str, text: str) -> "Source":
         """The text without a byte-order mark and with LF line ends, however it was saved."""
         return cls(name, text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n"))
+
+    @property
+    def shown(self) -> str:
+        """The name, with the sheet of a workbook."""
+        return f"{self.name}[{self.cell.sheet}]" if self.cell and self.cell.sheet else self.name
 
     def position(self, offset: int) -> tuple[int, int]:
         """The line and column of an offset."""
@@ -65,7 +72,7 @@ class Span(Struct, frozen=True, gc=False):
 
     @property
     def place(self) -> str:
-        return f"{self.source.name}:{self.line}"
+        return f"{self.source.shown}:{self.line}"
 
     def to(self, last: "Span") -> "Span":
         return Span(self.source, self.start, last.end)

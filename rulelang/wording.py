@@ -3,11 +3,13 @@
 import re
 import unicodedata
 from collections.abc import Collection, Iterable
+from functools import lru_cache
 from itertools import islice
 
 _MOST_CANDIDATES = 2_000
 
 
+@lru_cache(maxsize=4_096)
 def loose(name: str) -> str:
     """A name without the differences that headers have: letter case, spaces, `_` and `-`."""
     return re.sub(r"[\s_-]+", "", unicodedata.normalize("NFC", name).casefold())
@@ -59,3 +61,11 @@ def listed(names: Iterable[str], last: str = "or", most: int = 12) -> str:
 
 def joined(phrases: list[str], last: str = "or") -> str:
     return f"{', '.join(phrases[:-1])} {last} {phrases[-1]}" if len(phrases) > 1 else "".join(phrases)
+
+
+def list_hint(holder: str, name: str) -> str:
+    """The hint for a path that runs into a list."""
+    return (
+        f"`{holder}` is a list: `update` and `drop` reach its items with `{holder}[*].{name}`, "
+        f"and an expression with `each item in {holder} yield item.{name}`"
+    )

@@ -1,14 +1,14 @@
 """The Python API. What runs records is imported on first use, so that `rulelang check` starts quickly."""
 
 import os
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from datetime import datetime
 from typing import Any, Literal
 
 from rulelang import limits
 from rulelang.api.answers import Difference, Explanation, Finding, Output, Result, TestReport
 from rulelang.checker import check_expression
-from rulelang.checker.files import Files
+from rulelang.checker.files import Files, unused_table
 from rulelang.diagnostics import Diagnostic
 from rulelang.interpreter.expressions import ExprCompiler
 from rulelang.interpreter.frame import EvalContext, Frame
@@ -19,11 +19,14 @@ from rulelang.source import Source
 from rulelang.values.convert import to_python
 from rulelang.values.errors import EvalError
 from rulelang.values.json_text import error_text
+from rulelang.values.nulls import null_marks
 from rulelang.values.paths import as_record
 from rulelang.values.settings import Settings, setting_fault
 
 Params = Mapping[str, Any] | None
 Moment = datetime | str | None
+Nulls = str | Iterable[str] | None
+Tables = Mapping[str, Any] | None
 
 
 class RecordError(Exception):
@@ -92,8 +95,12 @@ class Rules:
         now: Moment = None,
         params: Params = None,
         engine: Literal["auto", "interpreter", "columnar"] = "auto",
+        integers: bool = False,
     ) -> Result:
-        """Run a Polars, pandas or Arrow table, or an iterable of dicts. The engines give the same result."""
+        """Run a data frame, an Arrow stream, or an iterable of dicts or of database rows.
+
+        The engines give the same result. With `integers`, a result that is always whole is one, in a frame.
+        """
         from rulelang.runtime.memory import run_data
         from rulelang.runtime.pipeline import Stopped
 
@@ -102,7 +109,12 @@ class Rules:
         compiled = self._compiled
         try:
             ports, summary = run_data(
-                compiled, data, read_now(now, compiled.program.settings), compiled.params(params), engine
+                compiled,
+                data,
+                read_now(now, compiled.program.settings),
+                compiled.params(params),
+                engine,
+                integers,
             )
         except Stopped as stop:
             failed = stop.failed
@@ -126,16 +138,18 @@ class Rules:
         return explain(self._compiled, as_record(record), now, params)
 
     @limits.deep_recursion()
-    def diff(self, new: "Rules", data: Any, *, now: Moment = None, params: Params = None) -> Difference:
+    def diff(
+        self, new: "Rules", data: Any, *, now: Moment = None, params: Params = None, by: str | None = None
+    ) -> Difference:
         """What would change if `new` took the place of these rules, for any data that `run` takes.
 
-        Each of `params` goes to the rules that have it.
+        Each of `params` goes to the rules that have it. `by` splits the shifts by a field, in `to_dict`.
         """
         from rulelang.api.questions import diff
 
         if not isinstance(new, Rules):
             raise TypeError("`diff` takes the new rules, from `load` or `loads`, and then the data")
-        return diff(self._compiled, new._compiled, data, now, params)
+        return diff(self._compiled, new._compiled, data, now, params, by)
 
     @limits.deep_recursion()
     def prove(
@@ -152,11 +166,26 @@ class Rules:
         return prove(self._compiled, now, params, timeout)
 
 
-def _settings(**given: str | None) -> Settings:
+def _settings(nulls: Nulls, **given: Any) -> Settings:
     for name, value in given.items():
         if value is not None and (wanted := setting_fault(name, value)):
             raise ValueError(f"`{name}` takes {wanted}")
-    return Settings(**given)
+    return Settings(nulls=null_marks([nulls] if isinstance(nulls, str) else nulls), **given)
+
+
+def _files(tables: Tables, folder: str | None = None) -> Files:
+    if not tables:
+        return Files(folder=folder)
+    from rulelang.runtime.memory import table_source
+
+    return Files(folder=folder, tables={name: table_source(other) for name, other in tables.items()})
+
+
+def _rules(source: Source, files: Files, settings: Settings, params: Params) -> Rules:
+    compiled = CompiledRules(source, files, settings, params or {})
+    if fault := unused_table([files]):
+        raise ValueError("; ".join(fault))
+    return Rules(compiled)
 
 
 def load(
@@ -167,11 +196,19 @@ def load(
     decimal: str | None = None,
     date_order: str | None = None,
     currency: str | None = None,
+    language: str | None = None,
+    nulls: Nulls = None,
+    tables: Tables = None,
 ) -> Rules:
-    """Read and check a rules file. The four settings override those in it. Raises RulesError or OSError."""
-    settings = _settings(timezone=timezone, decimal=decimal, date_order=date_order, currency=currency)
-    files = Files()
-    return Rules(CompiledRules(read_source(os.fspath(path), files), files, settings, params or {}))
+    """Read and check a rules file. The settings override those in it. Raises RulesError or OSError.
+
+    `tables` puts a file or a data frame in the place of a rule table, by the name that the rules give it.
+    """
+    settings = _settings(
+        nulls, timezone=timezone, decimal=decimal, date_order=date_order, currency=currency, language=language
+    )
+    files = _files(tables)
+    return _rules(read_source(os.fspath(path), files), files, settings, params)
 
 
 def loads(
@@ -183,11 +220,17 @@ def loads(
     decimal: str | None = None,
     date_order: str | None = None,
     currency: str | None = None,
+    language: str | None = None,
+    nulls: Nulls = None,
+    tables: Tables = None,
 ) -> Rules:
     """As `load`, for the text of rules. Includes and rule tables are found from the folder `base`."""
-    settings = _settings(timezone=timezone, decimal=decimal, date_order=date_order, currency=currency)
-    files = Files(folder=os.path.abspath(base or "."))
-    return Rules(CompiledRules(Source.of_file("<rules>", text), files, settings, params or {}))
+    settings = _settings(
+        nulls, timezone=timezone, decimal=decimal, date_order=date_order, currency=currency, language=language
+    )
+    return _rules(
+        Source.of_file("<rules>", text), _files(tables, os.path.abspath(base or ".")), settings, params
+    )
 
 
 @limits.deep_recursion()
@@ -199,9 +242,12 @@ def expression(
     decimal: str | None = None,
     date_order: str | None = None,
     currency: str | None = None,
+    language: str | None = None,
 ) -> Callable[[Mapping[str, Any]], Any]:
     """A function that gives the expression's value for a record, or raises RecordError. Raises RulesError."""
-    settings = _settings(timezone=timezone, decimal=decimal, date_order=date_order, currency=currency)
+    settings = _settings(
+        None, timezone=timezone, decimal=decimal, date_order=date_order, currency=currency, language=language
+    )
     expr = check_expression(Source.of_file("<expression>", text), settings).sound()
     evaluate = ExprCompiler(settings).compile(expr)
     needs_clock = now is None and any(isinstance(part, Now) for part in walk(expr))

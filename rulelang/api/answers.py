@@ -22,7 +22,7 @@ class Output:
 
 @dataclass(frozen=True, slots=True)
 class Result:
-    """The records of each port and the errors, of the kind that went in, and the counts of `--summary`."""
+    """The records of each port, total and error, of the kind that went in, and the counts of `--summary`."""
 
     ports: dict[str, Any]
     errors: Any
@@ -88,7 +88,7 @@ class Difference(_Report):
     _data: dict[str, Any]
 
     def __bool__(self) -> bool:
-        return bool(self.changed or self._data["columns"])
+        return bool(self.changed or self._data["columns"] or "groups" in self._data)
 
     def to_dict(self) -> dict[str, Any]:
         """What `diff --format json` prints."""

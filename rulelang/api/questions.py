@@ -1,6 +1,7 @@
 """The calls that answer questions about rules. This loads only when one of them is first used."""
 
 import warnings
+from collections import deque
 from typing import Any
 
 from rulelang.analysis import prove as proving
@@ -15,6 +16,7 @@ from rulelang.analysis.testing.report import file_lines, total_line
 from rulelang.api import Moment, Params
 from rulelang.api.answers import Difference, Explanation, Finding, Output, TestReport
 from rulelang.checker.params import read_params
+from rulelang.diagnostics import Refused
 from rulelang.interpreter.frame import EvalContext
 from rulelang.runtime.compiled import CompiledRules, read_now
 from rulelang.runtime.memory import NAME, is_columnar, reader_of
@@ -42,11 +44,17 @@ def explain(compiled: CompiledRules, record: Record, now: Moment, params: Params
     return Explanation(plain(explained.lines()), outputs, error, to_python(explained.to_dict()))
 
 
-def diff(old: CompiledRules, new: CompiledRules, data: Any, now: Moment, params: Params) -> Difference:
+def diff(
+    old: CompiledRules, new: CompiledRules, data: Any, now: Moment, params: Params, by: str | None
+) -> Difference:
     moment, reader = read_now(now, settings_for_now(old.program, new.program)), reader_of(data)
     old_params, new_params = shared_out(params or {}, [old.program, new.program])
-    sides = Side(old, old_params, NAME, reader, moment), Side(new, new_params, NAME, reader, moment)
-    comparison = RulesDiff(*sides, columnar=is_columnar(reader, "auto"))
+    comparison = RulesDiff(Side(old, old_params, moment), Side(new, new_params, moment), by)
+    try:
+        deque(comparison.read(NAME, reader, is_columnar(reader, "auto")), 0)
+        comparison.finish()
+    except Refused as refusal:
+        raise ValueError(str(refusal)) from None
     if comparison.engine_fault:
         warnings.warn(comparison.engine_fault, RuntimeWarning, stacklevel=4)
     report = Report(comparison)

@@ -14,10 +14,13 @@ from rulelang import limits
 from rulelang.checker import expressions, messages
 from rulelang.checker.context import Context, Observer
 from rulelang.checker.declarations import declare_fields, declare_params, settle_settings
+from rulelang.checker.file_block import check_file_block
 from rulelang.checker.files import Files
+from rulelang.checker.functions import declare_functions
 from rulelang.checker.includes import Includes
+from rulelang.checker.ports import ACROSS_RECORDS, check_plan, probed_fields
 from rulelang.checker.scope import Scope
-from rulelang.checker.statements import check_block, note_port, policy_of
+from rulelang.checker.statements import check_block, note_ending, note_port, policy_of
 from rulelang.checker.tests import check_test
 from rulelang.diagnostics import Diagnostic, RulesError, distinct
 from rulelang.ir import statements as st
@@ -28,7 +31,17 @@ from rulelang.syntax.parser import parse_expression, parse_file
 from rulelang.values.settings import Settings
 
 _Result = TypeVar("_Result")
-_DECLARATIONS = (nodes.Setting, nodes.Input, nodes.Param, nodes.OnError, nodes.Test)
+_DECLARATIONS = (
+    nodes.Setting,
+    nodes.Input,
+    nodes.Param,
+    nodes.OnError,
+    nodes.Test,
+    nodes.Nulls,
+    nodes.FileOptions,
+    nodes.Function,
+    *ACROSS_RECORDS,
+)
 _NO_SETTINGS = Settings()
 
 
@@ -89,25 +102,38 @@ def check_expression(source: Source, settings: Settings = _NO_SETTINGS) -> Check
 
 
 def _program(context: Context, source: Source, statements: list[nodes.Statement]) -> st.Program:
-    settle_settings(context, [node for node in statements if isinstance(node, nodes.Setting)])
+    settle_settings(
+        context,
+        [node for node in statements if isinstance(node, nodes.Setting)],
+        [node for node in statements if isinstance(node, nodes.Nulls)],
+    )
     context.policy = context.file_policy = policy_of(context, statements) or "send"
     inputs = [node for node in statements if isinstance(node, nodes.Input)]
     context.scope = Scope(open=not inputs)
     declared = declare_fields(context, inputs)
     params = declare_params(context, [node for node in statements if isinstance(node, nodes.Param)])
     param_names = dict(context.scope.names)
+    declare_functions(context, [node for node in statements if isinstance(node, nodes.Function)], param_names)
+    file = check_file_block(context, [node for node in statements if isinstance(node, nodes.FileOptions)])
+    start, context.probed_fields = Scope(open=not inputs), probed_fields(statements)
+    start.fields = dict(context.scope.fields)
 
     body, ends = check_block(context, [node for node in statements if not isinstance(node, _DECLARATIONS)])
     end = Span(source, len(source.text.rstrip()), len(source.text.rstrip()))
     if not ends:
-        body.append(st.Deliver(context.site(end), note_port(context, st.DEFAULT_PORT, end)))
+        body.append(
+            note_ending(context, st.Deliver(context.site(end), note_port(context, st.DEFAULT_PORT, end)))
+        )
+    _warn_of_field_as_port(context, body)
+    plan, probed = check_plan(context, statements, tuple(body), start, param_names)
     for named in context.definitions:
         if not named.used and named.span.source is source:
             context.report(messages.UNUSED, named.span, kind=named.kind, name=named.name)
 
     context.scope, context.in_test = Scope(), True
     context.scope.names = param_names
-    tests = [check_test(context, node, params) for node in statements if isinstance(node, nodes.Test)]
+    totals = [total.name for total in plan.totals] if plan else []
+    tests = [check_test(context, node, params, totals) for node in statements if isinstance(node, nodes.Test)]
     return st.Program(
         source.whole(),
         context.settings,
@@ -115,17 +141,35 @@ def _program(context: Context, source: Source, statements: list[nodes.Statement]
         params,
         tuple(declared) if inputs else None,
         context.reads,
-        tuple(body),
+        probed,
         tuple(context.ports.values()) or (st.DEFAULT_PORT,),
-        tuple(context.arms),
+        context.arms,
         tuple(context.tables),
         tuple(tests),
+        context.writes,
+        file,
+        plan,
     )
+
+
+def _warn_of_field_as_port(context: Context, body: list[st.Statement]) -> None:
+    """As the only port, the name of a field is probably meant for its value."""
+    last = body[-1]
+    if isinstance(last, st.Deliver) and len(context.ports) == 1 and last.site.span.text:
+        state = context.scope.field(last.port)
+        if state and state.how != "dropped" and (state.span or (last.port,) in context.reads):
+            context.report(messages.PORT_IS_FIELD, last.site.span, name=last.port)
 
 
 def _checked(context: Context, source: Source, result: _Result | None) -> Checked[_Result]:
     diagnostics = sorted(
         distinct(context.diagnostics),
-        key=lambda each: (each.file != source.name, each.file, each.line, each.column, each.span.start),
+        key=lambda each: (
+            each.file != source.name,
+            each.span.source.shown,
+            each.line,
+            each.column,
+            each.span.start,
+        ),
     )
     return Checked(None if any(each.severity == "error" for each in diagnostics) else result, diagnostics)

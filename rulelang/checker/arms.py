@@ -49,7 +49,9 @@ class Writes:
         own = self._extras(extras, self._for_every_arm) if extras else ()
         return (st.Write(self.target.path, value), *copies, *own, *self._for_every_arm)
 
-    def add_target(self, target: nodes.Target) -> None:
+    def add_target(self, target: nodes.Target, exact: bool) -> None:
+        if exact:
+            self._context.writes[target.path[0]] = st.FieldWrite(target.span, True)
         if (first := self._targets.setdefault(target.path, target)) is not target:
             self._context.report(
                 messages.DUPLICATE, target.span, what=f"`{target.path[-1]}`", place=first.span.place
@@ -110,17 +112,6 @@ class Writes:
                 context.scope.join([written, context.scope.branch()])
 
 
-def choice_of(
-    context: Context,
-    arms: list[st.Arm],
-    has_else: bool,
-    every: bool,
-    keys: Sequence[ex.Expr] = (),
-    table: st.Table | None = None,
-) -> st.Choice:
-    """The choice of these arms, of which the last may be `else`."""
-    tried, otherwise = (arms[:-1], arms[-1]) if has_else else (arms, None)
-    choice = st.Choice(tuple(tried), otherwise, every, tuple(keys), table)
-    if table:
-        context.tables.append(choice)
-    return choice
+def choice_of(arms: list[st.Arm], has_else: bool, every: bool, keys: Sequence[ex.Expr] = ()) -> st.Choice:
+    """The choice of these written arms, of which the last may be `else`."""
+    return st.Choice(tuple(arms[: len(arms) - has_else]), arms[-1] if has_else else None, every, tuple(keys))

@@ -1,31 +1,64 @@
 """Function calls and arithmetic."""
 
+import re
 from collections.abc import Sequence
 
+from rulelang import limits
 from rulelang.checker import messages
 from rulelang.checker.coercion import coerce, unreadable
-from rulelang.checker.context import Context
+from rulelang.checker.context import Context, OwnFunction
 from rulelang.diagnostics import Edit
 from rulelang.ir import expressions as ex
 from rulelang.library import FUNCTIONS, OPERATORS, Function
+from rulelang.library.text import template_parts
 from rulelang.source import Span
 from rulelang.syntax import nodes
 from rulelang.values.errors import EvalError
 from rulelang.values.numbers import ZERO, subtract
+from rulelang.values.patterns import Pattern
 from rulelang.values.shift import CLOCK_MICROSECONDS
-from rulelang.values.types import ANY, DATE, NUMBER, TEXT, TIME, list_of
+from rulelang.values.types import ANY, DATE, INVALID, MOMENT, NULL, NUMBER, TEXT, TIME, list_of
 from rulelang.wording import counted
 
 # What people who come from SQL or a spreadsheet reach for.
 _ELSEWHERE = {"len": "length", "substr": "substring", "ceiling": "ceil", "split": "pieces", "strip": "trim"}
 _ELSEWHERE |= {"str": "text", "string": "text", "lpad": "pad_left", "rpad": "pad_right", "int": "floor"}
+_ELSEWHERE |= {"pow": "power", "concatenate": "concat", "value": "number", "regexp_replace": "substitute"}
 _OPERATOR_FOR = dict.fromkeys(("coalesce", "ifnull", "nvl", "isnull"), "write `a ?? b`")
-_OPERATOR_FOR |= {"today": "write `date(now)`", "iif": "write `if c then a else b`"}
+_OPERATOR_FOR |= dict.fromkeys(("if", "iif"), "write `if c then a else b`")
+_OPERATOR_FOR |= dict.fromkeys(
+    ("vlookup", "xlookup", "hlookup", "lookup"),
+    'look it up in a rule table: `case Name using "table.xlsx" { keys: Id  value: Name }`',
+)
+_TO_TOTAL = "to add up across records, write `total NAME from PORT { spent = sum(amount) }`"
+_OPERATOR_FOR |= dict.fromkeys(("sumif", "sumifs", "countif", "countifs", "count"), _TO_TOTAL)
+_OPERATOR_FOR |= dict.fromkeys(("average", "avg", "mean"), "in a `total`, write `sum(amount) / count()`")
+_OPERATOR_FOR |= {
+    "today": "write `date(now)`",
+    "ifs": "write `case Name { when c then a  else b }`",
+    "iferror": "write `try(a) ?? b`",
+    "isblank": "write `a is empty`",
+    "isnumber": "write `a is number`",
+    "left": "write `substring(text, 0, n)`",
+    "right": "write `substring(text, -n)`",
+    "mid": "write `substring(text, start, n)`, which counts from 0",
+    "eomonth": "write `month_end(day)`, or `month_end(day + 1 month)`",
+    "edate": "write `day + n months`",
+    "datedif": "write `days_between(start, end)`",
+    "mod": "write `a % b`",
+    "sqrt": "write `power(a, 0.5)`",
+}
 _LONGEST_NEST = 16
+_SCALARS = ("number", "text", "moment", "date")
 
 
 def named_call(context: Context, name: nodes.Word, span: Span, arguments: list[ex.Expr]) -> ex.Expr:
+    if own := context.functions.get(name.text):
+        context.mention(name.span, "own function", name.text, own.body.type, own.span)
+        return _expanded(context, own, span, arguments)
     function = FUNCTIONS.get(name.text)
+    if function is None and name.text == context.in_function:
+        return context.report(messages.RECURSIVE, name.span, name=name.text)
     if function is not None:
         context.mention(name.span, "function", name.text, function.returns)
         return call(context, function, span, arguments)
@@ -38,15 +71,45 @@ def named_call(context: Context, name: nodes.Word, span: Span, arguments: list[e
         return context.report(
             messages.UNKNOWN_FUNCTION, name.span, name=name.text, hint=_OPERATOR_FOR[lowered]
         )
-    return context.report_unknown(messages.UNKNOWN_FUNCTION, name.span, name.text, FUNCTIONS)
+    known = [*FUNCTIONS, *context.functions]
+    # A typo seldom changes the first letter, and another word often differs in little else.
+    near = [other for other in known if other[0].lower() == lowered[0]]
+    above = "a function can call only those above it" if context.in_function else None
+    return context.report_unknown(messages.UNKNOWN_FUNCTION, name.span, name.text, near, hint=above)
+
+
+def _expanded(context: Context, function: OwnFunction, span: Span, arguments: list[ex.Expr]) -> ex.Expr:
+    if len(arguments) != len(function.parameters):
+        wanted = counted(len(function.parameters), "argument")
+        details = {
+            "name": function.name,
+            "wanted": wanted,
+            "found": len(arguments),
+            "signature": function.signature,
+        }
+        return context.report(messages.ARGUMENT_COUNT, span, **details)
+    if function.body.type is INVALID:
+        return ex.Const(INVALID, span, None)
+    context.expanded += function.size
+    if context.expanded > limits.EXPANDED_CALLS:
+        most = f"{limits.EXPANDED_CALLS:,} operations"
+        return context.report(messages.TOO_LARGE, span, what="the rules up to this call", most=most)
+    values = [
+        coerce(context, argument, type, messages.ARGUMENT_TYPE, function.name)
+        for argument, (_, type, _) in zip(arguments, function.parameters, strict=True)
+    ]
+    slots = [slot for *_, slot in function.parameters]
+    # A later argument may call the same function, which would overwrite the slots of the earlier ones.
+    if any(isinstance(part, ex.Let) for value in values[1:] for part in ex.walk(value)):
+        held = [ex.Local(value.type, value.span, context.new_slot()) for value in values]
+        slots, values = [*(each.slot for each in held), *slots], [*values, *held]
+    return ex.Let(function.body.type, span, tuple(slots), tuple(values), function.body, function.name)
 
 
 def call(context: Context, function: Function, span: Span, arguments: list[ex.Expr]) -> ex.Expr:
-    if (
-        function.gathers
-        and arguments
-        and (len(arguments) > 1 or arguments[0].type.kind in ("number", "text"))
-    ):
+    if function.gathers and arguments and (len(arguments) > 1 or arguments[0].type.kind in _SCALARS):
+        if len(arguments) == 1 and function.name in ("sum", "min", "max") and context.in_rules:
+            context.report(messages.NOT_ACROSS_RECORDS, span, call=span.quoted(), hint=_TO_TOTAL)
         arguments = [ex.MakeList(list_of(ANY), span, tuple(arguments))]
     takes = function.takes * len(arguments) if function.variadic and arguments else function.takes
     if not function.required <= len(arguments) <= len(takes):
@@ -71,8 +134,34 @@ def call(context: Context, function: Function, span: Span, arguments: list[ex.Ex
         )
         for position, (argument, wanted) in enumerate(zip(arguments, takes, strict=False))
     ]
-    result = ex.Call(function.returns, span, function, tuple(checked))
+    if function.name == "try":
+        return ex.Try(checked[0].type, span, checked[0])
+    if function.name in ("file_name", "row_number"):
+        return ex.Position(function.returns, span, "file" if function.name == "file_name" else "row")
+    if function.name in ("replace", "substitute"):
+        _check_template(context, function, *checked[1:])
+    if function.takes_now and len(checked) > 1 and getattr(checked[1], "value", "syslog") == "syslog":
+        checked.append(ex.Now(MOMENT, span))
+    returns = function.returns
+    if returns is TIME:
+        items = arguments[0].items if isinstance(arguments[0], ex.MakeList) else ()
+        types = {item.type for item in items} - {NULL} or {arguments[0].type.item or ANY}
+        returns = types.pop() if types in ({DATE}, {MOMENT}) else ANY
+    result = ex.Call(returns, span, function, tuple(checked))
     return _folded(context, result) if function.makes_literal else result
+
+
+def _check_template(context: Context, function: Function, regex: ex.Expr, template: ex.Expr) -> None:
+    pattern, text = getattr(regex, "value", None), getattr(template, "value", None)
+    if not (isinstance(pattern, Pattern) and isinstance(text, str)):
+        return
+    if function.name == "substitute":
+        try:
+            template_parts(text, pattern)
+        except EvalError as fault:
+            context.report_fault(messages.ARGUMENT_VALUE, template.span, fault)
+    elif pattern.group_count and (found := re.search(r"\$[1-9]|\$\{\w+\}", text)):
+        context.report(messages.LITERAL_GROUP, template.span, group=found[0])
 
 
 def _checked_literal(context: Context, function: Function, position: int, argument: ex.Expr) -> ex.Expr:

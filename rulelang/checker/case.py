@@ -34,19 +34,23 @@ def check_case(context: Context, node: nodes.Case) -> list[st.Statement]:
     taken: dict[Hashable, Span] | None = None if node.all else {}
     arms: list[st.Arm] = []
     keys: list[ex.Expr] = [subject] if subject else []
-    table = None
+    rows = None
     if node.table:
         from rulelang.checker.table import TableRows, refuse_written_arms
 
-        rows, written = TableRows(context, node.table, given, writes), refuse_written_arms(context, written)
-        arms, keys, table = rows.arms(every=node.all), rows.keys, rows.table
+        rows, written = (
+            TableRows(context, node.table, given, writes, node.all),
+            refuse_written_arms(context, written),
+        )
+        arms = rows.results
     arms, types = writes.unified(arms + [_arm(context, arm, subject, writes, taken) for arm in written])
     has_else = bool(written) and not written[-1].tests
     if node.all:
         types[node.target.path] = list_of(types[node.target.path])
     writes.bring_into_scope(types, arms, has_else)
-    choice = choice_of(context, arms, has_else, node.all, keys, table)
-    return [*statements, st.Case(site, node.target.path, types[node.target.path], choice)]
+    choice = rows.choice(arms, has_else) if rows else choice_of(arms, has_else, node.all, keys)
+    must_match = rows is not None and given.word("unmatched") == "error"
+    return [*statements, st.Case(site, node.target.path, types[node.target.path], choice, must_match)]
 
 
 def _arm(

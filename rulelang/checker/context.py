@@ -11,7 +11,9 @@ from rulelang.checker.scope import FieldState, Named, Scope
 from rulelang.diagnostics import Diagnostic, Edit, Message
 from rulelang.ir import statements as st
 from rulelang.ir.expressions import Const, Expr
+from rulelang.ir.tables import ArmSites
 from rulelang.source import Span
+from rulelang.syntax import nodes
 from rulelang.values.errors import EvalError
 from rulelang.values.json_text import describe
 from rulelang.values.paths import Path
@@ -30,6 +32,20 @@ class Mention(Struct, frozen=True):
     name: str
     type: Type
     definition: Span | None
+
+
+class OwnFunction(Struct, frozen=True):
+    """A checked `function`. Its body reads the parameters from their slots."""
+
+    span: Span
+    name: str
+    parameters: tuple[tuple[str, Type, int], ...]  # each with its type and its slot
+    body: Expr
+    size: int  # operations in the body, with its own calls written out
+
+    @property
+    def signature(self) -> str:
+        return f"{self.name}({', '.join(name for name, *_ in self.parameters)})"
 
 
 class Observer:
@@ -58,10 +74,20 @@ class Context:
         self.literal_settings = settings.for_literals()
         self.diagnostics: list[Diagnostic] = []
         self.ports: dict[str, str] = {}  # by their names in folded case
-        self.arms: list[st.Site] = []
+        self.arms = ArmSites()
         self.tables: list[st.Choice] = []
         self.reads: dict[Path, st.InputRead] = {}
+        self.writes: dict[str, st.FieldWrite] = {}
         self.definitions: list[Named] = []
+        self.functions: dict[str, OwnFunction] = {}
+        self.in_function: str | None = None
+        self.expanded = 0  # operations, in all the calls to those functions
+        # It sees each path and call first, where `row.X` or `sum(x)` has a meaning of its own.
+        self.intercept: Callable[[nodes.Path | nodes.Call], Expr | None] | None = None
+        self.probed_fields: list[str] = []  # those that ports and totals may read
+        self.endings: list[
+            tuple[st.Deliver | st.Discard, Scope]
+        ] = []  # each with those fields as they are there
         self._slots = count()
         self._suggestions = count()
 
@@ -93,8 +119,8 @@ class Context:
         return st.Site(span, self.stage, self.policy)
 
     def new_arm(self, span: Span) -> tuple[int, st.Site]:
-        self.arms.append(site := st.Site(span, self.stage, self.policy))
-        return len(self.arms) - 1, site
+        site = self.site(span)
+        return self.arms.add(1, lambda _: site)[0], site
 
     def new_slot(self) -> int:
         return next(self._slots)
@@ -103,7 +129,7 @@ class Context:
         named = self.scope.names[name] = Named(name, kind, span, value)
         if kind in ("let", "param"):
             self.definitions.append(named)
-        if kind != "spawn":
+        if kind not in ("spawn", "update"):
             self.mention(span, kind, name, value.type, span)
         return named
 

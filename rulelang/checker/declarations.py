@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from typing import Any
 
-from msgspec.structs import asdict
+from msgspec.structs import asdict, replace
 
 from rulelang.checker import expressions, messages
 from rulelang.checker.context import Context
@@ -16,9 +16,10 @@ from rulelang.syntax import nodes
 from rulelang.values.convert import reader
 from rulelang.values.errors import EvalError
 from rulelang.values.json_text import describe
-from rulelang.values.moments import check_format
 from rulelang.values.paths import Path
 from rulelang.values.settings import Settings, setting_fault, spelled
+from rulelang.values.text import SPACES
+from rulelang.values.time_formats import check_readable
 from rulelang.values.types import INVALID, NAMED, NEW_RECORD, TEXT, Type, list_of
 from rulelang.wording import listed
 
@@ -33,7 +34,7 @@ _ELSEWHERE |= {
 }
 
 
-def settle_settings(context: Context, written: Iterable[nodes.Setting]) -> None:
+def settle_settings(context: Context, written: Iterable[nodes.Setting], nulls: Iterable[nodes.Nulls]) -> None:
     """The file's settings, under those that the run gave."""
     found: dict[str, nodes.Setting] = {}
     for node in written:
@@ -48,11 +49,13 @@ def settle_settings(context: Context, written: Iterable[nodes.Setting]) -> None:
         if first is not node and not agrees:
             context.report(messages.DUPLICATE, node.span, what=f"`{node.name}`", place=first.span.place)
     given = {name: value for name, value in asdict(context.settings).items() if value is not None}
-    context.settings = Settings(**{name: node.value.value for name, node in found.items()} | given)
+    stated: dict[str, Any] = {name: node.value.value for name, node in found.items()}
+    stated["nulls"] = tuple(text.value.strip(SPACES) for node in nulls for text in node.texts) or None
+    context.settings = Settings(**stated | given)
     context.literal_settings = context.settings.for_literals()
 
 
-def _type(context: Context, node: nodes.TypeName) -> Type:
+def declared_type(context: Context, node: nodes.TypeName) -> Type:
     name, span = node.name.text, node.name.span
     type: Type | None = NAMED.get(name)
     if type is None:
@@ -65,15 +68,16 @@ def _type(context: Context, node: nodes.TypeName) -> Type:
         return INVALID
     if node.exact and type != TEXT:
         context.report(messages.BAD_TYPE_DETAIL, node.span, types="`text`", detail="`exact`")
-    if node.format and type.kind not in ("moment", "date"):
-        context.report(
-            messages.BAD_TYPE_DETAIL, node.format.span, types="`date` or `moment`", detail="a format"
-        )
-    elif node.format:
+    for format in node.formats:
+        if type.kind not in ("moment", "date"):
+            context.report(
+                messages.BAD_TYPE_DETAIL, format.span, types="`date` or `moment`", detail="a format"
+            )
+            break
         try:
-            check_format(node.format.value, reading=True)
+            check_readable(format.value)
         except EvalError as fault:
-            context.report_fault(messages.BAD_FORMAT, node.format.span, fault)
+            context.report_fault(messages.BAD_FORMAT, format.span, fault)
     if node.lists > 20:
         context.report(messages.BAD_SETTING, node.span, name="list of", wanted="at most 20 levels")
         return INVALID
@@ -85,16 +89,18 @@ def _type(context: Context, node: nodes.TypeName) -> Type:
 def declare_fields(context: Context, blocks: Iterable[nodes.Input]) -> list[st.Declared]:
     declared: dict[Path, st.Declared] = {}
     for node in [declaration for block in blocks for declaration in block.declarations]:
-        path, format = node.target.path, node.type.format
+        path = node.target.path
         field = st.Declared(
             context.site(node.span),
             path,
-            _type(context, node.type),
-            format.value if format else None,
+            declared_type(context, node.type),
+            tuple(format.value for format in node.type.formats),
             node.type.exact,
+            tuple(name.value for name in node.other_names if name.value != path[-1]),
+            node.optional,
         )
         first = declared.setdefault(path, field)
-        agrees = (first.type, first.format, first.exact) == (field.type, field.format, field.exact)
+        agrees = replace(first, site=field.site) == field
         if first is not field and not (agrees and first.site.span.source is not node.span.source):
             context.report(
                 messages.DUPLICATE,
@@ -103,8 +109,10 @@ def declare_fields(context: Context, blocks: Iterable[nodes.Input]) -> list[st.D
                 place=first.site.span.place,
             )
         context.mention(node.target.span, "field", ".".join(path), field.type, node.target.span)
-        context.reads.setdefault(path[:1], st.InputRead(node.target.span, True))
-        context.reads.setdefault(path, st.InputRead(node.target.span, True))
+        for read in (path[:1], path):
+            if read not in context.reads or not (context.reads[read].required or node.optional):
+                context.reads[read] = st.InputRead(node.target.span, not node.optional)
+    _refuse_shared_names(context, declared)
     # An outer field comes before those inside it.
     fields = sorted(declared.values(), key=lambda field: len(field.path))
     for field in fields:
@@ -126,11 +134,22 @@ def declare_fields(context: Context, blocks: Iterable[nodes.Input]) -> list[st.D
     return fields
 
 
+def _refuse_shared_names(context: Context, declared: dict[Path, st.Declared]) -> None:
+    """A column can be only one field."""
+    owners = dict(declared)
+    for field in declared.values():
+        for name in field.other_names:
+            if (first := owners.setdefault((*field.path[:-1], name), field)) is not field:
+                context.report(
+                    messages.DUPLICATE, field.site.span, what=f"`{name}`", place=first.site.span.place
+                )
+
+
 def declare_params(context: Context, written: Iterable[nodes.Param]) -> dict[str, st.Parameter]:
     params: dict[str, st.Parameter] = {}
     for node in written:
         name, span = node.name.text, node.name.span
-        type = _type(context, node.type)
+        type = declared_type(context, node.type)
         default = node.default and param_literal(context, name, type, node.default)
         if name in params:
             context.report(

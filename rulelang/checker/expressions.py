@@ -86,6 +86,8 @@ def _regex(context: Context, node: nodes.Regex) -> ex.Expr:
 
 def _path(context: Context, node: nodes.Path) -> ex.Expr:
     steps = node.steps
+    if context.intercept and (special := context.intercept(node)):
+        return special
     if refused := csharp.refuse_property(context, node):
         return refused
     if csharp.is_static_call(node):
@@ -121,6 +123,8 @@ def _item(context: Context, base: ex.Expr, step: nodes.Index) -> ex.Expr:
 
 
 def _call(context: Context, node: nodes.Call) -> ex.Expr:
+    if context.intercept and (special := context.intercept(node)):
+        return special
     arguments = [operand(context, argument) for argument in node.arguments]
     if node.function.text.startswith("CurrentPeriodValue"):
         return csharp.current_value(context, node, arguments)

@@ -1,24 +1,43 @@
 """The checker's only way to other files: includes and rule tables."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 from rulelang import limits
+from rulelang.wording import listed
 
 
 class Files:
     """Reads each file once and remembers it, so that loaded rules can travel with all they need.
 
     `known` holds files by absolute path; they are used in place of what is on disk.
+    `tables` has, for a table that the rules name, the path of another or the bytes of a Parquet file.
     """
 
-    def __init__(self, known: Mapping[str, bytes] | None = None, folder: str | None = None) -> None:
+    def __init__(
+        self,
+        known: Mapping[str, bytes] | None = None,
+        folder: str | None = None,
+        tables: Mapping[str, str | bytes] | None = None,
+    ) -> None:
+        self.tables = dict(tables or {})
+        self.replaced: set[str] = set()  # the keys of `tables` that were used
+        self.named_tables: list[str] = []
         self.folder = folder or os.getcwd()
         self.read_so_far: dict[str, bytes] = {}
         self._known = known or {}
 
     def absolute(self, name: str) -> str:
         return os.path.normpath(os.path.join(self.folder, name))
+
+    def table(self, written: str, name: str) -> str | bytes:
+        """The table that the rules call `written`: the file `name`, unless another takes its place."""
+        self.named_tables.append(written)
+        for named, other in self.tables.items():
+            if named in (written, os.path.basename(written)) or self.absolute(named) == self.absolute(name):
+                self.replaced.add(named)
+                return other
+        return name
 
     def read(self, name: str) -> bytes:
         """Raises OSError, or ValueError for a name that no file can have."""
@@ -39,3 +58,13 @@ def _read(path: str) -> bytes:
 def beside(naming_file: str, name: str) -> str:
     """The path of a file that another file names."""
     return os.path.normpath(os.path.join(os.path.dirname(naming_file), name))
+
+
+def unused_table(each: Sequence[Files]) -> tuple[str, str] | None:
+    """A message and a hint, if a table was given that none of these rules name."""
+    replaced = {name for files in each for name in files.replaced}
+    unused = next((name for files in each for name in files.tables if name not in replaced), None)
+    if unused is None:
+        return None
+    named = dict.fromkeys(name for files in each for name in files.named_tables)
+    return f"the rules name no table `{unused}`", f"they name {listed(named, 'and') or 'none'}"

@@ -17,6 +17,12 @@ RENAMED_FIELD = Message("dropped-field", "`{name}` was renamed on line {line}", 
 FIELD_IN_TEST = Message(
     "unknown-field", "a test cannot read the field `{name}`", 'for text, write `"{name}"`'
 )
+FIELD_IN_FUNCTION = Message(
+    "unknown-field", "a function cannot read the field `{name}`", "make it a parameter"
+)
+RECURSIVE = Message(
+    "unknown-function", "`{name}` cannot call itself", "a function can call only those above it"
+)
 UNKNOWN_FUNCTION = Message("unknown-function", "there is no function `{name}`")
 UNKNOWN_TYPE = Message("unknown-type", "there is no type `{name}`", "the types are {names}")
 UNKNOWN_TEST = Message("unknown-operator", "there is no test `{name}`", "after `is` comes {names}")
@@ -90,6 +96,12 @@ EMPTY_SEPARATOR = Message(
     "make it take at least one character: `+`, not `*`",
 )
 NO_GROUPS = Message("no-groups", "this regex has no named group", "name each field, as in `(?<level>\\w+)`")
+TOO_LARGE = Message(
+    "too-large",
+    "with every call written out, {what} would be past the limit of {most}",
+    "make fewer calls in a function",
+)
+BAD_PORT = Message("bad-port", "{cause}")
 BAD_TEST = Message("bad-test", "{cause}")
 INCLUDE_CYCLE = Message("include-cycle", "this include leads back to itself: {chain}")
 UNREADABLE_FILE = Message("unreadable-file", "cannot read `{name}`: {cause}")
@@ -101,6 +113,22 @@ BAD_PARAM = Message("bad-param", "the param `{name}` takes {wanted}, but {cause}
 # Warnings
 REPEATED_VALUE = _warning("repeated-value", "{operand} is already taken on line {line}", "remove one of them")
 UNUSED = _warning("unused", "the {kind} `{name}` is never used", "use it, or remove it")
+NOT_ACROSS_RECORDS = _warning("not-a-total", "{call} is of this one record, and so is just its value")
+LITERAL_GROUP = _warning(
+    "literal-group",
+    "`replace` writes `{group}` as it stands",
+    "for the text of the group, write `substitute`",
+)
+PORT_IS_FIELD = _warning(
+    "port-is-field",
+    "this sends every record to one port called `{name}`, whatever the field `{name}` holds",
+    "for a file for each value, write `to output` and `port output {{ files by: {name} }}`",
+)
+COPIED_SUM = _warning(
+    "copied-sum",
+    "the `spawn` on line {line} copies `{name}` to each of its records, so this counts it several times",
+    "add up what the `spawn` writes",
+)
 EMPTY_TEXT = _warning("empty-text", 'an empty cell is null, and null is not `""`', "write `{text}`")
 TWO_LITERALS = _warning(
     "two-literals",
@@ -120,7 +148,9 @@ HIDDEN_FIELD = _warning(
 UNSUPPORTED_CSHARP = Message("unsupported-csharp", "`{name}` is not supported")
 UNREADABLE_TABLE = Message("unreadable-file", "{cause}")
 MISSING_COLUMN = Message("missing-column", "the header of {table} (row {row}) has no column `{name}`")
-VALUE_AND_FORMULA = Message("bad-option", "a rule table takes `value:` or `formula:`, not both", "remove one")
+VALUE_AND_FORMULA = Message(
+    "bad-option", "a rule table takes `{first}:` or `{second}:`, not both", "remove one"
+)
 BAD_ROW = Message("bad-row", "{cause}")
 BAD_CELL = Message("bad-cell", "{cause}")
 ERROR_CELL = Message("bad-cell", "this cell holds the spreadsheet error {text}", "mend its formula")
@@ -134,6 +164,17 @@ HIDDEN_ROW = _warning(
     "duplicate-row",
     "this row has the keys and the condition of row {row}, which comes first",
     "remove one of them",
+)
+LOOKS_LIKE = _warning("key-as-text", "the key {text} is compared as it stands, though it looks like {what}")
+HIDES_ALL = _warning(
+    "hidden-rows",
+    "this row holds for every record, so the {rows} below it never can",
+    "move it to the end, or write `match: best`",
+)
+SHARES_SUM = _warning(
+    "shares-sum",
+    "the shares of {rows} add up to {sum}, not 1, so `balance` will fail for their records",
+    "correct them; to share in proportion to a column, write `weight:` in place of `value:` and `operator:`",
 )
 WILDCARD_OVERLAP = _warning(
     "wildcard-overlap",

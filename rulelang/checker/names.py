@@ -6,11 +6,13 @@ from rulelang.checker import messages
 from rulelang.checker.context import Context
 from rulelang.checker.scope import FieldState
 from rulelang.ir import expressions as ex
+from rulelang.ir import statements as st
 from rulelang.source import Span
 from rulelang.syntax import nodes
 from rulelang.syntax.words import written_name
 from rulelang.values.paths import Path
 from rulelang.values.types import ANY, DROPPED, NEW_RECORD, Type
+from rulelang.wording import did_you_mean, list_hint
 
 
 def read_name(context: Context, name: nodes.Name) -> ex.Expr:
@@ -19,10 +21,11 @@ def read_name(context: Context, name: nodes.Name) -> ex.Expr:
     named = None if name.backticks else context.scope.named(name.text)
     if named is None:
         return read_field(context, name.text, name.span)
-    if named.kind == "spawn" and not named.used:
+    if named.kind in ("spawn", "update") and not named.used:
         hidden = context.scope.field(name.text)
         if hidden and hidden.how == "declared":
             meaning = "the spawn's source field" + ("'s name" if name.text == "source" else "")
+            meaning = "the value that is updated" if named.kind == "update" else meaning
             context.report(messages.HIDDEN_FIELD, name.span, name=name.text, meaning=meaning)
     named.used = True
     context.mention(name.span, named.kind, name.text, named.value.type, named.span)
@@ -33,6 +36,9 @@ def read_field(context: Context, name: str, span: Span) -> ex.Expr:
     state = context.scope.field(name)
     if state is None and context.in_test:
         return context.report(messages.FIELD_IN_TEST, span, name=name)
+    if state is None and context.in_function:
+        hint = did_you_mean(name, context.scope.visible_names())
+        return context.report(messages.FIELD_IN_FUNCTION, span, name=name, hint=hint)
     if state is None:
         known = [*context.scope.visible_fields(), *context.scope.visible_names()]
         return context.report_unknown(messages.UNKNOWN_FIELD, span, name, known, written_name)
@@ -52,9 +58,9 @@ def read_member(context: Context, base: ex.Expr, name: str, step: Span) -> ex.Ex
     if base.type.kind == "invalid":
         return base
     if base.type.kind not in ("record", "any", "null"):
-        return context.report(
-            messages.NO_FIELDS, span, operand=base.span.quoted(), found=base.type.phrase, parts="fields"
-        )
+        hint = list_hint(base.span.excerpt(), name) if base.type.kind == "list" else None
+        details = {"operand": base.span.quoted(), "found": base.type.phrase, "parts": "fields"}
+        return context.report(messages.NO_FIELDS, span, hint=hint, **details)
     fields = dict(base.type.fields)
     if name not in fields and base.type.closed:
         return context.report_unknown(
@@ -93,13 +99,16 @@ def _is_field(context: Context, target: nodes.Target) -> bool:
     return False
 
 
-def write_target(context: Context, target: nodes.Target, type: Type) -> None:
+def write_target(context: Context, target: nodes.Target, type: Type, exact: bool = False) -> None:
     if _is_field(context, target):
-        write_field(context, target.path, target.span, type)
+        write_field(context, target.path, target.span, type, exact)
 
 
-def write_field(context: Context, path: Path, span: Span, type: Type) -> None:
+def write_field(context: Context, path: Path, span: Span, type: Type, exact: bool = False) -> None:
+    """With `exact`, the name is a new one, and finds no column by another spelling."""
     context.mention(span, "field", ".".join(path), type, span)
+    if exact or path[0] not in context.writes:
+        context.writes[path[0]] = st.FieldWrite(span, exact)
     if len(path) > 1:
         state = context.scope.field(path[0])
         holder = state.type if state and state.how != "dropped" else NEW_RECORD

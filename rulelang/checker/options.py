@@ -25,8 +25,18 @@ SPAWN = {
 CASE_TABLE: Known = {
     **dict.fromkeys(("keys", "value", "formula", "condition", "copy", "sheet", "decimal", "encoding"), ()),
     "match": ("all", "best"),
+    "where": (),
+    "tests": (),
+    "wildcards": ("false", "true"),
+    "unmatched": ("continue", "error"),
 }
-SPAWN_TABLE = {**SPAWN, **CASE_TABLE, "type": (), "operator": ()}
+SPAWN_TABLE = {**CASE_TABLE, **SPAWN, "type": (), "operator": (), "weight": ()}
+FILE: Known = {
+    **dict.fromkeys(("delimiter", "encoding", "header", "sheet", "skip", "records", "starts"), ()),
+    "quotes": ("double", "backslash", "none"),
+    "short rows": ("error", "pad"),
+}
+PORT: Known = {"unique": (), "repeats": (), "files by": (), "write": ("true", "false")}
 
 
 class Options:
@@ -36,13 +46,16 @@ class Options:
         self._context = context
         self._known = known
         self.given: dict[str, nodes.Option] = {}
+        self.wheres: list[nodes.Where] = []
         for option in body.items if body else ():
-            if not isinstance(option, nodes.Option):
+            if not isinstance(option, nodes.Option | nodes.Where):
                 continue
             name, span = option.name.text, option.name.span
-            if name in self.given:
+            if isinstance(option, nodes.Where) and name in known:
+                self.wheres.append(option)
+            elif name in self.given:
                 context.report(messages.DUPLICATE, span, what=f"`{name}`", place=self.given[name].span.place)
-            elif name in known:
+            elif name in known and isinstance(option, nodes.Option):
                 self.given[name] = option
             elif block in ("case", "spawn") and name in (SPAWN_TABLE if block == "spawn" else CASE_TABLE):
                 hint = f'it belongs to a rule table: `{block} ... using "table.csv"`'
@@ -62,10 +75,26 @@ class Options:
         if name not in self.given:
             return None
         first, *rest = self.given[name].values
-        if rest or not isinstance(first, nodes.OptionValue) or first.expression or first.kind not in kinds:
+        if (
+            rest
+            or not isinstance(first, nodes.OptionValue)
+            or first.expression
+            or first.alias
+            or first.steps
+            or first.kind not in kinds
+        ):
             self.refuse(name, wanted)
             return None
         return first.word
+
+    def several(self, name: str, kinds: Collection[str], wanted: str) -> list[nodes.OptionValue]:
+        """The option's values, if it is given and all are of these kinds."""
+        given = self.given[name].values if name in self.given else ()
+        values = [each for each in given if isinstance(each, nodes.OptionValue) and each.kind in kinds]
+        if len(values) < len(given):
+            self.refuse(name, wanted)
+            return []
+        return values
 
     def word(self, name: str) -> str:
         """One of the option's words, or its default."""

@@ -18,6 +18,7 @@ class FieldState(Struct, frozen=True):
     span: Span | None  # where it was declared, written or dropped
     how: Literal["declared", "input", "written", "perhaps written", "dropped"]
     renamed_to: str | None = None  # as written
+    copied_at: Span | None = None  # the spawn that gave several records this one value
 
 
 UNDECLARED = FieldState(ANY, None, "input")
@@ -117,4 +118,5 @@ def _joined(states: list[FieldState]) -> FieldState:
         type = widest(type, state.type)
     span = next((state.span for state in alive if state.span), None)
     same = all(state.how == alive[0].how for state in alive)
-    return FieldState(type, span, alive[0].how if same else "perhaps written")
+    copied_at = next((state.copied_at for state in alive if state.copied_at), None)
+    return FieldState(type, span, alive[0].how if same else "perhaps written", None, copied_at)

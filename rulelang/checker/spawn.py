@@ -1,5 +1,6 @@
 """The `spawn` statement."""
 
+from decimal import Decimal
 from typing import Literal, cast
 
 from msgspec.structs import replace
@@ -12,6 +13,7 @@ from rulelang.checker.names import drop_field, read_target
 from rulelang.checker.split import literal_pattern
 from rulelang.ir import expressions as ex
 from rulelang.ir import statements as st
+from rulelang.library import FUNCTIONS, INTRINSICS
 from rulelang.source import Span
 from rulelang.syntax import nodes
 from rulelang.values.paths import Path
@@ -30,6 +32,10 @@ def check_spawn(context: Context, node: nodes.Spawn) -> st.Statement:
         items = sources[0].value.type
         value = ex.Local(INVALID if items is INVALID else items.item or ANY, span, value_slot)
 
+    elif not _counts_with_value(node) and not (
+        sources and all(each.value.type == NUMBER for each in sources)
+    ):
+        value = ex.Call(ANY, span, INTRINSICS["carried"], (ex.Local(ANY, span, value_slot),))
     context.enter()
     context.define("value", "spawn", span, value)
     context.define("source", "spawn", span, ex.Local(TEXT, span, source_slot))
@@ -37,18 +43,17 @@ def check_spawn(context: Context, node: nodes.Spawn) -> st.Statement:
     written = items_of(node.body, nodes.ValueArm)
     refuse_after_else(context, written, [not arm.tests for arm in written])
     arms: list[st.Arm] = []
-    keys: list[ex.Expr] = []
-    table = None
+    rows = None
     if node.table:
         from rulelang.checker.table import TableRows, refuse_written_arms
 
         type_id, type_ids = ex.Local(TEXT, span, type_slot), [source.type_id for source in sources]
-        rows = TableRows(context, node.table, given, writes, type_id, value, type_ids)
+        rows = TableRows(context, node.table, given, writes, True, type_id, value, type_ids)
         written = refuse_written_arms(context, written)
-        arms, keys, table = rows.arms(every=True), rows.keys, rows.table
+        arms = list(rows.results)
     arms += [_arm(context, arm, writes) for arm in written]
-    has_else = not written[-1].tests if written else table is None
-    if not written and table is None:
+    has_else = not written[-1].tests if written else rows is None
+    if not written and rows is None:
         arms = [st.Arm(None, context.site(node.span), expressions.always(span), writes=writes.of_arm(value))]
     balance = given.places("balance")
     if balance is not None:
@@ -64,21 +69,55 @@ def check_spawn(context: Context, node: nodes.Spawn) -> st.Statement:
         value_slot,
         source_slot,
         type_slot,
-        choice_of(context, arms, has_else, True, keys, table),
+        rows.choice(arms, has_else) if rows else choice_of(arms, has_else, True),
         keep_parent=given.word("parent") == "keep",
         remove_sources=given.word("sources") == "remove",
         unmatched=cast(Literal["discard", "keep", "error"], given.word("unmatched")),
         balance=balance,
+        carries=isinstance(value, ex.Call),
+        weighted="weight" in given.given,
     )
     parent_goes_on = spawn.keep_parent or spawn.unmatched == "keep"
     children = context.enter() if parent_goes_on else context.scope
     if spawn.remove_sources:
         _remove_sources(context, spawn, given.given["sources"].span)
+    if each or pattern or len(sources) > 1 or spawn.keep_parent or len(spawn.choice.arms) > 1:
+        for name in context.probed_fields:
+            if state := context.scope.field(name):
+                context.scope.fields[name] = replace(state, copied_at=node.span)
     writes.bring_into_scope(types, arms, one_always_holds=True)
     if parent_goes_on:
         context.leave()
         context.scope.join([children, context.scope.branch()])
     return spawn
+
+
+def _counts_with_value(node: nodes.Spawn) -> bool:
+    """Whether the spawn works with amounts, so that a source which is no number is an error."""
+
+    def is_numeric(part: nodes.Node) -> bool:
+        if isinstance(part, nodes.Call):
+            return part.function.text in FUNCTIONS and FUNCTIONS[part.function.text].takes[:1] == (NUMBER,)
+        is_order = isinstance(part, nodes.Comparison) and part.operator.text in (
+            "<",
+            "<=",
+            ">",
+            ">=",
+            "between",
+        )
+        return is_order or isinstance(part, nodes.Arithmetic | nodes.Negate)
+
+    def has_value(part: nodes.Node) -> bool:
+        return any(isinstance(inner, nodes.Name) and inner.span.text == "value" for inner in nodes.walk(part))
+
+    parts = list(nodes.walk(node.body)) if node.body else []
+    results = [part for arm in items_of(node.body, nodes.ValueArm) for part in nodes.walk(arm.value)]
+    return (
+        node.table is not None
+        or any(option.name.text == "balance" for option in items_of(node.body, nodes.Option))
+        or any(isinstance(part, nodes.Literal) and isinstance(part.value, Decimal) for part in results)
+        or any(is_numeric(part) and has_value(part) for part in parts)
+    )
 
 
 def _sources(context: Context, node: nodes.Spawn) -> tuple[list[st.SpawnSource], Pattern | None]:

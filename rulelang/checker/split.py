@@ -20,7 +20,7 @@ def check_split(context: Context, node: nodes.Split) -> st.Statement:
     source = coerce(context, field, TEXT, messages.OPERAND_TYPE, "split")
     separator = _groups(context, node) if by_groups else _separator(context, node)
     for item in node.body.items if node.body else ():
-        if not isinstance(item, nodes.Option):
+        if not isinstance(item, nodes.Option | nodes.Where):
             word = item.span.excerpt().split()[0]
             context.report(messages.MISPLACED, item.span, what=word, where="in a `case` or a `spawn`")
     block, known = ("split ... matching", options.SPLIT_MATCHING) if by_groups else ("split", options.SPLIT)

@@ -10,6 +10,7 @@ from rulelang.checker.context import Context
 from rulelang.checker.scope import Scope
 from rulelang.checker.spawn import check_spawn
 from rulelang.checker.split import check_split
+from rulelang.checker.update import check_drop, check_update
 from rulelang.diagnostics import Edit
 from rulelang.ir import expressions as ex
 from rulelang.ir import statements as st
@@ -43,9 +44,9 @@ def _statement(context: Context, node: nodes.Statement) -> tuple[list[st.Stateme
     site = context.site(node.span)
     match node:
         case nodes.Deliver(port=port):
-            return [st.Deliver(site, note_port(context, port.text, port.span))], True
+            return [note_ending(context, st.Deliver(site, note_port(context, port.text, port.span)))], True
         case nodes.Discard():
-            return [st.Discard(site)], True
+            return [note_ending(context, st.Discard(site))], True
         case nodes.Reject(message=message):
             return [st.Reject(st.Site(node.span, context.stage, "send"), message.value)], True
         case nodes.Route():
@@ -63,17 +64,16 @@ def _going_on(context: Context, node: nodes.Statement, site: st.Site) -> list[st
             return [st.Assign(site, st.Write(target.path, value))]
         case nodes.Let():
             return _let(context, node, site)
-        case nodes.Drop(targets=targets):
-            for target in targets:
-                names.read_target(context, target)
-                names.drop_field(context, target.path, target.span)
-            return [st.Drop(site, tuple([target.path for target in targets]))]
+        case nodes.Drop():
+            return [check_drop(context, node)]
+        case nodes.Update():
+            return [check_update(context, node)]
         case nodes.Keep():
             return [_keep(context, node, site)]
         case nodes.Rename(old=old, new=new):
             type = names.read_target(context, old).type
             names.drop_field(context, old.path, old.span, new.span.text)
-            names.write_target(context, new, type)
+            names.write_target(context, new, type, exact=True)
             return [st.Rename(site, old.path, new.path)]
         case nodes.Require(message=message):
             return [
@@ -95,10 +95,25 @@ def _going_on(context: Context, node: nodes.Statement, site: st.Site) -> list[st
     return []
 
 
-def note_port(context: Context, name: str, span: Span) -> str:
+def note_ending(context: Context, statement: st.Deliver | st.Discard) -> st.Statement:
+    """Remember the fields where a record's way ends, as ports and totals are checked against them later."""
+    scope = Scope()
+    scope.fields = {name: state for name in context.probed_fields if (state := context.scope.field(name))}
+    context.endings.append((statement, scope))
+    return statement
+
+
+def refuse_reserved(context: Context, name: str, span: Span) -> bool:
     if name.casefold() in _RESERVED_PORTS:
         context.report(messages.RESERVED_PORT, span, name=name, hint=_RESERVED_PORTS[name.casefold()])
-    elif (other := context.ports.setdefault(name.casefold(), name)) != name:
+    return name.casefold() in _RESERVED_PORTS
+
+
+def note_port(context: Context, name: str, span: Span) -> str:
+    if (
+        not refuse_reserved(context, name, span)
+        and (other := context.ports.setdefault(name.casefold(), name)) != name
+    ):
         context.report(messages.PORT_CASE, span, name=name, other=other, fix=Edit(span, other))
     return name
 
@@ -128,7 +143,7 @@ def _keep(context: Context, node: nodes.Keep, site: st.Site) -> st.Statement:
         target = kept.alias or kept.source
         if (first := targets.setdefault(target.path, target)) is not target:
             context.report(messages.DUPLICATE, target.span, what=target.span.quoted(), place=first.span.place)
-        names.write_field(context, target.path, target.span, type)
+        names.write_field(context, target.path, target.span, type, exact=bool(kept.alias))
     return st.Keep(
         site, tuple([(kept.source.path, (kept.alias or kept.source).path) for kept in node.fields])
     )
@@ -194,4 +209,4 @@ def _route(context: Context, node: nodes.Route) -> tuple[list[st.Statement], boo
     if not has_else:
         going_on.append(context.scope.branch())
     context.scope.join(going_on)
-    return [st.Route(context.site(node.span), choice_of(context, arms, has_else, node.all))], not going_on
+    return [st.Route(context.site(node.span), choice_of(arms, has_else, node.all))], not going_on

@@ -1,28 +1,42 @@
-"""The rows of a rule table, as the same arms that could have been written out."""
+"""The rows of a rule table, as columns and templates that mean the same as written arms."""
 
-from collections.abc import Callable, Collection, Sequence
-from typing import TypeVar
+import re
+from collections.abc import Collection, Sequence
+from decimal import Decimal
+from functools import lru_cache
+from typing import Any
 
-from rulelang.checker import calls, expressions, messages, table_warnings
+from msgspec.structs import replace
+
+from rulelang.checker import calls, expressions, messages
 from rulelang.checker.arms import Writes
+from rulelang.checker.coercion import coerce
 from rulelang.checker.context import Context
 from rulelang.checker.names import read_name
 from rulelang.checker.options import Options
 from rulelang.checker.table_columns import TableColumn, TableColumns
+from rulelang.checker.table_tests import unary_test_reader
+from rulelang.checker.table_values import OPERATORS as ARITHMETIC
 from rulelang.checker.table_values import TableValues
+from rulelang.checker.table_warnings import TableWarnings
+from rulelang.checker.table_where import WhereTests
 from rulelang.formats.common.base import RAW
 from rulelang.ir import expressions as ex
 from rulelang.ir import statements as st
-from rulelang.source import Source
+from rulelang.ir.tables import CELL_MARK, LARGE, CellColumn, RowTest, Table, TableArms
+from rulelang.library import FUNCTIONS, OPERATORS
+from rulelang.source import Cell, Source, Span
 from rulelang.syntax import nodes
-from rulelang.tables.sheet import Row, Sheet, cell_text
-from rulelang.values.types import INVALID
-
-_Parsed = TypeVar("_Parsed")
+from rulelang.tables.sheet import Sheet
+from rulelang.values.patterns import pattern_of
+from rulelang.values.text import nfc
+from rulelang.values.types import ANY, BOOLEAN, INVALID, NULL, NUMBER, REGEX, TEXT, Type
 
 
 class TableRows:
-    """Checks the rows of a rule table, and lowers them to arms.
+    """Checks the rows of a rule table.
+
+    `results` are the templates of what they write, and `choice` ends the work.
 
     `type_id`, `source_value` and `type_ids` (those of its sources) are a spawn's; a case has none.
     """
@@ -33,28 +47,70 @@ class TableRows:
         path: nodes.Text,
         options: Options,
         writes: Writes,
+        every: bool,
         type_id: ex.Expr | None = None,
         source_value: ex.Expr | None = None,
         type_ids: Collection[str] = (),
     ) -> None:
         self._context = context
         self._path = path
-        self._writes = writes
+        self._options = options
+        self._every = every
         self._source_value = source_value
-        self._type_ids = type_ids
         self._columns = columns = TableColumns(context, path, options)
-        self._best = options.word("match") == "best"
-        self._warns_of_overlap = source_value is not None and "match" not in options.given
         self._invalid: ex.Expr = ex.Const(INVALID, path.span, None)
-        self._key_columns = [*columns.all("keys"), *columns.all("type")]
-        self.keys = [self._key(column) for column in columns.all("keys")]
-        self.keys += [type_id] if type_id and columns.all("type") else []
+        self._keys = [self._subject(column) for column in columns.all("keys")]
+        self._keys += [type_id] if type_id and columns.all("type") else []
+        self._site = context.site(path.span)
+        self._shares: Sequence[Decimal] = ()
         names = tuple(column.name for column in columns.all("keys"))
-        self.table = st.Table(len(context.tables), columns.sheet.name if columns.sheet else path.value, names)
+        self._table = Table(0, columns.sheet.shown if columns.sheet else path.value, names)
         for column in columns.all("copy"):
-            writes.add_target(nodes.Target(column.option.span, (column.name,), column.option.kind != "word"))
+            option = column.option
+            name = option.alias or option.word
+            writes.add_target(
+                nodes.Target(option.span, (name.text,), not name.span.text.isidentifier()), bool(option.alias)
+            )
+        results: list[ex.Expr] = [self._invalid]
+        copies: list[ex.Expr] = [self._invalid] * len(columns.all("copy"))
+        if sheet := columns.sheet:
+            results, copies = self._read(sheet, type_ids)
+        else:  # so that what its rows read is not also reported
+            for named in context.definitions:
+                named.used = True
+        copied = [
+            st.Write(((column.option.alias or column.option.word).text,), value)
+            for column, value in zip(columns.all("copy"), copies, strict=True)
+        ]
+        always = expressions.always(path.span)
+        self.results = [
+            st.Arm(None, self._site, always, writes=writes.of_arm(each, copies=copied)) for each in results
+        ]
 
-    def _key(self, column: TableColumn) -> ex.Expr:
+    def choice(self, templates: Sequence[st.Arm], has_else: bool) -> st.Choice:
+        """`templates` are `results` once their types agree, and then `else`."""
+        context, sheet, site = self._context, self._columns.sheet, self._site
+        order = self._order()
+
+        @lru_cache(maxsize=LARGE)  # so that a row has one span
+        def site_of(position: int) -> st.Site:
+            return replace(site, span=sheet.row_span(position)) if sheet else site
+
+        table = replace(
+            self._table, id=len(context.tables), results=tuple(templates[: len(templates) - has_else])
+        )
+        if order:
+            table = _reordered(table, order)
+        arms = TableArms(table, (lambda position: site_of(order[position])) if order else site_of)
+        choice = st.Choice(arms, templates[-1] if has_else else None, self._every, tuple(self._keys), table)
+        context.tables.append(choice)
+        return choice
+
+    def _order(self) -> list[int] | None:
+        ranks = self._table.ranks
+        return sorted(range(len(ranks)), key=ranks.__getitem__) if ranks else None
+
+    def _subject(self, column: TableColumn) -> ex.Expr:
         option = column.option
         if option.expression:
             return expressions.plain_value(self._context, option.expression, "put it in parentheses")
@@ -62,106 +118,164 @@ class TableRows:
             return self._invalid
         return read_name(self._context, nodes.Name(option.span, column.name, option.kind != "word"))
 
-    def arms(self, every: bool) -> list[st.Arm]:
-        """The arms in the order in which they are tried. `every` says whether more than one can be taken."""
-        sheet = self._columns.sheet
-        if sheet is None:
-            return [self._placeholder()]
-        used = self._columns.used
+    def _read(self, sheet: Sheet, type_ids: Collection[str]) -> tuple[list[ex.Expr], list[ex.Expr]]:
+        """Fills in the table, and gives the templates of its result and of its copies."""
+        context, columns, options, site = self._context, self._columns, self._options, self._site
         for number, bad in sheet.bad_rows:
-            self._context.report_fault(messages.BAD_ROW, sheet.row_span(number, bad.fields[RAW]), bad.fault)
-        texts = [[cell_text(cells[position]) for position in used] for _, cells in sheet.rows]
-        # A row with nothing but a remark in some other column would match every record.
-        rows = [row for row, shown in zip(sheet.rows, texts, strict=True) if any(shown)]
-        if used and not rows and not sheet.bad_rows:
-            self._context.report(messages.EMPTY_TABLE, self._path.span, table=sheet.name)
-        before = len(self._context.diagnostics)
-        arms = self._arms(sheet, rows, [" | ".join(shown) for shown in texts if any(shown)])
-        faulty = {found.line for found in self._context.diagnostics[before:] if found.severity == "error"}
-        self._warn([arm for arm in arms if arm.site.span.line not in faulty] if faulty else arms, every)
-        return sorted(arms, key=lambda arm: arm.rank) if self._best else arms
-
-    def _placeholder(self) -> st.Arm:
-        """For a table that cannot be read, so that what its rows read or write is not also reported."""
-        for named in self._context.definitions:
-            named.used = True
-        copies = [st.Write((column.name,), self._invalid) for column in self._columns.all("copy")]
-        writes = self._writes.of_arm(self._invalid, copies=copies)
-        return st.Arm(None, self._context.site(self._path.span), self._invalid, writes=writes)
-
-    def _arms(self, sheet: Sheet, rows: Sequence[Row], texts: Sequence[str]) -> list[st.Arm]:
-        columns, values = self._columns, TableValues(self._context, sheet, rows, self._columns.decimal)
-
-        def column(at: int | None, read: Callable[[int], list[_Parsed]], absent: _Parsed) -> list[_Parsed]:
-            return [absent] * len(rows) if at is None else read(at)
-
-        def by_row(lists: Sequence[Sequence[_Parsed]]) -> Sequence[tuple[_Parsed, ...]]:
-            return list(zip(*lists, strict=True)) if lists else [()] * len(rows)
-
-        keys = [
-            [None] * len(rows) if named.position is None else values.keys(named.position, key)
-            for key, named in zip(self.keys, self._key_columns, strict=True)
-        ]
-        conditions = column(
-            columns.position("condition"), values.conditions, expressions.always(self._path.span)
-        )
-        copies = []
-        for copied in columns.all("copy"):
-            path = (copied.name,)
-            copies.append(
-                [st.Write(path, cell) for cell in column(copied.position, values.verbatim, self._invalid)]
+            context.report_fault(
+                messages.BAD_ROW, sheet.line_span(number, str(bad.fields.get(RAW, ""))), bad.fault
             )
-        if columns.all("formula"):
-            results = column(columns.position("formula"), values.formulas, self._invalid)
-        elif self._source_value is None:
-            results = column(columns.position("value"), values.verbatim, self._invalid)
-        else:
-            numbers = column(columns.position("value"), values.numbers, self._invalid)
-            operators = column(columns.position("operator"), values.operators, "=")
-            results = self._operations(sheet, rows, operators, numbers)
-        arms, key_count = [], len(self.table.key_columns)
-        for (number, _), text, row_keys, condition, result, row_copies in zip(
-            rows, texts, by_row(keys), conditions, results, by_row(copies), strict=True
-        ):
-            id, site = self._context.new_arm(sheet.row_span(number, text))
-            rank = row_keys[:key_count].count(None) if self._best else 0
-            writes = self._writes.of_arm(result, copies=row_copies)
-            arms.append(st.Arm(id, site, condition, row_keys, writes, rank=rank))
-        return arms
+        if columns.used and not sheet.lines and not sheet.bad_rows:
+            context.report(messages.EMPTY_TABLE, self._path.span, table=sheet.shown)
+        before, values, count = (
+            len(context.diagnostics),
+            TableValues(context, sheet, columns.decimal),
+            len(sheet.lines),
+        )
+        keys, tests, named = self._read_keys(sheet, values)
+        for column in columns.all("tests"):
+            subject = self._subject(column)
+            if column.position is not None:
+                tests.append(
+                    RowTest(*values.code(column.position, unary_test_reader(context, subject, values.own)))
+                )
+                named.append([tests[-1].templates[number] for number in tests[-1].which or ()])
+        positions = {
+            column.name: column.position for column in columns.all("where") if column.position is not None
+        }
+        tests += WhereTests(context, values, positions).of(options.wheres)
+        named += [sheet.cells[position] for position in set(positions.values())]
+        if (at := columns.position("condition")) is not None:
+            tests.append(values.conditions(at))
+        results, which = self._results(sheet, values)
+        copies = [self._cell(values, column.position, ANY) for column in columns.all("copy")]
+        ranks = None
+        if options.word("match") == "best":
+            ranks = [sum(cell is None for cell in row) for row in zip(*named, strict=True)]
+        ids = context.arms.add(count, lambda position: replace(site, span=sheet.row_span(position)))
+        self._table = replace(
+            self._table,
+            lines=sheet.lines,
+            ids=ids,
+            ranks=ranks if ranks and len(set(ranks)) > 1 else None,
+            keys=tuple(keys),
+            cells=values.columns,
+            tests=tuple(tests),
+            which_result=which,
+        )
+        faulty = {found.line for found in context.diagnostics[before:] if found.severity == "error"}
+        TableWarnings(context, sheet, columns, options, self._table, faulty).warn(
+            self._every, self._source_value is not None, type_ids, self._shares
+        )
+        return results or [ex.Const(NULL, self._path.span, None)], copies
 
-    def _operations(
-        self, sheet: Sheet, rows: Sequence[Row], operators: Sequence[str], numbers: Sequence[ex.Expr]
-    ) -> list[ex.Expr]:
-        """`source value OP table value`, made once for each pair."""
-        context, at = self._context, self._columns.position("value")
-        assert self._source_value is not None
-        known: dict[tuple[str, int], ex.Expr] = {}
-        results = []
-        for (row, cells), operator, number in zip(rows, operators, numbers, strict=True):
-            if operator == "=" or at is None or number.type is INVALID:
-                result = number
-            elif operator == "/" and isinstance(number, ex.Const) and number.value == 0:
-                span = sheet.cell_span(row, at, cells[at])
-                result = context.report(messages.BAD_CELL, span, cause="this row divides by zero")
-            elif (operator, id(number)) in known:
-                result = known[operator, id(number)]
-            else:
-                cell = number.span.source
-                written = Source(cell.name, f"value {operator} {cell.text}", cell.cell).whole()
-                result = calls.operation(context, operator, written, self._source_value, number)
-                known[operator, id(number)] = result
-            results.append(result)
-        return results
+    def _read_keys(
+        self, sheet: Sheet, values: TableValues
+    ) -> tuple[list[CellColumn], list[RowTest], list[Sequence[Any]]]:
+        """The keys, the tests that their wildcards become, and the columns that `match: best` counts."""
+        keys, tests, named = [], [], list[Sequence[Any]]()
+        has_wildcards, plain = self._options.word("wildcards") == "true", self._columns.all("keys")
+        for key, column in zip(self._keys, [*plain, *self._columns.all("type")], strict=True):
+            if (at := column.position) is None:
+                keys.append(CellColumn([None] * len(sheet.lines), sheet.row_span))
+                continue
+            cells: Sequence[Any] = sheet.cells[at]
+            if has_wildcards and column in plain:
+                cells = [None if type(cell) is str and not cell.strip("*") else cell for cell in cells]
+            named += [cells] if column in plain else []
+            if has_wildcards and column in plain and any(map(_is_wildcard, cells)):
+                tests.append(self._wildcards(values, at, key, cells))
+                cells = [None if _is_wildcard(cell) else cell for cell in cells]
+            keys.append(values.column(at, values.keys(at, key, cells)))
+        return keys, tests, named
 
-    def _warn(self, arms: Sequence[st.Arm], every: bool) -> None:
-        context, columns = self._context, self._columns
-        if any(column.position is None for column in (*self._key_columns, *columns.all("condition"))):
-            return
-        table_warnings.warn_of_duplicates(context, arms, every)
-        if self._warns_of_overlap:
-            table_warnings.warn_of_overlap(context, arms, len(self.table.key_columns))
-        if columns.all("type"):
-            table_warnings.warn_of_near_type_ids(context, arms, self._type_ids)
+    def _wildcards(self, values: TableValues, at: int, key: ex.Expr, cells: Sequence[Any]) -> RowTest:
+        """`61*` is `starts with`, which `prove` understands, and any other pattern a regex."""
+        which = [
+            1 + _is_wildcard(cell[:-1] if cell[-1] == "*" else cell) if _is_wildcard(cell) else 0
+            for cell in cells
+        ]
+        starts = [cell[:-1] if kind == 1 else None for cell, kind in zip(cells, which, strict=True)]
+        regexes = [
+            pattern_of(_as_regex(cell), "s") if kind == 2 else None
+            for cell, kind in zip(cells, which, strict=True)
+        ]
+        if key.type.kind not in ("text", "any"):
+            key = ex.Call(TEXT, key.span, FUNCTIONS["text"], (key,))
+        key, span = (
+            coerce(self._context, key, TEXT, messages.OPERAND_TYPE, "wildcards"),
+            self._marked(f"{key.span.excerpt()} fits "),
+        )
+        templates = [
+            ex.Call(BOOLEAN, span, OPERATORS[name], (key, values.local(at, column, type, self._path.span)))
+            for name, column, type in (("starts with", starts, TEXT), ("matches", regexes, REGEX))
+        ]
+        return RowTest([None, *templates], which)
+
+    def _marked(self, text: str) -> Span:
+        """The text of a template whose last operand is a cell."""
+        return Source(self._table.name, text + CELL_MARK, Cell(1, 1, "")).whole()
+
+    def _cell(self, values: TableValues, at: int | None, type: Type) -> ex.Expr:
+        if at is None:
+            return self._invalid
+        return values.local(
+            at, values.numbers(at) if type is NUMBER else values.verbatim(at), type, self._path.span
+        )
+
+    def _results(self, sheet: Sheet, values: TableValues) -> tuple[list[ex.Expr], list[int] | None]:
+        columns, source = self._columns, self._source_value
+        if (at := columns.position("formula")) is not None:
+            return values.formulas(at)
+        at = columns.position("weight" if columns.all("weight") else "value")
+        cell = self._cell(values, at, ANY if source is None else NUMBER)
+        if source is None or at is None or (signs := columns.position("operator")) is None:
+            return [cell], None
+        assert isinstance(cell, ex.Local)
+        operators, self._shares = values.operators(signs), values.columns[cell.slot].values
+        for position, (operator, number) in enumerate(zip(operators, self._shares, strict=True)):
+            if operator == "/" and number == 0:
+                self._context.report(
+                    messages.BAD_CELL, sheet.cell_span(at, position), cause="this row divides by zero"
+                )
+        used = [operator for operator in ARITHMETIC if operator in operators]
+        templates = [
+            cell
+            if sign == "="
+            else calls.operation(self._context, sign, self._marked(f"value {sign} "), source, cell)
+            for sign in used
+        ]
+        return templates, [used.index(operator) for operator in operators]
+
+
+def _is_wildcard(cell: Any) -> bool:
+    return type(cell) is str and ("*" in cell or "?" in cell)
+
+
+def _as_regex(cell: str) -> str:
+    """Each piece between stars is taken at its first place, so that no match can take long."""
+    first, *rest = [".".join(map(re.escape, piece.split("?"))) for piece in nfc(cell).split("*")]
+    middle = "".join(f"(?>.*?{piece})" if len(rest) > 2 else f".*{piece}" for piece in rest[:-1] if piece)
+    return f"^{first}{middle}{'.*' + rest[-1] if rest else ''}$"
+
+
+def _reordered(table: Table, order: Sequence[int]) -> Table:
+    def taken(values: Sequence[Any] | None) -> Any:
+        return values and [values[position] for position in order]
+
+    def column(old: CellColumn) -> CellColumn:
+        return CellColumn(taken(old.values), lambda position: old.span_of(order[position]))
+
+    return replace(
+        table,
+        lines=taken(table.lines),
+        ids=taken(table.ids),
+        ranks=taken(table.ranks),
+        keys=tuple(map(column, table.keys)),
+        cells={slot: column(old) for slot, old in table.cells.items()},
+        tests=tuple(RowTest(test.templates, taken(test.which)) for test in table.tests),
+        which_result=taken(table.which_result),
+    )
 
 
 def refuse_written_arms(context: Context, written: Sequence[nodes.ValueArm]) -> list[nodes.ValueArm]:

@@ -6,11 +6,12 @@ from rulelang.checker import messages
 from rulelang.checker.context import Context
 from rulelang.checker.files import beside
 from rulelang.checker.options import Options
+from rulelang.checker.table_where import cell_name
 from rulelang.diagnostics import Edit, Message
-from rulelang.formats.common.base import ReadOptions
-from rulelang.formats.common.chunks import is_text_encoding
 from rulelang.formats.common.errors import FileError, reason
 from rulelang.formats.common.header import matching_columns
+from rulelang.formats.common.options import ReadOptions, is_text_encoding
+from rulelang.source import Span
 from rulelang.syntax import nodes
 from rulelang.syntax.words import written_name
 from rulelang.tables.sheet import Sheet
@@ -24,6 +25,11 @@ WHICH_SHEET = Message(
 )
 
 _NAME_KINDS = ("word", "field", "text", "number")
+
+
+def _name_span(path: nodes.Node) -> Span:
+    step = path.steps[0].span if isinstance(path, nodes.Path) else path.span
+    return Span(step.source, step.start + 1, step.end - step.text.endswith("]"))
 
 
 class TableColumn(Struct, frozen=True):
@@ -42,16 +48,30 @@ class TableColumns:
 
     def __init__(self, context: Context, path: nodes.Text, options: Options) -> None:
         self._context = context
-        named = {name: self._named(options, name) for name in ("keys", "copy")}
-        for name in ("type", "value", "formula", "operator", "condition"):
+        named = {name: self._named(options, name) for name in ("keys", "tests", "copy")}
+        for name in ("type", "value", "formula", "weight", "operator", "condition"):
             is_valid = options.single(name, _NAME_KINDS, "the name of one column")
             named[name] = self._named(options, name) if is_valid else []
-        if "formula" in options.given and "operator" in options.given:
+        named["where"] = [
+            nodes.OptionValue(part.span, nodes.Word(_name_span(part), cell), "field")
+            for where in options.wheres
+            for part in nodes.walk(where.condition)
+            if (cell := cell_name(part)) is not None
+        ]
+        results: list[str] = [name for name in ("value", "formula", "weight") if name in options.given]
+        if "operator" in options.given and "weight" in results:
+            results.append("operator")
+        elif "formula" in options.given and "operator" in options.given:
             context.report(messages.IGNORED_OPERATOR, options.given["operator"].span)
             named["operator"] = []
-        if "formula" in options.given and "value" in options.given:
-            context.report(messages.VALUE_AND_FORMULA, options.given["formula"].span)
-        elif "formula" not in options.given and "value" not in options.given:
+        if len(results) > 1:
+            context.report(
+                messages.VALUE_AND_FORMULA,
+                options.given[results[1]].span,
+                first=results[0],
+                second=results[1],
+            )
+        elif not results:
             context.report(messages.MISSING_OPTION, path.span, wanted="`value:` or `formula:`")
         self.decimal = self._text(options, "decimal", '"." or ","')
         if self.decimal not in (None, ".", ","):
@@ -63,6 +83,12 @@ class TableColumns:
         self._found = {
             name: [self._find(value, matches) for value in values] for name, values in named.items()
         }
+        try:
+            if self.sheet:
+                self.sheet.read(self.used)
+        except FileError as error:
+            context.report(messages.UNREADABLE_TABLE, path.span, cause=error.message, hint=error.hint)
+            self.sheet = None
 
     @property
     def used(self) -> list[int]:
@@ -79,7 +105,11 @@ class TableColumns:
     def _named(self, options: Options, name: str) -> list[nodes.OptionValue]:
         given = options.given[name].values if name in options.given else ()
         values = [
-            v for v in given if isinstance(v, nodes.OptionValue) and (name == "keys" or not v.expression)
+            value
+            for value in given
+            if isinstance(value, nodes.OptionValue)
+            and (name in ("keys", "tests") or not value.expression)
+            and (name == "copy" or not value.alias)
         ]
         if len(values) < len(given):
             options.refuse(name, "the names of columns")
@@ -96,11 +126,16 @@ class TableColumns:
         if not is_text_encoding(encoding):
             options.refuse("encoding", an_encoding)
             return None
+        title = self._text(options, "sheet", "a sheet's name")
         read_options = ReadOptions(
-            encoding=encoding, sheet=self._text(options, "sheet", "a sheet's name"), decimal=self.decimal
+            encoding=encoding, sheets=None if title is None else (title,), decimal=self.decimal
         )
         try:
-            sheet = Sheet(name, context.files.read(name), read_options, wanted)
+            if isinstance(other := context.files.table(path.value, name), bytes):
+                format = "parquet" if other.startswith(b"PAR1") else "jsonl"
+                sheet = Sheet(name, other, read_options, wanted, format, path.span)
+            else:
+                sheet = Sheet(name := other, context.files.read(other), read_options, wanted, None, path.span)
         except FileError as error:
             context.report(messages.UNREADABLE_TABLE, path.span, cause=error.message, hint=error.hint)
         except (OSError, ValueError) as error:
@@ -122,7 +157,12 @@ class TableColumns:
         hint = f"did you mean {listed(found or [meant or ''])}?"
         if not (found or meant):
             hint = f"it has {listed(self.sheet.columns, 'and') or 'no header'}"
-        details = {"table": self.sheet.name, "row": max(self.sheet.header_row, 1), "name": name, "hint": hint}
+        details = {
+            "table": self.sheet.shown,
+            "row": max(self.sheet.header_row, 1),
+            "name": name,
+            "hint": hint,
+        }
         self._context.report(
             messages.MISSING_COLUMN, span, fix=Edit(span, written_name(meant)) if meant else None, **details
         )

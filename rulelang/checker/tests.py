@@ -1,6 +1,6 @@
 """`test` blocks."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from datetime import datetime
 from typing import Any
 
@@ -15,7 +15,9 @@ from rulelang.values.types import MOMENT, TEXT
 from rulelang.wording import listed
 
 
-def check_test(context: Context, node: nodes.Test, params: Mapping[str, st.Parameter]) -> st.Test:
+def check_test(
+    context: Context, node: nodes.Test, params: Mapping[str, st.Parameter], totals: Sequence[str]
+) -> st.Test:
     """The scope must hold no fields: a test's values are made of literals, params and `now`."""
     now: datetime | None = None
     values: dict[str, Any] = {}
@@ -32,27 +34,23 @@ def check_test(context: Context, node: nodes.Test, params: Mapping[str, st.Param
         elif isinstance(line, nodes.TestParam):
             context.report_unknown(messages.UNKNOWN_PARAM, line.name.span, line.name.text, params)
         elif isinstance(line, nodes.Given):
-            if givens:
-                context.report(
-                    messages.BAD_TEST, line.span, cause="a test has one `given`", hint="start another test"
-                )
             givens.append(expressions.value(context, line.record))
         else:
-            expectations.append(_expectation(context, line))
+            expectations.append(_expectation(context, line, totals))
     if not givens or not expectations:
         cause = "a test needs a `given` record and at least one `expect`"
         context.report(messages.BAD_TEST, node.name.span, cause=cause)
     alone = next((each for each in expectations if each.port in ("errors", "nothing")), None)
-    if alone and len(expectations) > 1:
+    of_records = [each for each in expectations if each.port not in totals]
+    if alone and len(of_records) > 1 and (len(givens) < 2 or alone.port == "nothing"):
         cause = f"`expect {alone.port}` stands alone, as a record succeeds or fails whole"
         context.report(messages.BAD_TEST, alone.span, cause=cause)
-    given = givens[0] if givens else expressions.always(node.span)
-    return st.Test(node.span, node.name.value, now, values, given, tuple(expectations))
+    return st.Test(node.span, node.name.value, now, values, tuple(givens), tuple(expectations))
 
 
-def _expectation(context: Context, node: nodes.Expect) -> st.Expectation:
+def _expectation(context: Context, node: nodes.Expect, totals: Sequence[str]) -> st.Expectation:
     port, detail = node.port.text, node.detail
-    ports = list(context.ports.values())
+    ports = [*context.ports.values(), *totals]
     if port not in (*ports, "errors", "nothing"):
         known = [*ports, "errors", "nothing"]
         context.report_unknown(messages.UNKNOWN_PORT, node.port.span, port, known, names=listed(ports, "and"))

@@ -10,8 +10,7 @@ import click
 
 from rulelang import __version__, limits
 from rulelang.cli import startup, terminal
-from rulelang.diagnostics import RulesError
-from rulelang.formats.common.errors import FileError
+from rulelang.diagnostics import Refused, RulesError
 
 COMMANDS = ("run", "check", "eval", "test", "explain", "diff", "prove", "fmt", "init", "repl", "lsp")
 
@@ -43,7 +42,7 @@ class _Commands(click.Group):
         except RulesError as error:
             terminal.show_diagnostics(error.diagnostics)
             sys.exit(terminal.CANNOT_START)
-        except FileError as error:
+        except Refused as error:
             terminal.show_error(error.message, error.hint)
             sys.exit(terminal.CANNOT_START)
         except KeyboardInterrupt:

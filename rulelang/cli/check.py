@@ -34,8 +34,11 @@ def command(rules: tuple[str, ...], data: str | None, strict: bool, report_forma
     """
     paths = rules_files(rules)
     # Files that include the same file would each report its faults.
-    found = distinct(diagnostic for path in paths for diagnostic in _diagnostics(path, data, flags))
+    files = {path: Files(tables=flags["table"]) for path in paths}
+    found = distinct(each for path in paths for each in _diagnostics(path, files[path], data, flags))
     errors = sum(diagnostic.severity == "error" for diagnostic in found)
+    if not errors:
+        options.refuse_unused_tables(files.values())
     if report_format == "json":
         terminal.show_json([diagnostic.to_dict() for diagnostic in found])
     else:
@@ -52,8 +55,7 @@ def command(rules: tuple[str, ...], data: str | None, strict: bool, report_forma
         sys.exit(terminal.FAILED)
 
 
-def _diagnostics(path: str, data: str | None, flags: options.Flags) -> list[Diagnostic]:
-    files = Files()
+def _diagnostics(path: str, files: Files, data: str | None, flags: options.Flags) -> list[Diagnostic]:
     try:
         source = read_named(path, files, "to check rules against it, pass it with --data")
     except RulesError as error:
@@ -69,4 +71,5 @@ def _diagnostics(path: str, data: str | None, flags: options.Flags) -> list[Diag
     except RulesError as error:
         return checked.diagnostics + error.diagnostics
     now = options.now_of(flags, program.settings)
-    return checked.diagnostics + dry_run(program, options.input_file(data, flags), now, params)
+    inputs = options.input_files([data], flags, [program], [])
+    return checked.diagnostics + [each for file in inputs for each in dry_run(program, file, now, params)]

@@ -15,17 +15,20 @@ from rulelang.diagnostics import styled_warning
     "diff",
     epilog=options.example(
         "rulelang diff orders.rules new-orders.rules orders.csv",
+        "rulelang diff budget.rules budget.rules ledger.csv --new-table rates.csv=2027.csv --by area",
         "rulelang diff old.rules new.rules - --from csv --format json < orders.csv",
     ),
 )
 @click.argument("old")
 @click.argument("new")
-@click.argument("input")
+@click.argument("inputs", nargs=-1, required=True, metavar="INPUT...")
+@click.option("--by", metavar="FIELD", help="Split the shifts of the totals by this field of the output.")
+@options.table_flag("new-table", "As --table, for the new rules alone.")
 @options.format_flag
 @options.context_flags
 @options.input_flags
 @options.engine_flag
-def command(old: str, new: str, input: str, **flags: Any) -> None:
+def command(old: str, new: str, inputs: tuple[str, ...], **flags: Any) -> None:
     """Show which records a change of rules would move or alter.
 
     It runs the OLD and the NEW rules over INPUT with the same `now`, and writes no file. INPUT may be - for
@@ -38,25 +41,38 @@ def command(old: str, new: str, input: str, **flags: Any) -> None:
     from rulelang.runtime.binding import wanted_fields
     from rulelang.runtime.engines import choose_engine
 
-    both = [options.load_rules(path, {**flags, "params": {}}) for path in (old, new)]
+    tables = flags["table"], flags["table"] | flags["new_table"]
+    both = [
+        options.load_rules(path, {**flags, "params": {}, "table": own})
+        for path, own in zip((old, new), tables, strict=True)
+    ]
+    options.refuse_unused_tables(compiled.files for compiled in both)
     programs = [compiled.program for compiled in both]
-    params = shared_out(flags["params"], programs)
     now = options.now_of(flags, settings_for_now(*programs))
-    decimal = programs[1].settings.decimal or programs[0].settings.decimal
+    before, after = (
+        Side(*each, now) for each in zip(both, shared_out(flags["params"], programs), strict=True)
+    )
+    comparison, bar, notes = RulesDiff(before, after, flags["by"]), ProgressBar(wanted=True), list[str]()
     wanted = list(dict.fromkeys(name for program in programs for name in wanted_fields(program)))
-    file = options.input_file(input, flags)
-    stream, source = file.open(wanted, decimal)
-    use = choose_engine(flags["engine"], stream.name, file.format.name, stream.size, bool(file.compression))
-    bar = ProgressBar(wanted=True)
-    with closing(stream):
-        before, after = (Side(*each, stream.name, source, now) for each in zip(both, params, strict=True))
-        try:
-            comparison = RulesDiff(
-                before, after, lambda read: bar(read, stream.position, stream.size), use.is_columnar
-            )
-        finally:
-            bar.clear()
-    for note in source.notes:
+    for file in options.input_files(inputs, flags, programs, notes):
+        stream, reader = file.open(wanted)
+        use = choose_engine(
+            flags["engine"], stream.name, file.format.name, stream.size, bool(file.compression)
+        )
+        with closing(stream):
+            try:
+                for read in comparison.read(stream.name, reader, use.is_columnar, file.constants):
+                    bar(read, stream.position, stream.size)
+            finally:
+                bar.clear()
+        notes += [*reader.log.notes, *map(str, reader.log.warnings)]
+    comparison.finish()
+    if repr(programs[0].file) != repr(programs[1].file):
+        notes.append(
+            "the `file` blocks differ; both sides read the input as the "
+            f"{'new' if programs[1].file else 'old'} one says"
+        )
+    for note in notes:
         terminal.show_note(note)
     terminal.show_diagnostics([*both[1].warnings, *comparison.warnings])
     if comparison.engine_fault:

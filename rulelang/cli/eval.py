@@ -12,6 +12,7 @@ from rulelang.interpreter.frame import EvalContext
 from rulelang.source import Source
 from rulelang.values.errors import EvalError
 from rulelang.values.json_text import describe, parse_json, to_json
+from rulelang.values.nulls import with_nulls
 from rulelang.values.paths import Record
 
 
@@ -47,7 +48,9 @@ def command(expr: str, record: Record, **flags: Any) -> None:
     terminal.show_diagnostics(checked.diagnostics)
     run = EvalContext(options.now_of(flags, settings), {})
     try:
-        terminal.show_text(to_json(ExprCompiler(settings).value(expression, run, record)))
+        terminal.show_text(
+            to_json(ExprCompiler(settings).value(expression, run, with_nulls(record, settings.nulls or ())))
+        )
     except EvalError as fault:
         terminal.show_error(describe(fault), fault.hint)
         sys.exit(terminal.FAILED)

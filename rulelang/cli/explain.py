@@ -2,11 +2,14 @@
 
 import sys
 from contextlib import closing
+from functools import partial
 from typing import Any
 
 import click
 
 from rulelang.cli import options, terminal
+from rulelang.formats.common.errors import FileError
+from rulelang.wording import counted
 
 
 @click.command(
@@ -40,20 +43,36 @@ def command(rules: str, input: str, record: int | None, where: str | None, **fla
     program = compiled.program
     condition = None if where is None else Where(where, program)
     now, params = options.now_of(flags, program.settings), compiled.params()
-    stream, bound = options.input_file(input, flags).bind(program)
-    for note in bound.reader.notes:
-        terminal.show_note(note)
-    run = EvalContext(now, params, bound.reader.cells)
-    try:
-        with closing(stream):
-            row, fields = (
-                condition.first(bound, run) if condition else (record, record_at(bound, record or 0))
-            )
-    except NotFound as missing:
-        terminal.show_error(missing.message, missing.hint)
-        sys.exit(terminal.FAILED)
-    explained = Explained(program, fields, run, bound.headings)
+    options.refuse_unused_tables([compiled.files])
+    files = options.input_files([input], flags, [program], [])
+    if len(files) > 1 and not condition:
+        raise FileError(
+            f"{input} is {len(files):,} inputs, and each numbers its own records",
+            "name one file, and its sheet with --sheet; or find the record with --where",
+        )
+    for file in files:
+        stream, bound = file.bind(program)
+        for note in bound.reader.log.notes:
+            terminal.show_note(note)
+        run = EvalContext(now, params, bound.reader.cells)
+        run.places = partial(_place, bound.name)
+        try:
+            with closing(stream):
+                row, fields = (
+                    condition.first(bound, run) if condition else (record or 0, record_at(bound, record or 0))
+                )
+            break
+        except NotFound as missing:
+            if file is files[-1]:
+                others = f", nor of the {counted(len(files) - 1, 'input')} before it" * (len(files) > 1)
+                terminal.show_error(missing.message + others, missing.hint)
+                sys.exit(terminal.FAILED)
+    explained = Explained(program, fields, run, bound.headings, row)
     if flags["report_format"] == "json":
         terminal.show_json({"file": bound.name, "row": row, **explained.to_dict()})
     else:
         terminal.show(explained.styled(f"Record {row:,} of {bound.name}"))
+
+
+def _place(file: str, row: int) -> tuple[str, int]:
+    return file, row

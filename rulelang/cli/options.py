@@ -1,25 +1,32 @@
 """The flags that several commands share."""
 
-from collections.abc import Callable, Mapping, Sequence
+import re
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from datetime import datetime
 from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
+from msgspec.structs import replace
 
-from rulelang.checker.files import Files
+from rulelang.checker.files import Files, unused_table
 from rulelang.formats import format_names, split_compression
+from rulelang.formats.common.errors import FileError
+from rulelang.formats.common.options import LAST_HEADER_ROW, ReadOptions, delimiter_named, is_text_encoding
 from rulelang.runtime.compiled import CompiledRules, read_named, read_now
+from rulelang.values.errors import EvalError
+from rulelang.values.json_text import describe
+from rulelang.values.nulls import null_marks
+from rulelang.values.patterns import FLAGS, Pattern, pattern_of
 from rulelang.values.settings import Settings, setting_fault
 from rulelang.wording import joined, listed
 
 if TYPE_CHECKING:
+    from rulelang.ir.statements import Program
     from rulelang.runtime.inputs import InputFile
 
 _Command = TypeVar("_Command", bound=Callable[..., Any])
 # The values of these flags, which a command takes as `**flags`.
 Flags = Mapping[str, Any]
-
-_DELIMITER_NAMES = {"tab": "\t", "\\t": "\t", "comma": ",", "semicolon": ";", "pipe": "|", "space": " "}
 
 
 def _together(*options: Callable[[Any], Any]) -> Callable[[_Command], _Command]:
@@ -47,20 +54,37 @@ def _params(context: click.Context, option: click.Parameter, values: Sequence[st
     return dict(value.split("=", 1) for value in values if value)
 
 
+def _tables(context: click.Context, option: click.Parameter, values: Sequence[str]) -> dict[str, str]:
+    if any(not value.partition("=")[2] for value in values):
+        raise click.BadParameter("write NAMED=OTHER, as in rates.csv=new-rates.csv")
+    return dict(value.split("=", 1) for value in values)
+
+
 def _delimiter(context: click.Context, option: click.Parameter, value: str | None) -> str | None:
-    mark = _DELIMITER_NAMES.get(value or "", value)
-    if mark is not None and (len(mark) != 1 or not mark.isascii() or mark in '"\r\n\0'):
+    if value is not None and delimiter_named(value) is None:
         raise click.BadParameter("it takes one ASCII character other than a quote, or `tab`")
-    return mark
+    return value and delimiter_named(value)
 
 
 def _encoding(context: click.Context, option: click.Parameter, value: str | None) -> str | None:
-    if value is not None:
-        from rulelang.formats.common.chunks import is_text_encoding
-
-        if not is_text_encoding(value):
-            raise click.BadParameter("it takes the name of an encoding, such as cp1252 or utf-16")
+    if value is not None and not is_text_encoding(value):
+        raise click.BadParameter("it takes the name of an encoding, such as cp1252 or utf-16")
     return value
+
+
+def _regex(context: click.Context, option: click.Parameter, value: str | None) -> Pattern | None:
+    """With its slashes and flags, as the rules write it, or bare."""
+    if value is None:
+        return None
+    literal = re.fullmatch(f"(?s)/(.+)/([{FLAGS}]*)", value)
+    try:
+        return pattern_of(*literal.groups()) if literal else pattern_of(value)
+    except EvalError as fault:
+        raise click.BadParameter(describe(fault)) from None
+
+
+def _skip(context: click.Context, option: click.Parameter, values: Sequence[str]) -> tuple[Any, ...] | None:
+    return tuple(_regex(context, option, value) for value in values if value != "none") if values else None
 
 
 def format_name(context: click.Context, option: click.Parameter, value: str | None) -> str | None:
@@ -79,13 +103,28 @@ settings_flags = _together(
     click.option(
         "--date-order", metavar="ORDER", callback=_setting, help="How to read 05/03/2026: dmy or mdy."
     ),
-    click.option("--currency", metavar="SIGN", callback=_setting, help="The one currency sign to pass over."),
+    click.option("--currency", metavar="SIGN", callback=_setting, help="The one currency sign to skip."),
+    click.option(
+        "--language", metavar="CODE", callback=_setting, help="The language of month names, as in es."
+    ),
+    click.option("--null", "nulls", metavar="TEXT", multiple=True, help="A text that stands for no value."),
 )
 now_flag = click.option("--now", metavar="MOMENT", help="The value of `now`, as in 2026-06-01T00:00:00Z.")
 param_flag = click.option(
     "--param", "params", metavar="NAME=VALUE", multiple=True, callback=_params, help="The value of a param."
 )
-context_flags = _together(param_flag, now_flag, settings_flags)
+
+
+def table_flag(name: str, help: str) -> Callable[[_Command], _Command]:
+    return click.option(f"--{name}", metavar="NAMED=OTHER", multiple=True, callback=_tables, help=help)
+
+
+context_flags = _together(
+    param_flag,
+    now_flag,
+    table_flag("table", "Read another file in the place of a rule table."),
+    settings_flags,
+)
 input_flags = _together(
     click.option(
         "--from",
@@ -101,10 +140,26 @@ input_flags = _together(
         "--encoding", metavar="NAME", callback=_encoding, help="The input's encoding, if not UTF-8."
     ),
     click.option(
-        "--header-row", metavar="N", type=click.IntRange(1, 10**6), help="The header's row, from 1."
+        "--header-row", metavar="N", type=click.IntRange(1, LAST_HEADER_ROW), help="The header's row, from 1."
     ),
     click.option("--no-header", is_flag=True, help="There is no header: the fields are c1, c2, ..."),
-    click.option("--sheet", metavar="NAME", help="The sheet of an xlsx input."),
+    click.option("--sheet", metavar="NAME", multiple=True, help="A sheet of an xlsx input."),
+    click.option("--all-sheets", is_flag=True, help="Read every visible sheet."),
+    click.option(
+        "--quotes",
+        type=click.Choice(["double", "backslash", "none"]),
+        help="How a quote is written in a quoted cell.",
+    ),
+    click.option(
+        "--short-rows", type=click.Choice(["error", "pad"]), help="With pad, missing cells are null."
+    ),
+    click.option(
+        "--skip", metavar="REGEX", multiple=True, callback=_skip, help="Leave out the rows that match."
+    ),
+    click.option("--records", metavar="PATH", help="Where a JSON document holds its records."),
+    click.option(
+        "--starts", metavar="REGEX", callback=_regex, help="What the first line of a record matches."
+    ),
 )
 format_flag = click.option(
     "--format",
@@ -122,7 +177,8 @@ engine_flag = click.option(
 
 
 def settings_of(flags: Flags) -> Settings:
-    return Settings(*(flags.get(name) for name in Settings.__struct_fields__))
+    given = {name: flags.get(name) for name in Settings.__struct_fields__}
+    return replace(Settings(**given), nulls=null_marks(flags.get("nulls") or None))
 
 
 def now_of(flags: Flags, settings: Settings) -> datetime:
@@ -134,18 +190,49 @@ def now_of(flags: Flags, settings: Settings) -> datetime:
 
 def load_rules(path: str, flags: Flags) -> CompiledRules:
     """Raises RulesError or FileError, which end the command."""
-    files = Files()
+    files = Files(tables=flags.get("table"))
     return CompiledRules(read_named(path, files), files, settings_of(flags), flags.get("params") or {})
 
 
+def refuse_unused_tables(files: Iterable[Files]) -> None:
+    """A slip in the name of a table must not leave the old one in use. Raises FileError."""
+    if fault := unused_table(list(files)):
+        raise FileError(*fault)
+
+
+def read_options(flags: Flags) -> ReadOptions:
+    for first, second in (("no_header", "header_row"), ("all_sheets", "sheet")):
+        if flags[first] and flags[second]:
+            raise click.UsageError(f"--{first} and --{second} cannot both be given".replace("_", "-"))
+    return ReadOptions(
+        flags["delimiter"],
+        flags["encoding"],
+        "none" if flags["no_header"] else flags["header_row"],
+        "all" if flags["all_sheets"] else flags["sheet"] or None,
+        flags["quotes"],
+        flags["short_rows"],
+        flags["skip"],
+        tuple(flags["records"].split(".")) if flags["records"] else None,
+        flags["starts"],
+    )
+
+
 def input_file(path: str, flags: Flags) -> "InputFile":
-    from rulelang.formats.common.base import ReadOptions
     from rulelang.runtime.inputs import InputFile
 
-    if flags["no_header"] and flags["header_row"]:
-        raise click.UsageError("--no-header and --header-row cannot both hold")
-    encoding = flags["encoding"] or "utf-8"
-    saved = ReadOptions(
-        flags["delimiter"], encoding, flags["header_row"], not flags["no_header"], flags["sheet"]
-    )
-    return InputFile.named(path, saved, flags["from_format"])
+    return InputFile.named(path, read_options(flags), flags["from_format"])
+
+
+def input_files(
+    paths: Iterable[str],
+    flags: Flags,
+    programs: Sequence["Program"],
+    notes: list[str],
+    is_output: Callable[[str], bool] = lambda _: False,
+) -> list["InputFile"]:
+    """An input for each file, also those below a folder, and for each of their sheets that is named."""
+    from rulelang.runtime import inputs
+
+    options, told = read_options(flags), flags["from_format"]
+    files = [file for path in paths for file in inputs.input_files(path, options, told, is_output, notes)]
+    return [sheet for file in files for sheet in file.for_rules(*programs).by_sheet()]

@@ -48,7 +48,9 @@ def command(rules: tuple[str, ...], timeout: float, report_format: str, **flags:
 
     RULES are files, or folders that hold .rules files.
     """
-    programs = [options.load_rules(path, {**flags, "params": {}}).program for path in rules_files(rules)]
+    compiled = [options.load_rules(path, {**flags, "params": {}}) for path in rules_files(rules)]
+    options.refuse_unused_tables(each.files for each in compiled)
+    programs = [each.program for each in compiled]
     findings: list[ProofFinding] = []
     for program, params in zip(programs, shared_out(flags["params"], programs), strict=True):
         now = options.now_of(flags, program.settings) if flags["now"] else None

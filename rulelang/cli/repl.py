@@ -57,9 +57,12 @@ def command(rules: str | None, data: str | None, **flags: Any) -> None:
     settings = options.settings_of(flags)
     now = options.now_of(flags, settings) if flags["now"] else None
     # How a file is saved describes --data or, without that, the files to come.
-    session = Session(screen, settings, flags["params"], now, partial(_named_file, None if data else flags))
+    session = Session(
+        screen, settings, flags["params"], now, partial(_named_file, None if data else flags), flags["table"]
+    )
     if rules is not None:
         load_rules(session, rules)
+        options.refuse_unused_tables([session.working.files])
         read_params(session.working.program, flags["params"])
     if data is not None:
         load_data(session, options.input_file(data, flags))

@@ -1,8 +1,10 @@
 """`rulelang run`."""
 
 import os
+import re
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
+from decimal import Decimal
 from typing import Any
 
 import click
@@ -12,15 +14,37 @@ from rulelang.cli.progress import ProgressBar
 from rulelang.diagnostics import Styled
 from rulelang.formats.common.errors import FileError
 from rulelang.formats.common.streams import STANDARD_STREAM
+from rulelang.ir.statements import ERRORS_PORT, Program
+from rulelang.runtime.atomic_outputs import identity
 from rulelang.runtime.engines import EngineUse
-from rulelang.runtime.files import FileRun, Job
+from rulelang.runtime.files import Failed, FileRun, Job
 from rulelang.runtime.pipeline import Stopped
+from rulelang.runtime.places import Places
 from rulelang.runtime.record import ErrorRecord
-from rulelang.runtime.report import report
+from rulelang.runtime.report import reconciled, report
 from rulelang.runtime.results import BatchResult
 from rulelang.runtime.targets import choose_targets
+from rulelang.values.errors import RegexTimeout
 from rulelang.values.json_text import describe, error_text, to_json
 from rulelang.wording import counted
+
+_NOTHING_WRITTEN = "no file was written or changed"
+
+
+def _error_limit(
+    context: click.Context, option: click.Parameter, text: str | None
+) -> tuple[int | None, Decimal | None]:
+    """A count, or a share in percent."""
+    if text is None:
+        return None, None
+    if re.fullmatch(r"(?:100|[0-9]{1,2}(?:\.[0-9]{1,9})?) ?%", text):
+        return None, Decimal(text[:-1])
+    try:
+        if (count := int(text)) >= 0:
+            return count, None
+    except ValueError:
+        pass
+    raise click.BadParameter("it takes a whole number from 0, or a share such as 5%")
 
 
 @click.command(
@@ -45,7 +69,16 @@ from rulelang.wording import counted
     "--errors", metavar="FILE", help="Where error records go. For one stream, by default standard error."
 )
 @click.option(
-    "--max-errors", metavar="N", type=click.IntRange(0), help="More error records than this stop the run."
+    "--max-errors",
+    metavar="N",
+    callback=_error_limit,
+    help="More error records than this, or than N%, fail the run.",
+)
+@click.option("--strict", is_flag=True, help="Stop at any warning about the data.")
+@click.option("--sheets", is_flag=True, help="Write one workbook, with a sheet for each port and total.")
+@click.option("--flatten", is_flag=True, help="Write nested fields to CSV and xlsx as columns named a.b.")
+@click.option(
+    "--integers", is_flag=True, help="In Parquet, write a result that is always whole as an integer."
 )
 @click.option("--summary", metavar="FILE", help="Write the counts, and the hits of each arm, as JSON.")
 @click.option("--escape-formulas", is_flag=True, help="Put ' before CSV text that a spreadsheet would run.")
@@ -53,13 +86,15 @@ from rulelang.wording import counted
 @options.input_flags
 @options.engine_flag
 @click.option("-q", "--quiet", is_flag=True, help="Show no summary, warnings or progress.")
-@click.option("-v", "--verbose", is_flag=True, help="Say which engine ran, and what it handed over.")
+@click.option("-v", "--verbose", is_flag=True, help="Say which engine ran, and what it left to Python.")
 def command(rules: str, inputs: tuple[str, ...], quiet: bool, verbose: bool, **flags: Any) -> None:
     """Run the rules over the inputs, in order.
 
-    With no INPUT, or with -, it reads standard input. With no -o, it writes to standard output.
+    An INPUT is a file or a folder. With none, or with -, it reads standard input.
+    With no -o, it writes to standard output.
     """
     compiled = options.load_rules(rules, flags)
+    options.refuse_unused_tables([compiled.files])
     if not quiet:
         terminal.show_diagnostics(compiled.warnings)
     if inputs.count(STANDARD_STREAM) > 1:
@@ -67,14 +102,8 @@ def command(rules: str, inputs: tuple[str, ...], quiet: bool, verbose: bool, **f
     if len(inputs) > 1 and not flags["output"] and _is_missing(last := inputs[-1]):
         hint = f"if it is meant as the output, write `-o {last}`"
         raise FileError(f"cannot read {last}: no such file or directory", hint)
-    files = [options.input_file(path, flags) for path in inputs or [STANDARD_STREAM]]
-    targets = choose_targets(
-        compiled.program.ports, flags["output"], flags["to"], flags["errors"], files[0].format
-    )
-    now = options.now_of(flags, compiled.program.settings)
-    job = Job(
-        files, targets, now, flags["summary"], flags["max_errors"], flags["escape_formulas"], flags["engine"]
-    )
+    job = _job(compiled.program, inputs or [STANDARD_STREAM], flags)
+    targets = job.targets
     if not inputs and not quiet and sys.stdin.isatty():
         terminal.show_note("reading records from the keyboard; Ctrl-D ends them")
     fills_terminal = targets.outputs[0][1].path == STANDARD_STREAM and sys.stdout.isatty()
@@ -83,7 +112,7 @@ def command(rules: str, inputs: tuple[str, ...], quiet: bool, verbose: bool, **f
     def show_errors(result: BatchResult) -> None:
         if not targets.errors and (sent := [each for each in result.failed if each.policy == "send"]):
             bar.clear()
-            lines = [[("", "\n"), *_shown(each, *result.places.of(each.position), quiet)] for each in sent]
+            lines = [[("", "\n"), *_shown(each, result.places, quiet)] for each in sent]
             terminal.tell([piece for line in lines for piece in line][1:])
 
     run = FileRun(compiled, job, show_errors, bar)
@@ -99,13 +128,61 @@ def command(rules: str, inputs: tuple[str, ...], quiet: bool, verbose: bool, **f
             terminal.tell(report(run.summary, {}))
         _show_stop(stop, job)
         sys.exit(terminal.FAILED)
+    except Failed as failure:
+        if not quiet:
+            terminal.tell(report(run.summary, {}))
+        terminal.show_error(failure.message, failure.hint)
+        if targets.files:
+            terminal.show_note(_NOTHING_WRITTEN)
+        sys.exit(terminal.FAILED)
     except FileError as error:
         terminal.show_error(error.message, error.hint)
         sys.exit(terminal.FAILED if run.started else terminal.CANNOT_START)
+    except BrokenPipeError:
+        if not targets.files and job.summary_file in (None, STANDARD_STREAM):
+            raise
+        os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
+        terminal.show_error("the reader of an output closed it before the run had ended", _NOTHING_WRITTEN)
+        sys.exit(terminal.FAILED)
     if not quiet:
         terminal.tell(report(run.summary, targets.files))
-    if run.summary.errors and not targets.errors:
+    for each in run.summary.reconciliations if quiet else ():
+        if each.records:
+            terminal.tell(reconciled(each))
+    if (run.summary.errors and not targets.errors) or not run.summary.reconciles:
         sys.exit(terminal.FAILED)
+
+
+def _job(program: Program, inputs: Sequence[str], flags: options.Flags) -> Job:
+    notes: list[str] = []
+    files = options.input_files(inputs, flags, [program], notes, _output_test(program, flags))
+    targets = choose_targets(
+        program, flags["output"], flags["to"], flags["errors"], files[0].format, flags["sheets"]
+    )
+    count, share = flags["max_errors"]
+    return Job(
+        files,
+        targets,
+        options.now_of(flags, program.settings),
+        flags["summary"],
+        max_errors=count,
+        max_error_share=share,
+        notes=notes,
+        **{name: flags[name] for name in ("escape_formulas", "engine", "flatten", "integers", "strict")},
+    )
+
+
+def _output_test(program: Program, flags: options.Flags) -> Callable[[str], bool]:
+    """Tells whether a path below an input folder is one of the run's own outputs."""
+    named = {os.path.realpath(flags[name]) for name in ("output", "errors", "summary") if flags[name]}
+    folder, stdout = flags["output"] and os.path.realpath(flags["output"]), identity(1)
+
+    def is_output(path: str) -> bool:
+        parent, name = os.path.split(real := os.path.realpath(path))
+        is_of_port = parent == folder and name.partition(".")[0] in (*program.outputs, ERRORS_PORT)
+        return real in named or is_of_port or (stdout is not None and identity(path) == stdout)
+
+    return is_output
 
 
 def _is_missing(path: str) -> bool:
@@ -117,22 +194,31 @@ def _engine_text(use: EngineUse) -> str:
         return f"{use.input}: the interpreter ran, as {use.why}"
     count = f"{use.fallbacks.total():,} of {counted(use.read, 'record')}"
     lines = [f"{use.input}: the columnar engine ran, as {use.why}, and handed over {count}"]
-    return "\n".join(lines + [f"  {count:,}: {cause}" for cause, count in use.fallbacks.most_common(10)])
+    lines += [f"  {count:,}: {cause}" for cause, count in use.fallbacks.most_common(10)]
+    lines += [
+        f"  Python answered {counted(count, 'value')} of {what}"
+        for what, count in use.by_python.most_common(10)
+    ]
+    return "\n".join(lines)
 
 
-def _shown(failed: ErrorRecord, file: str | None, row: int, with_hint: bool) -> Iterator[Styled]:
+def _shown(failed: ErrorRecord, places: Places, with_hint: bool) -> Iterator[Styled]:
     """The hint stands once in the summary, if there is one."""
     cause = error_text(failed.fault) if with_hint else describe(failed.fault)
+    file, row = places.of(failed.position)
+    at = f" ({failed.site.rule})" if failed.site else ""
     yield "error", "error"
-    yield "", f": {file}, record {row}: {cause}" + (f" ({failed.site.rule})" if failed.site else "")
+    yield "", f": {file}, record {row}{places.in_sheet(failed.position)}: {cause}{at}"
     yield "frame", f"\n  {to_json(failed.fields)}"
 
 
 def _show_stop(stop: Stopped, job: Job) -> None:
     failed = stop.failed
     why = "under `on error stop`"
-    if failed.policy != "stop":
+    if failed.policy != "stop" and isinstance(failed.fault, RegexTimeout):
+        why = "as a regex keeps running out of time"
+    elif failed.policy != "stop":
         why = f"as --max-errors allows {counted(job.max_errors or 0, 'error')}"
     at = f" ({failed.site.rule})" if failed.site else ""
-    message = f"stopped at record {stop.row:,} of {stop.file}, {why}: {error_text(failed.fault)}{at}"
-    terminal.show_error(message, "no file was written or changed" if job.targets.files else None)
+    message = f"stopped at {stop.place}, {why}: {error_text(failed.fault)}{at}"
+    terminal.show_error(message, _NOTHING_WRITTEN if job.targets.files else None)

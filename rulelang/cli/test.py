@@ -43,6 +43,8 @@ def command(rules: tuple[str, ...], coverage: bool, junit: str | None, **flags: 
     given = flags["params"]
     if unusable:  # a param that no other file has may be theirs
         given = {name: given[name] for name in given if any(name in each.program.params for each in usable)}
+    else:
+        options.refuse_unused_tables(each.files for each in usable)
     files = [
         run_tests(compiled, options.now_of(flags, compiled.program.settings), params)
         for compiled, params in zip(usable, shared_out(given, [each.program for each in usable]), strict=True)

@@ -3,13 +3,14 @@
 from functools import partial
 
 import polars as pl
+from polars import Series
 
 from rulelang.columnar import calls, decimals
 from rulelang.columnar.expressions import ColumnEvaluator
 from rulelang.columnar.kernels import KernelCall
 from rulelang.columnar.kernels.conversion import converted
-from rulelang.columnar.series import broadcast, mask_of, true
-from rulelang.columnar.vectors import NULL, Values, take, whole
+from rulelang.columnar.series import TRUE, broadcast, is_not_null, mask, mask_of, true
+from rulelang.columnar.vectors import NULL, Values, Vector, not_null, take, whole
 from rulelang.values.convert import as_number
 from rulelang.values.numbers import DIVISION_PLACES
 
@@ -17,19 +18,58 @@ from rulelang.values.numbers import DIVISION_PLACES
 _LARGEST = 10**31
 
 
-def balanced(
-    evaluator: ColumnEvaluator, pairs: pl.DataFrame, shares: Values, sources: Values, places: int
-) -> Values:
-    """A share for each pair. `evaluator` and `sources` have a record for each source of a parent."""
-    settings, size = evaluator.state.plans.settings, len(pairs)
+def _totals(evaluator: ColumnEvaluator, pairs: pl.DataFrame, sources: Values) -> Values:
+    settings, wanted = evaluator.state.plans.settings, mask_of(pairs["row"], len(evaluator.rows))
     native, exact = (
         partial(converted, KernelCall(settings), kind="number"),
         partial(as_number, settings=settings),
     )
-    totals = take(
-        evaluator.checked(calls.call(native, exact, [sources], mask_of(pairs["row"], len(evaluator.rows)))),
-        pairs["row"],
+    return take(evaluator.checked(calls.call(native, exact, [sources], wanted)), pairs["row"])
+
+
+def in_proportion(
+    evaluator: ColumnEvaluator, pairs: pl.DataFrame, weights: Values, sources: Values, places: int | None
+) -> Values:
+    """As `balanced`, where each pair has a weight."""
+    totals, size, shares = _totals(evaluator, pairs, sources), len(pairs), None
+    if [part.kind for part in (*weights, *totals)] == ["number", "number"] and weights[0].fits(_LARGEST):
+        weight = decimals.number(broadcast(weights[0].data, size), weights[0].scale, weights[0].bound)
+        sums = pairs.with_columns(weight=weight.data).select(pl.col("weight").sum().over("row")).to_series()
+        sums = mask(sums, true(sums > whole(0)))
+        if places is None:
+            product = decimals.multiply(totals[0], weight)
+            shares = product and decimals.divide(product, decimals.number(sums, weight.scale))
+        elif places <= DIVISION_PLACES:
+            shares = _by_largest_remainder(pairs, decimals.exactly_at(totals[0], places), weight, sums)
+    is_odd = TRUE if shares is None else ~is_not_null(sums) | (not_null(totals) & ~is_not_null(shares.data))
+    evaluator.mark_fallback(mask_of(pairs["row"].filter(broadcast(is_odd, size)), len(evaluator.rows)))
+    return (shares,) if shares else NULL
+
+
+def _by_largest_remainder(pairs: pl.DataFrame, total: Vector, weight: Vector, sums: Series) -> Vector | None:
+    units = broadcast(decimals.within(total, _LARGEST).data, len(pairs))
+    if (product := decimals.multiply(decimals.number(units.abs(), 0, total.bound), weight)) is None:
+        return None
+    floors = product.data // sums
+    frame = pairs.with_columns(floor=floors, rest=product.data - floors * sums).with_row_index()
+    ranked = (
+        frame.sort(["row", "rest", "arm"], descending=[False, True, False])
+        .select(
+            "index",
+            pl.col("floor").sum().over("row"),
+            place=pl.int_range(pl.len()).over("row").cast(pl.Int128),
+        )
+        .sort("index")
     )
+    shares = floors + (ranked["place"] < units.abs() - ranked["floor"]).cast(pl.Int128)
+    return decimals.number((whole(0) - shares).zip_with(true(units < whole(0)), shares), total.scale)
+
+
+def balanced(
+    evaluator: ColumnEvaluator, pairs: pl.DataFrame, shares: Values, sources: Values, places: int
+) -> Values:
+    """A share for each pair. `evaluator` and `sources` have a record for each source of a parent."""
+    totals, size = _totals(evaluator, pairs, sources), len(pairs)
     if [part.kind for part in (*shares, *totals)] != ["number", "number"] or places > DIVISION_PLACES:
         evaluator.mark_fallback(mask_of(pairs["row"], len(evaluator.rows)))
         return NULL

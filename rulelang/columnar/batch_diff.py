@@ -80,7 +80,7 @@ class BatchDiffer:
 
     def compared(self, batches: Iterator[Batch]) -> Iterator[tuple[Batch, BatchDiff | str | None]]:
         """Each batch with its counts. None or a reason means that it must be compared record by record."""
-        return ordered_parallel_map(self._try, batches, is_live=False)
+        return ordered_parallel_map(self._try, batches)
 
     def _try(self, batch: Batch) -> BatchDiff | str | None:
         used = [path[0] for plans in self._plans for path in plans.program.reads]
@@ -92,7 +92,12 @@ class BatchDiffer:
         states = [BatchState(plans, source, 0, size) for plans in self._plans]
         try:
             deliveries = [
-                run_rules(state, InputColumns(state.plans, source, typed=False)) for state in states
+                {
+                    port: rows
+                    for port, rows in run_rules(state, InputColumns(state.plans, source, False)).items()
+                    if port
+                }
+                for state in states
             ]
         except FanOutExceeded:
             return None

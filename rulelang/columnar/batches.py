@@ -5,14 +5,16 @@ from collections.abc import Callable
 from functools import partial
 
 from msgspec import Struct
+from polars import Series
 
 from rulelang.columnar.batch_state import BatchState, FanOutExceeded, PlanCache
 from rulelang.columnar.encoders import Delivered, encoded, merged
+from rulelang.columnar.failures import add_failures
+from rulelang.columnar.held import Accounts, PortColumns
 from rulelang.columnar.input_columns import InputColumns
-from rulelang.columnar.rows import port_counts
-from rulelang.columnar.series import concat, mask_of, where
+from rulelang.columnar.rows import Rows
+from rulelang.columnar.series import arange, concat, gathered, mask_of, where
 from rulelang.columnar.sources.base import ColumnSource, Unsupported
-from rulelang.columnar.sources.json_lines import JsonLinesSource
 from rulelang.columnar.statements import run_rules
 from rulelang.formats.common.base import Batch, OutputChunk
 from rulelang.runtime.engines import EngineContext
@@ -33,6 +35,7 @@ class Slice(Struct):
 
     result: BatchResult
     fallbacks: Counter[str]
+    by_python: Counter[str]
     following: Callable[[], "Slice"] | None
 
 
@@ -59,9 +62,16 @@ class BatchRun:
         if self._slices_at_step == _SLICES_BEFORE_GROWING:
             self._step, self._slices_at_step = self._step * 2, 0
         while True:
-            state = BatchState(self._plans, self._source, start, min(start + self._step, size))
+            state = BatchState(
+                self._plans,
+                self._source,
+                start,
+                min(start + self._step, size),
+                self._places,
+                self._context.bound.typed,
+            )
             try:
-                result = self._result(state, self._chunks(state) if size else {})
+                result = self._result(state, *self._chunks(state))
                 break
             except FanOutExceeded as error:
                 if state.end - start == 1:
@@ -71,56 +81,91 @@ class BatchRun:
         self._slices_at_step += 1
         if state.end < size:
             result.keys = {}  # those of its fallback records alone would come out of order
-            return Slice(result, state.causes, partial(self.slice_from, state.end))
+            return Slice(result, state.causes, state.by_python, partial(self.slice_from, state.end))
         self._note_keys(result)
         result.ends_batch = True
-        return Slice(result, state.causes, None)
+        return Slice(result, state.causes, state.by_python, None)
 
-    def _chunks(self, state: BatchState) -> dict[Delivered, OutputChunk]:
-        deliveries = run_rules(state, self._input_columns)
-        sinks = dict.fromkeys(self._context.sinks[port] for port in deliveries)
-        most_records = max(_MAX_FAN_OUT * state.size, FEW_RECORDS)
-        fallback_count = None
+    def _chunks(self, state: BatchState) -> tuple[PortColumns, dict[Delivered, OutputChunk]]:
+        endings, plan = run_rules(state, self._input_columns) if state.size else {}, self._plans.program.plan
+        deliveries = {port: rows for port, rows in endings.items() if port is not None}
+        reconciles = plan.reconciles if plan else ()
+        accounts = {each.slot: Accounts(each, state, self._input_columns, endings) for each in reconciles}
+        on_trial: dict[str, list[Rows]] = {}
+        for port, rows in deliveries.items():
+            if trial := plan.trial_port(port) if plan else port:
+                on_trial.setdefault(trial, []).extend(rows)
+        most_records, fallback_count = max(_MAX_FAN_OUT * state.size, FEW_RECORDS), None
+        state.collect_source_fallbacks()
         while fallback_count != state.fallback.sum():  # encoding can mark more records, and is then repeated
             fallback_count = state.fallback.sum()
             if fallback_count > max((state.end - state.start) // 2, FEW_RECORDS):
                 raise Unsupported(f"{state.causes.most_common(1)[0][0]}, for most records of a batch")
-            outputs = [Delivered(state, self._input_columns, sink, deliveries) for sink in sinks]
+            outputs = self._outputs(state, on_trial)
             if (count := sum(len(output.rows) for output in outputs)) > most_records:
                 raise FanOutExceeded(count / most_records)
-            chunks = {output: encoded(output, self._batch) for output in outputs if len(output.rows)}
+            chunks = {output: encoded(output, self._batch) for output in outputs}
             state.collect_source_fallbacks()
-        return chunks
+        return PortColumns(state, deliveries, accounts), chunks
 
-    def _result(self, state: BatchState, chunks: dict[Delivered, OutputChunk]) -> BatchResult:
-        result, fallback, count = (
-            BatchResult(self._batch, self._places, state.start),
-            where(state.fallback),
-            state.end - state.start,
-        )
-        add = ResultBuilder(self._context, result).add
+    def _outputs(self, state: BatchState, deliveries: dict[str, list[Rows]]) -> list[Delivered]:
+        sinks = dict.fromkeys(self._context.sinks[port] for port in deliveries)
+        outputs = [Delivered(state, self._input_columns, sink, deliveries) for sink in sinks]
+        return [output for output in outputs if len(output.rows)]
+
+    def _result(
+        self, state: BatchState, ports: PortColumns, chunks: dict[Delivered, OutputChunk]
+    ) -> BatchResult:
+        result, fallback = BatchResult(self._batch, self._places, state.start), where(state.fallback)
+        builder = ResultBuilder(self._context, result)
         records = self._source.records(fallback) if len(fallback) else ()
         for position, record in zip(fallback.to_list(), records, strict=True):
-            add(position, record)
+            builder.add(position, record)
+        if state.failures:
+            add_failures(self._context, state, builder)
+        delivered = int(mask_of(self._merge(result, state, ports, chunks), state.size).sum())
+        result.read = state.end - state.start
+        result.delivered += delivered
+        result.discarded += result.read - int(state.left_out.sum()) - delivered
+        state.add_counts(result.counters)
+        result.bulk_hits = state.bulk_hits
+        if result.held and (plan := self._plans.program.plan):
+
+            def write_again() -> None:
+                builder.write_again()
+                written = {
+                    port: rows for port, rows in ports.deliveries.items() if port not in plan.unwritten
+                }
+                self._merge(
+                    result,
+                    state,
+                    ports,
+                    {each: encoded(each, self._batch) for each in self._outputs(state, written)},
+                )
+
+            result.held.columns, result.held.write_again = ports, write_again
+        return result
+
+    def _merge(
+        self, result: BatchResult, state: BatchState, ports: PortColumns, chunks: dict[Delivered, OutputChunk]
+    ) -> Series:
+        """Add the vectorized records to those from the interpreter, and give their origins."""
         for output, chunk in chunks.items():
             interpreted = result.chunks.get(output.sink)
             result.chunks[output.sink] = (
                 merged(output, chunk, interpreted, self._batch) if interpreted else chunk
             )
-            result.ports.update(port_counts(output.rows))
-        delivered = (
-            int(mask_of(concat(output.rows.origins for output in chunks), state.size).sum()) if chunks else 0
-        )
-        result.delivered += delivered
-        result.discarded += count - len(fallback) - delivered
-        result.read = count
-        state.add_counts(result.counters)
         result.add_passthrough_columns()
-        return result
+        found, kept = [arange(0, 0)], ~state.left_out
+        for port, branches in ports.deliveries.items():
+            origins = concat(rows.origins for rows in branches)
+            found.append(origins if kept.all() else origins.filter(gathered(kept, origins)))
+            result.ports[port] += len(found[-1])
+        return concat(found)
 
     def _note_keys(self, result: BatchResult) -> None:
         source = self._source
-        if not isinstance(source, JsonLinesSource):
+        if not source.is_json:
             return
         result.keys = dict.fromkeys(source.names)
         if holders := self._context.unseen_holders():

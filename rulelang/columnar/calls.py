@@ -10,7 +10,7 @@ from typing import Any
 from polars import Series
 
 from rulelang.columnar.kernels import PartialResult
-from rulelang.columnar.map_distinct import map_distinct
+from rulelang.columnar.map_distinct import PythonWork, map_distinct
 from rulelang.columnar.python_values import constant
 from rulelang.columnar.series import FALSE, TRUE, any_of, broadcast, is_not_null, true
 from rulelang.columnar.vectors import NULL, Values, Vector, choose, is_constant, not_null
@@ -28,6 +28,7 @@ def call(
     wanted: Series,
     takes_null: bool = False,
     is_condition: bool = False,
+    work: PythonWork | None = None,
 ) -> tuple[Values, Series]:
     """The results, which are right where `wanted` is true; and where `exact` failed.
 
@@ -47,7 +48,7 @@ def call(
         unanswered = reduce(and_, map(not_null, arguments), unanswered)
     failed = FALSE
     if unanswered.any():
-        rest, failed = map_distinct(exact, arguments, unanswered)
+        rest, failed = map_distinct(exact, arguments, unanswered, work=work)
         result = choose(unanswered, rest, result)
     return (Vector("boolean", broadcast(mask(result), len(wanted))),) if is_condition else result, failed
 

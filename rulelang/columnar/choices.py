@@ -1,37 +1,34 @@
 """Arm selection: the matching arms, as pairs of a record's position (`row`) and an arm's (`arm`)."""
 
-from collections.abc import Iterator
-from functools import cached_property
+from collections.abc import Hashable, Iterator, Sequence
+from functools import cached_property, partial
 
 import polars as pl
 from polars import Series
 
-from rulelang.columnar.batch_state import MAX_ROWS, BatchState, check_fan_out
+from rulelang.columnar.batch_state import BatchState, check_fan_out
+from rulelang.columnar.candidates import NO_PAIRS, Candidates
 from rulelang.columnar.expressions import ColumnEvaluator
-from rulelang.columnar.lookups import SEVERAL, ColumnLookup
 from rulelang.columnar.parameterize import ArmGroups
+from rulelang.columnar.python_values import vector_from_python
 from rulelang.columnar.rows import Rows
 from rulelang.columnar.series import (
     INDEX,
     TRUE,
     arange,
     broadcast,
+    concat,
     gathered,
-    greatest,
-    is_not_null,
     mask_of,
     scalar,
-    true,
     where,
 )
-from rulelang.columnar.texts import cell_text
-from rulelang.columnar.vectors import Values, take
+from rulelang.columnar.table_counts import count_missed
+from rulelang.columnar.vectors import Values, Vector, take
+from rulelang.ir import expressions as ex
 from rulelang.ir import statements as st
-from rulelang.ir.expressions import Const
-from rulelang.ir.keys import KeyIndex
-from rulelang.values.settings import Settings
+from rulelang.ir.tables import LARGE, CellColumn
 
-NO_PAIRS = pl.DataFrame(schema={"row": INDEX, "arm": INDEX})
 _PAIRS_AT_ONCE = 200_000
 
 
@@ -39,82 +36,100 @@ def _pairs(rows: Series, arm: int) -> pl.DataFrame:
     return pl.DataFrame({"row": rows, "arm": broadcast(scalar(arm, INDEX), len(rows))})
 
 
-def _count_unknown_keys(
-    evaluator: ColumnEvaluator, key: tuple[int, int], values: Values, numbers: Series
-) -> None:
-    """Count the texts that no row names, for one key of one table."""
-    for part in values:
-        if part.kind == "text" and numbers.null_count():
-            unknown = is_not_null(part.data) & ~is_not_null(numbers)
-            texts = broadcast(part.data, len(evaluator.rows)).filter(unknown)
-            evaluator.state.count(
-                evaluator.rows.origins.filter(unknown), "stray_keys", lambda text: (*key, text), texts
-            )
+def _numbers(numbers: Sequence[int | None] | None, count: int) -> Series:
+    """None stands for zeros."""
+    if isinstance(numbers, range):
+        return pl.int_range(numbers.start, numbers.stop, dtype=INDEX, eager=True)
+    return Series(numbers, dtype=INDEX) if numbers else pl.zeros(count, INDEX, eager=True)
+
+
+class _Templates:
+    """Lists of expressions, and for each arm the number of its own. They may read its cells from slots."""
+
+    def __init__(self, templates: Sequence[tuple[Hashable, Sequence[ex.Expr]]], which: Series) -> None:
+        self.expressions = [expressions for _, expressions in templates]
+        self.groups = ArmGroups(templates)
+        self.which = which
 
 
 class ColumnArmSelector:
     """Finds the matching arms of a `route`, `case` or `spawn`, and evaluates what they write."""
 
-    def __init__(self, statement: st.Route | st.Case | st.Spawn, settings: Settings) -> None:
+    def __init__(self, statement: st.Route | st.Case | st.Spawn) -> None:
         self.choice = choice = statement.choice
         self.cause = statement.site.span.place
-        self._settings = settings
-        self._ids = Series([arm.id for arm in choice.all_arms], dtype=INDEX)
-        self._ranks = Series([arm.rank for arm in choice.arms], dtype=INDEX)
-        self._has_conditions = not all(
-            isinstance(arm.condition, Const) and arm.condition.value for arm in choice.arms
-        )
+        table, count = choice.table, len(choice.arms)
+        ids = _numbers(table.ids if table else [arm.id for arm in choice.arms], count)
+        self._ids = concat([ids, scalar(choice.otherwise.id, INDEX)]) if choice.otherwise else ids
+        self._ranks = _numbers(table.ranks if table else [arm.rank for arm in choice.arms], count)
 
     @cached_property
-    def _index(self) -> tuple[list[ColumnLookup], list[pl.DataFrame]]:
-        """A lookup for each key, and for each pattern of empty keys the numbers of the values of its arms."""
-        index = KeyIndex(self.choice, self._settings)
-        patterns = []
-        for named, filed in index.arms.items():
-            rows = [(*numbers, position) for numbers, positions in filed.items() for position in positions]
-            columns = zip([*map(str, named), "arm"], zip(*rows, strict=True), strict=True)
-            patterns.append(pl.DataFrame({name: Series(values, dtype=INDEX) for name, values in columns}))
-        return [ColumnLookup(values, self._settings) for values in index.values], patterns
-
-    @cached_property
-    def _conditions(self) -> ArmGroups:
-        return ArmGroups([(None, [arm.condition]) for arm in self.choice.arms])
-
-    @cached_property
-    def _writes(self) -> ArmGroups:
-        return ArmGroups(
-            [
-                (tuple([w.path for w in arm.writes]), [w.value for w in arm.writes])
-                for arm in self.choice.all_arms
+    def _tests(self) -> list[_Templates]:
+        choice, count = self.choice, len(self.choice.arms)
+        if choice.table:
+            return [
+                _Templates(
+                    [(None, [each] if each else []) for each in test.templates], _numbers(test.which, count)
+                )
+                for test in choice.table.tests
             ]
+        if all(isinstance(arm.condition, ex.Const) and arm.condition.value for arm in choice.arms):
+            return []
+        return [_Templates([(None, [arm.condition]) for arm in choice.arms], arange(0, count))]
+
+    @cached_property
+    def _writes(self) -> _Templates:
+        choice, arms = self.choice, self.choice.templates
+        which = arange(0, len(arms))
+        if choice.table:
+            which = concat([_numbers(choice.table.which_result, len(choice.arms)), which.tail(1)])
+        return _Templates(
+            [(tuple([w.path for w in arm.writes]), [w.value for w in arm.writes]) for arm in arms], which
         )
+
+    def _evaluators(
+        self, state: BatchState, rows: Rows, pairs: pl.DataFrame, templates: _Templates
+    ) -> Iterator[tuple[int, pl.DataFrame, ColumnEvaluator]]:
+        """For each group of like templates: the first's number, the pairs, and their evaluator."""
+        cells = self.choice.table.cells if self.choice.table else {}
+        for group, own, members in templates.groups.split(pairs, templates.which):
+            parameters, unfit = group.parameters(members)
+            evaluator = ColumnEvaluator(state, rows.taken(own["row"]), self.cause, parameters)
+            evaluator.mark_fallback(unfit)
+            parts = (part for expr in templates.expressions[group.first] for part in ex.walk(expr))
+            for slot in {part.slot for part in parts if isinstance(part, ex.Local)} & cells.keys():
+                column = cells[slot]
+                values, unfit = state.plans.of(column, "cells", partial(_cell_vector, column))
+                evaluator.rows[slot] = take(values, own["arm"])
+                evaluator.mark_fallback(None if unfit is None else gathered(unfit, own["arm"]))
+            yield group.first, own, evaluator
 
     def matching(self, state: BatchState, rows: Rows) -> tuple[pl.DataFrame, Series]:
         """The pairs, in no order, with those of `else`; and the positions of the records with none."""
-        choice, keys = self.choice, None
-        if choice.table and not choice.keys and not choice.every:
-            pairs = self._first_of_many(state, rows)
-        elif choice.keys or choice.table:
+        choice, table, keys = self.choice, self.choice.table, []
+        if choice.keys or table:
+            candidates = state.plans.of(self, "candidates", lambda: Candidates(choice, state.plans.settings))
             evaluator = ColumnEvaluator(state, rows, self.cause)
             keys = [evaluator.value(key) for key in choice.keys]
-            pairs = self._best(self._tested(state, rows, self._candidates(evaluator, keys)))
+            if keys or choice.every or candidates.index:
+                sure, others = candidates.pairs(evaluator, keys)
+                pairs = self._best(pl.concat([sure, self._tested(state, rows, others)], rechunk=True))
+            else:
+                pairs = self._first_of_many(state, rows)
         else:
             pairs = self._in_sequence(state, rows)
         took_all = not choice.every and len(pairs) == len(rows)
         untaken = rows.origins.clear() if took_all else where(~mask_of(pairs["row"], len(rows)))
-        if keys and (table := choice.table) and table.key_columns and len(untaken):
-            texts = [cell_text(take(key, untaken), None) for key in keys[: len(table.key_columns)]]
-            state.count(
-                gathered(rows.origins, untaken),
-                "missed_keys",
-                lambda *found: (table.id, tuple([t or "" for t in found])),
-                *texts,
-            )
+        if table and table.key_columns and len(untaken):
+            count_missed(state, table, rows, keys, untaken)
         if choice.otherwise:
             pairs = pl.concat([pairs, _pairs(untaken, len(choice.arms))], rechunk=True)
             untaken = untaken.clear()
         if not self._ids.null_count():
-            state.count(gathered(rows.origins, pairs["row"]), "hits", int, gathered(self._ids, pairs["arm"]))
+            origins, ids = gathered(rows.origins, pairs["row"]), gathered(self._ids, pairs["arm"])
+            state.count_in_bulk(origins, ids) if len(choice.arms) > LARGE else state.count(
+                origins, "hits", int, ids
+            )
         return pairs, untaken
 
     def _in_sequence(self, state: BatchState, rows: Rows) -> pl.DataFrame:
@@ -128,7 +143,7 @@ class ColumnArmSelector:
                 positions = kept if positions is None else gathered(positions, kept)
                 rows, left = rows.taken(kept), left.filter(left)
             evaluator = ColumnEvaluator(state, rows, arm.site.span.place)
-            evaluator.live = left
+            evaluator.live, evaluator.is_in_order = left, not self.choice.every
             matches = evaluator.condition(arm.condition) & left
             if matches.any():
                 found.append(
@@ -148,54 +163,19 @@ class ColumnArmSelector:
             left, start = left.filter(~gathered(mask_of(found[-1]["row"], len(rows)), left)), end
         return pl.concat(found, rechunk=True)
 
-    def _candidates(self, evaluator: ColumnEvaluator, keys: list[Values]) -> pl.DataFrame:
-        """The pairs whose keys match: one join for each pattern of empty keys."""
-        (lookups, patterns), rows, table = self._index, evaluator.rows, self.choice.table
-        numbers = {"row": rows.positions()}
-        for key, (lookup, values) in enumerate(zip(lookups, keys, strict=True)):
-            numbers[str(key)], undecided = lookup.positions(values, evaluator.live)
-            evaluator.mark_fallback(undecided | true(numbers[str(key)] == SEVERAL))
-            if table and key < len(table.key_columns):
-                _count_unknown_keys(evaluator, (table.id, key), values, numbers[str(key)])
-        records, found = pl.DataFrame(numbers), [NO_PAIRS]
-        for pattern in patterns:
-            named = pattern.columns[:-1]
-            check_fan_out(sum(map(len, found)) + self._most_pairs(records, pattern))
-            pairs = (
-                records.join(pattern, on=named) if named else records.select("row").join(pattern, how="cross")
-            )
-            found.append(pairs.select("row", "arm"))
-        return pl.concat(found, rechunk=True)
-
-    @staticmethod
-    def _most_pairs(records: pl.DataFrame, pattern: pl.DataFrame) -> int:
-        """Found before a join, which cannot be stopped once it has begun to fill the memory."""
-        named = pattern.columns[:-1]
-        if not named:
-            return len(records) * len(pattern)
-        sizes = pattern.group_by(named).len()
-        if len(records) * greatest(sizes["len"]) <= MAX_ROWS:
-            return 0
-        return int(records.join(sizes, on=named)["len"].cast(pl.Int64).sum())
-
     def _tested(self, state: BatchState, rows: Rows, pairs: pl.DataFrame) -> pl.DataFrame:
-        if not self._has_conditions:
-            return pairs
-        found = [NO_PAIRS]
-        for group, own, members in self._conditions.split(pairs):
-            parameters, unfit = group.parameters(members)
-            evaluator = ColumnEvaluator(state, rows.taken(own["row"]), self.cause, parameters)
-            evaluator.mark_fallback(unfit)
-            found.append(own.filter(evaluator.condition(self.choice.arms[group.first].condition)))
-        return pl.concat(found, rechunk=True)
+        for test in self._tests if len(pairs) else ():
+            found = [NO_PAIRS]
+            for first, own, evaluator in self._evaluators(state, rows, pairs, test):
+                conditions = test.expressions[first]
+                found.append(own.filter(evaluator.condition(conditions[0])) if conditions else own)
+            pairs = pl.concat(found, rechunk=True)
+        return pairs
 
     def _best(self, pairs: pl.DataFrame) -> pl.DataFrame:
         if not self.choice.every:
-            return (
-                pairs
-                if pairs["row"].n_unique() == len(pairs)
-                else pairs.group_by("row").agg(pl.col("arm").min())
-            )
+            is_unique = pairs["row"].n_unique() == len(pairs)
+            return pairs if is_unique else pairs.group_by("row").agg(pl.col("arm").min())
         if not self._ranks.max():
             return pairs
         rank = pl.col("rank")
@@ -209,15 +189,18 @@ class ColumnArmSelector:
         self, state: BatchState, rows: Rows, pairs: pl.DataFrame
     ) -> Iterator[tuple[pl.DataFrame, Rows, list[st.Write], list[Values]]]:
         """For each group of like arms: its pairs, their records, its writes and their values."""
-        for group, own, members in self._writes.split(pairs):
-            arm = self.choice.all_arms[group.first]
-            parameters, unfit = group.parameters(members)
-            cause = self.cause if self.choice.table or parameters else arm.site.span.place
-            evaluator = ColumnEvaluator(state, rows.taken(own["row"]), cause, parameters)
-            evaluator.mark_fallback(unfit)
+        for first, own, evaluator in self._evaluators(state, rows, pairs, self._writes):
+            arm = self.choice.templates[first]
+            evaluator.is_in_order, evaluator.arms = not self.choice.every, (Vector("date", own["arm"]),)
+            if not self.choice.table and own["arm"].n_unique() == 1:
+                evaluator.cause = self.choice.arm_at(own["arm"][0]).site.span.place
             yield (
                 own,
                 evaluator.rows,
                 list(arm.writes),
                 [evaluator.value(write.value) for write in arm.writes],
             )
+
+
+def _cell_vector(column: CellColumn) -> tuple[tuple[Vector, ...], Series | None]:
+    return vector_from_python(list(column.values))

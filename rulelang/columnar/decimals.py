@@ -14,6 +14,7 @@ from rulelang.columnar.vectors import LARGEST, Vector, rescaled, whole
 from rulelang.values.numbers import DIVISION_PLACES
 
 MAX_PLACES = 30
+_MOST_DIGITS = 37
 
 _ZERO, _ONE, _TWO = whole(0), whole(1), whole(2)
 
@@ -92,9 +93,16 @@ def subtract(left: Vector, right: Vector) -> Vector:
     return number(left.data - right.data, left.scale, left.bound + right.bound)
 
 
+def _whole_digits(numbers: Vector) -> int:
+    return len(str(numbers.largest() // 10**numbers.scale).lstrip("0"))
+
+
 def multiply(left: Vector, right: Vector) -> Vector | None:
     if left.scale + right.scale > MAX_PLACES:
-        return None
+        # A column has the places of its longest fraction, and few of its numbers need them all.
+        room = max(_MOST_DIGITS - _whole_digits(left) - _whole_digits(right), MAX_PLACES)
+        right = exactly_at(right, min(right.scale, max(room // 2, room - left.scale)))
+        left = exactly_at(left, min(left.scale, room - right.scale))
     factor = left.data
     if left.bound * right.bound > LARGEST and left.largest() * right.largest() > LARGEST:
         size = right.data.abs()
@@ -123,8 +131,9 @@ def half_up(top: Series, bottom: Series) -> Series:
 
 
 def divide(left: Vector, right: Vector) -> Vector | None:
-    if right.scale + DIVISION_PLACES > MAX_PLACES + 6:
-        return None
+    if right.scale + DIVISION_PLACES > MAX_PLACES:
+        room = _MOST_DIGITS - DIVISION_PLACES - _whole_digits(left)
+        right = exactly_at(right, min(right.scale, max(room, MAX_PLACES - DIVISION_PLACES)))
     scale = max(left.scale, right.scale + DIVISION_PLACES)
     top, bottom = at_scale(left, scale, LARGEST - 1), at_scale(right, scale - DIVISION_PLACES)
     size = half_even(top.data.abs(), _not_zero(bottom.data).abs())
@@ -141,7 +150,7 @@ def rounded(numbers: Vector, places: int, quotient: Callable[[Series, Series], S
     """With at most that many places. `quotient` rounds sizes, so the result mirrors at zero."""
     if places >= numbers.scale:
         return number(numbers.data, numbers.scale, numbers.bound)
-    if numbers.scale - places > MAX_PLACES:
+    if numbers.scale - places > _MOST_DIGITS:
         return None
     numbers, unit = within(numbers, LARGEST // 2), 10 ** (numbers.scale - places)
     data = _signed(quotient(numbers.data.abs(), whole(unit)), numbers.data < _ZERO)

@@ -1,6 +1,6 @@
 """The columnar engine. Where it cannot go on, the row engine takes the rest of that batch."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from concurrent.futures import Future
 from contextlib import suppress
 
@@ -10,6 +10,7 @@ from rulelang.columnar.batch_state import PlanCache
 from rulelang.columnar.batches import BatchRun, Slice
 from rulelang.columnar.fallback import try_vectorized
 from rulelang.columnar.sources import ColumnSource, source_of
+from rulelang.columnar.sources.adapted import adapted
 from rulelang.columnar.workers import ordered_parallel_map
 from rulelang.formats.common.base import Batch
 from rulelang.formats.common.errors import FileError
@@ -17,6 +18,7 @@ from rulelang.runtime.engines import EngineContext, EngineUse
 from rulelang.runtime.places import Places
 from rulelang.runtime.results import BatchResult
 from rulelang.runtime.row_engine import RowEngine
+from rulelang.values.errors import RegexTimeout
 
 
 class _Task(Struct):
@@ -30,20 +32,24 @@ class _Task(Struct):
 class ColumnarEngine:
     """The engine that runs whole batches as columns. It tells `use` what fell back to the interpreter."""
 
-    def __init__(self, context: EngineContext, plans: PlanCache, use: EngineUse, is_live: bool) -> None:
+    def __init__(
+        self, context: EngineContext, plans: PlanCache, use: EngineUse, may_read_ahead: Callable[[], bool]
+    ) -> None:
         self._context = context
         self._plans = plans
         self._use = use
-        self._is_live = is_live
+        self._may_read_ahead = may_read_ahead
 
-    def results(self) -> Iterator[BatchResult]:
-        for task, (places, first) in ordered_parallel_map(self._first_slice, self._tasks(), self._is_live):
+    def results(self, batches: Iterator[Batch], rows_before: int = 0) -> Iterator[BatchResult]:
+        for task, (places, first) in ordered_parallel_map(
+            self._first_slice, self._tasks(batches, rows_before), self._may_read_ahead
+        ):
             yield from self._of_batch(task.batch, places, first)
 
-    def _tasks(self) -> Iterator[_Task]:
+    def _tasks(self, batches: Iterator[Batch], rows_before: int) -> Iterator[_Task]:
         before: Future[int] = Future()
-        before.set_result(0)
-        for batch in self._context.bound.batches():
+        before.set_result(rows_before)
+        for batch in batches:
             yield (task := _Task(batch, before, Future()))
             before = task.rows_after
 
@@ -65,16 +71,23 @@ class ColumnarEngine:
     def _source(self, batch: Batch) -> ColumnSource | str:
         if self._context.bound.is_errors_file:
             return "the input is an errors file"
-        return try_vectorized(lambda: source_of(batch, self._plans.program.visible_fields))
+        used = self._plans.program.visible_fields
+        return try_vectorized(lambda: adapted(source_of(batch, used), self._context.bound, batch))
 
     def _of_batch(self, batch: Batch, places: Places, done: Slice | str) -> Iterator[BatchResult]:
         start = 0
         while isinstance(done, Slice):
-            policies = [failed.policy for failed in done.result.failed]
-            if "stop" in policies or policies.count("send") > self._context.errors_allowed():
+            if (
+                done.result.count_failed("stop")
+                or done.result.count_failed("send") > self._context.errors_allowed()
+            ):
                 done = "the run stops among them"
                 break
+            if any(isinstance(failed.fault, RegexTimeout) for failed in done.result.failed):
+                done = "a regex passed the time limit"
+                break
             self._use.fallbacks.update(done.fallbacks)
+            self._use.by_python.update(done.by_python)
             yield done.result
             if done.following is None:
                 return

@@ -6,24 +6,39 @@ records the interpreter would have come this far, and only for those does a fail
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from copy import copy
 from functools import partial
 from typing import Any, assert_never
 
 from polars import Series
 
-from rulelang.columnar import calls, python_values
+from rulelang.columnar import calls, estimates, python_values
 from rulelang.columnar.batch_state import BatchState, check_fan_out
 from rulelang.columnar.kernels import KERNELS, KernelCall
 from rulelang.columnar.kernels.conversion import converted
+from rulelang.columnar.kernels.number import LIST_KERNELS
 from rulelang.columnar.lookups import ColumnLookup
+from rulelang.columnar.map_distinct import PythonWork, map_distinct
+from rulelang.columnar.reading import read_as
 from rulelang.columnar.rows import Rows
-from rulelang.columnar.series import FALSE, TRUE, broadcast, concat, is_not_null, mask, mask_of, where
+from rulelang.columnar.series import (
+    FALSE,
+    TRUE,
+    arange,
+    broadcast,
+    concat,
+    is_not_null,
+    mask,
+    mask_of,
+    scatter,
+    where,
+)
 from rulelang.columnar.vectors import NULL, Values, Vector, choose, concatenated, is_constant, not_null, take
 from rulelang.interpreter.expressions import ExprCompiler
 from rulelang.interpreter.frame import EvalContext, Frame
 from rulelang.ir import expressions as ex
 from rulelang.library import OPERATORS
-from rulelang.values.types import ANY, BOOLEAN
+from rulelang.values.types import ANY, BOOLEAN, NUMBER
 
 
 class ColumnEvaluator:
@@ -39,6 +54,9 @@ class ColumnEvaluator:
         self.rows = rows
         self.cause = cause
         self.live = broadcast(TRUE, len(rows))
+        self.is_in_order = False  # it evaluates just what the interpreter would, so an error is the record's
+        self.arms: Values = NULL  # of each record, where the expressions stand for those of several
+        self._caught: Series | None = None  # inside `try`: where it has failed
         self._plans = state.plans
         self._parameters = parameters or {}
 
@@ -76,6 +94,12 @@ class ColumnEvaluator:
                 return self._loop(expr)
             case ex.Let():
                 return self._let(expr)
+            case ex.Try():
+                return self._try(expr)
+            case ex.Position():
+                return (self.state.files if expr.part == "file" else self.state.row_numbers)(
+                    self.rows.origins
+                )
             case _:
                 assert_never(expr)
 
@@ -85,6 +109,46 @@ class ColumnEvaluator:
     def mark_fallback(self, mask: Series | None) -> None:
         if mask is not None and mask.any():
             self.state.mark_fallback(self.rows.origins.filter(mask & self.live), self.cause)
+
+    def mark_failed(self, failed: Series, witnesses: Sequence[Values], shows_witness: bool = False) -> None:
+        """Here these records have an error, which depends only on the witnesses."""
+        if not (failed := failed & self.live).any():
+            return
+        if self._caught is not None:
+            self._caught = self._caught | failed
+        elif self.is_in_order:
+            own = [take(each, where(failed)) for each in (*witnesses, self.arms)]
+            self.state.mark_failed(self.rows.origins.filter(failed), own, self.cause, shows_witness)
+        else:
+            self.mark_fallback(failed)
+
+    def by_python(
+        self, function: Callable[..., Any], arguments: Sequence[Values], wanted: Series, what: str
+    ) -> Values:
+        """The function's result for each record. Its error is the record's."""
+        work = PythonWork()
+        return self._noted(map_distinct(function, arguments, wanted, work=work), work, arguments, what)
+
+    def _noted(
+        self, answer: tuple[Values, Series], work: PythonWork, operands: Sequence[Values], what: str
+    ) -> Values:
+        self.mark_failed(work.errors, operands)
+        if work.count:
+            self.state.by_python[what] += work.count
+        return self.checked(answer)
+
+    def _called(
+        self,
+        expr: ex.Expr,
+        native: calls.Native | None,
+        exact: Callable[..., Any],
+        operands: Sequence[Values],
+        **traits: bool,
+    ) -> Values:
+        answer = calls.call(native, exact, operands, self.live, work=(work := PythonWork()), **traits)
+        return self._noted(
+            answer, work, operands, f"{expr.span.quoted()} at {expr.span.place}" if work.count else ""
+        )
 
     def checked(self, answer: tuple[Values, Series | None]) -> Values:
         self.mark_fallback(answer[1])
@@ -123,7 +187,7 @@ class ColumnEvaluator:
             "exact",
             lambda: _exact(expr, ExprCompiler(self._plans.settings), EvalContext(self._plans.now, {})),
         )
-        return self.checked(calls.call(native, exact, operands, self.live, **traits))
+        return self._called(expr, native, exact, operands, **traits)
 
     def _per_value(self, expr: ex.Expr) -> Values:
         return self._interpreted(
@@ -134,17 +198,59 @@ class ColumnEvaluator:
         native = partial(converted, KernelCall(self._plans.settings), kind=expr.type.kind)
         return self._interpreted(expr, native, [self.value(expr.operand)])
 
+    def _try(self, expr: ex.Try) -> Values:
+        outer, self._caught = self._caught, FALSE
+        values = self.value(expr.operand)
+        caught, self._caught = self._caught, outer
+        return choose(caught, NULL, values)
+
     def _call(self, expr: ex.Call) -> Values:
+        leaves = self._plans.of(expr, "leaves", lambda: estimates.leaves_of(expr))
+        values = [self.value(leaf) for leaf in leaves]
+        numbers = [read_as(each[0], "number", self._plans.settings) for each in values if len(each) == 1]
+        known = list(filter(None, numbers))
+        if len(known) < len(leaves) or sum(each.scale for each in known) <= estimates.FEW_PLACES:
+            return self._exact_call(expr)
+        found = estimates.decided(expr, dict(zip(map(id, leaves), known, strict=True)))
+        found = found.changed(lambda data: broadcast(data, len(self.rows)))
+        if not (unsure := ~is_not_null(found.data) & self.live).any():
+            return (found,)
+        positions, inner = where(unsure), copy(self)
+        inner.rows, inner.live, inner.arms = (
+            self.rows.taken(positions),
+            unsure.filter(unsure),
+            take(self.arms, positions),
+        )
+        inner._parameters = {key: take(each, positions) for key, each in self._parameters.items()}
+        inner._caught = None if self._caught is None else FALSE
+        back, rest = scatter(positions, arange(0, len(positions)), len(unsure)), inner._exact_call(expr)
+        if self._caught is not None and inner._caught is not None:
+            self._caught = self._caught | mask_of(
+                positions.filter(broadcast(inner._caught, len(positions))), len(unsure)
+            )
+        return choose(unsure, take(rest, back), (found,))
+
+    def _exact_call(self, expr: ex.Call) -> Values:
         function, last = expr.function, expr.arguments[-1] if expr.arguments else None
         if function.name == "in" and isinstance(last, ex.MakeList):
             return self._equals_any(expr, expr.arguments[0], last.items, expr.ignoring_case)
         kernel = KERNELS.get(function.name)
-        native = partial(kernel, KernelCall(self._plans.settings, expr.ignoring_case)) if kernel else None
+
+        def note(count: int) -> None:
+            self.state.by_python[f"{expr.span.quoted()} at {expr.span.place}"] += count
+
+        native = (
+            partial(kernel, KernelCall(self._plans.settings, expr.ignoring_case, note)) if kernel else None
+        )
+        if (
+            function.name in LIST_KERNELS
+            and (each := _each_of(last))
+            and (found := self._over_each(expr, each))
+        ):
+            return found
         if function.gathers and isinstance(last, ex.MakeList):
             body, items = function.bound(self._plans.settings), [self.value(item) for item in last.items]
-            return self.checked(
-                calls.call(native, lambda *numbers: body(list(numbers)), items, self.live, takes_null=True)
-            )
+            return self._called(expr, native, lambda *numbers: body(list(numbers)), items, takes_null=True)
         operands = [self.value(argument) for argument in expr.arguments]
         is_condition = function.on_null is not None
         return self._interpreted(
@@ -235,21 +341,41 @@ class ColumnEvaluator:
         return concat(owners), concatenated(items, [len(each) for each in owners])
 
     def _loop(self, expr: ex.Loop) -> Values:
-        owners, items = self.items(expr.items)
-        inner = ColumnEvaluator(self.state, self.rows.taken(owners), self.cause)
-        inner.rows[expr.slot] = items
-        is_true = inner.condition(expr.where) if len(owners) else FALSE.clear()
+        owners, inner, is_true = self._tested_items(expr)
         if expr.result is None:
             deciding = mask_of(owners.filter(is_true if expr.keyword == "any" else ~is_true), len(self.rows))
             return self._boolean(deciding if expr.keyword == "any" else ~deciding)
-        with inner.only_for(is_true):
-            results = take(inner.value(expr.result), where(is_true)) if is_true.any() else NULL
-        return python_values.lists_of(owners.filter(is_true), results, len(self.rows))
+        return python_values.lists_of(
+            owners.filter(is_true), inner._yielded(expr.result, is_true), len(self.rows)
+        )
+
+    def _tested_items(self, expr: ex.Loop) -> tuple[Series, "ColumnEvaluator", Series]:
+        owners, items = self.items(expr.items)
+        inner = ColumnEvaluator(self.state, self.rows.taken(owners), self.cause)
+        inner.rows[expr.slot] = items
+        return owners, inner, inner.condition(expr.where) if len(owners) else FALSE.clear()
+
+    def _yielded(self, result: ex.Expr, is_true: Series) -> Values:
+        with self.only_for(is_true):
+            return take(self.value(result), where(is_true)) if is_true.any() else NULL
+
+    def _over_each(self, call: ex.Call, each: ex.Loop) -> Values | None:
+        """`sum`, `min` or `max` of an `each`, whose lists are never made."""
+        assert each.result is not None
+        result = self._plans.of(each, "number", lambda: ex.Convert(NUMBER, each.span, each.result or each))
+        owners, inner, is_true = self._tested_items(each)
+        numbers = inner._yielded(result, is_true)
+        return LIST_KERNELS[call.function.name](owners.filter(is_true), numbers, len(self.rows))
 
     def _let(self, expr: ex.Let) -> Values:
         for slot, value in zip(expr.slots, expr.values, strict=True):
             self.rows[slot] = self.value(value)
         return self.value(expr.body)
+
+
+def _each_of(expr: ex.Expr | None) -> ex.Loop | None:
+    expr = expr.operand if isinstance(expr, ex.Convert) else expr
+    return expr if isinstance(expr, ex.Loop) and expr.result else None
 
 
 def _exact(expr: ex.Expr, expressions: ExprCompiler, run: EvalContext) -> Callable[..., Any]:

@@ -8,7 +8,7 @@ from typing import Any
 from polars import Series
 
 from rulelang.columnar.expressions import ColumnEvaluator
-from rulelang.columnar.map_distinct import map_distinct
+from rulelang.columnar.input_columns import without_nulls
 from rulelang.columnar.python_values import member
 from rulelang.columnar.rows import Rows, Side
 from rulelang.columnar.series import any_of, broadcast, is_not_null
@@ -47,7 +47,9 @@ def _edit_in_python(
         # The two sides are mostly one, and stay so unless a value is written otherwise than it is seen.
         is_same = after and all(map(is_, values, before[sides[0]]))
         if not is_same or any(part.kind == "other" for each in after for part in each):
-            records = evaluator.checked(map_distinct(edited, [*values, *more], evaluator.live))
+            evaluator.is_in_order = False
+            what = f"a field inside `{names[0]}` at {evaluator.cause}"
+            records = evaluator.by_python(edited, [*values, *more], evaluator.live, what)
             after = [evaluator.checked(member(records, name, raw=side == "out")) for name in names]
         for name, each in zip(names, after, strict=True):
             rows[side, name] = each
@@ -60,10 +62,16 @@ def matched(evaluator: ColumnEvaluator, name: str) -> Values:
         return rows["seen", name]
     if rows.is_untouched(name):
         return rows.from_input(name)
-    # Where a hidden column may have been written on only some paths, the interpreter knows which.
-    if (in_input := not_null(rows.from_input(name))).any():
-        evaluator.mark_fallback(in_input & ~not_null(rows["seen", name]) & not_null(rows["out", name]))
-    return rows["seen", name]
+    # An `update` leaves a hidden field hidden.
+    seen, out = rows["seen", name], rows["out", name]
+    if seen is out or not (is_hidden := broadcast(~not_null(seen) & not_null(out), len(rows))).any():
+        return seen
+    source, nulls = evaluator.state.source, evaluator.state.plans.settings.nulls
+    is_odd = any_of(
+        is_not_null(part.data) for part in out if part.kind == "other" or (nulls and part.kind != "text")
+    )
+    evaluator.mark_fallback(is_hidden & is_odd)
+    return choose(is_hidden, without_nulls(source.unpadded(_for_each(out, len(rows))), nulls or ()), seen)
 
 
 def write(evaluator: ColumnEvaluator, path: Path, values: Values, sides: Sequence[Side] = SIDES) -> None:

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from contextlib import suppress
 from decimal import Decimal
+from functools import cached_property
 from typing import Any
 
 import polars as pl
@@ -11,7 +12,18 @@ from polars import Series
 from rulelang.columnar.kernels.text import comparable
 from rulelang.columnar.map_distinct import map_distinct
 from rulelang.columnar.reading import read_as
-from rulelang.columnar.series import FALSE, INDEX, broadcast, fill_null, is_not_null, null_of, true
+from rulelang.columnar.series import (
+    FALSE,
+    INDEX,
+    arange,
+    broadcast,
+    fill_null,
+    gathered,
+    is_not_null,
+    mask,
+    null_of,
+    true,
+)
 from rulelang.columnar.vectors import LARGEST, NULL, Values, Vector, not_null
 from rulelang.values.convert import as_number
 from rulelang.values.errors import EvalError
@@ -23,6 +35,36 @@ from rulelang.values.text import casefold, nfc
 SEVERAL = 2**32 - 1
 
 
+# Past this many, sorting once costs less than building a hash table for each batch.
+_MANY = 20_000
+
+
+class TextIndex:
+    """Finds the position of each text among many. Of equal ones, it finds any."""
+
+    def __init__(self, texts: Series) -> None:
+        self._frame = pl.DataFrame({"text": texts, "at": arange(0, len(texts))}).drop_nulls()
+        self._hashes = None
+        if len(texts) > _MANY:
+            frame = self._frame.with_columns(hash=pl.col("text").hash()).sort("hash")
+            repeats = true(frame["hash"] == frame["hash"].shift())
+            if not repeats.any() or not true(frame["text"] != frame["text"].shift()).filter(repeats).any():
+                self._frame, self._hashes = frame, frame["hash"]
+                self.has_repeats = repeats.any()
+                return
+        self._frame = self._frame.unique("text")
+        self.has_repeats = len(self._frame) < len(texts) - texts.null_count()
+
+    def positions(self, texts: Series) -> Series:
+        known, positions = self._frame["text"], self._frame["at"]
+        if not len(known):
+            return broadcast(null_of(INDEX), len(texts))
+        if self._hashes is None:
+            return texts.replace_strict(known, positions, default=None, return_dtype=INDEX)
+        at = self._hashes.search_sorted(texts.hash()).clip(0, len(known) - 1)
+        return mask(gathered(positions, at), true(gathered(known, at) == texts))
+
+
 class ColumnLookup:
     """Finds which constant each value equals, at a cost that does not grow with their number."""
 
@@ -31,15 +73,35 @@ class ColumnLookup:
         self._settings = settings
         self._ignoring_case = ignoring_case
         self._fold = casefold if ignoring_case else nfc
-        self._lookup = ConstantIndex(constants, settings, self._fold)
-        self._kinds = {kind_of(constant) for constant in constants} - {"null"}
+        one_of_each = constants[:1] if len(set(map(type, constants))) == 1 else constants
+        self._kinds = set(map(kind_of, one_of_each))
+        self._has_null = "null" in self._kinds
+        self._kinds -= {"null"}
         self._tables: dict[int | None, tuple[Series, Series] | None] = {}
+
+    @cached_property
+    def _lookup(self) -> ConstantIndex:
+        return ConstantIndex(self._constants, self._settings, self._fold)
+
+    @cached_property
+    def _text_index(self) -> TextIndex | None:
+        """Where all the constants are text, and no two are equal."""
+        if self._kinds != {"text"}:
+            return None
+        index = TextIndex(
+            comparable(Vector("text", Series(self._constants, dtype=pl.String)), self._ignoring_case)
+        )
+        return None if index.has_repeats else index
 
     def positions(self, values: Values, wanted: Series) -> tuple[Series, Series]:
         """For each value its constant's position, SEVERAL or null; and where only `==` itself can tell."""
         size = len(wanted)
         found, unanswered = broadcast(null_of(INDEX), size), FALSE
         for part in values:
+            if part.kind == "text" and self._text_index:
+                own = self._text_index.positions(comparable(part, self._ignoring_case))
+                found = fill_null(broadcast(own, size), found)
+                continue
             keys, table = self._keys(part)
             if keys is None or table is None:
                 unanswered = unanswered | is_not_null(part.data)
@@ -49,7 +111,7 @@ class ColumnLookup:
                 found = fill_null(
                     broadcast(keys.replace_strict(*table, default=None, return_dtype=INDEX), size), found
                 )
-        if self._lookup.positions(None):
+        if self._has_null:
             unanswered = unanswered | ~not_null(values)
         rest, failed = map_distinct(self._position, [values], unanswered & wanted)
         return found if rest is NULL else fill_null(found, broadcast(rest[0].data.cast(INDEX), size)), true(

@@ -8,23 +8,40 @@ from polars import Series
 
 from rulelang.columnar.python_values import vector_from_python, vector_to_python
 from rulelang.columnar.series import FALSE, INDEX, arange, gathered, scatter, true, where
+from rulelang.columnar.sources.base import Unsupported
 from rulelang.columnar.vectors import NULL, Values, is_constant, take
-from rulelang.values.errors import EvalError
+from rulelang.values.errors import EvalError, RegexTimeout
 
 # Below this, finding the distinct ones costs more than it saves.
 _FEW = 64
 
 
+class PythonWork:
+    """What Python did for one call: how many values it answered, and where it raised an error."""
+
+    def __init__(self) -> None:
+        self.count = 0
+        self.errors = FALSE
+
+
 def map_distinct(
-    function: Callable[..., Any], arguments: Sequence[Values], wanted: Series, raw: bool = False
+    function: Callable[..., Any],
+    arguments: Sequence[Values],
+    wanted: Series,
+    raw: bool = False,
+    work: PythonWork | None = None,
 ) -> tuple[Values, Series]:
-    """The results where `wanted` is true, null elsewhere; and where the function failed."""
+    """The results where `wanted` is true, null elsewhere; and where there is none.
+
+    With `work`, the function's errors are told to it, and the mask has only the results that no vector holds.
+    """
     positions = where(wanted)
     if not len(positions):
         return NULL, FALSE
     if len(positions) < len(wanted):
         arguments = [take(values, positions) for values in arguments]
-    firsts, answers = _distinct(arguments, len(positions))
+    is_few = len(positions) < _FEW and not all(map(is_constant, arguments))
+    firsts, answers = (None, arange(0, len(positions))) if is_few else distinct(arguments, len(positions))
     count = len(positions) if firsts is None else len(firsts)
     columns = [
         vector_to_python(values if firsts is None else take(values, firsts), count) for values in arguments
@@ -34,22 +51,24 @@ def map_distinct(
         try:
             results.append(function(*row))
             failed.append(False)
+        except RegexTimeout:  # the row engine stops the run after a few
+            raise Unsupported("a regex passed the time limit") from None
         except EvalError:
             results.append(None)
             failed.append(True)
     values, unfit = vector_from_python(results, raw=raw)
-    failures = Series(failed) if unfit is None else Series(failed) | unfit
     answers = answers if len(positions) == len(wanted) else scatter(positions, answers, len(wanted))
-    return take(values, answers), true(gathered(failures, answers)) if failures.any() else FALSE
+    errors = true(gathered(Series(failed), answers)) if any(failed) else FALSE
+    if work:
+        work.count, work.errors, errors = work.count + count, errors, FALSE
+    return take(values, answers), errors if unfit is None else errors | true(gathered(unfit, answers))
 
 
-def _distinct(arguments: Sequence[Values], size: int) -> tuple[Series | None, Series]:
+def distinct(arguments: Sequence[Values], size: int) -> tuple[Series, Series]:
     """The first position of each distinct set, and for each position the number of its set."""
     varying = [part for values in arguments if not is_constant(values) for part in values]
     if not varying:
         return arange(0, 1), pl.zeros(size, INDEX, eager=True)
-    if size < _FEW:
-        return None, arange(0, size)
     keys = [series for part in varying for series in (part.data, part.spelling) if series is not None]
     frame = pl.DataFrame({str(number): series for number, series in enumerate(keys)})
     first = frame.with_row_index("at").select(pl.col("at").first().over(frame.columns)).to_series()

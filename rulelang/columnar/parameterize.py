@@ -92,11 +92,11 @@ class ArmGroups:
         self.groups = [ArmGroup(first, literals) for first, literals in zip(firsts, members, strict=True)]
         self._group_of, self._member_of = Series(group_of, dtype=INDEX), Series(member_of, dtype=INDEX)
 
-    def split(self, pairs: pl.DataFrame) -> Iterator[tuple[ArmGroup, pl.DataFrame, Series]]:
-        """The pairs of each group that has any, with each pair's arm as its number in the group."""
+    def split(self, pairs: pl.DataFrame, which: Series) -> Iterator[tuple[ArmGroup, pl.DataFrame, Series]]:
+        """The pairs of each group that has any, with their numbers in it. `which` has each arm's entry."""
         if len(self.groups) == 1:
-            yield from [(self.groups[0], pairs, pairs["arm"])] if len(pairs) else []
+            yield from [(self.groups[0], pairs, gathered(which, pairs["arm"]))] if len(pairs) else []
             return
-        grouped = pairs.with_columns(group=gathered(self._group_of, pairs["arm"]))
+        grouped = pairs.with_columns(group=gathered(self._group_of, gathered(which, pairs["arm"])))
         for (group,), own in grouped.partition_by("group", as_dict=True, include_key=False).items():
-            yield self.groups[group], own, gathered(self._member_of, own["arm"])
+            yield self.groups[group], own, gathered(self._member_of, gathered(which, own["arm"]))

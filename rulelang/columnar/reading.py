@@ -1,13 +1,14 @@
 """Reading columns as another type, for the spellings that whole files have. Any other is null: unanswered."""
 
-import re
 from collections.abc import Callable, Iterable, Iterator
-from functools import partial
+from datetime import datetime
+from functools import lru_cache, partial
 
 import polars as pl
 from polars import Series
 
 from rulelang.columnar import decimals, timestamps
+from rulelang.columnar.clocks import TimeReader
 from rulelang.columnar.regexes import escaped
 from rulelang.columnar.series import (
     compute,
@@ -21,9 +22,12 @@ from rulelang.columnar.series import (
     where,
 )
 from rulelang.columnar.vectors import Vector, whole
-from rulelang.values.convert import BOOLEANS
-from rulelang.values.moments import FIRST_MILLISECONDS
+from rulelang.values.convert import BOOLEANS, reader
+from rulelang.values.moments import EPOCH, FIRST_MILLISECONDS, SPREADSHEET_DAYS
 from rulelang.values.settings import Settings
+from rulelang.values.time_formats import EPOCH_FORMATS
+from rulelang.values.time_reading import SPREADSHEET_START
+from rulelang.values.types import NAMED
 
 # Reads the text that has one spelling, and gives null for the rest.
 Spelling = Callable[[Series], Series]
@@ -80,30 +84,10 @@ def _number_spellings(settings: Settings) -> Iterator[Spelling]:
     yield decorated
 
 
-def _by_format(format: str) -> Spelling | None:
-    """Microseconds on the clock, for a strptime format whose parts all have their full width."""
-    parts = re.findall("(?s)%?.", format)
-    if not {"%Y", "%m", "%d"} <= set(parts) or not all(p[1:] in _DIRECTIVES or p in "-/.:T " for p in parts):
-        return None
-    if (
-        format != format.strip()
-        or ("%H" in parts) != ("%M" in parts)
-        or ("%S" in parts and "%H" not in parts)
-    ):
-        return None
-    pattern = "".join(_DIRECTIVES.get(part[1:]) or escaped(part) for part in parts)
-    return lambda text: _clock(_having(text, pattern), format)
-
-
 def _clock(text: Series, format: str) -> Series:
     if text.null_count() == len(text):
         return text.cast(pl.Int64)
     return text.str.to_datetime(format, time_unit="us", strict=False, cache=False).to_physical()
-
-
-def _date_formats(settings: Settings) -> list[str]:
-    first = {"dmy": "%d{0}%m{0}%Y", "mdy": "%m{0}%d{0}%Y"}.get(settings.date_order or "")
-    return [*(first.format(mark) for mark in "/.-" if first), "%Y-%m-%d", "%Y/%m/%d"]
 
 
 def _iso(text: Series, zone: str) -> Series:
@@ -130,34 +114,73 @@ def _iso(text: Series, zone: str) -> Series:
 
 
 def _from_epoch(numbers: Vector) -> Series:
-    in_microseconds = decimals.within(decimals.exactly_at(numbers, 6), 10**21).data
-    are_seconds = true(in_microseconds.abs() < whole(FIRST_MILLISECONDS * 10**6))
-    return in_microseconds.zip_with(are_seconds, in_microseconds // whole(1000)).cast(pl.Int64)
+    """Null for a number that could be a spreadsheet's day, or the digits of a date."""
+    count = decimals.within(decimals.exactly_at(numbers, 6), 10**21).data
+    for low, high in (SPREADSHEET_DAYS, *[(1900 * 10**rest, 2101 * 10**rest) for rest in (4, 8, 10)]):
+        count = mask(count, true((count < whole(low * 10**6)) | (count > whole(high * 10**6))))
+    are_seconds = true(count.abs() < whole(FIRST_MILLISECONDS * 10**6))
+    return count.zip_with(are_seconds, count // whole(1000)).cast(pl.Int64)
 
 
-def _moment_spellings(settings: Settings) -> Iterator[Spelling]:
-    yield partial(_iso, zone=_ZONE)
-    yield lambda text: _from_epoch(decimals.from_plain(_having(text, "[1-9][0-9]{0,13}")))
-    if settings.timezone:
-        yield partial(_in_zone, partial(_iso, zone=""), settings)
-        formats = [f"{day} {clock}" for day in _date_formats(settings) for clock in ("%H:%M", "%H:%M:%S")]
-        for spelling in filter(None, map(_by_format, formats)):
-            yield partial(_in_zone, spelling, settings)
+@lru_cache(maxsize=64)
+def _time_reader(kind: str, formats: tuple[str, ...], settings: Settings, now: datetime | None) -> TimeReader:
+    return TimeReader(reader(NAMED[kind], settings, formats, now), kind == "moment")
 
 
-def _in_zone(spelling: Spelling, settings: Settings, text: Series) -> Series:
-    return timestamps.from_wall_clock(spelling(text), settings).data
+def _moment_spellings(text: Series, settings: Settings) -> Iterator[Spelling]:
+    """A few values show which are worth a pass over all."""
+    sample = text.gather_every(len(text) // 50 + 1)
+    if sample.str.contains(_ZONE + "$").any():
+        yield partial(_iso, zone=_ZONE)
+    if sample.str.contains("^[0-9]+$").any():
+        yield lambda text: _from_epoch(decimals.from_plain(_having(text, "[1-9][0-9]{0,13}")))
+    yield _time_reader("moment", (), settings, None)
 
 
-def formatted(text: Series, format: str, kind: str, settings: Settings) -> Vector | None:
-    if (spelling := _by_format(format)) is None or (kind == "moment" and settings.timezone is None):
+def _by_count(numbers: Vector, format: str, kind: str, settings: Settings) -> Vector | None:
+    if format in EPOCH_FORMATS:
+        scaled = decimals.number(numbers.data, numbers.scale + EPOCH_FORMATS[format], numbers.bound)
+        excess = whole(10 ** max(scaled.scale - 6, 0))
+        count = decimals.at_scale(decimals.number(scaled.data // excess, min(scaled.scale, 6)), 6, 10**18)
+        times = timestamps.moments(count.data.cast(pl.Int64))
+        return times if kind == "moment" else timestamps.dates(timestamps.days_of(times, settings))
+    product = decimals.multiply(numbers, decimals.number(whole(timestamps.DAY // 1000), 0, 10**8))
+    if not (rounded := product and decimals.rounded(product, 0, decimals.half_even)):
         return None
-    clock = spelling(text)
-    return (
-        timestamps.dates(clock // timestamps.DAY)
-        if kind == "date"
-        else timestamps.from_wall_clock(clock, settings)
-    )
+    start = (SPREADSHEET_START.date() - EPOCH.date()).days * timestamps.DAY
+    clock = decimals.within(rounded, 10**15).data.cast(pl.Int64) * 1000 + start
+    if kind == "date":
+        return timestamps.dates(clock // timestamps.DAY)
+    return timestamps.from_wall_clock(timestamps.moments(clock).data, settings) if settings.timezone else None
+
+
+def formatted(
+    vector: Vector, formats: tuple[str, ...], kind: str, settings: Settings, now: datetime | None
+) -> Vector | None:
+    if vector.own or vector.kind not in ("text", "number"):
+        return None
+    if formats[0] == "spreadsheet" or formats[0] in EPOCH_FORMATS:
+        numbers = read_as(vector, "number", settings)
+        found = numbers and _by_count(numbers, formats[0], kind, settings)
+        if len(formats) == 1 or not found or found.data.null_count() == vector.data.null_count():
+            return found
+        rest = mask(vector.data, ~is_not_null(found.data)) if vector.kind == "text" else None
+        return (
+            found
+            if rest is None
+            else Vector(kind, fill_null(found.data, _read_times(rest, kind, formats, settings, now)))
+        )
+    if vector.kind == "number" and vector.scale:
+        return None
+    text = vector.data if vector.kind == "text" else decimals.plain_text(vector)
+    return Vector(kind, _read_times(text, kind, formats, settings, now))
+
+
+def _read_times(
+    text: Series, kind: str, formats: tuple[str, ...], settings: Settings, now: datetime | None
+) -> Series:
+    counts = _time_reader(kind, formats, settings, now if "syslog" in formats else None)(text)
+    return (timestamps.moments if kind == "moment" else timestamps.dates)(counts).data
 
 
 def _read_text(text: Series, kind: str, settings: Settings) -> Vector:
@@ -169,10 +192,12 @@ def _read_text(text: Series, kind: str, settings: Settings) -> Vector:
         }
         return Vector(kind, text.replace_strict(words, default=None, return_dtype=pl.Boolean))
     if kind == "moment":
-        return timestamps.moments(_first_of(text, _moment_spellings(settings)))
-    return timestamps.dates(
-        _first_of(text, filter(None, map(_by_format, _date_formats(settings)))) // timestamps.DAY
-    )
+        return timestamps.moments(_first_of(text, _moment_spellings(text, settings)))
+    return timestamps.dates(_first_of(text, [_iso_days, _time_reader(kind, (), settings, None)]))
+
+
+def _iso_days(text: Series) -> Series:
+    return _clock(_having(text, "{Y}-{m}-{d}".format(**_DIRECTIVES)), "%Y-%m-%d") // timestamps.DAY
 
 
 def read_as(vector: Vector, kind: str, settings: Settings) -> Vector | None:
@@ -191,5 +216,8 @@ def read_time(vector: Vector, settings: Settings) -> Vector | None:
     if vector.kind != "text":
         return vector if vector.kind == "date" else read_as(vector, "moment", settings)
     sample = vector.data.drop_nulls().head(9).to_list()
-    are_dates = 2 * sum(len(text) == 10 and not text.isdigit() for text in sample) > len(sample)
-    return read_as(vector, "date" if are_dates else "moment", settings)
+    if 2 * sum(":" not in text and not text.isdigit() for text in sample) <= len(sample):
+        return read_as(vector, "moment", settings)
+    # A midnight with no zone can be read as either, and then the moment comes first.
+    days, has_clock = read_as(vector, "date", settings), true(vector.data.str.contains(":", literal=True))
+    return days and Vector("date", mask(days.data, ~has_clock))

@@ -8,12 +8,11 @@ from typing import Any
 import polars as pl
 from msgspec import Struct
 
-from rulelang.values.patterns import Pattern
+from rulelang.columnar.characters import has_simple_case
+from rulelang.values.patterns import Pattern, has_special_syntax
 
 _MAX_REPEATS = 1_000
 _CATEGORIES = {"DIGIT": r"\d", "SPACE": r"\s", "WORD": r"\w"}
-# What `regex` reads otherwise than the standard parser: POSIX classes, and braces that are no count.
-_is_untranslatable = re.compile(r"\[[\^]?\[|\[:|(?<!\\)\{(?!\d+(?:,\d*)?\})|\(\?#").search
 
 
 class Translated(Struct, frozen=True):
@@ -24,6 +23,8 @@ class Translated(Struct, frozen=True):
     can_be_empty: bool
     looks_around: bool
     literal: str | None  # the one text that it matches, if that is all there is to it
+    ignores_case: bool = False
+    for_unicode: str | None = None  # where it `needs_ascii`: the source for other text, if there is one
 
 
 class _Untranslatable(Exception):
@@ -46,11 +47,15 @@ def _category(name: str) -> str:
 class _Translation:
     """The translation of one parsed pattern."""
 
-    def __init__(self, flags: int, captures: bool) -> None:
+    def __init__(self, flags: int, captures: bool, for_unicode: bool = False) -> None:
+        self.for_unicode = for_unicode
         self.flags = flags
         self.captures = captures
         self.needs_ascii = bool(flags & re.IGNORECASE)
         self.looks_around = False
+
+    def whole(self, parts: Iterable[tuple[Any, Any]]) -> str:
+        return f"(?{'i' * bool(self.flags & re.IGNORECASE)}:{self.sequence(parts)})"
 
     def sequence(self, parts: Iterable[tuple[Any, Any]], repeated: bool = False) -> str:
         return "".join(self._part(str(operation), detail, repeated) for operation, detail in parts)
@@ -85,14 +90,19 @@ class _Translation:
         raise _Untranslatable
 
     def _character(self, code: int) -> str:
-        if 0xD800 <= code <= 0xDFFF or (code > 127 and self.flags & re.IGNORECASE):
+        if 0xD800 <= code <= 0xDFFF or (self.flags & re.IGNORECASE and not has_simple_case(chr(code))):
             raise _Untranslatable
         return escaped(chr(code))
 
     def _member(self, kind: str, member: Any) -> str:
         if kind == "CATEGORY":
             self.needs_ascii = True
-            return _category(str(member))
+            short = _CATEGORIES[str(member).rpartition("_")[2]]
+            return (
+                (short.upper() if "_NOT_" in str(member) else short)
+                if self.for_unicode
+                else _category(str(member))
+            )
         if kind == "RANGE":
             return f"{self._character(member[0])}-{self._character(member[1])}"
         return "^" if kind == "NEGATE" else self._character(member)
@@ -102,7 +112,8 @@ class _Translation:
         self.needs_ascii |= name == "AT_BOUNDARY"
         start, end = ("(?m:^)", "(?m:$)") if self.flags & re.MULTILINE else (r"\A", r"\z")
         places = {"AT_BEGINNING": start, "AT_END": end, "AT_BEGINNING_STRING": r"\A", "AT_END_STRING": r"\z"}
-        if (place := r"(?-u:\b)" if name == "AT_BOUNDARY" else places.get(name)) is None:
+        places["AT_BOUNDARY"] = r"\b" if self.for_unicode else r"(?-u:\b)"
+        if (place := places.get(name)) is None:
             raise _Untranslatable
         return place
 
@@ -120,13 +131,12 @@ def is_small_enough(source: str) -> bool:
 @lru_cache(maxsize=2_000)
 def translated(pattern: Pattern, captures: bool = False) -> Translated | None:
     """None for a pattern outside the subset. With `captures`, groups keep their numbers."""
-    tree = None if _is_untranslatable(pattern.source) else pattern.structure()
+    tree = None if has_special_syntax(pattern.source) else pattern.structure()
     if tree is None or tree.state.flags & (re.VERBOSE | re.ASCII | re.LOCALE):
         return None
     translation = _Translation(tree.state.flags, captures)
     try:
-        source = translation.sequence(tree)
-        source = f"(?i:{source})" if translation.flags & re.IGNORECASE else f"(?:{source})"
+        source, wider = translation.whole(tree), _Translation(tree.state.flags, captures, True).whole(tree)
     except (_Untranslatable, RecursionError):
         return None
     if not is_small_enough(source):
@@ -134,7 +144,13 @@ def translated(pattern: Pattern, captures: bool = False) -> Translated | None:
     is_literal = all(str(operation) == "LITERAL" for operation, _ in tree) and not translation.needs_ascii
     literal = "".join(chr(code) for _, code in tree) if is_literal else None
     return Translated(
-        source, translation.needs_ascii, not tree.getwidth()[0], translation.looks_around, literal
+        source,
+        translation.needs_ascii,
+        not tree.getwidth()[0],
+        translation.looks_around,
+        literal,
+        bool(tree.state.flags & re.IGNORECASE),
+        wider,
     )
 
 

@@ -23,6 +23,8 @@ Lookup = Callable[[Key], Values]
 
 # A local that no program has: the name of a delivered record's port.
 PORT = -1
+# Another: whether it is a kept parent, or a later copy of a `route all`.
+IS_EXTRA = -2
 
 _MAX_KEY_ORDERS = 1_000
 

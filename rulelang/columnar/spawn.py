@@ -1,24 +1,27 @@
 """`spawn` on columns."""
 
+from collections.abc import Callable
+from itertools import compress
+
 import polars as pl
 from polars import Series
 
 from rulelang.columnar import fields
-from rulelang.columnar.balance import balanced
+from rulelang.columnar.balance import balanced, in_proportion
 from rulelang.columnar.batch_state import check_fan_out
 from rulelang.columnar.choices import ColumnArmSelector
 from rulelang.columnar.expressions import ColumnEvaluator
 from rulelang.columnar.python_values import constant, vector_from_python
-from rulelang.columnar.rows import Rows, union
-from rulelang.columnar.series import INDEX, arange, concat, gathered, mask_of, where
+from rulelang.columnar.rows import IS_EXTRA, Rows, union
+from rulelang.columnar.series import INDEX, arange, broadcast, concat, gathered, mask_of, where
 from rulelang.columnar.sources.base import Unsupported
-from rulelang.columnar.vectors import NULL, Values, concatenated, take
+from rulelang.columnar.vectors import NULL, Values, concatenated, not_null, take
 from rulelang.ir import statements as st
 
 
 def run_spawn(evaluator: ColumnEvaluator, spawn: st.Spawn, selector: ColumnArmSelector) -> Rows:
     state, parents = evaluator.state, evaluator.rows
-    matching = _matching(spawn, parents)
+    state.has_forked, matching = True, _matching(spawn, parents)
     owners, iterations = _iterations(evaluator, spawn, matching)
     pairs, unmatched = selector.matching(state, iterations) if len(iterations) else (None, owners)
     without_sources = (
@@ -38,7 +41,11 @@ def run_spawn(evaluator: ColumnEvaluator, spawn: st.Spawn, selector: ColumnArmSe
         )
     if spawn.keep_parent or spawn.unmatched == "keep":
         # With no sort key of its own, a parent comes out before its records.
-        branches.append(parents if spawn.keep_parent else parents.within(~mask_of(spawning, len(parents))))
+        branches.append(
+            parents.copy() if spawn.keep_parent else parents.within(~mask_of(spawning, len(parents)))
+        )
+        if spawn.keep_parent:
+            branches[-1][IS_EXTRA] = constant(True) or NULL
     return union(branches or [parents.taken(owners.clear())])
 
 
@@ -80,6 +87,22 @@ def _by_source(texts: list[str], sources: Series) -> Values:
     )
 
 
+def _share(
+    evaluator: ColumnEvaluator,
+    spawn: st.Spawn,
+    groups: list[tuple[pl.DataFrame, Rows, list[st.Write], list[Values]]],
+    method: Callable[..., Values],
+) -> None:
+    """Replace the first value of each group with its share of the source."""
+    if not groups or (method is balanced and spawn.balance is None):
+        return
+    sizes, pairs = [len(own) for own, *_ in groups], pl.concat([own for own, *_ in groups])
+    shares = concatenated([values[0] for *_, values in groups], sizes)
+    shares, start = method(evaluator, pairs, shares, evaluator.rows[spawn.value_slot], spawn.balance), 0
+    for size, (*_, values) in zip(sizes, groups, strict=True):
+        values[0], start = take(shares, arange(start, start + size)), start + size
+
+
 def _children(
     evaluator: ColumnEvaluator,
     spawn: st.Spawn,
@@ -88,19 +111,22 @@ def _children(
     matching: list[str],
 ) -> list[Rows]:
     groups = list(selector.written(evaluator.state, evaluator.rows, pairs))
-    if spawn.balance is not None:
-        sizes = [len(own) for own, *_ in groups]
-        shares = concatenated([values[0] for *_, values in groups], sizes)
-        shares = balanced(
-            evaluator,
-            pl.concat([own for own, *_ in groups]),
-            shares,
-            evaluator.rows[spawn.value_slot],
-            spawn.balance,
+    if spawn.weighted:  # `else` is always alone, and has an amount in place of a weight
+        is_row = [own["arm"][0] < len(spawn.choice.arms) for own, *_ in groups]
+        _share(evaluator, spawn, list(compress(groups, is_row)), in_proportion)
+        _share(
+            evaluator, spawn, [each for each, own in zip(groups, is_row, strict=True) if not own], balanced
         )
-        start = 0
-        for size, (*_, values) in zip(sizes, groups, strict=True):
-            values[0], start = take(shares, arange(start, start + size)), start + size
+    else:
+        _share(evaluator, spawn, groups, balanced)
+    sources = evaluator.rows[spawn.value_slot]
+    if not (spawn.each or spawn.carries) and (is_empty := ~not_null(sources)).any():
+        filled = concat(
+            own["row"].filter(broadcast(not_null(values[0]), len(own))) for own, *_, values in groups
+        )
+        size = len(evaluator.rows)
+        is_empty = is_empty & mask_of(pairs["row"], size) & ~mask_of(filled, size)
+        evaluator.state.count(evaluator.rows.origins.filter(is_empty), "empty", lambda: spawn.site.rule)
     removed = [source.path for source in spawn.sources if source.path] + [(name,) for name in matching]
     for own, children, writes, values in groups:
         children.fork(own["arm"].cast(INDEX))

@@ -10,7 +10,6 @@ from polars import Series
 from rulelang.columnar import fields
 from rulelang.columnar.expressions import ColumnEvaluator
 from rulelang.columnar.kernels.text import for_pattern
-from rulelang.columnar.map_distinct import map_distinct
 from rulelang.columnar.python_values import member
 from rulelang.columnar.regexes import as_pattern, is_small_enough, translated
 from rulelang.columnar.series import TRUE, arange, compute, is_not_null
@@ -35,7 +34,9 @@ def run_split(evaluator: ColumnEvaluator, split: st.Split) -> None:
     ):
         results, unanswered = native
     if (unanswered := unanswered & evaluator.live).any():
-        rest = evaluator.checked(map_distinct(_exact(split, evaluator), [source], unanswered))
+        rest = evaluator.by_python(
+            _exact(split, evaluator), [source], unanswered, f"`split` at {evaluator.cause}"
+        )
         results = [
             choose(unanswered, evaluator.checked(member(rest, str(n))), values)
             for n, values in enumerate(results)
@@ -93,8 +94,8 @@ def _groups(split: st.Split, text: Vector) -> _Found | None:
     assert isinstance(split.separator, Pattern)
     if (pattern := translated(split.separator, captures=True)) is None:
         return None
-    data = for_pattern(text, pattern)
-    groups = data.str.extract_groups(pattern.source).struct.unnest().get_columns()
+    data, source = for_pattern(text, pattern)
+    groups = data.str.extract_groups(source).struct.unnest().get_columns()
     numbers = split.separator.structure().state.groupdict
     pieces = [groups[numbers[name] - 1] for name in split.separator.group_names]
     # Where every group is null, the interpreter tells a match from none.
@@ -110,15 +111,15 @@ def _pieces(split: st.Split, text: Vector) -> _Found | None:
     count, pattern = len(split.targets), as_pattern(split.separator)
     if pattern is None or pattern.can_be_empty or pattern.looks_around:
         return None
-    literal, data, extra = pattern.literal, for_pattern(text, pattern), None
+    literal, (data, source), extra = pattern.literal, for_pattern(text, pattern), None
     if split.too_many != "last":
-        lists = compute(pl.lit(data).str.split(literal or pattern.source, literal=bool(literal)))
+        lists = compute(pl.lit(data).str.split(literal or source, literal=bool(literal)))
         pieces, extra = [lists.list.get(n, null_on_oob=True) for n in range(count)], lists.list.slice(count)
     elif count == 1:
         pieces = [data]
     elif literal:
         pieces = data.str.splitn(literal, count).struct.unnest().get_columns()
-    elif count <= _MAX_CUTS and is_small_enough(whole := _in_pieces(pattern.source, count)):
+    elif count <= _MAX_CUTS and is_small_enough(whole := _in_pieces(source, count)):
         pieces = data.str.extract_groups(whole).struct.unnest().get_columns()
     else:
         return None

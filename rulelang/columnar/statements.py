@@ -5,30 +5,36 @@ from typing import assert_never
 import polars as pl
 
 from rulelang import limits
-from rulelang.columnar import fields
+from rulelang.columnar import calls, fields
 from rulelang.columnar.batch_state import BatchState
 from rulelang.columnar.choices import ColumnArmSelector
 from rulelang.columnar.expressions import ColumnEvaluator
 from rulelang.columnar.input_columns import InputColumns
 from rulelang.columnar.python_values import lists_of
-from rulelang.columnar.rows import Rows, union
-from rulelang.columnar.series import TRUE, arange, concat, is_not_null, scatter
+from rulelang.columnar.rows import IS_EXTRA, Rows, union
+from rulelang.columnar.series import TRUE, arange, concat, is_not_null, mask_of, scatter
 from rulelang.columnar.spawn import run_spawn
 from rulelang.columnar.split import run_split
-from rulelang.columnar.vectors import NULL, Values, concatenated, take
+from rulelang.columnar.update import run_update
+from rulelang.columnar.vectors import NULL, Values, Vector, concatenated, take
+from rulelang.interpreter.choices import shown_subjects
+from rulelang.interpreter.statements import shown_paths
 from rulelang.ir import statements as st
 from rulelang.values.paths import Path
 
 
-def run_rules(state: BatchState, input_columns: InputColumns) -> dict[str, list[Rows]]:
-    """The records that reach each port, fallback records among them. Raises Unsupported."""
+def run_rules(state: BatchState, input_columns: InputColumns) -> dict[str | None, list[Rows]]:
+    """The records that reach each port or, under None, a `discard`.
+
+    Those that fail or fall back are among them. Raises Unsupported.
+    """
     body = state.plans.program.body
-    rows = Rows(
-        input_columns, arange(state.start, state.end), is_whole_batch=state.end - state.start == state.size
-    )
+    rows = Rows(input_columns, arange(state.start, state.end), state.is_whole)
+    rows[IS_EXTRA] = NULL
     if state.plans.of(body, "matches fields", lambda: _matches_fields(body)):
         rows.key_orders = [dict.fromkeys(order) for order in state.source.key_orders()[0]]
     state.collect_source_fallbacks()
+    input_columns.mark_failures(state)
     statements = StmtExecutor(state)
     statements.block(body, rows)
     if sum(map(len, state.spawned)) > limits.SPAWNED:
@@ -38,14 +44,19 @@ def run_rules(state: BatchState, input_columns: InputColumns) -> dict[str, list[
 
 
 def _matches_fields(body: st.Block) -> bool:
-    return any(isinstance(each, st.Spawn) and each.pattern for each in st.statements_in(body))
+    statements = list(st.statements_in(body))
+    selectors = [
+        selector for each in statements if isinstance(each, st.Update) for selector in each.selectors
+    ]
+    spawns = [each for each in statements if isinstance(each, st.Spawn)]
+    return any(each.pattern for each in selectors) or any(each.pattern for each in spawns)
 
 
 class StmtExecutor:
     """Runs blocks of statements over rows, and collects what is delivered to each port."""
 
     def __init__(self, state: BatchState) -> None:
-        self.deliveries: dict[str, list[Rows]] = {}
+        self.deliveries: dict[str | None, list[Rows]] = {}
         self._state = state
 
     def block(self, block: st.Block, rows: Rows) -> Rows | None:
@@ -59,6 +70,7 @@ class StmtExecutor:
 
     def _statement(self, statement: st.Statement, rows: Rows) -> Rows | None:
         evaluator = ColumnEvaluator(self._state, rows, statement.site.span.place)
+        evaluator.is_in_order = not isinstance(statement, st.Update | st.Spawn)
         match statement:
             case st.Assign(write=write):
                 fields.write(evaluator, write.path, evaluator.value(write.value))
@@ -67,19 +79,23 @@ class StmtExecutor:
             case st.Drop(paths=paths):
                 for path in paths:
                     fields.remove(evaluator, path)
+            case st.Update():
+                run_update(evaluator, statement)
             case st.Keep(moves=moves):
                 fields.keep(evaluator, moves)
             case st.Rename(old=old, new=new):
                 fields.move(evaluator, old, new)
-            case st.Require(condition=condition):
-                evaluator.mark_fallback(~evaluator.condition(condition))
-            case st.Deliver(port=port):
-                self.deliveries.setdefault(port, []).append(rows)
-                return None
-            case st.Discard():
+            case st.Require():
+                _require(evaluator, statement)
+            case st.Deliver() | st.Discard():
+                for slot, probe in statement.probes:
+                    rows[slot] = evaluator.value(probe)
+                self.deliveries.setdefault(
+                    statement.port if isinstance(statement, st.Deliver) else None, []
+                ).append(rows)
                 return None
             case st.Reject():
-                evaluator.mark_fallback(TRUE)
+                evaluator.mark_failed(TRUE, [])
                 return None
             case st.Route():
                 return self._route(statement, rows)
@@ -95,22 +111,32 @@ class StmtExecutor:
 
     def _selector(self, statement: st.Route | st.Case | st.Spawn) -> ColumnArmSelector:
         plans = self._state.plans
-        return plans.of(statement, "selector", lambda: ColumnArmSelector(statement, plans.settings))
+        return plans.of(statement, "selector", lambda: ColumnArmSelector(statement))
 
     def _route(self, route: st.Route, rows: Rows) -> Rows | None:
         pairs, untaken = self._selector(route).matching(self._state, rows)
         branches = [rows.taken(untaken)] if len(untaken) else []
+        if route.choice.every:
+            self._state.has_forked = True
+            pairs = pairs.with_columns(is_later=pl.col("arm") > pl.col("arm").min().over("row"))
         for (arm,), own in pairs.partition_by("arm", as_dict=True).items():
             taking = rows.taken(own["row"])
             if route.choice.every:
                 taking.fork(arm)
-            if (going_on := self.block(route.choice.all_arms[arm].body, taking)) is not None:
+                taking[IS_EXTRA] = (Vector("boolean", own["is_later"] | calls.mask(taking[IS_EXTRA])),)
+            if (going_on := self.block(route.choice.arm_at(arm).body, taking)) is not None:
                 branches.append(going_on)
         return union(branches) if branches else None
 
     def _case(self, case: st.Case, evaluator: ColumnEvaluator) -> Rows:
         rows, selector = evaluator.rows, self._selector(case)
-        pairs, _ = selector.matching(self._state, rows)
+        pairs, untaken = selector.matching(self._state, rows)
+        if case.must_match and len(untaken):
+            with evaluator.only_for(mask_of(untaken, len(rows))):
+                evaluator.is_in_order = False  # the message leaves out a value that fails
+                subjects = [evaluator.value(each) for each in shown_subjects(case.choice).values()]
+                evaluator.is_in_order = not case.choice.every
+                evaluator.mark_failed(TRUE, subjects)
         by_path: dict[Path, list[tuple[pl.DataFrame, Values]]] = {case.target: []}
         key_orders = []  # arms may write the same new fields in different orders
         for own, _, writes, values in selector.written(self._state, rows, pairs):
@@ -128,6 +154,21 @@ class StmtExecutor:
             _write_case_field(evaluator, case, path, parts or [(pairs, NULL)])
         rows.add_key_orders(key_orders)
         return rows
+
+
+def _require(evaluator: ColumnEvaluator, require: st.Require) -> None:
+    if not (failing := ~evaluator.condition(require.condition)).any():
+        return
+    paths = shown_paths(require)
+    if any(len(path) > 1 for path in paths):
+        evaluator.mark_fallback(failing)
+        return
+    # The message shows a field as it came, unless it is declared or written.
+    values = [evaluator.rows["seen", name] for (name,) in paths]
+    is_exact = evaluator.state.source.has_cells or evaluator.state.source.is_json
+    evaluator.mark_failed(
+        failing, values, shows_witness=len(paths) == 1 and is_exact and not values[0][0].objects
+    )
 
 
 def _write_case_field(

@@ -17,9 +17,11 @@ _Result = TypeVar("_Result")
 
 
 def ordered_parallel_map(
-    work: Callable[[_Task], _Result], batches: Iterator[_Task], is_live: bool
+    work: Callable[[_Task], _Result],
+    batches: Iterator[_Task],
+    may_read_ahead: Callable[[], bool] = lambda: True,
 ) -> Iterator[tuple[_Task, _Result]]:
-    """Each batch with its result, in order. From a live pipe, none is read ahead."""
+    """Each batch with its result, in order. From a quiet pipe, none is read ahead."""
     workers = min(_MAX_WORKERS, pl.thread_pool_size())
     running: deque[tuple[_Task, Future[_Result]]] = deque()
     pool, unreadable = ThreadPoolExecutor(workers), None
@@ -31,7 +33,7 @@ def ordered_parallel_map(
                 batch, unreadable = None, error
             if batch is not None:
                 running.append((batch, pool.submit(work, batch)))
-            while len(running) > (0 if is_live or batch is None else workers):
+            while len(running) > (workers if batch is not None and may_read_ahead() else 0):
                 oldest, future = running.popleft()
                 yield oldest, future.result()
             if batch is None:

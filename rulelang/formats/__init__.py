@@ -14,13 +14,20 @@ from rulelang.formats.common.base import Format
 from rulelang.formats.common.streams import COMPRESSIONS
 
 
+@cache
 def format_names() -> list[str]:
     return [module.name for module in pkgutil.iter_modules(__path__) if not module.ispkg]
 
 
+def format_named(name: str) -> Format:
+    """One format, without loading the others."""
+    format: Format = import_module(f"{__name__}.{name}").FORMAT
+    return format
+
+
 @cache
 def formats() -> Mapping[str, Format]:
-    return {name: import_module(f"{__name__}.{name}").FORMAT for name in format_names()}
+    return {name: format_named(name) for name in format_names()}
 
 
 def split_compression(name: str) -> tuple[str, str | None]:
@@ -37,10 +44,12 @@ def is_other_workbook(path: str) -> bool:
 def format_of(path: str) -> Format | None:
     """The format that a file's extension stands for."""
     extension = os.path.splitext(split_compression(path)[0])[1][1:].lower()
+    if extension in format_names() and extension in (usual := format_named(extension)).extensions:
+        return usual
     return next((format for format in formats().values() if extension in format.extensions), None)
 
 
 def is_data(path: str) -> bool:
     """Whether a file's name rules out that it holds rules. Those may be in plain text, such as a `.txt`."""
     # The usual name is answered without loading any format.
-    return not path.endswith(".rules") and format_of(path) not in (None, formats()["lines"])
+    return not path.endswith(".rules") and format_of(path) not in (None, format_named("lines"))

@@ -30,7 +30,7 @@ class CsvWriter(Writer):
         self._needs_quotes = re.compile(f'[{re.escape(self.delimiter)}"\r\n]').search
         self._is_plain = re.compile('[^"\r\n]+').fullmatch
         if self._headings:
-            file.write(self._line([self._cell(heading) for heading in self._headings], "backslashreplace"))
+            file.write(self._line([self._cell(field.shown) for field in schema.fields], "backslashreplace"))
 
     def cells(self, record: Record) -> list[str]:
         values = map(record.get, self._headings)

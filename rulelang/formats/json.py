@@ -1,131 +1,131 @@
-"""The JSON format: an array of objects, or objects that follow one another."""
+"""The JSON format: an array of objects, objects that follow one another, or an array inside a document."""
 
-import json
-import re
-from collections.abc import Iterator, Sequence
-from itertools import islice
-from typing import Literal
+from collections.abc import Generator, Iterator, Sequence
+from json import loads
 
-from rulelang import limits
-from rulelang.formats.common.base import (
-    BadRecord,
-    Batch,
-    Format,
-    OutputChunk,
-    Reader,
-    ReadOptions,
-    RecordBatch,
-)
+from rulelang.formats.common.base import BadRecord, Batch, Format, OutputChunk, Reader, RecordBatch
 from rulelang.formats.common.chunks import Chunks
 from rulelang.formats.common.errors import FileError
+from rulelang.formats.common.json_scanner import JsonScanner
+from rulelang.formats.common.options import ReadOptions
 from rulelang.formats.common.streams import Stream
-from rulelang.formats.jsonl import NOT_AN_OBJECT, JsonLinesWriter
+from rulelang.formats.jsonl import NOT_AN_OBJECT, JsonBatch, JsonLinesWriter
 from rulelang.values.errors import EvalError
-from rulelang.values.json_text import DECODER, json_fault, refuse_deep_json
-from rulelang.values.paths import Record
+from rulelang.wording import did_you_mean, listed
 
-_BATCH_RECORDS = 10_000
-_LONG_RECORD = 1 << 20
-# More than any number's ending, word or escape that the end of the text could have cut in two.
-_CUT_TOKEN = 16
-# Finds where a value ends, and keeps next to nothing of it.
-_SKIMMER = json.JSONDecoder(object_pairs_hook=len, parse_float=len, parse_int=len, parse_constant=len)
-_next_character = re.compile(r"[^ \t\r\n]").search
-
-_Expected = Literal["array or record", "record or ]", "record", ", or ]"]
+_NO_LINE_ENDS = dict.fromkeys(b"\r\n", " ")
 
 
 class JsonArrayReader(Reader):
-    """A streaming reader that decodes one item at a time, so that each can fail by itself."""
+    """A streaming reader that turns the records into lines, so that each can fail by itself.
+
+    Its steps are generators, as each gives out the records so far before it waits for more text.
+    """
 
     def __init__(self, stream: Stream, options: ReadOptions, wanted: Sequence[str]) -> None:
-        self._chunks = Chunks(stream, options.encoding)
+        self._scanner = JsonScanner(Chunks(stream, options.encoding))
         self._name = stream.name
-        self._text = ""
-        self._offset = 0  # how much of the text has been consumed
-        self._line = self._column = 1  # where the text starts
-        self._expected: _Expected = "array or record"
+        self._path = options.records or ()
+        self._lines: list[bytes] = []
 
     def batches(self, names: Sequence[str]) -> Iterator[Batch]:
-        while not self._chunks.ended:
-            self._read_more()
-            records = self._whole_records()
-            while batch := list(islice(records, _BATCH_RECORDS)):
-                yield RecordBatch(batch)
-        if self._expected != "array or record":
-            raise FileError(f"{self._name} ends before its array does", "look whether it was cut short")
-
-    def _read_more(self) -> None:
-        self._line, self._column = self._place(self._offset)
-        chunks, unfinished = self._chunks, self._text[self._offset :]
-        chunks.read_more()
-        # Each try starts at the record's beginning, so a long one is tried only once its text has doubled.
-        enough = min(len(unfinished), limits.RECORD_BYTES + 1 - len(unfinished))
-        while len(unfinished) > _LONG_RECORD and len(chunks.pending) < enough and not chunks.ended:
-            chunks.read_more()
-        self._text, self._offset = unfinished + chunks.take(len(chunks.pending)).decode(), 0
-
-    def _whole_records(self) -> Iterator[Record | BadRecord]:
-        while found := _next_character(self._text, self._offset):
-            mark, self._offset = found[0], found.start()
-            if mark == "]" and self._expected in ("record or ]", ", or ]"):
-                self._expected, self._offset = "array or record", found.end()
-            elif mark == "[" and self._expected == "array or record":
-                self._expected, self._offset = "record or ]", found.end()
-            elif self._expected == ", or ]":
-                if mark != ",":
-                    raise self._invalid(self._offset, "not valid JSON: expecting ',' or ']'")
-                self._expected, self._offset = "record", found.end()
-            elif (record := self._record()) is None:
-                return
-            else:
-                self._expected = "array or record" if self._expected == "array or record" else ", or ]"
-                yield record
-        self._offset = len(self._text)
-
-    def _record(self) -> Record | BadRecord | None:
-        """The next record, or None if only a part of it has been read."""
-        text, start = self._text, self._offset
-        if (end := self._end()) is None:
-            return None
-        self._offset = end
         try:
-            refuse_deep_json(written := text[start:end])
-            value = DECODER.decode(written)
-        except EvalError as error:
-            return BadRecord.of_text(written, error)
-        return value if isinstance(value, dict) else BadRecord.of_text(written, EvalError(NOT_AN_OBJECT))
+            while mark := (yield from self._peek(may_end=True)):
+                if self._path:
+                    yield from self._document(self._path)
+                elif mark == "[":
+                    yield from self._array()
+                else:
+                    yield from self._record()
+        except FileError:
+            yield from self._flush()
+            raise
 
-    def _end(self) -> int | None:
-        text, start, ended = self._text, self._offset, self._chunks.ended
-        end: int | None
-        try:
-            _, end = _SKIMMER.raw_decode(text, start)
-            if text[start] not in '{["' and end > len(text) - _CUT_TOKEN and not ended:
-                end = None
-        except json.JSONDecodeError as error:
-            is_cut = error.pos > len(text) - _CUT_TOKEN or error.msg.startswith("Unterminated")
-            if ended or not is_cut:
-                raise self._invalid(error.pos, json_fault(error).problem) from None
-            end = None
-        except RecursionError:
-            raise self._invalid(start, f"nested past the limit of {limits.NESTING} levels") from None
-        if (end or len(text)) - start > limits.RECORD_BYTES:
-            limit = f"the limit of {limits.RECORD_BYTES >> 20} MiB"
-            raise FileError(
-                f"{self._name}: the record on line {self._place(start)[0]} is past {limit}",
-                "the records are the items of the outermost array, so no object may be around that",
+    def _flush(self) -> Iterator[Batch]:
+        lines, self._lines = self._lines, []
+        if lines:
+            yield JsonBatch(b"\n".join([*lines, b""]))
+
+    def _peek(self, may_end: bool = False) -> Generator[Batch, None, str]:
+        while (mark := self._scanner.peek()) is None:
+            yield from self._flush()
+            if not self._scanner.read_more():
+                if may_end:
+                    return ""
+                raise FileError(f"{self._name} ends before its array does", "look whether it was cut short")
+        return mark
+
+    def _take(self, marks: str) -> Generator[Batch, None, str]:
+        if (mark := (yield from self._peek())) not in marks:
+            raise self._scanner.invalid(f"not valid JSON: expecting {' or '.join(map(repr, marks))}")
+        self._scanner.advance()
+        return mark
+
+    def _value(self) -> Generator[Batch, None, str]:
+        yield from self._peek()
+        while (text := self._scanner.value()) is None:
+            yield from self._flush()
+            self._scanner.read_more()
+        return text
+
+    def _record(self) -> Iterator[Batch]:
+        text = yield from self._value()
+        if text.startswith("{"):
+            self._lines.append(
+                text.translate(_NO_LINE_ENDS).encode() if "\n" in text or "\r" in text else text.encode()
             )
-        return end
+        else:
+            yield from self._flush()
+            yield RecordBatch([BadRecord.of_text(text, EvalError(NOT_AN_OBJECT, hint=_WRAP_HINT))])
 
-    def _place(self, offset: int) -> tuple[int, int]:
-        lines = self._text.count("\n", 0, offset)
-        column = offset - self._text.rfind("\n", 0, offset) if lines else self._column + offset
-        return self._line + lines, column
+    def _array(self) -> Iterator[Batch]:
+        self._scanner.advance()
+        mark = yield from self._peek()
+        if mark == "]":
+            self._scanner.advance()
+        while mark != "]":
+            yield from self._peek()
+            if lines := self._scanner.objects():
+                self._lines.append(lines)
+            else:
+                yield from self._record()
+            mark = yield from self._take(",]")
 
-    def _invalid(self, offset: int, problem: str) -> FileError:
-        line, column = self._place(offset)
-        return FileError(f"{self._name}: line {line}, column {column} is {problem}")
+    def _document(self, path: tuple[str, ...]) -> Iterator[Batch]:
+        """The records at a path inside the next value. In an array, each item is such a document."""
+        mark = yield from self._peek()
+        if not path and mark == "[":
+            yield from self._array()
+        elif not path and mark != "n":
+            yield from self._record()
+        elif mark in "[{":
+            self._scanner.advance()
+            closer, keys = "]" if mark == "[" else "}", []
+            if (yield from self._peek()) == closer:
+                self._scanner.advance()
+                mark = closer
+            while mark != closer:
+                if closer == "}":
+                    if (yield from self._peek()) != '"':
+                        raise self._scanner.invalid("not valid JSON: expecting a key")
+                    keys.append(loads((yield from self._value())))
+                    yield from self._take(":")
+                if closer == "]" or keys[-1] == path[0]:
+                    yield from self._document(path[closer == "}" :])
+                else:
+                    yield from self._value()
+                mark = yield from self._take("," + closer)
+            if closer == "}" and path[0] not in keys:
+                raise self._lacks(path[0], keys)
+        elif (yield from self._value()) != "null":
+            raise self._lacks(path[0], [])
+
+    def _lacks(self, key: str, keys: list[str]) -> FileError:
+        hint = did_you_mean(key, keys) or f"there it has {listed(keys, 'and') or 'no keys'}"
+        return FileError(f"{self._name} has no `{key}`, which `records:` or --records names", hint)
+
+
+_WRAP_HINT = "each record must be an object; if they are deeper in the file, see `records:` or --records"
 
 
 class JsonArrayWriter(JsonLinesWriter):

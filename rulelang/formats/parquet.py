@@ -5,14 +5,15 @@ from contextlib import contextmanager, suppress
 from typing import IO, Any
 
 from rulelang.formats.common.arrow import ArrowReader, ArrowWriter
-from rulelang.formats.common.base import Format, OutputSchema, ReadOptions
+from rulelang.formats.common.base import Format, OutputSchema
 from rulelang.formats.common.errors import FileError
+from rulelang.formats.common.options import ReadOptions
 from rulelang.formats.common.streams import Stream
 
-_BATCH_ROWS = 65_536
-_BATCH_BYTES = 16 << 20
 _GROUP_ROWS = 65_536
 _GROUP_BYTES = 32 << 20
+_FULL_GROUPS = 4
+_LEAST_GROUP_ROWS = 1_024
 # A column with more distinct values than fit in this gains little from a dictionary, at much cost.
 _DICTIONARY_BYTES = 1 << 16
 
@@ -28,30 +29,49 @@ def _reading(name: str) -> Iterator[None]:
 
 
 def _open(stream: Stream, options: ReadOptions, wanted: Sequence[str]) -> ArrowReader:
-    import pyarrow.parquet as pq
+    from rulelang.formats.common.parquet_file import ParquetFile
 
     with _reading(stream.name):
-        file = pq.ParquetFile(stream.seekable(), pre_buffer=False)
-        schema = file.schema_arrow
+        file = ParquetFile(stream.seekable())
 
-    def tables() -> Iterator[Any]:
-        groups = [file.metadata.row_group(number) for number in range(file.num_row_groups)]
-        row_bytes = sum(group.total_byte_size for group in groups) // max(file.metadata.num_rows, 1)
-        rows = max(1, min(_BATCH_ROWS, _BATCH_BYTES // max(row_bytes, 1)))
+    def batches() -> Iterator[Any]:
         with _reading(stream.name):
-            yield from file.iter_batches(rows, use_threads=False)
+            yield from file.batches()
+        stream.verify()
 
-    return ArrowReader(stream.name, schema, tables())
+    return ArrowReader(stream.name, file.schema, batches())
 
 
 class ParquetWriter(ArrowWriter):
-    """Writes Arrow tables as row groups."""
+    """Writes Arrow tables as row groups. An untouched column keeps its field id, and stays required."""
 
     def __init__(self, file: IO[bytes], schema: OutputSchema, types: Sequence[Any] = ()) -> None:
+        import pyarrow as pa
         import pyarrow.parquet as pq
 
+        from rulelang.formats.common.parquet_file import carried_metadata
+
         super().__init__(file, schema, types)
-        self._parquet = pq.ParquetWriter(file, self.arrow_schema, dictionary_pagesize_limit=_DICTIONARY_BYTES)
+        fields = [
+            made if own.native_field is None else own.native_field.with_name(made.name).with_type(made.type)
+            for own, made in zip(schema.fields, self.arrow_schema, strict=True)
+        ]
+        untouched = [
+            own.heading for own in schema.fields if own.native_field and own.native_field.name == own.heading
+        ]
+        metadata = schema.metadata and carried_metadata(
+            dict(schema.metadata), untouched, self.arrow_schema.names
+        )
+        self._file_schema = pa.schema(fields, metadata or None)
+        self._parquet = pq.ParquetWriter(
+            file, self._file_schema, dictionary_pagesize_limit=_DICTIONARY_BYTES, write_page_checksum=True
+        )
+        # Each output holds a group in memory, so the groups of many outputs are smaller.
+        share = max(schema.siblings // _FULL_GROUPS, 1)
+        self._group_rows, self._group_bytes = (
+            max(_GROUP_ROWS // share, _LEAST_GROUP_ROWS),
+            _GROUP_BYTES // share,
+        )
 
     def take(self, table: Any) -> None:
         super().take(table)
@@ -69,11 +89,12 @@ class ParquetWriter(ArrowWriter):
     def _write_groups(self, to_the_end: bool) -> None:
         """Where a group ends depends on the rows alone, not on the chunks that they came in."""
         rest = self.table()
-        while len(rest) and (to_the_end or len(rest) >= _GROUP_ROWS or rest.nbytes > _GROUP_BYTES):
-            rows = _GROUP_ROWS
-            while rows > 1 and rest.slice(0, rows).nbytes > _GROUP_BYTES:
+        while len(rest) and (to_the_end or len(rest) >= self._group_rows or rest.nbytes > self._group_bytes):
+            rows = self._group_rows
+            while rows > 1 and rest.slice(0, rows).nbytes > self._group_bytes:
                 rows //= 2
-            self._parquet.write_table(rest.slice(0, rows).combine_chunks())
+            group = rest.slice(0, rows).combine_chunks()
+            self._parquet.write_table(group.from_arrays(group.columns, schema=self._file_schema))
             rest = rest.slice(rows) if rows < len(rest) else rest.from_batches([], self.arrow_schema)
         self.tables = [rest]
 

@@ -4,7 +4,7 @@ from collections import deque
 
 from rulelang.formatter.page import SPACE, TIGHT, Comment, Page
 from rulelang.syntax import nodes
-from rulelang.syntax.lexer import Token
+from rulelang.syntax.lexer import OPTION_TOKENS, Token
 
 
 class TokenCursor:
@@ -26,7 +26,7 @@ class TokenCursor:
 
     def copy(self) -> None:
         token, page = self._tokens.popleft(), self._page
-        text = token.text + ":" if token.type == "OPTION" else token.span.text
+        text = token.text + ":" if token.type in OPTION_TOKENS else token.span.text
         if text in (".", ":") and page.gap is SPACE:
             page.gap = TIGHT
         self._add(text, token.span.start)

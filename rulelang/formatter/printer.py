@@ -20,6 +20,8 @@ _BREAKS_BEFORE: dict[type, tuple[str, ...]] = {
     nodes.Case: ("using",),
     nodes.Spawn: ("using",),
     nodes.Split: ("into", "matching"),
+    nodes.Update: ("to",),
+    nodes.Total: ("by",),
 }
 _BRACKETED = (nodes.Group, nodes.ListLiteral, nodes.RecordLiteral)
 
@@ -61,6 +63,17 @@ class Printer:
         match node:
             case nodes.Input(declarations=lines) | nodes.Route(arms=lines) | nodes.Test(lines=lines):
                 self._block(node, lines, may_be_flat=False)
+            case nodes.FileOptions(options=options) | nodes.PortOptions(options=options):
+                self._block(node, options, may_be_flat=len(options) == 1)
+            case nodes.Total(fields=fields):
+                self._block(node, fields, may_be_flat=len(fields) == 1)
+            case nodes.Function():
+                self._function(node)
+            case nodes.ItemsTarget():
+                self._cursor.copy()
+                while self._cursor.peek(node.span.end):
+                    self._page.gap = TIGHT
+                    self._cursor.copy()
             case nodes.Stage(block=block):
                 self._block(node, block.statements, may_be_flat=False)
             case nodes.RouteArm(action=nodes.Block(statements=statements) as block):
@@ -84,6 +97,15 @@ class Printer:
                 self._node(value, hang=0)
             case _:
                 self._run(node, node.span.end)
+
+    def _function(self, node: nodes.Function) -> None:
+        with self._page.group():
+            self._run(node, node.name.span.end)
+            self._page.gap = TIGHT
+            self._brackets(node.parameters)
+        self._cursor.copy()
+        self._page.gap = _CONTINUED
+        self._node(node.body, hang=0 if isinstance(node.body, nodes.Conditional | nodes.Logic) else 1)
 
     def _expression(self, node: nodes.Node, hang: int) -> None:
         page, cursor = self._page, self._cursor

@@ -68,8 +68,10 @@ def _tree_edits(tree: nodes.File, tokens: list[Token]) -> Iterator[Edit]:
                 yield Edit(token_from(then.span.end), " else ")
             case nodes.Comparison():
                 yield from _comparison_edits(node)
-            case nodes.Deliver(port=port) | nodes.Expect(port=port):
+            case nodes.Deliver(port=port) | nodes.Expect(port=port) | nodes.PortOptions(port=port):
                 yield Edit(port.span, port.text)  # `to TRUE` and `to true` are two ports
+            case nodes.Total():
+                yield from (Edit(port.span, port.text) for port in (node.name, *node.ports))
         pending += _children(node, tight)
 
 

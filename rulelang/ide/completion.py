@@ -10,8 +10,8 @@ from msgspec.structs import replace
 from rulelang.checker import options
 from rulelang.checker.files import Files, beside
 from rulelang.checker.scope import Scope
-from rulelang.formats.common.base import ReadOptions
 from rulelang.formats.common.errors import FileError
+from rulelang.formats.common.options import ReadOptions
 from rulelang.ide import suggestions, vocabulary
 from rulelang.ide.cursor import Cursor, nodes_at, type_in
 from rulelang.ide.links import statements_of

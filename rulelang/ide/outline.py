@@ -37,6 +37,15 @@ def _headings(node: nodes.Node) -> Iterator[Heading]:
             yield _named("field", node, node.target, node.type.span.excerpt())
         case nodes.Param():
             yield _named("param", node, node.name, f"param: {node.type.span.excerpt()}")
+        case nodes.Function():
+            yield _named("function", node, node.name, "function")
+        case nodes.FileOptions():
+            yield _block("file", node, ())
+        case nodes.PortOptions():
+            yield _named("port", node, node.port, "port")
+        case nodes.Total():
+            fields = tuple(_named("field", field, field.name, "") for field in node.fields)
+            yield _named("total", node, node.name, "total", fields)
         case nodes.Let():
             yield _named("let", node, node.name, "let")
         case nodes.Set():

@@ -12,9 +12,10 @@ from rulelang.interpreter.expressions import ExprCompiler
 from rulelang.interpreter.frame import EvalContext, Frame, RecordFailure, unpadded
 from rulelang.interpreter.statements import StmtCompiler, run_out
 from rulelang.ir.layout import Layout
-from rulelang.ir.statements import Program
+from rulelang.ir.statements import Declared, Program
 from rulelang.values.convert import Reader, from_python, reader
 from rulelang.values.errors import EvalError
+from rulelang.values.nulls import with_nulls
 from rulelang.values.paths import Path, Record, has_path, named, put, value_at
 from rulelang.values.types import RECORD
 
@@ -26,11 +27,13 @@ class Interpreter:
     def __init__(self, program: Program, statements: StmtCompiler | None = None) -> None:
         self.program = program
         self.layout = Layout(program)
-        self._body = (statements or StmtCompiler(ExprCompiler(program.settings))).block(program.body)
+        statements = statements or StmtCompiler(ExprCompiler(program.settings))
+        statements.notes_endings = program.plan is not None
+        self._body = statements.block(program.body)
         self._visible = program.visible_fields
-        self._declared = [
-            (field, reader(field.type, program.settings, field.format)) for field in program.declared or ()
-        ]
+        self._declared = [(field, self._reader(field)) for field in program.declared or ()]
+        self._nulls = frozenset(program.settings.nulls or ())
+        self.other_names = [field for field in program.declared or () if field.other_names]
         self._exact = {field.path[0] for field in program.declared or () if field.exact}
         self._read_record = reader(RECORD, program.settings)
 
@@ -51,22 +54,37 @@ class Interpreter:
                 seen[name] = record.get(name)
         else:
             seen = {name: record[name] for name in self._visible if name in record}
-        frame = Frame(seen, dict(record), context, {}, [])
+        if self._nulls:
+            seen = with_nulls(seen, self._nulls)
+        frame, failures = Frame(seen, dict(record), context, {}, []), None
         for field, read in self._declared:
             path = field.path
             try:
+                own = read or reader(field.type, self.program.settings, field.formats, context.now)
                 if len(path) == 1:
-                    value = seen[path[0]] = read(from_python(seen.get(path[0])))
+                    value = seen.get(path[0])
+                    value = seen[path[0]] = own(value if type(value) is str else from_python(value))
                 else:
-                    value = self._nested(seen, path, read)
+                    value = self._nested(seen, path, own)
             except EvalError as fault:
                 fault.subject = fault.subject or named(path)
-                raise RecordFailure(fault, field.site) from None
-            if context.typed and field.type.kind != "any" and has_path(frame.out, path):
+                failures = [*(failures or ()), RecordFailure(fault, field.site)]
+                continue
+            if context.typed and field.type.kind != "any" and not failures and has_path(frame.out, path):
                 is_text = field.type.kind == "text" and type(value_at(frame.out, path)) is str
                 if not is_text:  # text keeps its padding
                     put(frame.out, path, value)
+        if failures:
+            others = {each.fault.subject: each.fault for each in failures}
+            failures[0].fault.others = [
+                fault for name, fault in others.items() if name != failures[0].fault.subject
+            ]
+            raise failures[0]
         return frame
+
+    def _reader(self, field: Declared) -> Reader | None:
+        """None where it depends on `now`."""
+        return None if "syslog" in field.formats else reader(field.type, self.program.settings, field.formats)
 
     def _nested(self, seen: Record, path: Path, read: Reader) -> Any:
         """Read a declared field inside a record, which a cell may hold as JSON."""

@@ -1,17 +1,31 @@
 """Finding the arms that hold, for routes, cases and spawns alike."""
 
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
+from functools import cached_property
 from typing import Any
 
 from rulelang.interpreter.expressions import ExprCompiler
 from rulelang.interpreter.frame import Evaluate, Frame, RecordFailure, Step
 from rulelang.ir import statements as st
-from rulelang.ir.expressions import Expr
-from rulelang.ir.keys import KeyIndex
+from rulelang.ir.expressions import Expr, Field, walk
+from rulelang.ir.keys import KeyIndex, in_order
+from rulelang.ir.row_index import RowIndex, row_index
+from rulelang.ir.row_tests import Guard
+from rulelang.ir.tables import LARGE
 from rulelang.values.errors import EvalError
 from rulelang.values.json_text import to_text
 from rulelang.values.lookup import LookupUndecided
 from rulelang.values.paths import Path
+
+
+def shown_subjects(choice: st.Choice) -> dict[str, Expr]:
+    """By name, the values that the error shows for a record with no row in a table."""
+    table = choice.table
+    assert table is not None
+    tests = [part for test in table.tests for each in test.templates[:20] if each for part in walk(each)]
+    fields = {part.name: part for part in tests if isinstance(part, Field)}
+    return dict(zip(table.key_columns, choice.keys, strict=False)) | fields
 
 
 class CompiledArm:
@@ -37,33 +51,41 @@ class ArmSelector:
     Arms are compiled when first tried, as most rows of a large table never are.
     """
 
+    skips_rows = True  # by an index on their tests; a tracer wants to see each one tried
+
     def __init__(
         self, choice: st.Choice, expressions: ExprCompiler, compile_block: Callable[[st.Block], Step]
     ) -> None:
         self.choice = choice
         self._expressions = expressions
         self._compile_block = compile_block
-        self._arms = choice.all_arms
-        self._taken: list[CompiledArm | None] = [None] * len(self._arms)
-        self._conditions: list[Evaluate | None] = [None] * len(choice.arms)
-        self._whole_conditions: list[Evaluate | None] = [None] * len(choice.arms)
+        self._taken: dict[int, CompiledArm] = {}
+        self._conditions: dict[int, tuple[st.Arm, Evaluate]] = {}
+        self._whole_conditions: dict[int, tuple[st.Arm, Evaluate]] = {}
         self._keys = [expressions.compile(key) for key in choice.keys]
-        self._index = KeyIndex(choice, expressions.settings) if choice.keys else None
+        self._every_position = range(len(choice.arms))
+        self._is_indexed = bool(choice.keys or (choice.table and self.skips_rows))
+
+    @cached_property
+    def _index(self) -> KeyIndex:
+        return KeyIndex(self.choice, self._expressions.settings)
+
+    @cached_property
+    def _row_index(self) -> tuple[RowIndex, list[tuple[Guard, Evaluate]]] | None:
+        index = row_index(self.choice, lambda: self._index.groups) if self.skips_rows else None
+        if index is None:
+            return None
+        return index, [(guard, self._expressions.compile(guard.subject)) for guard in index.guards]
 
     def matching(self, frame: Frame) -> Iterator[CompiledArm]:
         """The arms taken, one at a time: a later condition is not tried until the caller asks."""
-        arms, every = self.choice.arms, self.choice.every
-        candidates = self.candidates(frame) if self._index else None
+        candidates = self.candidates(frame) if self._is_indexed else None
         conditions = self._whole_conditions if candidates is None else self._conditions
         held: int | None = None
-        for position in range(len(arms)) if candidates is None else candidates:
-            arm = arms[position]
+        for position in self._every_position if candidates is None else candidates:
+            arm, holds = conditions.get(position) or self._condition_at(position, candidates is None)
             if held is not None and arm.rank > held:
                 return
-            holds = conditions[position]
-            if holds is None:
-                condition = self.choice.whole_condition(arm) if candidates is None else arm.condition
-                holds = conditions[position] = self.compile_condition(arm, condition)
             try:
                 if not holds(frame):
                     continue
@@ -71,41 +93,87 @@ class ArmSelector:
                 raise RecordFailure(fault, arm.site) from None
             held = arm.rank
             yield self.take(position, frame)
-            if not every:
+            if not self.choice.every:
                 return
         if held is None:
             self._note_miss(frame)
             if self.choice.otherwise:
-                yield self.take(len(arms), frame)
+                yield self.take(len(self.choice.arms), frame)
+
+    def first(self, frame: Frame) -> CompiledArm | None:
+        """As `matching`, for a choice that takes one arm. Without keys, this is much quicker."""
+        if self._is_indexed or not self.skips_rows:
+            taken = list(self.matching(frame))
+            return taken[0] if taken else None
+        conditions = self._whole_conditions
+        for position in self._every_position:
+            arm, holds = conditions.get(position) or self._condition_at(position, True)
+            try:
+                if holds(frame):
+                    return self.take(position, frame)
+            except EvalError as fault:
+                raise RecordFailure(fault, arm.site) from None
+        return self.take(len(self._every_position), frame) if self.choice.otherwise else None
+
+    def _condition_at(self, position: int, with_keys: bool) -> tuple[st.Arm, Evaluate]:
+        arm, known = self.choice.arms[position], self._whole_conditions if with_keys else self._conditions
+        if len(known) > LARGE:
+            known.clear()
+        found = known[position] = (
+            arm,
+            self.compile_condition(arm, self.choice.whole_condition(arm) if with_keys else arm.condition),
+        )
+        return found
 
     def compile_condition(self, arm: st.Arm, condition: Expr) -> Evaluate:
         return self._expressions.compile(condition)
 
     def take(self, position: int, frame: Frame) -> CompiledArm:
-        taken = self._taken[position]
-        if taken is None:
+        if (taken := self._taken.get(position)) is None:
+            if len(self._taken) > LARGE:
+                self._taken = {}
             taken = self._taken[position] = CompiledArm(
-                self._arms[position], self._expressions, self._compile_block
+                self.choice.arm_at(position), self._expressions, self._compile_block
             )
         if taken.arm.id is not None:
-            frame.context.counters.hits[taken.arm.id] += 1
+            hits = frame.context.counters.hits
+            hits[taken.arm.id] = hits.get(taken.arm.id, 0) + 1
         return taken
 
     def candidates(self, frame: Frame) -> Iterable[int] | None:
-        """The arms whose keys match. None if a key could fail: then only trying each arm shows where."""
-        assert self._index is not None
+        """The arms that can match. None if a key could fail: then only trying each arm shows where."""
+        index = self._index
         try:
             values = [key(frame) for key in self._keys]
-            numbers = [
-                lookup.positions(value) for lookup, value in zip(self._index.lookups, values, strict=True)
-            ]
+            numbers = [lookup.positions(value) for lookup, value in zip(index.lookups, values, strict=True)]
         except (EvalError, LookupUndecided):
             return None
         if table := self.choice.table:
             for key in range(len(table.key_columns)):
                 if not numbers[key] and isinstance(values[key], str):
                     frame.context.counters.stray_keys[table.id, key, values[key]] += 1
-        return self._index.arms_for(numbers)
+        groups = index.groups_for(numbers)
+        if groups and self._row_index:
+            rows, guards = self._row_index
+            try:
+                read = [guard.read(subject(frame), self._expressions.settings) for guard, subject in guards]
+                return in_order(rows.rows(groups, read[0]))
+            except EvalError:
+                pass
+        return in_order([index.groups[group] for group in groups])
+
+    def unmatched(self, frame: Frame) -> EvalError:
+        """The error for a record that no row of the table holds for."""
+        table, values = self.choice.table, {}
+        assert table is not None
+        for name, expr in shown_subjects(self.choice).items():
+            with suppress(EvalError):
+                values[name] = self._expressions.compile(expr)(frame)
+        problem, hint = f"has no row in {table.name}", "add a row for it, or an `else`"
+        if len(values) == 1:
+            ((name, value),) = values.items()
+            return EvalError(problem, value, hint, f"`{name}`")
+        return EvalError(problem, values, hint) if values else EvalError(f"the record {problem}", hint=hint)
 
     def _note_miss(self, frame: Frame) -> None:
         table = self.choice.table

@@ -3,13 +3,14 @@
 import re
 from copy import deepcopy
 from datetime import date
+from decimal import Decimal
 from typing import Any, assert_never
 
 from rulelang.interpreter.frame import EvalContext, Evaluate, Frame
 from rulelang.ir import expressions as ex
 from rulelang.values.compare import equal
 from rulelang.values.convert import as_number, as_text, from_python, reader
-from rulelang.values.errors import NO_VALUE, EvalError
+from rulelang.values.errors import NO_VALUE, EvalError, RegexTimeout
 from rulelang.values.json_text import unpacked
 from rulelang.values.lookup import ConstantIndex, LookupUndecided
 from rulelang.values.moments import TIME_ARITHMETIC_HINT
@@ -21,7 +22,10 @@ from rulelang.values.text import casefold, nfc
 from rulelang.values.types import NUMBER, REGEX
 
 _FARTHEST_ITEM = 10**18
-_NO_TOTALS_HINT = "`sum`, `min` and `max` work within one record, and never across records"
+_NO_TOTALS_HINT = (
+    "here `sum`, `min` and `max` work within one record; across records, write "
+    "`total NAME from PORT { spent = sum(amount) }`"
+)
 _looks_like_time = re.compile(r"\d{4}-\d\d-\d\d").match
 
 
@@ -82,6 +86,10 @@ class ExprCompiler:
                 return self._loop(expr)
             case ex.Let():
                 return self._let(expr)
+            case ex.Try():
+                return self._try(expr)
+            case ex.Position():
+                return self._position(expr)
             case _:
                 assert_never(expr)
 
@@ -117,6 +125,24 @@ class ExprCompiler:
 
     def _now(self, expr: ex.Now) -> Evaluate:
         return lambda frame: frame.context.now
+
+    def _position(self, expr: ex.Position) -> Evaluate:
+        if expr.part == "file":
+            return lambda frame: frame.context.places(frame.context.position)[0]
+        return lambda frame: Decimal(frame.context.places(frame.context.position)[1])
+
+    def _try(self, expr: ex.Try) -> Evaluate:
+        operand = self.compile(expr.operand)
+
+        def attempt(frame: Frame) -> Any:
+            try:
+                return operand(frame)
+            except RegexTimeout:
+                raise
+            except EvalError:
+                return None
+
+        return attempt
 
     def _member(self, expr: ex.Member) -> Evaluate:
         base, name = self.compile(expr.base), expr.name
@@ -300,6 +326,11 @@ class ExprCompiler:
         def let(frame: Frame) -> Any:
             for slot, value in bindings:
                 frame.locals[slot] = value(frame)
-            return body(frame)
+            try:
+                return body(frame)
+            except EvalError as fault:
+                if expr.function:
+                    fault.subject = f"{fault.subject} in {expr.span.quoted()}"
+                raise
 
         return let

@@ -6,9 +6,9 @@ from typing import Any
 from rulelang import limits
 from rulelang.interpreter.choices import ArmSelector
 from rulelang.interpreter.expressions import ExprCompiler
-from rulelang.interpreter.frame import Frame, RecordFailure, unpadded
+from rulelang.interpreter.frame import Frame, RecordFailure, as_seen
 from rulelang.ir import statements as st
-from rulelang.values.balance import balanced
+from rulelang.values.balance import balanced, in_proportion
 from rulelang.values.convert import as_number, from_python
 from rulelang.values.errors import EvalError
 from rulelang.values.paths import Path, named
@@ -38,7 +38,7 @@ class Spawner:
     def _records(self, parent: Frame) -> Iterator[Frame]:
         spawn, slots = self._spawn, parent.locals
         if spawn.keep_parent:
-            yield parent.copy()
+            yield parent.copy(is_extra=True)
         matching = [name for name in parent.out if spawn.pattern.search(str(name))] if spawn.pattern else []
         template = parent
         if spawn.remove_sources:
@@ -51,9 +51,13 @@ class Spawner:
         for name, slots[spawn.type_slot], value in self._iterations(parent, matching):
             slots[spawn.source_slot], slots[spawn.value_slot] = name, value
             source_count, before = source_count + 1, spawned
+            is_empty = value is None and not (spawn.each or spawn.carries)
             for values in self._values(parent, name, value):
                 spawned += 1
+                is_empty &= values[0][1] is None
                 yield self._child(template, values)
+            if is_empty and spawned > before:
+                parent.context.counters.empty[self._rule] += 1
             if spawned == before:
                 self._unmatched(
                     parent, EvalError("spawned nothing: no arm holds", value, subject=named((name,)))
@@ -73,35 +77,47 @@ class Spawner:
             for item in (value or ()) if self._spawn.each else (value,):
                 yield source.name, source.type_id, item
         for name in matching:
-            raw = parent.out[name]
-            yield (
-                str(name),
-                str(name),
-                from_python(parent.seen.get(name, unpadded(raw) if parent.context.cells else raw)),
+            seen = (
+                parent.seen[name]
+                if name in parent.seen
+                else as_seen(parent.out[name], parent.context, self._settings.nulls)
             )
+            yield str(name), str(name), from_python(seen)
 
     def _values(self, parent: Frame, name: str, value: Any) -> Iterator[Values]:
         try:
-            records = (taken.values(parent) for taken in self._selector.matching(parent))
-            yield from records if self._spawn.balance is None else self._balanced(list(records), name, value)
+            if self._spawn.balance is None and not self._spawn.weighted:
+                for taken in self._selector.matching(parent):
+                    yield taken.values(parent)
+            else:
+                yield from self._shared(
+                    [(taken.arm, taken.values(parent)) for taken in self._selector.matching(parent)],
+                    name,
+                    value,
+                )
         except RecordFailure as failure:
             # `value` says little: name the field that it stands for.
             if failure.fault.value is value and value is not None and not self._spawn.each:
                 failure.fault.subject = named((name,))
             raise
 
-    def _balanced(self, records: list[Values], name: str, value: Any) -> list[Values]:
-        assert self._spawn.balance is not None
+    def _shared(self, records: list[tuple[st.Arm, Values]], name: str, value: Any) -> list[Values]:
+        """The records, with their shares worked out together."""
         if not records:
-            return records
+            return []
+        spawn, shares = self._spawn, [values[0][1] for _, values in records]
         try:
-            shares = balanced(
-                [values[0][1] for values in records], as_number(value, self._settings), self._spawn.balance
-            )
+            total = as_number(value, self._settings)
+            if spawn.weighted and records[0][0] is not spawn.choice.otherwise:
+                shares = list(in_proportion(shares, total, spawn.balance))
+            elif spawn.balance is not None:
+                shares = list(balanced(shares, total, spawn.balance))
         except EvalError as fault:
             fault.subject = named((name,))
             raise
-        return [[(values[0][0], share), *values[1:]] for values, share in zip(records, shares, strict=True)]
+        return [
+            [(values[0][0], share), *values[1:]] for (_, values), share in zip(records, shares, strict=True)
+        ]
 
     def _child(self, template: Frame, values: Values) -> Frame:
         template.locals[_SPAWNED] = count = template.locals.get(_SPAWNED, 0) + 1

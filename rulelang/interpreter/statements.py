@@ -5,9 +5,10 @@ from typing import assert_never
 
 from rulelang.interpreter.choices import ArmSelector
 from rulelang.interpreter.expressions import ExprCompiler
-from rulelang.interpreter.frame import ENDED, Frame, RecordFailure, Step
+from rulelang.interpreter.frame import ENDED, Frame, Probed, RecordFailure, Step
 from rulelang.interpreter.spawn import Spawner
 from rulelang.interpreter.split import compile_split
+from rulelang.interpreter.update import compile_update
 from rulelang.ir import statements as st
 from rulelang.ir.expressions import Expr, Field, Member, children, field_path
 from rulelang.values.errors import EvalError
@@ -21,6 +22,7 @@ class StmtCompiler:
 
     def __init__(self, expressions: ExprCompiler) -> None:
         self.expressions = expressions
+        self.notes_endings = False  # for the work across records
 
     def block(self, block: st.Block) -> Step:
         steps = [self.compile(statement) for statement in block]
@@ -51,8 +53,15 @@ class StmtCompiler:
                     pending.append((start, others))
 
         def run(frame: Frame) -> Iterator[Frame] | None:
-            start, others = run_from(0, frame)
-            return others if others is None or others is ENDED else go_on(start, others)
+            position = 0
+            try:
+                for step in steps:
+                    position += 1
+                    if (others := step(frame)) is not None:
+                        return others if others is ENDED else go_on(position, others)
+            except EvalError as fault:
+                raise RecordFailure(fault, block[position - 1].site) from None
+            return None
 
         return run
 
@@ -69,16 +78,17 @@ class StmtCompiler:
                 return lambda frame: frame.locals.__setitem__(slot, bound(frame))
             case st.Drop(paths=paths):
                 return lambda frame: _drop(frame, paths)
+            case st.Update():
+                new = self.expressions.compile(statement.value) if statement.value else None
+                return compile_update(statement, new, self.expressions.settings)
             case st.Keep(moves=moves):
                 return lambda frame: _keep(frame, moves)
             case st.Rename(old=old, new=new):
                 return lambda frame: _rename(frame, old, new)
             case st.Require():
                 return self._require(statement)
-            case st.Deliver(port=port):
-                return lambda frame: _deliver(frame, port)
-            case st.Discard():
-                return lambda frame: ENDED
+            case st.Deliver() | st.Discard():
+                return self._ending(statement)
             case st.Reject(message=message):
                 return lambda frame: _reject(message)
             case st.Route():
@@ -92,15 +102,30 @@ class StmtCompiler:
             case _:
                 assert_never(statement)
 
+    def _ending(self, ending: st.Deliver | st.Discard) -> Step:
+        port = ending.port if isinstance(ending, st.Deliver) else None
+        probes = [(slot, self.expressions.compile(probe)) for slot, probe in ending.probes]
+
+        def end(frame: Frame) -> Iterator[Frame]:
+            if self.notes_endings:
+                frame.context.probed.append(
+                    Probed(port, {slot: probe(frame) for slot, probe in probes}, frame.is_extra)
+                )
+            if port is not None:
+                frame.delivered.append((port, frame.out))
+            return ENDED
+
+        return end
+
     def _require(self, require: st.Require) -> Step:
         holds = self.expressions.compile(require.condition)
-        paths = list(dict.fromkeys(_paths_in(require.condition)))[:_MOST_SHOWN_FIELDS]
+        paths = shown_paths(require)
         written = require.condition.span.quoted()
 
         def run(frame: Frame) -> None:
             if holds(frame):
                 return
-            if require.message is not None or not paths:
+            if not paths:
                 raise EvalError(require.message or f"{written} does not hold")
             if len(paths) == 1:
                 raise EvalError(
@@ -113,34 +138,37 @@ class StmtCompiler:
         return run
 
     def _route(self, route: st.Route) -> Step:
-        matching = self.selector(route.choice).matching
+        selector = self.selector(route.choice)
 
         def first(frame: Frame) -> Iterator[Frame] | None:
-            for taken in matching(frame):
-                return taken.body(frame)
-            return None
+            taken = selector.first(frame)
+            return taken.body(frame) if taken else None
 
         def every(frame: Frame) -> Iterator[Frame] | None:
             result = None
-            for taken in matching(frame):
+            for taken in selector.matching(frame):
+                run_out(taken.body, frame.copy(is_extra=result is ENDED))
                 result = ENDED
-                run_out(taken.body, frame.copy())
             return result
 
         return every if route.choice.every else first
 
     def _case(self, case: st.Case) -> Step:
-        matching, target = self.selector(case.choice).matching, case.target
+        selector, target = self.selector(case.choice), case.target
 
         def first(frame: Frame) -> None:
-            for taken in matching(frame):
+            if taken := selector.first(frame):
                 for path, value in taken.values(frame):
                     frame.write(path, value)
-                return
-            frame.write(target, None)
+            elif case.must_match:
+                raise selector.unmatched(frame)
+            else:
+                frame.write(target, None)
 
         def every(frame: Frame) -> None:
-            written = [taken.values(frame) for taken in matching(frame)]
+            written = [taken.values(frame) for taken in selector.matching(frame)]
+            if case.must_match and not written:
+                raise selector.unmatched(frame)
             frame.write(target, [values[0][1] for values in written])
             for values in written:
                 for path, value in values[1:]:
@@ -154,6 +182,12 @@ def run_out(step: Step, frame: Frame) -> None:
     next(step(frame) or ENDED, None)
 
 
+def shown_paths(require: st.Require) -> list[Path]:
+    """The fields whose values its error shows."""
+    paths = dict.fromkeys(_paths_in(require.condition) if require.message is None else ())
+    return list(paths)[:_MOST_SHOWN_FIELDS]
+
+
 def _paths_in(expr: Expr) -> Iterator[Path]:
     pending = [expr]
     while pending:
@@ -162,11 +196,6 @@ def _paths_in(expr: Expr) -> Iterator[Path]:
             yield path
         else:
             pending += reversed(children(current))
-
-
-def _deliver(frame: Frame, port: str) -> Iterator[Frame]:
-    frame.delivered.append((port, frame.out))
-    return ENDED
 
 
 def _reject(message: str) -> None:

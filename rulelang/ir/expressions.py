@@ -7,7 +7,7 @@ generic walk is built on them.
 from __future__ import annotations
 
 from collections.abc import Callable, Hashable, Iterator, Sequence
-from typing import Any, assert_never
+from typing import Any, Literal, assert_never
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -53,6 +53,12 @@ class Now(_Typed, frozen=True):
     """The moment of the run."""
 
 
+class Position(_Typed, frozen=True):
+    """The name of the input record's file, or its number there."""
+
+    part: Literal["file", "row"]
+
+
 class Member(_Typed, frozen=True):
     """A field of a record, by its name."""
 
@@ -91,6 +97,12 @@ class OneOf(_Typed, frozen=True):
 
 class Not(_Typed, frozen=True):
     """Whether the operand is false or null."""
+
+    operand: Expr
+
+
+class Try(_Typed, frozen=True):
+    """The operand, or null if it fails."""
 
     operand: Expr
 
@@ -148,22 +160,23 @@ class Let(_Typed, frozen=True):
     slots: tuple[int, ...]
     values: tuple[Expr, ...]
     body: Expr
+    function: str | None = None  # whose call it is
 
 
 Expr = (
     Const | Field | Local | Param | Now | Member | Item | Convert | Call | OneOf | Not | Logic | If | Coalesce
-    | MakeList | MakeRecord | Loop | Let
+    | MakeList | MakeRecord | Loop | Let | Try | Position
 )  # fmt: skip
 
 
 def children(expr: Expr) -> tuple[Expr, ...]:
     """The expressions directly inside this one, in the order of evaluation."""
     match expr:
-        case Const() | Field() | Local() | Param() | Now():
+        case Const() | Field() | Local() | Param() | Now() | Position():
             return ()
         case Call():
             return expr.arguments
-        case Convert() | Not():
+        case Convert() | Not() | Try():
             return (expr.operand,)
         case Logic() | Coalesce():
             return expr.operands
@@ -190,11 +203,11 @@ def children(expr: Expr) -> tuple[Expr, ...]:
 def with_children(expr: Expr, new: Sequence[Expr]) -> Expr:
     """The same node over other children. Those for the constants of a `OneOf` must be constants."""
     match expr:
-        case Const() | Field() | Local() | Param() | Now():
+        case Const() | Field() | Local() | Param() | Now() | Position():
             return expr
         case Call():
             return replace(expr, arguments=tuple(new))
-        case Convert() | Not():
+        case Convert() | Not() | Try():
             return replace(expr, operand=new[0])
         case Logic() | Coalesce():
             return replace(expr, operands=tuple(new))
@@ -235,7 +248,9 @@ def attributes(expr: Expr) -> Hashable:
             return expr.names
         case Loop():
             return expr.keyword
-        case Const() | Local() | Now() | Item() | Not() | If() | Coalesce() | MakeList() | Let():
+        case Position():
+            return expr.part
+        case Const() | Local() | Now() | Item() | Not() | If() | Coalesce() | MakeList() | Let() | Try():
             return None
         case _:
             assert_never(expr)
@@ -259,14 +274,15 @@ def transform(expr: Expr, rewrite: Callable[[Expr], Expr | None]) -> Expr:
     return rewrite(expr) or with_children(expr, [transform(child, rewrite) for child in children(expr)])
 
 
-def free_names(expr: Expr) -> list[Field | Local | Param | Now]:
+def free_names(expr: Expr) -> list[Field | Local | Param | Now | Position]:
     """The nodes that get their values from outside the expression."""
     parts = list(walk(expr))
     bound = {slot for part in parts for slot in bound_slots(part)}
     return [
         part
         for part in parts
-        if isinstance(part, Field | Param | Now) or (isinstance(part, Local) and part.slot not in bound)
+        if isinstance(part, Field | Param | Now | Position)
+        or (isinstance(part, Local) and part.slot not in bound)
     ]
 
 

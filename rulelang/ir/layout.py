@@ -5,7 +5,7 @@ A port has the input's fields in their order, then the written ones. Their types
 
 from collections.abc import Iterable, Mapping
 from functools import lru_cache
-from itertools import count
+from itertools import count, product
 from typing import assert_never
 
 from msgspec import Struct
@@ -14,7 +14,10 @@ from msgspec.structs import replace
 from rulelang.ir import statements as st
 from rulelang.ir.expressions import Expr
 from rulelang.ir.origins import as_declared, number_of, refined
+from rulelang.ir.ports import Total
+from rulelang.values.numbers import DIVISION_PLACES
 from rulelang.values.paths import Path
+from rulelang.values.selectors import type_named
 from rulelang.values.types import ANY, DROPPED, NEW_RECORD, NULL, NUMBER, TEXT, Type, list_of, widest
 
 
@@ -28,6 +31,8 @@ class OutputColumn(Struct, frozen=True):
 
 
 Columns = dict[str, OutputColumn]
+# Among the input's fields, this stands for those that are not known yet.
+ANY_OTHER_FIELD = "\0other"
 
 
 class Layout:
@@ -42,9 +47,18 @@ class Layout:
         ports = _SchemaFlow(typed=False).ports(self._program, self._body, dict.fromkeys(inputs, ANY))
         return {port: tuple(columns) for port, columns in ports.items()}
 
-    def columns(self, inputs: Mapping[str, Type]) -> dict[str, Columns]:
-        """Each port's fields with their types. `any` remains where the input's types do not settle it."""
-        return _SchemaFlow(typed=True).ports(self._program, self._program.body, inputs)
+    def columns(self, inputs: Mapping[str, Type], settled: bool = False) -> dict[str, Columns]:
+        """Each port's fields with their types. `any` remains where the input's types do not settle it.
+
+        With `settled`, no column can wait for its values, so what a spawn carries counts as numbers.
+        """
+        return _SchemaFlow(True, settled).ports(self._program, self._program.body, inputs)
+
+    def names_after(self, statement: st.Statement, before: Columns) -> set[str]:
+        """The fields that every record still has after a statement that is no route."""
+        if isinstance(statement, st.Spawn):
+            statement = replace(statement, keep_parent=False, unmatched="discard")
+        return set(_SchemaFlow(typed=False).after(statement, dict(before)) or ())
 
     def schemas(self, inputs: Mapping[str, Type]) -> list[tuple[st.Statement, Columns]]:
         """Each statement that a record can reach, nested ones too, with the fields that it finds."""
@@ -75,12 +89,12 @@ def _pruned(block: st.Block) -> st.Block:
     for statement in block:
         if isinstance(statement, st.Route | st.Case | st.Spawn):
             distinct: dict[object, st.Arm] = {}
-            for arm in statement.choice.arms:
+            for arm in statement.choice.table.results if statement.choice.table else statement.choice.arms:
                 first = arm.body[0] if len(arm.body) == 1 else None
                 ending = first.port if isinstance(first, st.Deliver) else len(arm.body) and id(arm)
                 distinct.setdefault((ending, *[write.path for write in arm.writes]), arm)
             arms = [replace(arm, body=_pruned(arm.body)) for arm in distinct.values()]
-            kept.append(replace(statement, choice=replace(statement.choice, arms=tuple(arms))))
+            kept.append(replace(statement, choice=replace(statement.choice, arms=tuple(arms), table=None)))
         elif not isinstance(statement, st.Bind | st.Require):
             kept.append(statement)
     return tuple(kept)
@@ -89,34 +103,50 @@ def _pruned(block: st.Block) -> st.Block:
 class _SchemaFlow:
     """One pass through the statements, which carries the schema from each to the next."""
 
-    def __init__(self, typed: bool) -> None:
+    def __init__(self, typed: bool, settled: bool = False) -> None:
+        self._settled = settled
         self.schemas: list[tuple[st.Statement, Columns]] | None = None
         self._typed = typed
+        self._has_nulls = False
         self._ranks = count()
         self._locals: dict[int, Type] = {}
         self._delivered: dict[str, Columns] = {}
 
     def ports(self, program: st.Program, body: st.Block, inputs: Mapping[str, Type]) -> dict[str, Columns]:
-        visible = set(program.visible_fields)
+        visible, self._has_nulls = set(program.visible_fields), bool(program.settings.nulls)
         start = {
             name: OutputColumn(next(self._ranks), type, name, type if name in visible else NULL)
             for name, type in inputs.items()
         }
         self._block(body, dict(start))
-        return {port: self._delivered.get(port, start) for port in program.ports}
+        ports = {port: self._delivered.get(port, start) for port in program.ports}
+        return ports | {
+            total.name: self._total(total) for total in (program.plan.totals if program.plan else ())
+        }
+
+    def _total(self, total: Total) -> Columns:
+        schema: Columns = {}
+        for path, slot in total.by:
+            self._write(schema, path, self._locals.get(slot, NULL))
+        for aggregate in total.aggregates:
+            if aggregate.name == "count":
+                self._locals[aggregate.slot] = number_of(0)
+        for name, value in total.fields:
+            self._write(schema, (name,), self._type(value, schema))
+        return schema
 
     def _block(self, block: st.Block, schema: Columns) -> Columns | None:
         """The fields of the records that go on below the block, if any do."""
         for statement in block:
             if self.schemas is not None:
                 self.schemas.append((statement, dict(schema)))
-            after = self._statement(statement, schema)
+            after = self.after(statement, schema)
             if after is None:
                 return None
             schema = after
         return schema
 
-    def _statement(self, statement: st.Statement, schema: Columns) -> Columns | None:
+    def after(self, statement: st.Statement, schema: Columns) -> Columns | None:
         match statement:
             case st.Assign(write=write):
                 self._write(schema, write.path, self._type(write.value, schema))
@@ -125,6 +155,8 @@ class _SchemaFlow:
             case st.Drop(paths=paths):
                 for path in paths:
                     self._drop(schema, path)
+            case st.Update():
+                self._update(statement, schema)
             case st.Keep(moves=moves):
                 kept: Columns = {}
                 for old, new in moves:
@@ -138,7 +170,10 @@ class _SchemaFlow:
             case st.Require():
                 pass
             case st.Deliver(port=port):
-                self._delivered[port] = merged([self._delivered.get(port, {}), schema])
+                for each in filter(None, (port, statement.repeats)):
+                    self._delivered[each] = merged([self._delivered.get(each, {}), schema])
+                for slot, probe in statement.probes:
+                    self._locals[slot] = widest(self._locals.get(slot, NULL), self._type(probe, schema))
                 return None
             case st.Discard() | st.Reject():
                 return None
@@ -161,6 +196,28 @@ class _SchemaFlow:
                 assert_never(statement)
         return schema
 
+    def _update(self, update: st.Update, schema: Columns) -> None:
+        before = dict(schema)
+        for selector, name in product(update.selectors, before):
+            if name == ANY_OTHER_FIELD or not (column := schema.get(name)):
+                continue
+            if update.value is None and selector.takes_whole(name):
+                del schema[name]
+                continue
+            self._locals[update.slot] = (
+                before[name].type if selector.takes_whole(name) else type_named(selector, before[name].type)
+            )
+            leaf = self._type(update.value, before) if update.value else DROPPED
+            if type := selector.retyped(name, column.type, leaf):
+                seen = (
+                    column.seen
+                    if column.seen == NULL
+                    else selector.retyped(name, column.seen, leaf) or column.seen
+                )
+                # A null mark is left alone, and so stays text.
+                type = widest(type, column.type) if self._has_nulls and update.value else type
+                schema[name] = OutputColumn(column.rank, type, None, seen)
+
     def _case(self, case: st.Case, schema: Columns) -> None:
         written = self._arm_writes(case.choice, schema)
         value = written.pop(case.target, NULL)
@@ -170,11 +227,17 @@ class _SchemaFlow:
 
     def _spawn(self, spawn: st.Spawn, schema: Columns) -> Columns:
         paths = [source.path for source in spawn.sources if source.path]
-        paths += [(name,) for name in schema if spawn.pattern and spawn.pattern.search(str(name))]
+        paths += [
+            (name,)
+            for name in schema
+            if name != ANY_OTHER_FIELD and spawn.pattern and spawn.pattern.search(str(name))
+        ]
         types = [self._type(source.value, schema) for source in spawn.sources]
         value = NULL
+        carries = spawn.carries and not self._settled
         for type in types or [_type_at(schema, path) for path in paths]:
-            value = widest(value, (type.item or ANY) if spawn.each else as_declared(type, NUMBER))
+            own = (ANY if type.kind == "text" else type) if carries else as_declared(type, NUMBER)
+            value = widest(value, (type.item or ANY) if spawn.each else own)
         self._locals |= {spawn.value_slot: value, spawn.source_slot: TEXT}
         written = self._arm_writes(spawn.choice, schema)
         child = dict(schema)
@@ -184,12 +247,15 @@ class _SchemaFlow:
             if position:
                 self._write_some(child, path, type)
             else:
+                type = number_of(DIVISION_PLACES) if spawn.weighted else type
                 self._write(child, path, type if spawn.balance is None else number_of(spawn.balance))
         return merged([child, schema]) if spawn.keep_parent or spawn.unmatched == "keep" else child
 
     def _arm_writes(self, choice: st.Choice, schema: Columns) -> dict[Path, Type]:
         written: dict[Path, Type] = {}
-        for arm in choice.all_arms:
+        if choice.table and self._typed:
+            self._locals |= {slot: column.type for slot, column in choice.table.cells.items()}
+        for arm in choice.templates:
             for write in arm.writes:
                 written[write.path] = widest(written.get(write.path, NULL), self._type(write.value, schema))
         return written

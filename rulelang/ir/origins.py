@@ -30,6 +30,10 @@ def refined(expr: ex.Expr, known: Known) -> Type:
             return as_declared(refined(base, known).item or ANY, expr.type)
         case ex.Convert(operand=operand):
             return as_declared(refined(operand, known), expr.type)
+        case ex.Try(operand=operand):
+            return refined(operand, known)
+        case ex.Position():
+            return number_of(0) if expr.part == "row" else expr.type
         case ex.If(then=then, otherwise=otherwise):
             return _widest_of((then, otherwise), known)
         case ex.Coalesce(operands=operands):
@@ -54,8 +58,17 @@ def refined(expr: ex.Expr, known: Known) -> Type:
                 bound[slot] = refined(value, inner)
             return refined(expr.body, inner)
         case ex.Call():
-            if expr.function.name == "shift":
+            if expr.function.name in ("shift", "carried"):
                 return as_declared(refined(expr.arguments[0], known), expr.type)
+            if expr.function.name in ("ordered", "earliest", "latest"):
+                found = refined(expr.arguments[0], known)
+                found = found.item or found
+                return found if found.kind in ("number", "moment", "date") else ANY
+            if expr.function.name == "fixed":  # text, which a workbook to send shows as a number
+                places = expr.arguments[1]
+                return (
+                    Type("text", scale=int(places.value or 0)) if isinstance(places, ex.Const) else expr.type
+                )
             return number_of(_scale(expr, known)) if expr.type.kind == "number" else expr.type
         case ex.Param() | ex.Now() | ex.OneOf() | ex.Not() | ex.Logic():
             return expr.type

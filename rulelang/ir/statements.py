@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from datetime import datetime
-from typing import Any, Literal, assert_never
+from typing import TYPE_CHECKING, Any, Literal, assert_never
 
 from msgspec import Struct
 
@@ -12,8 +12,14 @@ from rulelang.ir.expressions import Const, Expr, Logic, OneOf, depth
 from rulelang.source import Span
 from rulelang.values.paths import Path
 from rulelang.values.patterns import Pattern
+from rulelang.values.selectors import Selector
 from rulelang.values.settings import Settings
 from rulelang.values.types import BOOLEAN, Type
+
+if TYPE_CHECKING:
+    from rulelang.formats.common.options import ReadOptions
+    from rulelang.ir.ports import PortPlan
+    from rulelang.ir.tables import Table
 
 Policy = Literal["send", "discard", "stop"]
 
@@ -46,6 +52,10 @@ class Write(Struct, frozen=True, gc=False):
     value: Expr
 
 
+# The values that the work across records needs of a record where its way ends, each with its slot.
+Probes = tuple[tuple[int, Expr], ...]
+
+
 class Arm(Struct, frozen=True, gc=False):
     """An arm, or a row of a rule table. It matches if all its keys do and its condition is true."""
 
@@ -58,26 +68,28 @@ class Arm(Struct, frozen=True, gc=False):
     rank: int = 0  # arms are in order of rank, and none is tried once one of a lower rank has matched
 
 
-class Table(Struct, frozen=True):
-    """The rule table that a choice's arms came from."""
-
-    id: int  # its place in `Program.tables`
-    name: str
-    key_columns: tuple[str, ...]  # of the first keys; a last one beyond these is a spawn's type id
-
-
 class Choice(Struct, frozen=True):
     """The arms of a route, a case or a spawn. `keys` let an engine find the few that can match."""
 
-    arms: tuple[Arm, ...]
+    arms: Sequence[Arm]  # those of a table are made when they are asked for
     otherwise: Arm | None
     every: bool  # every arm that matches is taken, not only the first
     keys: tuple[Expr, ...] = ()
     table: Table | None = None
 
     @property
-    def all_arms(self) -> tuple[Arm, ...]:
+    def all_arms(self) -> Sequence[Arm]:
         return (*self.arms, self.otherwise) if self.otherwise else self.arms
+
+    @property
+    def templates(self) -> tuple[Arm, ...]:
+        """Arms whose writes stand for those of all. A table's read its cells from slots."""
+        arms = self.table.results if self.table else self.arms
+        return (*arms, self.otherwise) if self.otherwise else tuple(arms)
+
+    def arm_at(self, position: int) -> Arm:
+        """The position after the last arm is that of `else`."""
+        return self.otherwise if self.otherwise and position == len(self.arms) else self.arms[position]
 
     def whole_condition(self, arm: Arm) -> Expr:
         """The arm's keys and condition as the one expression that they mean."""
@@ -110,6 +122,17 @@ class Drop(_Located, frozen=True):
     paths: tuple[Path, ...]
 
 
+class Update(_Located, frozen=True):
+    """`update`, with each present value in `slot`; or, with no `value`, a `drop` that needs selectors.
+
+    Every value sees the record as it was before. A null is left alone, and no field is added.
+    """
+
+    selectors: tuple[Selector, ...]
+    slot: int
+    value: Expr | None
+
+
 class Keep(_Located, frozen=True):
     """`keep`."""
 
@@ -134,10 +157,14 @@ class Deliver(_Located, frozen=True):
     """`to PORT`."""
 
     port: str
+    probes: Probes = ()
+    repeats: str | None = None  # the port that takes the record if it is a repeat
 
 
 class Discard(_Located, frozen=True):
     """`discard`."""
+
+    probes: Probes = ()
 
 
 class Reject(_Located, frozen=True):
@@ -158,6 +185,7 @@ class Case(_Located, frozen=True):
     target: Path
     type: Type
     choice: Choice
+    must_match: bool = False  # a record with no arm fails
 
 
 class Split(_Located, frozen=True):
@@ -197,10 +225,25 @@ class Spawn(_Located, frozen=True):
     remove_sources: bool
     unmatched: Literal["discard", "keep", "error"]
     balance: int | None
+    carries: bool = False  # a source that is no number is no error
+    weighted: bool = False  # a row's value is its weight, and the rows share the source
 
 
 Statement = (
-    Assign | Bind | Drop | Keep | Rename | Require | Deliver | Discard | Reject | Route | Case | Split | Spawn
+    Assign
+    | Bind
+    | Drop
+    | Update
+    | Keep
+    | Rename
+    | Require
+    | Deliver
+    | Discard
+    | Reject
+    | Route
+    | Case
+    | Split
+    | Spawn
 )
 Block = tuple[Statement, ...]
 
@@ -211,8 +254,10 @@ class Declared(Struct, frozen=True):
     site: Site
     path: Path
     type: Type
-    format: str | None
+    formats: tuple[str, ...]
     exact: bool
+    other_names: tuple[str, ...] = ()
+    optional: bool = False
 
 
 class Parameter(Struct, frozen=True):
@@ -231,11 +276,18 @@ class InputRead(Struct, frozen=True):
     required: bool  # false where the rules may have written it themselves
 
 
+class FieldWrite(Struct, frozen=True):
+    """The first place where the rules write a top-level field."""
+
+    span: Span
+    exact: bool  # it is a new name, from `rename` or `as`, and so finds no column by another spelling
+
+
 class Expectation(Struct, frozen=True):
     """One `expect` of a test."""
 
     span: Span
-    port: str  # a port, "errors" or "nothing"
+    port: str  # a port, a total, "errors" or "nothing"
     fields: Expr | None
     cause: str | None
 
@@ -247,7 +299,7 @@ class Test(Struct, frozen=True):
     name: str
     now: datetime | None
     params: Mapping[str, Any]
-    given: Expr
+    givens: tuple[Expr, ...]
     expectations: tuple[Expectation, ...]
 
 
@@ -262,9 +314,20 @@ class Program(Struct, frozen=True):
     reads: Mapping[Path, InputRead]
     body: Block  # every path through it ends: a last `to output` is explicit
     ports: tuple[str, ...]
-    arms: tuple[Site, ...]
+    arms: Sequence[Site]
     tables: tuple[Choice, ...]
     tests: tuple[Test, ...]
+    writes: Mapping[str, FieldWrite]
+    file: ReadOptions | None
+    plan: PortPlan | None  # None where nothing is done across records
+
+    @property
+    def outputs(self) -> tuple[str, ...]:
+        """The ports that are written, and then the totals."""
+        if self.plan is None:
+            return self.ports
+        written = [port for port in self.ports if port not in self.plan.unwritten]
+        return (*written, *(total.name for total in self.plan.totals))
 
     @property
     def visible_fields(self) -> list[str]:
@@ -297,6 +360,10 @@ def expressions_of(statement: Statement) -> list[Expr]:
             return [statement.write.value]
         case Bind():
             return [statement.value]
+        case Update():
+            return [statement.value] if statement.value else []
+        case Deliver() | Discard():
+            return [probe for _, probe in statement.probes]
         case Require():
             return [statement.condition]
         case Split():
@@ -304,10 +371,12 @@ def expressions_of(statement: Statement) -> list[Expr]:
         case Route() | Case() | Spawn():
             found = [source.value for source in statement.sources] if isinstance(statement, Spawn) else []
             found += statement.choice.keys
-            for arm in statement.choice.all_arms:
+            if table := statement.choice.table:
+                found += [each for test in table.tests for each in test.templates if each]
+            for arm in statement.choice.templates:
                 found += [arm.condition, *[write.value for write in arm.writes]]
             return found
-        case Drop() | Keep() | Rename() | Deliver() | Discard() | Reject():
+        case Drop() | Keep() | Rename() | Reject():
             return []
         case _:
             assert_never(statement)
@@ -322,10 +391,12 @@ def paths_written(statement: Statement) -> list[Path]:
             return [new for old, new in statement.moves if new != old]
         case Rename():
             return [statement.new]
+        case Update():
+            return [(name,) for each in statement.selectors for name in each.path[:1] if name is not None]
         case Split():
             return [*statement.targets, statement.rest] if statement.rest else [*statement.targets]
         case Case() | Spawn():
-            return list({write.path: None for arm in statement.choice.all_arms for write in arm.writes})
+            return list({write.path: None for arm in statement.choice.templates for write in arm.writes})
         case Bind() | Drop() | Require() | Deliver() | Discard() | Reject() | Route():
             return []
         case _:

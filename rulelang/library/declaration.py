@@ -16,13 +16,14 @@ Body = Callable[..., Any]
 Scale = int | Literal["widest", "summed", "given"]
 
 _VARIADIC = 0x04  # the code flag of `*arguments`
-_SUPPLIED = ("settings", "fold")
+_SUPPLIED = ("settings", "fold", "now")
 
 
 class Function:
     """A function or an operator.
 
-    A body's leading parameters `settings` and `fold` (how text compares) are supplied by the engine.
+    A body's leading parameters `settings` and `fold` (how text compares) are supplied by the engine,
+    and a last one `now` by the checker, as an argument, where it may be needed.
     A null argument gives `on_null` without a call, unless the function `takes_null`.
     """
 
@@ -59,7 +60,8 @@ class Function:
         self.group = body.__module__.rpartition(".")[2]
         self.parameters = [name for name in names if name not in _SUPPLIED]
         self.variadic = bool(code.co_flags & _VARIADIC)
-        self.required = len(takes) - len(body.__defaults__ or ())
+        self.takes_now = "now" in names
+        self.required = len(takes) + self.takes_now - len(body.__defaults__ or ())
         self.folds = "fold" in names
         self._needs_settings = "settings" in names
 
@@ -80,6 +82,8 @@ class Function:
 FUNCTIONS: dict[str, Function] = {}
 # By spelling. An operator also stands under the spelling of its opposite, which is its exact negation.
 OPERATORS: dict[str, Function] = {}
+# What the checker lowers other things to. Rules cannot call these.
+INTRINSICS: dict[str, Function] = {}
 
 
 def function(
@@ -90,6 +94,14 @@ def function(
     def declare(body: Body) -> Body:
         name = body.__name__.rstrip("_")
         FUNCTIONS[name] = Function(body, name, takes, returns, examples, **traits)
+        return body
+
+    return declare
+
+
+def intrinsic(*takes: Takes, returns: Type, **traits: Any) -> Callable[[Body], Body]:
+    def declare(body: Body) -> Body:
+        INTRINSICS[body.__name__] = Function(body, body.__name__, takes, returns, {}, **traits)
         return body
 
     return declare

@@ -5,6 +5,7 @@ from functools import reduce
 
 from rulelang import limits
 from rulelang.library.declaration import function
+from rulelang.values import numbers
 from rulelang.values.convert import as_text
 from rulelang.values.numbers import EXACT, ZERO, add, normalize, rounded, whole
 from rulelang.values.settings import Settings
@@ -17,8 +18,8 @@ def _places(places: Decimal) -> int:
     return whole(places, -limits.DIGITS, limits.DIGITS)
 
 
-def _present(numbers: list[Decimal | None] | None) -> list[Decimal]:
-    return [number for number in numbers or () if number is not None]
+def _present(items: list[Decimal | None] | None) -> list[Decimal]:
+    return [number for number in items or () if number is not None]
 
 
 @function(
@@ -93,3 +94,14 @@ def max_(number: list[Decimal | None] | None) -> Decimal | None:
 def sum_(number: list[Decimal | None] | None) -> Decimal:
     """The sum of several numbers or of one list. Nulls are skipped."""
     return reduce(add, _present(number), ZERO)
+
+
+@function(
+    NUMBER,
+    NUMBER,
+    returns=NUMBER,
+    examples={"power(1.02, 3)": "1.061208", "power(2, 0.5)": "1.414213562373095049"},
+)
+def power(base: Decimal, exponent: Decimal) -> Decimal:
+    """The base to that power: exact for a whole exponent of zero or more, else rounded as a quotient is."""
+    return numbers.power(base, exponent)

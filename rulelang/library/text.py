@@ -1,20 +1,26 @@
 """Text functions."""
 
+import re
 from decimal import Decimal
+from functools import lru_cache
 from typing import Any
 
 from rulelang import limits
 from rulelang.library.declaration import function
-from rulelang.values.convert import as_text
+from rulelang.values.convert import as_text, from_python
 from rulelang.values.errors import EvalError
-from rulelang.values.json_text import to_json
+from rulelang.values.json_text import to_json, to_text
 from rulelang.values.numbers import whole
 from rulelang.values.patterns import Pattern
 from rulelang.values.settings import Settings
 from rulelang.values.text import SPACES
-from rulelang.values.types import ANY, LIST, NUMBER, REGEX, TEXT, list_of
+from rulelang.values.types import ANY, BOOLEAN, LIST, NUMBER, RECORD, REGEX, TEXT, list_of
 
 _FARTHEST = 10**18
+_pairs = re.compile(
+    r'''(?s)([^\s="]++)(?:(=)(?:"((?:[^"\\]++|\\.)*+)"(?!\S)|(\S*+)))?|"(?:[^"\\]++|\\.)*+"'''
+).findall
+_PAIR_ESCAPES = {"n": "\n", "t": "\t", "r": "\r", '"': '"', "\\": "\\"}
 
 
 def _refuse_longer(length: int) -> None:
@@ -91,13 +97,49 @@ def substring(text: str, start: Decimal, count: Decimal | None = None) -> str:
     examples={'replace("a.b", ".", "-")': '"a-b"', r'replace("a  b", /\s+/, " ")': '"a b"'},
 )
 def replace(settings: Settings, text: str, text_or_regex: Any, by: str) -> str:
-    """The text with every occurrence replaced. `by` is taken literally: `$1` names no group."""
+    """The text with every occurrence replaced. `by` is taken literally: for `$1`, there is `substitute`."""
     if isinstance(text_or_regex, Pattern):
         kept = text_or_regex.split(text, empty_matches=True)
     else:
         kept = text.split(_not_empty(as_text(text_or_regex, settings)))
     _refuse_longer(len(text) + len(kept) * len(by))
     return by.join(kept)
+
+
+@lru_cache(maxsize=512)
+def template_parts(template: str, regex: Pattern) -> list[str | int]:
+    """The literal texts of a template, and the numbers of the groups between them. Raises EvalError."""
+    parts: list[str | int] = []
+    for found in re.finditer(r"\$(?:([0-9]{1,3})|\{(\w{1,200})\})|\$\$?|[^$]+", template):
+        name = found[1] or found[2]
+        if name is None:
+            parts.append("$" if found[0] == "$$" else found[0])
+        elif (group := int(name) if name.isdecimal() else regex.group_numbers.get(name, -1)) in range(
+            regex.group_count + 1
+        ):
+            parts.append(group)
+        else:
+            hint = "write `${1}0` for a group before a digit, and `$$` for a dollar sign"
+            raise EvalError(f"names `{found[0]}`, which is no group of {regex!r}", template, hint)
+    return parts
+
+
+@function(
+    TEXT,
+    REGEX,
+    TEXT,
+    returns=TEXT,
+    examples={r'substitute("123456", /\d{4}(\d{2})/, "**$1")': '"**56"'},
+)
+def substitute(text: str, regex: Pattern, template: str) -> str:
+    """As `replace`, where `$1` and `${name}` in the template are the regex's groups, and `$$` is `$`."""
+    parts, pieces, start, length = template_parts(template, regex), list[str](), 0, len(text)
+    for found in regex.find_all(text):
+        new = "".join([part if isinstance(part, str) else found[part] or "" for part in parts])
+        _refuse_longer(length := length + len(new) - len(found[0]))
+        pieces += text[start : found.start()], new
+        start = found.end()
+    return "".join(pieces) + text[start:]
 
 
 def _padding(text: str, width: Decimal, fill: str) -> str:
@@ -177,3 +219,63 @@ def sha256(text: str) -> str:
     import hashlib
 
     return hashlib.sha256(text.encode(errors="surrogatepass")).hexdigest()
+
+
+@function(
+    TEXT,
+    returns=RECORD,
+    examples={"pairs('level=warn msg=\"disk full\"')": '{"level":"warn","msg":"disk full"}'},
+)
+def pairs(text: str) -> dict[str, str]:
+    """The record of a `key=value key2="a b"` line. The values are text, and the last of a repeated key wins.
+
+    Words with no `=` are skipped.
+    """
+    return {key: bare or _unescaped(quoted) for key, equals, quoted, bare in _pairs(text) if equals}
+
+
+def _unescaped(text: str) -> str:
+    return (
+        re.sub(r"(?s)\\(.)", lambda found: _PAIR_ESCAPES.get(found[1], found[0]), text)
+        if "\\" in text
+        else text
+    )
+
+
+@lru_cache(maxsize=4_096)
+def network_of(text: str) -> Any:
+    import ipaddress
+
+    try:
+        return ipaddress.ip_network(text.strip(SPACES), strict=False)
+    except ValueError:
+        raise EvalError("is not a network", text, 'write one as "192.0.2.0/24" or "2001:db8::/32"') from None
+
+
+def networks_of(value: Any) -> list[Any]:
+    items = map(from_python, value) if isinstance(value, list) else [value]
+    return [network_of(to_text(item)) for item in items if item is not None]
+
+
+@function(
+    TEXT,
+    (TEXT, LIST),
+    returns=BOOLEAN,
+    on_null=False,
+    checks={1: networks_of},
+    examples={'in_network("192.0.2.7", ["192.0.2.0/25", "2001:db8::/32"])': "true"},
+)
+def in_network(address: str, network_or_list: Any) -> bool:
+    """Whether an IPv4 or IPv6 address lies in the network, or in one of a list of them."""
+    import ipaddress
+
+    try:
+        ip = ipaddress.ip_address(address.strip(SPACES))
+    except ValueError:
+        hint = "where it may be a host's name, write `try(in_network(...))`"
+        raise EvalError("is not an IP address", address, hint) from None
+    mapped = getattr(ip, "ipv4_mapped", None)
+    return any(
+        ip in network or (mapped is not None and mapped in network)
+        for network in networks_of(network_or_list)
+    )

@@ -1,18 +1,20 @@
 """Time functions. Calendar work uses `timezone`, else UTC."""
 
-import re
+from collections.abc import Callable
 from datetime import date, datetime, timedelta
 from decimal import Decimal
-from functools import partial
+from operator import gt, lt
+from typing import Any
 
 from rulelang.library.declaration import function
-from rulelang.values.moments import check_format, day_of, local, start_of
-from rulelang.values.numbers import EXACT, normalize
+from rulelang.values.compare import order_pair
+from rulelang.values.moments import day_of, local, start_of
+from rulelang.values.numbers import EXACT, normalize, whole
 from rulelang.values.settings import Settings
-from rulelang.values.types import MOMENT, NUMBER, TEXT, TIME
+from rulelang.values.time_formats import pieces_of, write_time
+from rulelang.values.types import DATE, MOMENT, NUMBER, TEXT, TIME, list_of
 
-_check_format = partial(check_format, reading=False)
-_YEAR_WIDTHS = {"%Y": 4, "%G": 4, "%F": 10}  # only some systems pad an early year
+_TIMES = list_of(TIME)
 
 
 @function(TIME, returns=NUMBER, scale=0, examples={'year("2026-03-05")': "2026"})
@@ -74,12 +76,75 @@ def seconds_between(settings: Settings, start: date, end: date) -> Decimal:
     TIME,
     TEXT,
     returns=TEXT,
-    checks={1: _check_format},
+    checks={1: pieces_of},
     examples={'format_time("2026-03-05", "%d.%m.%Y")': '"05.03.2026"'},
 )
 def format_time(settings: Settings, time: date, format: str) -> str:
-    """A moment or a date as text in a strftime format."""
-    _check_format(format)
-    shown = local(time, settings) if isinstance(time, datetime) else time
-    # Only directives go to the C library, which would stumble over some other text.
-    return re.sub("%.", lambda found: shown.strftime(found[0]).zfill(_YEAR_WIDTHS.get(found[0], 0)), format)
+    """A moment or a date as text in a strftime format, with the names of `language`."""
+    return write_time(
+        local(time, settings) if isinstance(time, datetime) else time, format, settings.language
+    )
+
+
+@function(NUMBER, NUMBER, NUMBER, returns=DATE, examples={"make_date(2026, 3, 5)": '"2026-03-05"'})
+def make_date(year: Decimal, month: Decimal, day: Decimal) -> date:
+    """The date with these parts. One that the calendar lacks is a record error."""
+    first = date(whole(year, 1, 9999), whole(month, 1, 12), 1)
+    return first.replace(day=whole(day, 1, _month_length(first)))
+
+
+def _month_length(day: date) -> int:
+    return 31 if day.month == 12 else (date(day.year, day.month + 1, 1) - day.replace(day=1)).days
+
+
+@function(TIME, returns=NUMBER, scale=0, examples={'quarter("2026-10-01")': "4"})
+def quarter(settings: Settings, time: date) -> Decimal:
+    """The quarter of the year, from 1 to 4."""
+    return Decimal((day_of(time, settings).month + 2) // 3)
+
+
+@function(TIME, returns=DATE, examples={'month_start("2026-03-05")': '"2026-03-01"'})
+def month_start(settings: Settings, time: date) -> date:
+    """The first day of its month."""
+    return day_of(time, settings).replace(day=1)
+
+
+@function(TIME, returns=DATE, examples={'month_end("2028-02-05")': '"2028-02-29"'})
+def month_end(settings: Settings, time: date) -> date:
+    """The last day of its month."""
+    day = day_of(time, settings)
+    return day.replace(day=_month_length(day))
+
+
+def _first_by(
+    is_before: Callable[[Any, Any], bool], times: list[date | None] | None, settings: Settings
+) -> Any:
+    best = None
+    for time in times or ():
+        if time is not None and (best is None or is_before(*(order_pair(time, best, settings) or ()))):
+            best = time
+    return best
+
+
+@function(
+    _TIMES,
+    returns=TIME,
+    gathers=True,
+    takes_null=True,
+    examples={'earliest("2026-03-05", null, "2026-01-09")': '"2026-01-09"'},
+)
+def earliest(settings: Settings, time: list[date | None] | None) -> Any:
+    """The earliest of several dates or moments, or of one list. Nulls are skipped."""
+    return _first_by(lt, time, settings)
+
+
+@function(
+    _TIMES,
+    returns=TIME,
+    gathers=True,
+    takes_null=True,
+    examples={'latest("2026-03-05", "2026-01-09")': '"2026-03-05"'},
+)
+def latest(settings: Settings, time: list[date | None] | None) -> Any:
+    """The latest of several dates or moments, or of one list. Nulls are skipped."""
+    return _first_by(gt, time, settings)

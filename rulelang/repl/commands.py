@@ -1,6 +1,7 @@
 """The commands that start with a colon, and the one way into a session."""
 
 import os
+import re
 import shlex
 from collections.abc import Callable
 
@@ -9,6 +10,7 @@ from msgspec import Struct
 from rulelang.analysis.explain import Explained
 from rulelang.checker.files import Files
 from rulelang.diagnostics import Refused, RulesError
+from rulelang.formats import format_of
 from rulelang.formats.common.errors import FileError
 from rulelang.formats.common.streams import STANDARD_STREAM
 from rulelang.repl import help, reports
@@ -29,6 +31,7 @@ from rulelang.wording import counted, nearest
 _BARE = {"help": "help", "quit": "quit", "exit": "quit"}
 
 
+_loads_file = re.compile(r"(?:load|open|read|data|import) +(.+)").fullmatch
 _Do = Callable[[Session, str], None]
 
 
@@ -64,6 +67,10 @@ def enter(session: Session, text: str) -> None:
 def _answer(session: Session, text: str) -> None:
     if text in _BARE and text not in dict(session.fields_type.fields):
         text = f":{_BARE[text]}"
+    if (file := _loads_file(text)) and format_of(file[1].strip("\"'")):
+        raise Refused("commands start with a colon", f"load records with `:data {file[1]}`")
+    if file and file[1].endswith(".rules"):
+        raise Refused("commands start with a colon", f"write `:load {file[1]}`")
     if command := command_in(text):
         _do(session, command["name"], command["argument"])
     elif not isinstance(tree := parse_entry(text), nodes.File):
@@ -120,7 +127,7 @@ def load_data(session: Session, file: InputFile) -> None:
     data = session.data
     records = ("" if data.is_whole else "the first ") + counted(len(data.records), "record")
     session.screen.say(f"{data.name}: {records}, {counted(len(data.type.fields), 'field')}")
-    for note in data.notes:
+    for note in [*data.log.notes, *map(str, data.log.warnings)]:
         session.screen.note(note)
     _check_against_data(session)
 
@@ -142,7 +149,7 @@ def _load(session: Session, argument: str) -> None:
 def load_rules(session: Session, path: str) -> None:
     """Raises RulesError or FileError."""
     source = read_named(path, Files(), "load data with `:data` or --data")
-    working = WorkingProgram(source, session.working.settings, f":load {path}")
+    working = WorkingProgram(source, session.working.settings, f":load {path}", session.working.files.tables)
     session.params(working.program)
     session.history.append(working)
     session.own_files.append(path)
@@ -218,7 +225,7 @@ def _explain(session: Session, argument: str) -> None:
     sample = _numbered(session, argument, "`:explain` takes a number from 1") if argument else session.current
     run = session.sample_run(session.working.program, sample)
     explained = Explained(
-        session.working.program, next(run.records()), run.new_context(), headings=run.bound.headings
+        session.working.program, next(run.records()), run.new_context(), run.bound.headings, sample.first
     )
     session.screen.show(
         explained.styled(f"Record {sample.first:,} of {sample.name}" if sample.name else "The record")

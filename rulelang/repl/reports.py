@@ -8,6 +8,7 @@ from rulelang.ir import statements as st
 from rulelang.repl.tables import ROWS, grid, record_table
 from rulelang.repl.working_program import ONWARD, VALUE, TentativeProgram
 from rulelang.runtime.record import ErrorRecord
+from rulelang.runtime.report import reconciled
 from rulelang.runtime.sample_run import SampleResult, SampleRun
 from rulelang.values.json_text import describe
 from rulelang.values.paths import Path, Record, value_at
@@ -214,5 +215,11 @@ def destinations(run: SampleRun, width: int) -> Lines:
         if first:
             new = [(name,) for _, record in first for name in record if name not in own]
             yield from record_table(first, [*new, *program.reads], width)
+    for name, groups in run.ports.totals(run.new_context()).items():
+        yield [("good", name), ("", f": a total of {counted(len(groups), 'group')}")]
+        if groups:
+            yield from record_table(list(enumerate(groups[:_MOST_ARMS], 1)), [], width)
+    for each in run.reconciliations:
+        yield list(reconciled(each))
     yield _tally(run.extent, ports, failures)
     yield from failures.lines()

@@ -19,7 +19,7 @@ from rulelang.ir.statements import Program
 from rulelang.repl import reports
 from rulelang.repl.screen import Screen
 from rulelang.repl.tables import ROWS, shown_type
-from rulelang.repl.working_program import UNNAMED, VALUE, TentativeProgram, WorkingProgram
+from rulelang.repl.working_program import AFTERWARDS, UNNAMED, VALUE, TentativeProgram, WorkingProgram
 from rulelang.runtime.binding import BoundInput
 from rulelang.runtime.compiled import CompiledRules
 from rulelang.runtime.inputs import InputFile
@@ -39,7 +39,9 @@ NEVER_SEEN = Message(
 )
 NO_DATA_HINT = 'load records with `:data FILE`, or type one with `:record {"amount": 5}`'
 
-_CHANGES_NO_FIELD = nodes.Let | nodes.Param | nodes.Setting | nodes.OnError
+_CHANGES_NO_FIELD = (
+    nodes.Let | nodes.Param | nodes.Setting | nodes.OnError | nodes.FileOptions | nodes.Function
+)
 _LONGEST_VALUE = 4_000
 _NO_RECORD = Sample("", [{}])
 
@@ -57,16 +59,19 @@ class Session:
         params: Mapping[str, str],
         now: datetime | None,
         name_file: Callable[[str, list[str]], InputFile],
+        tables: Mapping[str, str] | None = None,
     ) -> None:
         self.screen = screen
         self.name_file = name_file
-        self.history = [WorkingProgram(Source(UNNAMED, ""), settings)]  # the last is the working program
+        self.history = [
+            WorkingProgram(Source(UNNAMED, ""), settings, tables=tables)
+        ]  # the last is the working program
         self.file: InputFile | None = None
         self.data: Sample | None = None
         self.current = _NO_RECORD
         self.own_files: list[str] = []  # those that `:save` may replace
         self.has_ended = False
-        self._decimal: str | None = None  # under which the data was read
+        self._reading: object = None  # what the rules said of the file when it was read
         self._params = params
         self._now = now
 
@@ -106,20 +111,20 @@ class Session:
     def open_data(self, file: InputFile, program: Program, current: int | None = 1) -> None:
         """Raises FileError. With no number, the current record stays."""
         data = read_sample(file, program)
-        self.file, self.data, self._decimal = file, data, program.settings.decimal
+        self.file, self.data, self._decimal = file, data, _reading(program)
         if current:
             self.current = data.only(min(current, len(data.records))) if data.records else _NO_RECORD
 
     def fit_data(self, program: Program) -> None:
         """Read the data again where a run of these rules would read it otherwise."""
-        if not (self.file and self.data and self.data.columns and os.path.isfile(self.file.path)):
+        if not (self.file and self.data and os.path.isfile(self.file.path)):
             return
-        if program.settings.decimal == self._decimal:
+        if _reading(program) == self._reading:
             with suppress(RulesError):
                 BoundInput(program, self.data.name, self.data)
                 return
         with suppress(RulesError):  # the header that the rules need may stand below a title
-            self.file.bind(program)[0].close()
+            self.file.for_rules(program).by_sheet()[0].bind(program)[0].close()
             self.open_data(self.file, program, None if self.is_typed_record else self.current.first)
 
     def evaluate(self, text: str) -> None:
@@ -202,6 +207,10 @@ class Session:
         if all(isinstance(node, nodes.Test) for node in typed.statements):
             self._add_tests(typed)
             return
+        if all(isinstance(node, AFTERWARDS) for node in typed.statements):
+            self.history.append(old.joined(typed, ends=False))
+            self.screen.say("added; `:run` shows what it gives")
+            return
         tentative = old.trying(typed.span.text)
         new = old.joined(typed, tentative.ends)
         self.fit_data(tentative.program)
@@ -248,12 +257,12 @@ def _as_typed(tentative: TentativeProgram) -> Iterator[None]:
         raise RulesError(tentative.as_typed(error.diagnostics)) from None
 
 
+def _reading(program: Program) -> object:
+    return program.settings.decimal, repr(program.file)
+
+
 def _is_constant(expression: ex.Expr) -> bool:
-    parts = list(ex.walk(expression))
-    own = {part.slot for part in parts if isinstance(part, ex.Loop)}
-    return not any(
-        isinstance(part, ex.Field) or (isinstance(part, ex.Local) and part.slot not in own) for part in parts
-    )
+    return all(isinstance(part, ex.Param | ex.Now) for part in ex.free_names(expression))
 
 
 def _destination(result: SampleResult) -> str:

@@ -6,6 +6,7 @@ just above such an ending.
 
 import os
 import re
+from collections.abc import Mapping
 from functools import cached_property
 
 from msgspec import Struct
@@ -33,7 +34,9 @@ UNNAMED = "<rules>"
 ONWARD = "(goes on)"
 VALUE = "(the value)"
 
-_DECLARATIONS = nodes.Setting | nodes.Input | nodes.Param | nodes.OnError
+_DECLARATIONS = nodes.Setting | nodes.Input | nodes.Param | nodes.OnError | nodes.FileOptions
+# These follow the rules, and so stand outside every record's way.
+AFTERWARDS = nodes.Test | nodes.PortOptions | nodes.Total | nodes.Reconcile
 _REPLACEABLE = nodes.Route | nodes.Deliver | nodes.Discard | nodes.Reject
 # In a REPL, these are the point and not a slip.
 _EXPECTED = (messages.UNUSED.code, messages.TWO_LITERALS.code)
@@ -83,20 +86,30 @@ class WorkingProgram:
     Raises RulesError. `origin` is the entry that made it of the draft before.
     """
 
-    def __init__(self, source: Source, settings: Settings, origin: str = "") -> None:
+    def __init__(
+        self,
+        source: Source,
+        settings: Settings,
+        origin: str = "",
+        tables: Mapping[str, str | bytes] | None = None,
+    ) -> None:
         self.origin = origin
         self.source = source
         self.settings = settings
-        self.files = Files()
+        self.files = Files(tables=tables)
         checked = check(source, settings, self.files)
         self.program, self.warnings = checked.sound(), checked.diagnostics
         tree = parse_file(source).tree
         assert tree is not None
         self._tree = tree
-        steps = [node for node in tree.statements if not isinstance(node, _DECLARATIONS | nodes.Test)]
+        steps = [
+            node
+            for node in tree.statements
+            if not isinstance(node, _DECLARATIONS | AFTERWARDS | nodes.Function)
+        ]
         self.ending = steps[-1] if _ends(self.program) else None
         last = max(
-            (n for n, node in enumerate(tree.statements) if not isinstance(node, nodes.Test)), default=-1
+            (n for n, node in enumerate(tree.statements) if not isinstance(node, AFTERWARDS)), default=-1
         )
         self.place = self._above(self.ending or next(iter(tree.statements[last + 1 :]), None))
 
@@ -110,10 +123,10 @@ class WorkingProgram:
 
     @cached_property
     def open_text(self) -> str:
-        """The text without its ending and its tests. All else stays where it is."""
+        """The text without its ending, its tests and its totals. All else stays where it is."""
         text = self.source.text
         for node in self._tree.statements:
-            if node is self.ending or isinstance(node, nodes.Test):
+            if node is self.ending or isinstance(node, AFTERWARDS):
                 text = blanked(text, node.span.start, node.span.end)
         return text
 
@@ -126,7 +139,7 @@ class WorkingProgram:
         """Raises RulesError. `lead` stands before the typed text, and is no part of it."""
         span = self._inserted(self.open_text, self.place, typed, lead)
         fields = _Fields(span)
-        checked = check(span.source, self.settings, observer=fields)
+        checked = check(span.source, self.settings, Files(tables=self.files.tables), fields)
         found = [
             each
             for each in _as_typed(checked.diagnostics, span)
@@ -155,7 +168,7 @@ class WorkingProgram:
     def joined(self, typed: nodes.File, ends: bool) -> "WorkingProgram":
         """Raises RulesError. Statements that end every way take the place of a plain ending."""
         text, place = self.source.text, self.place
-        if all(isinstance(node, nodes.Test) for node in typed.statements):
+        if all(isinstance(node, AFTERWARDS) for node in typed.statements):
             place = len(text)
         elif all(isinstance(node, _DECLARATIONS) for node in typed.statements):
             others = (node for node in self._tree.statements if not isinstance(node, _DECLARATIONS))
@@ -164,7 +177,7 @@ class WorkingProgram:
             text = text[:place] + text[self.ending.span.end :].lstrip()
         span = self._inserted(text, place, typed.span.text)
         try:
-            return WorkingProgram(span.source, self.settings, span.excerpt())
+            return WorkingProgram(span.source, self.settings, span.excerpt(), self.files.tables)
         except RulesError as error:
             errors = [each for each in error.diagnostics if each.severity == "error"]
             raise RulesError(_as_typed(errors, span)) from None

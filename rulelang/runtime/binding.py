@@ -1,23 +1,18 @@
 """Binding an input to the rules: which column each name stands for."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 
-from rulelang.diagnostics import Diagnostic, Edit, Message, RulesError
 from rulelang.formats.common.base import RAW, BadRecord, Batch, Reader
-from rulelang.formats.common.header import matching_columns
-from rulelang.ir.statements import Program
+from rulelang.formats.common.read_log import DataWarning
+from rulelang.ir.statements import Declared, Program
+from rulelang.runtime.column_names import ColumnMatch
 from rulelang.runtime.places import Places
-from rulelang.syntax.words import written_name
 from rulelang.values.errors import EvalError
-from rulelang.values.paths import Record
-from rulelang.wording import listed, nearest
+from rulelang.values.paths import Record, has_path, move, named, remove, value_at
+from rulelang.values.text import SPACES
+from rulelang.wording import listed
 
 ERROR_FIELDS = ("_error", "_rule", "_file", "_row")
-
-MISSING_FIELD = Message("missing-field", "{input} has no field `{name}`")
-AMBIGUOUS_FIELD = Message(
-    "missing-field", "in {input}, `{name}` could be {columns}", "write the one that you mean exactly as it is"
-)
 
 _STILL_RAW = "this record is still only the text in `_raw`"
 
@@ -37,66 +32,123 @@ def without_error_fields(record: Record) -> Record | BadRecord:
     return fields
 
 
+def under_declared_names(record: Record, fields: Sequence[Declared], is_error: bool) -> Record | BadRecord:
+    """The record with these fields under their declared names. In an error record, nulls do not count."""
+    for field in fields:
+        holder, name = field.path[:-1], field.path[-1]
+        found = [each for each in (name, *field.other_names) if has_path(record, (*holder, each))]
+        if found in ([], [name]):
+            continue
+        record = dict(record)
+        filled = [
+            each for each in found if not is_error or value_at(record, (*holder, each)) is not None
+        ] or found[:1]
+        if len(filled) > 1:
+            problem = f"the record has {listed(filled, 'and')}, and each is a name of {named(field.path)}"
+            return BadRecord(
+                record, EvalError(problem, hint="take one of them out of `from`, or of the record")
+            )
+        for each in set(found) - set(filled):
+            remove(record, (*holder, each))
+        move(record, (*holder, filled[0]), field.path)
+    return record
+
+
+def as_input(record: Record, other_names: Sequence[Declared]) -> Record | BadRecord:
+    """A record with its own fields, as the rules take it."""
+    own = without_error_fields(record)
+    return (
+        under_declared_names(own, other_names, own is not record)
+        if other_names and isinstance(own, dict)
+        else own
+    )
+
+
 class BoundInput:
     """An open input, with the column that each name of the rules stands for.
 
-    Raises RulesError if it lacks a field that the rules read.
+    `constants` are fields from the names of its folders. `spellings` is shared by the inputs of a run, so
+    that headings which differ only by padding are one column. Raises RulesError if a field is missing.
     """
 
-    def __init__(self, program: Program, name: str, reader: Reader, typed: bool = False) -> None:
+    def __init__(
+        self,
+        program: Program,
+        name: str,
+        reader: Reader,
+        typed: bool = False,
+        constants: Mapping[str, str | None] | None = None,
+        spellings: dict[str, str] | None = None,
+    ) -> None:
         self.name = name
         self.reader = reader
         self.typed = typed  # the output is another format, so declared fields leave as their type
-        self.headings: dict[str, str] = {}  # the input's own spelling, where that of the rules differs
+        self.sources: dict[str, str] = {}  # the input's own spelling, where that of the rules differs
         self.columns: tuple[str, ...] | None = None
+        self.warnings: list[DataWarning] = []
         found = reader.columns or ()
         self.is_errors_file = all(field in found for field in ERROR_FIELDS)
         own = [column for column in found if not (self.is_errors_file and column in (*ERROR_FIELDS, RAW))]
+        added = {key: value for key, value in (constants or {}).items() if key not in found}
+        aliased = [field for field in program.declared or () if field.other_names]
         if own:
-            self._match(program, own)
-        by_heading = {heading: field for field, heading in self.headings.items()}
-        self.names = tuple(by_heading.get(column, column) for column in found)
+            match = ColumnMatch(
+                program, name, [*own, *added], reader.labels, reader.cells, self.is_errors_file
+            )
+            self.sources = {field: column for field, column in match.columns.items() if field != column}
+            self.warnings = match.warnings
+        by_column = {column: field for field, column in self.sources.items()}
+        if reader.cells and spellings is not None:
+            by_column |= self._alike([column for column in own if column not in by_column], spellings)
+        # A field with other names comes out under its declared one.
+        renamed = {field.path[0] for field in aliased if len(field.path) == 1}
+        self.headings = {field: column for field, column in self.sources.items() if field not in renamed}
+        self.names = tuple(by_column.get(column, column) for column in found)
+        self.constants = {by_column.get(key, key): value for key, value in added.items()}
+        self.other_names = [
+            field for field in aliased if not own or self.is_errors_file or len(field.path) > 1
+        ]
         if reader.columns is not None:
-            self.columns = tuple(by_heading.get(column, column) for column in own or wanted_fields(program))
+            present = [by_column.get(column, column) for column in own or wanted_fields(program)]
+            merged = {
+                other for field in self.other_names if len(field.path) == 1 for other in field.other_names
+            }
+            optional = [field.path[0] for field in program.declared or () if field.optional]
+            self.columns = tuple(
+                name for name in dict.fromkeys([*present, *self.constants, *optional]) if name not in merged
+            )
 
-    def _match(self, program: Program, columns: list[str]) -> None:
-        faults: list[Diagnostic] = []
-        read = [path[0] for path in program.reads if len(path) == 1]
-        matched = matching_columns(read, columns)
-        for name, matches in matched.items():
-            use = program.reads[name,]
-            if len(matches) > 1:
-                faults.append(
-                    AMBIGUOUS_FIELD.at(use.span, input=self.name, name=name, columns=listed(matches))
-                )
-            elif matches and matches[0] != name:
-                self.headings[name] = matches[0]
-            elif use.required and not matches:
-                meant = nearest(name, columns)
-                in_doubt = self.reader.cells and not any(matched.values())
-                hint = f"did you mean `{meant}`?" if meant else _what_it_has(columns, in_doubt)
-                fix = Edit(use.span, written_name(meant)) if meant else None
-                faults.append(MISSING_FIELD.at(use.span, input=self.name, name=name, hint=hint, fix=fix))
-        if faults:
-            raise RulesError(faults)
+    def _alike(self, columns: Sequence[str], spellings: dict[str, str]) -> dict[str, str]:
+        """By column: the name that an earlier input has for it, with other padding."""
+        found = {}
+        for column in columns:
+            first = spellings.setdefault(column.strip(SPACES), column)
+            if first not in (self.reader.columns or ()) and first not in self.sources:
+                found[column], self.sources[first] = first, column
+        return found
 
     def batches(self) -> Iterator[Batch]:
         return self.reader.batches(self.names)
 
     def places(self, batch: Batch, rows_before: int) -> Places:
-        return Places([0], [self.name], rows_before)
+        return Places(batch, self.name, rows_before)
 
     def records(self, batch: Batch) -> Iterator[Record | BadRecord]:
-        if self.columns is not None and not self.is_errors_file:
-            return batch.records()
-        return (
-            record if isinstance(record, BadRecord) else without_error_fields(record)
-            for record in batch.records()
-        )
+        if batch.parts:
+            return (record for bound, part in batch.parts for record in bound.records(part))
+        return map(self.adapted, batch.records()) if self.adapts else batch.records()
 
+    @property
+    def adapts(self) -> bool:
+        """Whether the rules may take a record otherwise than the reader gives it."""
+        return self.columns is None or bool(self.is_errors_file or self.constants or self.other_names)
 
-def _what_it_has(columns: list[str], in_doubt: bool) -> str:
-    if any("\0" in column for column in columns):
-        return "its header holds null characters: for UTF-16, pass --encoding utf-16-le"
-    flags = "; if that is not its header, see --header-row, --no-header and --delimiter" if in_doubt else ""
-    return f"it has {listed([column[:60] for column in columns], 'and')}{flags}"
+    def adapted(self, record: Record | BadRecord) -> Record | BadRecord:
+        """A record of the reader as the rules take it."""
+        if (
+            isinstance(record, dict)
+            and isinstance(record := as_input(record, self.other_names), dict)
+            and self.constants
+        ):
+            return record | {name: value for name, value in self.constants.items() if name not in record}
+        return record

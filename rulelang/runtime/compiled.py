@@ -89,5 +89,8 @@ class CompiledRules:
 
     def __reduce__(self) -> tuple[Any, ...]:
         # The texts, not the program: closures do not pickle, and a deep tree overflows the stack.
-        source, files = self.program.span.source, Files(self.files.read_so_far, self.files.folder)
+        source, files = (
+            self.program.span.source,
+            Files(self.files.read_so_far, self.files.folder, self.files.tables),
+        )
         return CompiledRules, (Source(source.name, source.text), files, self._overrides, self.given_params)

@@ -13,7 +13,7 @@ from rulelang.runtime.engines import EngineUse
 from rulelang.runtime.inputs import InputFile
 from rulelang.runtime.pipeline import Pipeline
 from rulelang.runtime.sinks import MemoryDestination
-from rulelang.runtime.summary import Summary
+from rulelang.runtime.summary import Summary, fix_for
 from rulelang.source import Source
 from rulelang.values.json_text import describe
 from rulelang.wording import counted
@@ -43,12 +43,23 @@ def dry_run(program: Program, file: InputFile, now: datetime, params: Mapping[st
             names.update(result.keys)
             if summary.read >= TRIED_RECORDS:
                 break
+    summary.add_warnings(bound.reader.log.warnings)
+    nowhere = Source(bound.name, "").whole()
+    misread = [
+        Diagnostic("warning", each.code, each.message, nowhere, each.hint) for each in summary.data_warnings
+    ]
     idle = [
         NO_MATCH.at(site.span, input=bound.name, pattern=pattern)
         for site, pattern in spawn_patterns(program).items()
         if summary.unmatched[site.rule] and not any(map(pattern.search, names))
     ]
-    return [*summary.never_seen(), *idle, *_failures(summary, bound.name), *_near_misses(summary, bound.name)]
+    return [
+        *misread,
+        *summary.never_seen(),
+        *idle,
+        *_failures(summary, bound.name),
+        *_near_misses(summary, bound.name),
+    ]
 
 
 def _of(count: int, summary: Summary, name: str) -> str:
@@ -65,7 +76,7 @@ def _failures(summary: Summary, name: str) -> list[Diagnostic]:
             count=_of(cause.count, summary, name),
             row=cause.row,
             cause=describe(cause.first.fault),
-            hint=cause.first.fault.hint,
+            hint=fix_for(cause.first),
         )
         for cause in summary.commonest_causes()
         if cause.first.policy != "discard" and not (cause.first.site and cause.first.site.span in rejects)

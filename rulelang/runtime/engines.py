@@ -7,6 +7,7 @@ from typing import Any, Literal, Protocol
 
 from msgspec import Struct, field
 
+from rulelang.formats.common.base import Batch
 from rulelang.interpreter import Interpreter
 from rulelang.runtime.binding import BoundInput
 from rulelang.runtime.results import BatchResult
@@ -19,11 +20,11 @@ INTERNAL_ERROR = "a fault in the columnar engine"
 # Below these, loading Polars takes longer than the interpreter does.
 LEAST_BYTES = 2 << 20
 LEAST_ROWS = 10_000
-# Below this, a file among many is not worth the start of a batch.
-LEAST_FILE_BYTES = 32 << 10
+# A pipe gathers for a moment what is waiting. This much is more than the interpreter runs in that time.
+FAST_PIPE_BYTES = 256 << 10
 
 # How many bytes of text a byte of each format is worth. Other formats are read one record at a time.
-_DENSITY = {"csv": 1, "tsv": 1, "jsonl": 1, "lines": 1, "parquet": 5}
+_DENSITY = {"csv": 1, "tsv": 1, "jsonl": 1, "json": 1, "lines": 1, "parquet": 5}
 _COMPRESSION = 5
 
 
@@ -42,7 +43,7 @@ class EngineContext(Struct, frozen=True):
 class Engine(Protocol):
     """The row engine or the columnar one, for one input."""
 
-    def results(self) -> Iterator[BatchResult]:
+    def results(self, batches: Iterator[Batch], rows_before: int = 0) -> Iterator[BatchResult]:
         """In the order of the input. None holds a record from after one that stops the run."""
 
 
@@ -54,6 +55,8 @@ class EngineUse(Struct):
     why: str = ""
     fallbacks: Counter[str] = field(default_factory=Counter)
     read: int = 0
+    may_switch: bool = False  # to columns, if a pipe delivers faster than the interpreter runs
+    by_python: Counter[str] = field(default_factory=Counter)  # values that no kernel answered, by expression
 
     @property
     def fault(self) -> str | None:
@@ -78,7 +81,7 @@ def choose_engine(
     elif engine != "auto":
         is_columnar, why = engine == "columnar", "--engine says so"
     elif size is None:
-        is_columnar, why = False, "the input is a pipe"
+        return EngineUse(name, False, "the input is a pipe", may_switch=True)
     else:
         is_columnar = size * _DENSITY[format] * (_COMPRESSION if is_compressed else 1) >= LEAST_BYTES
         why = f"the input is {'large' if is_columnar else 'small'}"

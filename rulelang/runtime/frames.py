@@ -60,22 +60,22 @@ class FrameReader(Reader):
         self.frame = frame
         self.columns = tuple(frame.names)
         self.native_types = dict.fromkeys(frame.names, pa.int64())
-        self._arrow: dict[str, Any] = {}
+        self.arrow_columns: dict[str, Any] = {}
         for name in frame.names:
             with suppress(pa.ArrowException, TypeError, OverflowError, UnicodeError):
                 if (column := frame.arrow(name)) is not None:
-                    self._arrow[name] = _without_views(column)
-        self.types = {name: rule_type(column.type) for name, column in self._arrow.items()}
+                    self.arrow_columns[name] = _without_views(column)
+        self.types = {name: rule_type(column.type) for name, column in self.arrow_columns.items()}
 
     @property
     def is_arrow(self) -> bool:
-        return 0 < len(self._arrow) == len(self.frame.names)
+        return 0 < len(self.arrow_columns) == len(self.frame.names)
 
     def batches(self, names: Sequence[str]) -> Iterator[Batch]:
         for start in range(0, len(self.frame.data), _BATCH_ROWS):
             batch: _TableBatch | _ObjectBatch
             if self.is_arrow:
-                columns = [column.slice(start, _BATCH_ROWS) for column in self._arrow.values()]
+                columns = [column.slice(start, _BATCH_ROWS) for column in self.arrow_columns.values()]
                 batch = _TableBatch(NAME, pa.table(columns, names=list(names)))
             else:
                 batch = _ObjectBatch(self._records(names, start))
@@ -85,8 +85,8 @@ class FrameReader(Reader):
     def _records(self, names: Sequence[str], start: int) -> list[Record]:
         count = min(_BATCH_ROWS, len(self.frame.data) - start)
         columns = [
-            python_values(self._arrow[name].slice(start, count))
-            if name in self._arrow
+            python_values(self.arrow_columns[name].slice(start, count))
+            if name in self.arrow_columns
             else self.frame.values(name, start, count)
             for name in self.frame.names
         ]

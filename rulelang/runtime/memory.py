@@ -1,9 +1,12 @@
 """A run over records or a data frame in memory."""
 
+import io
+import os
 from collections import deque
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from datetime import datetime
-from itertools import islice
+from itertools import chain, islice
 from typing import Any
 
 from rulelang.formats.common.base import Batch, OutputChunk, Reader, RecordBatch, Writer
@@ -16,6 +19,7 @@ from rulelang.runtime.pipeline import Pipeline
 from rulelang.runtime.sinks import MemoryDestination
 from rulelang.runtime.summary import Summary
 from rulelang.values.convert import to_python
+from rulelang.values.json_text import to_text
 from rulelang.values.paths import Record, as_record
 
 NAME = "<data>"
@@ -67,13 +71,60 @@ def reader_of(data: Any) -> Reader:
         if library == "pyspark":
             raise TypeError("for a Spark DataFrame there is `rulelang.spark.run`")
         if library in ("polars", "pandas", "pyarrow") and kind in ("DataFrame", "Table", "RecordBatch"):
-            from rulelang.runtime.frames import FRAMES, FrameReader
+            return _frame_reader(library, data)
+    if hasattr(data, "__arrow_c_stream__"):
+        import pyarrow as pa
 
-            try:
-                return FrameReader(FRAMES[library](data))
-            except FileError as error:
-                raise ValueError(error.message) from None
+        try:
+            stream = pa.RecordBatchReader.from_stream(data)
+        except pa.ArrowInvalid:
+            raise TypeError(f"rules run on a table, and {type(data).__name__} is one column") from None
+        return _frame_reader("pyarrow", stream.read_all())
     return RecordsReader(data)
+
+
+def _frame_reader(library: str, data: Any) -> Reader:
+    from rulelang.runtime.frames import FRAMES, FrameReader
+
+    try:
+        return FrameReader(FRAMES[library](data))
+    except FileError as error:
+        raise ValueError(error.message) from None
+
+
+def table_source(table: Any) -> str | bytes:
+    """A path as an absolute one, and data in memory as the bytes of a Parquet file."""
+    if isinstance(table, str | os.PathLike):
+        return os.path.abspath(table)
+    import pyarrow as pa
+    import pyarrow.parquet as pq
+
+    from rulelang.runtime.frames import FrameReader
+
+    reader, file = reader_of(table), io.BytesIO()
+    if isinstance(reader, FrameReader) and reader.is_arrow:
+        columns = reader.arrow_columns
+    else:
+        records = [
+            each
+            for batch in reader.batches(reader.columns or ())
+            for each in batch.records()
+            if isinstance(each, dict)
+        ]
+        names = reader.columns or dict.fromkeys(chain.from_iterable(records))
+        columns = {str(name): _cells([record.get(name) for record in records]) for name in names}
+    pq.write_table(pa.table(columns), file, compression="none")
+    return file.getvalue()
+
+
+def _cells(values: list[Any]) -> Any:
+    """A column of one type as that, and a mixed one as text."""
+    import pyarrow as pa
+
+    if len(set(map(type, values)) - {type(None)}) == 1:
+        with suppress(pa.ArrowException, OverflowError):
+            return pa.array(values)
+    return pa.array([to_text(value) or None for value in values], pa.string())
 
 
 def is_columnar(reader: Reader, engine: EngineChoice) -> bool:
@@ -88,13 +139,20 @@ def is_columnar(reader: Reader, engine: EngineChoice) -> bool:
 
 
 def run_data(
-    compiled: CompiledRules, data: Any, now: datetime, params: Mapping[str, Any], engine: EngineChoice
+    compiled: CompiledRules,
+    data: Any,
+    now: datetime,
+    params: Mapping[str, Any],
+    engine: EngineChoice,
+    integers: bool,
 ) -> tuple[dict[str, Any], Summary]:
     """The records of each port and of `errors`, of the kind that `data` is, and the summary."""
     bound = BoundInput(compiled.program, NAME, reader := reader_of(data))
 
     def run(kind: type[Writer]) -> tuple[dict[str, Any], Summary]:
-        with Pipeline(compiled.interpreter, now, params, [bound], MemoryDestination(kind)) as pipeline:
+        pipeline = Pipeline(compiled.interpreter, now, params, [bound], MemoryDestination(kind))
+        pipeline.schemas.integers = integers
+        with pipeline:
             deque(pipeline.run_input(bound, EngineUse(NAME, is_columnar(reader, engine))), 0)
             pipeline.finish()
         return pipeline.sinks.writers(), pipeline.summary
@@ -106,4 +164,4 @@ def run_data(
 
     assert isinstance(reader, FrameReader)
     writers, summary = run(FrameWriter)
-    return {port: reader.frame.result(writer, bound.headings) for port, writer in writers.items()}, summary
+    return {port: reader.frame.result(writer, bound.sources) for port, writer in writers.items()}, summary

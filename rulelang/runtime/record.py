@@ -9,7 +9,7 @@ from rulelang.formats.common.base import RAW, BadRecord
 from rulelang.interpreter import Interpreter
 from rulelang.interpreter.frame import EvalContext, RecordFailure
 from rulelang.ir.statements import ERRORS_PORT, Policy, Site
-from rulelang.runtime.binding import ERROR_FIELDS, without_error_fields
+from rulelang.runtime.binding import ERROR_FIELDS, as_input
 from rulelang.runtime.schemas import clear_of_error_fields
 from rulelang.values.convert import to_python
 from rulelang.values.errors import EvalError
@@ -29,6 +29,7 @@ class ErrorRecord(Struct, frozen=True):
     site: Site | None  # None where no rule is to blame: the record could not be read or written
     policy: Policy
     is_raw: bool = False
+    count: int = 1  # it stands for so many records that fail in just this way
 
     @property
     def rule(self) -> str | None:
@@ -47,6 +48,9 @@ def run_record(
     interpreter: Interpreter, record: Record | BadRecord, context: EvalContext, position: int = 0
 ) -> Deliveries | ErrorRecord:
     """What comes out for a record, with its fields in no order; or its failure."""
+    context.position = position
+    if context.probed:
+        context.probed = []
     if isinstance(record, BadRecord):
         is_raw = list(record.fields) == [RAW]
         return ErrorRecord(position, record.fields, record.fault, None, interpreter.program.policy, is_raw)
@@ -65,11 +69,11 @@ def without_traceback(fault: EvalError) -> EvalError:
 
 
 def apply_one(
-    interpreter: Interpreter, record: Record | BadRecord, context: EvalContext
+    interpreter: Interpreter, record: Record | BadRecord, context: EvalContext, position: int = 0
 ) -> tuple[Deliveries, ErrorRecord | None]:
     """What a run of just this record writes, in plain Python values; and the failure if there was one."""
-    fields = record if isinstance(record, BadRecord) else without_error_fields(record)
-    result = run_record(interpreter, fields, context)
+    fields = record if isinstance(record, BadRecord) else as_input(record, interpreter.other_names)
+    result = run_record(interpreter, fields, context, position)
     if isinstance(result, ErrorRecord):
         sent = result.written(None, 1, lambda name: clear_of_error_fields(name, result.fields))
         return [(ERRORS_PORT, to_python(sent))] if result.policy == "send" else [], result

@@ -1,11 +1,17 @@
 """The summary of a run, in words."""
 
 from collections.abc import Iterator, Mapping
+from heapq import nsmallest
+from itertools import groupby
+from operator import itemgetter
 
 from rulelang.diagnostics import Styled, styled, styled_hint, styled_note, styled_warning
 from rulelang.ir.statements import ERRORS_PORT, Choice, spawn_patterns
-from rulelang.runtime.summary import Cause, Summary
+from rulelang.ir.tables import LARGE
+from rulelang.runtime.ports.reconciliation import Reconciliation
+from rulelang.runtime.summary import Cause, Summary, fix_for
 from rulelang.values.json_text import describe, shown
+from rulelang.values.numbers import places_of, tidy
 from rulelang.wording import counted
 
 _SHOWN_CAUSES = 10
@@ -18,11 +24,14 @@ def report(summary: Summary, files: Mapping[str, str]) -> Iterator[Styled]:
     yield "message", f"{counted(summary.read, 'record')} read"
     yield "", f": {summary.delivered:,} delivered, {summary.discarded:,} discarded, "
     yield "error" if summary.errors else "", counted(summary.errors, "error")
-    counts = summary.ports | ({ERRORS_PORT: summary.errors} if ERRORS_PORT in files else {})
+    yield "", f"; {counted(summary.skipped, 'row')} skipped" * bool(summary.skipped)
+    counts = summary.ports | summary.totals | ({ERRORS_PORT: summary.errors} if ERRORS_PORT in files else {})
     name_width, count_width = max(map(len, counts)), len(f"{max(counts.values()):,}")
     for port, count in counts.items():
         yield "", f"\n  {port:<{name_width}}  {count:>{count_width},}"
         yield "frame", f"  {files[port]}" if port in files else ""
+    for row in summary.skipped_rows:
+        yield "frame", f"\nskipped: {row}"
     causes = summary.commonest_causes()
     for cause in causes[:_SHOWN_CAUSES]:
         yield from _cause(cause)
@@ -35,11 +44,15 @@ def report(summary: Summary, files: Mapping[str, str]) -> Iterator[Styled]:
             yield from styled_hint(f"a record in which no field matches {patterns[rule]!r} counts as one")
     for choice in summary.program.tables:
         yield from _table(summary, choice)
-    for note in summary.notes:
+    for reconciliation in summary.reconciliations:
+        yield from [("", "\n"), *reconciled(reconciliation)]
+    for note in summary.all_notes():
         yield "", "\n"
         yield from styled_note(note)
     if summary.engine_fault:
         yield from [("", "\n"), *styled_warning(summary.engine_fault)]
+    for found in summary.data_warnings:
+        yield from [("", "\n"), *styled_warning(found.message, found.hint)]
     for warning in summary.never_seen():
         yield "", "\n"
         yield from styled(warning)
@@ -51,23 +64,47 @@ def _cause(cause: Cause) -> Iterator[Styled]:
     else:
         yield "error", f"\n{counted(cause.count, 'error')}"
     at = f" at {cause.first.rule}" if cause.first.rule else ""
-    yield "", f"{at}, {'first ' * (cause.count > 1)}in record {cause.row:,} of {cause.file}:"
+    yield "", f"{at}, {'first ' * (cause.count > 1)}in {cause.place}:"
     yield "", f"\n  {describe(cause.first.fault)}"
     if cause.first.policy != "discard":
-        yield from styled_hint(cause.first.fault.hint)
+        yield from styled_hint(fix_for(cause.first))
+
+
+def reconciled(found: Reconciliation) -> Iterator[Styled]:
+    field, against = (".".join(path) for path in (found.reconcile.field, found.reconcile.against))
+    sums = [tidy(each) for each in (found.came, found.out, found.discarded, found.difference)]
+    digits = f",.{max(map(places_of, [*sums, *(tidy(each.amount) for each in found.differences.values())]))}f"
+    came, out, discarded, difference = (format(each, digits) for each in sums)
+    yield "message", f"{field} with {against}"
+    yield "", f": {came} in, {out} out, {discarded} discarded, "
+    if not found.records:
+        yield "good", "no difference"
+        return
+    yield "error", f"a difference of {difference} in {counted(found.records, 'record')}"
+    for cause, each in found.differences.items():
+        by_file = groupby(each.first, itemgetter(0))
+        first = "; ".join(f"{', '.join(f'{row:,}' for _, row in rows)} of {file}" for file, rows in by_file)
+        rest = ", first" * (each.records > len(each.first))
+        yield (
+            "",
+            f"\n  {each.amount:{digits}} from {cause}: {counted(each.records, 'record')}{rest} ({first})",
+        )
 
 
 def _table(summary: Summary, choice: Choice) -> Iterator[Styled]:
     assert choice.table is not None
-    hits = [(summary.hits[arm.id], arm.site.span.line) for arm in choice.arms if arm.id is not None]
-    used = sorted((hit for hit in hits if hit[0]), key=lambda hit: (-hit[0], hit[1]))
+    lines, used = choice.table.lines, summary.table_hits(choice.table)
     yield "message", f"\n{choice.table.name}"
-    yield "", f": {len(used):,} of {counted(len(hits), 'row')} held"
-    if busiest := [f"row {row} ({count:,})" for count, row in used[:_BUSIEST_ROWS]]:
+    yield "", f": {len(used):,} of {counted(len(lines), 'row')} held"
+    if busiest := [f"row {lines[position]} ({count:,})" for count, position in used[:_BUSIEST_ROWS]]:
         yield "", f"\n  most hits: {', '.join(busiest)}"
-    if used and (idle := sorted(row for count, row in hits if not count)):
-        more = f" and {len(idle) - _IDLE_ROWS:,} more, which --summary lists" * (len(idle) > _IDLE_ROWS)
-        yield "", f"\n  no hits: row{'s' * (len(idle) > 1)} {', '.join(map(str, idle[:_IDLE_ROWS]))}{more}"
+    if used and (idle := len(lines) - len(used)):
+        held = {position for _, position in used}
+        first = nsmallest(_IDLE_ROWS, (line for position, line in enumerate(lines) if position not in held))
+        more = f" and {idle - _IDLE_ROWS:,} more{', which --summary lists' * (len(lines) <= LARGE)}" * (
+            idle > _IDLE_ROWS
+        )
+        yield "", f"\n  no hits: row{'s' * (idle > 1)} {', '.join(map(str, first))}{more}"
     for keys, count in summary.table_keys.missed(choice):
         values = ", ".join(f"`{column}` {shown(value or None)}" for column, value in keys.items())
         yield "", f"\n  no row held for {values} ({counted(count, 'time')})"

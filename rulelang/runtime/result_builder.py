@@ -1,8 +1,12 @@
 """Adding records to a batch's result through the interpreter, as both engines do."""
 
+from collections import Counter
+
 from rulelang.formats.common.base import BadRecord
 from rulelang.interpreter.frame import EvalContext
 from rulelang.runtime.engines import EngineContext
+from rulelang.runtime.ports.held import Held, HeldRecord
+from rulelang.runtime.ports.reconciliation import CHANGED, FAILED, IDLE, account_of
 from rulelang.runtime.record import ErrorRecord, run_record, without_traceback
 from rulelang.runtime.results import BatchResult
 from rulelang.values.errors import EvalError
@@ -17,38 +21,72 @@ class ResultBuilder:
         self._interpreter = engine.interpreter
         self._sinks = engine.sinks
         self._context = EvalContext(engine.now, engine.params, engine.bound.reader.cells, engine.bound.typed)
-        self._context.counters = result.counters
+        self._context.counters, self._context.places = result.counters, result.places.of
         self._holders = engine.unseen_holders() if engine.bound.columns is None else None
+        self._plan = plan = engine.interpreter.program.plan
+        result.held = Held(len(plan.reconciles), self.write_again) if plan else None
 
     def add(self, position: int, record: Record | BadRecord) -> int | None:
         """How many records came out; None if it failed."""
-        result = self.result
+        result, plan = self.result, self._plan
         result.read += 1
+        idle = result.counters.unmatched.total() if plan else 0
         deliveries = run_record(self._interpreter, record, self._context, position)
         if self._holders is not None and not isinstance(record, BadRecord):
             result.note_keys(record, self._holders)
         if isinstance(deliveries, ErrorRecord):
-            self._fail(deliveries)
+            self.fail(deliveries, record)
             return None
         assert not isinstance(record, BadRecord)
-        sinks = self._sinks
+        sinks, written = self._sinks, deliveries
+        if plan:
+            written = [(trial, fields) for port, fields in deliveries if (trial := plan.trial_port(port))]
         try:
-            rows = [sinks[port].row(port, fields, record) for port, fields in deliveries]
+            rows = [sinks[port].row(port, fields, record) for port, fields in written]
         except EvalError as fault:
             policy = self._interpreter.program.policy
-            self._fail(ErrorRecord(position, record, without_traceback(fault), None, policy))
+            self.fail(ErrorRecord(position, record, without_traceback(fault), None, policy), record)
             return None
-        for (port, _), row in zip(deliveries, rows, strict=True):
+        for (port, _), row in zip(written, rows, strict=True):
             result.add_row(sinks[port], row, position)
+        for port, _ in deliveries:
             result.ports[port] += 1
-        if rows:
+        if result.held:
+            probes = [each.values for each in self._context.probed if each.port is not None]
+            result.held.records += [
+                HeldRecord(position, port, values, fields, record)
+                for (port, fields), values in zip(deliveries, probes, strict=True)
+            ]
+            self._account(record, IDLE if result.counters.unmatched.total() > idle else CHANGED)
+        if deliveries:
             result.delivered += 1
         else:
             result.discarded += 1
-        return len(rows)
+        return len(deliveries)
 
-    def _fail(self, failed: ErrorRecord) -> None:
+    def fail(self, failed: ErrorRecord, record: Record | BadRecord) -> None:
         self.result.failed.append(failed)
+        self._context.position = failed.position
+        self._account(record, FAILED)
         if failed.policy == "send" and (sink := self._sinks.errors):
             row = sink.error_row(failed, *self.result.places.of(failed.position))
             self.result.add_row(sink, row, failed.position)
+
+    def _account(self, record: Record | BadRecord, cause: str) -> None:
+        if self._plan and self.result.held:
+            settings = self._interpreter.program.settings
+            for reconcile, accounts in zip(self._plan.reconciles, self.result.held.accounts, strict=True):
+                accounts.append(account_of(reconcile, record, self._context, settings, cause))
+
+    def write_again(self) -> None:
+        """Make the rows of the held records afresh, as some now have another port."""
+        result, sinks = self.result, self._sinks
+        assert self._plan is not None and result.held is not None
+        result.chunks = {sink: chunk for sink, chunk in result.chunks.items() if sink is sinks.errors}
+        result.ports = Counter(record.port for record in result.held.records)
+        for each in result.held.records:
+            if each.port not in self._plan.unwritten:
+                result.add_row(
+                    sinks[each.port], sinks[each.port].row(each.port, each.fields, each.input), each.position
+                )
+        result.add_passthrough_columns()

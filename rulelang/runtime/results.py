@@ -1,12 +1,17 @@
 """The result that an engine gives for a batch, or for a slice of one."""
 
 from collections import Counter
+from collections.abc import Mapping
+from typing import Any
 
 from rulelang.formats.common.base import Batch, OutputChunk
 from rulelang.interpreter.frame import Counters
+from rulelang.ir.statements import Policy
 from rulelang.runtime.places import Places
+from rulelang.runtime.ports.held import Held
 from rulelang.runtime.record import ErrorRecord
 from rulelang.runtime.sinks import Sink
+from rulelang.values.json_text import unpacked
 from rulelang.values.paths import Path, Record, value_at
 
 
@@ -26,6 +31,12 @@ class BatchResult:
         # Of records that each have their own fields: those in order, and the nested ones that are looked for.
         self.keys: dict[str, None] = {}
         self.paths: set[Path] = set()
+        self.list_paths: set[Path] = set()  # where a record was looked for, and a list was found
+        self.bulk_hits: list[Any] = []  # of large tables: the ids of arms and their counts, as columns
+        self.held: Held | None = None  # where the program has a plan
+
+    def count_failed(self, policy: Policy) -> int:
+        return sum(failed.count for failed in self.failed if failed.policy == policy)
 
     def add_row(self, sink: Sink, row: object, position: int) -> None:
         if (chunk := self.chunks.get(sink)) is None:
@@ -38,10 +49,12 @@ class BatchResult:
         if not record.keys() <= self.keys.keys():
             self.keys |= dict.fromkeys(record)
         for holder in holders:
-            if isinstance(inner := value_at(record, holder), dict):
+            if isinstance(inner := unpacked(value_at(record, holder)), Mapping):
                 self.paths.update([(*holder, key) for key in inner])
+            elif isinstance(inner, list):
+                self.list_paths.add(holder)
 
     def add_passthrough_columns(self) -> None:
         for sink, chunk in self.chunks.items():
-            if sink.wants_passthrough and chunk.encoded is None:
+            if sink.wants_passthrough and chunk.encoded is None and chunk.deferred is None:
                 chunk.passthrough_columns = self.batch.passthrough_columns(chunk.positions)

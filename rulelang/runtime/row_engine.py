@@ -8,6 +8,7 @@ from rulelang.runtime.engines import EngineContext
 from rulelang.runtime.places import Places
 from rulelang.runtime.result_builder import ResultBuilder
 from rulelang.runtime.results import BatchResult
+from rulelang.values.errors import RegexTimeout
 
 # A result ends at this many records in or out, so that a spawn cannot make one huge.
 _RESULT_RECORDS = 5_000
@@ -19,9 +20,9 @@ class RowEngine:
     def __init__(self, context: EngineContext) -> None:
         self._context = context
 
-    def results(self) -> Iterator[BatchResult]:
-        bound, rows_before = self._context.bound, 0
-        for batch in bound.batches():
+    def results(self, batches: Iterator[Batch], rows_before: int = 0) -> Iterator[BatchResult]:
+        bound = self._context.bound
+        for batch in batches:
             for result in self.of_batch(batch, bound.places(batch, rows_before)):
                 rows_before += result.read
                 yield result
@@ -41,7 +42,9 @@ class RowEngine:
             if written is None:
                 policy = result.failed[-1].policy
                 allowed -= policy == "send"
-                size += _RESULT_RECORDS * (policy == "stop" or allowed < 0)
+                size += _RESULT_RECORDS * (
+                    policy == "stop" or allowed < 0 or isinstance(result.failed[-1].fault, RegexTimeout)
+                )
             if size >= _RESULT_RECORDS:
                 result.add_passthrough_columns()
                 yield result

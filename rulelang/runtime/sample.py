@@ -43,7 +43,12 @@ class Sample(Reader):
         self.first = first
         self.is_whole = is_whole
         if origin:
-            self.columns, self.cells, self.notes = origin.columns, origin.cells, origin.notes
+            self.columns, self.cells, self.labels, self.log = (
+                origin.columns,
+                origin.cells,
+                origin.labels,
+                origin.log,
+            )
         header = dict.fromkeys(self.columns or ())
         self.type = type_of_values([header, *(record for record in records if isinstance(record, dict))])
 
@@ -63,7 +68,7 @@ class Sample(Reader):
 
 def read_sample(file: InputFile, program: Program, first: int = 1, most: int = MOST_RECORDS) -> Sample:
     """Raises FileError. The rules tell where the header is and how numbers are spelled."""
-    stream, input = file.open(wanted_fields(program), program.settings.decimal)
+    stream, input = file.for_rules(program).by_sheet()[0].open(wanted_fields(program))
     with closing(stream):
         every = (record for batch in input.batches(input.columns or ()) for record in batch.records())
         records: list[Record | BadRecord] = []

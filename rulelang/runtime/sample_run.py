@@ -13,6 +13,8 @@ from rulelang.interpreter import Interpreter
 from rulelang.interpreter.frame import EvalContext
 from rulelang.ir.statements import Program
 from rulelang.runtime.binding import BoundInput
+from rulelang.runtime.ports.by_record import RecordPorts
+from rulelang.runtime.ports.reconciliation import CHANGED, FAILED, IDLE, Reconciliation, account_of
 from rulelang.runtime.record import ErrorRecord, run_record
 from rulelang.runtime.sample import Sample
 from rulelang.values.paths import Record
@@ -39,11 +41,14 @@ class SampleRun:
         self.bound = BoundInput(program, sample.name, sample)
         self.interpreter = Interpreter(program)
         self.tried = 0
+        self._plan = program.plan
         self._now = now
         self._params = params
 
     def new_context(self) -> EvalContext:
-        return EvalContext(self._now, self._params, self.sample.cells)
+        context = EvalContext(self._now, self._params, self.sample.cells)
+        context.places = lambda row: (self.sample.name or None, row)
+        return context
 
     def records(self) -> Iterator[Record | BadRecord]:
         return (record for batch in self.bound.batches() for record in self.bound.records(batch))
@@ -58,15 +63,23 @@ class SampleRun:
                 return
 
     def without_deadline(self) -> Iterator[SampleResult]:
+        self.ports = RecordPorts(self.interpreter.program)
+        self.reconciliations = [
+            Reconciliation(each) for each in (self._plan.reconciles if self._plan else ())
+        ]
         return (self._result(*each) for each in enumerate(self.records(), self.sample.first))
 
     def _result(self, number: int, record: Record | BadRecord) -> SampleResult:
         context = self.new_context()
         result = run_record(self.interpreter, record, context, number)
+        cause = FAILED if isinstance(result, ErrorRecord) else IDLE if context.counters.unmatched else CHANGED
+        for each in self.reconciliations:
+            account = account_of(each.reconcile, record, context, self.interpreter.program.settings, cause)
+            each.add([account], lambda row: (self.sample.name, row))
         if isinstance(result, ErrorRecord):
             return SampleResult(number, result.fields, [], result, Counter())
         assert not isinstance(record, BadRecord)
-        return SampleResult(number, record, result, None, context.counters.hits)
+        return SampleResult(number, record, self.ports.settled(result, context), None, context.counters.hits)
 
     @property
     def extent(self) -> str:

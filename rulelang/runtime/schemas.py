@@ -1,19 +1,18 @@
 """The columns of each output, from the inputs' columns and the rules."""
 
 from collections.abc import Container, Iterable, Sequence
+from functools import cached_property
 from typing import Any
 
 from rulelang.formats.common.base import RAW, OutputField
-from rulelang.ir.layout import Layout, merged
+from rulelang.ir.layout import ANY_OTHER_FIELD, Layout, merged
 from rulelang.ir.origins import as_declared
-from rulelang.ir.statements import Program
+from rulelang.ir.statements import Drop, Keep, Program, Rename, Spawn, Split, Update
 from rulelang.runtime.binding import ERROR_FIELDS, BoundInput
 from rulelang.values.paths import Record
 from rulelang.values.types import ANY, NULL, TEXT, Type, widest
 
 PORT_FIELD = "_port"
-
-_ANY_OTHER_FIELD = "\0other"
 
 
 def clear_of_error_fields(name: str, others: Container[str]) -> str:
@@ -25,6 +24,10 @@ def clear_of_error_fields(name: str, others: Container[str]) -> str:
     return name
 
 
+def _agreed(values: Sequence[Any]) -> Any:
+    return values[0] if values and all(value == values[0] for value in values) else None
+
+
 class OutputSchemas:
     """The schema of each output of a run. Its inputs share one set of columns, in their first order."""
 
@@ -34,6 +37,13 @@ class OutputSchemas:
         self.typed = any(bound.typed for bound in inputs)
         self.has_raw = False
         self.errors_settled = False  # whether `has_raw` is known before any record is
+        self.types_settled = False  # whether no column's type can wait for its values
+        self.integers = False  # whether a computed number that is always whole is an integer
+        self.metadata = _agreed(
+            [each and each.metadata for each in (bound.reader.native_schema for bound in inputs)]
+        )
+        self._labels: dict[str, str] = {}
+        self._native_fields: dict[str, Any] = {}
         self._program = program
         self._bound_inputs = inputs
         self._inputs: dict[str, Type] = {}
@@ -45,12 +55,28 @@ class OutputSchemas:
         }
         for bound in inputs:
             for name in bound.columns or ():
-                heading = bound.headings.get(name, name)
-                self._headings.setdefault(name, heading)
-                self._add(name, bound.reader.types.get(heading, ANY), bound.typed)
-                native = bound.reader.native_types.get(heading)
+                reader, column = bound.reader, bound.sources.get(name, name)
+                self._headings.setdefault(name, bound.headings.get(name, name))
+                if column in reader.labels and (name in bound.headings or name == column):
+                    self._labels.setdefault(name, reader.labels[column])
+                lacking = TEXT if name in bound.constants else self._declared.get(name, ANY)
+                self._add(
+                    name, reader.types.get(column, ANY) if name in bound.names else lacking, bound.typed
+                )
+                native = reader.native_types.get(column)
+                field = (
+                    reader.native_schema.field(bound.names.index(name))
+                    if native and reader.native_schema
+                    else None
+                )
+                if self._native_fields.setdefault(name, field) != field:
+                    self._native_fields[name] = None
                 if self._native_types.setdefault(name, native) != native:
                     self._native_types[name] = None
+
+        for name in self._native_fields if len(inputs) > 1 else ():
+            if any(name not in bound.names for bound in inputs):  # so it has nulls
+                self._native_fields[name] = None
 
     def _add(self, name: str, type: Type, typed: bool) -> None:
         if typed and name in self._declared:
@@ -67,8 +93,8 @@ class OutputSchemas:
         """Whether these ports' columns are known before any record is."""
         if self.inputs_known:
             return True
-        names = self.layout.names((_ANY_OTHER_FIELD,))
-        return not any(_ANY_OTHER_FIELD in names[port] for port in ports)
+        names = self.layout.names((ANY_OTHER_FIELD,))
+        return not any(ANY_OTHER_FIELD in names[port] for port in ports)
 
     def names(self, port: str, record: Record | None = None) -> Sequence[tuple[str, str]]:
         """The name and the heading of each of a port's fields."""
@@ -88,21 +114,43 @@ class OutputSchemas:
             typed = all(bound.typed for bound in self._bound_inputs)
             read = [path[0] for path in self._program.reads]
             inputs = {name: self._declared.get(name, ANY) if typed else ANY for name in read}
-        by_port = self.layout.columns(inputs)
+        by_port = self.layout.columns(inputs, self.types_settled)
         columns = merged(by_port[port] for port in ports)
         native_types = self._native_types if keeps_native_types and self._all_native else {}
         fields = [OutputField(PORT_FIELD, TEXT)] if with_port else []
         for (name, column), heading in zip(columns.items(), self._headed(list(columns)), strict=True):
             # In a stream of several ports, a column is the input's own only if no port lacks it.
             source = column.source if all(name in by_port[port] for port in ports) else None
-            fields.append(OutputField(heading, column.type, source, native_types.get(source or "")))
+            native = native_types.get(source or "")
+            is_integer = self.integers and not native and column.type == Type("number", scale=0)
+            # A column that some way drops or leaves out is no longer required.
+            own = (
+                self._native_fields.get(source)
+                if native and source == name and name not in self._sometimes_gone
+                else None
+            )
+            fields.append(
+                OutputField(heading, column.type, source, native, is_integer, self._labels.get(name), own)
+            )
         return tuple(fields)
+
+    @cached_property
+    def _sometimes_gone(self) -> set[str]:
+        """The input's fields that some way through the rules removes."""
+        gone: set[str] = set()
+        for statement, columns in self.layout.schemas(self._inputs):
+            gone |= self._inputs.keys() - columns.keys()
+            if isinstance(statement, Drop | Keep | Rename | Update | Split | Spawn):
+                gone |= columns.keys() - self.layout.names_after(statement, columns)
+        return gone
 
     def headings(self, ports: Sequence[str], with_port: bool) -> tuple[OutputField, ...]:
         """As `fields`, without the types, which take a walk through every row of every rule table."""
         if with_port:  # only that walk knows how the fields of several ports interleave
             return self.fields(ports, with_port, False)
-        return tuple(OutputField(heading) for _, heading in self.names(ports[0]))
+        return tuple(
+            OutputField(heading, label=self._labels.get(name)) for name, heading in self.names(ports[0])
+        )
 
     def error_heading(self, name: str) -> str:
         return clear_of_error_fields(self._headings.get(name, name), self._inputs)

@@ -1,14 +1,20 @@
 """Sinks, which lay out the records of ports for their writers; and the destinations that they open in."""
 
 import io
+import pickle
+import tempfile
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Sequence
+from array import array
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import AbstractContextManager
+from itertools import pairwise
 from typing import IO, Any
 
 from msgspec import Struct
 from msgspec.structs import replace
 
-from rulelang.formats.common.base import OutputSchema, Writer
+from rulelang import limits
+from rulelang.formats.common.base import OutputChunk, OutputSchema, Writer
 from rulelang.formats.common.errors import FileError
 from rulelang.formats.common.spool import Spool
 from rulelang.ir.statements import ERRORS_PORT
@@ -28,6 +34,8 @@ class OutputStream(Struct, frozen=True):
     kind: type[Writer]
     file: IO[bytes]
     style: OutputSchema = OutputSchema()
+    # Under `files by`, `file` takes nothing, and this opens the file of a value.
+    open_part: Callable[[str | None], AbstractContextManager[IO[bytes]]] | None = None
 
 
 class Destination(ABC):
@@ -55,15 +63,30 @@ class MemoryDestination(Destination):
 class Sink:
     """One output, with the writer that takes its chunks."""
 
+    is_partitioned = False
+
     def __init__(
         self, stream: OutputStream, current_schema: Callable[[], OutputSchema], settled: bool
     ) -> None:
         self.ports = stream.ports
         self.kind = kind = stream.kind
         # A writer starts at once if its columns are known, or else when the last record has come.
-        starts = (settled or kind.needs == "nothing") and kind.knows_types(schema := current_schema())
+        is_known = (settled or kind.needs == "nothing") and not stream.style.flatten
+        starts = is_known and kind.knows_types(schema := current_schema())
+        self._current_schema = current_schema
         self.writer = kind(stream.file, schema) if starts else Spool(stream.file, kind, current_schema)
         self.wants_passthrough = any(field.native_type for field in self.writer.schema.fields)
+
+    def write(self, chunk: OutputChunk) -> None:
+        self.writer.write(chunk)
+
+    def finish(self) -> Sequence[str]:
+        """Write what it still holds, and give the writer's notes."""
+        self.writer.finish()
+        return self.writer.notes
+
+    def abandon(self) -> None:
+        self.writer.abandon()
 
     @property
     def finished_writer(self) -> Any:
@@ -84,7 +107,10 @@ class PortSink(Sink):
 
         def current_schema() -> OutputSchema:
             if kind.needs == "types":
-                return replace(stream.style, fields=schemas.fields(ports, self.with_port, keeps_native_types))
+                typed = schemas.fields(ports, self.with_port, keeps_native_types)
+                return replace(
+                    stream.style, fields=typed, metadata=schemas.metadata if keeps_native_types else None
+                )
             fields = schemas.headings(ports, self.with_port) if kind.needs == "names" else ()
             return replace(stream.style, fields=fields)
 
@@ -108,6 +134,73 @@ class PortSink(Sink):
         if port not in by_port:
             by_port[port] = self.schemas.names(port, input)
         return by_port[port]
+
+
+class PartitionedSink(PortSink):
+    """The sink of a port with a file for each value. It spools the chunks, and writes one file at a time."""
+
+    is_partitioned = True
+
+    def __init__(self, schemas: OutputSchemas, stream: OutputStream) -> None:
+        super().__init__(schemas, stream)
+        self._stream = stream
+        self._spool = tempfile.TemporaryFile()  # noqa: SIM115
+        self._offsets: dict[str | None, array[int]] = {}
+
+    def write(self, chunk: OutputChunk) -> None:
+        numbers: dict[str | None, list[int]] = {}
+        for number, label in enumerate(chunk.labels):
+            numbers.setdefault(label, []).append(number)
+        if len(self._offsets.keys() | numbers.keys()) > limits.FILES_BY_VALUES:
+            message = (
+                f"the port `{self.ports[0]}` has more than the limit of "
+                f"{limits.FILES_BY_VALUES:,} values for `files by`"
+            )
+            raise FileError(message, "choose a field with fewer values")
+        for label, part in zip(numbers, split_chunk(chunk, numbers.values()), strict=True):
+            self._offsets.setdefault(label, array("q")).append(self._spool.tell())
+            pickle.dump(part, self._spool)
+
+    def finish(self) -> Sequence[str]:
+        assert self._stream.open_part is not None
+        notes: dict[str, None] = {}
+        for label, offsets in self._offsets.items():
+            with self._stream.open_part(label) as file:
+                is_spooled = isinstance(self.writer, Spool)
+                writer = (
+                    Spool(file, self.kind, self._current_schema)
+                    if is_spooled
+                    else self.kind(file, self.writer.schema)
+                )
+                for offset in offsets:
+                    self._spool.seek(offset)
+                    writer.write(pickle.load(self._spool))
+                writer.finish()
+            notes |= dict.fromkeys(writer.notes)
+        self.abandon()
+        return list(notes)
+
+    def abandon(self) -> None:
+        super().abandon()
+        self._spool.close()
+
+
+def split_chunk(chunk: OutputChunk, parts: Iterable[list[int]]) -> Iterator[OutputChunk]:
+    """A chunk for each list of the numbers of its records."""
+    rows = chunk.rows
+    if isinstance(chunk.encoded, bytes):
+        from rulelang.columnar.encoders.csv import row_starts
+
+        starts = row_starts(chunk.encoded, len(chunk.labels)).to_list()
+        rows = [chunk.encoded[start:end] for start, end in pairwise(starts)]
+    for numbers in parts:
+        if chunk.encoded is not None and not rows:
+            yield OutputChunk(encoded=chunk.encoded.take(numbers))
+        elif chunk.encoded:
+            yield OutputChunk(encoded=b"".join([rows[number] for number in numbers]))
+        else:
+            own = None if chunk.passthrough_columns is None else chunk.passthrough_columns.take(numbers)
+            yield OutputChunk([rows[number] for number in numbers], passthrough_columns=own)
 
 
 class ErrorsSink(Sink):
@@ -136,7 +229,8 @@ class Sinks(dict[str, PortSink]):
         self._unfinished: list[Sink] = []
 
     def __missing__(self, port: str) -> PortSink:
-        sink = PortSink(self._schemas, self._destination.open(port))
+        stream = self._destination.open(port)
+        sink = (PartitionedSink if stream.open_part else PortSink)(self._schemas, stream)
         self._unfinished.append(sink)
         self.update(dict.fromkeys(sink.ports, sink))
         return sink
@@ -150,14 +244,13 @@ class Sinks(dict[str, PortSink]):
         """Write what each sink still holds, and give the writers' notes."""
         notes: list[str] = []
         while self._unfinished:
-            (writer := self._unfinished[0].writer).finish()
-            notes += writer.notes
+            notes += self._unfinished[0].finish()
             del self._unfinished[0]
         return notes
 
     def abandon(self) -> None:
         for sink in self._unfinished:
-            sink.writer.abandon()
+            sink.abandon()
 
     def writers(self) -> dict[str, Any]:
         """By port, and for `errors`."""

@@ -2,19 +2,25 @@
 
 import warnings
 from collections import Counter
+from collections.abc import Iterable
 from typing import Any
 
 from msgspec import Struct
 
 from rulelang.diagnostics import Diagnostic, Message
+from rulelang.formats.common.read_log import SHOWN_SKIPPED, DataWarning, ReadLog
 from rulelang.ir.statements import Program
+from rulelang.ir.tables import LARGE, Table
 from rulelang.runtime.binding import BoundInput
+from rulelang.runtime.places import Places
+from rulelang.runtime.ports.reconciliation import Reconciliation
 from rulelang.runtime.record import ErrorRecord
 from rulelang.runtime.results import BatchResult
 from rulelang.runtime.table_keys import TableKeys
+from rulelang.syntax.words import text_literal
 from rulelang.values.json_text import describe
 from rulelang.values.paths import Path
-from rulelang.wording import did_you_mean_field
+from rulelang.wording import counted, cut, did_you_mean_field, list_hint
 
 NEVER_SEEN = Message(
     "missing-field", "no record had the field `{name}`, so it was always null", severity="warning"
@@ -22,6 +28,10 @@ NEVER_SEEN = Message(
 
 _MOST_CAUSES = 1_000
 _MOST_PATHS = 10_000
+_MOST_OF_A_KIND = 10
+_MOST_NOTES = 100
+_BUSIEST_ROWS = 100
+_PARTS_OF_HITS = 16
 
 
 class Cause(Struct):
@@ -30,7 +40,20 @@ class Cause(Struct):
     first: ErrorRecord
     file: str
     row: int
+    place: str  # as a message names it
     count: int = 0
+
+
+def fix_for(failed: ErrorRecord) -> str | None:
+    """The error's own hint, or one that fits any value that cannot be read."""
+    fault = failed.fault
+    if fault.hint or not (isinstance(fault.value, str) and fault.problem.startswith("is not ")):
+        return fault.hint
+    mark = text_literal(cut(fault.value.strip(), 60))
+    return (
+        "correct it in the errors file and run that; if it stands for no value, "
+        f"write `nulls {mark}` at the top of the rules"
+    )
 
 
 class Summary:
@@ -40,34 +63,117 @@ class Summary:
         self.program = program
         self.read = self.delivered = self.discarded = self.errors = 0
         self.ports = dict.fromkeys(program.ports, 0)
-        self.hits: Counter[int] = Counter()
+        self.skipped = 0
+        self.skipped_rows: list[str] = []  # the first few
+        self.totals: dict[str, int] = {}  # how many groups each has
+        self.reconciliations: list[Reconciliation] = []
+        self.empty: Counter[str] = Counter()
+        self._hits: Counter[int] = Counter()
+        self._bulk_hits: list[Any] = []
+        self._lists: set[Path] = set()
+        self._warnings: dict[DataWarning, None] = {}
+        self._more: Counter[str] = Counter()  # warnings, by code
         self.unmatched: Counter[str] = Counter()
         self.causes: dict[object, Cause] = {}
         self.table_keys = TableKeys(program)
         self.notes: list[str] = []
+        self.rule_warnings: list[DataWarning] = []  # the checker's, where the terminal shows them
         self.engine_fault: str | None = None
         # Replaced and never changed, as workers read it.
         self.unseen = frozenset(path for path, read in program.reads.items() if read.required)
         self._seen: dict[Path, None] = {}
+
+    @property
+    def hits(self) -> Counter[int]:
+        """By arm."""
+        if self._bulk_hits:
+            self._hits.update(dict(self._folded_hits().iter_rows()))
+            self._bulk_hits = []
+        return self._hits
+
+    def _folded_hits(self) -> Any:
+        from rulelang.columnar.table_counts import folded
+
+        return folded(self._bulk_hits)
+
+    @property
+    def reconciles(self) -> bool:
+        return not any(each.records for each in self.reconciliations)
 
     def unseen_holders(self) -> frozenset[Path]:
         """The records in which a field that the rules read has not been seen yet."""
         return frozenset(path[:-1] for path in self.unseen if len(path) > 1)
 
     def add_input(self, bound: BoundInput) -> None:
-        self.notes += bound.reader.notes
-        if bound.columns:
-            self.unseen = frozenset()
+        self.add_warnings(bound.warnings)
+        if not bound.columns:
+            return
+        self.unseen = frozenset()
+        for path, read in self.program.reads.items():
+            type = bound.reader.types.get(bound.sources.get(path[0], path[0]))
+            for name in path[1:-1]:
+                type = type and dict(type.fields).get(name)
+            if len(path) > 1 and type and type.item:
+                message = (
+                    f"the path `{'.'.join(path)}` at {read.span.place} runs into a list, so it is always null"
+                )
+                self.add_warnings(
+                    [DataWarning("missing-field", message, list_hint(".".join(path[:-1]), path[-1]))]
+                )
+
+    def add_log(self, log: ReadLog) -> None:
+        """Of an input that has been read, as far as it has."""
+        self.skipped += log.skipped
+        self.skipped_rows += log.examples[: SHOWN_SKIPPED - len(self.skipped_rows)]
+        self.notes += log.notes[: max(_MOST_NOTES - len(self.notes), 0)]
+        self.add_warnings(log.warnings)
+
+    def add_warnings(self, found: Iterable[DataWarning]) -> None:
+        for warning in found:
+            self._more[warning.code] += warning not in self._warnings
+            if self._more[warning.code] <= _MOST_OF_A_KIND:
+                self._warnings[warning] = None
+
+    @property
+    def data_warnings(self) -> list[DataWarning]:
+        """Those that are known before the input ends."""
+        more = [
+            (code, count - _MOST_OF_A_KIND) for code, count in self._more.items() if count > _MOST_OF_A_KIND
+        ]
+        return [
+            *self._warnings,
+            *(DataWarning(code, f"and {count:,} more of the kind `{code}`") for code, count in more),
+        ]
+
+    def all_warnings(self) -> list[DataWarning]:
+        """Every warning about the data."""
+        unseen = [
+            DataWarning(each.code, f"{each.message} ({each.span.place})", each.hint)
+            for each in self.never_seen()
+        ]
+        return [*self.data_warnings, *unseen]
+
+    def all_notes(self) -> list[str]:
+        empty = [
+            f"{counted(count, 'source')} at {rule} had no amount, and gave records with empty shares"
+            for rule, count in sorted(self.empty.items())
+        ]
+        return [*self.notes, *empty]
 
     def add(self, result: BatchResult) -> None:
         for failed in result.failed:
-            self._add_failed(failed, *result.places.of(failed.position))
+            self._add_failed(failed, result.places)
         self.read += result.read
         self.delivered += result.delivered
         self.discarded += result.discarded
         for port, count in result.ports.items():
             self.ports[port] += count
-        self.hits.update(result.counters.hits)
+        self._hits.update(result.counters.hits)
+        self._bulk_hits += result.bulk_hits
+        if len(self._bulk_hits) > _PARTS_OF_HITS:
+            self._bulk_hits = [self._folded_hits()]
+        self.empty.update(result.counters.empty)
+        self._lists |= result.list_paths
         self.unmatched.update(result.counters.unmatched)
         self.table_keys.add(result.counters, result.ends_batch)
         if self.unseen:
@@ -75,14 +181,16 @@ class Summary:
             self.unseen = self.unseen.difference(seen)
             self._seen |= dict.fromkeys(seen[: max(0, _MOST_PATHS - len(self._seen))])
 
-    def _add_failed(self, failed: ErrorRecord, file: str, row: int) -> None:
+    def _add_failed(self, failed: ErrorRecord, places: Places) -> None:
         if failed.policy == "discard":
-            self.discarded += 1
+            self.discarded += failed.count
         else:
-            self.errors += 1
+            self.errors += failed.count
         key = (failed.site and failed.site.span, failed.fault.subject, failed.fault.problem)
-        if key in self.causes or len(self.causes) < _MOST_CAUSES:
-            self.causes.setdefault(key, Cause(failed, file, row)).count += 1
+        if key not in self.causes and len(self.causes) < _MOST_CAUSES:
+            self.causes[key] = Cause(failed, *places.of(failed.position), places.shown(failed.position))
+        if key in self.causes:
+            self.causes[key].count += failed.count
 
     def commonest_causes(self) -> list[Cause]:
         return sorted(self.causes.values(), key=lambda cause: -cause.count)
@@ -92,7 +200,12 @@ class Summary:
         found = []
         for path, read in self.program.reads.items():
             if self._seen and path in self.unseen and path[:-1] not in self.unseen:
-                hint = did_you_mean_field(path, self._seen)
+                is_list = path[:-1] in self._lists
+                hint = (
+                    list_hint(".".join(path[:-1]), path[-1])
+                    if is_list
+                    else did_you_mean_field(path, self._seen)
+                )
                 found.append(NEVER_SEEN.at(read.span, name=".".join(path), hint=hint))
         return found
 
@@ -100,23 +213,71 @@ class Summary:
         """Raise the run's warnings through `warnings`, for a Python caller."""
         if self.engine_fault:
             warnings.warn(self.engine_fault, RuntimeWarning, stacklevel=4)
+        for warning in self.all_warnings():
+            warnings.warn(str(warning), UserWarning, stacklevel=4)
+
+    def table_hits(self, table: Table) -> list[tuple[int, int]]:
+        """For each row that held, how often, and its position; the commonest first."""
+        hits, ids = self.hits, table.ids
+        held = (
+            [(count, id - ids.start) for id, count in hits.items() if id in ids]
+            if isinstance(ids, range)
+            else [(hits[id], position) for position, id in enumerate(ids) if hits[id]]
+        )
+        return sorted([each for each in held if each[0]], key=lambda each: (-each[0], table.lines[each[1]]))
+
+    def _arms_and_tables(self) -> tuple[list[dict[str, Any]], list[dict[str, Any]]]:
+        """Of a large table, `arms` has only the commonest rows."""
+        ids, start, tables = list[int](), 0, []
+        for choice in self.program.tables:
+            table = choice.table
+            assert table is not None
+            found = self.table_keys.to_dict(choice)
+            if len(table.ids) > LARGE:
+                held, first = self.table_hits(table), min(table.ids)
+                ids += [
+                    *range(start, first),
+                    *sorted(table.ids[position] for _, position in held[:_BUSIEST_ROWS]),
+                ]
+                start, found = first + len(table.ids), found | {"rows": len(table.ids), "held": len(held)}
+            tables += [{"table": table.name, **found}] if any(found.values()) else []
+        ids += range(start, len(self.program.arms))
+        return [{"rule": self.program.arms[id].span.place, "hits": self.hits[id]} for id in ids], tables
 
     def to_dict(self) -> dict[str, Any]:
         """As `--summary` writes it. The keys after `arms` stand only where there is something to tell."""
-        counts = {name: getattr(self, name) for name in ("read", "delivered", "discarded", "errors")}
-        arms = [{"rule": site.span.place, "hits": self.hits[id]} for id, site in enumerate(self.program.arms)]
+        counts = {
+            name: getattr(self, name) for name in ("read", "skipped", "delivered", "discarded", "errors")
+        }
+        arms, tables = self._arms_and_tables()
         causes = [
             {
                 "rule": cause.first.rule,
                 "count": cause.count,
                 "policy": cause.first.policy,
                 "example": describe(cause.first.fault),
-                "hint": cause.first.fault.hint,
+                "hint": fix_for(cause.first),
             }
             for cause in self.commonest_causes()
         ]
         unmatched = [{"rule": rule, "count": count} for rule, count in sorted(self.unmatched.items())]
-        more = {"causes": causes, "unmatched": unmatched, "tables": self.table_keys.to_list()}
+        shown = [
+            *self.all_warnings(),
+            *([DataWarning("engine", self.engine_fault)] if self.engine_fault else []),
+        ]
+        more = {
+            "causes": causes,
+            "unmatched": unmatched,
+            "tables": tables,
+            "totals": self.totals,
+            "reconciled": [each.to_dict() for each in self.reconciliations],
+            "skipped_rows": self.skipped_rows,
+            "notes": self.all_notes(),
+            "warnings": [
+                {"code": each.code, "message": each.message, "hint": each.hint}
+                for each in (*self.rule_warnings, *shown)
+            ],
+        }
         return (
             counts
             | {"ports": dict(self.ports), "arms": arms}

@@ -12,11 +12,13 @@ from msgspec import Struct
 from rulelang.interpreter.frame import Counters
 from rulelang.ir.expressions import Const
 from rulelang.ir.statements import Choice, Program
+from rulelang.ir.tables import Table
 from rulelang.values.text import SPACES, casefold
+from rulelang.values.types import TEXT
 
 SHOWN = 5
 # Memory must not grow with the input, so rare keys are forgotten. A count is then a lower bound.
-_REMEMBERED = 1_000
+REMEMBERED = 1_000
 
 _Key = TypeVar("_Key", bound=tuple[Any, ...])
 
@@ -37,7 +39,7 @@ class NearMiss(Struct, frozen=True):
         return f'`{self.column}` "{found}" differs from the table\'s "{cell}" only by {by}'
 
 
-def _roughly(key: str) -> str:
+def roughly(key: str) -> str:
     """Without what spreadsheets and exports add to a code, or take from it."""
     return re.sub(r"^0+(?=[^.])|(?<=[0-9])\.0+$", "", casefold(key.strip(SPACES)))
 
@@ -52,53 +54,60 @@ class TableKeys:
     def __init__(self, program: Program) -> None:
         self._tables = program.tables
         self._missed: list[Counter[tuple[str, ...]]] = [Counter() for _ in self._tables]
+        self._in_batch: list[Counter[tuple[str, ...]]] = [Counter() for _ in self._tables]
         self._near: list[Counter[tuple[int, str]]] = [Counter() for _ in self._tables]
         self._cells = cache(self._rough_cells)
 
-    def _rough_cells(self, table: int, key: int) -> dict[str, Const]:
-        cells = [cell for arm in reversed(self._tables[table].arms) for cell in arm.keys[key] or ()]
-        return {_roughly(cell.value): cell for cell in cells if isinstance(cell.value, str)}
+    def _rough_cells(self, table: int, key: int) -> dict[str, int]:
+        """The position of the first row that has each key, roughly."""
+        values = self._table(table).keys[key].values
+        return {roughly(values[at]): at for at in reversed(range(len(values))) if isinstance(values[at], str)}
+
+    def _table(self, id: int) -> Table:
+        table = self._tables[id].table
+        assert table is not None
+        return table
 
     def add(self, counters: Counters, ends_batch: bool) -> None:
         for (table, keys), count in counters.missed_keys.items():
-            self._missed[table][keys] += count
+            self._in_batch[table][keys] += count
         for (table, key, found), count in counters.stray_keys.items():
-            if _roughly(found) in self._cells(table, key):
+            if roughly(found) in self._cells(table, key):
                 self._near[table][key, found] += count
         # Only between batches, which are the same for both engines.
         for table, missed in enumerate(self._missed) if ends_batch else ():
-            if len(missed) > 2 * _REMEMBERED:
-                self._missed[table] = Counter(dict(_commonest(missed, _REMEMBERED)))
+            missed.update(dict(_commonest(self._in_batch[table], REMEMBERED)))
+            self._in_batch[table].clear()
+            if len(missed) > 2 * REMEMBERED:
+                self._missed[table] = Counter(dict(_commonest(missed, REMEMBERED)))
 
     def missed(self, choice: Choice) -> list[tuple[dict[str, str], int]]:
         """The commonest keys for which no row held, each with how often."""
         assert choice.table is not None
-        commonest = _commonest(self._missed[choice.table.id], SHOWN)
+        commonest = _commonest(self._missed[choice.table.id] + self._in_batch[choice.table.id], SHOWN)
         return [(dict(zip(choice.table.key_columns, keys, strict=True)), count) for keys, count in commonest]
 
     def near_misses(self, choice: Choice) -> list[NearMiss]:
         assert choice.table is not None
         id, columns = choice.table.id, choice.table.key_columns
-        return [
-            NearMiss(columns[key], found, self._cells(id, key)[_roughly(found)], count)
-            for (key, found), count in _commonest(self._near[id], SHOWN)
-        ]
+        misses = []
+        for (key, found), count in _commonest(self._near[id], SHOWN):
+            column, at = choice.table.keys[key], self._cells(id, key)[roughly(found)]
+            misses.append(
+                NearMiss(columns[key], found, Const(TEXT, column.span_of(at), column.values[at]), count)
+            )
+        return misses
 
-    def to_list(self) -> list[dict[str, Any]]:
-        return [
-            {
-                "table": choice.table.name,
-                "unmatched_keys": [{"keys": keys, "count": count} for keys, count in self.missed(choice)],
-                "near_misses": [
-                    {
-                        "column": miss.column,
-                        "found": miss.found,
-                        "table": str(miss.cell.value),
-                        "count": miss.count,
-                    }
-                    for miss in self.near_misses(choice)
-                ],
-            }
-            for choice in self._tables
-            if choice.table and (self.missed(choice) or self.near_misses(choice))
-        ]
+    def to_dict(self, choice: Choice) -> dict[str, Any]:
+        return {
+            "unmatched_keys": [{"keys": keys, "count": count} for keys, count in self.missed(choice)],
+            "near_misses": [
+                {
+                    "column": miss.column,
+                    "found": miss.found,
+                    "table": str(miss.cell.value),
+                    "count": miss.count,
+                }
+                for miss in self.near_misses(choice)
+            ],
+        }

@@ -67,7 +67,7 @@ def _declarations(
 
 
 def _notes(name: str, reader: Reader, bad: int) -> Iterator[str]:
-    yield from reader.notes
+    yield from reader.log.notes
     figures = [heading for heading in reader.columns or () if _is_figure(heading) and not _is_year(heading)]
     if reader.cells and figures:
         yield f"{name}: the header holds `{figures[0]}`; if that row is a record, pass --no-header"

@@ -49,7 +49,7 @@ def run_partition(
     pipeline.schemas.has_raw, pipeline.schemas.errors_settled = tagged_schema.schemas.has_raw, True
     try:
         with pipeline, limits.deep_recursion():
-            for _ in pipeline.run_input(tagged_schema.bound, EngineUse(name, is_columnar=True), is_live=True):
+            for _ in pipeline.run_input(tagged_schema.bound, EngineUse(name, is_columnar=True)):
                 for port, writer in pipeline.sinks.writers().items():
                     if len(table := writer.table()):
                         columns = dict(zip(tagged_schema.ports[port].values(), table.columns, strict=True))

@@ -46,6 +46,16 @@ def _comparison(parts: Parts, signs: Parts, spelling: str, ignoring_case: bool =
     return nodes.Comparison(_span(parts), operator, _all(parts, nodes.Expression), ignoring_case)
 
 
+class _OtherNames(nodes.Node, frozen=True):
+    """`from "a", "b"`, on its way into a declaration."""
+
+    texts: tuple[nodes.Text, ...]
+
+
+def _option_name(token: Token) -> nodes.Word:
+    return nodes.Word(Span(token.span.source, token.span.start, token.span.end - 1), token.text)
+
+
 class Builder:
     """Lark's transformer: a method for each rule or alias of the grammar. Absent optional parts are None."""
 
@@ -59,14 +69,61 @@ class Builder:
         return nodes.Input(_span(parts), _all(parts, nodes.Declaration))
 
     def declaration(self, parts: Parts) -> nodes.Node:
-        return nodes.Declaration(_span(parts), parts[0], parts[2])
+        target, _, type, *rest = parts
+        names = next((part.texts for part in rest if isinstance(part, _OtherNames)), ())
+        return nodes.Declaration(_span(parts), target, type, names, bool(_all(rest, Token)))
+
+    def other_names(self, parts: Parts) -> nodes.Node:
+        return _OtherNames(_span(parts), tuple(map(_text, parts[1::2])))
 
     def field_type(self, parts: Parts) -> nodes.Node:
-        *lists, name, exact, format = parts
-        return nodes.TypeName(_span(parts), len(lists) // 2, _word(name), bool(exact), _optional_text(format))
+        at = next(at for at, part in enumerate(parts) if part.type == "WORD")
+        formats = tuple(map(_text, parts[at + 2 :: 2]))
+        return nodes.TypeName(_span(parts), at // 2, _word(parts[at]), bool(parts[at + 1]), formats)
 
     def param_type(self, parts: Parts) -> nodes.Node:
-        return self.field_type([*parts, None, None])
+        return self.field_type([*parts, None])
+
+    def nulls(self, parts: Parts) -> nodes.Node:
+        return nodes.Nulls(_span(parts), tuple(map(_text, parts[1::2])))
+
+    def file_options(self, parts: Parts) -> nodes.Node:
+        return nodes.FileOptions(_span(parts), _all(parts, nodes.Option))
+
+    def function(self, parts: Parts) -> nodes.Node:
+        return nodes.Function(_span(parts), _word(parts[1]), _all(parts, nodes.Parameter), parts[-1])
+
+    def parameter(self, parts: Parts) -> nodes.Node:
+        return nodes.Parameter(_span(parts), _word(parts[0]), parts[-1])
+
+    def port_options(self, parts: Parts) -> nodes.Node:
+        return nodes.PortOptions(_span(parts), parts[1], _all(parts, nodes.Option))
+
+    def total(self, parts: Parts) -> nodes.Node:
+        name, *ports = _all(parts, nodes.Word)
+        by, fields = _all(parts, nodes.Target), _all(parts, nodes.TotalField)
+        return nodes.Total(_span(parts), name, tuple(ports), by, fields)
+
+    def total_field(self, parts: Parts) -> nodes.Node:
+        name = parts[0].text
+        word = nodes.Word(parts[0].span, words.field_name(name) if name.startswith("`") else name)
+        return nodes.TotalField(_span(parts), word, parts[2])
+
+    def reconcile(self, parts: Parts) -> nodes.Node:
+        return nodes.Reconcile(_span(parts), parts[1], parts[3])
+
+    def update(self, parts: Parts) -> nodes.Node:
+        return nodes.Update(_span(parts), tuple(parts[1:-1:2]), parts[-1])
+
+    def selector(self, parts: Parts) -> nodes.Node:
+        if all(part.text != "[" for part in parts):
+            return self.target(parts)
+        steps = [part for part in parts if part.text not in (".", "[", "]")]
+        path = tuple([None if part.text == "*" else _word(part).text for part in steps])
+        return nodes.ItemsTarget(_span(parts), path, parts[0].type == "FIELD")
+
+    def matching_fields(self, parts: Parts) -> nodes.Node:
+        return nodes.MatchingFields(_span(parts), self.regex(parts[2:]), bool(parts[3]))
 
     def param(self, parts: Parts) -> nodes.Node:
         return nodes.Param(_span(parts), _word(parts[1]), parts[3], parts[-1])
@@ -87,7 +144,7 @@ class Builder:
         return nodes.Let(_span(parts), _word(parts[1]), parts[3])
 
     def drop(self, parts: Parts) -> nodes.Node:
-        return nodes.Drop(_span(parts), _all(parts, nodes.Target))
+        return nodes.Drop(_span(parts), tuple(parts[1::2]))
 
     def keep(self, parts: Parts) -> nodes.Node:
         return nodes.Keep(_span(parts), _all(parts, nodes.Kept))
@@ -176,9 +233,20 @@ class Builder:
         return nodes.Assignment(_span(parts), parts[0], parts[2])
 
     def option(self, parts: Parts) -> nodes.Node:
-        name = parts[0].span
-        word = nodes.Word(Span(name.source, name.start, name.end - 1), parts[0].text)
-        return nodes.Option(_span(parts), word, tuple(parts[1::2]))
+        return nodes.Option(_span(parts), _option_name(parts[0]), tuple(parts[1::2]))
+
+    plain_option = option
+
+    def where_option(self, parts: Parts) -> nodes.Node:
+        return nodes.Where(_span(parts), _option_name(parts[0]), parts[1])
+
+    def plain_value(self, parts: Parts) -> nodes.Node:
+        steps = tuple([_word(part).text for part in parts[2::2]])
+        regex = self.regex(parts) if parts[0].type == "REGEX" else None
+        return nodes.OptionValue(_span(parts), _word(parts[0]), parts[0].type.lower(), regex, steps=steps)
+
+    def renamed_value(self, parts: Parts) -> nodes.Node:
+        return nodes.OptionValue(_span(parts), _word(parts[0]), parts[0].type.lower(), alias=_word(parts[2]))
 
     def option_value(self, parts: Parts) -> nodes.Node:
         return nodes.OptionValue(_span(parts), _word(parts[0]), parts[0].type.lower(), parts[-1])
@@ -281,7 +349,7 @@ class Builder:
     def text(self, parts: Parts) -> nodes.Node:
         return _text(parts[0])
 
-    def regex(self, parts: Parts) -> nodes.Node:
+    def regex(self, parts: Parts) -> nodes.Regex:
         source, _, flags = parts[0].text[1:].rpartition("/")
         return nodes.Regex(parts[0].span, source, flags)
 

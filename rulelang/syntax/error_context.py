@@ -5,7 +5,7 @@ import unicodedata
 
 from rulelang.diagnostics import Diagnostic, Edit
 from rulelang.source import Span
-from rulelang.syntax.lexer import END, Token, still_open
+from rulelang.syntax.lexer import END, OPTION_TOKENS, Token, still_open
 from rulelang.wording import joined
 
 COMPARISONS = {"==", "=", "!=", "<", "<=", ">", ">="}
@@ -13,6 +13,7 @@ _OPERATORS = COMPARISONS | set(
     "and or contains matches like between starts ends does ignoring in is not ? ?? + - * / % . [ (".split()
 )
 _PHRASES = {"TEXT": "text in quotes", "NAME": "a name", "WORD": "a name", "OPTION": "an option"}
+_PHRASES |= {"TOTAL_FIELD": "`name = value`", "REGEX": "a /regex/"}
 _NEAR = 200  # how far along its line a known mistake is looked for
 
 
@@ -21,7 +22,7 @@ class ParseErrorContext:
 
     def __init__(self, tokens: list[Token], token: Token, wanted: set[str]) -> None:
         span = token.span
-        if token.type == "OPTION":  # no option can stand here, so its colon belongs to something else
+        if token.type in OPTION_TOKENS:  # no option can stand here, so its colon belongs to something else
             span = Span(span.source, span.start, span.start + len(span.text[:-1].split()[0]))
         self.tokens = tokens
         self.wanted = wanted
@@ -31,7 +32,7 @@ class ParseErrorContext:
         self.rest = span.source.text[span.start :].partition("\n")[0]
         self.last = tokens[-1] if tokens else token
         self.starts_line = not tokens or "\n" in span.source.text[self.last.span.end : span.start]
-        self.wants_value = "REGEX" in wanted
+        self.wants_value = {"REGEX", "NUMBER"} <= wanted
         self.after_value = "??" in wanted or "and" in wanted
         self.open = still_open(tokens)
 

@@ -13,7 +13,19 @@ from rulelang.wording import nearest
 
 _TYPOGRAPHIC = "“”„‟‘’‚«»"
 _STATEMENTS = {"set", "let", "route", "case", "split", "spawn", "stage", "test", "input", "param", "require"}
-_STATEMENTS |= {"drop", "keep", "rename", "include"}
+_STATEMENTS |= {"drop", "keep", "rename", "include", "update", "function", "reconcile"}
+_TAKE_TEXT = {
+    "timezone",
+    "decimal",
+    "currency",
+    "language",
+    "nulls",
+    "include",
+    "stage",
+    "test",
+    "set",
+    "let",
+}
 
 
 def _foreign_comment(context: ParseErrorContext) -> Diagnostic | None:
@@ -182,12 +194,32 @@ def _stray_comma(context: ParseErrorContext) -> Diagnostic | None:
     return None
 
 
+def _missing_set(context: ParseErrorContext) -> Diagnostic | None:
+    """`vat = x`, also where the field's name is a keyword, as in `total = x`."""
+    span = context.span
+    if (
+        context.found == "="
+        and context.last.text.isidentifier()
+        and context.last.type not in ("NAME", "WORD")
+    ):
+        before = span.source.text[: context.last.span.start].rpartition("\n")[2]
+        if before.strip() or context.last.text in words.RESERVED or context.last.text in _TAKE_TEXT:
+            return None
+        span = context.last.span
+    elif (
+        not ("set" in context.wanted and re.match(r"(?:[^\W\d][\w.]*|`[^`]+`)\s*=(?!=)", context.rest))
+        or context.found in words.RESERVED
+        or not (context.starts_line or context.last.text == "{")
+    ):
+        return None
+    return context.unexpected(
+        f"to write a field, start with `set {span.text}`", Edit(span, f"set {span.text}")
+    )
+
+
 def _stray_name(context: ParseErrorContext) -> Diagnostic | None:
     if not context.found.isidentifier() or context.found in words.RESERVED:
         return None
-    if "set" in context.wanted and context.starts_line and re.match(r"[\w.]+\s*=(?!=)", context.rest):
-        fix = Edit(context.span, f"set {context.found}")
-        return context.unexpected(f"to write a field, start with `set {context.found}`", fix)
     if context.found in _STATEMENTS and {"discard", "{"} <= context.wanted:
         return context.unexpected(f"an arm's statements go in braces: `{{ {context.found} ... }}`")
     if context.last.type in ("NAME", "WORD") and not context.starts_line and "." in context.wanted:
@@ -200,6 +232,7 @@ def _stray_name(context: ParseErrorContext) -> Diagnostic | None:
 _RECOGNIZERS: tuple[Callable[[ParseErrorContext], Diagnostic | None], ...] = (
     _foreign_comment,
     _unclosed_literal,
+    _missing_set,
     foreign_syntax.other_spelling,
     _keyword_as_name,
     _unclosed_bracket,

@@ -29,11 +29,16 @@ _KEYWORD_BEFORE = {
     "of": rf"(?!{_GAP}(?:in|IN)\b)",
     "fields": rf"{_GAP}matching\b",
     "exact": rf"(?!(?:{_GAP})?[:.])",
+    "optional": rf"(?!(?:{_GAP})?[:.])",
+    "from": rf"(?!(?:{_GAP})?[:.])",
 }
 _ALL_OF_CASE = rf"{_GAP}(?!on{_GAP}(?!\{{|on\b|using\b)|using(?:{_GAP})?[\"'])[^\s{{.]"
 _LIST_OF = rf"{_GAP}of{_GAP}\w"
 _LIST_OPTION = rf"{_GAP}(?:`|{_NOT_RESERVED}(?!too\s+\w+\s*:){_NAME}(?!\s*:))"
-_OPTION = r"(?:too\s+)?\w+\s*:"
+_OPTION = r"(?:(?:too|short|files)\s+)?\w+\s*:"
+_TEXT_FOLLOWS = rf"(?:{_GAP})?[\"']"
+_EQUALS_FOLLOWS = rf"(?:{_GAP})?=(?!=)"
+OPTION_TOKENS = ("OPTION", "WHERE_OPTION")
 _GENERIC = r"CurrentPeriodValue\w*\s*<\s*[\w.]+\??\s*>(?=\s*\()"
 
 
@@ -65,6 +70,7 @@ class Lexer:
         self._text = source.text
         self._terminals = terminals
         self._offset = 0
+        self._total_depth: int | None = None  # how many brackets are open, within a `total`
 
     def next(self, wanted: Container[str]) -> Token:
         while True:
@@ -83,12 +89,29 @@ class Lexer:
             kind, text, end = self._word(start, end, wanted)
         elif kind == "SIGN":
             kind, text, end = self._sign(text, start, end, wanted)
+        if kind == "TOTAL" or self._total_depth is not None:
+            kind, text, end = self._in_total(kind, text, start, end, wanted)
         self._offset = end
         return Token(kind, text, Span(self._source, start, end))
+
+    def _in_total(
+        self, kind: str, text: str, start: int, end: int, wanted: Container[str]
+    ) -> tuple[str, str, int]:
+        """Outside brackets, a name before `=` starts the next field, even one like `hours` or `matches`."""
+        depth = self._total_depth or 0
+        if depth == 1 and "TOTAL_FIELD" in wanted and self._match(_EQUALS_FOLLOWS, end):
+            written = self._text[start:end]
+            if kind == "FIELD" or (written.isidentifier() and written not in words.RESERVED):
+                return "TOTAL_FIELD", written, end
+        depth += (text in words.CLOSERS) - (text in words.CLOSERS.values())
+        self._total_depth = None if text == "}" and not depth else depth
+        return kind, text, end
 
     def _sign(self, text: str, start: int, end: int, wanted: Container[str]) -> tuple[str, str, int]:
         if text == "/" and "REGEX" in wanted and (regex := self._match(words.REGEX_PATTERN, start)):
             return "REGEX", regex[0], regex.end()
+        if text == "," and "TEXT_COMMA" in wanted and self._match(_TEXT_FOLLOWS, end):
+            return "TEXT_COMMA", text, end
         text = words.ALIASES.get(text, text)
         return self._terminals.get(text, UNKNOWN), text, end
 
@@ -101,10 +124,11 @@ class Lexer:
         keyword = self._terminals.get(spelling)
         if keyword not in wanted:
             keyword = None
-        # In `c ? x + 1 day : y` a keyword comes before a colon; `decimal` alone is also an option.
-        may_be_option = "OPTION" in wanted and (keyword is None or word == "decimal")
+        # In `c ? x + 1 day : y` a keyword comes before a colon; `decimal` and `where` are also options.
+        may_be_option = "OPTION" in wanted and (keyword is None or word in ("decimal", "where"))
         if may_be_option and (option := self._match(_OPTION, start)):
-            return "OPTION", " ".join(option[0][:-1].split()), option.end()
+            is_where = word == "where" and "WHERE_OPTION" in wanted
+            return OPTION_TOKENS[is_where], " ".join(option[0][:-1].split()), option.end()
         as_name = "WORD" in wanted or ("NAME" in wanted and word not in words.RESERVED)
         if keyword and (not as_name or self._is_keyword(word, end, wanted)):
             return keyword, spelling, end

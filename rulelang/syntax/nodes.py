@@ -203,7 +203,7 @@ class TypeName(Node, frozen=True):
     lists: int  # how many times `list of` stands before the name
     name: Word
     exact: bool = False
-    format: Text | None = None
+    formats: tuple[Text, ...] = ()
 
 
 class Declaration(Node, frozen=True):
@@ -211,6 +211,39 @@ class Declaration(Node, frozen=True):
 
     target: Target
     type: TypeName
+    other_names: tuple[Text, ...] = ()
+    optional: bool = False
+
+
+class ItemsTarget(Node, frozen=True):
+    """A path through the items of a list: `commits[*].url`. None stands for `[*]`."""
+
+    path: tuple[str | None, ...]
+    backticks: bool
+
+
+class MatchingFields(Node, frozen=True):
+    """`fields matching /regex/`, perhaps `everywhere`."""
+
+    pattern: Regex
+    everywhere: bool
+
+
+Selector = Target | ItemsTarget | MatchingFields
+
+
+class Parameter(Node, frozen=True):
+    """One parameter of a function."""
+
+    name: Word
+    type: TypeName | None
+
+
+class TotalField(Node, frozen=True):
+    """One `name = value` of a total."""
+
+    name: Word
+    value: Expression
 
 
 class Kept(Node, frozen=True):
@@ -245,8 +278,17 @@ class OptionValue(Node, frozen=True):
     """One value of an option."""
 
     word: Word
-    kind: str  # "word", "field", "text" or "number"
+    kind: str  # "word", "field", "text", "number" or "regex"
     expression: Expression | None = None  # keys: column = expression
+    alias: Word | None = None  # copy: column as alias
+    steps: tuple[str, ...] = ()  # the rest of a path
+
+
+class Where(Node, frozen=True):
+    """The option `where: condition` of a rule table."""
+
+    name: Word
+    condition: Expression
 
 
 class ListOption(Node, frozen=True):
@@ -265,7 +307,7 @@ class Option(Node, frozen=True):
 class Body(Node, frozen=True):
     """The braces of `case`, `split` or `spawn`. A `With` here follows no arm."""
 
-    items: tuple[ValueArm | With | Option, ...]
+    items: tuple[ValueArm | With | Option | Where, ...]
 
 
 class SourceField(Node, frozen=True):
@@ -333,6 +375,49 @@ class Setting(Statement, frozen=True):
     value: Text
 
 
+class Nulls(Statement, frozen=True):
+    """`nulls "NULL", "n/a"`."""
+
+    texts: tuple[Text, ...]
+
+
+class FileOptions(Statement, frozen=True):
+    """`file { ... }`."""
+
+    options: tuple[Option, ...]
+
+
+class Function(Statement, frozen=True):
+    """`function name(parameters) = body`."""
+
+    name: Word
+    parameters: tuple[Parameter, ...]
+    body: Expression
+
+
+class PortOptions(Statement, frozen=True):
+    """`port name { ... }`."""
+
+    port: Word
+    options: tuple[Option, ...]
+
+
+class Total(Statement, frozen=True):
+    """`total name from ports by fields { ... }`."""
+
+    name: Word
+    ports: tuple[Word, ...]
+    by: tuple[Target, ...]
+    fields: tuple[TotalField, ...]
+
+
+class Reconcile(Statement, frozen=True):
+    """`reconcile before with after`."""
+
+    before: Target
+    after: Target
+
+
 class OnError(Statement, frozen=True):
     """`on error policy`."""
 
@@ -356,7 +441,14 @@ class Let(Statement, frozen=True):
 class Drop(Statement, frozen=True):
     """`drop a, b`."""
 
-    targets: tuple[Target, ...]
+    targets: tuple[Selector, ...]
+
+
+class Update(Statement, frozen=True):
+    """`update a, b to value`."""
+
+    targets: tuple[Selector, ...]
+    value: Expression
 
 
 class Keep(Statement, frozen=True):
@@ -496,3 +588,11 @@ def children(node: Node) -> Iterator[Node]:
             yield part
         elif isinstance(part, tuple):
             yield from (item for item in part if isinstance(item, Node))
+
+
+def walk(node: Node) -> Iterator[Node]:
+    """The node and all inside it, in the order of the source."""
+    pending = [node]
+    while pending:
+        yield (current := pending.pop())
+        pending += reversed(list(children(current)))

@@ -1,1 +1,1 @@
-"""Reads rule tables from files into rows of cells, and parses the cells that hold code."""
+"""Reads rule tables from files into columns of cells, and parses the cells that hold code."""

@@ -2,84 +2,179 @@
 
 import io
 import re
+from array import array
 from bisect import bisect_left, bisect_right
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from itertools import compress
+from typing import Any, cast
 
-from rulelang.formats import format_of, formats, is_data, is_other_workbook, split_compression
-from rulelang.formats.common.base import BadRecord, Format, ReadOptions
+from msgspec.structs import replace
+
+from rulelang.formats import format_named, format_of, is_data, is_other_workbook, split_compression
+from rulelang.formats.common.arrow import ArrowBatch
+from rulelang.formats.common.base import BadRecord, Batch, Format, Reader
 from rulelang.formats.common.chunks import EncodingError
 from rulelang.formats.common.errors import FileError
-from rulelang.formats.common.grid import ErrorCell, Grid
+from rulelang.formats.common.grid import Block, ErrorCell, Grid, with_sheet
+from rulelang.formats.common.options import ReadOptions
 from rulelang.formats.common.streams import Stream
 from rulelang.source import Cell, Source, Span
 from rulelang.values.json_text import to_text
+from rulelang.values.paths import Record
 from rulelang.values.text import SPACES
 
 # Saved as CSV, an error cell is only its text, in the language of the spreadsheet: `#REF!`, `#WERT!`.
 _is_error = re.compile(r"#N/A|#[¡¿]?[A-ZÄÖÜ]{3,}(?:/0)?[!?]").fullmatch
-
-# A row's number as a spreadsheet shows it, and its cells without their padding. An empty cell is None.
-Row = tuple[int, list[Any]]
 
 
 def cell_text(cell: Any) -> str:
     return cell if type(cell) is str else str(to_text(cell))
 
 
-def _unpadded(cells: Sequence[Any]) -> list[Any]:
-    row = [(cell.strip(SPACES) or None) if type(cell) is str else cell for cell in cells]
-    return [ErrorCell(c) if type(c) is str and c[0] == "#" and _is_error(c) else c for c in row]
+def _unpadded(cells: list[Any]) -> list[Any]:
+    """Without their padding. An empty cell is None."""
+    if set(map(type, cells)) == {str} and all(cells):
+        whole = "".join(cells)
+        if "#" not in whole and len(whole) == sum(map(len, map(str.strip, cells))):
+            return cells
+    cells = [(cell.strip(SPACES) or None) if type(cell) is str else cell for cell in cells]
+    return [ErrorCell(c) if type(c) is str and c[0] == "#" and _is_error(c) else c for c in cells]
 
 
 def _format(name: str) -> Format:
     """A table is CSV unless its name says otherwise."""
-    format = format_of(name)
-    if format is None or not is_data(name):
-        format = formats()["csv"]
-    if format.family not in ("delimited", "xlsx") or split_compression(name)[1] or is_other_workbook(name):
+    if is_other_workbook(name):
         raise FileError(f"{name} is neither CSV nor xlsx", "save the table in one of these formats")
-    return format
+    return (is_data(name) and format_of(name)) or format_named("csv")
+
+
+class _RecordGrid(Grid):
+    """Parquet or JSON as a grid, whose rows are numbered from 1."""
+
+    header_row = 0
+
+    def __init__(self, reader: Reader) -> None:
+        self._batches = list(reader.batches(reader.columns or ()))
+        keys = (key for record in self._records() if isinstance(record, dict) for key in record)
+        self.columns = reader.columns or tuple(dict.fromkeys(keys))
+
+    def _records(self) -> Iterator[Record | BadRecord]:
+        return (record for batch in self._batches for record in batch.records())
+
+    def batches(self, names: Sequence[str]) -> Iterator[Batch]:
+        return iter(self._batches)
+
+    def numbered_rows(self) -> Iterator[tuple[int, Sequence[Any] | BadRecord]]:
+        for number, record in enumerate(self._records(), 1):
+            yield (
+                number,
+                record if isinstance(record, BadRecord) else [record.get(name) for name in self.columns],
+            )
+
+    def blocks(self, positions: Sequence[int]) -> Iterator[Block | tuple[int, BadRecord]]:
+        tables = [batch.table for batch in self._batches if isinstance(batch, ArrowBatch)]
+        if tables:
+            from rulelang.formats.common.arrow_values import InvalidText, python_values
+
+            with suppress(InvalidText, ValueError, OverflowError, LookupError):
+                columns = [
+                    [value for table in tables for value in python_values(table.column(at))]
+                    for at in positions
+                ]
+                return iter([(range(1, sum(map(len, tables)) + 1), columns)])
+        return super().blocks(positions)
 
 
 class Sheet:
-    """The header and rows of a rule table. `wanted` are the columns that the header should have.
+    """A rule table whose header has been read. `wanted` are the columns that it should have.
 
-    Raises FileError.
+    It raises FileError. `read` then fills `lines`, `cells` and `bad_rows`.
     """
 
-    def __init__(self, name: str, data: bytes, options: ReadOptions, wanted: Sequence[str]) -> None:
+    def __init__(
+        self,
+        name: str,
+        data: bytes,
+        options: ReadOptions,
+        wanted: Sequence[str],
+        format: str | None = None,
+        named_at: Span | None = None,
+    ) -> None:
+        def opened() -> Grid:
+            stream = Stream(name, io.BytesIO(data), len(data), None if format else split_compression(name)[1])
+            reader = (format_named(format) if format else _format(name)).open(
+                stream, replace(options, skip=()), wanted
+            )
+            return reader if isinstance(reader, Grid) else _RecordGrid(reader)
+
         self.name = name
-        self.rows: list[Row] = []
+        self.lines: Sequence[int] = ()  # each row's number, as a spreadsheet shows it
+        self.cells: dict[int, list[Any]] = {}  # by the position of their column
         self.bad_rows: list[tuple[int, BadRecord]] = []
-        try:
-            grid = _format(name).open(Stream(name, io.BytesIO(data), len(data)), options, wanted)
-            assert isinstance(grid, Grid)
-            for number, row in grid.numbered_rows():
-                if isinstance(row, BadRecord):
-                    self.bad_rows.append((number, row))
-                else:
-                    self.rows.append((number, _unpadded(row)))
-        except EncodingError as error:
-            hint = 'name its encoding in the block, as in `encoding: "cp1252"`'
-            raise FileError(error.message, hint) from None
-        self.columns = grid.columns
-        self.header_row = grid.header_row
+        self._opened = opened
+        self._named_at = named_at
+        with _naming_encoding():
+            self._grid: Grid | None = (grid := opened())
+        self.columns, self.header_row, self.title = grid.columns, grid.header_row, grid.sheet
         self.fitting_sheets = () if options.sheet else grid.sheets_holding(wanted)
-        self._fill_merged(grid)
 
-    def _fill_merged(self, grid: Grid) -> None:
-        """A key merged over several rows is stored in the first alone, yet is no wildcard in the rest."""
-        numbers = [number for number, _ in self.rows]
-        for column, top, bottom in grid.merged_cells():
-            rows = self.rows[bisect_left(numbers, top) : bisect_right(numbers, bottom)]
-            if rows and rows[0][0] == top and column < len(self.columns):
-                for _, cells in rows:
-                    cells[column] = rows[0][1][column]
+    @property
+    def shown(self) -> str:
+        return with_sheet(self.name, self.title)
 
-    def cell_span(self, row: int, column: int, cell: Any) -> Span:
-        text = cell_text(cell)
-        return Span(Source(self.name, text, Cell(row, column + 1, self.columns[column])), 0, len(text))
+    def read(self, positions: Sequence[int]) -> None:
+        """Keep these columns. A row with nothing in them would match every record, so it is left out."""
+        self.lines, columns, self.bad_rows = self._columns_at(positions)
+        if not any(map(all, columns)):
+            filled = [any(cell is not None for cell in row) for row in zip(*columns, strict=True)]
+            self.lines, *columns = [list(compress(each, filled)) for each in (self.lines, *columns)]
+        self.cells = dict(zip(positions, columns, strict=True))
 
-    def row_span(self, row: int, text: str) -> Span:
-        return Span(Source(self.name, text, Cell(row, 1, "")), 0, len(text))
+    def whole_rows(self) -> dict[int, tuple[str, ...]]:
+        """The text of all the cells, by the number of their row. It reads the table again."""
+        lines, columns, _ = self._columns_at(range(len(self.columns)))
+        return {line: tuple(map(cell_text, row)) for line, *row in zip(lines, *columns, strict=True)}
+
+    def _columns_at(
+        self, positions: Sequence[int]
+    ) -> tuple[Sequence[int], list[list[Any]], list[tuple[int, BadRecord]]]:
+        grid, self._grid = self._grid or self._opened(), None
+        lines, bad_rows = array("q"), []
+        columns: list[list[Any]] = [[] for _ in positions]
+        with _naming_encoding():
+            for numbers, block in grid.blocks(positions):
+                if isinstance(block, BadRecord):
+                    bad_rows.append((cast(int, numbers), block))
+                    continue
+                lines.extend(cast(Sequence[int], numbers))
+                for column, cells in zip(columns, block, strict=True):
+                    column += _unpadded(cells)
+        # A key merged over several rows is stored in the first alone, yet is no wildcard in the rest.
+        for at, top, bottom in grid.merged_cells():
+            start, end = bisect_left(lines, top), bisect_right(lines, bottom)
+            if at in positions and start < end and lines[start] == top:
+                column = columns[positions.index(at)]
+                column[start:end] = [column[start]] * (end - start)
+        return lines, columns, bad_rows
+
+    def cell_span(self, column: int, position: int) -> Span:
+        """Of the row at this position among those that were read."""
+        cell = Cell(self.lines[position], column + 1, self.columns[column], self.title, self._named_at)
+        return Source(self.name, cell_text(self.cells[column][position]), cell).whole()
+
+    def row_span(self, position: int) -> Span:
+        return self.line_span(
+            self.lines[position], " | ".join([cell_text(cells[position]) for cells in self.cells.values()])
+        )
+
+    def line_span(self, line: int, text: str) -> Span:
+        return Source(self.name, text, Cell(line, 1, "", self.title, self._named_at)).whole()
+
+
+@contextmanager
+def _naming_encoding() -> Iterator[None]:
+    try:
+        yield
+    except EncodingError as error:
+        raise FileError(error.message, 'name its encoding in the block, as in `encoding: "cp1252"`') from None

@@ -1,6 +1,6 @@
 """Type conversions: reading a value as a type. Null, and blank text, read as null."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from datetime import UTC, date, datetime
 from decimal import Decimal
 from typing import Any
@@ -8,9 +8,11 @@ from typing import Any
 from rulelang.values import moments
 from rulelang.values.errors import EvalError, NotConvertible
 from rulelang.values.json_text import from_numpy, to_text, unpacked
+from rulelang.values.nulls import null_hint
 from rulelang.values.numbers import NumberText, SpelledNumber, from_digits, from_json, normalize, read_number
 from rulelang.values.settings import OwnSpelling, Settings
 from rulelang.values.text import SPACES
+from rulelang.values.time_reading import read_formatted
 from rulelang.values.types import ANY, Type
 
 Reader = Callable[[Any], Any]
@@ -113,7 +115,7 @@ def as_boolean(value: Any, settings: Settings) -> bool | None:
         word = value.strip(SPACES).lower()
         if not word or word in BOOLEANS:
             return BOOLEANS.get(word)
-    raise NotConvertible("is not true or false", value)
+    raise NotConvertible("is not true or false", value, null_hint(value))
 
 
 def as_moment(value: Any, settings: Settings) -> datetime | None:
@@ -131,7 +133,10 @@ def as_date(value: Any, settings: Settings) -> date | None:
         return moments.read_date(value, settings)
     if value is None or type(value) is date:
         return value
-    raise NotConvertible("is not a date", value)
+    hint = moments.time_hint(to_text(value), settings) if isinstance(value, Decimal) else None
+    if isinstance(value, datetime):
+        hint = "read it as a `moment`, and write `date(x)` for its day"
+    raise NotConvertible("is not a date", value, hint)
 
 
 def as_time(value: Any, settings: Settings) -> date | None:
@@ -155,10 +160,12 @@ SCALAR_READERS: dict[str, Callable[[Any, Settings], Any]] = {
 }
 
 
-def as_formatted(value: Any, format: str, settings: Settings, as_date: bool) -> date | None:
+def as_formatted(
+    value: Any, formats: Sequence[str], settings: Settings, as_date: bool, now: datetime | None = None
+) -> date | None:
     if value is None or (isinstance(value, date) and isinstance(value, datetime) != as_date):
         return value
-    return moments.read_formatted(as_text(value, settings) or "", format, settings, as_date)
+    return read_formatted(as_text(value, settings) or "", formats, settings, as_date, now)
 
 
 def _container(value: Any, kind: type, phrase: str) -> Any:
@@ -170,10 +177,12 @@ def _container(value: Any, kind: type, phrase: str) -> Any:
     raise NotConvertible(f"is not {phrase}", value)
 
 
-def reader(wanted: Type, settings: Settings, format: str | None = None) -> Reader:
+def reader(
+    wanted: Type, settings: Settings, formats: Sequence[str] = (), now: datetime | None = None
+) -> Reader:
     """The function that reads a runtime value as a type, or raises EvalError."""
     if wanted.kind == "list":
-        read_item = reader(wanted.item or ANY, settings, format)
+        read_item = reader(wanted.item or ANY, settings, formats, now)
 
         def read_list(value: Any) -> list[Any] | None:
             items = _container(value, list, "a list")
@@ -182,8 +191,8 @@ def reader(wanted: Type, settings: Settings, format: str | None = None) -> Reade
         return read_list
     if wanted.kind == "record":
         return lambda value: _container(value, dict, "a record")
-    if format is not None:
-        return lambda value: as_formatted(value, format, settings, wanted.kind == "date")
+    if formats:
+        return lambda value: as_formatted(value, formats, settings, wanted.kind == "date", now)
     if wanted.kind == "number":
         return lambda value: None if (number := as_number(value, settings)) is None else normalize(number)
     read = SCALAR_READERS.get(wanted.kind)

@@ -1,5 +1,6 @@
 """The exceptions that evaluation raises, each of which becomes a record error."""
 
+from collections.abc import Sequence
 from typing import Any
 
 from rulelang import limits
@@ -15,6 +16,8 @@ class EvalError(Exception):
     `problem` never holds the value, so that errors of one cause can be counted together. With a
     value it reads on from it ("is not a number"). The interpreter adds `subject`, the field concerned.
     """
+
+    others: "Sequence[EvalError]" = ()  # of the further declared fields that could not be read
 
     def __init__(
         self, problem: str, value: Any = NO_VALUE, hint: str | None = None, subject: str | None = None
@@ -39,3 +42,7 @@ class NeedsSetting(EvalError):
 
 class NeedsZone(NeedsSetting):
     """A timestamp with no zone, which `is moment` alone answers with false."""
+
+
+class RegexTimeout(EvalError):
+    """A match that took past the time limit. `try` does not hide it, and a run stops after several."""

@@ -4,7 +4,7 @@ import json
 import re
 from collections.abc import Callable, Mapping
 from contextlib import suppress
-from datetime import date, time
+from datetime import date, time, timedelta
 from decimal import Decimal
 from itertools import accumulate
 from json.encoder import encode_basestring
@@ -13,12 +13,12 @@ from typing import Any
 
 from rulelang import limits
 from rulelang.values.errors import CYCLIC_OR_TOO_DEEP, NO_VALUE, EvalError
-from rulelang.values.moments import time_text
+from rulelang.values.moments import duration_text, time_text
 from rulelang.values.numbers import NumberText, number_text
 from rulelang.values.text import SPACES
 from rulelang.wording import cut
 
-_SHOWN_LENGTH = 60
+SHOWN_LENGTH = 60
 
 
 def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
@@ -32,15 +32,11 @@ def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     return record
 
 
-def _no_constant(name: str) -> None:
-    raise EvalError(f"not valid JSON: {name} is no JSON value")
-
-
 DECODER = json.JSONDecoder(
     object_pairs_hook=_without_repeats,
     parse_float=NumberText,
     parse_int=NumberText,
-    parse_constant=_no_constant,
+    parse_constant=NumberText,
 )
 
 
@@ -141,6 +137,8 @@ def to_text(value: Any) -> str:
         return time_text(value)
     if isinstance(value, time):
         return value.isoformat()
+    if isinstance(value, timedelta):
+        return duration_text(value // timedelta(microseconds=1), 6)
     if isinstance(value, bytes):
         return value.hex()
     return to_json(value) if isinstance(value, Mapping | list | tuple) else str(value)
@@ -149,18 +147,20 @@ def to_text(value: Any) -> str:
 def shown(value: Any) -> str:
     """A value for a message: as JSON, cut short."""
     try:
-        text = to_json(value[: 2 * _SHOWN_LENGTH] if type(value) is str else value)
+        text = to_json(value[: 2 * SHOWN_LENGTH] if type(value) is str else value)
     except EvalError:
         return "a value nested too deep to show"
-    return cut(text, _SHOWN_LENGTH)
+    return cut(text, SHOWN_LENGTH)
 
 
 def describe(error: EvalError, value: str | None = None) -> str:
     """The error as a sentence: the field, the value (or a word for it) and the cause, without the hint."""
     cause = error.problem if error.value is NO_VALUE else f"{value or shown(error.value)} {error.problem}"
-    return f"{error.subject}: {cause}" if error.subject else cause
+    cause = f"{error.subject}: {cause}" if error.subject else cause
+    return "; ".join([cause, *map(describe, error.others)]) if error.others else cause
 
 
 def error_text(error: EvalError) -> str:
     """The error with its hint, as `_error` holds it."""
-    return f"{describe(error)}; {error.hint}" if error.hint else describe(error)
+    hints = dict.fromkeys(each.hint for each in (error, *error.others) if each.hint)
+    return "; ".join([describe(error), *hints])

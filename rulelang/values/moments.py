@@ -1,35 +1,41 @@
 """Reading and writing moments and dates. Only text of a known shape is read, so nothing is filled in."""
 
 import re
+from collections.abc import Sequence
 from datetime import UTC, date, datetime, time, timedelta, timezone, tzinfo
 from decimal import ROUND_FLOOR, Decimal
+from functools import lru_cache
 
+from rulelang.values.calendar_names import calendar_names, name_key
 from rulelang.values.errors import EvalError, MalformedValue, NeedsSetting, NeedsZone, NotConvertible
+from rulelang.values.nulls import null_hint
 from rulelang.values.numbers import EXACT
 from rulelang.values.settings import OwnSpelling, Settings, find_zone
 from rulelang.values.text import SPACES
 
 EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 FIRST_MILLISECONDS = 100_000_000_000
+SPREADSHEET_DAYS = (20_000, 80_000)
+_DIGIT_FORMATS = {8: "%Y%m%d", 12: "%Y%m%d%H%M", 14: "%Y%m%d%H%M%S"}
+_FINER_EPOCH_HINT = (
+    'an epoch counts seconds or milliseconds, unless it is declared `moment "epoch us"` or "epoch ns"'
+)
 ZONE_HINT = 'write `timezone "Europe/Oslo"` (with your zone) at the top of the rules, or pass --timezone'
 TIME_ARITHMETIC_HINT = (
     "to shift it, add a unit, as in `+ 3 days`; for the time between two, use `days_between`"
 )
 
-_MONTH_NAMES = "january february march april may june july august september october november december"
-_MONTHS = {
-    spelling: number for number, name in enumerate(_MONTH_NAMES.split(), 1) for spelling in (name, name[:3])
-} | {"sept": 9}
 # The zone names of RFC 1123. Other abbreviations mean different zones in different countries.
 _ZONE_HOURS = {"Z": 0, "UT": 0, "UTC": 0, "GMT": 0, "EST": -5, "EDT": -4, "CST": -6, "CDT": -5}
 _ZONE_HOURS |= {"MST": -7, "MDT": -6, "PST": -8, "PDT": -7}
 
-_WEEKDAY = r"(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]{0,6},? +)?"
+_WEEKDAY = r"(?:(?P<weekday>[^\0-@]{2,14})\.?,? +)?"
+_MONTH = r"(?P<name>[^\0-@]{2,12})\.?"
 _DATE_SHAPES = (
     r"(?P<year>\d{4})(?P<mark>[-/.])(?P<month>\d\d?)(?P=mark)(?P<day>\d\d?)",
     r"(?P<first>\d\d?)(?P<mark>[-/.])(?P<second>\d\d?)(?P=mark)(?P<year>\d{4})",
-    _WEEKDAY + r"(?P<day>\d\d?)[-/ ](?P<name>[a-z]{3,9})\.?[-/ ](?P<year>\d{4})",
-    _WEEKDAY + r"(?P<name>[a-z]{3,9})\.? +(?P<day>\d\d?),? (?P<year>\d{4})",
+    rf"{_WEEKDAY}(?P<day>\d\d?)(?:[-/ ]|\. | de ){_MONTH}(?:[-/ ]| de )(?P<year>\d{{4}})",
+    rf"{_WEEKDAY}{_MONTH} +(?P<day>\d\d?),? (?P<year>\d{{4}})",
 )
 _TIMESTAMP = (
     r"(?P<date>.{6,40}?)(?:T|,? +|:)(?P<hour>\d\d?):(?P<minute>\d\d)"
@@ -45,7 +51,13 @@ _is_common = re.compile(
 ).fullmatch
 
 
-_ends_in_utc = re.compile(r"(?:%[SMf] ?Z| UTC| GMT)\Z").search  # a format that spells its zone out
+# Formats that a hint offers for a value that fits one of them.
+_LIKELY_FORMATS = (
+    "%Y%m%d", "%Y%m%d%H%M", "%Y%m%d%H%M%S", "%d/%m/%y", "%m/%d/%y", "%d.%m.%y", "%d-%m-%y", "%d-%b-%y",
+    "%d %b %y", "%d%b%Y", "%Y-%m-%d", "%d/%m/%Y", "%m/%d/%Y", "%d.%m.%Y", "%d-%b-%Y", "%d %b %Y", "%Y-%m",
+    "%b %Y", "%b-%y", "%Y-%m-%d %H:%M:%S", "%Y-%m-%d %H:%M", "%d/%m/%Y %H:%M", "%m/%d/%Y %H:%M",
+    "%d/%m/%y %H:%M", "%m/%d/%y %H:%M", "%a %b %d %H:%M:%S %Y", "%a %b %d %H:%M:%S %Z %Y", "syslog",
+)  # fmt: skip
 
 
 def _fullmatch(shape: str, text: str) -> re.Match[str] | None:
@@ -60,9 +72,9 @@ def read_date(text: str, settings: Settings) -> date | None:
     # Spreadsheets and data frames save a day as its midnight, with no zone.
     day = _day(re.sub(r"[T ]00:00(?::00(?:\.0+)?)?\Z", "", stripped), text, settings)
     if day is None:
-        short_year = _fullmatch(r"\d\d?[-/.](?:\d\d?|[a-z]{3})[-/.]\d\d", stripped)
-        hint = 'for a two-digit year, declare a format, as in `due: date "%d/%m/%y"`'
-        raise NotConvertible("is not a date", text, hint if short_year else None)
+        has_time = _fullmatch(_TIMESTAMP, stripped)
+        hint = "it has a time of day: read it as a `moment`, and write `date(x)` for its day"
+        raise NotConvertible("is not a date", text, hint if has_time else time_hint(text, settings))
     return day
 
 
@@ -76,7 +88,12 @@ def _day(part: str, text: str, settings: Settings) -> date | None:
     parts = found.groupdict()
     year = int(parts["year"])
     if "first" not in parts:
-        month = _MONTHS.get(parts["name"].lower(), 0) if "name" in parts else int(parts["month"])
+        names = calendar_names(settings.language)
+        if (weekday := name_key(parts.get("weekday") or "mon")) not in names.days and weekday[
+            :3
+        ] not in names.days:
+            return None
+        month = names.months.get(name_key(parts["name"]), 0) if "name" in parts else int(parts["month"])
         return _valid_day(year, month, int(parts["day"]))
     first, second = int(parts["first"]), int(parts["second"])
     readings = {"dmy": _valid_day(year, second, first), "mdy": _valid_day(year, first, second)}
@@ -86,7 +103,9 @@ def _day(part: str, text: str, settings: Settings) -> date | None:
         hint = 'write `date order "dmy"` or `date order "mdy"` at the top of the rules, or pass --date-order'
         raise NeedsSetting("needs the order of day and month", text, hint)
     if readings[settings.date_order] is None:
-        raise MalformedValue(f'is not a date under `date order "{settings.date_order}"`', text)
+        other = "mdy" if settings.date_order == "dmy" else "dmy"
+        hint = f'if the whole file has the other order, write `date order "{other}"`'
+        raise MalformedValue(f'is not a date under `date order "{settings.date_order}"`', text, hint)
     return readings[settings.date_order]
 
 
@@ -106,14 +125,16 @@ def read_moment(text: str, settings: Settings) -> datetime | None:
         if _is_common(stripped):
             return datetime.fromisoformat(stripped).astimezone(UTC)
         if _fullmatch(_EPOCH_TEXT, stripped):
-            return from_epoch(Decimal(stripped))
+            return from_epoch(Decimal(stripped), text)
         if written := _timestamp(stripped, text, settings):
-            return _to_utc(written, text, settings)
+            return to_utc(written, text, settings)
     except (ValueError, OverflowError):
         pass
     is_day = any(_fullmatch(shape, stripped) for shape in _DATE_SHAPES)
     raise NotConvertible(
-        "is not a moment", text, "it has no time of day: read it as a `date`" if is_day else None
+        "is not a moment",
+        text,
+        "it has no time of day: read it as a `date`" if is_day else time_hint(text, settings),
     )
 
 
@@ -133,10 +154,20 @@ def _timestamp(stripped: str, text: str, settings: Settings) -> datetime | None:
         hour = hour % 12 + (12 if found["half"].lower() == "pm" else 0)
     microsecond = int((found["fraction"] or "").ljust(6, "0")[:6])
     clock = datetime.combine(day, time(hour, int(found["minute"]), int(found["second"] or 0), microsecond))
-    if not found["zone"]:
-        return clock
-    zone = _zone(found["zone"])
-    return _in_zone(clock, zone, text) if zone else None
+    return in_named_zone(clock, found["zone"], text, settings) if found["zone"] else clock
+
+
+def in_named_zone(clock: datetime, name: str, text: str, settings: Settings) -> datetime | None:
+    """A time in the zone that follows it. An abbreviation is first sought in the zone of the rules."""
+    if settings.timezone and name.isalpha():
+        # The time itself, where the name also settles a repeated hour; then the year's other season.
+        seasons = [clock, clock.replace(fold=1), *(datetime(clock.year, month, 15) for month in (1, 7))]
+        for own in (each.replace(tzinfo=settings.zone) for each in seasons):
+            if own.tzname() == name.upper():
+                return clock.replace(tzinfo=timezone(own.utcoffset() or timedelta()))
+    if (zone := _zone(name)) is None:
+        return None
+    return clock.replace(tzinfo=zone) if isinstance(zone, timezone) else _in_zone(clock, zone, text)
 
 
 def _zone(name: str) -> tzinfo | None:
@@ -148,7 +179,7 @@ def _zone(name: str) -> tzinfo | None:
     return find_zone(name.strip("[]")) if _fullmatch(r"\[?[a-z]+(?:/[\w+-]+)+\]?", name) else None
 
 
-def _to_utc(written: datetime, text: str, settings: Settings) -> datetime:
+def to_utc(written: datetime, text: str, settings: Settings) -> datetime:
     if written.tzinfo:
         return written.astimezone(UTC)
     if settings.timezone is None:
@@ -160,52 +191,70 @@ def _in_zone(clock: datetime, zone: tzinfo, text: str) -> datetime:
     early, late = (clock.replace(tzinfo=zone, fold=fold).astimezone(UTC) for fold in (0, 1))
     if early != late:
         change = "repeats" if early < late else "skips"
-        raise MalformedValue(f"is a local time that a clock change {change} in {zone}", text)
+        hint = 'add its offset to the value; if the clock never changes, write one such as `timezone "UTC+1"`'
+        raise MalformedValue(f"is a local time that a clock change {change} in {zone}", text, hint)
     return early
 
 
-def from_epoch(number: Decimal) -> datetime:
+def format_in_place_of_epoch(number: Decimal) -> str | None:
+    """The format that a number more likely has, if it could be a spreadsheet's day or a date's digits."""
+    if SPREADSHEET_DAYS[0] <= number <= SPREADSHEET_DAYS[1]:
+        return "spreadsheet"
+    if number.adjusted() + 1 not in _DIGIT_FORMATS or number < 0 or number != number.to_integral_value():
+        return None
+    digits = str(int(number))
+    try:
+        written = datetime(int(digits[:4]), *(int(digits[at : at + 2] or 0) for at in range(4, 14, 2)))  # type: ignore[arg-type]
+    except ValueError:
+        return None
+    return _DIGIT_FORMATS[len(digits)] if 1900 <= written.year <= 2100 else None
+
+
+def time_hint(text: str, settings: Settings, tried: Sequence[str] = ()) -> str | None:
+    """The fix for text that is no date or moment, where its shape shows one. `tried` are its formats."""
+    stripped = text.strip(SPACES)
+    if hint := null_hint(text):
+        return hint
+    if formats := _likely_formats(stripped[:60], settings.language):
+        if settings.date_order == "mdy":
+            formats = sorted(formats, key=lambda format: not format.startswith("%m"))
+        kind = "moment" if "%H" in formats[0] or formats[0] == "syslog" else "date"
+        chosen = " or ".join(f'"{format}"' for format in (*tried, formats[0]))
+        other = f' (or "{formats[1]}")' if len(formats) > 1 else ""
+        return f"declare {'its formats' if tried else 'a format'}, as in `due: {kind} {chosen}`{other}"
+    if re.search(r"\d:\d\d.* [A-Z]{3,5}\Z", stripped):
+        return 'to read a zone\'s abbreviation, write that zone, as in `timezone "Europe/Oslo"` for CET'
+    if re.search(r"\d[-./ ]+[^\W\d]{3}", stripped) and not settings.language:
+        return 'for the month names of another language, write it, as in `language "es"`'
+    return None
+
+
+@lru_cache(maxsize=1_000)
+def _likely_formats(text: str, language: str | None) -> Sequence[str]:
+    from rulelang.values.time_reading import fits
+
+    if _fullmatch(_EPOCH_TEXT, text):
+        return list(filter(None, [format_in_place_of_epoch(Decimal(text))]))
+    return (
+        [format for format in _LIKELY_FORMATS if fits(text, format, language)]
+        if re.search("[0-9]", text)
+        else []
+    )
+
+
+def from_epoch(number: Decimal, text: str | None = None) -> datetime:
+    if likely := format_in_place_of_epoch(number):
+        epoch = "epoch" if number < FIRST_MILLISECONDS else "epoch ms"
+        kind = "moment" if "%H" in likely else "date"
+        hint = f'declare its format, as in `due: {kind} "{likely}"`, or `due: moment "{epoch}"` if it is one'
+        raise MalformedValue("could be a date, so it is not taken for an epoch", text or number, hint)
     digits = 6 if number.copy_abs() < FIRST_MILLISECONDS else 3
     try:
         return EPOCH + timedelta(
             microseconds=int(EXACT.scaleb(number, digits).to_integral_value(ROUND_FLOOR))
         )
     except OverflowError:
-        raise NotConvertible("is not a moment", number, "an epoch counts seconds or milliseconds") from None
-
-
-def read_formatted(text: str, format: str, settings: Settings, as_date: bool) -> date | None:
-    """The moment or the day that text spells in a strptime format."""
-    if not text.strip(SPACES):
-        return None
-    try:
-        written = datetime.strptime(text.strip(SPACES), format)
-        if written.tzinfo is None and _ends_in_utc(format):
-            written = written.replace(tzinfo=UTC)
-        return written.date() if as_date else _to_utc(written, text, settings)
-    except (ValueError, OverflowError, re.error):
-        raise NotConvertible(f'does not fit the format "{format}"', text) from None
-
-
-def check_format(format: str, reading: bool) -> None:
-    """Refuse a format that would guess, or that means different things on different systems."""
-    directives = re.findall("%(.?)", format, re.DOTALL)
-    known = "aAbBdfGHIjmMpSuUVwWyYz%" + ("" if reading else "DeFRTZ")
-    for directive in directives:
-        if not directive or directive not in known:
-            raise EvalError(
-                f"holds `%{directive}`, which is no directive here", format, _directives_hint(known)
-            )
-        if reading and directive != "%" and directives.count(directive) > 1:
-            raise EvalError(f"holds `%{directive}` twice", format)
-    if reading and not {"Y", "y", "G"} & set(directives):
-        raise EvalError("holds no year", format, "add `%Y`, so that no year is guessed")
-    if "\0" in format:
-        raise EvalError("holds a null character", format)
-
-
-def _directives_hint(known: str) -> str:
-    return "the directives are " + " ".join(f"%{letter}" for letter in known)
+        raise NotConvertible("is not a moment", number, _FINER_EPOCH_HINT) from None
 
 
 def local(moment: datetime, settings: Settings) -> datetime:
@@ -240,3 +289,10 @@ def time_text(value: date) -> str:
 
 def _whole_milliseconds(value: datetime) -> bool:
     return value.microsecond > 0 and value.microsecond % 1000 == 0
+
+
+def duration_text(count: int, digits: int) -> str:
+    """So many units of `10 ** -digits` seconds, as hours, minutes and seconds: `26:00:00`."""
+    seconds, fraction = divmod(abs(count), 10**digits)
+    places = f".{fraction:0{digits}}" if fraction else ""
+    return f"{'-' * (count < 0)}{seconds // 3600:02}:{seconds // 60 % 60:02}:{seconds % 60:02}{places}"

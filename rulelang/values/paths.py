@@ -11,9 +11,14 @@ Record = dict[str, Any]
 
 
 def as_record(record: Any) -> Record:
-    if not isinstance(record, Mapping):
+    """A dict, or a database's row, which has `keys`."""
+    if type(record) is dict:
+        return record
+    if not hasattr(record, "keys"):
         raise TypeError(f"a record is a dict of field names and values, not {type(record).__name__}")
-    return record if type(record) is dict else dict(record)
+    if len(fields := dict(record)) < len(record.keys()):
+        raise ValueError("two columns of a row have the same name: give each its own")
+    return fields
 
 
 def value_at(record: Any, path: Path) -> Any:

@@ -3,11 +3,12 @@
 import re
 import warnings
 from collections.abc import Callable
-from functools import lru_cache
+from functools import cached_property, lru_cache
+from itertools import compress, count, groupby
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from rulelang import limits
-from rulelang.values.errors import EvalError
+from rulelang.values.errors import EvalError, RegexTimeout
 from rulelang.values.text import nfc
 
 if TYPE_CHECKING:
@@ -20,6 +21,8 @@ _CLASS = r"\[\^?\]?(?:\[:\^?\w+:\]|\\.|[^\]\\])*+\]"
 _UNTIMED_STEPS = 10_000_000
 _LONGEST_PATTERN = 1_000_000
 _MOST_REPEATS = 100_000
+# What `regex` reads otherwise than the standard parser: POSIX classes, and braces that are no count.
+has_special_syntax = re.compile(r"\[[\^]?\[|\[:|(?<!\\)\{(?!\d+(?:,\d*)?\})|\(\?#").search
 
 
 class Pattern:
@@ -40,8 +43,12 @@ class Pattern:
             reason = getattr(error, "msg", "it is too deeply nested or too large")
             raise EvalError(f"is not a regular expression: {reason}", source) from None
         self.group_count: int = self._compiled.groups
+        self.group_numbers: dict[str, int] = dict(self._compiled.groupindex)
         self.group_names = sorted(self._compiled.groupindex, key=self._compiled.groupindex.__getitem__)
         self._untimed_length = _untimed_length(outline)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Pattern, (self.source, self.flags)
 
     def __repr__(self) -> str:
         return f"/{self.source}/{self.flags}"
@@ -67,11 +74,27 @@ class Pattern:
             return match(None if len(text) <= self._untimed_length else limits.MATCH_SECONDS)
         except (TimeoutError, MemoryError):
             hint = "avoid a repeat inside a repeat, such as `(a+)+`"
-            raise EvalError(f"takes {self!r} past the time limit of a second", text, hint) from None
+            raise RegexTimeout(f"takes {self!r} past the time limit of a second", text, hint) from None
 
     def structure(self) -> Any:
         """The pattern as the standard library's parser sees it, or None if it goes beyond that syntax."""
         return _parsed(re.sub(r"\(\?<(?![=!])", "(?P<", self.source), self.flags)
+
+    @cached_property
+    def required_text(self) -> str:
+        """The longest literal text that every match holds; empty if none is known."""
+        tree = None if "i" in self.flags or has_special_syntax(self.source) else self.structure()
+        if tree is None or tree.state.flags & (re.IGNORECASE | re.VERBOSE):
+            return ""
+        runs = groupby(tree, lambda part: str(part[0]) == "LITERAL")
+        return max(
+            ["", *("".join(chr(code) for _, code in run) for is_text, run in runs if is_text)], key=len
+        )
+
+    def matching_positions(self, texts: list[str]) -> list[int]:
+        """The positions of the texts in which it is found."""
+        is_quick = max(map(len, texts), default=0) <= self._untimed_length
+        return list(compress(count(), map(self._compiled.search if is_quick else self.search, texts)))
 
     def can_match_nothing(self) -> bool:
         tree = _parsed(re.sub(r"\\[pP]\{[^}]*\}|\(\?P?<\w+>", _simpler, self.source), self.flags)

@@ -21,7 +21,7 @@ class Type(Struct, frozen=True):
     item: "Type | None" = None
     fields: "tuple[tuple[str, Type], ...]" = ()
     closed: bool = False  # a record of which rules may read only `fields`
-    scale: int | None = None  # the most decimal places of a number, where that is known
+    scale: int | None = None  # the most decimal places of a number, or those of the text of `fixed`
 
     def __str__(self) -> str:
         return f"list of {self.item}" if self.item else self.kind
@@ -85,6 +85,8 @@ def common(first: Type, second: Type) -> Type | None:
         return list_of(widest(first.item, second.item))
     if first.kind == "record":
         return _common_record(first, second)
+    if first.kind == "text":
+        return TEXT
     unknown = first.scale is None or second.scale is None
     return NUMBER if unknown else Type("number", scale=max(first.scale or 0, second.scale or 0))
 

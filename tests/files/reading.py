@@ -3,8 +3,9 @@
 import io
 
 from rulelang.formats import formats
-from rulelang.formats.common.base import BadRecord, ReadOptions
+from rulelang.formats.common.base import BadRecord
 from rulelang.formats.common.errors import FileError
+from rulelang.formats.common.options import ReadOptions
 from rulelang.formats.common.streams import Stream
 
 _WHOLE = 1 << 30

@@ -8,7 +8,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from rulelang.formats import formats
-from rulelang.formats.common.base import OutputChunk, OutputField, OutputSchema, ReadOptions
+from rulelang.formats.common.base import OutputChunk, OutputField, OutputSchema
+from rulelang.formats.common.options import ReadOptions
 from rulelang.formats.common.streams import Stream
 from rulelang.values.json_text import to_json
 from rulelang.values.types import TEXT

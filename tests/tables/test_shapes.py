@@ -87,7 +87,7 @@ def test_cells_are_parsed_and_checked_once_for_each_shape(monkeypatch):
     parse, check = parsing.parse_expression, cells.ExpressionCells._anew
     monkeypatch.setattr(parsing, "parse_expression", lambda source: parsed.append(source) or parse(source))
     monkeypatch.setattr(
-        cells.ExpressionCells, "_anew", lambda self, cut: checked.append(cut) or check(self, cut)
+        cells.ExpressionCells, "_check_fresh", lambda self, cut: checked.append(cut) or check(self, cut)
     )
     shapes = ['P == "P-{}" && CurrentPeriodValue<decimal>() < {}.5m', "P in ['a{}', 'b'] or value > -{}"]
     rows = [[1, shape.format(n, n * 7)] for n in range(50) for shape in shapes]

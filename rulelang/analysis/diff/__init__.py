@@ -1,19 +1,23 @@
 """Old rules, new rules and an input in; what the change would move or alter, out. The input is read once."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from datetime import datetime
+from functools import cached_property
 from itertools import repeat
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from rulelang.analysis.diff.changes import EXAMPLES, Changes, RecordResult
+from rulelang.analysis.diff.groups import GroupChange, GroupedShifts, group_changes
 from rulelang.diagnostics import Diagnostic
-from rulelang.formats.common.base import BadRecord, Batch, Reader
+from rulelang.formats.common.base import BadRecord, Batch, HeaderOnly, Reader
 from rulelang.interpreter.frame import EvalContext
 from rulelang.interpreter.frame import RecordFailure as RecordFailure
-from rulelang.ir.statements import Program
-from rulelang.runtime.binding import BoundInput, wanted_fields
+from rulelang.ir.expressions import Position, walk
+from rulelang.ir.statements import Program, expressions_of, statements_in
+from rulelang.runtime.binding import BoundInput, wanted_fields, without_error_fields
 from rulelang.runtime.compiled import CompiledRules
 from rulelang.runtime.engines import INTERNAL_ERROR, fault_warning
+from rulelang.runtime.ports.by_record import RecordPorts
 from rulelang.runtime.record import ErrorRecord, run_record
 from rulelang.runtime.schemas import OutputSchemas
 from rulelang.runtime.summary import NEVER_SEEN
@@ -38,40 +42,54 @@ class ColumnChange(NamedTuple):
 
 
 class Side:
-    """The old rules or the new, bound to the input. Raises RulesError."""
+    """The old rules or the new, with the input that is being read."""
 
-    def __init__(
-        self, compiled: CompiledRules, params: Mapping[str, Any], name: str, reader: Reader, now: datetime
-    ) -> None:
+    bound: BoundInput
+
+    def __init__(self, compiled: CompiledRules, params: Mapping[str, Any], now: datetime) -> None:
         self.program = compiled.program
-        self.bound = BoundInput(compiled.program, name, reader)
-        self.schemas = OutputSchemas(compiled.program, compiled.interpreter.layout, [self.bound])
-        self._interpreter = compiled.interpreter
+        self.interpreter = compiled.interpreter
         self.now, self.params = now, compiled.params(params)
-        self._run = EvalContext(now, self.params, reader.cells)
+        self.ports = RecordPorts(self.program)
+        self.inputs: list[BoundInput] = []
+        self._spellings: dict[str, str] = {}
         self._names: dict[str, str] = {}  # as these rules spell a field, by the other rules' spelling
         self._headings: dict[str, str] = {}
+
+    @cached_property
+    def schemas(self) -> OutputSchemas:
+        """Once every input has been read."""
+        return OutputSchemas(self.program, self.interpreter.layout, self.inputs)
+
+    def bind(self, name: str, reader: Reader, constants: Mapping[str, str | None] | None) -> None:
+        """Raises RulesError."""
+        self.bound = BoundInput(self.program, name, reader, False, constants, self._spellings)
+        self.inputs.append(self.bound)
+        self.forget()
 
     def meet(self, reader: "Side", other: "Side") -> None:
         """Take records in the spelling of `reader`, and give fields in one that `other` gives too."""
         pairs = zip(reader.bound.names, self.bound.names, strict=True)
         self._names = {theirs: own for theirs, own in pairs if theirs != own}
-        if self.bound.names != other.bound.names:
-            self._headings = self.bound.headings
+        self._headings = self.bound.headings if self.bound.names != other.bound.names else {}
 
-    def result(self, record: Record | BadRecord) -> RecordResult:
+    def result(self, record: Record | BadRecord, row: int) -> RecordResult:
         if self._names and not isinstance(record, BadRecord):
             record = respelled(record, self._names)
-        deliveries = run_record(self._interpreter, record, self._run)
+        if self.bound.adapts:
+            record = self.bound.adapted(record)
+        deliveries = run_record(self.interpreter, record, self.context, row)
         if isinstance(deliveries, ErrorRecord):
             return RecordResult((), error_text(deliveries.fault), deliveries.policy)
+        deliveries = self.ports.settled(deliveries, self.context)
         if self._headings:
             deliveries = [(port, respelled(fields, self._headings)) for port, fields in deliveries]
         return RecordResult(deliveries)
 
     def forget(self) -> None:
         """The counters of a run grow with the keys that miss a table, and nobody reads them here."""
-        self._run = EvalContext(self.now, self.params, self._run.cells)
+        self.context = EvalContext(self.now, self.params, self.bound.reader.cells)
+        self.context.places = lambda row: (self.bound.name, row)
 
 
 def settings_for_now(old: Program, new: Program) -> Settings:
@@ -87,29 +105,28 @@ def respelled(record: Record, names: Mapping[str, str]) -> Record:
 
 
 class RulesDiff:
-    """The comparison of two programs over one input. Raises FileError.
+    """The comparison of two programs: `read` each input, and then `finish`. `by` is the field of --by."""
 
-    `progress` hears how many records have been read.
-    """
-
-    def __init__(
-        self, old: Side, new: Side, progress: Callable[[int], None] = lambda _: None, columnar: bool = False
-    ) -> None:
+    def __init__(self, old: Side, new: Side, by: str | None = None) -> None:
         self.old = old
         self.new = new
-        old.meet(new, new)
-        new.meet(new, old)
-        self._as_cells = new.bound.reader.delimiter is not None
-        self.changes = Changes(old.program.settings, new.program.settings, self._as_cells)
-        self._keys: dict[str, None] = {}  # of records that each have their own
-        self._progress = progress
+        self.shifts = GroupedShifts(by, old.program.settings, new.program.settings) if by else None
         self.engine_fault: str | None = None
-        self._read(columnar)
-        self.columns = self._columns()
+        self.columns: list[ColumnChange] = []
+        self.groups: list[GroupChange] = []
+        self._keys: dict[str, None] = {}  # of records that each have their own
+
+    @cached_property
+    def changes(self) -> Changes:
+        return Changes(self.old.program.settings, self.new.program.settings, self._as_cells)
+
+    @property
+    def _as_cells(self) -> bool:
+        return self.new.inputs[0].reader.delimiter is not None
 
     @property
     def differs(self) -> bool:
-        return bool(self.changes.changed or self.columns)
+        return bool(self.changes.changed or self.columns or self.groups)
 
     @property
     def warnings(self) -> list[Diagnostic]:
@@ -121,26 +138,68 @@ class RulesDiff:
             for name in (lacking if 0 < len(keys) < _MOST_KEYS else ())
         ]
 
-    def _read(self, columnar: bool) -> None:
-        bound, changes = self.new.bound, self.changes
-        alike = self.old.program.settings == self.new.program.settings and self.old.bound.names == bound.names
+    def read(
+        self, name: str, reader: Reader, columnar: bool, constants: Mapping[str, str | None] | None = None
+    ) -> Iterator[int]:
+        """Compare one input, giving the count so far now and then. Raises FileError or RulesError."""
+        old, new = self.old, self.new
+        for side in (old, new):
+            side.bind(name, reader, constants)
+        old.meet(new, new)
+        new.meet(new, old)
+        bound, changes = new.bound, self.changes
+        before, changes.file = changes.read, name if len(new.inputs) > 1 else None
         for batch, compared in (
-            self._batch_diffs()
-            if columnar and alike and not bound.is_errors_file
-            else zip(bound.batches(), repeat(None))
+            self._batch_diffs() if columnar and self._fits_columns() else zip(bound.batches(), repeat(None))
         ):
             if compared is None or isinstance(compared, str):
                 if compared and compared.startswith(INTERNAL_ERROR):
                     self.engine_fault = fault_warning(compared)
-                self._compare(enumerate(bound.records(batch)))
+                yield from self._compare(enumerate(batch.records()), changes.read - before + 1)
                 continue
             if bound.columns is None and len(self._keys) < _MOST_KEYS:
                 self._keys |= dict.fromkeys(compared.names)
-            self._compare(compared.others)
+            yield from self._compare(compared.others, changes.read - before + 1)
             changes.add_unchanged(compared.unchanged, compared.ports, compared.discarded)
             for each in compared.alike:
                 changes.add_alike(each)
-            self._progress(changes.read)
+            yield changes.read
+        for side in (old, new):
+            side.bound.reader = HeaderOnly(reader)
+
+    def finish(self) -> None:
+        """Raises Refused for a field of --by that no output has."""
+        for side in (self.old, self.new):
+            side.schemas.add_keys(self._keys, side.bound)
+        self.columns = self._columns()
+        totals = [side.ports.totals(side.context) for side in (self.old, self.new)]
+        self.groups = group_changes(self.old.program, self.new.program, *totals)
+        if self.shifts:
+            sides = self.old, self.new
+            self.shifts.refuse_unknown(
+                [
+                    name
+                    for side in sides
+                    for port in side.program.ports
+                    for _, name in side.schemas.names(port)
+                ]
+            )
+
+    def _fits_columns(self) -> bool:
+        """Columns count like records in bulk, so they cannot do what depends on a record's place."""
+        sides = self.old, self.new
+        if self.shifts or any(
+            side.program.plan or side.bound.other_names or side.bound.constants for side in sides
+        ):
+            return False
+        statements = [each for side in sides for each in statements_in(side.program.body)]
+        parts = (part for each in statements for expr in expressions_of(each) for part in walk(expr))
+        return (
+            self.old.program.settings == self.new.program.settings
+            and self.old.bound.names == self.new.bound.names
+            and not self.new.bound.is_errors_file
+            and not any(isinstance(part, Position) for part in parts)
+        )
 
     def _batch_diffs(self) -> Iterator[tuple[Batch, "BatchDiff | str | None"]]:
         from rulelang.columnar.batch_diff import BatchDiffer
@@ -149,31 +208,30 @@ class RulesDiff:
         old, new = (PlanCache(side.program, side.now, side.params) for side in (self.old, self.new))
         return BatchDiffer(old, new, self._as_cells, EXAMPLES).compared(self.new.bound.batches())
 
-    def _compare(self, records: Iterable[tuple[int, Record | BadRecord]]) -> None:
+    def _compare(self, records: Iterable[tuple[int, Record | BadRecord]], first_row: int) -> Iterator[int]:
         """`records` are of one batch, each with its position there."""
-        has_own_keys, keys, first_row = self.new.bound.columns is None, self._keys, self.changes.read + 1
+        has_own_keys, keys = self.new.bound.columns is None, self._keys
         add, old, new = self.changes.add, self.old.result, self.new.result
         for position, record in records:
-            if isinstance(record, BadRecord):
-                fields = record.fields
-            else:
-                fields = record
-                if has_own_keys and not record.keys() <= keys.keys() and len(keys) < _MOST_KEYS:
-                    keys |= dict.fromkeys(record)
-            add(first_row + position, fields, old(record), new(record))
+            own = without_error_fields(record) if isinstance(record, dict) else record
+            fields, row = own.fields if isinstance(own, BadRecord) else own, first_row + position
+            if has_own_keys and fields is own and not fields.keys() <= keys.keys() and len(keys) < _MOST_KEYS:
+                keys |= dict.fromkeys(fields)
+            before, after, changed = old(record, row), new(record, row), self.changes.changed
+            add(row, fields, before, after)
+            if self.shifts and self.changes.changed > changed:
+                self.shifts.add(before.deliveries, after.deliveries)
             if not self.changes.read % _PROGRESS_RECORDS:
                 self.old.forget()
                 self.new.forget()
-                self._progress(self.changes.read)
+                yield self.changes.read
 
     def _columns(self) -> list[ColumnChange]:
         if not self.new.bound.reader.columns and not self._keys:  # nothing tells what the input's are
             return []
-        for side in (self.old, self.new):
-            side.schemas.add_keys(self._keys, side.bound)
         found = []
-        for port in self.new.program.ports:
-            if port in self.old.program.ports:
+        for port in self.new.program.outputs:
+            if port in self.old.program.outputs:
                 old, new = (
                     [heading for _, heading in side.schemas.names(port)] for side in (self.old, self.new)
                 )

@@ -42,6 +42,7 @@ class DiffExample(NamedTuple):
     old: Any  # of a move: the record's places; of a field: its value
     new: Any
     cause: str | None = None
+    file: str | None = None  # of an input after the first
 
 
 @dataclass(slots=True)
@@ -76,6 +77,7 @@ class Changes:
         self.stops = ChangeKind()  # records that stop the run under the new rules or the old, but not both
         self.failing = ChangeKind()  # records that fail under both, and so say nothing about the change
         self.has_more_fields = False
+        self.file: str | None = None  # that is being read, after the first
         self._settings = old, new
         self._pairing = Pairing(spelling(as_cells, old.decimal), spelling(as_cells, new.decimal))
 
@@ -135,11 +137,11 @@ class Changes:
         if moves and old.deliveries and new.deliveries:
             self.partial.update(move for move in moves if NOTHING in move)
         if not moves and not fields and self.reordered.counts_example():
-            self.reordered.examples.append(DiffExample(row, record, _places(old), _places(new)))
+            self.reordered.examples.append(self._example(row, record, _places(old), _places(new)))
 
     def _add_failures(self, row: int, record: Record, old: RecordResult, new: RecordResult) -> None:
         if old.cause and new.cause and self.failing.counts_example():
-            self.failing.examples.append(DiffExample(row, record, [old.place], [new.place], new.cause))
+            self.failing.examples.append(self._example(row, record, [old.place], [new.place], new.cause))
         if old.place != new.place:
             self._count(row, record, old, new, [(old.place, new.place)], {})
         elif old.place == ERRORS_PORT and old != new:
@@ -160,7 +162,7 @@ class Changes:
             kind = self.moves.get(move) or self.moves.setdefault(move, ChangeKind())
             if kind.counts_example():
                 kind.examples.append(
-                    DiffExample(row, record, _places(old), _places(new), new.cause or old.cause)
+                    self._example(row, record, _places(old), _places(new), new.cause or old.cause)
                 )
         for path, values in fields.items():
             if path not in self.fields and len(self.fields) >= _MOST_FIELDS:
@@ -168,10 +170,13 @@ class Changes:
                 continue
             kind = self.fields.get(path) or self.fields.setdefault(path, ChangeKind())
             if kind.counts_example():
-                kind.examples.append(DiffExample(row, record, *values))
+                kind.examples.append(self._example(row, record, *values))
         if (old.policy == "stop") != (new.policy == "stop") and self.stops.counts_example():
             cause = new.cause if new.policy == "stop" else old.cause
-            self.stops.examples.append(DiffExample(row, record, old.policy, new.policy, cause))
+            self.stops.examples.append(self._example(row, record, old.policy, new.policy, cause))
+
+    def _example(self, *parts: Any) -> DiffExample:
+        return DiffExample(*parts)._replace(file=self.file)
 
     def _new_total(self, path: Path) -> SumShift | None:
         if len(self.totals) < _MOST_FIELDS:

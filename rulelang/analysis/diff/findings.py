@@ -1,16 +1,18 @@
 """A comparison as plain data: what `diff --format json` prints, and what its text is written from."""
 
-from collections.abc import Iterator
-from decimal import Decimal
+from collections.abc import Callable, Iterator
+from operator import itemgetter
 from typing import Any
 
 from rulelang.analysis.diff import RulesDiff, Side, respelled
 from rulelang.analysis.diff.changes import DiffExample
+from rulelang.analysis.diff.groups import GroupedShifts
 from rulelang.analysis.phrases import NOTHING
 from rulelang.ir.statements import ERRORS_PORT
-from rulelang.values.numbers import EXACT, ZERO
+from rulelang.values.numbers import tidy
 from rulelang.values.paths import Path
 from rulelang.values.types import ANY
+from rulelang.wording import loose
 
 
 def findings(comparison: RulesDiff) -> dict[str, Any]:
@@ -21,7 +23,8 @@ def findings(comparison: RulesDiff) -> dict[str, Any]:
 
     def example(each: DiffExample) -> dict[str, Any]:
         sides = {"old": each.old, "new": each.new} | ({"error": each.cause} if each.cause else {})
-        return {"row": each.row, "record": respelled(each.record, headings), **sides}
+        file = {"file": each.file or comparison.new.inputs[0].name} if len(comparison.new.inputs) > 1 else {}
+        return {**file, "row": each.row, "record": respelled(each.record, headings), **sides}
 
     ports = dict.fromkeys(
         (*comparison.old.program.ports, *comparison.new.program.ports, ERRORS_PORT, NOTHING)
@@ -29,6 +32,10 @@ def findings(comparison: RulesDiff) -> dict[str, Any]:
     made = {*_made_fields(comparison.old), *_made_fields(comparison.new)}
     moves = sorted(changes.moves.items(), key=lambda entry: -entry[1].count)
     fields = sorted(changes.fields.items(), key=lambda entry: -entry[1].count)
+    declared = [
+        field.path[0] for field in comparison.new.program.declared or () if field.type.kind == "number"
+    ]
+    summed = {*(path[0] for path in changes.fields), *made, *declared}
     return {
         "read": changes.read,
         "changed": changes.changed,
@@ -40,13 +47,15 @@ def findings(comparison: RulesDiff) -> dict[str, Any]:
         "totals": [
             {
                 "field": name(path),
-                "old": _tidy(total.old),
-                "new": _tidy(total.new),
-                "shift": _tidy(total.shift),
+                "old": tidy(total.old),
+                "new": tidy(total.new),
+                "shift": tidy(total.shift),
             }
             for path, total in changes.totals.items()
             if total.is_of_numbers and (path in changes.fields or name(path[:1]) in made)
         ],
+        **({"groups": [each._asdict() for each in comparison.groups]} if comparison.groups else {}),
+        **({"by": _shifts_by(comparison.shifts, summed, name)} if comparison.shifts else {}),
         "columns": [each._asdict() for each in comparison.columns],
         "reordered": changes.reordered.count,
         "stops": changes.stops.count,
@@ -77,6 +86,17 @@ def _made_fields(side: Side) -> Iterator[str]:
         yield from (headings.get(name, name) for name, column in columns.items() if column.source is None)
 
 
-def _tidy(total: Decimal) -> Decimal:
-    """With no trailing zeros, as any computed number, but past their limits if need be."""
-    return EXACT.add(EXACT.normalize(total), ZERO)
+def _shifts_by(shifts: GroupedShifts, summed: set[str], name: Callable[[Path], str]) -> list[dict[str, Any]]:
+    rows = [
+        {
+            "group": group,
+            "field": name((field,)),
+            "old": tidy(total.old),
+            "new": tidy(total.new),
+            "shift": tidy(total.shift),
+        }
+        for group, sums in shifts.groups.items()
+        for field, total in sums.items()
+        if total.shift and total.is_of_numbers and field in summed and loose(field) != loose(shifts.by)
+    ]
+    return sorted(rows, key=itemgetter("field"))

@@ -1,15 +1,18 @@
 """A comparison, in words."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
+from decimal import Decimal
+from itertools import groupby
+from operator import itemgetter
 from typing import Any
 
 from rulelang.analysis.diff import RulesDiff
+from rulelang.analysis.diff.deciding import DecidingFields
 from rulelang.analysis.diff.findings import findings
 from rulelang.analysis.phrases import NOTHING, Line, contrasted, table, value_text
 from rulelang.diagnostics import Styled, printable
-from rulelang.ir import expressions as ex
-from rulelang.ir import statements as st
+from rulelang.values.numbers import EXACT, ZERO, places_of
 from rulelang.values.paths import Record
 from rulelang.wording import counted, cut, joined, listed
 
@@ -18,6 +21,7 @@ Found = dict[str, Any]
 _MOST_KINDS = 20
 _KINDS_WITH_EXAMPLES = 8
 _MOST_PORTS = 30
+_MOST_GROUPS = 50
 _RECORD_WIDTH = 80
 _VALUE_WIDTH = 28
 
@@ -28,27 +32,27 @@ class Report:
     def __init__(self, comparison: RulesDiff) -> None:
         self.found = findings(comparison)
         self._comparison = comparison
-        self._telling = _telling_fields(comparison)
+        self._deciding = DecidingFields(comparison.old, comparison.new)
 
     def lines(self) -> list[Line]:
-        sections = [self._moves(), self._ports(), self._fields(), self._totals(), self._columns()]
+        sections = [self._moves(), self._ports(), self._fields(), self._totals(), self._shifts_by()]
+        sections += [self._groups(), self._columns()]
         sections += [self._reordered(), self._stops(), self._failing()]
         return [self._headline(), *(line for section in sections if section for line in [[], *section])]
 
     def _headline(self) -> Line:
         read, changed, name = self.found["read"], self.found["changed"], self._comparison.new.bound.name
         where = "" if name.startswith("<") else f" in {name}"
+        if (inputs := len(self._comparison.new.inputs)) > 1:
+            where = f" in {inputs:,} inputs"
         if not read:
             return [("warning", f"There are no records{where} to compare.")]
         if not changed:
             text = (
                 f"{'The one record' if read == 1 else f'All {read:,} records'}{where} would come out the same"
             )
-            return (
-                [("message", f"{text}, but for the columns.")]
-                if self.found["columns"]
-                else [("good", f"{text}.")]
-            )
+            but = "totals" if "groups" in self.found else "columns" if self.found["columns"] else None
+            return [("message", f"{text}, but for the {but}.")] if but else [("good", f"{text}.")]
         share = 100 * changed / read
         percent = "under 0.1%" if share < 0.1 else "over 99.9%" if 99.9 < share < 100 else f"{share:.3g}%"
         if 0.1 <= share < 10:
@@ -85,7 +89,7 @@ class Report:
                 [
                     _row(each),
                     ("", " → ".join(contrasted(each["old"], each["new"]))),
-                    ("frame", self._record(each["record"], _RECORD_WIDTH - 20)),
+                    ("frame", self._record(each["record"], _RECORD_WIDTH - 20, field["field"])),
                 ]
                 for each in self._examples("field", field=field["field"])
             ]
@@ -128,6 +132,18 @@ class Report:
             rows.append([("", _name(each["field"])), ("message", shift), ("frame", sums)])
         return [[("message", "How the totals shift")], *table(rows, numbers=(1,))] if rows else []
 
+    def _shifts_by(self) -> list[Line]:
+        shifts = self._comparison.shifts
+        rows = [_change_row(value_text(each["group"]), each) for each in self.found.get("by", ())]
+        return _listing(f"How they shift by {_name(shifts.by)}", rows) if shifts else []
+
+    def _groups(self) -> list[Line]:
+        lines: list[Line] = []
+        for total, changes in groupby(self.found.get("groups", ()), itemgetter("total")):
+            rows = [_change_row(", ".join(map(value_text, each["group"].values())), each) for each in changes]
+            lines += [*([[]] if lines else []), *_listing(f"The total {total}", rows)]
+        return lines
+
     def _columns(self) -> list[Line]:
         lines: list[Line] = []
         for each in self.found["columns"][:_MOST_KINDS]:
@@ -166,10 +182,12 @@ class Report:
         rows = [[_row(each), ("", cut(each["error"], 2 * _RECORD_WIDTH))] for each in first]
         return [[("warning", title), ("", ", such as" * (count > 1))], *table(rows)] if rows else []
 
-    def _record(self, record: Record, width: int = _RECORD_WIDTH) -> str:
-        """The id, which tends to be the first field, and then those that are likeliest to matter."""
+    def _record(self, record: Record, width: int = _RECORD_WIDTH, changed: str | None = None) -> str:
+        """The id, which tends to be the first field, and then those that decided the change."""
         ids = [name for name in record if str(name).lower() == "id"] or list(record)
-        names = dict.fromkeys([*ids[:1], *(name for name in self._telling if name in record)])
+        names = dict.fromkeys(
+            [*ids[:1], *(name for name in self._deciding.of(record, changed) if name in record)]
+        )
         parts: list[str] = []
         for name in names if len(names) > 1 else {**names, **record}:
             part = f"{_name(name)} {value_text(record[name], _VALUE_WIDTH if len(record) > 1 else width)}"
@@ -183,8 +201,31 @@ def _name(name: object) -> str:
     return cut(printable(str(name)), _RECORD_WIDTH)
 
 
+def _change_row(group: str, change: Found) -> list[Styled]:
+    old, new = change["old"], change["new"]
+    if change["field"] is None:
+        return [("", group), ("message", "is new" if new else "is gone")]
+    shift, sides = "", contrasted(old, new)
+    if all(isinstance(side, Decimal | None) for side in (old, new)):
+        numbers = [old or ZERO, new or ZERO]
+        digits = f",.{max(map(places_of, numbers))}f"
+        shift = format(EXACT.subtract(numbers[1], numbers[0]), f"+{digits}")
+        sides = (
+            "none" if old is None else format(old, digits),
+            "none" if new is None else format(new, digits),
+        )
+    return [("", group), ("", _name(change["field"])), ("message", shift), ("frame", " → ".join(sides))]
+
+
+def _listing(title: str, rows: list[list[Styled]]) -> list[Line]:
+    lines: list[Line] = [[("message", title)], *table(rows[:_MOST_GROUPS], numbers=(2,))]
+    if len(rows) > _MOST_GROUPS:
+        lines.append([("", f"  and {len(rows) - _MOST_GROUPS:,} more, which the JSON form lists")])
+    return lines if rows else []
+
+
 def _row(example: Found) -> Styled:
-    return "frame", f"record {example['row']:,}"
+    return "frame", f"record {example['row']:,}" + (f" of {example['file']}" if "file" in example else "")
 
 
 def _place(place: str) -> str:
@@ -208,26 +249,3 @@ def _section(title: str, kinds: Sequence[tuple[str, int, list[list[Styled]]]], n
             [("", f"  and {counted(len(kinds) - _MOST_KINDS, f'more {noun}')}, which the JSON form lists")]
         )
     return lines if kinds else []
-
-
-def _telling_fields(comparison: RulesDiff) -> list[str]:
-    """The fields that the rules read: first those in a rule that only one side has."""
-    old, new = (
-        {expr.span.text: expr for expr in _rules(side.program)} for side in (comparison.old, comparison.new)
-    )
-    edited = [
-        expr for own, other in ((new, old), (old, new)) for text, expr in own.items() if text not in other
-    ]
-    names = [part.name for expr in edited for part in ex.walk(expr) if isinstance(part, ex.Field)]
-    names += [path[0] for side in (comparison.new, comparison.old) for path in side.program.reads]
-    headings = comparison.old.bound.headings | comparison.new.bound.headings
-    return list(dict.fromkeys(headings.get(name, name) for name in names))
-
-
-def _rules(program: st.Program) -> Iterator[ex.Expr]:
-    for statement in st.statements_in(program.body):
-        match statement:
-            case st.Route(choice=choice) | st.Case(choice=choice) | st.Spawn(choice=choice):
-                yield from (arm.condition for arm in choice.arms)
-            case st.Assign(write=st.Write(value=expr)) | st.Bind(value=expr) | st.Require(condition=expr):
-                yield expr

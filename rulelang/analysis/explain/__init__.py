@@ -17,7 +17,7 @@ from rulelang.diagnostics import Styled, styled_hint
 from rulelang.formats.common.base import BadRecord
 from rulelang.interpreter.frame import EvalContext
 from rulelang.ir.statements import Program
-from rulelang.runtime.binding import without_error_fields
+from rulelang.runtime.binding import as_input
 from rulelang.runtime.record import ErrorRecord as ErrorRecord
 from rulelang.runtime.record import apply_one
 from rulelang.runtime.table_keys import TableKeys
@@ -45,12 +45,13 @@ class Explained:
         record: Record | BadRecord,
         run: EvalContext,
         headings: Mapping[str, str] | None = None,
+        position: int = 0,
     ) -> None:
         self._program = program
         self._headings = headings or {}
         interpreter = TracingInterpreter(program)
-        self.outputs, self.failed = apply_one(interpreter, record, run)
-        record = record if isinstance(record, BadRecord) else without_error_fields(record)
+        self.outputs, self.failed = apply_one(interpreter, record, run, position)
+        record = record if isinstance(record, BadRecord) else as_input(record, interpreter.other_names)
         self.record = record.fields if isinstance(record, BadRecord) else record
         self._entered = interpreter.trace.entered or {}
         table_keys = TableKeys(program)
@@ -143,4 +144,16 @@ class Explained:
             return [[("error", f"It fails{at}")], cause]
         if not self.outputs:
             return [[("message", "Nothing comes out.")]]
-        return output_lines(self.record, self.outputs)
+        lines = output_lines(self.record, self.outputs)
+        ports, plan = dict(self.outputs), self._program.plan
+        for port, unique in plan.unique.items() if plan else ():
+            if port in ports:
+                lines.append(
+                    [
+                        (
+                            "frame",
+                            f"If it repeats an earlier record of {port}, a run moves it to {unique.repeats}.",
+                        )
+                    ]
+                )
+        return lines

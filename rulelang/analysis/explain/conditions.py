@@ -1,5 +1,6 @@
 """An evaluated expression as a tree of conditions, each with the values that decided it."""
 
+import re
 from collections.abc import Iterator
 from contextlib import suppress
 from datetime import date
@@ -18,9 +19,10 @@ from rulelang.values.lookup import type_of
 from rulelang.values.settings import Settings
 from rulelang.wording import counted
 
-_NAMES = (ex.Field, ex.Member, ex.Item, ex.Local, ex.Param, ex.Now)
+_NAMES = (ex.Field, ex.Member, ex.Item, ex.Local, ex.Param, ex.Now, ex.Position)
 _LITERALS = (ex.Const, ex.MakeList, ex.MakeRecord)
 _MOST_FACTS = 8
+_is_cell = re.compile(r"row\s*\.").match
 
 
 def result_of(evaluation: Evaluation | None) -> Result:
@@ -85,6 +87,16 @@ class Conditions:
         if isinstance(evaluation.expr, ex.If):
             test, *branch = evaluation.parts
             return [self.tree(test.expr, test), *(node for part in branch for node in self.reasons(part))]
+        if (
+            isinstance(call := evaluation.expr, ex.Let)
+            and call.function
+            and len(evaluation.parts) > len(call.values)
+        ):
+            body = evaluation.parts[-1]
+            text = f"{call.function} is {rule_text(body.expr.span)}"
+            return [
+                ExplainNode("note", text, body.expr.span, facts=self.facts(body), nodes=self.reasons(body))
+            ]
         parts = () if isinstance(evaluation.expr, ex.Loop) else evaluation.parts
         return list(islice((node for part in parts for node in self.reasons(part)), _MOST_FACTS))
 
@@ -101,11 +113,16 @@ class Conditions:
         if isinstance(expr, ex.Convert):
             yield from self._facts(parts[0], value if read is NO_VALUE else read, is_side)
             return
+        if isinstance(expr, ex.Let) and expr.function:  # its body is among the reasons
+            yield from [Fact(rule_text(expr.span), value)] if value is not NO_VALUE else []
+            for argument in parts[: len(expr.values)]:
+                yield from self._facts(argument, NO_VALUE, is_side=False)
+            return
         if isinstance(expr, ex.Let):
             self._partial_sums.update(expr.slots)
         if _has_branches(expr) or (isinstance(expr, ex.Local) and expr.slot in self._partial_sums):
             return
-        is_name = isinstance(expr, _NAMES)
+        is_name = isinstance(expr, _NAMES) or (isinstance(expr, ex.Const) and _is_cell(expr.span.text))
         if value is not NO_VALUE and (is_name or (is_side and not isinstance(expr, _LITERALS))):
             is_read = read is not NO_VALUE and type_of(read).kind != type_of(value).kind
             name = self.spawn_names.get(expr.slot) if isinstance(expr, ex.Local) else None

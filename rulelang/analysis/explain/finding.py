@@ -63,7 +63,12 @@ class Where:
     def first(self, bound: BoundInput, run: EvalContext) -> tuple[int, Record]:
         """The first record that meets the condition, with its number. Raises NotFound or RulesError."""
         reads = {(name,): read for name, read in self._reads.items()}
-        own = BoundInput(replace(self._program, reads=reads), bound.name, bound.reader)
+        own = BoundInput(
+            replace(self._program, reads=reads, writes={}),
+            bound.name,
+            bound.reader,
+            constants=bound.constants,
+        )
         in_rules = dict(zip(own.names, bound.names, strict=True))
         readers = {
             name: self._reader(in_rules.get(name, name), self._reads[name], run) for name in self._reads
@@ -75,6 +80,7 @@ class Where:
                 continue
             if bound.columns is None and len(names) < _MOST_NAMES:
                 names.update(record)
+            run.position = row
             seen = {**run.params, **{name: read(record) for name, read in readers.items()}}
             try:
                 if self._holds(Frame(seen, seen, run, {}, [])):

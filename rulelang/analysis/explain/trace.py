@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any, assert_never
 
+from rulelang.analysis.phrases import name_text
 from rulelang.interpreter import Interpreter
 from rulelang.interpreter import frame as frames
 from rulelang.interpreter.choices import ArmSelector, CompiledArm
@@ -14,6 +15,7 @@ from rulelang.interpreter.statements import StmtCompiler
 from rulelang.ir import expressions as ex
 from rulelang.ir import statements as st
 from rulelang.values.errors import NO_VALUE, EvalError
+from rulelang.values.json_text import unpacked
 from rulelang.values.paths import Path, Record, value_at
 
 # The notes stay small however much a record spawns. Past these, only counts are kept.
@@ -67,6 +69,7 @@ class Step:
     statement: st.Statement
     evaluations: list[Evaluation] = field(default_factory=list)
     written: Written = field(default_factory=list)
+    updated: list[tuple[str, Any, Any]] = field(default_factory=list)  # each place, with both its values
     scans: list[ArmScan] = field(default_factory=list)
     scan_count: int = 0
     spawned: Counter[st.Site] = field(default_factory=Counter)  # by arm
@@ -134,6 +137,8 @@ class _TracingExprCompiler(ExprCompiler):
 class _TracingSelector(ArmSelector):
     """An arm selector that notes each arm that it tries."""
 
+    skips_rows = False
+
     def __init__(self, choice: st.Choice, statements: StmtCompiler, trace: Trace) -> None:
         super().__init__(choice, statements.expressions, statements.block)
         self._trace = trace
@@ -173,7 +178,7 @@ class _TracingSelector(ArmSelector):
 
     def take(self, position: int, frame: Frame) -> CompiledArm:
         taken, trace, attempts = super().take(position, frame), self._trace, self._step.scans[-1].attempts
-        if not attempts or attempts[-1].arm is not taken.arm:  # `else` has no condition to try
+        if not attempts or attempts[-1].arm.id != taken.arm.id:  # `else` has no condition to try
             attempts.append(ArmAttempt(taken.arm))
         attempt = attempts[-1]
         attempt.taken = True
@@ -204,6 +209,7 @@ class _TracingStmtCompiler(StmtCompiler):
                 trace.choosing[id(statement.choice)] = step
             elif isinstance(statement, st.Deliver | st.Discard) and len(trace.endings) < _MOST_ENDINGS:
                 trace.endings.add(statement.site)
+            before = dict(frame.out)
             try:
                 others = run(frame)
             except (EvalError, RecordFailure):
@@ -211,6 +217,8 @@ class _TracingStmtCompiler(StmtCompiler):
                 raise
             trace.steps = around
             step.written = _written(frame, _targets(step))
+            if isinstance(statement, st.Update):
+                step.updated = list(_updated(before, frame.out, ""))
             if isinstance(statement, st.Spawn) and others is not None:
                 return self._follow(step, statement, others)
             return others
@@ -261,6 +269,23 @@ def _written(frame: Frame, paths: Iterable[Path]) -> Written:
     return [(path, value_at(frame.out, path)) for path in dict.fromkeys(paths)]
 
 
+def _updated(old: Any, new: Any, place: str) -> Iterator[tuple[str, Any, Any]]:
+    """Where two values differ. What an `update` leaves alone is the very same object."""
+    old = unpacked(old) if isinstance(new, list | dict) else old
+    if isinstance(old, dict) and isinstance(new, dict):
+        for name, value in old.items():
+            if value is not new.get(name, NO_VALUE):
+                yield from _updated(
+                    value, new.get(name, NO_VALUE), f"{place}.{name_text(name)}".removeprefix(".")
+                )
+    elif isinstance(old, list) and isinstance(new, list) and len(old) == len(new):
+        for at, (before, after) in enumerate(zip(old, new, strict=True)):
+            if before is not after:
+                yield from _updated(before, after, f"{place}[{at}]")
+    else:
+        yield place, old, new
+
+
 def _targets(step: Step) -> list[Path]:
     """The fields whose new values are shown under a statement."""
     match statement := step.statement:
@@ -271,7 +296,7 @@ def _targets(step: Step) -> list[Path]:
             return [target, *(write.path for arm in taken for write in arm.writes)]
         case st.Bind() | st.Drop() | st.Keep() | st.Rename() | st.Require() | st.Route() | st.Spawn():
             return []
-        case st.Deliver() | st.Discard() | st.Reject():
+        case st.Deliver() | st.Discard() | st.Reject() | st.Update():
             return []
         case _:
             assert_never(statement)

@@ -81,6 +81,8 @@ class TreeBuilder:
             case st.Assign() | st.Split():
                 node.facts = conditions.facts(step.evaluations[0])
                 node.nodes = conditions.reasons(step.evaluations[0])
+            case st.Update():
+                node.nodes = _updates(step) if step is not self._failed else []
             case st.Drop() | st.Keep() | st.Rename() | st.Deliver() | st.Discard() | st.Reject():
                 pass
             case _:
@@ -228,19 +230,29 @@ def _writes(written: Written) -> list[ExplainNode]:
     ]
 
 
+def _updates(step: Step) -> list[ExplainNode]:
+    texts = [
+        f"{place} is dropped" if new is NO_VALUE else f"{place} = {value_text(new)}, from {value_text(old)}"
+        for place, old, new in step.updated[:_MOST_COUNTED]
+    ]
+    if len(step.updated) > _MOST_COUNTED:
+        texts.append(f"and {len(step.updated) - _MOST_COUNTED:,} more")
+    return [ExplainNode("note", text) for text in texts or ["nothing changes"]]
+
+
 def _entries(choice: st.Choice, scan: ArmScan) -> list[_Entry]:
     """Every written arm; of a table, the rows whose keys match."""
-    attempts = {id(attempt.arm): attempt for attempt in scan.attempts}
+    attempts = {attempt.arm.id: attempt for attempt in scan.attempts}
     if scan.candidates is None:
-        return [(arm, attempts.get(id(arm)), False) for arm in choice.all_arms]
+        return [(arm, attempts.get(arm.id), False) for arm in choice.all_arms]
     candidates = [choice.arms[position] for position in scan.candidates]
     candidates += [choice.otherwise] if choice.otherwise else []
-    matching = set(map(id, candidates))
+    matching = {arm.id for arm in candidates}
     arms = candidates if choice.table else choice.all_arms
     entries: list[_Entry] = []
     is_decided = False
     for arm in arms:
-        entries.append((arm, attempt := attempts.get(id(arm)), id(arm) not in matching and not is_decided))
+        entries.append((arm, attempt := attempts.get(arm.id), arm.id not in matching and not is_decided))
         is_decided |= bool(attempt and attempt.taken and not choice.every)
     return entries
 
@@ -274,7 +286,7 @@ def _heading(statement: st.Statement) -> str:
         case st.Case(choice=choice):
             return f"case {'all ' * choice.every}{name_text(statement.target)}{_using(choice)}"
         case st.Spawn(choice=choice):
-            target = "".join(f" {name_text(arm.writes[0].path)}" for arm in choice.all_arms[:1])
+            target = "".join(f" {name_text(arm.writes[0].path)}" for arm in choice.templates[:1])
             return f"spawn{target}{_using(choice)}"
         case st.Split(separator=separator):
             by = shown(separator) if isinstance(separator, str) else f"/{separator.source}/"
@@ -285,7 +297,7 @@ def _heading(statement: st.Statement) -> str:
             return f"the end of the rules: to {port}"
         case st.Assign() | st.Bind() | st.Drop() | st.Keep() | st.Rename() | st.Require():
             return rule_text(statement.site.span)
-        case st.Deliver() | st.Discard() | st.Reject():
+        case st.Deliver() | st.Discard() | st.Reject() | st.Update():
             return rule_text(statement.site.span)
         case _:
             assert_never(statement)

@@ -37,7 +37,7 @@ def _places(spans: Sequence[Span], beside: Span) -> str:
     """As in "lines 3 and 5", or "row 2 of rates.csv"."""
     by_file: dict[tuple[str, bool], set[int]] = {}
     for span in spans:
-        by_file.setdefault((span.source.name, span.source.cell is not None), set()).add(span.line)
+        by_file.setdefault((span.source.shown, span.source.cell is not None), set()).add(span.line)
     phrases = []
     for (name, is_table), lines in by_file.items():
         numbers = [str(line) for line in sorted(lines)]
@@ -45,7 +45,7 @@ def _places(spans: Sequence[Span], beside: Span) -> str:
             numbers[_MOST_PLACES - 1 :] = [f"{len(numbers) - _MOST_PLACES + 1:,} more"]
         word = ("row" if is_table else "line") + "s" * (len(lines) > 1)
         phrases.append(
-            f"{word} {joined(numbers, 'and')}" + ("" if name == beside.source.name else f" of {name}")
+            f"{word} {joined(numbers, 'and')}" + ("" if name == beside.source.shown else f" of {name}")
         )
     return joined(phrases, "and")
 
@@ -90,6 +90,7 @@ def gap(statement: st.Route | st.Case) -> Diagnostic:
         effect = (
             f"their `{'.'.join(statement.target)}` is {'an empty list' if statement.choice.every else 'null'}"
         )
+        effect = "they fail" if statement.must_match else effect
     hint = f"add {'a row' if table else 'an arm'} for them, or an `else` that says what is meant"
     if isinstance(statement, st.Case) and statement.choice.every:
         hint = "if every record should get a value, add an arm or an `else`"

@@ -1,5 +1,6 @@
 """Builds the queries for each choice, and turns the answers into findings."""
 
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from datetime import UTC, datetime
 from functools import cached_property, partial
@@ -70,6 +71,8 @@ class Prover:
 
     def dead_arms(self, proofs_only: bool) -> Iterator[ProofFinding]:
         """With `proofs_only`, little time goes into showing that the other arms can be taken."""
+        uses = Counter(each.arms[0].site.span.source.shown for each in self._program.tables if each.arms)
+        dead_uses: Counter[tuple[str, int] | None] = Counter()
         for number, visit in enumerate(self._with_defaults.visits):
             # The outer arm's finding says it all.
             if any(arm.site.span in self._dead for arm in visit.within):
@@ -86,7 +89,10 @@ class Prover:
                     answer = self._reachability(general, position, proofs_only)
                 if answer.verdict == "impossible":
                     self._dead[arm.site.span] = arm.id
-                    yield self._dead_arm(general or default, position, answer)
+                    # A row that another look-up takes is not dead.
+                    dead_uses[row := _row(arm, default.choice)] += 1
+                    if row is None or dead_uses[row] == uses[row[0]]:
+                        yield self._dead_arm(general or default, position, answer)
                 elif answer.verdict != "shown":
                     self._undecided.add(arm.id)
                     if not proofs_only:
@@ -133,6 +139,8 @@ class Prover:
                 continue
             if not isinstance(statement, st.Spawn) and not questions.choice.otherwise:
                 yield from self._gap(questions, statement)
+            if isinstance(statement, st.Spawn) and (statement.weighted or statement.balance is not None):
+                continue  # its rows are meant to hold together
             if questions.choice.table or (isinstance(statement, st.Route) and questions.choice.every):
                 yield from self._overlaps(questions)
 
@@ -195,6 +203,11 @@ class Prover:
         return answer
 
 
+def _row(arm: st.Arm, choice: st.Choice) -> tuple[str, int] | None:
+    span = arm.site.span
+    return (span.source.shown, span.line) if choice.table and span.source.cell else None
+
+
 def _falls_through(outcome: WitnessResult) -> bool:
     return any(not visit.taken for visit in outcome.visits)
 
@@ -202,7 +215,7 @@ def _falls_through(outcome: WitnessResult) -> bool:
 def _overlapping(arm: st.Arm, takes_every: bool, outcome: WitnessResult) -> list[st.Arm]:
     """The earlier arms that took a record which this one also took, or would have."""
     for taken, also_holds in outcome.visits:
-        earlier = list(takewhile(lambda other: other is not arm, taken))
+        earlier = list(takewhile(lambda other: other.id != arm.id, taken))
         fits = len(earlier) < len(taken) if takes_every else also_holds
         if fits and earlier and earlier[-1].rank == arm.rank:
             return earlier

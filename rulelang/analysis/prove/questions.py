@@ -7,6 +7,8 @@ from rulelang.analysis.prove.model.comparing import SymbolicCondition
 from rulelang.analysis.prove.model.executor import PathConstraint, Visit
 from rulelang.analysis.prove.model.terms import Term, all_of, any_of, not_
 from rulelang.analysis.prove.overlap_index import OverlapIndex
+from rulelang.ir.expressions import attributes, walk
+from rulelang.ir.statements import Arm, Spawn
 
 
 class Questions:
@@ -40,8 +42,18 @@ class Questions:
             earlier
             for earlier in self.overlap_candidates(position)
             if arms[earlier].rank == arms[position].rank
+            and not self._are_shares(arms[earlier], arms[position])
         ]
         return all_of(self.holds(position), any_of(*map(self.holds, peers)))
+
+    def _are_shares(self, first: Arm, second: Arm) -> bool:
+        """Rows of a spawn with the very same tests are meant to hold together."""
+
+        def tests(arm: Arm) -> list[object]:
+            parts = walk(self.choice.whole_condition(arm))
+            return [(type(part), attributes(part), repr(getattr(part, "value", None))) for part in parts]
+
+        return isinstance(self.visit.statement, Spawn) and tests(first) == tests(second)
 
     def constraints(self, position: int, may_overlap: bool = False) -> list[PathConstraint]:
         """What a record must pass to try the arm. If it `may_overlap`, peers may match too."""

@@ -14,9 +14,10 @@ from rulelang.diagnostics import RulesError
 from rulelang.interpreter.expressions import ExprCompiler
 from rulelang.interpreter.frame import Counters, EvalContext
 from rulelang.ir.expressions import Expr
-from rulelang.ir.statements import Program, Test
+from rulelang.ir.statements import ERRORS_PORT, Program, Test
 from rulelang.runtime.compiled import CompiledRules
-from rulelang.runtime.record import apply_one
+from rulelang.runtime.ports.by_record import RecordPorts
+from rulelang.runtime.record import ErrorRecord, apply_one
 from rulelang.values.convert import to_python
 from rulelang.values.errors import EvalError
 from rulelang.values.json_text import error_text
@@ -65,17 +66,45 @@ def _judged(
 
     try:
         # As plain text, `given` is read by the data's settings, just as a record of a run is.
-        given = to_python(record_of(test.given))
+        givens = [to_python(record_of(given)) for given in test.givens]
         expected = [Expected(each.port, record_of(each.fields), each.cause) for each in test.expectations]
     except EvalError as fault:
         return [Mismatch(f"the test's own values cannot be worked out: {error_text(fault)}")], []
     run.counters = counters
-    found = mismatches(expected, *apply_one(compiled.interpreter, given, run), program.settings)
+    outputs, failures = _written(compiled, givens, run, {each.port for each in expected})
+    found = mismatches(expected, outputs, failures, program.settings)
     if not found:
         return [], []
-    steps = Explained(program, given, EvalContext(run.now, run.params)).steps
-    fields = {field.name for mismatch in found for field in mismatch.fields}
-    return found + misspelled_fields(given, program), _decisions(steps, fields)
+    fields, decisions = {field.name for mismatch in found for field in mismatch.fields}, []
+    for position, given in enumerate(givens):
+        steps = _decisions(
+            Explained(program, given, EvalContext(run.now, run.params), position=position).steps, fields
+        )
+        decisions += (
+            [ExplainNode("record", f"given {position + 1}", nodes=steps)] if len(givens) > 1 else steps
+        )
+        found += misspelled_fields(given, program)
+    return list(dict.fromkeys(found)), decisions
+
+
+def _written(
+    compiled: CompiledRules, givens: list[Record], run: EvalContext, named: set[str]
+) -> tuple[list[tuple[str, Record]], list[ErrorRecord]]:
+    """What a run writes, and its failures. A total or an unwritten port counts only if it is `named`."""
+    program, outputs, failures = compiled.program, [], []
+    ports, written = RecordPorts(program), {*named, *set(program.outputs) & set(program.ports), ERRORS_PORT}
+    for position, given in enumerate(givens):
+        delivered, failed = apply_one(compiled.interpreter, given, run, position)
+        if failed is None:
+            outputs += ports.settled(delivered, run)
+            continue
+        failures.append(failed)
+        outputs += [(ERRORS_PORT, {})] * (failed.policy != "discard")
+        if failed.policy == "stop":
+            break
+    else:
+        outputs += [(name, record) for name, records in ports.totals(run).items() for record in records]
+    return [(port, fields) for port, fields in outputs if port in written], failures
 
 
 def _decisions(steps: list[ExplainNode], fields: set[str]) -> list[ExplainNode]:

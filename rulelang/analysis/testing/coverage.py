@@ -27,7 +27,7 @@ class Coverage:
         for tested in files:
             paths: dict[str, str] = {}
             for id, site in enumerate(tested.program.arms):
-                name = site.span.source.name
+                name = site.span.source.shown
                 path = paths.get(name) or paths.setdefault(name, os.path.abspath(name))
                 arms.setdefault(key := (path, site.span.line, site.span.start), site.span)
                 if id in tested.taken:
@@ -49,7 +49,7 @@ class Coverage:
         if not self.untaken:
             return [title]
         listed: list[list[Styled]] = []
-        for name, group in groupby(self.untaken, lambda span: span.source.name):
+        for name, group in groupby(self.untaken, lambda span: span.source.shown):
             spans = list(group)
             if spans[0].source.cell and len(spans) > _ROWS_IN_FULL:
                 listed.append([("frame", name), ("", f"{len(spans):,} rows: {_ranges(spans)}")])

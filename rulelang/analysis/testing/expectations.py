@@ -54,25 +54,26 @@ class Mismatch(Struct, frozen=True):
 def mismatches(
     expected: Sequence[Expected],
     outputs: Sequence[tuple[str, Record]],
-    failed: ErrorRecord | None,
+    failures: Sequence[ErrorRecord],
     settings: Settings,
 ) -> list[Mismatch]:
-    first = expected[0]
-    wanted = [each.port for each in expected if each.port != NOTHING]
-    if failed:
-        cause = error_text(failed.fault)
-        if first.port != (NOTHING if failed.policy == "discard" else ERRORS_PORT):
-            return [Mismatch(f"expected {_ports(wanted)}, but got {_ERRORS[failed.policy]}: {cause}")]
-        if first.cause and nfc(first.cause) not in nfc(cause):
-            return [Mismatch(f"expected an error that says {value_text(first.cause)}, but it says: {cause}")]
-        return []
-    ports = [port for port, _ in outputs]
+    """`outputs` has a record in `errors` for each of the `failures` that is not discarded."""
+    expected = [each for each in expected if each.port != NOTHING]
+    wanted, ports = [each.port for each in expected], [port for port, _ in outputs]
+    if ports != wanted and failures and ports in ([], [ERRORS_PORT]):
+        got = f"{_ERRORS[failures[0].policy]}: {error_text(failures[0].fault)}"
+        return [Mismatch(f"expected {_ports(wanted)}, but got {got}")]
     found = [Mismatch(f"expected {_ports(wanted)}, but got {_ports(ports)}")] if ports != wanted else []
     if len(ports) != len(wanted):  # there is no telling which line stands for which record
         return found
-    wrong = []
+    wrong, causes = [], (error_text(each.fault) for each in failures if each.policy != "discard")
     for number, (each, (port, record)) in enumerate(zip(expected, outputs, strict=False), 1):
-        if fields := tuple(_wrong_fields(each.fields, record, settings)):
+        if port == ERRORS_PORT:
+            if nfc(each.cause or "") not in nfc(cause := next(causes)):
+                wrong.append(
+                    Mismatch(f"expected an error that says {value_text(each.cause)}, but it says: {cause}")
+                )
+        elif fields := tuple(_wrong_fields(each.fields, record, settings)):
             which = f"record {number} of {len(ports):,}" if len(ports) > 1 else "the record"
             differ = "field differs" if len(fields) == 1 else "fields differ"
             wrong.append(Mismatch(f"{len(fields)} {differ} in {which} in {port}", fields))
@@ -105,6 +106,9 @@ def _wrong_fields(expected: Record, record: Record, settings: Settings) -> Itera
 
 def misspelled_fields(given: dict[str, Any], program: Program) -> list[Mismatch]:
     """A field that the rules read and `given` lacks is null, which a slip in its name would hide."""
+    given = {
+        name: None for name in given if not any(name in each.other_names for each in program.declared or ())
+    }
     lacking = [path[0] for path in program.reads if path[0] not in given]
     slips = [(name, nearest(name, lacking)) for name in given if (name,) not in program.reads]
     return [

@@ -4,11 +4,11 @@ import polars as pl
 from polars import Series
 
 from rulelang.columnar.encoders.arrow import arrow_table
-from rulelang.columnar.encoders.csv import csv_rows, row_starts
+from rulelang.columnar.encoders.csv import csv_rows, spliced
 from rulelang.columnar.encoders.delivered import Delivered
 from rulelang.columnar.encoders.json import json_lines
 from rulelang.columnar.encoders.python import python_rows
-from rulelang.columnar.series import INDEX, gathered
+from rulelang.columnar.series import INDEX
 from rulelang.formats.common.arrow import ArrowWriter
 from rulelang.formats.common.base import Batch, OutputChunk
 from rulelang.formats.csv import CsvWriter
@@ -34,14 +34,7 @@ def merged(delivered: Delivered, vectorized: OutputChunk, fallback: OutputChunk,
     """The vectorized records and those from the interpreter, in the order of the input."""
     writer, origins = delivered.sink.writer, delivered.rows.origins.alias("origin")
     if vectorized.encoded is not None and not isinstance(writer, ArrowWriter):
-        parts: list[bytes | memoryview] = []
-        whole, start = memoryview(vectorized.encoded), 0
-        before = origins.search_sorted(Series(fallback.positions, dtype=INDEX))
-        ends = gathered(row_starts(vectorized.encoded, len(origins)), before).to_list()
-        for end, row in zip(ends, fallback.rows, strict=True):
-            parts += whole[start:end], row
-            start = end
-        return OutputChunk(encoded=b"".join([*parts, whole[start:]]))
+        return OutputChunk(encoded=spliced(vectorized.encoded, origins, fallback.rows, fallback.positions))
     both = pl.concat([origins, Series("origin", fallback.positions, dtype=INDEX)]).to_frame()
     order, positions = both.with_row_index().sort("origin", maintain_order=True)
     if vectorized.encoded is not None and isinstance(writer, ArrowWriter):

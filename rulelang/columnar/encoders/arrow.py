@@ -51,6 +51,12 @@ def _column(delivered: Delivered, values: Values, type: Any) -> pl.Series | None
             origins.filter(broadcast(is_not_null(part.data) & ~is_not_null(fitted.data), len(origins)))
         )
         return decimals.as_decimals(fitted)
+    if is_.is_int64(type) and kind == "number":
+        fitted, origins = decimals.within(decimals.exactly_at(part, 0), 2**63 - 1), delivered.rows.origins
+        delivered.cannot_write(
+            origins.filter(broadcast(is_not_null(part.data) & ~is_not_null(fitted.data), len(origins)))
+        )
+        return fitted.data.cast(pl.Int64)
     if is_.is_timestamp(type) and kind == "moment":
         return part.data.cast(timestamps.CLOCK)
     if is_.is_date(type) and kind == "date":

@@ -1,32 +1,50 @@
 """The CSV encoder."""
 
+from collections.abc import Sequence
+
 import polars as pl
 from polars import Series
 
 from rulelang.columnar.encoders.delivered import Delivered
 from rulelang.columnar.python_values import lines_of
 from rulelang.columnar.regexes import escaped
-from rulelang.columnar.series import as_bytes, broadcast, compute, concat, fill_null, mask, scalar, true
+from rulelang.columnar.series import (
+    INDEX,
+    as_bytes,
+    broadcast,
+    compute,
+    concat,
+    fill_null,
+    gathered,
+    mask,
+    scalar,
+    true,
+)
 from rulelang.columnar.texts import cell_text
-from rulelang.columnar.vectors import Vector
-from rulelang.formats.common.base import OutputChunk
+from rulelang.columnar.vectors import Values, Vector
+from rulelang.formats.common.base import OutputChunk, OutputSchema
 from rulelang.formats.common.spool import Spool
 from rulelang.formats.csv import FORMULA_STARTS, SIGNED_NUMBER, CsvWriter
 from rulelang.runtime.schemas import PORT_FIELD
 
 
 def csv_rows(delivered: Delivered, writer: CsvWriter) -> bytes | None:
-    cells = []
-    for field in writer.schema.fields:
-        values = delivered.column(field.heading)
-        if any(part.kind == "other" for part in values):
-            return None
-        if writer.schema.escape_formulas:
-            values = tuple([_escaped_formulas(part) if part.kind == "text" else part for part in values])
-        text = cell_text(values, writer.schema.decimal)
-        cells.append(
-            broadcast(mask(text, ~true(text == "")), len(delivered.rows))
-        )  # Polars writes "" in quotes
+    columns = [delivered.column(field.heading) for field in writer.schema.fields]
+    if any(part.kind == "other" for values in columns for part in values):
+        return None
+    return csv_bytes(
+        [escaped_cells(values, writer.schema, len(delivered.rows)) for values in columns], writer
+    )
+
+
+def escaped_cells(values: Values, schema: OutputSchema, size: int) -> Series:
+    if schema.escape_formulas:
+        values = tuple([_escaped_formulas(part) if part.kind == "text" else part for part in values])
+    text = cell_text(values, schema.decimal)
+    return broadcast(mask(text, ~true(text == "")), size)  # Polars writes "" in quotes
+
+
+def csv_bytes(cells: list[Series], writer: CsvWriter) -> bytes:
     if len(cells) > 1:
         return as_bytes(cells, separator=writer.delimiter)
     cell = pl.lit(cells[0]).fill_null("")
@@ -39,6 +57,8 @@ def cell_records(delivered: Delivered) -> OutputChunk | None:
     """For a CSV file whose header is known only at the end: records that hold the text of their cells."""
     sink = delivered.sink
     if not (isinstance(sink.writer, Spool) and issubclass(sink.kind, CsvWriter)) or delivered.has_port_clash:
+        return None
+    if sink.writer.schema.flatten:
         return None
     size, cells = len(delivered.rows), []
     headings = [PORT_FIELD] * sink.with_port + list(delivered.all_names)
@@ -64,3 +84,16 @@ def row_starts(data: bytes, count: int) -> Series:
     if len(lengths) != count or lengths.sum() != len(data):  # a quoted CSV cell holds a line break
         lengths = Series([data.decode()]).str.extract_all(r'(?:[^"\n]|"[^"]*")*\n').explode().str.len_bytes()
     return concat([scalar(0, pl.Int64), lengths.cast(pl.Int64).cum_sum()])
+
+
+def spliced(data: bytes, origins: Series, rows: Sequence[bytes], positions: Sequence[int]) -> bytes:
+    """Rows of CSV or of JSON Lines, with others between them, all in the order of the input."""
+    if not rows:
+        return data
+    parts: list[bytes | memoryview] = []
+    whole, start = memoryview(data), 0
+    before = origins.search_sorted(Series(positions, dtype=INDEX))
+    for end, row in zip(gathered(row_starts(data, len(origins)), before).to_list(), rows, strict=True):
+        parts += whole[start:end], row
+        start = end
+    return b"".join([*parts, whole[start:]])

@@ -28,7 +28,7 @@ class Delivered:
         self.sink = sink
         self.ports = [port for port in sink.ports if port in deliveries]
         self._state = state
-        self.rows = in_order({port: deliveries[port] for port in self.ports}, state.fallback)
+        self.rows = in_order({port: deliveries[port] for port in self.ports}, state.left_out)
 
     def names(self, port: str, inputs: Sequence[str]) -> Sequence[tuple[str, str]]:
         """The name and the heading of each field of a port, for a record that came with these."""

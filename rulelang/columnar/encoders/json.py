@@ -21,7 +21,6 @@ from rulelang.columnar.series import (
     scatter,
     where,
 )
-from rulelang.columnar.sources.json_lines import JsonLinesSource
 from rulelang.columnar.texts import json_pieces
 from rulelang.runtime.schemas import PORT_FIELD
 from rulelang.values.json_text import to_json
@@ -42,7 +41,7 @@ def json_lines(delivered: Delivered) -> bytes:
 def _of_port(delivered: Delivered, port: str, rows: Rows) -> Series:
     source = delivered.source
     start = [f'"{PORT_FIELD}":{to_json(port)}'] if delivered.sink.with_port else []
-    if isinstance(source, JsonLinesSource) and delivered.are_as_they_came(rows):
+    if source.is_json and delivered.are_as_they_came(rows):
         added = delivered.names(port, ())
         if (
             delivered.names(port, source.names) == [*zip(source.names, source.names, strict=True), *added]

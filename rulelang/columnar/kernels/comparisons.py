@@ -38,7 +38,7 @@ def _as_times(call: KernelCall, left: Vector, right: Vector, compare: Compare) -
 def _equal(call: KernelCall, left: Vector, right: Vector) -> Series | None:
     kinds = {left.kind, right.kind}
     if kinds == {"text"}:
-        return comparable(left, call.ignoring_case) == comparable(right, call.ignoring_case)
+        return comparable(left, call.ignoring_case, call) == comparable(right, call.ignoring_case, call)
     if kinds <= {"number", "text"}:
         return _as_numbers(call, left, right, operator.eq)
     if kinds <= {"boolean", "text"}:
@@ -69,8 +69,6 @@ def is_in(call: KernelCall, value: Vector, items: Vector) -> PartialResult | Non
     ):
         return None
     wanted = comparable(Vector("text", Series(items.value)), call.ignoring_case)
-    if wanted.null_count():
-        return None
     found = comparable(value, call.ignoring_case).is_in(wanted.implode())
     return PartialResult(boolean(true(found)), is_not_null(value.data) & ~is_not_null(found))
 
@@ -134,7 +132,12 @@ def _reads_as(kind: str) -> None:
     @kernel(f"is {kind}")
     def evaluate(call: KernelCall, value: Vector) -> Vector | None:
         read = read_as(value, kind, call.settings)
-        return boolean(mask(is_not_null(read.data), is_not_null(read.data))) if read else None
+        if not read:
+            return None
+        is_known = is_not_null(read.data)
+        if value.kind == "text" and kind != "boolean" and read.data.null_count() > value.data.null_count():
+            is_known |= ~true(value.data.str.contains("[0-9]"))
+        return boolean(mask(is_not_null(read.data), is_known))
 
 
 for _kind in ("number", "moment", "date", "boolean"):

@@ -1,11 +1,16 @@
 """Reading a value as a type: the conversion functions, and what the checker's Convert nodes do."""
 
+from collections.abc import Sequence
+from datetime import datetime
+
 import polars as pl
 
 from rulelang.columnar import decimals, timestamps
 from rulelang.columnar.kernels.declaration import KernelCall, kernel
 from rulelang.columnar.reading import formatted, read_as, read_time
 from rulelang.columnar.vectors import Vector
+from rulelang.values.errors import EvalError
+from rulelang.values.time_formats import check_readable
 
 
 def written(vector: Vector, decimal: str | None) -> Vector | None:
@@ -24,9 +29,11 @@ def written(vector: Vector, decimal: str | None) -> Vector | None:
     return Vector("text", data, is_ascii=True)
 
 
-def converted(call: KernelCall, vector: Vector, kind: str, format: str | None = None) -> Vector | None:
-    if format is not None and vector.kind != kind:
-        return formatted(vector.data, format, kind, call.settings) if vector.kind == "text" else None
+def converted(
+    call: KernelCall, vector: Vector, kind: str, formats: Sequence[str] = (), now: datetime | None = None
+) -> Vector | None:
+    if formats and vector.kind != kind:
+        return formatted(vector, tuple(formats), kind, call.settings, now) if kind != "list" else None
     if kind == "text":
         return written(vector, call.settings.decimal)
     if kind == "time":
@@ -49,17 +56,33 @@ def already_converted(call: KernelCall, value: Vector) -> Vector:
     return value
 
 
+def _by_format(
+    call: KernelCall, value: Vector, kind: str, format: Vector, now: Vector | None
+) -> Vector | None:
+    if not format.constant:
+        return None
+    try:
+        check_readable(format.value)
+    except EvalError:
+        return None
+    return converted(call, value, kind, [format.value], now.value if now else None)
+
+
 @kernel("moment")
-def moment(call: KernelCall, value: Vector, format: Vector | None = None) -> Vector | None:
+def moment(
+    call: KernelCall, value: Vector, format: Vector | None = None, now: Vector | None = None
+) -> Vector | None:
     if format is not None:
-        return converted(call, value, "moment", format.value) if format.constant else None
+        return _by_format(call, value, "moment", format, now)
     times = read_time(value, call.settings)
     return timestamps.start_of(times, call.settings) if times else None
 
 
 @kernel("date")
-def date(call: KernelCall, value: Vector, format: Vector | None = None) -> Vector | None:
+def date(
+    call: KernelCall, value: Vector, format: Vector | None = None, now: Vector | None = None
+) -> Vector | None:
     if format is not None:
-        return converted(call, value, "date", format.value) if format.constant else None
+        return _by_format(call, value, "date", format, now)
     times = read_time(value, call.settings)
     return timestamps.dates(timestamps.days_of(times, call.settings)) if times else None

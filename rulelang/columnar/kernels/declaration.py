@@ -15,6 +15,7 @@ class KernelCall(Struct, frozen=True):
 
     settings: Settings
     ignoring_case: bool = False
+    note: Callable[[int], None] | None = None  # is told how many values Python had to answer
 
 
 class PartialResult(Struct, frozen=True):

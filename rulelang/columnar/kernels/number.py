@@ -1,14 +1,15 @@
 """Arithmetic and the number functions."""
 
 from collections.abc import Callable
-from functools import reduce
+from functools import partial, reduce
 
+import polars as pl
 from polars import Series
 
 from rulelang.columnar import decimals
 from rulelang.columnar.kernels.declaration import KernelCall, PartialResult, kernel, small_constant
-from rulelang.columnar.series import any_of, fill_null, is_not_null, true
-from rulelang.columnar.vectors import Vector, whole
+from rulelang.columnar.series import any_of, broadcast, fill_null, is_not_null, null_of, scatter, true
+from rulelang.columnar.vectors import LARGEST, NULL, Values, Vector, whole
 
 _MAX_PLACES = 18
 
@@ -89,3 +90,25 @@ def _aggregate(name: str, pair: Callable[[Series, Series], Series], start: int |
 _aggregate("min", lambda a, b: a.zip_with(true(a < b) | ~is_not_null(b), b), None)
 _aggregate("max", lambda a, b: a.zip_with(true(a > b) | ~is_not_null(b), b), None)
 _aggregate("sum", lambda a, b: a + b, 0)
+
+
+def _over_lists(name: str, owners: Series, numbers: Values, size: int) -> Values | None:
+    """For each of `size` records, the function of the numbers that it owns."""
+    number = numbers[0] if numbers is not NULL else decimals.number(null_of(pl.Int128))
+    if len(numbers) > 1 or not number.fits(LARGEST >> 24):
+        return None
+    frame = pl.DataFrame({"owner": owners, "number": broadcast(number.data, len(owners))})
+    found, results = frame.group_by("owner").agg(getattr(pl.col("number"), name)())
+    data = scatter(found, results, size)
+    return (decimals.number(fill_null(data, whole(0)) if name == "sum" else data, number.scale),)
+
+
+LIST_KERNELS = {name: partial(_over_lists, name) for name in ("sum", "min", "max")}
+
+
+@kernel("power")
+def power(call: KernelCall, base: Vector, exponent: Vector) -> Vector | None:
+    found = None if (count := small_constant(exponent, 2, 8)) is None else base
+    for _ in range((count or 0) - 1):
+        found = found and decimals.multiply(found, base)
+    return found

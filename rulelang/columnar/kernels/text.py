@@ -1,50 +1,91 @@
 """The text functions and operators."""
 
+import hashlib
 from collections.abc import Callable
+from functools import reduce
+from operator import or_
+from typing import Any
 
 import polars as pl
 from polars import Series
 
-from rulelang.columnar import decimals
+from rulelang.columnar import characters, decimals
 from rulelang.columnar.kernels.conversion import written
 from rulelang.columnar.kernels.declaration import KernelCall, PartialResult, boolean, kernel, small_constant
-from rulelang.columnar.regexes import Translated, as_pattern, escaped, translated
-from rulelang.columnar.series import FALSE, compute, greatest, is_not_null, lit, mask, true
-from rulelang.columnar.vectors import Vector
-from rulelang.values.patterns import pattern_of
+from rulelang.columnar.map_distinct import distinct
+from rulelang.columnar.python_values import vector_to_python
+from rulelang.columnar.regexes import Translated, as_pattern, escaped, is_small_enough, translated
+from rulelang.columnar.series import (
+    FALSE,
+    broadcast,
+    compute,
+    gathered,
+    greatest,
+    is_not_null,
+    lit,
+    mask,
+    scalar,
+    scatter,
+    true,
+)
+from rulelang.columnar.vectors import Vector, take
+from rulelang.ir.row_tests import needle
+from rulelang.library.text import networks_of, template_parts
+from rulelang.values.errors import EvalError
+from rulelang.values.patterns import Pattern, pattern_of
 from rulelang.values.text import casefold, nfc
 
-# Letters and signs that neither are, nor join with, a combining mark: text of only these is composed.
-COMPOSED_RANGES = [(0, 0x2FF), (0x391, 0x3CE), (0x400, 0x482), (0x2010, 0x2027), (0x20A0, 0x20BF)]
-COMPOSED_RANGES += [(0x3041, 0x3096), (0x30A1, 0x30FC), (0x4E00, 0x9FFF), (0xAC00, 0xD7A3)]
-
-_MAYBE_DECOMPOSED = "[^" + "".join(f"{escaped(chr(a))}-{escaped(chr(b))}" for a, b in COMPOSED_RANGES) + "]"
 # Only longer results could pass the limit of a record's size.
 _LONGEST = 4_000
 
 
-def ascii_only(text: Vector) -> Series:
-    """Outside ASCII, Polars' idea of letter case and of classes is not quite Python's."""
-    if text.is_ascii:
-        return text.data
-    return text.cached(
-        "ascii", lambda: mask(text.data, true(text.data.str.len_bytes() == text.data.str.len_chars()))
+def is_ascii(text: Vector) -> bool:
+    return text.is_ascii or text.cached(
+        "ascii", lambda: (text.data.str.len_bytes() == text.data.str.len_chars()).all()
     )
 
 
-def comparable(text: Vector, ignoring_case: bool) -> Series:
+def _noted(answer: tuple[Series, int], call: KernelCall | None) -> Series:
+    if call and call.note and answer[1]:
+        call.note(answer[1])
+    return answer[0]
+
+
+def comparable(text: Vector, ignoring_case: bool, call: KernelCall | None = None) -> Series:
     """The text as comparisons see it."""
     if text.constant:
         return Series([(casefold if ignoring_case else nfc)(text.value)], dtype=pl.String)
-    if ignoring_case:
-        return text.cached("folded", lambda: ascii_only(text).str.to_lowercase())
-    if ascii_only(text).null_count() == text.data.null_count():
-        return text.data
-    return text.cached("composed", lambda: mask(text.data, ~true(text.data.str.contains(_MAYBE_DECOMPOSED))))
+    if is_ascii(text):
+        return text.cached("folded", text.data.str.to_lowercase) if ignoring_case else text.data
+    change = characters.folded if ignoring_case else characters.composed
+    return text.cached(change, lambda: _noted(change(text.data), call))
 
 
-def for_pattern(text: Vector, pattern: Translated) -> Series:
-    return ascii_only(text) if pattern.needs_ascii else text.data
+def for_pattern(text: Vector, pattern: Translated) -> tuple[Series, str]:
+    """The values on which the pattern means the same to Polars, and its source for those."""
+    if not pattern.needs_ascii or is_ascii(text):
+        return text.data, pattern.source
+    if not (pattern.for_unicode and is_small_enough(pattern.for_unicode)):
+        return mask(text.data, true(text.data.str.len_bytes() == text.data.str.len_chars())), pattern.source
+    known = characters.SIMPLE_CASES if pattern.ignores_case else characters.SAME_CLASSES
+    return text.cached(known, lambda: mask(text.data, ~known.misfits(text.data))), pattern.for_unicode
+
+
+def _composed(text: Vector, call: KernelCall) -> Vector:
+    data = comparable(text, False, call)
+    return text if data is text.data else text.cached("composed", lambda: Vector("text", data))
+
+
+def _by_pattern(patterns: Vector, source_of: Callable[[Any], str | None], text: Series) -> Vector:
+    """Whether each text matches its own pattern, as the rows of a table have them."""
+    firsts, numbers = distinct([(patterns,)], len(patterns.data))
+    own = vector_to_python(take((patterns,), firsts), len(firsts))
+    sources = Series([None if each is None else source_of(each) for each in own], dtype=pl.String)
+    # Polars keeps only the last few compiled, so equal patterns must follow one another.
+    order = numbers.arg_sort()
+    texts = gathered(broadcast(text, len(order)), order)
+    found = compute(lit(texts).str.contains(lit(gathered(sources, gathered(numbers, order)))))
+    return boolean(scatter(order, found, len(order)))
 
 
 def _text(data: Series, *sources: Vector) -> Vector:
@@ -59,7 +100,7 @@ def _test(name: str, test: Callable[[pl.Expr, pl.Expr], pl.Expr]) -> None:
         )
         if whole is None or piece is None:
             return None
-        found = compute(test(*(lit(comparable(side, call.ignoring_case)) for side in (whole, piece))))
+        found = compute(test(*(lit(comparable(side, call.ignoring_case, call)) for side in (whole, piece))))
         return PartialResult(
             boolean(true(found)), is_not_null(text.data) & is_not_null(part.data) & ~is_not_null(found)
         )
@@ -72,34 +113,84 @@ _test("contains", lambda text, part: text.str.contains(part, literal=True))
 
 @kernel("like")
 def like(call: KernelCall, text: Vector, pattern: Vector) -> Vector | None:
-    if not pattern.constant or len(pattern.value) > 200:
-        return None
-    parts = [{"%": ".*", "_": "."}.get(c) or escaped(c) for c in comparable(pattern, call.ignoring_case)[0]]
-    return boolean(comparable(text, call.ignoring_case).str.contains(f"(?s)^{''.join(parts)}$"))
+    def source_of(wanted: str) -> str | None:
+        parts = [
+            {"%": ".*", "_": "."}.get(c) or escaped(c)
+            for c in (casefold if call.ignoring_case else nfc)(wanted)
+        ]
+        return f"(?s)^{''.join(parts)}$" if len(wanted) <= 200 else None
+
+    data = comparable(text, call.ignoring_case, call)
+    if not pattern.constant:
+        return _by_pattern(pattern, source_of, data)
+    return boolean(data.str.contains(source)) if (source := source_of(pattern.value)) else None
 
 
 @kernel("matches")
 def matches(call: KernelCall, text: Vector, regex: Vector) -> Vector | None:
+    def translation(own: Pattern) -> Translated | None:
+        return translated(pattern_of(own.source, own.flags + "i") if call.ignoring_case else own)
+
     if not regex.constant:
+        data = mask(text.data, true(text.data.str.len_bytes() == text.data.str.len_chars()))
+        return _by_pattern(regex, lambda own: found.source if (found := translation(own)) else None, data)
+    if (pattern := translation(regex.value)) is None:
         return None
-    pattern = translated(
-        pattern_of(regex.value.source, regex.value.flags + "i") if call.ignoring_case else regex.value
-    )
-    if pattern is None:
-        return None
-    return boolean(
-        (ascii_only(text) if pattern.needs_ascii else comparable(text, False)).str.contains(pattern.source)
-    )
+    data, source = for_pattern(_composed(text, call), pattern)
+    required, folds = needle("matches", regex.value, call.ignoring_case)
+    if source is pattern.source or not required:
+        return boolean(data.str.contains(source))
+    # Outside ASCII, a word's boundary is many times slower to find than a literal.
+    has_it = comparable(text, folds, call).str.contains(required, literal=True)
+    return boolean(has_it & mask(data, true(has_it)).str.contains(source))
 
 
 @kernel("lower")
 def lower(call: KernelCall, text: Vector) -> Vector:
-    return Vector("text", ascii_only(text).str.to_lowercase(), is_ascii=True)
+    return _text(
+        text.data.str.to_lowercase() if is_ascii(text) else _noted(characters.lowered(text.data), call), text
+    )
 
 
 @kernel("upper")
 def upper(call: KernelCall, text: Vector) -> Vector:
-    return Vector("text", ascii_only(text).str.to_uppercase(), is_ascii=True)
+    return _text(
+        text.data.str.to_uppercase() if is_ascii(text) else _noted(characters.uppered(text.data), call), text
+    )
+
+
+@kernel("sha256")
+def sha256(call: KernelCall, text: Vector) -> Vector:
+    """Polars has no such hash, so this only spares Python the conversion of each value."""
+    digest, values = hashlib.sha256, text.data.cast(pl.Binary)
+    own = values.unique() if values.head(2_000).n_unique() < 1_900 else values
+    digests = Series([digest(each).digest() for each in own.fill_null(b"").to_list()], dtype=pl.Binary)
+    found = digests if own is values else values.replace_strict(own, digests, return_dtype=pl.Binary)
+    return Vector(
+        "text", _noted((mask(found.bin.encode("hex"), is_not_null(values)), len(own)), call), is_ascii=True
+    )
+
+
+@kernel("in_network")
+def in_network(call: KernelCall, address: Vector, networks: Vector) -> Vector | None:
+    """For IPv4 addresses."""
+    try:
+        wanted = (
+            [each for each in networks_of(networks.value) if each.version == 4] if networks.constant else None
+        )
+    except EvalError:
+        return None
+    if wanted is None:
+        return None
+    octet = "(?:25[0-5]|2[0-4][0-9]|1[0-9][0-9]|[1-9]?[0-9])"
+    plain = mask(address.data, true(address.data.str.contains(rf"\A{octet}(?:\.{octet}){{3}}\z")))
+    number = scalar(0, pl.Int64)
+    for part in plain.str.splitn(".", 4).struct.unnest():
+        number = number * 256 + part.cast(pl.Int64)
+    inside = [
+        (number >= int(each.network_address)) & (number <= int(each.broadcast_address)) for each in wanted
+    ]
+    return boolean(reduce(or_, inside, number < 0))
 
 
 @kernel("trim")
@@ -147,9 +238,22 @@ def replace(call: KernelCall, text: Vector, old: Vector, by: Vector) -> Vector |
     pattern = as_pattern(old.value) if old.kind in ("text", "other") else None
     if pattern is None or pattern.can_be_empty:
         return None
-    data = for_pattern(text, pattern)
-    data = mask(data, ~_too_long(data))
-    return _text(data.str.replace_all(pattern.source, by.value.replace("$", "$$")), text, by)
+    data, source = for_pattern(text, pattern)
+    return _text(mask(data, ~_too_long(data)).str.replace_all(source, by.value.replace("$", "$$")), text, by)
+
+
+@kernel("substitute")
+def substitute(call: KernelCall, text: Vector, regex: Vector, template: Vector) -> Vector | None:
+    pattern = translated(regex.value, captures=True) if regex.constant and template.constant else None
+    if pattern is None or pattern.can_be_empty or len(template.value) > _LONGEST:
+        return None
+    try:
+        parts = template_parts(template.value, regex.value)
+    except EvalError:
+        return None
+    by = "".join(part.replace("$", "$$") if isinstance(part, str) else f"${{{part}}}" for part in parts)
+    data, source = for_pattern(text, pattern)
+    return _text(mask(data, ~_too_long(data)).str.replace_all(source, by), text, template)
 
 
 def _padding(name: str, pad: Callable[[Series, int, str], Series]) -> None:
@@ -169,6 +273,6 @@ _padding("pad_right", lambda text, width, fill: text.str.pad_end(width, fill))
 def find(call: KernelCall, text: Vector, regex: Vector) -> PartialResult | None:
     if not regex.constant or (pattern := translated(regex.value, captures=True)) is None:
         return None
-    data = for_pattern(text, pattern)
-    found = data.str.extract(pattern.source, min(regex.value.group_count, 1))
+    data, source = for_pattern(text, pattern)
+    found = data.str.extract(source, min(regex.value.group_count, 1))
     return PartialResult(_text(found, text), is_not_null(text.data) & ~is_not_null(data))

@@ -1,15 +1,20 @@
 """Shifting, and the time functions."""
 
-import re
 from collections.abc import Callable
+from datetime import datetime, timedelta
+from functools import lru_cache
 
 import polars as pl
 from polars import Series
 
 from rulelang.columnar import decimals, timestamps
-from rulelang.columnar.kernels.declaration import KernelCall, kernel, small_constant
+from rulelang.columnar.kernels.declaration import KernelCall, PartialResult, kernel, small_constant
+from rulelang.columnar.series import FALSE, compute, gathered, is_not_null, lit, mask, true
 from rulelang.columnar.vectors import Vector
+from rulelang.values.errors import EvalError
+from rulelang.values.settings import Settings
 from rulelang.values.shift import CALENDAR_DAYS, CALENDAR_MONTHS, CLOCK_MICROSECONDS
+from rulelang.values.time_formats import Directive, Piece, pieces_of, write_time
 
 _FARTHEST = 1_000_000
 
@@ -51,6 +56,7 @@ def _part(name: str, of: Callable[[Series], Series]) -> None:
 
 _part("year", lambda clock: clock.dt.year())
 _part("month", lambda clock: clock.dt.month())
+_part("quarter", lambda clock: clock.dt.quarter())
 _part("day", lambda clock: clock.dt.day())
 _part("hour", lambda clock: clock.dt.hour())
 _part("minute", lambda clock: clock.dt.minute())
@@ -68,9 +74,86 @@ def seconds_between(call: KernelCall, start: Vector, end: Vector) -> Vector:
     return decimals.number(passed.cast(pl.Int128), 6, 2**64)
 
 
+@kernel("make_date")
+def make_date(call: KernelCall, *parts: Vector) -> Vector:
+    year, month, day = (
+        decimals.within(decimals.exactly_at(each, 0), 9999).data.cast(pl.Int64) for each in parts
+    )
+    fits = true((year > 1000) & (month >= 1) & (month <= 12) & (day >= 1))
+    first = compute(pl.date(lit(mask(year, fits)), lit(mask(month, fits)), 1))
+    days = first.to_physical().cast(pl.Int64) + day - 1
+    return timestamps.dates(mask(days, true(days <= first.dt.month_end().to_physical())))
+
+
+def _day_in_month(name: str, of: Callable[[Series], Series]) -> None:
+    @kernel(name)
+    def find(call: KernelCall, time: Vector) -> Vector:
+        days = timestamps.days_of(time, call.settings).cast(pl.Int32).cast(pl.Date)
+        return timestamps.dates(of(days).to_physical().cast(pl.Int64))
+
+
+_day_in_month("month_start", lambda days: days.dt.month_start())
+_day_in_month("month_end", lambda days: days.dt.month_end())
+
+
+def _extreme(name: str, pick: Callable[..., pl.Expr]) -> None:
+    @kernel(name)
+    def find(call: KernelCall, *times: Vector) -> PartialResult | None:
+        given = [each for each in times if each.kind != "null"]
+        if {each.kind for each in given} not in ({"date"}, {"moment"}):
+            return None
+        return PartialResult(Vector(given[0].kind, compute(pick([lit(each.data) for each in given]))), FALSE)
+
+
+_extreme("earliest", pl.min_horizontal)
+_extreme("latest", pl.max_horizontal)
+
+# By directive: the seconds of its unit, and how many of those it counts.
+_CLOCK_PARTS = {"H": (3_600, 24), "I": (3_600, 24), "p": (3_600, 24), "M": (60, 60), "S": (1, 60)}
+_CUT = "\x01"
+
+
+def _spelled(piece: Piece) -> str:
+    return (
+        piece.replace("%", "%%")
+        if isinstance(piece, str)
+        else f"%{'' if piece.padded else '-'}{piece.letter}"
+    )
+
+
+@lru_cache(maxsize=100_000)
+def _day_texts(day: int, format: str, is_moment: bool, settings: Settings) -> list[str]:
+    """What is the same all day, between the parts of the clock."""
+    noon = datetime(1970, 1, 1, 12, tzinfo=settings.zone if is_moment else None) + timedelta(days=day)
+    return write_time(noon, format, settings.language).split(_CUT)
+
+
+def _clock_text(piece: Directive, clock: Series) -> Series:
+    if piece.letter == "f":
+        return (clock % 1_000_000).cast(pl.String).str.zfill(6)
+    seconds, count = _CLOCK_PARTS[piece.letter]
+    texts = [
+        write_time(datetime.min + timedelta(seconds=seconds * n), _spelled(piece), None) for n in range(count)
+    ]
+    return gathered(Series(texts), clock // (seconds * 1_000_000) % count)
+
+
 @kernel("format_time")
 def format_time(call: KernelCall, time: Vector, format: Vector) -> Vector | None:
-    if not format.constant or not re.fullmatch("(?:%[YymdHMSj]|[^%\0])*%[YymdHMSj][^%\0]*", format.value):
+    try:
+        pieces = pieces_of(format.value) if format.constant and _CUT not in format.value else ()
+    except EvalError:
         return None
     clock = timestamps.moments(timestamps.wall_clock(time, call.settings)).data
-    return Vector("text", clock.cast(timestamps.CLOCK).dt.to_string(format.value))
+    if not pieces or clock.null_count() == len(clock):
+        return None
+    parts = [each for each in pieces if isinstance(each, Directive) and each.letter in (*_CLOCK_PARTS, "f")]
+    daily = "".join(_CUT if each in parts else _spelled(each) for each in pieces)
+    days = clock // timestamps.DAY
+    distinct = days.unique().drop_nulls().sort()
+    texts = [_day_texts(day, daily, time.kind == "moment", call.settings) for day in distinct.to_list()]
+    numbers, columns = mask(distinct.search_sorted(days), is_not_null(days)), []
+    for at, own in enumerate(zip(*texts, strict=True)):
+        columns.append(pl.lit(own[0]) if at and len(set(own)) == 1 else lit(gathered(Series(own), numbers)))
+        columns += [lit(_clock_text(each, clock)) for each in parts[at : at + 1]]
+    return Vector("text", compute(pl.concat_str(columns)))

@@ -12,7 +12,7 @@ from rulelang.formats.common.arrow import ArrowBatch
 from rulelang.formats.common.base import Batch
 from rulelang.formats.common.delimited import DelimitedBatch
 from rulelang.formats.jsonl import JsonBatch
-from rulelang.formats.lines import LineBatch
+from rulelang.formats.lines import LineBatch, MultilineBatch
 
 __all__ = ["ColumnSource", "source_of"]
 
@@ -26,7 +26,7 @@ def source_of(batch: Batch, used: Iterable[str]) -> ColumnSource:
                 return FlatJson(batch.data)
             except NotFlat:
                 return AnyJson(batch.data, used)
-        case LineBatch():
+        case LineBatch() | MultilineBatch():
             return LineSource(batch)
         case ArrowBatch():
             return ArrowSource(batch)

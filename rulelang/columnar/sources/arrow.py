@@ -7,7 +7,7 @@ from polars import Series
 
 from rulelang.columnar import decimals, timestamps
 from rulelang.columnar.python_values import spelled_numbers, vector_from_python
-from rulelang.columnar.series import is_not_null, mask, true, where
+from rulelang.columnar.series import is_not_null, mask, scatter, true, where
 from rulelang.columnar.sources.base import ColumnSource, Unsupported
 from rulelang.columnar.vectors import NULL, Values, Vector
 from rulelang.formats.common.arrow import ArrowBatch
@@ -104,10 +104,11 @@ def _is_utf8(column: Any) -> bool:
 
 def _floats(floats: Series, raw: bool) -> Vector | None:
     """Written, a float has Python's shortest text, which is Polars' too while there is no exponent."""
-    size = floats.abs()
-    if raw and true((size != 0) & ((size < 1e-4) | (size >= 1e15))).any():
-        return None
-    numbers = spelled_numbers(mask(floats, true(floats.is_finite())).cast(pl.String))
+    size, text = floats.abs(), mask(floats, true(floats.is_finite())).cast(pl.String)
+    if raw and (is_odd := true((size != 0) & ((size < 1e-4) | (size >= 1e15)) & is_not_null(text))).any():
+        spelled = Series([repr(each) for each in floats.filter(is_odd)], dtype=pl.String)
+        text = scatter(where(is_odd), spelled, len(text)).zip_with(is_odd, text)
+    numbers = spelled_numbers(text)
     numbers.spelling = numbers.spelling if raw else None
     return numbers
 

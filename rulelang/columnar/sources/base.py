@@ -1,11 +1,12 @@
 """The interface of a column source."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from polars import Series
 
-from rulelang.columnar.vectors import Values
+from rulelang.columnar.series import mask, true
+from rulelang.columnar.vectors import Values, Vector
 from rulelang.formats.common.base import BadRecord
 from rulelang.values.paths import Record
 
@@ -22,6 +23,7 @@ class ColumnSource(ABC):
     size: int
     names: Sequence[str]  # of all fields, in the order in which they first stand
     has_cells = False
+    is_json = False
 
     def __init__(self) -> None:
         self.fallbacks: list[tuple[Series, str]] = []  # positions, and why
@@ -44,3 +46,21 @@ class ColumnSource(ABC):
     def key_orders(self) -> tuple[list[tuple[str, ...]], Series | None]:
         """Each order of fields that a record has; and, if there are several, the number of each record's."""
         return [tuple(self.names)], None
+
+    def unpadded(self, values: Values) -> Values:
+        """The values without the spaces around them, if they are cells."""
+        return tuple([_unpadded(part) if self.has_cells and part.kind == "text" else part for part in values])
+
+    @property
+    def compact_lines(self) -> Series | None:
+        """Each record as JSON would have it if no rule touched it, where that is at hand."""
+        return None
+
+    def nested_records(self) -> Iterable[Record]:
+        """Of JSON: at least the records that hold another, in no order."""
+        return ()
+
+
+def _unpadded(cells: Vector) -> Vector:
+    text = cells.data.str.strip_chars()
+    return Vector("text", mask(text, ~true(text == "")), own=cells.own, is_ascii=cells.is_ascii)

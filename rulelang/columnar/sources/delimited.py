@@ -4,6 +4,8 @@ Polars' reader pads short rows and misreads stray quotes, so it sees only rows t
 to be regular. The others are read by the format's own reader, and fall back.
 """
 
+from typing import cast
+
 import polars as pl
 from polars import Series
 
@@ -39,15 +41,29 @@ class DelimitedSource(ColumnSource):
             raise Unsupported(ODD_RECORD)
         if max(len(self.names), batch.input.most_cells) > _MAX_COLUMNS:
             raise Unsupported(f"the input has more than {_MAX_COLUMNS} columns")
-        frame = self._all_regular(batch.data)
-        frame, odd = (frame, {}) if frame is not None else self._row_by_row(batch.data.decode())
+        self._has_quotes = self._dialect.has_quotes(data := batch.data)
+        if self._has_quotes and self._dialect.quotes == "backslash" and b"\\" in data:
+            data = self._with_doubled_quotes(data)
+        elif b'"' in data and self._dialect.skips_spaces and not self._has_quotes:
+            raise Unsupported(ODD_RECORD)
+        frame = self._all_regular(data)
+        frame, odd = (frame, {}) if frame is not None else self._row_by_row(data.decode())
         self._frame = self._without_blank_rows(frame, odd)
         self.size = len(self._frame)
         self.mark_fallback(Series(list(self._odd), dtype=INDEX), ODD_RECORD)
 
+    def _with_doubled_quotes(self, data: bytes) -> bytes:
+        """Regular rows with quotes behind a backslash, as Polars reads them."""
+        mark, count = escaped(self._dialect.delimiter), len(self.names)
+        cell = rf'(?:"(?:[^"\\]|\\(?s:.)|"")*"|[^"\\{mark}\r\n]*)'
+        whole = Series([data if data.endswith(b"\n") else data + b"\n"], dtype=pl.Binary).cast(pl.String)
+        if count < 2 or not whole.str.contains(rf"\A(?:{cell}(?:{mark}{cell}){{{count - 1}}}\r?\n)*\z")[0]:
+            raise Unsupported(ODD_RECORD)
+        return cast(bytes, whole.str.replace_many(["\\\\", '\\"'], ["\\", '""']).cast(pl.Binary)[0])
+
     def _read(self, data: bytes, has_more_cells: bool = False) -> pl.DataFrame:
         names = [str(number) for number in range(len(self.names))]
-        has_quotes, mark = b'"' in data, self._dialect.delimiter
+        has_quotes, mark = self._has_quotes and b'"' in data, self._dialect.delimiter
         lead = f"é{mark * (len(names) - 1)}\n".encode() if data.startswith(MAGIC_PREFIXES) else b""
         frame = pl.read_csv(
             lead + data,
@@ -66,19 +82,23 @@ class DelimitedSource(ColumnSource):
 
     def _regular_row(self) -> str:
         mark, count = escaped(self._dialect.delimiter), len(self.names)
-        plain = rf'[^"{mark}\r\n]*'
+        quote = '"' * self._has_quotes
+        plain = rf"[^{quote}{mark}\r\n]*"
+        if count == 1 and not quote:
+            return rf'[^\S\r\n{mark}]*[^"\s{mark}]{plain}'
         if count == 1:  # an empty cell could not be told from a blank line
             return rf'(?:"\s*(?:[^"\s]|"")(?:[^"]|"")*"|[^\S\r\n{mark}]*[^"\s{mark}]{plain})'
-        cell = f"(?:{' *' * self._dialect.skips_spaces}{_QUOTED}|{plain})"
+        cell = f"(?:{' *' * self._dialect.skips_spaces}{_QUOTED}|{plain})" if quote else plain
         spare = max(self._batch.input.most_cells - count, 0)
-        return f"{cell}(?:{mark}{cell}){{{count - 1}}}(?:{mark}){{0,{spare}}}"
+        least = 1 if self._batch.input.pads else count - 1
+        return f"{cell}(?:{mark}{cell}){{{least},{count - 1}}}(?:{mark}){{0,{spare}}}"
 
     def _all_regular(self, data: bytes) -> pl.DataFrame | None:
         count = len(self.names)
         if self._dialect.skips_spaces or self._batch.input.most_cells > count:
             return None
         data = data if data.endswith(b"\n") else data + b"\n"
-        if b'"' in data or count == 1:
+        if self._has_quotes or count == 1:
             whole = Series([data], dtype=pl.Binary).cast(pl.String)
             return (
                 self._read(data) if whole.str.contains(rf"\A(?:{self._regular_row()}\r?\n)*\z")[0] else None
@@ -90,7 +110,7 @@ class DelimitedSource(ColumnSource):
         except pl.exceptions.PolarsError:
             return None
         # A long row has raised, so only a short one can still hide, and it shows in the last column.
-        if not frame[:, -1].null_count():
+        if self._batch.input.pads or not frame[:, -1].null_count():
             return frame
         return frame if data.count(self._dialect.delimiter.encode()) == len(frame) * (count - 1) else None
 
@@ -102,7 +122,7 @@ class DelimitedSource(ColumnSource):
             rf'{lead}(?:{_QUOTED}(?:[^"{mark}\r\n][^{mark}\r\n]*)?|[^"{lead[:1]}{mark}\r\n][^{mark}\r\n]*)?'
         )
         text += "\n"
-        if '"' in text:
+        if self._has_quotes:
             rows = Series([text]).str.extract_all(rf"{cell}(?:{mark}{cell})*[\r\n]").explode()
             if rows.str.len_chars().cast(pl.Int64).sum() != len(text):
                 raise Unsupported("a quote does not close")
@@ -159,9 +179,7 @@ class DelimitedSource(ColumnSource):
 
     def seen(self, name: str) -> Values:
         if name not in self._unpadded and (values := self.out(name)) is not NULL:
-            text = values[0].data.str.strip_chars()
-            text = mask(text, ~true(text == ""))
-            self._unpadded[name] = (Vector("text", text, is_ascii=self._is_ascii),)
+            self._unpadded[name] = self.unpadded(values)
         return self._unpadded.get(name, NULL)
 
     def records(self, positions: Series) -> list[Record | BadRecord]:

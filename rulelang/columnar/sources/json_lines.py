@@ -1,10 +1,5 @@
 """The base of the JSON Lines sources."""
 
-from abc import abstractmethod
-from collections.abc import Iterable
-
-from polars import Series
-
 from rulelang.columnar.sources.base import ColumnSource
 from rulelang.formats.common.base import BadRecord
 from rulelang.formats.jsonl import record_of
@@ -26,11 +21,4 @@ def fields_of(line: str) -> Record:
 class JsonLinesSource(ColumnSource):
     """A batch of JSON Lines as columns."""
 
-    @property
-    @abstractmethod
-    def compact_lines(self) -> Series | None:
-        """Each record as it would be written if no rule touched it, where that is at hand."""
-
-    @abstractmethod
-    def nested_records(self) -> Iterable[Record]:
-        """At least those that hold another record, in no order."""
+    is_json = True

@@ -3,9 +3,17 @@
 from collections.abc import Iterable, Iterator, Sequence
 from typing import IO, Any
 
-from rulelang.formats.common.base import Batch, OutputChunk, OutputField, OutputSchema, Reader, Writer
+from rulelang.formats.common.base import (
+    BadRecord,
+    Batch,
+    OutputChunk,
+    OutputField,
+    OutputSchema,
+    Reader,
+    Writer,
+)
 from rulelang.formats.common.errors import FileError
-from rulelang.formats.common.header import refuse_repeats
+from rulelang.formats.common.header import without_repeats
 from rulelang.values.errors import EvalError
 from rulelang.values.paths import Record, named
 
@@ -17,17 +25,30 @@ class ArrowBatch(Batch):
         self.name = name
         self.table = table
 
-    def records(self) -> Iterator[Record]:
-        from rulelang.formats.common.arrow_values import python_values
+    def records(self) -> Iterator[Record | BadRecord]:
+        from rulelang.formats.common.arrow_values import InvalidText, python_values
 
-        names, columns = self.table.column_names, []
+        names, columns, damaged = self.table.column_names, [], dict[int, str]()
         for name, column in zip(names, self.table.columns, strict=True):
             try:
                 columns.append(python_values(column))
+            except InvalidText as error:
+                columns.append(error.values)
+                damaged |= dict.fromkeys(error.positions, name)
             except (ValueError, OverflowError, LookupError) as error:
                 raise FileError(f"{self.name}: cannot read the column `{name}`: {error}") from None
-        rows = zip(*columns, strict=True) if columns else [()] * len(self.table)
-        return (dict(zip(names, row, strict=True)) for row in rows)
+        for position, row in enumerate(zip(*columns, strict=True) if columns else [()] * len(self.table)):
+            record = dict(zip(names, row, strict=True))
+            if position in damaged:
+                hint = "have the program that wrote it store UTF-8, or store the column as bytes"
+                yield BadRecord(
+                    record, EvalError("is not valid UTF-8", hint=hint, subject=named((damaged[position],)))
+                )
+            else:
+                yield record
+
+    def count(self) -> int:
+        return len(self.table)
 
     def passthrough_columns(self, positions: Sequence[int]) -> Any:
         import pyarrow as pa
@@ -43,10 +64,12 @@ class ArrowReader(Reader):
     def __init__(self, name: str, schema: Any, batches: Iterable[Any]) -> None:
         from rulelang.formats.common.arrow_types import rule_type, without_views
 
-        refuse_repeats(name, schema.names)
-        self.columns = tuple(schema.names)
-        self.native_types = {field.name: without_views(field.type) for field in schema}
-        self.types = {field.name: rule_type(field.type) for field in schema}
+        self.columns, self.labels = without_repeats(schema.names)
+        self.native_schema = schema
+        self.native_types = {
+            name: without_views(type) for name, type in zip(self.columns, schema.types, strict=True)
+        }
+        self.types = {name: rule_type(type) for name, type in zip(self.columns, schema.types, strict=True)}
         self._name = name
         self._batches = batches
 
@@ -108,9 +131,10 @@ class ArrowWriter(Writer):
         ]
         writer = cls(file, schema, types)
         writer.notes = [
-            f"`{heading}` is written as text, as no other one type holds all its values"
+            f"{named((heading, *path))} is written as text, as no other one type holds all its values"
             for heading, found in evidence.items()
-            if found.falls_to_text and not schema.lenient
+            for path in found.text_paths()
+            if not schema.lenient
         ]
         return writer
 

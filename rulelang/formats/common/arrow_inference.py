@@ -27,7 +27,7 @@ class ArrowTypeInference:
         self._digits = self._places = 0
         self._fits_int64 = True
         self._inner: dict[str | None, ArrowTypeInference] = {}  # a record's fields; None for a list's items
-        self.falls_to_text = False
+        self._falls_to_text = False
 
     def add(self, value: Any) -> None:
         try:
@@ -58,8 +58,15 @@ class ArrowTypeInference:
         if not self._kinds:
             return arrow_type(static) or pa.string()
         found = self._of_one_kind(min(self._kinds), static) if len(self._kinds) == 1 else None
-        self.falls_to_text = found is None or any(inner.falls_to_text for inner in self._inner.values())
+        self._falls_to_text = found is None
         return found or pa.string()
+
+    def text_paths(self) -> list[tuple[str, ...]]:
+        """The places inside the column that `arrow_type` made text, as it found no other type."""
+        if self._falls_to_text:
+            return [()]
+        steps = {name: () if name is None else (str(name),) for name in self._inner}
+        return [(*steps[name], *path) for name, inner in self._inner.items() for path in inner.text_paths()]
 
     def _of_one_kind(self, kind: str, static: Type) -> Any:
         if kind == "list":

@@ -122,7 +122,7 @@ def _fitter(type: Any, lenient: bool) -> Callable[[Any], Any]:
     if is_.is_decimal(type):
         return _decimal_fitter(type.precision, type.scale)
     if is_.is_integer(type):
-        return int
+        return _integer
     if is_.is_list(type):
         fit_item = fitter(type.value_type, lenient)
         return lambda items: [fit_item(item) for item in _of_kind(items, list, "a list")]
@@ -136,6 +136,15 @@ def _fitter(type: Any, lenient: bool) -> Callable[[Any], Any]:
     return lambda value: _of_kind(
         value, *((date, "a date") if is_.is_date(type) else (bool, "true or false"))
     )
+
+
+def _integer(value: Any) -> int:
+    number: Decimal = _of_kind(value, Decimal, "a number")
+    if number != number.to_integral_value() or not -(2**63) <= number < 2**63:
+        raise EvalError(
+            "does not fit a column of 64-bit integers", number, "leave out the option for integers"
+        )
+    return int(number)
 
 
 def _of_kind(value: Any, kind: type, phrase: str) -> Any:

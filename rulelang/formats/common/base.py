@@ -1,11 +1,15 @@
 """The interfaces of a format: a Reader that gives batches, and a Writer that takes chunks."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
+from copy import copy
+from functools import cached_property
 from typing import IO, Any, ClassVar, Literal
 
 from msgspec import Struct
 
+from rulelang.formats.common.options import ReadOptions
+from rulelang.formats.common.read_log import ReadLog
 from rulelang.formats.common.streams import Stream
 from rulelang.values.errors import EvalError
 from rulelang.values.json_text import to_text
@@ -13,17 +17,6 @@ from rulelang.values.paths import Record, named
 from rulelang.values.types import ANY, Type
 
 RAW = "_raw"
-
-
-class ReadOptions(Struct, frozen=True):
-    """The options for reading an input, as far as the user stated them."""
-
-    delimiter: str | None = None
-    encoding: str = "utf-8"
-    header_row: int | None = None
-    has_header: bool = True
-    sheet: str | None = None
-    decimal: str | None = None
 
 
 class BadRecord(Struct, frozen=True):
@@ -40,6 +33,9 @@ class BadRecord(Struct, frozen=True):
 class Batch(ABC):
     """A run of whole records of one input, not yet decoded."""
 
+    sheet_rows: Sequence[int] = ()  # the number of each record's row, where it is a sheet's
+    parts: "Sequence[tuple[Any, Batch]]" = ()  # of a batch of several small files: each input with its own
+
     @abstractmethod
     def records(self) -> Iterator[Record | BadRecord]: ...
 
@@ -50,6 +46,22 @@ class Batch(ABC):
     def passthrough_columns(self, positions: Sequence[int]) -> Any:
         """These records as an Arrow table, if the input has types of its own that an output can keep."""
         return None
+
+
+class TextBatch(Batch):
+    """A batch of whole lines, as UTF-8. Those of one layout can be joined."""
+
+    data: bytes
+
+    @property
+    @abstractmethod
+    def layout(self) -> Hashable | None:
+        """What must be the same in another batch of its class for the two to be read as one."""
+
+    def with_data(self, data: bytes) -> "TextBatch":
+        other = copy(self)
+        other.data = data
+        return other
 
 
 class RecordBatch(Batch):
@@ -70,7 +82,12 @@ class Reader(ABC):
     native_types: Mapping[str, Any] = {}  # Arrow's
     cells = False  # rules see its text without padding
     delimiter: str | None = None
-    notes: Sequence[str] = ()  # what the reader skipped or assumed
+    labels: Mapping[str, str] = {}  # by column: its heading as it came, where that is repeated or blank
+    native_schema: Any = None  # Arrow's, with its metadata
+
+    @cached_property
+    def log(self) -> ReadLog:
+        return ReadLog()
 
     @abstractmethod
     def batches(self, names: Sequence[str]) -> Iterator[Batch]:
@@ -82,6 +99,12 @@ class HeaderOnly(Reader):
 
     def __init__(self, reader: Reader) -> None:
         self.columns, self.types, self.native_types = reader.columns, reader.types, reader.native_types
+        self.cells = reader.cells
+        self.labels, self.native_schema, self.delimiter = (
+            reader.labels,
+            reader.native_schema,
+            reader.delimiter,
+        )
 
     def batches(self, names: Sequence[str]) -> Iterator[Batch]:
         return iter(())
@@ -95,6 +118,12 @@ class OutputField(Struct, frozen=True):
     source: str | None = None  # the input column that it is, untouched
     native_type: Any = None  # that column's Arrow type, where the output keeps it
     is_integer: bool = False  # where types matter, it is a column of 64-bit integers
+    label: str | None = None  # what a header row shows in place of the heading
+    native_field: Any = None  # Arrow's field of that column, where all inputs agree on it
+
+    @property
+    def shown(self) -> str:
+        return self.heading if self.label is None else self.label
 
 
 class OutputSchema(Struct, frozen=True):
@@ -105,6 +134,9 @@ class OutputSchema(Struct, frozen=True):
     decimal: str | None = None
     escape_formulas: bool = False
     lenient: bool = False  # the errors file, which has nowhere to send a value that it cannot hold
+    flatten: bool = False
+    metadata: Mapping[bytes, bytes] | None = None  # of the input's Arrow schema
+    siblings: int = 1  # how many such outputs are open at once
 
 
 class OutputChunk(Struct):
@@ -114,6 +146,8 @@ class OutputChunk(Struct):
     positions: list[int] = []  # of each row's input record in its batch
     passthrough_columns: Any = None
     encoded: Any = None
+    labels: Sequence[str | None] = ()  # under `files by`: the value of each record
+    deferred: Any = None  # for a Spool: columns, with a method `encoded` that takes the final writer
 
 
 class Writer(ABC):

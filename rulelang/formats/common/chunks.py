@@ -17,14 +17,6 @@ def line_count(data: bytes) -> int:
     return data.count(b"\n") or data.count(b"\r")
 
 
-def is_text_encoding(name: str) -> bool:
-    try:
-        "".encode(name)
-    except (LookupError, ValueError):
-        return False
-    return True
-
-
 class EncodingError(FileError):
     """Bytes that are not valid in the input's encoding."""
 
@@ -32,13 +24,14 @@ class EncodingError(FileError):
 class Chunks:
     """A buffer that decodes a stream to UTF-8 and cuts it at record boundaries."""
 
-    def __init__(self, stream: Stream, encoding: str) -> None:
+    def __init__(self, stream: Stream, encoding: str | None) -> None:
         self.name = stream.name
         self.pending = b""  # read, and not yet given out
         self.line = 1  # on which `pending` starts
         self._stream = stream
-        self._encoding = encoding
-        self._decode = codecs.getincrementaldecoder(encoding)().decode
+        self._encoding = encoding or "utf-8"
+        self._decoder = codecs.getincrementaldecoder(self._encoding)()
+        self._is_utf8 = codecs.lookup(self._encoding).name == "utf-8"
         self._started = False
 
     @property
@@ -47,14 +40,17 @@ class Chunks:
 
     def read_more(self) -> None:
         block = self._stream.block()
+        if self._is_utf8 and block.isascii() and not self._decoder.getstate()[0]:
+            self.pending, self._started = self.pending + block, self._started or bool(block)
+            return
         try:
-            text = self._decode(block, self.ended)
+            text = self._decoder.decode(block, self.ended)
             self.pending += (text if self._started else text.removeprefix("\ufeff")).encode()
         except UnicodeError as error:
             line = self.line + line_count(self.pending + block[: getattr(error, "start", 0)])
             raise EncodingError(
                 f"{self.name}: line {line} is not in the encoding {self._encoding.upper()}",
-                "name the file's encoding, as in --encoding cp1252 or --encoding utf-16; "
+                'name the file\'s encoding, as in `file { encoding: "cp1252" }` or --encoding utf-16; '
                 "if it is packed or no text, see --from",
             ) from None
         self._started |= bool(text)

@@ -8,10 +8,14 @@ import csv
 import io
 import re
 from collections.abc import Iterator
+from functools import cache
 
 from rulelang.formats.common.chunks import last_line_end
+from rulelang.formats.common.read_log import lines_of
 
-_QUOTED = '"(?:[^"]++|"")*+"'
+# A quoted cell, by the option `quotes`.
+_QUOTED = {"double": '"(?:[^"]++|"")*+"', "backslash": r'"(?:[^"\\]++|\\[\s\S]|"")*+"', "none": "(?!)"}
+_unescaped = re.compile(r'\\([\\"])|"(")').sub
 
 
 class UnclosedQuote(Exception):
@@ -24,29 +28,49 @@ class UnclosedQuote(Exception):
 class Dialect:
     """A parser of delimited text with one delimiter."""
 
-    def __init__(self, delimiter: str, skips_spaces: bool = False) -> None:
+    def __init__(self, delimiter: str, skips_spaces: bool, quotes: str) -> None:
         self.delimiter = delimiter
         self.skips_spaces = skips_spaces  # a space follows each delimiter
-        mark, lead = re.escape(delimiter), " *+" if skips_spaces else ""
-        rest = rf"[^{mark}\r\n]*+"
-        self._cell = re.compile(rf'{lead}(?:({_QUOTED})|(?!"))({rest})({mark}|\r\n?|\n|\Z)').match
-        cell = rf'{lead}(?:{_QUOTED}|(?!")){rest}'
-        self._records = re.compile(rf"(?:{cell}(?:{mark}{cell})*+(?:\r\n?|\n))*+".encode()).match
-        inside = rf"[^{mark}\r\n]"
-        self._closed = re.compile(rf'(?:[^"]++|(?<={inside})"|{_QUOTED})*+'.encode()).fullmatch
+        self.quotes = quotes
+        mark, lead, quoted = re.escape(delimiter), " *+" if skips_spaces else "", _QUOTED[quotes]
+        rest, unquoted = rf"[^{mark}\r\n]*+", "" if quotes == "none" else '(?!")'
+        self._cell = re.compile(rf"{lead}(?:({quoted})|{unquoted})({rest})({mark}|\r\n?|\n|\Z)").match
+        cell = rf"{lead}(?:{quoted}|{unquoted}){rest}"
+        self._row = rf"{cell}(?:{mark}{cell})*+"
+        self._closed = rf'(?:[^"]++|(?<=[^{mark}\r\n])"|{quoted})*+'.encode()
+
+    def has_quotes(self, data: bytes) -> bool:
+        return self.quotes != "none" and b'"' in data
 
     def last_end(self, data: bytes) -> int:
         """Where the last whole record ends."""
         end = last_line_end(data)
-        if b'"' not in data or (not self.skips_spaces and self._closed(data, 0, end)):
+        if not self.has_quotes(data) or (
+            not self.skips_spaces and re.compile(self._closed).fullmatch(data, 0, end)
+        ):
             return end
-        found = self._records(data)
+        found = re.match(rf"(?:{self._row}(?:\r\n?|\n))*+".encode(), data)
         return found.end() if found else 0
+
+    def row_texts(self, text: str) -> list[str]:
+        """The text of each row, without its line end. A quote that never closes takes all the rest."""
+        if self.quotes == "none" or '"' not in text:
+            return lines_of(text)
+        return re.findall(rf"({self._row}(?=[\r\n]|\Z)|[\s\S]++)(?:\r\n?|\n|\Z)", text)
 
     def rows(self, text: str) -> Iterator[tuple[list[str], str]]:
         """The cells and the text of each row, blank ones too. Raises UnclosedQuote."""
+        if self.quotes == "backslash" and "\\" in text:
+            yield from self.rows_by_cell(text)
+            return
         lines = io.StringIO(text, newline="").readlines()
-        reader = csv.reader(lines, delimiter=self.delimiter, skipinitialspace=self.skips_spaces, strict=True)
+        reader = csv.reader(
+            lines,
+            delimiter=self.delimiter,
+            skipinitialspace=self.skips_spaces,
+            quoting=csv.QUOTE_NONE if self.quotes == "none" else csv.QUOTE_MINIMAL,
+            strict=True,
+        )
         done = 0
         try:
             for row in reader:
@@ -65,7 +89,11 @@ class Dialect:
             if quoted is None:
                 row.append(rest)
             elif not rest.strip(" \t"):
-                row.append(quoted[1:-1].replace('""', '"') + rest)
+                inner = quoted[1:-1]
+                row.append(
+                    (inner.replace('""', '"') if self.quotes == "double" else _unescaped(r"\1\2", inner))
+                    + rest
+                )
             elif "\n" in quoted or "\r" in quoted:
                 raise UnclosedQuote(text.count("\n", 0, offset) or text.count("\r", 0, offset))
             else:
@@ -75,3 +103,8 @@ class Dialect:
             if end != self.delimiter:
                 yield row, text[start:offset]
                 row, start = [], offset
+
+
+@cache
+def dialect_of(delimiter: str, skips_spaces: bool = False, quotes: str | None = None) -> Dialect:
+    return Dialect(delimiter, skips_spaces, quotes or "double")

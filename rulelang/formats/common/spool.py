@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator
 from typing import IO
 
 from rulelang.formats.common.base import OutputChunk, OutputSchema, Writer
+from rulelang.formats.common.flatten import flat_schema, flattened
 from rulelang.values.paths import Record
 
 
@@ -30,14 +31,23 @@ class Spool(Writer):
         self._chunk_count += 1
 
     def finish(self) -> None:
-        records = (record for chunk in self._replay() for record in chunk.rows)
-        self.writer = writer = self._kind.for_records(self.file, self._final_schema(), records)
+        schema = self._final_schema()
+        if schema.flatten:
+            schema = flat_schema(schema, self._records())
+        self.writer = writer = self._kind.for_records(self.file, schema, self._records())
         for chunk in self._replay():
-            chunk.rows = [writer.row(record) for record in chunk.rows]
+            if chunk.deferred is not None:
+                chunk = OutputChunk(encoded=chunk.deferred.encoded(writer))
+            chunk.rows = [
+                writer.row(flattened(record) if schema.flatten else record) for record in chunk.rows
+            ]
             writer.write(chunk)
         writer.finish()
         self.notes = writer.notes
         self._temporary.close()
+
+    def _records(self) -> Iterator[Record]:
+        return (record for chunk in self._replay() for record in chunk.rows)
 
     def abandon(self) -> None:
         if self.writer:

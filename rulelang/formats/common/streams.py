@@ -5,12 +5,13 @@ import os
 import select
 import stat
 import sys
+import time
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import IO, Any, cast
 
-from rulelang.formats.common.errors import cannot_read
+from rulelang.formats.common.errors import FileError, cannot_read, changed
 
 COMPRESSIONS = ("gz", "zst")
 STANDARD_STREAM = "-"
@@ -18,6 +19,8 @@ STDIN_NAME = "<stdin>"
 BLOCK_BYTES = 4 << 20
 
 _PIPE_BYTES = 1 << 16
+_GATHER_SECONDS = 0.1
+_START_BYTES = 4_096
 
 
 def _zstd() -> Any:
@@ -35,7 +38,10 @@ def compressed(file: IO[bytes], compression: str | None, mode: str) -> IO[bytes]
 
         # With no name and no time, the same records always give the same bytes.
         return cast(IO[bytes], gzip.GzipFile("", mode, 6, file, mtime=0))
-    return cast(IO[bytes], _zstd().ZstdFile(file, mode)) if compression else file
+    if not compression:
+        return file
+    options = {_zstd().CompressionParameter.checksum_flag: 1} if mode == "wb" else None
+    return cast(IO[bytes], _zstd().ZstdFile(file, mode, options=options))
 
 
 class Stream:
@@ -48,6 +54,10 @@ class Stream:
         self.ended = False
         self._raw = file
         self._file = compressed(file, compression, "rb")
+        self._path: str | None = None  # of a regular file
+        self._start = b""  # its first bytes, as they were when it was opened
+        self._ahead: bytes | None = None
+        self._was_full = False
 
     @classmethod
     def open(cls, path: str, compression: str | None) -> "Stream":
@@ -57,7 +67,31 @@ class Stream:
         except (OSError, ValueError) as error:
             raise cannot_read(name, error) from None
         status = os.fstat(file.fileno())
-        return cls(name, file, status.st_size if stat.S_ISREG(status.st_mode) else None, compression)
+        stream = cls(name, file, status.st_size if stat.S_ISREG(status.st_mode) else None, compression)
+        if compression and not file.peek(1):
+            file.close()
+            raise FileError(
+                f"cannot read {name}: it is empty, as no {compression} file is",
+                "look whether it was cut short",
+            )
+        if stream.size and path != STANDARD_STREAM:
+            stream._path, stream._start = path, file.peek(_START_BYTES)[:_START_BYTES]
+        return stream
+
+    def opened_again(self) -> "Stream | None":
+        """None for a pipe."""
+        return Stream.open(self._path, self.compression) if self._path else None
+
+    def verify(self) -> None:
+        """Raise FileError if the file has shrunk or has been rewritten since it was opened."""
+        if self._path and self.size:
+            with self._reading(), open(self._raw.fileno(), "rb", 0, closefd=False) as file:
+                position, size = file.tell(), os.fstat(file.fileno()).st_size
+                file.seek(0)
+                is_same = file.read(len(self._start)) == self._start
+                file.seek(position)
+            if size < self.size or not is_same:
+                raise changed(self.name)
 
     @property
     def position(self) -> int:
@@ -68,19 +102,47 @@ class Stream:
 
     def block(self) -> bytes:
         """The next bytes: a full block of a file, or what a pipe has to give right now."""
-        with self._reading():
-            data = self._from_pipe() if self.size is None else self._file.read(BLOCK_BYTES)
+        data, self._ahead = self._read_block() if self._ahead is None else self._ahead, None
         self.ended = not data or (self.size is not None and len(data) < BLOCK_BYTES)
+        if self.ended:
+            self.verify()
         return data
+
+    def peek(self) -> bytes:
+        """The block that comes next."""
+        if self._ahead is None:
+            self._ahead = self._read_block()
+        return self._ahead
+
+    def _read_block(self) -> bytes:
+        with self._reading():
+            if self.size is None:
+                return self._from_pipe()
+            # Asking for much more than a small file has would cost more than reading it.
+            small = self.size + 1 if self.size < BLOCK_BYTES and not self.compression else BLOCK_BYTES
+            data = self._file.read(small)
+            return data + self._file.read(BLOCK_BYTES - small) if len(data) == small < BLOCK_BYTES else data
+
+    def is_flowing(self) -> bool:
+        """Whether the next block will come without a wait."""
+        return self.size is not None or (self._was_full and self.has_more_within(0.005))
+
+    def has_more_within(self, seconds: float) -> bool:
+        """False if a pipe stays quiet for so long. Windows cannot ask a pipe that."""
+        if self.size is not None or self.ended or self._ahead or os.name != "posix":
+            return True
+        return bool(select.select([self._raw], [], [], seconds)[0])
 
     def _from_pipe(self) -> bytes:
         read = cast(io.BufferedIOBase, self._file).read1
         parts = [read(_PIPE_BYTES)]
-        # Windows cannot ask a pipe whether it has more.
-        while parts[-1] and len(parts) * _PIPE_BYTES < BLOCK_BYTES and os.name == "posix":
-            if not select.select([self._raw], [], [], 0.002)[0]:
+        size, deadline = len(parts[0]), time.monotonic() + _GATHER_SECONDS
+        while parts[-1] and size < BLOCK_BYTES and os.name == "posix" and time.monotonic() < deadline:
+            if not self.has_more_within(0.005):
                 break
             parts.append(read(_PIPE_BYTES))
+            size += len(parts[-1])
+        self._was_full = size >= BLOCK_BYTES
         return b"".join(parts)
 
     def seekable(self) -> IO[bytes]:
@@ -95,7 +157,7 @@ class Stream:
             shutil.copyfileobj(self._file, copy)
         self._raw.close()
         self._raw = self._file = copy
-        self.size, self.compression = copy.tell(), None
+        self.size, self.compression, self._path = copy.tell(), None, None
         copy.seek(0)
         return copy
 

@@ -16,7 +16,10 @@ from rulelang.runtime.record import ErrorRecord, run_record
 from rulelang.source import Span
 from rulelang.values.errors import EvalError
 from rulelang.values.json_text import parse_json, to_json
+from rulelang.values.moments import start_of
 from rulelang.values.paths import Record, put, value_at
+from rulelang.values.time_formats import EPOCH_FORMATS, write_time
+from rulelang.values.time_reading import SPREADSHEET_START
 
 
 class Example(NamedTuple):
@@ -57,6 +60,8 @@ class _TracingCompiler(StmtCompiler):
 
 class _TracingSelector(ArmSelector):
     """An arm selector that notes what a record met at one choice."""
+
+    skips_rows = False
 
     def __init__(self, choice: st.Choice, tracer: _TracingCompiler) -> None:
         super().__init__(choice, tracer.expressions, tracer.block)
@@ -112,8 +117,8 @@ class Witness:
         """The record as a JSON file would give it, with moments and dates in their declared formats."""
         record = dict(record)
         for field in self._program.declared or ():
-            if field.format and (value := value_at(record, field.path)) is not None:
-                put(record, field.path, self._formatted(value, field.format))
+            if field.formats and (value := value_at(record, field.path)) is not None:
+                put(record, field.path, self._formatted(value, field.formats[0]))
         spelled: Record = parse_json(to_json(record))
         return spelled
 
@@ -122,7 +127,15 @@ class Witness:
             return [self._formatted(item, format) for item in value]
         if isinstance(value, datetime) and 1 < value.year < 9999:
             value = value.astimezone(self._program.settings.zone)
-        return value.strftime(format) if isinstance(value, date) else value
+        if not isinstance(value, date):
+            return value
+        if format == "spreadsheet":
+            return value.toordinal() - SPREADSHEET_START.toordinal()
+        if format in EPOCH_FORMATS:
+            return int(start_of(value, self._program.settings).timestamp()) * 10 ** EPOCH_FORMATS[format]
+        return write_time(
+            value, "%b %e %T" if format == "syslog" else format, self._program.settings.language
+        )
 
     def run(self, example: Example, choice: st.Choice, arm: st.Arm | None = None) -> WitnessResult:
         tracer, run = self._tracer, EvalContext(example.now, {**self._params, **example.params})

@@ -118,6 +118,10 @@ class SymbolicExecutor:
                     self._case(statement, state)
                 case st.Spawn():
                     self._spawn(statement, state)
+                case st.Update():
+                    for name in state.fields.by_name:
+                        if any(each.takes_whole(name) or each.enters(name) for each in statement.selectors):
+                            state.fields.write((name,), Unknown(ANY, self._settings))
                 case st.Require():
                     holds, fails = self._evaluator.test(statement.condition, state.fields)
                     self._constrain(
@@ -258,7 +262,9 @@ class SymbolicExecutor:
         options, made, held = [], [], []
         for is_chosen, (arm, (holds, fails), tried) in zip(chosen, arms, strict=True):
             values, value_fails = self._values(arm, state.fields)
-            if spawn.balance is not None:
+            if spawn.weighted:
+                values[0] = values[0][0], Unknown(NUMBER, self._settings)
+            elif spawn.balance is not None:
                 values[0] = values[0][0], self._share(values[0][1])
             options.append((is_chosen, template.copy(values)))
             made.append(all_of(is_chosen, has_source, tried, holds, not_(fails), not_(value_fails)))

@@ -85,6 +85,10 @@ class SymbolicEvaluator:
             case ex.Now():
                 self.reads_now = True
                 return SymbolicResult(self._now)
+            case ex.Position():
+                return SymbolicResult(self._once(expr.part, lambda: Unknown(expr.type, self.settings)))
+            case ex.Try():
+                return self._once(self._shape(expr, fields), partial(self._try, expr, fields))
             case ex.Let():
                 return self._let(expr, fields)
             case ex.Not() | ex.Logic() | ex.OneOf() | ex.If() | ex.Coalesce() | ex.Loop():
@@ -186,6 +190,10 @@ class SymbolicEvaluator:
             either(options[:-1], options[-1][1]), varying.where([each.fails for each in results])
         )
 
+    def _try(self, expr: ex.Try, fields: Fields) -> SymbolicResult:
+        """The model may leave a failure out, so it cannot tell where this is null."""
+        return SymbolicResult(self._unmodelled(expr, expr.type, fields).value)
+
     def _let(self, expr: ex.Let, fields: Fields) -> SymbolicResult:
         failures = []
         for slot, value in zip(expr.slots, expr.values, strict=True):
@@ -245,7 +253,7 @@ class SymbolicEvaluator:
         for part in ex.walk(expr):
             if isinstance(part, ex.Local) and part.slot in slots:
                 shape.append(slots[part.slot])
-            elif isinstance(part, ex.Const | ex.Field | ex.Local | ex.Param | ex.Now):
+            elif isinstance(part, ex.Const | ex.Field | ex.Local | ex.Param | ex.Now | ex.Position):
                 shape.append(self.value(part, fields).value)
             else:
                 bound = [slots.setdefault(slot, len(slots)) for slot in ex.bound_slots(part)]
@@ -260,11 +268,15 @@ class SymbolicEvaluator:
         def compute(*values: Any) -> Any:
             params: dict[str, Any] = {}
             frame = Frame({}, {}, EvalContext(EPOCH, params), {}, [])
+            place: dict[str, Any] = {}
+            frame.context.places = lambda _: (place.get("file"), place.get("row") or 1)
             for (name, _), value in zip(free, values, strict=True):
                 if isinstance(name, ex.Field | ex.Param):
                     (frame.seen if isinstance(name, ex.Field) else params)[name.name] = value
                 elif isinstance(name, ex.Local):
                     frame.locals[name.slot] = value
+                elif isinstance(name, ex.Position):
+                    place[name.part] = value
                 else:
                     frame.context.now = value
             return evaluate(frame)

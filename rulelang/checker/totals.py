@@ -1,0 +1,158 @@
+"""The `total` statement."""
+
+from collections.abc import Mapping, Sequence
+from functools import partial
+from typing import cast, get_args
+
+from rulelang.checker import expressions, messages, names
+from rulelang.checker.coercion import coerce
+from rulelang.checker.context import Context
+from rulelang.checker.probes import Ending, Probes
+from rulelang.checker.scope import FieldState, Named, Scope
+from rulelang.checker.statements import refuse_reserved
+from rulelang.ir import expressions as ex
+from rulelang.ir.ports import Aggregate, AggregateName, Total
+from rulelang.library import INTRINSICS
+from rulelang.library.operators import ORDERED
+from rulelang.source import Span
+from rulelang.syntax import nodes
+from rulelang.values.types import ANY, NEW_RECORD, NUMBER, TEXT
+from rulelang.wording import listed
+
+
+def key_of(context: Context, intrinsic: str, span: Span, targets: Sequence[nodes.Target]) -> ex.Expr:
+    values = [names.read_target(context, target) for target in targets]
+    return ex.Call(TEXT, span, INTRINSICS[intrinsic], tuple(values))
+
+
+def check_total(
+    context: Context,
+    node: nodes.Total,
+    probes: Probes,
+    params: Mapping[str, Named],
+    taken: dict[str, nodes.Word],
+) -> Total:
+    """`taken` has the names of the totals so far, in folded case."""
+    name, known = node.name.text, list(context.ports.values())
+    refuse_reserved(context, name, node.name.span)
+    if name.casefold() in context.ports:
+        context.report(
+            messages.BAD_PORT,
+            node.name.span,
+            cause=f"`{name}` is already a port",
+            hint="give the total another name",
+        )
+    elif (first := taken.setdefault(name.casefold(), node.name)) is not node.name:
+        context.report(messages.DUPLICATE, node.name.span, what=f"the total `{name}`", place=first.span.place)
+    for port in node.ports:
+        if port.text not in known:
+            context.report_unknown(
+                messages.UNKNOWN_PORT, port.span, port.text, known, names=listed(known, "and")
+            )
+    if not node.fields and not node.by:
+        context.report(
+            messages.BAD_PORT,
+            node.name.span,
+            cause="this total has no fields",
+            hint="add one, as in `n = count()`",
+        )
+    ports = tuple(dict.fromkeys(port.text for port in node.ports))
+    endings, scope, by = probes.endings(ports), Scope(), []
+    key_slot, _ = probes.add(endings, partial(key_of, context, "group_key", node.span, node.by))
+    for target in node.by:
+        slot, type = probes.add(endings, partial(names.read_target, context, target))
+        holder = scope.fields[target.path[0]].type if target.path[0] in scope.fields else NEW_RECORD
+        scope.fields[target.path[0]] = FieldState(
+            holder.with_field(target.path[1:], type), target.span, "written"
+        )
+        by.append((target.path, slot))
+    scope.names = dict(params)
+    aggregates = _Aggregates(context, probes, endings)
+    outer, context.scope, context.intercept = context.scope, scope, aggregates.of_call
+    fields = [(field.name.text, _field(context, field)) for field in node.fields]
+    context.scope, context.intercept = outer, None
+    return Total(node.span, name, ports, key_slot, tuple(by), tuple(aggregates.found), tuple(fields))
+
+
+def _field(context: Context, node: nodes.TotalField) -> ex.Expr:
+    name, before = node.name.text, len(context.diagnostics)
+    value = expressions.value(context, node.value)
+    bare = {part.span: part.text for part in _outside_aggregates(node.value) if isinstance(part, nodes.Name)}
+    for at, found in enumerate(context.diagnostics[before:], before):
+        if found.code == "unknown-field" and found.span in bare:
+            cause = f"a group has no one value of `{bare[found.span]}`"
+            hint = f"name it after `by`, or write `sum({found.span.text})`, `min(...)` or `max(...)`"
+            context.diagnostics[at] = messages.BAD_PORT.at(found.span, cause=cause, hint=hint)
+    if position := next((part for part in ex.walk(value) if isinstance(part, ex.Position)), None):
+        context.report(
+            messages.MISPLACED,
+            position.span,
+            what=position.span.excerpt(),
+            where="inside `sum`, `min`, `max` or `count`",
+        )
+    if (first := context.scope.fields.get(name)) and first.span:
+        context.report(messages.DUPLICATE, node.name.span, what=f"`{name}`", place=first.span.place)
+    context.scope.fields[name] = FieldState(value.type, node.name.span, "written")
+    return value
+
+
+def _is_aggregate(node: nodes.Node) -> bool:
+    if not isinstance(node, nodes.Call) or node.function.text not in get_args(AggregateName):
+        return False
+    return len(node.arguments) == 1 or (node.function.text == "count" and not node.arguments)
+
+
+def _outside_aggregates(node: nodes.Node) -> list[nodes.Node]:
+    return (
+        []
+        if _is_aggregate(node)
+        else [node, *(part for each in nodes.children(node) for part in _outside_aggregates(each))]
+    )
+
+
+class _Aggregates:
+    """The calls in a total's fields that run across the group."""
+
+    def __init__(self, context: Context, probes: Probes, endings: list[Ending]) -> None:
+        self.found: list[Aggregate] = []
+        self._context = context
+        self._probes = probes
+        self._endings = endings
+        self._known: dict[str, ex.Local] = {}
+
+    def of_call(self, node: nodes.Path | nodes.Call) -> ex.Expr | None:
+        if (
+            not isinstance(node, nodes.Call)
+            or not _is_aggregate(node)
+            or node.function.text in self._context.functions
+        ):
+            return None
+        name = cast(AggregateName, node.function.text)
+        if (known := self._known.get(node.span.text)) is None:
+            slot, type = self._probes.add(self._endings, partial(self._probe, name, node))
+            self.found.append(Aggregate(name, slot))
+            known = self._known[node.span.text] = ex.Local(
+                type if name in ("min", "max") else NUMBER, node.span, slot
+            )
+        return ex.Local(known.type, node.span, known.slot)
+
+    def _probe(self, name: AggregateName, node: nodes.Call) -> ex.Expr:
+        context = self._context
+        if name == "count":
+            return (
+                expressions.condition(context, node.arguments[0])
+                if node.arguments
+                else expressions.always(node.span)
+            )
+        value = expressions.value(context, node.arguments[0])
+        if name == "sum":
+            self._warn_of_copies(value)
+            return coerce(context, value, NUMBER, messages.ARGUMENT_TYPE, name)
+        value = coerce(context, value, ORDERED, messages.ARGUMENT_TYPE, name)
+        type = value.type if value.type.kind in ("number", "moment", "date") else ANY
+        return ex.Call(type, value.span, INTRINSICS["ordered"], (value,))
+
+    def _warn_of_copies(self, value: ex.Expr) -> None:
+        state = self._context.scope.field(value.name) if isinstance(value, ex.Field) else None
+        if state and state.copied_at and isinstance(value, ex.Field):
+            self._context.report(messages.COPIED_SUM, value.span, name=value.name, line=state.copied_at.line)

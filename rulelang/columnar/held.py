@@ -1,0 +1,189 @@
+"""The delivered records of a batch, as the work across records needs them."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from decimal import Decimal
+from functools import partial
+from typing import Any
+
+import polars as pl
+from polars import Series
+
+from rulelang.columnar import calls, decimals
+from rulelang.columnar.batch_state import BatchState
+from rulelang.columnar.input_columns import InputColumns
+from rulelang.columnar.kernels import KernelCall
+from rulelang.columnar.kernels.conversion import converted
+from rulelang.columnar.python_values import member, vector_to_python
+from rulelang.columnar.rows import IS_EXTRA, Rows, in_order
+from rulelang.columnar.series import (
+    INDEX,
+    TRUE,
+    any_of,
+    arange,
+    broadcast,
+    concat,
+    fill_null,
+    gathered,
+    mask_of,
+    scatter,
+    true,
+    where,
+)
+from rulelang.columnar.sources.base import Unsupported
+from rulelang.columnar.vectors import LARGEST, NULL, Values, Vector, not_null, take, whole
+from rulelang.ir.ports import Aggregate, Reconcile, Total
+from rulelang.runtime.ports.held import Partial
+from rulelang.runtime.ports.totals import partial_of
+from rulelang.values.convert import as_number
+from rulelang.values.numbers import EXACT
+
+# The sum of a batch of these stays within 38 digits.
+_LARGEST_TERM = LARGEST >> 24
+
+
+class Accounts:
+    """Each input record's amounts under one `reconcile`. One that does not balance is marked to fall back."""
+
+    def __init__(
+        self,
+        reconcile: Reconcile,
+        state: BatchState,
+        input: InputColumns,
+        endings: Mapping[str | None, list[Rows]],
+    ) -> None:
+        self._state, self._cause = state, reconcile.span.place
+        came = self._came(reconcile, input)
+        counted = [
+            (port, rows.within(~true(broadcast(rows[IS_EXTRA][0].data, len(rows)))))
+            for port, own in endings.items()
+            for rows in own
+        ]
+        amounts = [
+            (port, rows, rows[reconcile.slot] if reconcile.slot in rows.changes else NULL)
+            for port, rows in counted
+        ]
+        self._scale = max(
+            [part.scale for values in (came, *[each[2] for each in amounts]) for part in values]
+        )
+        everyone = arange(0, state.size)
+        self._came_in = self._by_origin([(everyone, came)])
+        self._out = self._by_origin(
+            [(rows.origins, each) for port, rows, each in amounts if port is not None]
+        )
+        dropped = [(rows.origins, each) for port, rows, each in amounts if port is None]
+        takes_all = any_of(
+            mask_of(at.filter(broadcast(~not_null(each), len(at))), state.size) for at, each in dropped
+        )
+        self._discarded = self._by_origin(dropped) + self._came_in.zip_with(
+            broadcast(takes_all, state.size), whole(0)
+        )
+        state.mark_fallback(
+            where((self._came_in != self._out + self._discarded) & ~state.failed), self._cause
+        )
+
+    def _came(self, reconcile: Reconcile, input: InputColumns) -> Values:
+        values, settings, odd = input(("input", reconcile.field[0])), self._state.plans.settings, []
+        everyone = broadcast(TRUE, self._state.size)
+        for name in reconcile.field[1:]:
+            values, unfit = member(values, name)
+            odd += [] if unfit is None else [unfit]
+        native = partial(converted, KernelCall(settings), kind="number")
+        values, failed = calls.call(native, partial(as_number, settings=settings), [values], everyone)
+        self._state.mark_fallback(where(any_of([failed, *odd]) & everyone & ~self._state.failed), self._cause)
+        return values
+
+    def _by_origin(self, amounts: Sequence[tuple[Series, Values]]) -> Series:
+        origins, units = [arange(0, 0)], [whole(0).clear()]
+        for at, part in [(at, part) for at, values in amounts for part in values if part.kind == "number"]:
+            data = decimals.at_scale(part, self._scale, _LARGEST_TERM).data
+            if data.null_count() > part.data.null_count():
+                raise Unsupported(f"{self._cause}: the amounts have too many digits")
+            origins.append(at)
+            units.append(broadcast(data, len(at)))
+        sums = pl.DataFrame({"at": concat(origins), "units": concat(units)})
+        sums = sums if len(origins) == 2 and (sums["at"].diff() == 1).all() else sums.group_by("at").sum()
+        return fill_null(scatter(sums["at"], sums["units"], self._state.size), whole(0))
+
+    def sums(self) -> tuple[Decimal, ...]:
+        own = ~self._state.left_out.slice(start := self._state.start, count := self._state.end - start)
+        columns = (
+            each.slice(start, count).filter(own) for each in (self._came_in, self._out, self._discarded)
+        )
+        return tuple([EXACT.scaleb(Decimal(each.sum()), -self._scale) for each in columns])
+
+
+class PortColumns:
+    """The records of each port, which implements `HeldColumns`."""
+
+    def __init__(
+        self, state: BatchState, deliveries: dict[str, list[Rows]], accounts: Mapping[int, Accounts]
+    ) -> None:
+        self.deliveries = deliveries
+        self._state = state
+        self._accounts = accounts
+
+    def rows(self, *ports: str) -> Rows | None:
+        own = {port: self.deliveries[port] for port in ports if port in self.deliveries}
+        return in_order(own, self._state.left_out) if own else None
+
+    def probe(self, port: str, slot: int) -> tuple[list[int], list[Any]]:
+        rows = self.rows(port)
+        return (rows.origins.to_list(), vector_to_python(rows[slot], len(rows))) if rows else ([], [])
+
+    def divert(self, port: str, numbers: Sequence[int], other: str) -> None:
+        rows = self.rows(port)
+        assert rows is not None
+        moves = mask_of(Series(numbers, dtype=INDEX), len(rows))
+        self.deliveries[port] = [rows.within(~moves)]
+        self.deliveries.setdefault(other, []).append(rows.within(moves))
+
+    def sums(self, reconcile: Reconcile) -> tuple[Decimal, Decimal, Decimal]:
+        came, out, discarded = self._accounts[reconcile.slot].sums()
+        return came, out, discarded
+
+    def partials(self, total: Total) -> Iterator[Partial]:
+        if not (rows := self.rows(*total.ports)):
+            return iter(())
+        size, parts = len(rows), [_aggregated(each, rows[each.slot]) for each in total.aggregates]
+        if None in parts:
+            slots = [
+                total.key_slot,
+                *(slot for _, slot in total.by),
+                *(each.slot for each in total.aggregates),
+            ]
+            probes = zip(*[vector_to_python(rows[slot], size) for slot in slots], strict=True)
+            return (
+                partial_of(total, at, dict(zip(slots, own, strict=True)))
+                for at, own in zip(rows.origins, probes, strict=True)
+            )
+        vectors = list(filter(None, parts))
+        columns = {str(at): broadcast(part.data, size) for at, part in enumerate(vectors)}
+        steps = [
+            getattr(pl.col(str(at)), "sum" if each.name == "count" else each.name)()
+            for at, each in enumerate(total.aggregates)
+        ]
+        frame = pl.DataFrame(
+            {"key": broadcast(rows[total.key_slot][0].data, size), "first": rows.positions(), **columns}
+        )
+        keys, firsts, *results = frame.group_by("key").agg(pl.col("first").min(), *steps).sort("first")
+        by = [vector_to_python(take(rows[slot], firsts), len(keys)) for _, slot in total.by]
+        values = [
+            result.to_list()
+            if each.name == "count"
+            else vector_to_python((Vector(part.kind, result, scale=part.scale),), len(keys))
+            for each, part, result in zip(total.aggregates, vectors, results, strict=True)
+        ]
+        nothing = [()] * len(keys)
+        by_group = [zip(*columns, strict=True) if columns else nothing for columns in (by, values)]
+        return zip(gathered(rows.origins, firsts).to_list(), keys.to_list(), *by_group, strict=True)
+
+
+def _aggregated(aggregate: Aggregate, values: Values) -> Vector | None:
+    """The one vector that Polars can aggregate, if there is one."""
+    if aggregate.name == "count":
+        return Vector("boolean", calls.mask(values))
+    if values[0].kind == "null":
+        return decimals.number(values[0].data.cast(pl.Int128))
+    return (
+        values[0] if len(values) == 1 and (aggregate.name != "sum" or values[0].fits(_LARGEST_TERM)) else None
+    )

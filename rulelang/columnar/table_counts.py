@@ -1,0 +1,86 @@
+"""The counts of a rule table on columns: the rows that held, and the keys that found none."""
+
+from collections.abc import Sequence
+from functools import cached_property
+from typing import Any
+
+import polars as pl
+from polars import Series
+
+from rulelang.columnar.batch_state import BatchState
+from rulelang.columnar.kernels.text import comparable
+from rulelang.columnar.lookups import TextIndex
+from rulelang.columnar.rows import Rows
+from rulelang.columnar.series import broadcast, gathered, is_not_null
+from rulelang.columnar.texts import cell_text
+from rulelang.columnar.vectors import Values, Vector, take
+from rulelang.interpreter.frame import Counters
+from rulelang.ir.tables import Table
+from rulelang.runtime.table_keys import REMEMBERED
+
+
+def folded(parts: Sequence[pl.DataFrame]) -> pl.DataFrame:
+    """Frames of an arm's id and its count, as one with each id once."""
+    return pl.concat(parts).group_by("id").agg(pl.col("count").sum())
+
+
+def _rough(texts: Series) -> Series:
+    """The same wherever `table_keys.roughly` is."""
+    texts = comparable(Vector("text", texts.str.strip_chars()), ignoring_case=True)
+    if texts.str.contains(".0", literal=True).any():
+        texts = texts.str.replace(r"(?:\.0+)+\z", "")
+    return texts.str.strip_chars_start("0")
+
+
+class StrayKeys:
+    """Counts the texts that no row names for one key of a table, where they may be near misses."""
+
+    def __init__(self, table: Table, key: int) -> None:
+        self._table, self._key = table, key
+
+    @cached_property
+    def _cells(self) -> TextIndex:
+        values = self._table.keys[self._key].values
+        texts = (
+            values if set(map(type, values)) == {str} else [each for each in values if isinstance(each, str)]
+        )
+        return TextIndex(_rough(Series(texts, dtype=pl.String)))
+
+    def count(self, state: BatchState, rows: Rows, values: Values, numbers: Series) -> None:
+        for part in values:
+            if part.kind == "text" and (unknown := is_not_null(part.data) & ~is_not_null(numbers)).any():
+                texts = broadcast(part.data, len(rows)).filter(unknown)
+                is_near = is_not_null(self._cells.positions(_rough(texts)))
+                origins = rows.origins.filter(unknown).filter(is_near)
+                state.count(
+                    origins,
+                    "stray_keys",
+                    lambda text: (self._table.id, self._key, text),
+                    texts.filter(is_near),
+                )
+
+
+def count_missed(
+    state: BatchState, table: Table, rows: Rows, keys: Sequence[Values], untaken: Series
+) -> None:
+    """Count the keys for which no row held. Of a whole batch, only the commonest can reach the summary."""
+    texts = [cell_text(take(key, untaken), None).fill_null("") for key in keys[: len(table.key_columns)]]
+    frame = pl.DataFrame({str(at): broadcast(each, len(untaken)) for at, each in enumerate(texts)})
+
+    def add(counters: Counters, counted: Series | None) -> None:
+        counts = (frame if counted is None else frame.filter(counted)).group_by(frame.columns).len()
+        rows: Any = counts.iter_rows()
+        if state.is_whole and len(counts) > REMEMBERED:
+            others = [keys for id, keys in counters.missed_keys if id == table.id]
+            known = pl.DataFrame(others, dict.fromkeys(frame.columns, pl.String), orient="row")
+            first = counts.top_k(
+                REMEMBERED, by=["len", *frame.columns], reverse=[False, *[True] * len(texts)]
+            )
+            rows = {
+                *first.iter_rows(),
+                *(counts.join(known, frame.columns, "semi").iter_rows() if others else ()),
+            }
+        for *found, count in rows:
+            counters.missed_keys[table.id, tuple(found)] += count
+
+    state.count_by(gathered(rows.origins, untaken), add)

@@ -1,0 +1,66 @@
+"""The work across records: repeats, a file for each value, totals and reconciliations.
+
+It happens after the rules. What it needs of a record are probes, which `to` and `discard` put in slots.
+"""
+
+from collections.abc import Mapping
+from typing import Literal
+
+from msgspec import Struct
+
+from rulelang.ir.expressions import Expr
+from rulelang.source import Span
+from rulelang.values.paths import Path
+
+AggregateName = Literal["sum", "min", "max", "count"]
+
+
+class Unique(Struct, frozen=True):
+    """A port's `unique`. The slot holds the record's key, or null if it is never a repeat."""
+
+    slot: int
+    repeats: str
+
+
+class Aggregate(Struct, frozen=True):
+    """A `sum`, `min`, `max` or `count`. The slot holds a record's value, and in the end the result."""
+
+    name: AggregateName
+    slot: int
+
+
+class Total(Struct, frozen=True):
+    """`total`."""
+
+    span: Span
+    name: str
+    ports: tuple[str, ...]
+    key_slot: int
+    by: tuple[tuple[Path, int], ...]  # each field with its slot
+    aggregates: tuple[Aggregate, ...]
+    fields: tuple[tuple[str, Expr], ...]
+
+
+class Reconcile(Struct, frozen=True):
+    """`reconcile`. The slot holds a record's OUT; at a `discard`, null stands for its IN."""
+
+    span: Span
+    field: Path
+    against: Path
+    slot: int
+
+
+class PortPlan(Struct, frozen=True):
+    """All that a program does across records."""
+
+    unique: Mapping[str, Unique]
+    files_by: Mapping[str, int]  # by port: the slot of the text that names the file
+    unwritten: frozenset[str]
+    totals: tuple[Total, ...]
+    reconciles: tuple[Reconcile, ...]
+
+    def trial_port(self, port: str) -> str | None:
+        """The port in which a record is first written, which shows whether its output can hold it."""
+        if port in self.unwritten and port in self.unique:
+            port = self.unique[port].repeats
+        return None if port in self.unwritten else port

@@ -1,0 +1,124 @@
+"""Matching the names in the rules to the columns of an input."""
+
+from collections.abc import Mapping, Sequence
+
+from rulelang.diagnostics import Diagnostic, Edit, Message, RulesError
+from rulelang.formats.common.header import matching_columns
+from rulelang.formats.common.read_log import DataWarning
+from rulelang.ir.statements import Program
+from rulelang.source import Span
+from rulelang.syntax.words import text_literal, written_name
+from rulelang.wording import listed, loose, nearest
+
+MISSING_FIELD = Message("missing-field", "{input} has no field `{name}`")
+AMBIGUOUS_FIELD = Message(
+    "missing-field", "in {input}, `{name}` could be {columns}", "write the one that you mean exactly as it is"
+)
+TWO_NAMES = Message(
+    "missing-field",
+    "{input} has {columns}, and each is a name of `{name}`",
+    "take one of them out of `from`, or of the file",
+)
+
+
+class ColumnMatch:
+    """The column that each name stands for. Raises RulesError if one that is read has none, or several.
+
+    `labels` has the headings that are repeated. In an errors file, a field may stand under two of its names.
+    """
+
+    def __init__(
+        self,
+        program: Program,
+        input: str,
+        columns: Sequence[str],
+        labels: Mapping[str, str],
+        cells: bool,
+        is_errors_file: bool,
+    ) -> None:
+        self.columns: dict[str, str] = {}  # by name
+        self.warnings: list[DataWarning] = []
+        self._program, self._input, self._labels = program, input, labels
+        self._faults: list[Diagnostic] = []
+        others = {
+            field.path[0]: field.other_names for field in program.declared or () if len(field.path) == 1
+        }
+        read = program.visible_fields
+        matched = matching_columns([*read, *(other for names in others.values() for other in names)], columns)
+        in_doubt = cells and not any(matched.values())
+        for name in read:
+            found = [matched[each] for each in (name, *others.get(name, ())) if matched[each]]
+            span = program.reads[name,].span
+            if len(found) > 1 and not is_errors_file:
+                self._fail(TWO_NAMES, span, name, columns=listed([each[0] for each in found], "and"))
+            elif found and len(found[0]) > 1:
+                self._fail(AMBIGUOUS_FIELD, span, name, columns=listed(found[0]))
+            elif found:
+                self.columns[name] = found[0][0]
+            elif (
+                not self._refuse_repeated(name, span, *others.get(name, ())) and program.reads[name,].required
+            ):
+                self._lacks(
+                    name, span, [column for column in columns if column not in read], columns, in_doubt
+                )
+        self._match_writes([column for column in columns if column not in self.columns.values()])
+        if self._faults:
+            raise RulesError(self._faults)
+
+    def _fail(self, message: Message, span: Span, name: str, **details: object) -> None:
+        self._faults.append(message.at(span, input=self._input, name=name, **details))  # type: ignore[arg-type]
+
+    def _refuse_repeated(self, name: str, span: Span, *others: str) -> bool:
+        names = set(map(loose, (name, *others)))
+        if repeated := [
+            column for column, label in self._labels.items() if loose(label) in names and label.strip()
+        ]:
+            self._fail(AMBIGUOUS_FIELD, span, name, columns=listed(repeated))
+        return bool(repeated)
+
+    def _lacks(
+        self, name: str, span: Span, free: Sequence[str], columns: Sequence[str], in_doubt: bool
+    ) -> None:
+        meant = nearest(name, columns)
+        hint = f"did you mean `{meant}`?" if meant else _what_it_has(columns, in_doubt)
+        if not (meant or in_doubt) and self._program.declared and free:
+            hint += (
+                f"; declare it with `from {text_literal(free[0])}` if "
+                "it has another name here, or as `optional`"
+            )
+        self._fail(
+            MISSING_FIELD, span, name, hint=hint, fix=Edit(span, written_name(meant)) if meant else None
+        )
+
+    def _match_writes(self, free: Sequence[str]) -> None:
+        writes = self._program.writes
+        loosely = [
+            name for name, write in writes.items() if not write.exact and (name,) not in self._program.reads
+        ]
+        for name, found in matching_columns(
+            loosely, [column for column in free if column in loosely or column not in writes]
+        ).items():
+            place = writes[name].span.place
+            if len(found) == 1 and found[0] != name:
+                self.columns[name] = found[0]
+                message = f"{self._input}: the rule at {place} writes `{name}` into the column `{found[0]}`"
+                hint = (
+                    f"write {written_name(found[0])} or declare the field; "
+                    "for a new column, choose another name"
+                )
+                self.warnings.append(DataWarning("loose-write", message, hint))
+            elif len(found) > 1:
+                self._fail(AMBIGUOUS_FIELD, writes[name].span, name, columns=listed(found))
+            elif not found and name not in free:
+                self._refuse_repeated(name, writes[name].span)
+
+
+def _what_it_has(columns: Sequence[str], in_doubt: bool) -> str:
+    if any("\0" in column for column in columns):
+        return "its header holds null characters: for UTF-16, pass --encoding utf-16-le"
+    flags = (
+        "; if that is not its header, see `file { header: N }`, --header-row, --no-header and --delimiter"
+        if in_doubt
+        else ""
+    )
+    return f"it has {listed([column[:60] for column in columns], 'and')}{flags}"

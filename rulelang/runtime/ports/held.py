@@ -1,0 +1,70 @@
+"""The records of one result, held with their probes until their ports are settled."""
+
+from collections.abc import Callable, Iterator, Sequence
+from decimal import Decimal
+from itertools import count
+from operator import itemgetter
+from typing import Any, Protocol
+
+from msgspec import Struct
+
+from rulelang.ir.ports import Reconcile, Total
+from rulelang.values.paths import Record
+
+# Of some records of a group: the first's position, the key, the `by` values and the aggregates.
+Partial = tuple[int, str, Sequence[Any], Sequence[Any]]
+
+
+class Account(Struct):
+    """What became of one input record's amount. `came` is None where it cannot be read."""
+
+    position: int
+    came: Decimal | None
+    out: Decimal
+    discarded: Decimal
+    cause: str  # if they differ
+
+
+class HeldRecord(Struct):
+    """A record that the interpreter delivered."""
+
+    position: int
+    port: str
+    probes: dict[int, Any]
+    fields: Record
+    input: Record
+
+
+class HeldColumns(Protocol):
+    """The records that the columnar engine delivered. Those of a port are in the order of the input."""
+
+    def probe(self, port: str, slot: int) -> tuple[list[int], list[Any]]:
+        """The position of each record of a port, and its value in a slot."""
+
+    def divert(self, port: str, numbers: Sequence[int], other: str) -> None:
+        """Move these records of a port to another."""
+
+    def partials(self, total: Total) -> Iterator[Partial]: ...
+
+    def sums(self, reconcile: Reconcile) -> tuple[Decimal, Decimal, Decimal]:
+        """What came in, went out and was discarded. A record that does not balance is the interpreter's."""
+
+
+class Held:
+    """What a result holds. `write_again` makes its chunks and the counts of its ports afresh."""
+
+    def __init__(self, reconciles: int, write_again: Callable[[], None]) -> None:
+        self.records: list[HeldRecord] = []
+        self.columns: HeldColumns | None = None
+        self.accounts: list[list[Account]] = [[] for _ in range(reconciles)]
+        self.write_again = write_again
+
+    def probe(self, port: str, slot: int) -> tuple[Sequence[int], Sequence[Any], Sequence[HeldRecord | int]]:
+        """A port's records in order: positions, probes, and each record or its number in the columns."""
+        positions, values = self.columns.probe(port, slot) if self.columns else ([], [])
+        own = [(each.position, each.probes[slot], each) for each in self.records if each.port == port]
+        if not own:
+            return positions, values, range(len(values))
+        both: list[tuple[int, Any, HeldRecord | int]] = [*zip(positions, values, count()), *own]
+        both.sort(key=itemgetter(0))
+        return [entry[0] for entry in both], [entry[1] for entry in both], [entry[2] for entry in both]

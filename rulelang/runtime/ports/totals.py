@@ -1,0 +1,100 @@
+"""The groups of a `total`, which grow batch by batch and become records at the end."""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from decimal import Decimal
+from typing import Any
+
+from rulelang.formats.common.read_log import DataWarning
+from rulelang.interpreter.expressions import ExprCompiler
+from rulelang.interpreter.frame import EvalContext, Frame
+from rulelang.ir.ports import Total
+from rulelang.runtime.ports.held import Partial
+from rulelang.values.errors import EvalError
+from rulelang.values.json_text import describe
+from rulelang.values.numbers import EXACT, ZERO, normalize
+from rulelang.values.paths import Record, put
+from rulelang.values.settings import Settings
+from rulelang.wording import counted
+
+# In place of the least or the greatest of values that have no order among them.
+_MIXED = ...
+
+
+def _extreme(pick: Callable[[Any, Any], Any]) -> Callable[[Any, Any], Any]:
+    return lambda first, second: (
+        pick(first, second) if type(first) is type(second) is not type(_MIXED) else _MIXED
+    )
+
+
+_MERGES: dict[str, Callable[[Any, Any], Any]] = {
+    "sum": EXACT.add,
+    "count": int.__add__,
+    "min": _extreme(min),
+    "max": _extreme(max),
+}
+
+
+def partial_of(total: Total, position: int, probes: Mapping[int, Any]) -> Partial:
+    values = [
+        int(bool(probes[each.slot])) if each.name == "count" else probes[each.slot]
+        for each in total.aggregates
+    ]
+    return position, probes[total.key_slot], [probes[slot] for _, slot in total.by], values
+
+
+class Groups:
+    """The groups so far, as they first appeared: by key, the aggregates and then the `by` values."""
+
+    def __init__(self, total: Total) -> None:
+        self.total = total
+        self.by_key: dict[str, list[Any]] = {}
+        self.warnings: list[DataWarning] = []
+        self._merges = [_MERGES[each.name] for each in total.aggregates]
+
+    def add(self, partials: Iterable[Partial]) -> None:
+        groups, merges = self.by_key, list(enumerate(self._merges))
+        for _, key, by, values in partials:
+            if (group := groups.get(key)) is None:
+                groups[key] = [*values, *by]
+                continue
+            for at, merge in merges:
+                if (value := values[at]) is not None:
+                    group[at] = value if group[at] is None else merge(group[at], value)
+
+    def records(self, settings: Settings, context: EvalContext) -> Iterator[Record]:
+        """A field that cannot be worked out, as for a division by zero, is null, with a warning."""
+        total, compiler = self.total, ExprCompiler(settings)
+        fields = [(name, compiler.compile(value)) for name, value in total.fields]
+        failures: dict[str, tuple[str, int]] = {}
+        count = len(total.aggregates)
+        for group in self.by_key.values() if self.by_key or total.by else [[None] * count]:
+            record: Record = {}
+            for (path, _), value in zip(total.by, group[count:], strict=True):
+                put(record, path, value)
+            frame = Frame(record, record, context, _Results(total, group), [])
+            for name, evaluate in fields:
+                try:
+                    record[name] = evaluate(frame)
+                except EvalError as fault:
+                    cause, earlier = failures.get(name, (describe(fault), 0))
+                    record[name], failures[name] = None, (cause, earlier + 1)
+            yield record
+        for name, (cause, groups) in failures.items():
+            message = f"`{name}` of the total `{total.name}` is null in {counted(groups, 'group')}: {cause}"
+            self.warnings.append(DataWarning("null-total", message, "if that is meant, put it in `try(...)`"))
+
+
+class _Results(dict[int, Any]):
+    """The value of each aggregate of a group, by its slot. Each is made when it is first read."""
+
+    def __init__(self, total: Total, group: list[Any]) -> None:
+        super().__init__()
+        self._found = {
+            each.slot: (each.name, value) for each, value in zip(total.aggregates, group, strict=False)
+        }
+
+    def __missing__(self, slot: int) -> Any:
+        name, value = self._found[slot]
+        if value is _MIXED:
+            raise EvalError(f"`{name}` has met values of several types, which have no order")
+        return normalize(Decimal(value or ZERO)) if name in ("sum", "count") else value
