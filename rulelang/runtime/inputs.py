@@ -36,6 +36,7 @@ class InputFile(Struct, frozen=True):
     block: ReadOptions | None = None  # the `file` block, under those flags
     constants: Mapping[str, str | None] = {}  # from the names of its folders
     names_sheet: bool = False  # it is one of several inputs from a workbook
+    shown_as: str | None = None  # the name of the pipe that it is a copy of
 
     @classmethod
     def named(cls, path: str, options: ReadOptions, told: str | None = None) -> "InputFile":
@@ -126,6 +127,7 @@ class InputFile(Struct, frozen=True):
         ):
             raise FileError(f"{self.path}: this command reads one sheet", "name it with --sheet")
         stream = Stream.open(self.path, self.compression)
+        stream.name = self.shown_as or stream.name
         try:
             own = [name for name in wanted if loose(name) not in map(loose, self.constants)]
             reader = self.format.open(stream, self._options_for(stream), own)

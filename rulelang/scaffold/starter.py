@@ -2,41 +2,22 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping, Sequence
 
 from rulelang.diagnostics import printable
-from rulelang.formats.common.base import BadRecord, Reader
 from rulelang.formatter import format_source
-from rulelang.runtime.binding import without_error_fields
+from rulelang.runtime.inputs import InputFile
+from rulelang.scaffold.layout import Layout
+from rulelang.scaffold.survey import Survey
 from rulelang.scaffold.type_inference import ColumnEvidence, settings_for
 from rulelang.source import Source
 from rulelang.syntax.words import text_literal, written_name
-from rulelang.values.convert import from_python
-from rulelang.values.errors import EvalError
-from rulelang.values.paths import Path, Record
+from rulelang.values.paths import Path
 from rulelang.values.settings import Settings
 from rulelang.wording import counted, loose
 
-_DEEPEST = 4
-_MOST_FIELDS = 2_000
-
 _is_figure = re.compile(r"[-+]?[0-9][-0-9.,/: ]*").fullmatch
 _is_year = re.compile(r"(?:19|20)[0-9]{2}(?:[-/][0-9]{1,2})?").fullmatch
-
-
-def _gather(columns: dict[Path, ColumnEvidence], record: Record, holder: Path, cells: bool) -> None:
-    for name, raw in record.items():
-        path = (*holder, name)
-        if path not in columns and len(columns) >= _MOST_FIELDS:
-            continue
-        column = columns.get(path) or columns.setdefault(path, ColumnEvidence(cells))
-        try:
-            column.add(value := from_python(raw))
-        except EvalError:
-            column.kinds.add("unreadable")
-            continue
-        if isinstance(value, dict) and len(path) < _DEEPEST:
-            _gather(columns, value, path, cells)
 
 
 def _unpadded(columns: dict[Path, ColumnEvidence]) -> dict[Path, ColumnEvidence]:
@@ -49,7 +30,10 @@ def _unpadded(columns: dict[Path, ColumnEvidence]) -> dict[Path, ColumnEvidence]
 
 
 def _declarations(
-    columns: Mapping[Path, ColumnEvidence], settings: Settings, holder: Path = ()
+    columns: Mapping[Path, ColumnEvidence],
+    settings: Settings,
+    optional: Collection[ColumnEvidence],
+    holder: Path = (),
 ) -> Iterator[str]:
     for path, column in columns.items():
         if path[:-1] != holder or not path[-1]:
@@ -60,42 +44,46 @@ def _declarations(
             yield f"  # {printable(name)} has a control character in its name"
         elif "unreadable" in column.kinds:
             yield f"  # {name} holds a number that is past the limits"
-        elif type == "record" and (inner := list(_declarations(columns, settings, path))):
+        elif type == "record" and (inner := list(_declarations(columns, settings, optional, path))):
             yield from inner
         else:
-            yield f"  {name}: {type}" + (f"  # {comment}" if comment else "")
+            yield (
+                f"  {name}: {type}"
+                + " optional" * (column in optional)
+                + (f"  # {comment}" if comment else "")
+            )
 
 
-def _notes(name: str, reader: Reader, bad: int) -> Iterator[str]:
+def _notes(survey: Survey) -> Iterator[str]:
+    reader = survey.reader
     yield from reader.log.notes
+    yield from map(str, reader.log.warnings)
     figures = [heading for heading in reader.columns or () if _is_figure(heading) and not _is_year(heading)]
     if reader.cells and figures:
-        yield f"{name}: the header holds `{figures[0]}`; if that row is a record, pass --no-header"
-    if bad:
-        yield f"{name}: {counted(bad, 'row')} cannot be read, and will go to errors"
+        yield f"{survey.name}: the header holds `{figures[0]}`; if that row is a record, pass --no-header"
+    if survey.bad:
+        yield f"{survey.name}: {counted(survey.bad, 'row')} cannot be read, and will go to errors"
 
 
-def scaffold(name: str, reader: Reader, flags: str) -> tuple[str, list[str]]:
-    """The text of the rules, and notes on what was passed over. `flags` say how the input is saved."""
-    columns: dict[Path, ColumnEvidence] = {}
-    header = without_error_fields(dict.fromkeys(reader.columns or ()))
-    assert not isinstance(header, BadRecord)
-    _gather(columns, header, (), reader.cells)
-    bad = 0
-    for batch in reader.batches(reader.columns or ()):
-        for record in batch.records():
-            record = record if isinstance(record, BadRecord) else without_error_fields(record)
-            if isinstance(record, BadRecord):
-                bad += 1
-            else:
-                _gather(columns, record, (), reader.cells)
+def scaffold(title: str, files: Sequence[InputFile]) -> tuple[str, list[str]]:
+    """The text of the rules, and notes on what was passed over. The files are read more than once."""
+    layout = Layout(files)
+    columns, surveys = layout.columns, layout.surveys
+    if any(survey.reader.delimiter == ";" for survey in surveys):
+        for column in columns.values():
+            column.doubt_its_points()
     settings = settings_for(columns.values())
+    headers = [survey.names for survey in surveys if survey.reader.columns]
+    optional = {column for path, column in columns.items() if any(path[0] not in names for names in headers)}
+    are_cells = all(survey.reader.cells for survey in surveys)
+    declarations = list(_declarations(_unpadded(columns) if are_cells else columns, settings, optional))
     written = {"decimal": settings.decimal, "date order": settings.date_order, "currency": settings.currency}
-    declarations = list(_declarations(_unpadded(columns) if reader.cells else columns, settings))
     parts = [
-        printable(f"# Rules for {name}" + (f", to run with {flags}" if flags else "")),
+        printable(f"# Rules for {title}"),
+        "\n".join(map(printable, layout.block().split("\n"))),
         "\n".join(f"{setting} {text_literal(value)}" for setting, value in written.items() if value),
         "\n".join(["input {", *declarations, "}"]) if declarations else "",
         "# Your rules go here: set, case, split, spawn, route.\nto output",
     ]
-    return format_source(Source(name, "\n\n".join(filter(None, parts)))), list(_notes(name, reader, bad))
+    notes = [note for survey in surveys for note in _notes(survey)]
+    return format_source(Source(title, "\n\n".join(filter(None, parts)))), notes

@@ -8,6 +8,7 @@ from itertools import product
 from typing import Any
 from unicodedata import category
 
+from rulelang.syntax.words import text_literal
 from rulelang.values.convert import BOOLEANS
 from rulelang.values.errors import EvalError
 from rulelang.values.lookup import kind_of
@@ -20,6 +21,7 @@ _REMEMBERED = 5_000
 # Leading zeros, a phone number, or more digits than any amount has.
 _is_code = re.compile(r"[-+]?0[0-9]|\+[0-9 ]{8}|-?[0-9]{13,}\Z|[0-9]+E[0-9]+\Z").match
 _ONE_DIGIT = str.maketrans("23456789", "11111111")
+_NULL_MARKS = frozenset({"null", "n/a", "na", "#n/a", "none", "nil", "nan", "-", "--", "\\n"})
 _LONG_ID = 10**15
 _RECENT_MILLISECONDS = (10**12, 2 * 10**12)  # the years 2001 to 2033
 
@@ -44,12 +46,17 @@ class ColumnEvidence:
         self.readings: list[Reading] = [*(_NUMBER_READINGS if cells else ()), *_TIME_READINGS]
         self.words: set[str] | None = set() if cells else None  # while all are words for true or false
         self._tried: set[str] = set()
+        self._null_marks: set[str] = set()
+        self._has_point = self._has_other_text = False
 
     def add(self, value: Any) -> None:
         if isinstance(value, str):
             if text := value.strip(SPACES):
                 self.kinds.add("text")
-                if self.readings or self.words is not None:
+                if len(text) < 5 and text.lower() in _NULL_MARKS:
+                    self._null_marks.add(text)
+                elif self.readings or self.words is not None:
+                    self._has_other_text = True
                     self._try(text)
         elif value is not None:
             self.kinds.add(kind_of(value))
@@ -71,6 +78,7 @@ class ColumnEvidence:
             is_word = text.isalpha() and text.lower() in BOOLEANS
             self.words = self.words | {text.lower()} if is_word else None
         self.currency = self.currency or next((c for c in text[:3] + text[-2:] if category(c) == "Sc"), None)
+        self._has_point |= "." in text
         is_code = bool(_is_code(text))
         self.is_code |= is_code and text.isdigit()
         self.readings = [reading for reading in self.readings if self._reads(text, *reading, is_code)]
@@ -86,14 +94,28 @@ class ColumnEvidence:
             return False
         return True
 
+    def doubt_its_points(self) -> None:
+        """Among semicolons, `1.000` is a number only once the decimal mark is known."""
+        if self._has_point and _NUMBER_READINGS[-1] in self.readings and _NUMBER_READINGS[0] in self.readings:
+            self.readings.remove(_NUMBER_READINGS[0])
+
     def options(self, setting: str) -> set[str | None]:
         """The values of a setting under which the column reads as something that depends on it."""
         kinds = ("number",) if setting == "decimal" else ("date", "moment")
-        readings = self.readings if "text" in self.kinds else []
+        readings = self.readings if self._has_other_text else []
         return {getattr(settings, setting) for kind, settings in readings if kind in kinds}
 
     def declared(self, chosen: Settings) -> tuple[str, str | None]:
         """Its type under the chosen settings, and a comment."""
+        if self._null_marks and not self._has_other_text and self.kinds == {"text"}:
+            return "text", None
+        kind, comment = self._declared(chosen)
+        if self._null_marks and kind not in ("text", "any"):
+            marks = ", ".join(map(text_literal, sorted(self._null_marks)))
+            return "text", f"a {kind}, once `nulls {marks}` says that this is no value"
+        return kind, comment
+
+    def _declared(self, chosen: Settings) -> tuple[str, str | None]:
         if "text" not in self.kinds:
             if self.kinds == {"number"} and self.is_code:
                 return "text", "a long ID"
@@ -128,7 +150,8 @@ class ColumnEvidence:
             return "a code, whose digits must stay as they are" if self.is_code else None
         kind, settings = self.readings[0]
         if kind == "number" and len(self.readings) == 2 and settings.decimal:
-            return 'a number, once `decimal "."` or `decimal ","` says what its comma means'
+            mark = "point" if self._has_point else "comma"
+            return f'a number, once `decimal "."` or `decimal ","` says what its {mark} means'
         if settings.timezone:
             return 'a moment, once `timezone "Europe/Oslo"` (with your zone) says where its clock is'
         if len(self.options("date_order") - {None}) == 2:

@@ -84,13 +84,17 @@ def _plain_start(data: bytes, options: ReadOptions, wanted: Sequence[str], defau
     return found if is_full and found.header == 0 and found.score[0] == len(wanted) else None
 
 
+class UnclosedQuoteError(FileError):
+    """A quote that runs to the end of the input."""
+
+
 def _never_closes(name: str, line: int) -> FileError:
     hint = (
         "close it; a quote inside a quoted cell is written twice, "
         'as in "5"" disk". If no cell is quoted, write '
         "`file { quotes: none }` or pass --quotes none; for quotes behind a backslash, `quotes: backslash`"
     )
-    return FileError(f"{name}: the quote that opens a cell on line {line} never closes", hint)
+    return UnclosedQuoteError(f"{name}: the quote that opens a cell on line {line} never closes", hint)
 
 
 class DelimitedReader(Grid):
@@ -112,6 +116,7 @@ class DelimitedReader(Grid):
         self.sep_lines = len(sep_line[:1])
         self.types = dict.fromkeys(self.columns, TEXT)
         above = candidate.texts[: header.rows_above]
+        self.preamble = above[:-1]
         self.log.skipped += sum(
             not row and bool(text.strip()) for row, text in zip(candidate.rows, above, strict=False)
         )
