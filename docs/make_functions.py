@@ -30,6 +30,7 @@ _GROUPS = {
     "number": "Number functions",
     "time": "Time functions\n\nThe calendar and the clock are those of `timezone`, else UTC.",
     "conversion": "Conversion functions",
+    "record": "Where a record came from",
 }
 
 

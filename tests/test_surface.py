@@ -71,7 +71,8 @@ def surface():
     )
     yield from (
         f"option {name}: {word}".strip()
-        for name, words in (options.SPLIT | options.SPAWN_TABLE).items()
+        for block in (options.SPLIT, options.CASE_TABLE, options.SPAWN_TABLE, options.FILE, options.PORT)
+        for name, words in block.items()
         for word in words or [""]
     )
     # This line may not grow either: a new reserved word would break rules with a field of that name.
@@ -79,7 +80,7 @@ def surface():
 
 
 def test_the_surface_is_the_pinned_one():
-    assert sorted(surface()) == [line for line in PINNED if not line.startswith("api rulelang.spark.")]
+    assert sorted(set(surface())) == [line for line in PINNED if not line.startswith("api rulelang.spark.")]
 
 
 def test_so_is_that_of_spark(needs):

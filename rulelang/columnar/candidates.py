@@ -139,8 +139,8 @@ class Candidates:
                 for named, filed in keys.patterns.items()
             ]
             return
-        entries = pl.DataFrame({str(key): _indexes(numbers) for key, numbers in enumerate(keys.numbers)})
-        entries, named = entries.with_columns(arm=_indexes(keys.positions)), entries.columns
+        columns = {str(key): _indexes(numbers) for key, numbers in enumerate(keys.numbers)}
+        entries, named = pl.DataFrame(columns | {"arm": _indexes(keys.positions)}), list(columns)
         parts = [entries]
         if any(column.null_count() for column in entries):
             parts = [

@@ -1,8 +1,9 @@
 """Code completion for incomplete rules. The grammar gives the kinds of token, and the checker the names."""
 
+import re
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from itertools import takewhile
+from itertools import pairwise, takewhile
 from typing import get_args
 
 from msgspec.structs import replace
@@ -14,6 +15,7 @@ from rulelang.formats.common.errors import FileError
 from rulelang.formats.common.options import ReadOptions
 from rulelang.ide import suggestions, vocabulary
 from rulelang.ide.cursor import Cursor, nodes_at, type_in
+from rulelang.ide.hover_docs import hover_doc
 from rulelang.ide.links import statements_of
 from rulelang.ide.recovery import PLACEHOLDER, ParsedPrefix, is_keyword, last_statement, recovered
 from rulelang.ide.suggestions import Suggestion, keywords, plain
@@ -23,7 +25,7 @@ from rulelang.source import Source
 from rulelang.syntax import nodes
 from rulelang.syntax.lexer import Token
 from rulelang.syntax.parser import parse_expression
-from rulelang.syntax.words import text_value, written_name
+from rulelang.syntax.words import TEXT_PATTERN, text_value, written_name
 from rulelang.tables.sheet import Sheet
 from rulelang.values.types import ANY, RECORD, Type
 
@@ -33,9 +35,13 @@ _PHRASES = {
     "ignoring": "ignoring case",
     "fields": "fields matching",
 }
-_TOP_LEVEL = {"input", "param", "include", "test", "timezone", "decimal", "currency", "date"}
+_TOP_LEVEL = {
+    *("input", "param", "include", "test", "function", "file", "port", "total", "reconcile"),
+    *("timezone", "decimal", "currency", "date", "language", "nulls"),
+}
 _FIRST_OF_OPERATOR = {spelling.split()[0] for spelling in vocabulary.WORD_OPERATORS}
-_COLUMN_OPTIONS = ("keys", "copy", "type", "value", "formula", "operator", "condition")
+_COLUMN_OPTIONS = ("keys", "copy", "type", "value", "formula", "operator", "condition", "tests", "weight")
+_FIELD_OPTIONS = ("unique", "files by")
 
 
 def completions(cursor: Cursor, data: Type = RECORD) -> list[Suggestion]:
@@ -57,8 +63,12 @@ class _Completion:
 
     def all(self) -> Iterable[Suggestion]:
         cursor, wanted = self._cursor, self._wanted
+        if cursor.follows("row", ".") and "using" in self._header:
+            return plain("column", map(written_name, self._table_columns()))
         if cursor.follows("."):
             return self._members()
+        if self._block in ("file", "port") and "NUMBER" in wanted:
+            return self._option_values()
         if begun := self._operator_begun():
             typed = "".join(f"{token.text} " for token in begun)
             return suggestions.operators(self._left_side(len(begun)), typed)
@@ -95,7 +105,14 @@ class _Completion:
         scope = self._scope("NAME", self._cursor.start)
         words = [*vocabulary.CONSTANTS, *(word for word in ("not", "if", "each") if word in self._wanted)]
         words += ["all of", "any of", *(word for word in ("any", "every") if word in self._wanted)]
-        return [*suggestions.names(scope), *self._fields(scope), *suggestions.functions(), *keywords(words)]
+        words += ["row"] if "using" in self._header else []
+        functions = [*self._own_functions(), *suggestions.functions()]
+        return [*suggestions.names(scope), *self._fields(scope), *functions, *keywords(words)]
+
+    def _own_functions(self) -> Iterator[Suggestion]:
+        for keyword, name in pairwise(self._tokens):
+            if keyword.text == "function" and is_keyword(keyword):
+                yield Suggestion(name.text, "function", "function")
 
     def _targets(self) -> Iterable[Suggestion]:
         if "FIELD" not in self._wanted:
@@ -187,6 +204,8 @@ class _Completion:
 
     def _known_options(self) -> options.Known:
         header = self._header
+        if self._block in ("file", "port"):
+            return options.FILE if self._block == "file" else options.PORT
         if self._block == "split":
             return options.SPLIT_MATCHING if "matching" in header else options.SPLIT
         if self._block == "spawn":
@@ -199,7 +218,7 @@ class _Completion:
             return []
         given = {token.text for token in self._tokens[cursor.brackets[-1] :] if token.type == "OPTION"}
         return [
-            Suggestion(f"{name}:", "option", " | ".join(words))
+            Suggestion(f"{name}:", "option", " | ".join(words), hover_doc(f"{name}:"))
             for name, words in self._known_options().items()
             if name not in given
         ]
@@ -208,6 +227,8 @@ class _Completion:
         name = next(token.text for token in reversed(self._tokens) if token.type == "OPTION")
         if name in _COLUMN_OPTIONS:
             return plain("column", map(written_name, self._table_columns()))
+        if name in _FIELD_OPTIONS:
+            return list(self._fields(self._scope_at_end()))
         return plain("keyword", self._known_options().get(name, ()))
 
     def _table_columns(self) -> tuple[str, ...]:
@@ -216,8 +237,18 @@ class _Completion:
         if table.type == "TEXT" and isinstance(path := text_value(table.text), str):
             name = beside(cursor.source.name, path)
             with suppress(FileError, OSError, ValueError):
-                return Sheet(name, Files(cursor.known).read(name), ReadOptions(), ()).columns
+                sheets = (sheet,) if (sheet := self._text_option("sheet")) else None
+                layout = ReadOptions(sheets=sheets, encoding=self._text_option("encoding"))
+                return Sheet(name, Files(cursor.known).read(name), layout, ()).columns
         return ()
+
+    def _text_option(self, name: str) -> str | None:
+        """The text of an option of the block at the cursor, above or below it."""
+        cursor = self._cursor
+        block = cursor.source.text[cursor.header[-1].span.end :].partition("}")[0]
+        found = re.search(rf"(?m)^[^#\n]*\b{name}\s*:\s*({TEXT_PATTERN})", block)
+        value = text_value(found[1]) if found else None
+        return value if isinstance(value, str) else None
 
     def _ports(self) -> list[str]:
         cursor = self._cursor

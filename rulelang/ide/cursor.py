@@ -29,7 +29,7 @@ from rulelang.syntax.words import written_name
 from rulelang.values.settings import Settings
 from rulelang.values.types import ANY, LIST, RECORD, Type
 
-_BLOCKS = ("input", "test", "stage", "route", "case", "split", "spawn")
+_BLOCKS = ("input", "test", "stage", "route", "case", "split", "spawn", "file", "port", "total")
 _declaration_below = re.compile(r"^(?:input|param|include)\b", re.MULTILINE).search
 
 

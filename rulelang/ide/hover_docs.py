@@ -1,4 +1,4 @@
-"""The documentation of each keyword, operator and function, for hover, completion and `:help`."""
+"""The documentation of each keyword, option, operator and function, for hover, completion and `:help`."""
 
 from msgspec import Struct
 
@@ -28,6 +28,28 @@ KEYWORD_TOPICS = {
     "decimal": HoverDoc('decimal ","', 'The decimal mark of the data: "." or ",".'),
     "date order": HoverDoc('date order "dmy"', 'How the data writes 05/03/2026: "dmy" or "mdy".'),
     "currency": HoverDoc('currency "$"', "The one currency sign to skip when text is read as a number."),
+    "language": HoverDoc('language "es"', "The language of month and day names, read and written."),
+    "nulls": HoverDoc('nulls "NULL", "n/a"', "Texts that the rules see as null."),
+    "file": HoverDoc("file { option: value ... }", "How the input files are laid out. Flags override it."),
+    "function": HoverDoc(
+        "function name(a: number, b) = value", "A function of one's own. It sees its parameters, not fields."
+    ),
+    "update": HoverDoc(
+        "update a, items[*].b to value",
+        "Rewrites the fields that are there and not null. `value` is each one's present value.",
+    ),
+    "fields matching": HoverDoc(
+        "fields matching /regex/", "The fields whose names match. With `everywhere`, at any depth."
+    ),
+    "port": HoverDoc("port name { option: value ... }", "What happens to the records that reach a port."),
+    "total": HoverDoc(
+        "total name from port by field { name = sum(field) ... }",
+        "One more output, with a record for each group. It takes `sum`, `min`, `max` and `count`.",
+    ),
+    "reconcile": HoverDoc(
+        "reconcile amount with share", "Shows that an amount as it was read equals what came out of it."
+    ),
+    "row": HoverDoc("row.Column", "In `where:`, the cell of the row that is being tried."),
     "on error": HoverDoc(
         "on error send",
         "What becomes of a record that fails, in this file or stage: `send` it to errors, `discard` it "
@@ -65,12 +87,10 @@ KEYWORD_TOPICS = {
         "Makes a new record for each source field and each arm that matches. In the block, `value` is "
         "the source field and `source` its name.",
     ),
-    "using": HoverDoc(
-        'using "table.csv" { keys: ... value: ... }', "Takes the arms from a CSV or xlsx table."
-    ),
+    "using": HoverDoc('using "table.csv" { keys: ... value: ... }', "Takes the arms from a rule table."),
     "test": HoverDoc(
         'test "name" { given { ... } expect port { ... } }',
-        "A record, and all that must come out for it. `rulelang test` runs these.",
+        "Records, and all that must come out for them. `rulelang test` runs these.",
     ),
     "all of": HoverDoc(
         "all of { a, b }", "True if every condition is true. It stops at the first that is not."
@@ -87,18 +107,60 @@ KEYWORD_TOPICS = {
     "ignoring case": HoverDoc("a == b ignoring case", "Compares text without regard to letter case."),
 }
 
+OPTION_TOPICS = {
+    f"{example.partition(':')[0]}:": HoverDoc(example, text)
+    for example, text in {
+        'delimiter: ";"': "The character between the cells of CSV.",
+        'encoding: "cp1252"': "The encoding of a file that is not UTF-8.",
+        "header: 6": "The row that holds the headings, or `none`.",
+        'sheet: "Jan"': "The sheet to read. In `file`, also several, or `all`.",
+        "quotes: backslash": "How a quote is written inside a quoted cell: `double`, `backslash` or `none`.",
+        "short rows: pad": "A row with too few cells is an `error`, or with `pad` they are null.",
+        "skip: /^Total,/": "Rows whose text matches are counted, and are no records.",
+        "records: data.items": "Where a JSON document holds its records.",
+        "starts: /^\\d{4}-/": "A record begins at a line that matches, and the lines after it join it.",
+        "unique: a, b": "The first record with these values stays, and later ones go to `duplicates`.",
+        "repeats: seen_before": "The port that takes the repeats of `unique`.",
+        "files by: area": "In an output folder, one file for each value.",
+        "write: false": "The port's records are counted and totalled, and not written.",
+        "too few: continue": "Too few pieces, or no match, are an `error`, or with `continue` give nulls.",
+        "too many: error": "More pieces stay in the `last` field, go to `list FIELD`, or are an `error`.",
+        "original: remove": "Whether to `keep` or `remove` the field that was split.",
+        "trim: true": "Removes the spaces around each piece.",
+        "parent: keep": "Whether the record that spawns is itself passed on.",
+        "sources: remove": "Whether the source fields stay in the new records.",
+        "unmatched: error": "What becomes of a record for which no arm or row holds.",
+        "balance: 2": "Rounds the shares of each source to so many places, and keeps their sum.",
+        "keys: Region, Tier = level": "Columns that must equal the record's fields. An empty cell passes.",
+        "value: Rate": "The column that holds the result.",
+        "formula: Formula": "A column of expressions that give the result.",
+        "condition: When": "A column of conditions.",
+        "where: amount >= row.From": "A condition on the record and the row's cells. An empty cell passes.",
+        "tests: Tier, Age": "Columns of DMN unary tests, such as `>= 100` or `[1..100)`.",
+        "wildcards: true": "In key cells, `*` is any text and `?` one character.",
+        "copy: Name as RuleName": "Columns that are written into the record.",
+        'decimal: ","': "The decimal mark of the table's numbers.",
+        "match: best": "Whether `all` rows that hold count, or the `best`: those with the fewest empty keys.",
+        "type: Kind": "The column that says which source a row is for.",
+        "operator: Op": "The column that says what is done with the source and the value, such as `*`.",
+        "weight: Headcount": "The rows that hold share the source in proportion to this column.",
+    }.items()
+}
+
 
 def hover_doc(name: str) -> HoverDoc | None:
     if name in KEYWORD_TOPICS:
         return KEYWORD_TOPICS[name]
+    if name in OPTION_TOPICS:
+        return OPTION_TOPICS[name]
     if function := FUNCTIONS.get(name):
         return _declared(f"{function.signature} -> {function.returns}", function.doc, function)
-    return _operator(name) if name in documented_words() else None
+    return _operator(name) if name in documented_words() else OPTION_TOPICS.get(f"{name}:")
 
 
 def documented_words() -> list[str]:
     # `shift` is how `+ 3 days` is declared, and nobody writes it.
-    return [*KEYWORD_TOPICS, *FUNCTIONS, *(spelling for spelling in OPERATORS if spelling != "shift")]
+    return [*KEYWORD_TOPICS, *FUNCTIONS, *(name for name in OPERATORS if name != "shift"), *OPTION_TOPICS]
 
 
 def _operator(spelling: str) -> HoverDoc:

@@ -11,12 +11,13 @@ from rulelang.checker.context import Mention
 from rulelang.checker.files import Files
 from rulelang.diagnostics import Diagnostic, Edit, Refused
 from rulelang.ide.symbol_index import SymbolIndex
+from rulelang.ir.statements import DEFAULT_PORT, ERRORS_PORT
 from rulelang.source import Source, Span
 from rulelang.syntax import nodes, words
 from rulelang.values.paths import Path
 
 _STEP = re.compile(rf"{words.FIELD_PATTERN}|{words.TEXT_PATTERN}|\w+")
-_BUILT_IN_PORTS = ("out", "errors", "nothing")
+_BUILT_IN_PORTS = (DEFAULT_PORT, ERRORS_PORT, "nothing")
 _GROUP = re.compile(r"\(\?P?<(\w+)>")
 
 

@@ -79,7 +79,7 @@ class SymbolIndex:
         if mention := self._mention_at(offset):
             found = (
                 hover_doc(mention.name)
-                if mention.kind in ("function", "operator")
+                if mention.kind in ("function", "operator") and not mention.definition
                 else self._describe(mention)
             )
             return Hover(self.placed(mention.span), found) if found else None
@@ -124,6 +124,9 @@ class SymbolIndex:
         if mention.definition is None:
             return HoverDoc(form, "A field of the input. Declare it in `input` to give it a type.")
         origin = self.placed(mention.definition)
+        for each in self.statements if mention.kind == "function" else ():
+            if isinstance(each, nodes.Function) and each.name.text == mention.name:
+                form = each.span.excerpt(200)
         place = f"line {origin.line}"
         if origin.source is not self.source:
             place += f" of `{os.path.basename(origin.source.name)}`"
@@ -133,6 +136,9 @@ class SymbolIndex:
     def _keyword_at(self, offset: int) -> Hover | None:
         tokens = self._tokens
         at = next((n for n, token in enumerate(tokens) if token.span.start <= offset < token.span.end), None)
+        if at is not None and tokens[at].type in ("OPTION", "WHERE_OPTION"):
+            found = hover_doc(f"{tokens[at].text.removesuffix(':')}:")
+            return Hover(self.placed(tokens[at].span), found) if found else None
         if at is None or not is_keyword(tokens[at]):
             return None
         for run in (tokens[at : at + 2], tokens[max(at - 1, 0) : at + 1], tokens[at : at + 1]):
@@ -149,11 +155,18 @@ class SymbolIndex:
         return [port.span for port in ports if port.text == name]
 
     def ports(self) -> Iterator[nodes.Word]:
-        """The ports that the rules deliver to, and then those that tests expect."""
+        """The ports that the rules deliver to, the totals, and then each other place that names one."""
         yield from (each.port for each in self.statements if isinstance(each, nodes.Deliver))
-        for test in self.statements:
-            if isinstance(test, nodes.Test):
-                yield from (line.port for line in test.lines if isinstance(line, nodes.Expect))
+        yield from (each.name for each in self.statements if isinstance(each, nodes.Total))
+        for each in self.statements:
+            if isinstance(each, nodes.Test):
+                yield from (line.port for line in each.lines if isinstance(line, nodes.Expect))
+            elif isinstance(each, nodes.Total):
+                yield from each.ports
+            elif isinstance(each, nodes.PortOptions):
+                yield each.port
+                values = (value for own in each.options if own.name.text == "repeats" for value in own.values)
+                yield from (value.word for value in values if isinstance(value, nodes.OptionValue))
 
 
 def _contains(span: Span, offset: int) -> bool:

@@ -29,4 +29,6 @@ WORD_OPERATORS = tuple(
 TESTS = tuple(spelling for spelling in WORD_OPERATORS if len(library.OPERATORS[spelling].takes) == 1)
 
 # Every option of any block, with the words that it takes; the first is the default.
-OPTIONS = dict(sorted((options.SPLIT | options.SPAWN_TABLE).items()))
+OPTIONS = dict(
+    sorted((options.SPLIT | options.CASE_TABLE | options.SPAWN_TABLE | options.FILE | options.PORT).items())
+)

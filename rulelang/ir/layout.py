@@ -13,7 +13,7 @@ from msgspec.structs import replace
 
 from rulelang.ir import statements as st
 from rulelang.ir.expressions import Expr
-from rulelang.ir.origins import as_declared, number_of, refined
+from rulelang.ir.origins import CARRIED, as_declared, number_of, refined
 from rulelang.ir.ports import Total
 from rulelang.values.numbers import DIVISION_PLACES
 from rulelang.values.paths import Path
@@ -236,7 +236,9 @@ class _SchemaFlow:
         value = NULL
         carries = spawn.carries and not self._settled
         for type in types or [_type_at(schema, path) for path in paths]:
-            own = (ANY if type.kind == "text" else type) if carries else as_declared(type, NUMBER)
+            own = (
+                (CARRIED if type.kind in ("text", "any") else type) if carries else as_declared(type, NUMBER)
+            )
             value = widest(value, (type.item or ANY) if spawn.each else own)
         self._locals |= {spawn.value_slot: value, spawn.source_slot: TEXT}
         written = self._arm_writes(spawn.choice, schema)

@@ -6,11 +6,14 @@ from typing import assert_never
 
 from rulelang.ir import expressions as ex
 from rulelang.values.lookup import type_of
-from rulelang.values.numbers import places_of
+from rulelang.values.numbers import DIVISION_PLACES, places_of
 from rulelang.values.types import ANY, NULL, Type, list_of, widest
 
 # The type, as far as it is known, of a field (by name) or of a local (by slot).
 Known = Callable[[str | int], Type]
+
+# What a `spawn` carries over from text. If all of it is numbers, its column is that of any computed number.
+CARRIED = Type("any", scale=DIVISION_PLACES)
 
 
 def number_of(scale: int | None) -> Type:

@@ -78,7 +78,7 @@ def date_(
         return time and day_of(time, settings)
 
 
-@function(ANY, returns=ANY, takes_null=True, examples={'try(number("n/a"))': "null", "try(1 / 4)": "0.25"})
+@function(ANY, returns=ANY, takes_null=True, examples={"try(1 / (2 - 2))": "null", "try(1 / 4)": "0.25"})
 def try_(value: Any) -> Any:
     """The value, or null if working it out fails."""
     return value  # the checker makes it a node of its own, as a function's arguments come before it

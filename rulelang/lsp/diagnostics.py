@@ -64,15 +64,23 @@ class DocumentCheck:
                 located.append(
                     FileDiagnostic(uri, converted, self._fix(fix) if fix and not span.source.cell else None)
                 )
-            if not is_own and (link := self._entry_links.get(path)) and at_link[link.span] < _MAX_PER_LINK:
-                at_link[link.span] += 1
-                converted = _to_protocol(diagnostic, self._documents.range(link.span))
+            if not is_own and (link := self._link_to(span, path)) and at_link[link] < _MAX_PER_LINK:
+                at_link[link] += 1
+                converted = _to_protocol(diagnostic, self._documents.range(link))
                 converted.message, converted.tags = f"{_where(span)}: {converted.message}", None
                 if place:
                     there = types.DiagnosticRelatedInformation(types.Location(uri, place), diagnostic.message)
                     converted.related_information = [there]
                 located.append(FileDiagnostic(self._uri, converted))
         return located
+
+    def _link_to(self, span: Span, path: str) -> Span | None:
+        """Where this file names the other. Several statements may name one table, each for its own sheet."""
+        named_at = span.source.cell.named_at if span.source.cell else None
+        if named_at and named_at.source.name == self.source.name:
+            return named_at
+        link = self._entry_links.get(self.files.absolute(named_at.source.name) if named_at else path)
+        return link.span if link else None
 
     @cached_property
     def _entry_links(self) -> dict[str, nodes.Text]:
@@ -110,7 +118,7 @@ def _where(span: Span) -> str:
     cell = span.source.cell
     if cell is None:
         return span.place
-    return f"{span.source.name}, row {cell.row}" + (f", column `{cell.heading}`" if cell.heading else "")
+    return f"{span.source.shown}, row {cell.row}" + (f", column `{cell.heading}`" if cell.heading else "")
 
 
 def _to_protocol(diagnostic: Diagnostic, place: types.Range) -> types.Diagnostic:

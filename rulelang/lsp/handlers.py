@@ -39,7 +39,10 @@ _SYMBOL_KINDS = {
     "stage": _Symbol.Namespace,
     "test": _Symbol.Method,
     "arm": _Symbol.Boolean,
-    **dict.fromkeys(("route", "case", "split", "spawn"), _Symbol.Function),
+    "file": _Symbol.File,
+    "port": _Symbol.Module,
+    "total": _Symbol.Module,
+    **dict.fromkeys(("route", "case", "split", "spawn", "function"), _Symbol.Function),
 }
 
 

@@ -4,7 +4,7 @@ import textwrap
 from collections.abc import Iterator, Mapping
 
 from rulelang.diagnostics import Refused, Styled
-from rulelang.ide.hover_docs import KEYWORD_TOPICS, documented_words, hover_doc
+from rulelang.ide.hover_docs import KEYWORD_TOPICS, OPTION_TOPICS, documented_words, hover_doc
 from rulelang.library import FUNCTIONS, OPERATORS
 from rulelang.wording import nearest
 
@@ -14,6 +14,7 @@ _INTRODUCTION = (
 )
 _LISTS: dict[str, Mapping[str, object]] = {
     "keywords": KEYWORD_TOPICS,
+    "options": OPTION_TOPICS,
     "operators": OPERATORS,
     "functions": FUNCTIONS,
 }
@@ -28,7 +29,9 @@ def about(name: str, commands: Mapping[str, str], width: int) -> Iterator[list[S
         yield []
         yield from _commands(commands)
         yield []
-        yield from _wrapped("See also `:help keywords`, `:help operators` and `:help functions`.", width)
+        yield from _wrapped(
+            "See also `:help keywords`, `:help options`, `:help operators` and `:help functions`.", width
+        )
     elif name in _LISTS:
         yield from _wrapped(", ".join(each for each in _LISTS[name] if each in documented_words()), width)
     elif found := hover_doc(name):

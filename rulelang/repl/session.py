@@ -111,8 +111,11 @@ class Session:
     def open_data(self, file: InputFile, program: Program, current: int | None = 1) -> None:
         """Raises FileError. With no number, the current record stays."""
         data = read_sample(file, program)
-        self.file, self.data, self._decimal = file, data, _reading(program)
-        if current:
+        self.file, self.data, self._reading = file, data, _reading(program)
+        if current and current > len(data.records) and not data.is_whole:
+            later = read_sample(file, program, current, most=1)
+            self.current = later if later.records else data.only(len(data.records))
+        elif current:
             self.current = data.only(min(current, len(data.records))) if data.records else _NO_RECORD
 
     def fit_data(self, program: Program) -> None:

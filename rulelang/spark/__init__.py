@@ -4,25 +4,35 @@ import pickle
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from datetime import datetime
-from functools import partial
 from typing import Any
 
 try:
-    from pyspark.sql import DataFrame, functions, types
-    from pyspark.sql.pandas.types import from_arrow_type, to_arrow_schema
+    from pyspark.sql import DataFrame, functions
 except ImportError as error:
     raise ImportError(
         "rulelang.spark needs the extra `spark` and Java 17: in rulelang's folder, pip install '.[spark]'"
     ) from error
 
+import pyarrow as pa
+
 from rulelang.api import RecordError, Rules
+from rulelang.diagnostics import Message, RulesError
 from rulelang.ir.statements import ERRORS_PORT
 from rulelang.runtime.compiled import read_now
 from rulelang.runtime.summary import Summary
-from rulelang.spark.tagging import COUNT, KEY, STOP, TAG, TaggedSchema
-from rulelang.spark.task import run_partition, summary_of
+from rulelang.spark.counts import summary_of
+from rulelang.spark.stages import Stages
+from rulelang.spark.tagging import COUNT, COUNTS, KEY, STOP, TAG, TaggedSchema
+from rulelang.spark.task import Job
+from rulelang.spark.types import UnsupportedType, arrow_type_of, reaches_variant
 
 __all__ = ["Result", "run"]
+
+VARIANT = Message(
+    "no-column-type",
+    "the rules cannot look into `{name}`, which Spark holds as a VARIANT",
+    'pass it as JSON text, as in `.withColumn("{column}", to_json("{column}"))`: paths reach into that',
+)
 
 
 @dataclass(frozen=True)
@@ -32,11 +42,12 @@ class Result:
     ports: dict[str, DataFrame]
     errors: DataFrame
     summary: dict[str, Any]
-    _cached: DataFrame = field(repr=False)
+    _cached: list[DataFrame] = field(repr=False)
 
     def unpersist(self) -> None:
         """Free the cache. Using a port after this runs the rules again."""
-        self._cached.unpersist()
+        for frame in reversed(self._cached):
+            frame.unpersist()
 
 
 def run(
@@ -45,46 +56,65 @@ def run(
     *,
     now: datetime | str | None = None,
     params: Mapping[str, Any] | None = None,
+    integers: bool = False,
 ) -> Result:
     """Run the rules once over the whole DataFrame. Raises RulesError before the job, or RecordError."""
     compiled = rules._compiled
-    tagged_schema = TaggedSchema(compiled, to_arrow_schema(dataframe.schema, timezone="UTC"))
-    own_types = {each.name: each.dataType for each in dataframe.schema}
-    columns = [
-        types.StructField(
-            column.name, own_types[column.source] if column.source else from_arrow_type(column.type)
-        )
-        for column in tagged_schema.columns
-    ]
-    job = pickle.dumps(compiled), read_now(now, compiled.program.settings), compiled.params(params)
-    tagged = dataframe.mapInArrow(partial(_task, *job), types.StructType(columns)).persist()
+    schema = _arrow_schema(dataframe)
+    tagged_schema = TaggedSchema(compiled, schema, integers)
+    _refuse_variants(rules, dataframe, tagged_schema)
+    moment = read_now(now, compiled.program.settings)
+    job = Job(pickle.dumps(compiled), moment, compiled.params(params), schema, integers)
+    stages = Stages(job, tagged_schema, dataframe)
     try:
-        summary = _summary(tagged, Summary(compiled.program))
+        tagged = stages.records()
+        counts = _counts(tagged)
+        totals = stages.totals(tagged)
+        for frame in totals.values():
+            counts += _counts(frame)
     except BaseException:
-        tagged.unpersist()
+        Result({}, dataframe, {}, stages.cached).unpersist()
         raise
-    frames = {
-        port: tagged.where(functions.col(TAG) == port).select(
-            *(tagged[name].alias(own) for own, name in names.items())
-        )
-        for port, names in tagged_schema.ports.items()
-    }
+
+    frames = {}
+    for port, names in tagged_schema.ports.items():
+        own = totals.get(port, tagged).where(functions.col(TAG) == port)
+        own = own.orderBy(COUNT) if port in totals else own
+        frames[port] = own.select(*(own[name].alias(heading) for heading, name in names.items()))
     errors = frames.pop(ERRORS_PORT)
-    return Result(frames, errors, summary, tagged)
+    return Result(frames, errors, summary_of(Summary(compiled.program), counts), stages.cached)
 
 
-def _task(rules: bytes, now: datetime, params: Mapping[str, Any], batches: Any) -> Any:
-    from pyspark import TaskContext
+def _arrow_schema(dataframe: DataFrame) -> Any:
+    if dataframe.isStreaming:
+        raise ValueError("rules run on a finished DataFrame: for a stream, call `run` in `foreachBatch`")
+    fields = []
+    for column in dataframe.schema:
+        try:
+            fields.append((column.name, arrow_type_of(column.dataType)))
+        except UnsupportedType as type:
+            raise ValueError(
+                f"Spark cannot pass the column `{column.name}` to Python, as it holds the type {type}: "
+                "cast it to a string, or drop it"
+            ) from None
+    return pa.schema(fields)
 
-    context = TaskContext.get()
-    return run_partition(rules, now, params, f"partition {context.partitionId() if context else 0}", batches)
+
+def _refuse_variants(rules: Rules, dataframe: DataFrame, tagged_schema: TaggedSchema) -> None:
+    own_types = {each.name: each.dataType for each in dataframe.schema}
+    faults = []
+    for path, read in rules._compiled.program.reads.items():
+        column = tagged_schema.bound.sources.get(path[0], path[0])
+        if column in own_types and reaches_variant(own_types[column], path[1:]):
+            faults.append(VARIANT.at(read.span, name=".".join(path), column=column))
+    if faults:
+        raise RulesError(faults)
 
 
-def _summary(tagged: DataFrame, empty: Summary) -> dict[str, Any]:
+def _counts(tagged: DataFrame) -> list[tuple[str, int]]:
     """Counts are rows of a task's own result, not accumulators, so a task that is retried counts once."""
-    counts = (
-        tagged.where(functions.col(KEY).isNotNull()).groupBy(TAG, KEY).agg(functions.sum(COUNT)).collect()
-    )
+    rows = tagged.where(functions.col(TAG).isin(COUNTS, STOP))
+    counts = rows.groupBy(TAG, KEY).agg(functions.sum(COUNT)).collect()
     if stops := [pickle.loads(bytes.fromhex(key)) for tag, key, _ in counts if tag == STOP]:
         raise RecordError(*min(stops, key=lambda stop: stop[0])[1:])
-    return summary_of(empty, {key: count for _, key, count in counts})
+    return [(key, count) for _, key, count in counts]

@@ -24,6 +24,8 @@ from rulelang.source import Span
 TAG, KEY, COUNT = "tag", "key", "count"
 # No port can have these names.
 COUNTS, STOP = "<counts>", "<stop>"
+# The column that holds a partition's part of a group, and with the number of its total, the tag of such rows.
+PARTIAL = "<partial>"
 
 NO_TYPE = Message(
     "no-column-type",
@@ -44,16 +46,23 @@ class TaggedSchema:
     """The columns of the stream, from the rules and the input's schema alone. Raises RulesError."""
 
     def __init__(
-        self, compiled: CompiledRules, schema: Any, name: str = "the DataFrame", batches: Iterable[Any] = ()
+        self,
+        compiled: CompiledRules,
+        schema: Any,
+        integers: bool,
+        name: str = "the DataFrame",
+        batches: Iterable[Any] = (),
     ) -> None:
-        program = compiled.program
+        self.program = program = compiled.program
+        self._integers = integers
         try:
             self.bound = BoundInput(program, name, ArrowReader(name, schema, batches))
         except FileError as error:
             raise ValueError(error.message) from None
         self.schemas = OutputSchemas(program, compiled.interpreter.layout, [self.bound])
-        self.schemas.has_raw = self.bound.is_errors_file and RAW in schema.names
-        fields = {port: self.schemas.fields([port], False, True) for port in program.ports}
+        self._has_raw = self.bound.is_errors_file and RAW in schema.names
+        self.settle(self.schemas)
+        fields = {port: self.schemas.fields([port], False, True) for port in program.outputs}
         faults = [
             NO_TYPE.at(_first_write(program, field.heading), name=field.heading, port=port)
             for port, own in fields.items()
@@ -66,6 +75,7 @@ class TaggedSchema:
             TaggedColumn(TAG, pa.string()),
             TaggedColumn(KEY, pa.string()),
             TaggedColumn(COUNT, pa.int64()),
+            *([TaggedColumn(PARTIAL, pa.string())] if program.plan and program.plan.totals else []),
         ]
         self._shared: dict[tuple[str, Any], str] = {}
         # By port: each of its fields, with the name of its column in the stream.
@@ -74,6 +84,11 @@ class TaggedSchema:
             for port, own in (fields | {st.ERRORS_PORT: self.schemas.error_fields()}).items()
         }
         self.schema = pa.schema([(column.name, column.type) for column in self.columns])
+
+    def settle(self, schemas: OutputSchemas) -> None:
+        """Fix every column before any record is read, as all tasks must agree on them."""
+        schemas.has_raw, schemas.integers = self._has_raw, self._integers
+        schemas.errors_settled = schemas.types_settled = True
 
     def _column(self, field: OutputField) -> str:
         type = ArrowWriter.type_of(field)

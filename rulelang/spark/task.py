@@ -1,14 +1,19 @@
-"""What an executor does with one partition, and how its counts come together again."""
+"""What an executor does with one partition."""
 
 import os
 import pickle
+from collections import deque
 from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
 from datetime import datetime
 from functools import lru_cache
-from itertools import chain
+from itertools import chain, groupby, islice
+from operator import itemgetter
 from typing import Any
 
 import pyarrow as pa
+import pyarrow.compute as pc
+from msgspec import Struct
 
 from rulelang import limits
 from rulelang.formats.common.arrow import ArrowWriter
@@ -16,54 +21,167 @@ from rulelang.runtime.compiled import CompiledRules
 from rulelang.runtime.engines import EngineUse
 from rulelang.runtime.pipeline import Pipeline, Stopped
 from rulelang.runtime.sinks import MemoryDestination
-from rulelang.runtime.summary import Summary
-from rulelang.spark.tagging import COUNT, COUNTS, KEY, STOP, TaggedSchema
+from rulelang.spark.counts import counts_of
+from rulelang.spark.tagging import COUNT, COUNTS, KEY, PARTIAL, STOP, TAG, TaggedSchema
 from rulelang.values.json_text import error_text
 
-_TOTALS = ("read", "delivered", "discarded", "errors")
+# The columns that keep the input's partitions and order through a shuffle.
+PARTITION, ORDER = "part", "place"
+
 _BATCH_ROWS = 65_536
 _BATCH_BYTES = 16 << 20
+_ORDER_BITS = 33
+
+
+class Job(Struct, frozen=True):
+    """What every task needs. `rules` is a pickled CompiledRules, and `schema` is the input's."""
+
+    rules: bytes
+    now: datetime
+    params: Mapping[str, Any]
+    schema: Any
+    integers: bool
 
 
 @lru_cache(maxsize=4)
 def _compiled(rules: bytes) -> CompiledRules:
     """Once for each worker process, however many tasks it runs."""
+    # Spark gives each task its share of the cores, and says so in this variable.
+    if threads := os.environ.get("OMP_NUM_THREADS"):
+        os.environ.setdefault("POLARS_MAX_THREADS", threads)
     compiled: CompiledRules = pickle.loads(rules)
     return compiled
 
 
+class _Run:
+    """The pipeline over one partition, whose first columns are the input's."""
+
+    def __init__(self, job: Job, partition: int, batches: Iterable[Any]) -> None:
+        names = job.schema.names
+        named = (pa.record_batch(batch.columns[: len(names)], names) for batch in batches)
+        first = list(islice(named, 1))
+        compiled, self._name = _compiled(job.rules), f"partition {partition}"
+        self._partition = partition
+        self.schema = TaggedSchema(
+            compiled,
+            first[0].schema if first else job.schema,
+            job.integers,
+            self._name,
+            _larger(chain(first, named)),
+        )
+        self.pipeline = Pipeline(
+            compiled.interpreter, job.now, job.params, [self.schema.bound], MemoryDestination(ArrowWriter)
+        )
+        self.schema.settle(self.pipeline.schemas)
+
+    def records(self) -> Iterator[Any]:
+        """Raises Stopped."""
+        with self.pipeline, limits.deep_recursion():
+            for _ in self.pipeline.run_input(self.schema.bound, EngineUse(self._name, is_columnar=True)):
+                yield from self.written()
+
+    def written(self, more: Mapping[str, Any] | None = None) -> Iterator[Any]:
+        for port, writer in self.pipeline.sinks.writers().items():
+            if len(table := writer.table()):
+                columns = dict(zip(self.schema.ports[port].values(), table.columns, strict=True))
+                yield from self.schema.tagged(port, {**columns, **(more or {})}, len(table))
+            writer.tables.clear()
+
+    def partials(self) -> Iterator[Any]:
+        for number, groups in enumerate(self.pipeline.ports.groups if self.pipeline.ports else ()):
+            first, size = self._partition << _ORDER_BITS, len(groups.by_key)
+            columns = {
+                KEY: pa.array(list(groups.by_key), pa.string()),
+                COUNT: pa.array(range(first, first + size), pa.int64()),
+                PARTIAL: pa.array([pickle.dumps(each).hex() for each in groups.by_key.values()], pa.string()),
+            }
+            yield from self.schema.tagged(f"{PARTIAL}{number}", columns, size)
+
+    def counts(self, tag: str = COUNTS, counts: Mapping[str, int] | None = None) -> list[Any]:
+        counts = counts or counts_of(self.pipeline.summary, self._partition)
+        columns = {KEY: pa.array(list(counts)), COUNT: pa.array(list(counts.values()))}
+        return self.schema.tagged(tag, columns, len(counts))
+
+
 def run_partition(
-    rules: bytes, now: datetime, params: Mapping[str, Any], name: str, batches: Iterator[Any]
+    job: Job, partition: int, batches: Iterable[Any], seeds: Iterable[Any] = ()
 ) -> Iterator[Any]:
-    """The tagged batches for one partition. `rules` is a pickled CompiledRules."""
-    # Spark gives each task its share of the cores, and says so in this variable.
-    if threads := os.environ.get("OMP_NUM_THREADS"):
-        os.environ.setdefault("POLARS_MAX_THREADS", threads)
-    if (first := next(batches, None)) is None:
-        return
-    compiled = _compiled(rules)
-    tagged_schema = TaggedSchema(compiled, first.schema, name, _larger(chain([first], batches)))
-    pipeline = Pipeline(
-        compiled.interpreter, now, params, [tagged_schema.bound], MemoryDestination(ArrowWriter)
-    )
-    pipeline.schemas.has_raw, pipeline.schemas.errors_settled = tagged_schema.schemas.has_raw, True
+    """The tagged batches for one partition. `seeds` are the keys that earlier partitions have claimed."""
+    run = _Run(job, partition, batches)
+    for batch in seeds:
+        assert run.pipeline.ports is not None
+        for port, keys in run.pipeline.ports.keys.items():
+            keys.add(batch[KEY].filter(pc.equal(batch[TAG], port)).to_pylist())
     try:
-        with pipeline, limits.deep_recursion():
-            for _ in pipeline.run_input(tagged_schema.bound, EngineUse(name, is_columnar=True)):
-                for port, writer in pipeline.sinks.writers().items():
-                    if len(table := writer.table()):
-                        columns = dict(zip(tagged_schema.ports[port].values(), table.columns, strict=True))
-                        yield from tagged_schema.tagged(port, columns, len(table))
-                    writer.tables.clear()
+        yield from run.records()
     except Stopped as stop:
         # Raised here, it would make Spark try the task again, and reach the driver only as text.
-        details = (len(name), name), error_text(stop.failed.fault), stop.failed.fields, stop.failed.rule
-        tag, counts = STOP, {pickle.dumps(details).hex(): 1}
+        details = partition, error_text(stop.failed.fault), stop.failed.fields, stop.failed.rule
+        yield from run.counts(STOP, {pickle.dumps(details).hex(): 1})
     else:
-        tag, counts = COUNTS, _counts(pipeline.summary)
-    yield from tagged_schema.tagged(
-        tag, {KEY: pa.array(list(counts)), COUNT: pa.array(list(counts.values()))}, len(counts)
-    )
+        yield from run.partials()
+        yield from run.counts()
+
+
+def find_keys(job: Job, batches: Iterable[Any]) -> Iterator[Any]:
+    """Each key that a partition's records claim, with its port."""
+    for partition, own in _by_partition(batches):
+        run = _Run(job, partition, own)
+        with suppress(Stopped):  # the second pass meets it too, and reports it
+            deque(run.records(), 0)
+        assert run.pipeline.ports is not None
+        for port, keys in run.pipeline.ports.keys.items():
+            each = iter(keys)
+            while part := list(islice(each, _BATCH_ROWS)):
+                numbers = pa.repeat(pa.scalar(partition, pa.int32()), len(part))
+                yield pa.record_batch(
+                    [numbers, pa.repeat(port, len(part)), pa.array(part)], [PARTITION, TAG, KEY]
+                )
+
+
+def run_seeded(job: Job, batches: Iterable[Any]) -> Iterator[Any]:
+    """As `run_partition`, for whole partitions that each start with their seeds."""
+    for partition, own in _by_partition(batches):
+        seeds, records = [], []
+        for batch in own:
+            count = batch[ORDER].null_count
+            seeds.append(batch.slice(0, count))
+            if count < len(batch):
+                records = [batch.slice(count)]
+                break
+        yield from run_partition(job, partition, chain(records, own), seeds)
+
+
+def merge_total(job: Job, number: int, batches: Iterable[Any]) -> Iterator[Any]:
+    """The records of some groups of a total, from all their partials, which come in the order of the input."""
+    run = _Run(job, 0, ())
+    assert run.pipeline.ports is not None
+    groups, order, has_rows = run.pipeline.ports.groups[number], dict[str, int](), False
+    count = len(groups.total.aggregates)
+    for batch in batches:
+        has_rows = True
+        for key, place, partial in zip(
+            *(batch[name].to_pylist() for name in (KEY, COUNT, PARTIAL)), strict=True
+        ):
+            if partial is not None:
+                values = pickle.loads(bytes.fromhex(partial))
+                groups.add([(order.setdefault(key, place), key, values[count:], values[:count])])
+    if has_rows:
+        with run.pipeline, limits.deep_recursion():
+            run.pipeline.write_total(groups)
+            yield from run.written({COUNT: pa.array(list(order.values()) or [0], pa.int64())})
+        yield from run.counts()
+
+
+def _by_partition(batches: Iterable[Any]) -> Iterator[tuple[int, Iterator[Any]]]:
+    def pieces() -> Iterator[tuple[int, Any]]:
+        for batch in batches:
+            runs, start = pc.run_end_encode(batch[PARTITION]), 0
+            for partition, end in zip(runs.values.to_pylist(), runs.run_ends.to_pylist(), strict=True):
+                yield partition, batch.slice(start, end - start)
+                start = end
+
+    return ((partition, map(itemgetter(1), own)) for partition, own in groupby(pieces(), itemgetter(0)))
 
 
 def _larger(batches: Iterable[Any]) -> Iterator[Any]:
@@ -75,24 +193,3 @@ def _larger(batches: Iterable[Any]) -> Iterator[Any]:
             yield pa.concat_batches(held)
             held = []
     yield from [pa.concat_batches(held)] if held else []
-
-
-def _counts(summary: Summary) -> dict[str, int]:
-    counts = {f"total {name}": getattr(summary, name) for name in _TOTALS}
-    for group in ("ports", "hits", "unmatched"):
-        counts |= {f"{group} {key}": count for key, count in getattr(summary, group).items()}
-    return counts | ({f"fault {summary.engine_fault}": 1} if summary.engine_fault else {})
-
-
-def summary_of(empty: Summary, counts: Mapping[str, int]) -> dict[str, Any]:
-    """The summary of the whole run, from the sums of its tasks' counts."""
-    for text, count in counts.items():
-        group, _, key = text.partition(" ")
-        if group == "total":
-            setattr(empty, key, count)
-        elif group == "fault":
-            empty.engine_fault = key
-        else:
-            getattr(empty, group)[int(key) if group == "hits" else key] = count
-    empty.warn()
-    return empty.to_dict()

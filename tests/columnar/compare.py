@@ -27,9 +27,18 @@ def same_on_both(rulelang, *arguments, files):
             "out/summary.json",
         ]
         done = rulelang("run", *arguments, *flags, files=files)
-        said = re.sub(r"(?m)^.*: the (interpreter|columnar engine) ran.*\n(  [\d,]+: .*\n)*", "", done.err)
-        written = {path.name: path.read_bytes() for path in sorted(Path("out").glob("*"))}
+        said = re.sub(
+            r"(?m)^.*: the (interpreter|columnar engine) ran.*\n(  ([\d,]+:|Python answered) .*\n)*",
+            "",
+            done.err,
+        )
+        written = {str(path): path.read_bytes() for path in sorted(Path("out").rglob("*")) if path.is_file()}
         results.append({"status": done.status, "out": done.out, **written, "said": said})
     for part in results[0] | results[1]:
         assert results[1].get(part) == results[0].get(part), part
     return done
+
+
+def python_work(done):
+    """The lines of --verbose that name what Python answered value by value."""
+    return re.findall(r"(?m)^  Python answered (.*)", done.err)

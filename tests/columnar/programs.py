@@ -54,13 +54,16 @@ FORMS = {
         min({number}, {number}) ; max({number}, {number}, null) ; sum({number}, {number}) ; sum({list})
         year({time}) ; month({time}) ; day({time}) ; weekday({time}) ; hour({moment}) ; minute({moment})
         days_between({time}, {time}) ; seconds_between({time}, {time}) ; number({any}) ; rate
-        (if m == 0 then 0 else {number} / m) ; round({number}, {number}) ; number(r.x)""",
+        (if m == 0 then 0 else {number} / m) ; round({number}, {number}) ; number(r.x)
+        power({number}, {small}) ; quarter({time}) ; try({number}) ; row_number() ; twice({number})""",
     "text": """lower({text}) ; upper({text}) ; trim({text}) ; concat({any}, {text}) ; text({any}) ; text(r.y)
         substring({text}, {small}) ; substring({text}, {small}, 2) ; replace({text}, {regex}, {text})
         replace({text}, {regex}, "$1") ; replace({text}, "a", {text})
         replace({text}, "-", "") ; pad_left({text}, 4, "0") ; sha256({text})
         pad_right({text}, 3, "é") ; find({text}, {regex}) ; join({list}, "+") ; fixed({number}, {small})
-        format_time({time}, "%d.%m.%Y %H:%M") ; format_time({time}, "%a %j")""",
+        format_time({time}, "%d.%m.%Y %H:%M") ; format_time({time}, "%a %j") ; file_name()
+        format_time({time}, "%-d %B %y %I:%M:%S.%f %p %z") ; substitute({text}, {regex}, "<$0$$>") ;
+        try({text})""",
     "boolean": """({any} == {any}) ; ({text} != {text} ignoring case) ; ({number} == {number})
         ({time} == {time})
         ({number} < {number}) ; ({number} >= {number}) ; ({time} <= {time}) ; (x > {any}) ; ({text} > u)
@@ -75,11 +78,13 @@ FORMS = {
         (x in [1, 2, 1.5, null]) ; (x in ["5", "a", "007"]) ; (x not in [1, "a", true])
         ({number} in [0, 1, 7])
         ({any} in {list}) ; (x in [n, t]) ; (any i in {list} where i == {any}) ; boolean({any})
-        (every i in {list} where i > {number}) ; ({text} in names) ; (x == true)""",
+        (every i in {list} where i > {number}) ; ({text} in names) ; (x == true)
+        (try(in_network({text}, "10.0.0.0/8")) ?? false) ; (pairs({text}) is empty)""",
     "moment": """({moment} + {small} {unit}) ; ({moment} - {number} {unit}) ; moment({any})
-        moment(u, "%d.%m.%Y %H:%M")""",
+        moment(u, "%d.%m.%Y %H:%M") ; earliest({moment}, {moment}) ; moment({number}, "epoch ms")""",
     "date": """({date} + {small} days) ; ({date} - {small} months) ; date({time}) ; date({any})
-        date(d, "%d/%m/%Y")""",
+        date(d, "%d/%m/%Y") ; month_start({time}) ; month_end({time}) ; latest({date}, {date}, null)
+        make_date(2026, {number}, {small}) ; date({number}, "spreadsheet")""",
     "list": """[{any}, {any}] ; pieces({text}, "-") ; find_all({text}, {regex})
         (each i in {list} yield {any})
         (each i in {list} where i is number yield i * 2)""",
@@ -94,11 +99,11 @@ FORMS = {
 DECLARATIONS = {
     "n": ["number"],
     "m": ["number", "any"],
-    "t": ["text"],
+    "t": ["text", "text", 'text optional from "tee"'],
     "u": ["text exact", "any"],
     "b": ["boolean", "any"],
     "at": ["moment", "any"],
-    "d": ["date", "any"],
+    "d": ["date", "any", 'date "%Y-%m-%d" or "%d/%m/%Y" or "%d %b %Y"'],
     "l": ["list", "any"],
     "x": ["any", "text"],
     "r": ["any"] * 4 + ["record"] * 3 + ["record r.x: number"],
@@ -111,6 +116,14 @@ PARTIAL_WRITES = [
 ]
 SHARES = """when true then value / 3  when true then value / 6 with e = source  when true then value * 0.5
     balance: 2"""
+FUNCTION = "function twice(a: number) = a + a"
+ROW_TESTS = [
+    "where: n >= row.Low and n < row.High",
+    "where: m between row.Low and row.High",
+    "where: t contains row.Part ignoring case",
+    "where: u starts with row.Part or n > row.High",
+    "tests: Test = n",
+]
 PORTS = ["to one", "to two", "to one", "discard", 'reject "no"']
 TABLE_CONDITIONS = [
     "",
@@ -167,12 +180,36 @@ class Programs:
         policy = self.pick(["send"] * 8 + ["discard", "stop"])
         params = 'param rate: number = 0.25  param names: list of text = ["a", "AB", "é"]'
         declared, hidden = self.declarations()
-        text = "\n".join([settings, declared, params, f"on error {policy}"])
+        nulls = self.pick([""] * 4 + ['nulls "x", "NA", "007"'])
+        text = "\n".join([settings, nulls, declared, params, FUNCTION, f"on error {policy}"])
         for name in hidden:
             text = self.extended(text, partial(self.partial_write, name))
         for _ in range(self.random.randint(1, 4)):
             text = self.extended(text, self.statement)
+        for make in (self.port, self.total, self.reconcile) if self.random.random() < 0.4 else ():
+            text = self.extended(text, make) if self.random.random() < 0.6 else text
         return text
+
+    def port(self):
+        unique = self.pick(["unique: t", "unique: n, b", "unique: x", "unique: at  repeats: again", ""])
+        more = self.maybe("files by: t", "files by: n", "write: false")
+        return f"port {self.pick(['one', 'two', 'output'])} {{ {unique} {more} }}"
+
+    def total(self):
+        forms = [
+            "sum({number})",
+            "min({number})",
+            "max({time})",
+            "count()",
+            "count({boolean})",
+            "sum(n) / count()",
+        ]
+        fields = self.some(lambda: f"a{next(self.names)} = {self.pick(forms).format_map(self)}", 3)
+        ports = self.pick(["output", "one", "two", "one, two", "one, output"])
+        return f"total sums from {ports} {self.maybe('by t', 'by b, m', 'by x', 'by d')} {{ {fields} }}"
+
+    def reconcile(self):
+        return f"reconcile {self.pick(['n', 'm'])} with {self.pick(['n', 'm', 'x'])}"
 
     def declarations(self):
         """No `input` block, a whole one or a partial one; and the columns that it hides."""
@@ -220,6 +257,9 @@ class Programs:
         kept = "keep d, at, b, l, m, n, u, t, x, r"
         forms = [
             "drop r.x",
+            f"update {self.pick(['t', 'u', 'x, t', 'r.y', 'l[*]'])} to concat(value, {self['text']})",
+            f"update fields matching /^[nm]$/ {self.maybe('everywhere')} to value * {self['number']}",
+            "drop fields matching /^f\\d/",
             "rename r.y to y",
             "rename x to z set x = z",
             "drop x set x = 1",
@@ -299,13 +339,26 @@ class Programs:
             "Op": "=+-*/",
             "When": TABLE_CONDITIONS,
             "Copy": ["A", "", "1.0"],
+            "Low": ["", "0", "1.5", "-3"],
+            "High": ["", "2", "7", "1000"],
+            "Part": ["", "a", "B", "-", "é"],
+            "Test": ["-", "> 1", "[0..5)", "1, 7", "not(2)"],
+            "Mask": ["*", "a*", "?B", "*-*", "x"],
         }
         rows = [";".join(map(pick, columns.values())).format(pick("0123")) for _ in range(pick([1, 4, 12]))]
         self.files[name] = "\n".join([";".join(columns), *rows])
         keys = self.maybe("keys: K1 = t", "keys: K2 = n", "keys: K1 = x, K2 = m", "keys: K1 = t, K2 = x")
+        keys = pick([keys] * 5 + ["keys: Mask = t  wildcards: true"])
         more = [self.maybe(option) for option in ("condition: When", "match: best", "else 0")]
+        more[:0] = self.random.sample(ROW_TESTS, pick([0, 0, 1, 2]))
         options = " ".join([keys, "value: Value copy: Copy", *more])
         if self.random.random() < 0.5:
             return f'case {self.maybe("all")} {self.target()} using "{name}" {{ {options} }}'
-        options = f"type: Type operator: Op {self.spawn_options()} {options}"
+        if self.random.random() < 0.25:
+            options = options.replace("value: Value", f"weight: High {self.maybe('balance: 2')}").replace(
+                "else 0", ""
+            )
+        else:
+            options = f"type: Type operator: Op {options}"
+        options = f"{self.spawn_options()} {options}"
         return f'spawn {self.target()} from n, m using "{name}" {{ {options} }}'

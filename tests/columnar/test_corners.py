@@ -136,4 +136,6 @@ def test_arrow_types(rulelang, column, to):
 def test_a_parquet_column_that_is_not_utf_8(rulelang):
     files = {"r.rules": "set w = v", "in.parquet": parquet_of(pa.array([b"\xff"]).view(pa.string()))}
     done = same_on_both(rulelang, "r.rules", "in.parquet", "--to", "csv", files=files)
-    assert "cannot read the column `v`" in done.err
+    assert done.status == 1
+    assert "`v`" in done.err
+    assert "UTF-8" in done.err

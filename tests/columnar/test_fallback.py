@@ -40,11 +40,10 @@ def test_verbose_names_the_lines_that_made_records_fall_back(rulelang):
     files = {"r.rules": "set c = a + 1\nset d = 1 / b", "in.csv": data}
     done = same_on_both(rulelang, "r.rules", "in.csv", "--errors", "out/errors.csv", files=files)
     assert done.out == f"a,b,c,d\n1,1,2,1\n{'9' * 40},1,1{'0' * 40},1\n"
-    assert done.err.splitlines()[:4] == [
-        "in.csv: the columnar engine ran, as --engine says so, and handed over 4 of 5 records",
-        "  2: r.rules:1",
+    assert done.err.splitlines()[:3] == [
+        "in.csv: the columnar engine ran, as --engine says so, and handed over 1 of 5 records",
         "  1: rows that the fast reader does not take",
-        "  1: r.rules:2",
+        "  Python answered 2 values of `a + 1` at r.rules:1",
     ]
 
 
@@ -118,7 +117,7 @@ def test_the_api_warns_of_a_fault_and_its_diff_uses_columns(fault):
 
 
 def test_a_batch_of_mostly_fallback_records_goes_whole(rulelang):
-    files = {"r.rules": "on error discard  require n < 100", "in.csv": NUMBERS}
+    files = {"r.rules": "on error discard  spawn m from n  require n < 100", "in.csv": NUMBERS}
     done = same_on_both(rulelang, "r.rules", "in.csv", files=files)
     assert "  3,000: r.rules:1, for most records of a batch" in done.err
 

@@ -5,16 +5,16 @@ import unicodedata
 from decimal import Decimal
 
 import polars as pl
+import pytest
 from hypothesis import assume, given
 from hypothesis import strategies as st
 
-from rulelang.columnar import decimals
-from rulelang.columnar.kernels.text import COMPOSED_RANGES
+from rulelang.columnar import characters, decimals
 from rulelang.columnar.regexes import translated
 from rulelang.values import numbers
 from rulelang.values.errors import EvalError
 from rulelang.values.patterns import Pattern
-from rulelang.values.text import SPACES
+from rulelang.values.text import SPACES, casefold, nfc
 
 CHARACTERS = [chr(code) for code in range(sys.maxunicode + 1) if not 0xD800 <= code <= 0xDFFF]
 
@@ -25,11 +25,39 @@ def test_polars_has_our_idea_of_a_space():
     assert set(column.filter(column.str.contains(r"\s"))) == set(SPACES)
 
 
-def test_text_within_the_composed_ranges_is_composed():
-    within = {chr(code) for first, last in COMPOSED_RANGES for code in range(first, last + 1)}
-    assert all(unicodedata.is_normalized("NFC", each) and not unicodedata.combining(each) for each in within)
-    joins_the_one_before = {unicodedata.normalize("NFD", each)[1:] for each in CHARACTERS}
-    assert not within & set("".join(joins_the_one_before))
+ASSIGNED = [each for each in CHARACTERS[:0x20000] if unicodedata.category(each) not in ("Cn", "Co", "Lo")]
+TREATMENTS = [
+    (characters.composed, nfc),
+    (characters.folded, casefold),
+    (characters.lowered, str.lower),
+    (characters.uppered, str.upper),
+]
+
+
+@pytest.mark.parametrize(("on_columns", "exact"), TREATMENTS)
+def test_each_character_is_treated_as_python_does(on_columns, exact):
+    texts = [f"a{each}" for each in ASSIGNED]
+    assert on_columns(pl.Series(texts))[0].to_list() == list(map(exact, texts))
+
+
+def test_a_character_that_counts_as_composed_joins_no_other():
+    pairs = [first + second for each in CHARACTERS for first, second in [_last_step(each)] if second]
+    assert characters.composed(pl.Series(pairs))[0].to_list() == list(map(nfc, pairs))
+
+
+def _last_step(character):
+    parts = unicodedata.normalize("NFD", character)
+    return nfc(parts[:-1]), parts[-1] if len(parts) > 1 else ""
+
+
+@given(st.lists(st.text("aAßẞΣσςİıǅé\u0301\u0323\u0338=가\u11a8ேொΐŉ😀 ", max_size=5), min_size=8))
+def test_characters_side_by_side_are_treated_as_python_does(texts):
+    for on_columns, exact in TREATMENTS:
+        assert on_columns(pl.Series(texts))[0].to_list() == list(map(exact, texts))
+
+
+def test_read_lines_which_polars_marks_as_unstable_gives_each_line_as_it_is():
+    assert pl.read_lines(b'a\r\n\n"b,\n \xc3\xa9').to_series().to_list() == ["a", "", '"b,', " é"]
 
 
 plain_numbers = st.from_regex(r"-?[0-9]{1,24}(\.[0-9]{1,18})?", fullmatch=True)

@@ -1,26 +1,16 @@
 """Ordinary work runs on whole columns: neither record by record, nor value by value."""
 
-from decimal import Decimal
-
 import pytest
 
-from rulelang.columnar import map_distinct
 from rulelang.columnar.kernels import KERNELS
 from rulelang.library import FUNCTIONS, OPERATORS
-from tests.columnar.compare import fallback_counts, same_on_both
+from rulelang.library.declaration import INTRINSICS
+from tests.columnar.compare import fallback_counts, python_work, same_on_both
 
 TABLE = {"t.csv": "k,Value,Op,When,Copy\na,0.5,*,n > 1,x\nb,2,+,n < 90,y\n,7,=,,z\n"}
 KEYED = 'using "t.csv" { keys: k  value: Value  condition: When  copy: Copy'
 SHARES = "when true then value / 3  when true then value / 3 * 2  balance: 2"
 OSLO = 'timezone "Europe/Oslo"'
-
-
-@pytest.fixture
-def python_calls(monkeypatch):
-    """Each batch of values that a Python function was asked for."""
-    calls, distinct = [], map_distinct._distinct
-    monkeypatch.setattr(map_distinct, "_distinct", lambda *arguments: calls.append(1) or distinct(*arguments))
-    return calls
 
 
 @pytest.mark.parametrize(
@@ -43,6 +33,19 @@ def python_calls(monkeypatch):
         ("set r = v == 'crème' or v starts with 'é'", "crème"),
         ("set r = v in ['a', 'b', 'c'] or n in [1, 2, 3]", "c"),
         ("set r = if n == 0 then 0 else v / n  set s = k ?? 0", "5"),
+        ("set r = v contains 'STRASSE' ignoring case  set s = upper(v)", "Zürich Straße 😀 Привет 漢字"),
+        (r"set r = v matches /\bcafé\b/i", "au Café noir"),
+        (
+            'input { v: moment "%m/%d/%Y %I:%M %p %z" }  set r = format_time(v, "%-d %b")',
+            "3/5/2026 1:07 PM +0100",
+        ),
+        ('language "es"  input { v: date "%Y%m%d" or "%d-%b-%y" }  set r = quarter(v)', "05-mar-26"),
+        ('input { v: date "spreadsheet" }  set r = month_end(v)  set s = latest(v, r)', "46086"),
+        ("set r = round(v * v, 2)", "0.30000000000000004"),
+        ("set r = in_network(v, '10.0.0.0/8')  set s = substitute(v, /(\\d+)$/, '<$1>')", "10.1.2.3"),
+        ("nulls 'n/a'  set r = try(number(v)) ?? power(n, 2)  set s = row_number()", "n/a"),
+        ("function f(a) = a * 2  update v to f(value)", "4"),
+        ("port output { unique: n }  total t from output by k { s = sum(v) }  reconcile v with v", "1.5"),
         ("input { v: boolean }  route { when v to yes  else to no }", "Yes"),
         ("split v by '-' into a, b", "x-y-z"),
         ("split v by /[-;] ?/ into a, b { too many: list c  trim: true }", "x; y-z"),
@@ -56,12 +59,12 @@ def python_calls(monkeypatch):
         (f"spawn r from v {KEYED}  operator: Op  match: best }}", "10"),
     ],
 )
-def test_from_csv(rulelang, python_calls, rules, value):
+def test_from_csv(rulelang, rules, value):
     rows = "".join(f'{n},{"abc"[n % 3]},"{value}"\n' for n in range(100))
     done = same_on_both(
         rulelang, "r.rules", "in.csv", files={"r.rules": rules, "in.csv": "n,k,v\n" + rows, **TABLE}
     )
-    assert (done.status, fallback_counts(done), python_calls) == (0, (0, 100), [])
+    assert (done.status, fallback_counts(done), python_work(done)) == (0, (0, 100), [])
 
 
 @pytest.mark.parametrize(
@@ -74,11 +77,11 @@ def test_from_csv(rulelang, python_calls, rules, value):
         "keep a, n as m",
     ],
 )
-def test_from_json(rulelang, python_calls, rules):
+def test_from_json(rulelang, rules):
     line = '{"n": %d, "a": {"b": {"c": 1.50}, "t": "\\u00e9"}, "items": [{"price": 1}, {"price": 2.0}]}\n'
     files = {"r.rules": rules, "in.jsonl": "".join(line % n for n in range(100))}
     done = same_on_both(rulelang, "r.rules", "in.jsonl", files=files)
-    assert (done.status, fallback_counts(done), python_calls) == (0, (0, 100), [])
+    assert (done.status, fallback_counts(done), python_work(done)) == (0, (0, 100), [])
 
 
 def test_records_with_many_orders_of_keys_are_written_as_columns(rulelang, monkeypatch):
@@ -94,11 +97,14 @@ def test_records_with_many_orders_of_keys_are_written_as_columns(rulelang, monke
 
 def test_a_function_with_no_kernel_is_called_once_for_each_distinct_value(rulelang, monkeypatch):
     asked = []
-    monkeypatch.setattr(FUNCTIONS["sha256"], "body", lambda text: asked.append(text) or Decimal(1))
-    files = {"r.rules": "set r = sha256(v)", "in.csv": "v\n" + "a\nb\n" * 100}
+    monkeypatch.setattr(FUNCTIONS["pairs"], "body", lambda text: asked.append(text) or {})
+    files = {"r.rules": "set r = pairs(v) == null", "in.csv": "v\n" + "a\nb\n" * 100}
     done = rulelang("run", "r.rules", "in.csv", "--engine", "columnar", "-v", files=files)
     assert (fallback_counts(done), sorted(asked)) == ((0, 200), ["a", "b"])
+    assert python_work(done) == ["2 values of `pairs(v)` at r.rules:1"]
 
 
 def test_every_kernel_belongs_to_a_declaration():
-    assert KERNELS.keys() <= {each.name for each in (*FUNCTIONS.values(), *OPERATORS.values())}
+    assert KERNELS.keys() <= {
+        each.name for each in (*FUNCTIONS.values(), *OPERATORS.values(), *INTRINSICS.values())
+    }

@@ -138,8 +138,9 @@ def test_the_recipe_for_a_new_format_works(rulelang, folder, monkeypatch, reques
     guide = (Path(__file__).parents[2] / "CONTRIBUTING.md").read_text()
     (folder / "pairs.py").write_text(re.search(r"(?s)## Add a format.*?```python\n(.*?)```", guide)[1])
     monkeypatch.setattr(formats, "__path__", [*formats.__path__, str(folder)])
-    request.addfinalizer(formats.formats.cache_clear)
-    formats.formats.cache_clear()
+    for cached in (formats.formats, formats.format_names):
+        request.addfinalizer(cached.cache_clear)
+        cached.cache_clear()
     files = {"r.rules": "set b = a + 1", "in.pairs.gz": gzip.compress(b"a=1 c=x\n\na=y\n")}
     done = rulelang("run", *files, "-o", "out", "--engine", "columnar", files=files)
     assert "2 records read: 1 delivered, 0 discarded, 1 error" in done.err

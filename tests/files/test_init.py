@@ -77,7 +77,7 @@ def test_a_doubt_is_a_comment_that_names_the_setting(init):
 
 def test_names_are_written_as_rules_need_them(init):
     text = init("in.csv", 'Sales\n,"Paid\nDate", amount ,when,a b,a  b\nx,,1,x,x,x\n').out
-    assert re.findall(r"(?m)^  (.+?): ", text) == ["`Paid Date`", "amount", "`when`", "`a b`", "`a  b`"]
+    assert re.findall(r"(?m)^  (.+?): ", text) == ["c1", "`Paid Date`", "amount", "`when`", "`a b`", "`a  b`"]
 
 
 def test_json_is_declared_down_to_its_nested_fields(init):
@@ -90,13 +90,13 @@ def test_json_is_declared_down_to_its_nested_fields(init):
 
 def test_a_workbook_and_the_flags_that_it_needs(init):
     text = init("in.xlsx", workbook(A=[], B=[[1.5, (7, "000")]]), "--sheet", "B", "--no-header").out
-    assert text.startswith("# Rules for in.xlsx, to run with --no-header --sheet B\n")
+    assert text.startswith('# Rules for in.xlsx\n\nfile {\n  header: none\n  sheet: "B"\n}\n')
     assert re.findall(r"(c\d): (\w+)", text) == [("c1", "number"), ("c2", "text")]
 
 
-def test_a_header_that_looks_like_a_record_draws_a_note(init):
-    assert "pass --no-header" in init("in.csv", "Ann,12.5\nBob,3\n").err
-    assert init("in.csv", "name,2026\nBob,3\n").err == ""
+def test_a_first_row_that_looks_like_a_record_is_no_header(init):
+    assert "header: none" in init("in.csv", "Ann,12.5\nBob,3\n").out
+    assert "header" not in init("in.csv", "name,2026\nBob,3\n").out
 
 
 @pytest.mark.parametrize(

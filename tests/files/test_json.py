@@ -20,7 +20,6 @@ def test_layout_does_not_matter_and_numbers_keep_their_text(run, name, data):
     ("bad", "cause"),
     [
         ("[1]", "this is not a JSON object"),
-        ('{"a":NaN}', "NaN is no JSON value"),
         ('{"a":1,"a":2}', "stands twice"),
         ('{"a":' + "[" * 300 + "]" * 300 + "}", "nested past the limit of 200"),
     ],

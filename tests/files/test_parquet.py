@@ -32,20 +32,20 @@ COLUMNS = [
     (pa.large_binary(), b"a", '"61"'),
     (pa.binary(2), b"ab", '"6162"'),
     (pa.date32(), date(1, 1, 1), '"0001-01-01"'),
-    (pa.date32(), 2_932_897, '"10000-01-01"'),
+    (pa.date32(), 2_932_897, '"+10000-01-01"'),
     (pa.time32("ms"), time(1, 2, 3), '"01:02:03"'),
     (pa.time64("ns"), 1, '"00:00:00.000000001"'),
     (pa.timestamp("ms"), datetime(2026, 1, 1, 12), '"2026-01-01T12:00:00"'),
     (pa.timestamp("us", "Europe/Oslo"), datetime(2026, 1, 1, tzinfo=UTC), '"2026-01-01T01:00:00+01:00"'),
-    (pa.timestamp("ms", "Asia/Tokyo"), 253_402_300_799_000, '"9999-12-31T23:59:59.000Z"'),
+    (pa.timestamp("ms", "Asia/Tokyo"), 253_402_300_799_000, '"9999-12-31T23:59:59Z"'),
     (pa.timestamp("ns", "+02:00"), NANOS, '"2026-01-01T00:00:00.123456789Z"'),
     (pa.timestamp("ns"), NANOS, '"2026-01-01T00:00:00.123456789"'),
-    (pa.duration("ms"), 90_000, '"0:01:30"'),
-    (pa.duration("ns"), 90 * 10**9, '"0:01:30"'),
-    (pa.duration("ns"), 1, '"1 ns"'),
+    (pa.duration("ms"), 90_000, '"00:01:30"'),
+    (pa.duration("ns"), 90 * 10**9, '"00:01:30"'),
+    (pa.duration("ns"), 1, '"00:00:00.000000001"'),
     (pa.dictionary(pa.int32(), pa.string()), "a", '"a"'),
     (pa.list_(pa.float32()), [0.1, None], "[0.1,null]"),
-    (pa.list_(pa.date32()), [0, 2_932_897], '["1970-01-01","10000-01-01"]'),
+    (pa.list_(pa.date32()), [0, 2_932_897], '["1970-01-01","+10000-01-01"]'),
     (pa.list_(pa.timestamp("ns", "UTC")), [NANOS], '["2026-01-01T00:00:00.123456789Z"]'),
     (pa.large_list(pa.list_(pa.int32())), [[1], []], "[[1],[]]"),
     (pa.list_(pa.float32(), 2), [0.1, 2], "[0.1,2.0]"),
@@ -127,6 +127,7 @@ def test_inputs_whose_columns_differ_in_type_lose_nothing(rulelang):
 @pytest.mark.parametrize("limit", ["_GROUP_ROWS", "_GROUP_BYTES"])
 def test_the_bytes_do_not_depend_on_how_the_rows_came(monkeypatch, limit):
     monkeypatch.setattr(parquet, limit, 64)
+    monkeypatch.setattr(parquet, "_LEAST_GROUP_ROWS", 1)
 
     def written(step):
         writer = parquet.ParquetWriter(file := io.BytesIO(), OutputSchema((OutputField("a", TEXT),)))

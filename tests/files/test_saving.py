@@ -95,7 +95,7 @@ def test_with_no_header_the_fields_are_numbered(run):
         (CLEAN.encode("cp1252"), ["line 3 is not in the encoding UTF-8", "--encoding"]),
         (CLEAN.encode("utf-16"), ["line 1 is not in the encoding UTF-8", "--encoding"]),
         (CLEAN.replace("amount", "amonut"), ["has no field `amount`", "did you mean `amonut`?"]),
-        (CLEAN.replace("amount", "amount,name"), ["columns 1 and 4 have the same name, `name`"]),
+        (CLEAN.replace("amount", "amount,name"), ["`name (1)`", "`name (2)`"]),
         (CLEAN.replace("paid_date", "Paid Date,PAID-DATE"), ["could be `Paid Date` or `PAID-DATE`"]),
         (CLEAN.replace("Zoë", '"Zoë'), ["the quote that opens a cell on line 3 never closes"]),
         ('name,paid_date,amount\n"a,,1\nb,,2\n"c",,3\n', ["on line 2 never closes"]),
@@ -123,7 +123,7 @@ def test_a_ragged_row_goes_to_errors_whole(run, folder):
     assert run(PASS, "in.csv", "a,b\n1,2\n3\n4,5,6\n7,8,\n", "--errors", "e.jsonl").out == "a,b\n1,2\n"
     errors = records((folder / "e.jsonl").read_text())
     assert [(error["_raw"], error["_row"]) for error in errors] == [("3", 2), ("4,5,6", 3), ("7,8,", 4)]
-    assert errors[0]["_error"] == "the row has 1 cell, but the header has 2"
+    assert errors[0]["_error"].startswith("the row has 1 cell, but the header has 2; ")
 
 
 @pytest.mark.parametrize(

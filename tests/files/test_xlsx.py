@@ -5,7 +5,7 @@ from datetime import date, datetime, time
 import openpyxl
 import pytest
 
-from rulelang.formats import xlsx
+from rulelang.formats.common.workbook import writer
 from tests.files.conftest import PASS, records, workbook
 
 
@@ -61,9 +61,11 @@ def test_a_wrong_stored_size_cuts_no_row_off(run):
     assert run(PASS, "in.xlsx", changed.getvalue(), "--to", "csv").out == "a,b\n1,2\n3,4\n"
 
 
-def test_a_cell_past_the_header_sends_its_row_to_errors(run, folder):
+def test_a_cell_past_the_header_is_a_column_near_the_top_and_an_error_further_down(run, folder):
     data = workbook(S=[["a"], [1, "note"], [2]])
-    assert run("keep a", "in.xlsx", data, "--to", "csv", "--errors", "e.jsonl").out == "a\n2\n"
+    assert run("keep a, c2", "in.xlsx", data, "--to", "csv").out == "a,c2\n1,note\n2,\n"
+    data = workbook(S=[["a"], *[[2]] * 100, [1, "note"]])
+    assert run("keep a", "in.xlsx", data, "--to", "csv", "--errors", "e.jsonl").out == "a\n" + "2\n" * 100
     assert records((folder / "e.jsonl").read_text())[0]["_raw"] == "1,note"
 
 
@@ -92,7 +94,7 @@ def test_declared_fields_become_cells_of_their_type(run):
 def test_a_workbook_holds_no_time_of_writing(run):
     run(PASS, "in.csv", "a\n1\n", "-o", "o.xlsx")
     assert {part.date_time[0] for part in zipfile.ZipFile("o.xlsx").infolist()} == {1980}
-    assert openpyxl.load_workbook("o.xlsx").properties.modified.year == 1980
+    assert not [name for name in zipfile.ZipFile("o.xlsx").namelist() if name.startswith("docProps")]
 
 
 def test_text_that_a_cell_would_cut_is_a_record_error(run):
@@ -102,7 +104,7 @@ def test_text_that_a_cell_would_cut_is_a_record_error(run):
 
 
 def test_more_rows_than_a_sheet_holds_are_refused(run, folder, monkeypatch):
-    monkeypatch.setattr(xlsx, "MOST_ROWS", 3)
+    monkeypatch.setattr(writer, "LAST_ROW", 3)
     assert run(PASS, "in.csv", "a\n1\n2\n", "-o", "fits.xlsx").status == 0
     done = run(PASS, "in.csv", "a\n1\n2\n3\n", "-o", "o.xlsx")
     assert done.status == 1

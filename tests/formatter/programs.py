@@ -16,6 +16,9 @@ SOFT_KEYWORDS = sorted({*vocabulary.KEYWORDS, *vocabulary.UNITS, *vocabulary.TYP
 SAMPLES = {
     "FIELD": ["`Order ID`", "`a.b`", "`it``s # 1`", "`if`"],
     "OPTION": ["too few:", "too   many :", "keys:", "decimal:", "value:"],
+    "WHERE_OPTION": ["where:", "where :"],
+    "TOTAL_FIELD": ["spent", "hours", "`Paid out`"],
+    "TEXT_COMMA": [","],
     "NUMBER": ["0", "12", "0.30", "1e6", ".5"],
     "TEXT": ['""', '"a # b"', "'O''Brien'", "'say \"hi\"'", r"'\'\"\u00e9\\'", '"' + "long " * 9 + '"'],
     "REGEX": ["/a/", r"/[#/]\/'/i"],

@@ -116,3 +116,7 @@ def test_every_statement_operator_and_function_has_a_topic():
     first_words = {name.split()[0] for name in documented_words()}
     assert set(vocabulary.STATEMENTS) <= first_words
     assert all(hover_doc(name).text for name in (*vocabulary.WORD_OPERATORS, *vocabulary.FUNCTIONS))
+
+
+def test_every_option_has_a_topic():
+    assert [name for name in vocabulary.OPTIONS if not hover_doc(f"{name}:")] == []

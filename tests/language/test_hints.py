@@ -12,7 +12,7 @@ SHARES = "spawn x from `2015` { when true then value * 0.8  when true then value
     ("rules", "command", "says"),
     [
         ("set x = `2015` / `2014`", "run r.rules in.csv", ": `2015` / `2014`: division by zero"),
-        ("set x = sum(`2015`)", "run r.rules in.csv", "never across records"),
+        ("set x = sum(`2015`)", "run r.rules in.csv", "across records, write `total"),
         (SHARES, "run r.rules in.csv", "they add up to 95"),
         (NO_MATCH, "run r.rules in.csv", "no field matches /^FY/"),
         (NO_MATCH, "check r.rules --data in.csv", "no field of in.csv matches /^FY/"),

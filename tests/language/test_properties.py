@@ -130,7 +130,10 @@ def test_equality_and_order_read_the_same_from_either_side(record, spelling):
 @given(records, spellings)
 def test_any_values_give_a_function_its_type_or_a_record_error(record, spelling):
     kinds = {"text": str, "number": Decimal, "boolean": bool, "moment": datetime, "date": date, "list": list}
+    kinds |= {"record": dict}
     for name, function in FUNCTIONS.items():
+        if function.returns.kind == "any":
+            continue
         result = outcome(f"{name}({', '.join('abc'[: len(function.takes)])})", record, **spelling)
         assert result in (None, "error") or type(result) is kinds[function.returns.kind], name
     for text in ("a + b months", "a - b seconds"):
@@ -142,7 +145,10 @@ def test_any_values_give_a_function_its_type_or_a_record_error(record, spelling)
 def test_a_result_has_no_more_places_than_its_column(a, b):
     record = {"a": a, "b": b}
     calls = [
-        f"{name}({x})" for name, each in FUNCTIONS.items() if each.scale is not None for x in _uses(each)
+        f"{name}({x})"
+        for name, each in FUNCTIONS.items()
+        if each.scale is not None and each.takes
+        for x in _uses(each)
     ]
     for text in [*calls, *(f"a {sign} b" for sign in "+-*/%")]:
         expr = check_expression(Source("", text)).sound()

@@ -9,7 +9,7 @@ from tests.language import suite
 # Cases in which the columnar engine hands over records that do not fail.
 FALL_BACK = {
     "arithmetic: long numbers: a * a (csv)",  # past 38 digits
-    "conditions: any, every and each: any x in a where x > 5 (jsonl)",  # a bad item after the deciding one
+    "errors: a slow regex is a record error",
     "errors: mended errors run again",
     "spawn: fields matching takes each JSON record's own keys",
 }

@@ -6,7 +6,7 @@ from rulelang.repl.commands import COMMANDS
 def test_data_takes_flags_and_names_with_spaces(repl):
     files = {"old data.csv": "navn\nBjørn\n".encode("cp1252")}
     done = repl(":data old data.csv", "id", ':data "old data.csv" --encoding cp1252', "navn", files=files)
-    assert "--encoding cp1252" in done.err
+    assert 'encoding: "cp1252"' in done.err
     assert done.out == '"001" : text\nold data.csv: 1 record, 1 field\n"Bjørn" : text\n'
     assert repl(":data old data.csv", "navn", arguments=("--encoding", "cp1252")).out.endswith(
         '"Bjørn" : text\n'

@@ -20,7 +20,7 @@ def session():
 @pytest.mark.parametrize(
     ("typed", "offered"),
     [
-        ("ro", ["round", "round_even", "route"]),
+        ("ro", ["round", "round_even", "row_number", "route"]),
         ("paid_d", ["`Paid Date`"]),
         ("`Paid D", ["`Paid Date`"]),
         ("dou", ["doubled"]),
@@ -32,7 +32,7 @@ def session():
         ("amount sta", []),
         ("route {\n  ", ["else", "when"]),
         ("route {\n  when amount > 1 and\n  am", ["amount"]),
-        ("amount > 1 and\nro", ["round", "round_even"]),
+        ("amount > 1 and\nro", ["round", "round_even", "row_number"]),
         ("input { amount: number\n  h", ["home"]),
     ],
 )

@@ -6,6 +6,7 @@ from datetime import UTC, datetime
 from decimal import Decimal
 from pathlib import Path
 
+import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
@@ -55,8 +56,21 @@ def frame_of(session, records, partitions=4):
     return session.createDataFrame(records, schema).repartitionByRange(partitions, "id")
 
 
+def arrow_of(frame):
+    """Spark 3.5 has no `toArrow`."""
+    from rulelang.spark.types import arrow_type_of
+
+    if hasattr(frame, "toArrow"):
+        return frame.toArrow()
+    return (
+        pa.Table.from_batches(frame._collect_as_arrow())
+        if frame.count()
+        else pa.schema([(each.name, arrow_type_of(each.dataType)) for each in frame.schema]).empty_table()
+    )
+
+
 def records_of(frame):
-    return sorted(frame.toArrow().to_pylist(), key=lambda record: record["id"])
+    return sorted(arrow_of(frame).to_pylist(), key=lambda record: record["id"])
 
 
 def test_two_executors_give_what_the_interpreter_gives(session, spark, tmp_path):
@@ -132,6 +146,63 @@ def test_untouched_columns_keep_their_types(session, spark):
     output = result.ports["output"]
     assert output.dtypes[:-2] == data.dtypes
     assert [tuple(row) for row in output.collect()] == [(*data.first(), 9, 2026)]
+
+
+ACROSS = """
+route { when amount < 0 discard  when country == "DE" to home  else to abroad }
+port home { unique: sku }
+port abroad { unique: sku, country  repeats: again }
+total by_sku from home, abroad by sku { spent = sum(amount)  n = count()  most = max(id) }
+total repeated from duplicates, again { n = count() }
+reconcile amount with amount
+"""
+
+
+@pytest.mark.parametrize("count", [0, 300])
+def test_repeats_and_totals_across_partitions_are_those_of_one_run(session, spark, count):
+    records = [each | {"sku": f"s{each['id'] * 7 % 45}"} for each in orders(count)]
+    rules, frame = rulelang.loads(ACROSS), frame_of(session, records).sortWithinPartitions("id")
+    result, expected = spark.run(rules, frame), rules.run(arrow_of(frame), engine="interpreter")
+    assert list(result.ports) == list(expected.ports)
+    for port, table in expected.ports.items():
+        assert arrow_of(result.ports[port]).to_pylist() == table.to_pylist(), port
+    assert result.summary["ports"] == expected.summary["ports"]
+    assert result.summary["totals"] == expected.summary["totals"]
+    for key in ("in", "out", "discarded", "records"):
+        assert result.summary["reconciled"][0][key] == expected.summary["reconciled"][0][key]
+    assert (result.summary["ports"]["again"] > 0) == (count > 0)
+    result.unpersist()
+
+
+def test_names_with_dots_and_integers(session, spark):
+    data = session.createDataFrame([("x", "yy")], ["a.b", "c.d"])
+    output = spark.run(rulelang.loads("set `n.m` = length(`c.d`)"), data, integers=True).ports["output"]
+    assert output.dtypes == [("a.b", "string"), ("c.d", "string"), ("n.m", "bigint")]
+    assert tuple(output.first()) == ("x", "yy", 2)
+
+
+def test_a_spawn_carries_numbers(session, spark):
+    data = session.createDataFrame([("1.5",)], ["a"])
+    assert spark.run(rulelang.loads("spawn v from a"), data).ports["output"].first()["v"] == Decimal("1.5")
+
+
+def test_a_variant_passes_through_and_is_read_only_as_json(session, spark):
+    if session.version < "4":
+        pytest.skip("VARIANT came with Spark 4")
+    data = session.sql("""SELECT 1 AS id, parse_json('{"a": 5}') AS v""")
+    assert str(spark.run(rulelang.loads("set b = id"), data).ports["output"].first()["v"]) == '{"a":5}'
+    with pytest.raises(rulelang.RulesError, match="to_json"):
+        spark.run(rulelang.loads("set b = text(v.a)"), data)
+    as_json = data.selectExpr("id", "to_json(v) AS v")
+    assert spark.run(rulelang.loads("set b = text(v.a)"), as_json).ports["output"].first()["b"] == "5"
+
+
+def test_what_spark_cannot_pass_is_refused(session, spark):
+    rules = rulelang.loads("set b = 1")
+    with pytest.raises(ValueError, match=r"`i` .* cast it to a string"):
+        spark.run(rules, session.sql("SELECT INTERVAL '1-2' YEAR TO MONTH AS i"))
+    with pytest.raises(ValueError, match="foreachBatch"):
+        spark.run(rules, session.readStream.format("rate").load())
 
 
 def test_no_records(session, spark):

@@ -49,7 +49,7 @@ def said(options, content, name="t.csv"):
             'line 2 is not in the encoding UTF-8; name its encoding in the block, as in `encoding: "cp1252"`',
         ),
         ("value: V", 'V\n"1\n', "t.csv: the quote that opens a cell on line 2 never closes"),
-        ("value: V", "V,V\n1,2\n", "t.csv: columns 1 and 2 have the same name"),
+        ("value: V", "V,V\n1,2\n", "has no column `V`; it has `V (1)` and `V (2)`"),
     ],
 )
 def test_a_fault_of_the_whole_table_is_reported_at_its_block(options, content, words):
@@ -65,7 +65,7 @@ ROWS = [
     ("3,1,", 3, "the operator is missing; the operators are = + - * and /"),
     ("4,0,/", 2, "this row divides by zero"),
     ("5,,=", 2, "this value is empty, and a number is needed; fill it in, or remove the row"),
-    ("6,n/a,=", 2, '"n/a" is not a number'),
+    ("6,n/a,=", 2, '"n/a" is not a number; for no value, leave the cell empty'),
     ("7,30%,*", 2, '"30%" is not a number; write a share as a number: 30% is 0.3'),
     ("8,K*2,=", 2, "for cells that hold expressions, write `formula:` in place of `value:`"),
     ('9,"1,5",=', 2, 'write `decimal: ","` or `decimal: "."` in its block'),
@@ -170,13 +170,13 @@ def test_an_empty_formula():
             "t.xlsx",
             "",
             workbook(A=[["V"], ["#DIV/0!"]]),
-            "t.xlsx:2 bad-cell: this cell holds the spreadsheet error",
+            "t.xlsx[A]:2 bad-cell: this cell holds the spreadsheet error",
         ),
         (
             "t.xlsx",
             "",
             workbook(A=[["V"], ["=1+1"]]),
-            "t.xlsx:2 bad-cell: this is a formula with no stored result",
+            "t.xlsx[A]:2 bad-cell: this is a formula with no stored result",
         ),
         ("t.xlsx", 'sheet: "B"', workbook(A=[["V"]]), "t.xlsx has no sheet `B`; it has `A`"),
         (

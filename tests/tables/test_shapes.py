@@ -7,6 +7,7 @@ from msgspec import Struct
 from msgspec.structs import astuple
 
 from rulelang.checker import cells
+from rulelang.ir.tables import TableArms
 from rulelang.library import Function
 from rulelang.source import Span
 from rulelang.tables import parsing
@@ -53,6 +54,8 @@ def plain(part):
         return part.source.text, part.line, part.start, part.end
     if isinstance(part, Function | Pattern):
         return getattr(part, "name", type(part))
+    if isinstance(part, TableArms):
+        return plain(tuple(part))
     if isinstance(part, Struct | tuple):
         return type(part), [plain(inner) for inner in (astuple(part) if isinstance(part, Struct) else part)]
     return type(part), str(part), getattr(part, "settings", None)
@@ -84,7 +87,7 @@ def test_a_cell_from_a_template_equals_a_freshly_checked_one(shape, data, settin
 
 def test_cells_are_parsed_and_checked_once_for_each_shape(monkeypatch):
     parsed, checked = [], []
-    parse, check = parsing.parse_expression, cells.ExpressionCells._anew
+    parse, check = parsing.parse_expression, cells.ExpressionCells._check_fresh
     monkeypatch.setattr(parsing, "parse_expression", lambda source: parsed.append(source) or parse(source))
     monkeypatch.setattr(
         cells.ExpressionCells, "_check_fresh", lambda self, cut: checked.append(cut) or check(self, cut)

@@ -31,7 +31,7 @@ def test_the_report_is_the_interpreters(rulelang, monkeypatch, old, new, on_colu
     command = ["diff", "old.rules", "new.rules", "in.csv", "--format", "json", "--engine"]
     expected = rulelang(*command, "interpreter", files=files)
     interpreted, result = [], Side.result
-    monkeypatch.setattr(Side, "result", lambda side, record: interpreted.append(1) or result(side, record))
+    monkeypatch.setattr(Side, "result", lambda *given: interpreted.append(1) or result(*given))
 
     assert rulelang(*command, "columnar") == expected
     assert json.loads(expected.out)["changed"] >= 40

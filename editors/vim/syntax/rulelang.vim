@@ -12,7 +12,7 @@ syntax match rulelangPunctuation ~\v[)\]{}.]~
 syntax match rulelangPunctuation ~\v[([,:]~ nextgroup=@rulelang_value skipwhite skipempty
 syntax match rulelangSign ~\v[-+*/%=<>!?&|]\=?~ nextgroup=@rulelang_value skipwhite skipempty
 syntax match rulelangName ~\v\.?%(%(%([0-9])@!\k+%(\k)@!|`%([^`]|``)*`)|`.*)~
-syntax match rulelangKeyword ~\v%(fields[ \t]+matching)%(\k)@!|%(contains|currency|ignoring|matching|timezone|%(between|BETWEEN)|contain|decimal|discard|include|matches|require|expect|fields|reject|rename|starts|error|every|exact|given|input|match|needs|order|param|route|spawn|split|stage|start|using|where|yield|case|date|does|drop|each|else|ends|from|into|keep|%(like|LIKE)|list|test|then|when|with|all|%(and|AND)|any|end|let|%(not|NOT)|set|as|by|if|%(in|IN)|%(is|IS)|of|on|%(or|OR)|to)%(\k)@!~ nextgroup=@rulelang_value skipwhite skipempty
+syntax match rulelangKeyword ~\v%(fields[ \t]+matching)%(\k)@!|%(everywhere|reconcile|contains|currency|function|ignoring|language|matching|optional|timezone|%(between|BETWEEN)|contain|decimal|discard|include|matches|require|expect|fields|reject|rename|starts|update|error|every|exact|given|input|match|needs|nulls|order|param|route|spawn|split|stage|start|total|using|where|yield|case|date|does|drop|each|else|ends|file|from|into|keep|%(like|LIKE)|list|port|test|then|when|with|all|%(and|AND)|any|end|let|%(not|NOT)|set|as|by|if|%(in|IN)|%(is|IS)|of|on|%(or|OR)|to)%(\k)@!~ nextgroup=@rulelang_value skipwhite skipempty
 syntax match rulelangKeyword ~\v%(date[ \t]+order|route[ \t]+all|discard)%(\k)@!~
 syntax match rulelangKeyword ~\velse%([ \t]+%(to[ \t]+%(%(when|with)%(\k)@!)@!\k|reject[ \t]*["']))@=~
 syntax match rulelangKeyword ~\von[ \t]+error[ \t]+%(discard|send|stop)%(\k)@!~
@@ -23,26 +23,26 @@ syntax match rulelangOperator ~\v%(%(is|IS)[ \t]+%(not|NOT)[ \t]+boolean|ignorin
 syntax match rulelangUnit ~\v%(minutes|seconds|minute|months|second|hours|month|weeks|years|days|hour|week|year|day)%(\k)@!~
 syntax match rulelangConstant ~\v%(%(false|FALSE)|%(null|NULL)|%(true|TRUE)|now)%(\k)@!~
 syntax match rulelangKey ~\v%(%(minutes|seconds|minute|months|second|%(false|FALSE)|hours|month|weeks|years|days|hour|%(null|NULL)|%(true|TRUE)|week|year|day|now)%(\k)@![ \t]+)@!%(%([0-9])@!\k+%(\k)@!|`%([^`]|``)*`)%(\.%(%([0-9])@!\k+%(\k)@!|`%([^`]|``)*`))*[ \t]*:~ nextgroup=@rulelang_type skipwhite skipempty
-syntax match rulelangKey ~\v%(unmatched|original|too[ \t]+many|sources|too[ \t]+few|parent|match|trim)%(\k)@![ \t]*:~ nextgroup=@rulelang_choice skipwhite skipempty
+syntax match rulelangKey ~\v%(short[ \t]+rows|unmatched|wildcards|files[ \t]+by|original|too[ \t]+many|sources|too[ \t]+few|parent|quotes|match|write|trim)%(\k)@![ \t]*:~ nextgroup=@rulelang_choice skipwhite skipempty
 syntax match rulelangNumber ~\v%([0-9]+%(\.[0-9]+)?|\.[0-9]+)%([eE][-+]?[0-9]+)?~
 syntax match rulelangText ~\v"%([^"\\]|\\.?)*"?|'%([^'\\]|\\.?)*'?~ contains=rulelangEscape
 syntax match rulelangComment ~\v#.*~ contains=@Spell
 
 syntax match rulelangName_value ~\v%(%(discard|%(false|FALSE)|each|else|%(null|NULL)|then|%(true|TRUE)|when|with|%(and|AND)|%(not|NOT)|now|if|%(in|IN)|%(is|IS)|%(or|OR))%(\k)@!|%(all[ \t]+of|any[ \t]+of)%(\k)@!|%(any|every)%([ \t]+%(%(discard|%(false|FALSE)|each|else|%(null|NULL)|then|%(true|TRUE)|when|with|%(and|AND)|%(not|NOT)|now|if|%(in|IN)|%(is|IS)|%(or|OR))%(\k)@!)@!%([0-9])@!\k+%(\k)@![ \t]+%(%(in|IN))%(\k)@!)@=|%(fields[ \t]+matching)%(\k)@!|%(%([0-9])@!\k+%(\k)@!|`%([^`]|``)*`)%(\.%(%([0-9])@!\k+%(\k)@!|`%([^`]|``)*`))*:)@!%([0-9])@!\k+%(\k)@!~ contained
-syntax match rulelangFunction_value ~\v%(seconds_between|days_between|format_time|round_even|pad_right|substring|find_all|pad_left|boolean|replace|weekday|concat|length|minute|moment|number|pieces|sha256|fixed|floor|lower|month|round|upper|ceil|date|find|hour|join|text|trim|year|abs|day|max|min|sum)%(\k)@!%([ \t]*\()@=~ contained
+syntax match rulelangFunction_value ~\v%(seconds_between|days_between|format_time|month_start|in_network|round_even|row_number|substitute|file_name|make_date|month_end|pad_right|substring|earliest|find_all|pad_left|boolean|quarter|replace|weekday|concat|latest|length|minute|moment|number|pieces|sha256|fixed|floor|lower|month|pairs|power|round|upper|ceil|date|find|hour|join|text|trim|year|abs|day|max|min|sum|try)%(\k)@!%([ \t]*\()@=~ contained
 syntax match rulelangRegex_value ~\v/%([^/\\[]|\\.?|\[%([^\]\\]|\\.)*\]|\[)*%(/\k*)?~ contained
 syntax match rulelangComment_value ~\v#.*~ contained contains=@Spell nextgroup=@rulelang_value skipwhite skipempty
 syntax cluster rulelang_value contains=rulelangComment_value,rulelangRegex_value,rulelangFunction_value,rulelangName_value
 
 syntax match rulelangName_type ~\v%(%(discard|%(false|FALSE)|each|else|%(null|NULL)|then|%(true|TRUE)|when|with|%(and|AND)|%(not|NOT)|now|if|%(in|IN)|%(is|IS)|%(or|OR))%(\k)@!|%(all[ \t]+of|any[ \t]+of)%(\k)@!|%(any|every)%([ \t]+%(%(discard|%(false|FALSE)|each|else|%(null|NULL)|then|%(true|TRUE)|when|with|%(and|AND)|%(not|NOT)|now|if|%(in|IN)|%(is|IS)|%(or|OR))%(\k)@!)@!%([0-9])@!\k+%(\k)@![ \t]+%(%(in|IN))%(\k)@!)@=|%(fields[ \t]+matching)%(\k)@!|%(%([0-9])@!\k+%(\k)@!|`%([^`]|``)*`)%(\.%(%([0-9])@!\k+%(\k)@!|`%([^`]|``)*`))*:)@!%([0-9])@!\k+%(\k)@!~ contained
-syntax match rulelangFunction_type ~\v%(seconds_between|days_between|format_time|round_even|pad_right|substring|find_all|pad_left|boolean|replace|weekday|concat|length|minute|moment|number|pieces|sha256|fixed|floor|lower|month|round|upper|ceil|date|find|hour|join|text|trim|year|abs|day|max|min|sum)%(\k)@!%([ \t]*\()@=~ contained
+syntax match rulelangFunction_type ~\v%(seconds_between|days_between|format_time|month_start|in_network|round_even|row_number|substitute|file_name|make_date|month_end|pad_right|substring|earliest|find_all|pad_left|boolean|quarter|replace|weekday|concat|latest|length|minute|moment|number|pieces|sha256|fixed|floor|lower|month|pairs|power|round|upper|ceil|date|find|hour|join|text|trim|year|abs|day|max|min|sum|try)%(\k)@!%([ \t]*\()@=~ contained
 syntax match rulelangRegex_type ~\v/%([^/\\[]|\\.?|\[%([^\]\\]|\\.)*\]|\[)*%(/\k*)?~ contained
 syntax match rulelangType_type ~\v%(%(all[ \t]+of|any[ \t]+of)%(\k)@!|%(any|every)%([ \t]+%(%(discard|%(false|FALSE)|each|else|%(null|NULL)|then|%(true|TRUE)|when|with|%(and|AND)|%(not|NOT)|now|if|%(in|IN)|%(is|IS)|%(or|OR))%(\k)@!)@!%([0-9])@!\k+%(\k)@![ \t]+%(%(in|IN))%(\k)@!)@=)@!%(list[ \t]+of[ \t]+)*%(boolean|moment|number|record|date|list|text|any)%(\k)@!%([ \t]+exact%(\k|[ \t]*[:.])@!)?~ contained
-syntax match rulelangFunction_type ~\v%(seconds_between|days_between|format_time|round_even|pad_right|substring|find_all|pad_left|boolean|replace|weekday|concat|length|minute|moment|number|pieces|sha256|fixed|floor|lower|month|round|upper|ceil|date|find|hour|join|text|trim|year|abs|day|max|min|sum)%(\k)@!%([ \t]*\()@=~ contained
+syntax match rulelangFunction_type ~\v%(seconds_between|days_between|format_time|month_start|in_network|round_even|row_number|substitute|file_name|make_date|month_end|pad_right|substring|earliest|find_all|pad_left|boolean|quarter|replace|weekday|concat|latest|length|minute|moment|number|pieces|sha256|fixed|floor|lower|month|pairs|power|round|upper|ceil|date|find|hour|join|text|trim|year|abs|day|max|min|sum|try)%(\k)@!%([ \t]*\()@=~ contained
 syntax match rulelangComment_type ~\v#.*~ contained contains=@Spell nextgroup=@rulelang_type skipwhite skipempty
 syntax cluster rulelang_type contains=rulelangComment_type,rulelangFunction_type,rulelangType_type,rulelangRegex_type,rulelangFunction_type,rulelangName_type
 
-syntax match rulelangConstant_choice ~\v%(continue|discard|remove|error|%(false|FALSE)|best|keep|last|%(true|TRUE)|all)%(\k)@!~ contained
+syntax match rulelangConstant_choice ~\v%(backslash|continue|discard|double|remove|error|%(false|FALSE)|best|keep|last|none|%(true|TRUE)|all|pad)%(\k)@!~ contained
 syntax match rulelangComment_choice ~\v#.*~ contained contains=@Spell nextgroup=@rulelang_choice skipwhite skipempty
 syntax cluster rulelang_choice contains=rulelangComment_choice,rulelangConstant_choice
 

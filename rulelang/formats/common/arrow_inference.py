@@ -80,9 +80,9 @@ class ArrowTypeInference:
             return pa.struct(fields) if fields else None
         if kind != "number":
             return arrow_type(NAMED[kind])
-        if static.kind != "number" and not self._places and self._fits_int64:
+        if static.kind != "number" and static.scale is None and not self._places and self._fits_int64:
             return pa.int64()
-        usual = arrow_type(static).scale if static.kind == "number" else 0
+        usual = arrow_type(static).scale if static.kind == "number" else static.scale or 0
         for places in (max(usual, self._places), self._places):
             if self._digits + places <= PRECISION:
                 return pa.decimal128(PRECISION, places)

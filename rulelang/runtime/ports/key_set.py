@@ -1,6 +1,7 @@
 """An exact set of texts that takes little more memory than their bytes."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain
 
 # A `set` is the fastest, at about 100 bytes for each key. Past this many, the keys are packed.
 _MOST_IN_A_SET = 1_500_000
@@ -16,11 +17,20 @@ class KeySet:
         self._buckets: list[bytes] = []
         self._count = 0
 
-    def repeats(self, keys: Sequence[str | None], positions: Sequence[int]) -> list[int]:
-        """Add the keys, and give the numbers of those that an earlier position has had. None is no key."""
+    def __iter__(self) -> Iterator[str]:
+        packed = (data for bucket in self._buckets for data in bucket.split(_MARK))
+        return filter(None, chain(self._set, (data.decode(errors="surrogatepass") for data in packed)))
+
+    def add(self, keys: Sequence[str | None]) -> list[int]:
+        """Add the keys, and give the numbers of those that were there by then."""
         known = self._add_packed(keys) if self._buckets else self._add(keys)
         if len(self._set) > _MOST_IN_A_SET or self._count > _KEYS_PER_BUCKET * len(self._buckets):
             self._repack()
+        return known
+
+    def repeats(self, keys: Sequence[str | None], positions: Sequence[int]) -> list[int]:
+        """Add the keys, and give the numbers of those that an earlier position has had. None is no key."""
+        known = self.add(keys)
         # The records of one input record are no repeats of each other.
         shared = {
             positions[number] for number in known if number and positions[number - 1] == positions[number]

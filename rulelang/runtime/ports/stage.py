@@ -20,7 +20,7 @@ class PortStage:
         self.reconciliations = [Reconciliation(each) for each in plan.reconciles]
         self._plan = plan
         self._sinks = sinks
-        self._keys = {port: KeySet() for port in plan.unique}
+        self.keys = {port: KeySet() for port in plan.unique}
 
     def settle(self, result: BatchResult) -> None:
         if (held := result.held) is None:
@@ -46,7 +46,7 @@ class PortStage:
 
     def _divert(self, held: Held, port: str, unique: Unique) -> bool:
         positions, keys, records = held.probe(port, unique.slot)
-        repeats = [records[number] for number in self._keys[port].repeats(keys, positions)]
+        repeats = [records[number] for number in self.keys[port].repeats(keys, positions)]
         for record in repeats:
             if not isinstance(record, int):
                 record.port = unique.repeats

@@ -1,0 +1,81 @@
+"""The stages of a Spark job: finding repeats across partitions, running the rules, and merging totals."""
+
+from collections.abc import Callable, Iterator
+from functools import partial
+from typing import Any
+
+import pyarrow as pa
+from pyspark.sql import DataFrame, Window, functions, types
+
+from rulelang.spark import task
+from rulelang.spark.tagging import COUNT, KEY, PARTIAL, TAG, TaggedSchema
+from rulelang.spark.task import ORDER, PARTITION, Job
+from rulelang.spark.types import spark_type_of
+
+_KEYS = f"{PARTITION} int, {TAG} string, {KEY} string"
+
+
+class Stages:
+    """Builds each stage as a DataFrame. `cached` are those that it has persisted."""
+
+    def __init__(self, job: Job, tagged_schema: TaggedSchema, dataframe: DataFrame) -> None:
+        self.cached: list[DataFrame] = []
+        self._job = job
+        self._plan = tagged_schema.program.plan
+        # Spark takes a dot in a column's name for a path, so the names travel beside the data.
+        self._input = dataframe.toDF(*(f"c{number}" for number in range(len(dataframe.columns))))
+        own_types = {each.name: each.dataType for each in dataframe.schema}
+        self._schema = types.StructType(
+            [
+                types.StructField(
+                    each.name, own_types[each.source] if each.source else spark_type_of(each.type)
+                )
+                for each in tagged_schema.columns
+            ]
+        )
+
+    def _kept(self, frame: DataFrame) -> DataFrame:
+        self.cached.append(frame.persist())
+        return frame
+
+    def records(self) -> DataFrame:
+        """The tagged table of the ports' records, the errors, the counts and the partial totals."""
+        if not (self._plan and self._plan.unique):
+            return self._kept(self._input.mapInArrow(partial(_whole_partition, self._job), self._schema))
+        return self._kept(self._seeded().mapInArrow(partial(task.run_seeded, self._job), self._schema))
+
+    def _seeded(self) -> DataFrame:
+        """Each partition's records in order, after those of its keys that an earlier partition has too."""
+        numbered = self._kept(
+            self._input.withColumns(
+                {PARTITION: functions.spark_partition_id(), ORDER: functions.monotonically_increasing_id()}
+            )
+        )
+        keys = numbered.mapInArrow(partial(task.find_keys, self._job), _KEYS)
+        first = functions.min(PARTITION).over(Window.partitionBy(TAG, KEY))
+        seen = keys.withColumn("first", first).where(f"{PARTITION} > first").drop("first")
+        both = numbered.unionByName(self._kept(seen), allowMissingColumns=True)
+        return both.repartitionByRange(PARTITION).sortWithinPartitions(PARTITION, ORDER)
+
+    def totals(self, tagged: DataFrame) -> dict[str, DataFrame]:
+        """For each total, a tagged table of its groups. `count` holds their order."""
+        found = {}
+        for number, total in enumerate(self._plan.totals if self._plan else ()):
+            partials = tagged.where(functions.col(TAG) == f"{PARTIAL}{number}").select(KEY, COUNT, PARTIAL)
+            if total.by:
+                partials = partials.repartition(KEY)
+            else:  # it has its one record even where no partition has any
+                nothing = tagged.sparkSession.range(1).select(functions.col("id").alias(COUNT))
+                partials = partials.unionByName(nothing, allowMissingColumns=True).repartition(1)
+            merge: Callable[[Any], Any] = partial(task.merge_total, self._job, number)
+            found[total.name] = self._kept(
+                partials.sortWithinPartitions(COUNT).mapInArrow(merge, self._schema)
+            )
+        return found
+
+
+def _whole_partition(job: Job, batches: Any) -> Iterator[pa.RecordBatch]:
+    from pyspark import TaskContext
+
+    context = TaskContext.get()
+    return task.run_partition(job, context.partitionId() if context else 0, batches)
