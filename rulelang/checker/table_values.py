@@ -236,10 +236,10 @@ def _number_hint(text: str, fault: EvalError) -> str | None:
         return 'say how the table is saved: write `decimal: ","` or `decimal: "."` in its block'
     if fault.hint and "`nulls " in fault.hint:
         return "for no value, leave the cell empty"
-    if fault.hint and "declare" in fault.hint:
-        return "write a date in a cell as 2026-03-05, or store it as a date"
     if text.endswith("%"):
         return "write a share as a number: 30% is 0.3"
+    if fault.hint and "declare" in fault.hint:
+        return "write a date in a cell as 2026-03-05, or store it as a date"
     if fault.hint is None and re.search(r"[*(]| [-+/] |\bvalue\b", text):
         return "for cells that hold expressions, write `formula:` in place of `value:`"
     return fault.hint

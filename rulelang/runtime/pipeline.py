@@ -64,7 +64,7 @@ class Pipeline:
         self.schemas = OutputSchemas(interpreter.program, interpreter.layout, inputs)
         self.sinks = Sinks(self.schemas, destination)
         plan = interpreter.program.plan
-        self.ports = plan and PortStage(plan, self.sinks)
+        self.ports = PortStage(plan, self.sinks) if plan else None
         self.summary.reconciliations = self.ports.reconciliations if self.ports else []
         self._timeouts = 0
         self._interpreter = interpreter

@@ -153,7 +153,7 @@ def run_seeded(job: Job, batches: Iterable[Any]) -> Iterator[Any]:
 
 
 def merge_total(job: Job, number: int, batches: Iterable[Any]) -> Iterator[Any]:
-    """The records of some groups of a total, from all their partials, which come in the order of the input."""
+    """The records of some groups of a total, from all their partials in the order of the input."""
     run = _Run(job, 0, ())
     assert run.pipeline.ports is not None
     groups, order, has_rows = run.pipeline.ports.groups[number], dict[str, int](), False

@@ -139,3 +139,6 @@ def test_a_parquet_column_that_is_not_utf_8(rulelang):
     assert done.status == 1
     assert "`v`" in done.err
     assert "UTF-8" in done.err
+    same_on_both(
+        rulelang, "r.rules", "in.parquet", "-o", "out/o.parquet", files=files | {"r.rules": "set w = 1"}
+    )

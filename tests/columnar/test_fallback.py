@@ -40,10 +40,12 @@ def test_verbose_names_the_lines_that_made_records_fall_back(rulelang):
     files = {"r.rules": "set c = a + 1\nset d = 1 / b", "in.csv": data}
     done = same_on_both(rulelang, "r.rules", "in.csv", "--errors", "out/errors.csv", files=files)
     assert done.out == f"a,b,c,d\n1,1,2,1\n{'9' * 40},1,1{'0' * 40},1\n"
-    assert done.err.splitlines()[:3] == [
-        "in.csv: the columnar engine ran, as --engine says so, and handed over 1 of 5 records",
+    assert done.err.splitlines()[:5] == [
+        "in.csv: the columnar engine ran, as --engine says so, and handed over 2 of 5 records",
         "  1: rows that the fast reader does not take",
-        "  Python answered 2 values of `a + 1` at r.rules:1",
+        "  1: r.rules:1",
+        "  Python answered 2 values of `a` at r.rules:1",
+        "  Python answered 1 value of `1 / b` at r.rules:2",
     ]
 
 

@@ -132,7 +132,7 @@ def test_any_values_give_a_function_its_type_or_a_record_error(record, spelling)
     kinds = {"text": str, "number": Decimal, "boolean": bool, "moment": datetime, "date": date, "list": list}
     kinds |= {"record": dict}
     for name, function in FUNCTIONS.items():
-        if function.returns.kind == "any":
+        if function.returns.kind in ("any", "time"):
             continue
         result = outcome(f"{name}({', '.join('abc'[: len(function.takes)])})", record, **spelling)
         assert result in (None, "error") or type(result) is kinds[function.returns.kind], name

@@ -90,7 +90,7 @@ def test_two_executors_give_what_the_interpreter_gives(session, spark, tmp_path)
         {name: value for name, value in record.items() if name not in places} for record in expected.errors
     ]
     assert result.summary == {key: expected.summary[key] for key in result.summary}
-    assert list(result.summary) == ["read", "delivered", "discarded", "errors", "ports", "arms"]
+    assert list(result.summary) == ["read", "skipped", "delivered", "discarded", "errors", "ports", "arms"]
     assert dict(result.ports["large"].dtypes)["share"] == "decimal(38,2)"
     assert dict(result.ports["large"].dtypes)["id"] == "int"
     executors = session.sparkContext._jsc.sc().getExecutorIds()

@@ -24,6 +24,9 @@ class ArrowSource(ColumnSource):
         self._batch = batch
         self.names, self.size = batch.table.column_names, len(batch.table)
         self._values: dict[tuple[str, bool], Values] = {}
+        for name, column in zip(self.names, batch.table.columns, strict=True):
+            if "string" in str(column.type) and not _is_utf8(column):
+                raise Unsupported(f"the column `{name}` is not all valid UTF-8")
 
     def out(self, name: str) -> Values:
         return self._column(name, True)
@@ -75,7 +78,7 @@ def _vector(column: Any, raw: bool) -> Vector | None:
         is_plain = not (type.value_type.num_fields or isinstance(type.value_type, BaseExtensionType))
         return _vector(column.cast(type.value_type), raw) if is_plain else None
     if is_.is_string(type) or is_.is_large_string(type):
-        return Vector("text", Series(column)) if _is_utf8(column) else None
+        return Vector("text", Series(column))
     if is_.is_boolean(type):
         return Vector("boolean", Series(column))
     if is_.is_integer(type):
