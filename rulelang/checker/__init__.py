@@ -27,7 +27,7 @@ from rulelang.ir import statements as st
 from rulelang.ir.expressions import Expr
 from rulelang.source import Source, Span
 from rulelang.syntax import nodes
-from rulelang.syntax.parser import parse_expression, parse_file
+from rulelang.syntax.parser import Parsed, parse_expression, parse_file
 from rulelang.values.settings import Settings
 
 _Result = TypeVar("_Result")
@@ -77,9 +77,10 @@ def check(
     settings: Settings = _NO_SETTINGS,
     files: Files | None = None,
     observer: Observer | None = None,
+    parsed: Parsed[nodes.File] | None = None,
 ) -> Checked[st.Program]:
-    """Check a rules file. `settings` override those in it."""
-    parsed = parse_file(source)
+    """Check a rules file. `settings` override those in it. A caller that has parsed it passes `parsed`."""
+    parsed = parsed or parse_file(source)
     if parsed.tree is None:
         return Checked(None, parsed.diagnostics)
     context = Context(settings, files or Files(), observer)

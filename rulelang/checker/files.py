@@ -25,6 +25,7 @@ class Files:
         self.named_tables: list[str] = []
         self.folder = folder or os.getcwd()
         self.read_so_far: dict[str, bytes] = {}
+        self.asked_for: set[str] = set()  # those that could not be read too
         self._known = known or {}
 
     def absolute(self, name: str) -> str:
@@ -41,7 +42,7 @@ class Files:
 
     def read(self, name: str) -> bytes:
         """Raises OSError, or ValueError for a name that no file can have."""
-        path = self.absolute(name)
+        self.asked_for.add(path := self.absolute(name))
         if path not in self.read_so_far:
             self.read_so_far[path] = self._known[path] if path in self._known else _read(path)
         return self.read_so_far[path]

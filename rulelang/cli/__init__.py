@@ -12,7 +12,7 @@ from rulelang import __version__, limits
 from rulelang.cli import startup, terminal
 from rulelang.diagnostics import Refused, RulesError
 
-COMMANDS = ("run", "check", "eval", "test", "explain", "diff", "prove", "fmt", "init", "repl", "lsp")
+COMMANDS = ("run", "check", "eval", "test", "explain", "diff", "prove", "fmt", "init", "repl", "ui", "lsp")
 
 
 class _Commands(click.Group):

@@ -9,7 +9,7 @@ _OBJECTS_BETWEEN_COLLECTIONS = 200_000
 
 
 class _WithoutUnusedLibraries:
-    """PyArrow and openpyxl import these wherever they are installed, which takes half a second."""
+    """PyArrow imports these wherever they are installed, which takes half a second."""
 
     @staticmethod
     def find_spec(name: str, path: object = None, target: object = None) -> None:

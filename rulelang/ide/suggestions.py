@@ -54,11 +54,11 @@ def _type_label(type: Type) -> str:
 def operators(left: Type, typed: str = "") -> Iterator[Suggestion]:
     """The operators that fit the left side. Of one whose first words are `typed`, only the rest."""
     for spelling, function in OPERATORS.items():
-        if spelling.startswith(typed) and spelling != "shift" and _fits(function, left):
+        if spelling.startswith(typed) and spelling != "shift" and operator_fits(function, left):
             yield Suggestion(spelling.removeprefix(typed), "operator", "", hover_doc(spelling))
 
 
-def _fits(operator: Function, left: Type) -> bool:
+def operator_fits(operator: Function, left: Type) -> bool:
     takes = operator.takes[0]
     if left.kind == "any":
         return True

@@ -30,7 +30,7 @@ class Hover(Struct, frozen=True):
     hover_doc: HoverDoc
 
 
-class _Mentions(Observer):
+class Mentions(Observer):
     """Collects every use of a name that the checker resolves."""
 
     def __init__(self) -> None:
@@ -57,7 +57,7 @@ class SymbolIndex:
     @cached_property
     def mentions(self) -> list[Mention]:
         """Every use of a name: in the file, in those that it includes, and in the cells of rule tables."""
-        mentions = _Mentions()
+        mentions = Mentions()
         check(self._recovered, files=self._files, observer=mentions)
         return mentions.all
 

@@ -23,7 +23,7 @@ from rulelang.repl.working_program import AFTERWARDS, UNNAMED, VALUE, TentativeP
 from rulelang.runtime.binding import BoundInput
 from rulelang.runtime.compiled import CompiledRules
 from rulelang.runtime.inputs import InputFile
-from rulelang.runtime.sample import Sample, paths_in, read_sample
+from rulelang.runtime.sample import Sample, paths_in, read_sample, reading_of
 from rulelang.runtime.sample_run import SampleResult, SampleRun
 from rulelang.source import Source
 from rulelang.syntax import nodes
@@ -111,7 +111,7 @@ class Session:
     def open_data(self, file: InputFile, program: Program, current: int | None = 1) -> None:
         """Raises FileError. With no number, the current record stays."""
         data = read_sample(file, program)
-        self.file, self.data, self._reading = file, data, _reading(program)
+        self.file, self.data, self._reading = file, data, reading_of(program)
         if current and current > len(data.records) and not data.is_whole:
             later = read_sample(file, program, current, most=1)
             self.current = later if later.records else data.only(len(data.records))
@@ -122,7 +122,7 @@ class Session:
         """Read the data again where a run of these rules would read it otherwise."""
         if not (self.file and self.data and os.path.isfile(self.file.path)):
             return
-        if _reading(program) == self._reading:
+        if reading_of(program) == self._reading:
             with suppress(RulesError):
                 BoundInput(program, self.data.name, self.data)
                 return
@@ -258,10 +258,6 @@ def _as_typed(tentative: TentativeProgram) -> Iterator[None]:
         yield
     except RulesError as error:
         raise RulesError(tentative.as_typed(error.diagnostics)) from None
-
-
-def _reading(program: Program) -> object:
-    return program.settings.decimal, repr(program.file)
 
 
 def _is_constant(expression: ex.Expr) -> bool:

@@ -66,6 +66,10 @@ class Sample(Reader):
         return Sample(self.name, [self.records[number - self.first]], self, number)
 
 
+def reading_of(program: Program) -> object:
+    return program.settings.decimal, repr(program.file)
+
+
 def read_sample(file: InputFile, program: Program, first: int = 1, most: int = MOST_RECORDS) -> Sample:
     """Raises FileError. The rules tell where the header is and how numbers are spelled."""
     stream, input = file.for_rules(program).by_sheet()[0].open(wanted_fields(program))

@@ -36,10 +36,17 @@ class SampleResult(Struct, frozen=True):
 class SampleRun:
     """A run over a sample, record by record. Raises RulesError if it lacks a field that the rules read."""
 
-    def __init__(self, program: Program, sample: Sample, now: datetime, params: Mapping[str, Any]) -> None:
+    def __init__(
+        self,
+        program: Program,
+        sample: Sample,
+        now: datetime,
+        params: Mapping[str, Any],
+        interpreter: Interpreter | None = None,
+    ) -> None:
         self.sample = sample
         self.bound = BoundInput(program, sample.name, sample)
-        self.interpreter = Interpreter(program)
+        self.interpreter = interpreter or Interpreter(program)
         self.tried = 0
         self._plan = program.plan
         self._now = now

@@ -16,6 +16,8 @@ from rulelang.values.paths import Path
 from rulelang.values.settings import Settings
 from rulelang.wording import counted, loose
 
+PLACE_FOR_RULES = "# Your rules go here: set, case, split, spawn, route.\n"
+
 _is_figure = re.compile(r"[-+]?[0-9][-0-9.,/: ]*").fullmatch
 _is_year = re.compile(r"(?:19|20)[0-9]{2}(?:[-/][0-9]{1,2})?").fullmatch
 
@@ -83,7 +85,7 @@ def scaffold(title: str, files: Sequence[InputFile]) -> tuple[str, list[str]]:
         "\n".join(map(printable, layout.block().split("\n"))),
         "\n".join(f"{setting} {text_literal(value)}" for setting, value in written.items() if value),
         "\n".join(["input {", *declarations, "}"]) if declarations else "",
-        "# Your rules go here: set, case, split, spawn, route.\nto output",
+        f"{PLACE_FOR_RULES}to output",
     ]
     notes = [note for survey in surveys for note in _notes(survey)]
     return format_source(Source(title, "\n\n".join(filter(None, parts)))), notes

@@ -1,0 +1,121 @@
+// The records of a port, the counts of a column, and the way of one record.
+
+import type { ComponentChildren } from "preact";
+import { useState } from "preact/hooks";
+import { reveal, startCondition } from "../forms/selection";
+import { useAnswer } from "../state/answer";
+import { complain, overview, rewrite, trace, traced } from "../state/session";
+import type { ColumnCounts, Page } from "../types";
+import { counted, figure } from "../words";
+import { portLabel } from "./Flow";
+import { Grid } from "./Grid";
+
+export function Records({ table }: { table: string }) {
+  const [offset, setOffset] = useState(0);
+  const [field, setField] = useState<string | null>(null);
+  const page = useAnswer<Page>("records", { table, offset }, overview.value).answer;
+  const why = {
+    heading: "Why",
+    of: ({ error }: Page["rows"][number]) => (
+      <span class="error" title={error ?? ""}>
+        {error}
+      </span>
+    ),
+  };
+  return (
+    <div class="records">
+      {page && (
+        <Grid
+          label={`The records of ${portLabel(table)}`}
+          page={page}
+          offset={offset}
+          turn={setOffset}
+          extra={table === "errors" ? why : undefined}
+          chosen={traced.value?.number}
+          onColumn={setField}
+          onRow={(number) => {
+            setField(null);
+            trace(number).catch(complain);
+          }}
+        >
+          <span class="quiet">Click a record for its path, or a heading for its values.</span>
+        </Grid>
+      )}
+      {field !== null ? <Values table={table} field={field} close={() => setField(null)} /> : <Way />}
+    </div>
+  );
+}
+
+function Detail({
+  title,
+  close,
+  tools,
+  children,
+}: {
+  title: string;
+  close: () => void;
+  tools: ComponentChildren;
+  children: ComponentChildren;
+}) {
+  return (
+    <section class="detail" aria-label={title}>
+      <header>
+        <h3>{title}</h3>
+        {tools}
+        <button type="button" class="small" aria-label={`Close ${title}`} onClick={close}>
+          ×
+        </button>
+      </header>
+      {children}
+    </section>
+  );
+}
+
+function Values({ table, field, close }: { table: string; field: string; close: () => void }) {
+  const counts = useAnswer<ColumnCounts>("column", { table, field }, overview.value).answer;
+  const most = counts?.values[0]?.[1] ?? 1;
+  const tools = (
+    <span class="quiet">
+      {counts && `${counted(counts.distinct, "value")}. Click one to start a condition.`}
+    </span>
+  );
+  return (
+    <Detail title={field} close={close} tools={tools}>
+      <ul class="scroller values">
+        {counts?.values.map(([value, count]) => (
+          <li key={value}>
+            <button
+              type="button"
+              class="plain"
+              style={{ "--share": `${(100 * count) / most}%` }}
+              onClick={() => startCondition(field, value)}
+            >
+              <span>{value ?? <i>no value</i>}</span> <b>{figure(count)}</b>
+            </button>
+          </li>
+        ))}
+      </ul>
+    </Detail>
+  );
+}
+
+function Way() {
+  if (!traced.value) return null;
+  const { number, text } = traced.value;
+  const tools = (
+    <button
+      type="button"
+      onClick={() => rewrite("add_test", { number }).then((id) => id && reveal(id), complain)}
+    >
+      Make it a test
+    </button>
+  );
+  return (
+    <Detail title={`Record ${figure(number)}`} close={() => trace(null)} tools={tools}>
+      {/* biome-ignore lint/a11y/noNoninteractiveTabindex: it scrolls, so the keyboard must reach it */}
+      <pre class="scroller" tabIndex={0}>
+        {text}
+      </pre>
+    </Detail>
+  );
+}

@@ -1,0 +1,40 @@
+// Requests to the server, and whether it answers.
+
+import { signal } from "@preact/signals";
+import type { Complaint, Start } from "../types";
+
+const token = new URLSearchParams(location.search).get("token") ?? "";
+
+export const isConnected = signal(true);
+
+export class Refusal extends Error implements Complaint {
+  readonly hint: string | null;
+
+  constructor(
+    readonly status: number,
+    complaint: Complaint,
+  ) {
+    super(complaint.message);
+    this.hint = complaint.hint ?? null;
+  }
+}
+
+export const CHANGED_ON_DISK = 409;
+export const SUPERSEDED = 410;
+
+/** Rejects with a Refusal, and with nothing else. */
+export async function request<Answer>(name: string, body: object = {}): Promise<Answer> {
+  const address = `/api/${name}?token=${encodeURIComponent(token)}`;
+  const response = await fetch(address, { method: "POST", body: JSON.stringify(body) }).catch(() => null);
+  // A server that was started again has another token.
+  isConnected.value = response !== null && response.status !== 403;
+  if (!response || !isConnected.value) throw new Refusal(0, { message: "the server does not answer" });
+  const answer = await response
+    .json()
+    .catch(() => ({ message: "rulelang met a fault; the terminal has the details" }));
+  if (!response.ok) throw new Refusal(response.status, answer);
+  return answer;
+}
+
+/** What never changes while the page is open. It is filled in before anything is drawn. */
+export const given = {} as Start;

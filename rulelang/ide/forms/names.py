@@ -1,0 +1,97 @@
+"""The names that a form offers, and the two ways to spell each: as a label, and as rules write it."""
+
+import re
+from collections.abc import Iterable, Iterator
+
+from msgspec import Struct
+
+from rulelang.checker.context import Mention
+from rulelang.syntax import nodes, words
+from rulelang.values.types import Type
+
+_NAME = rf"(?:\w+|{words.FIELD_PATTERN})"
+_is_path = re.compile(rf"{_NAME}(?:\.{_NAME})*").fullmatch
+
+
+class Name(Struct, frozen=True):
+    """A field, a `let`, a param or `now`. It can be used from the offset `start` up to `end`."""
+
+    label: str
+    kind: str
+    type: str
+    start: int = 0
+    end: int | None = None
+
+
+def label_of(written: str) -> str:
+    """A name without its backticks, unless they tell it from a path or from a name that hides the field."""
+    if not re.fullmatch(words.FIELD_PATTERN, written):
+        return written
+    name = words.field_name(written)
+    return (
+        name if words.written_name(name) == written and not {*name} & {*".`[/"} and name != "now" else written
+    )
+
+
+def path_of(written: str) -> tuple[str, ...]:
+    steps = re.findall(_NAME, written) or [written]
+    return tuple(words.field_name(step) if step.startswith("`") else step for step in steps)
+
+
+def is_name(node: nodes.Node) -> bool:
+    """Whether an expression is only a name, or a path of names."""
+    return isinstance(node, nodes.Name | nodes.Path | nodes.Now) and bool(_is_path(node.span.text))
+
+
+class Names:
+    """The names of one text. `columns` are the fields of the data, by their paths as rules write them."""
+
+    def __init__(self, tree: nodes.File, mentions: Iterable[Mention], columns: dict[str, Type]) -> None:
+        self.offered = list(_offered(tree, mentions, columns))
+        used = (
+            node.span.text
+            for node in nodes.walk(tree)
+            if isinstance(node, nodes.Selector) or (isinstance(node, nodes.Path) and is_name(node))
+        )
+        self._written = {label_of(written): written for written in (*columns, *used, "now")}
+
+    def written(self, label: str) -> str:
+        if label in self._written:
+            return self._written[label]
+        if label.startswith("row."):
+            return f"row.{self.written(label[4:])}"
+        return label if re.fullmatch(words.FIELD_PATTERN, label) else words.written_name(label)
+
+
+def _offered(tree: nodes.File, mentions: Iterable[Mention], columns: dict[str, Type]) -> Iterator[Name]:
+    declared = [
+        each for node in tree.statements if isinstance(node, nodes.Input) for each in node.declarations
+    ]
+    found: dict[tuple[str, int], Name] = {}
+    for each in declared:
+        label = label_of(each.target.span.text)
+        found[label, 0] = Name(label, "field", "list" if each.type.lists else each.type.name.text)
+    own = tree.span.source
+    for mention in mentions:
+        span, kind = mention.definition, mention.type.kind
+        if mention.kind in ("field", "let", "param") and span and span == mention.span:
+            is_plain = mention.kind != "field" or "." not in mention.name
+            label = label_of(words.written_name(mention.name) if is_plain else span.text)
+            if (label, 0) not in found or mention.kind != "field":
+                start = span.end if span.source is own and mention.kind != "param" else 0
+                found[label, start] = Name(
+                    label, mention.kind, "any" if kind in ("invalid", "null") else kind, start
+                )
+    for written, type in columns.items():
+        holder = label_of(written.partition(".")[0])
+        if not declared or (found.get((holder, 0)) or Name("", "", "")).type in ("record", "any"):
+            # Undeclared text is read as whatever it is compared with.
+            kind = "any" if type.kind == "text" else type.kind
+            found.setdefault((label_of(written), 0), Name(label_of(written), "field", kind))
+    yield from found.values()
+    for node in nodes.walk(tree):
+        if isinstance(node, nodes.Spawn | nodes.Update):
+            yield Name("value", "let", "any", node.span.start, node.span.end)
+        if isinstance(node, nodes.Spawn):
+            yield Name("source", "let", "text", node.span.start, node.span.end)
+    yield Name("now", "param", "moment")

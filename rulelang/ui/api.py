@@ -1,0 +1,211 @@
+"""The requests of the page. Each public method of `Api` is one, and takes a `Request`."""
+
+import os
+import threading
+from collections.abc import Mapping
+from contextlib import suppress
+from typing import Any
+
+from msgspec import Struct
+
+from rulelang.diagnostics import Refused, RulesError
+from rulelang.formats import formats
+from rulelang.ide.forms.cards import Card
+from rulelang.ide.forms.document import Document
+from rulelang.ide.forms.edits import Edit, edited, with_test
+from rulelang.ide.forms.names import label_of, path_of
+from rulelang.ui import data_views, review, text_views
+from rulelang.ui.folder import Folder
+from rulelang.ui.full_run import FullRun
+from rulelang.ui.new_test import test_for
+from rulelang.ui.project import Project
+
+_KEPT_PROJECTS = 4
+_PREVIEWED_RECORDS = 1_000
+
+
+class Request(Struct, frozen=True, rename="camel"):
+    """What a request can bring. `rules` and `data` name the files; `text` is the rules as they stand."""
+
+    rules: str = ""
+    data: str = ""
+    text: str = ""
+    params: Mapping[str, str] = {}
+    version: str = ""  # of the file on disk, as the page last saw it
+    edit: Edit | None = None
+    offset: int = 0  # in the text, or among records
+    number: int = 0  # of a record
+    table: str | None = None
+    field: str = ""
+    card: str = ""
+    only_hits: bool = False
+    output: str = ""
+    format: str = ""
+
+
+class Api:
+    """`rules` and `data` are what the command was given. A method may raise Refused or RulesError."""
+
+    def __init__(self, rules: str, data: str) -> None:
+        self._given = {"rules": rules, "data": data}
+        self._folder = Folder(filter(None, (rules, data)))
+        self._projects: dict[tuple[str, str], Project] = {}
+        self._run: FullRun | None = None
+        self._writing = threading.Lock()
+
+    def _project(self, request: Request) -> Project:
+        key = request.rules, request.data
+        if (found := self._projects.get(key)) is None:
+            found = Project(self._folder, *key)
+            self._projects = dict([*self._projects.items(), (key, found)][-_KEPT_PROJECTS:])
+        return found
+
+    def start(self, request: Request) -> Any:
+        writable = [name for name, format in formats().items() if format.writer]
+        found = {"folder": self._folder.path, "language": text_views.language(), "formats": writable}
+        return self._given | found | {"files": self._folder.listing()}
+
+    def files(self, request: Request) -> Any:
+        """The tables are named as the rules would name them."""
+        listing, folder = self._folder.listing(), os.path.dirname(request.rules) or "."
+        tables = [os.path.relpath(name, folder).replace(os.sep, "/") for name in listing["data"]]
+        return listing | {"tables": tables}
+
+    def open(self, request: Request) -> Any:
+        """With only data, the rules are a new file beside it."""
+        rules = request.rules or self._new_name(request.data)
+        project = self._project(Request(rules, request.data))
+        saved = project.on_disk()
+        return {
+            "rules": rules,
+            "version": saved.version,
+            "text": saved.text if saved.version else project.starter(),
+        }
+
+    def _new_name(self, data: str) -> str:
+        folder, name = os.path.split(os.path.normpath(data))
+        stem = os.path.join(
+            folder if self._folder.holds(folder or ".") else "", name.partition(".")[0] or "new"
+        )
+        names = (f"{stem}{f'-{number}' * (number > 1)}.rules" for number in range(1, 1_000))
+        return next(name for name in names if not os.path.lexists(name))
+
+    def watch(self, request: Request) -> Any:
+        project = self._project(request)
+        saved = project.on_disk()
+        text = saved.text if saved.version != request.version else None
+        return {"version": saved.version, "text": text, "stamps": project.stamps()}
+
+    def save(self, request: Request) -> Any:
+        project = self._project(request)
+        with self._writing:
+            project.on_disk().save(request.text, request.version)
+            return {"version": project.on_disk().version}
+
+    def view(self, request: Request) -> Any:
+        project = self._project(request)
+        return text_views.view(project.document(request.text), project)
+
+    def highlight(self, request: Request) -> Any:
+        return text_views.highlights(request.text)
+
+    def complete(self, request: Request) -> Any:
+        project = self._project(request)
+        return text_views.suggestions(project, request.text, request.offset, project.data_type())
+
+    def _edited(self, request: Request) -> tuple[Document, str | None]:
+        project = self._project(request)
+        document = project.document(request.text)
+        if document.root is None or request.edit is None:
+            raise Refused("the forms wait until the text parses")
+        return edited(document, request.edit, project.names(document), project.document)
+
+    def edit(self, request: Request) -> Any:
+        document, selected = self._edited(request)
+        view = text_views.view(document, self._project(request))
+        return {"text": document.text, "selected": selected, "view": view}
+
+    def preview(self, request: Request) -> Any:
+        """What a draft would do to the first records, if they can be run."""
+        document, selected = self._edited(request)
+        with suppress(Refused, RulesError):
+            found = self._project(request).evaluate(document, request.params, most=_PREVIEWED_RECORDS)
+            counts = found.counts()
+            count = (
+                counts.get(f"{selected}?") or counts.get(f"{selected}/in/0?") or counts.get(selected or "")
+            )
+            return {"read": len(found.results), "count": count, "split": found.splits().get(selected or "")}
+        return {}
+
+    def evaluate(self, request: Request) -> Any:
+        """`why` says why nothing was counted."""
+        project = self._project(request)
+        document = project.document(request.text)
+        try:
+            found = project.evaluation(request.text, request.params)
+            answer = {"overview": data_views.overview(found, text_views.types_of(project.names(document)))}
+        except Refused as refusal:
+            answer = {"why": {"message": refusal.message, "hint": refusal.hint}}
+        except RulesError as error:
+            answer = {"why": {"message": error.diagnostics[0].message, "hint": error.diagnostics[0].hint}}
+        names = project.names(document).offered if document.root else None
+        return answer | {"names": names, "columns": list(map(label_of, project.columns()))}
+
+    def records(self, request: Request) -> Any:
+        found = self._project(request).evaluation(request.text, request.params)
+        return data_views.records(found, request.table or "", request.offset)
+
+    def column(self, request: Request) -> Any:
+        project = self._project(request)
+        found = project.last_evaluation() if request.table is None else None
+        found = found or project.evaluation(request.text, request.params)
+        path = path_of(project.names(found.document).written(request.field))
+        return data_views.column_counts(found, request.table, path)
+
+    def table(self, request: Request) -> Any:
+        project, found = self._project(request), None
+        document = project.document(request.text)
+        card = document.find(request.card) if request.card else None
+        with suppress(Refused, RulesError):
+            found = project.evaluation(request.text, request.params) if card else None
+        own = card if isinstance(card, Card) else None
+        return data_views.rule_table(
+            document, request.table or "", own, found, request.offset, request.only_hits
+        )
+
+    def explain(self, request: Request) -> Any:
+        text, path = self._project(request).evaluation(request.text, request.params).explained(request.number)
+        return {"text": text, "path": path}
+
+    def add_test(self, request: Request) -> Any:
+        project = self._project(request)
+        found = project.evaluation(request.text, request.params)
+        document = project.document(with_test(found.document, test_for(found, request.number)))
+        selected = [card.id for card in document.cards if card.form == "test"][-1]
+        return {"text": document.text, "selected": selected, "view": text_views.view(document, project)}
+
+    def tests(self, request: Request) -> Any:
+        return review.verdicts(self._project(request), request.text, request.params)
+
+    def changes(self, request: Request) -> Any:
+        return review.changes(self._project(request), request.text, request.params)
+
+    def prove(self, request: Request) -> Any:
+        return review.findings(self._project(request), request.text)
+
+    def run(self, request: Request) -> Any:
+        with self._writing:
+            if self._run and self._run.status["state"] == "running":
+                raise Refused("a run is going on", "wait for it, or cancel it")
+            self._run = FullRun(
+                self._project(request), request.text, request.params, request.output, request.format
+            )
+            return self._run.status
+
+    def progress(self, request: Request) -> Any:
+        return self._run and self._run.status
+
+    def cancel(self, request: Request) -> Any:
+        if self._run:
+            self._run.cancel()
+        return self.progress(request)

@@ -1,0 +1,149 @@
+"""The data as the page shows it. Every value is text."""
+
+from collections import Counter
+from typing import Any
+
+from rulelang.checker.files import beside
+from rulelang.diagnostics import Refused
+from rulelang.formats.common.options import ReadOptions
+from rulelang.ide.forms import conditions
+from rulelang.ide.forms.cards import Card
+from rulelang.ide.forms.document import Document
+from rulelang.ide.forms.names import label_of
+from rulelang.ir.statements import ERRORS_PORT
+from rulelang.syntax.words import written_name
+from rulelang.tables.sheet import Sheet
+from rulelang.ui.evaluation import DISCARDED, INPUT, Evaluation
+from rulelang.values.json_text import error_text, to_text
+from rulelang.values.numbers import tidy
+from rulelang.values.paths import value_at
+from rulelang.wording import cut
+
+PAGE = 50
+_MOST_COLUMNS = 200
+_MOST_VALUES = 50
+_LONGEST_CELL = 300
+
+
+def _cell(value: Any) -> str | None:
+    return None if value is None else cut(to_text(value), _LONGEST_CELL)
+
+
+def overview(found: Evaluation, types: dict[str, str]) -> dict[str, Any]:
+    sizes, flows = Counter[str](), Counter[tuple[str, str, str]]()
+    for (span, port), count in found.flows.items():
+        card = found.rule_of(span)
+        sizes[port] += count
+        label = _flow_label(card, types) if card else span.place if span and span.text else "the rest"
+        is_unread = span is None and port == ERRORS_PORT
+        flows[card.id if card else "", "rows that cannot be read" if is_unread else label, port] += count
+    order = {card.id: at for at, card in enumerate(found.document.cards)}
+    ports = (*found.program.ports, ERRORS_PORT, DISCARDED)
+    return {
+        "read": len(found.results),
+        "isWhole": found.run.sample.is_whole and len(found.results) == len(found.run.sample.records),
+        "counts": found.counts(),
+        "splits": found.splits(),
+        "flows": [
+            {"card": id, "label": label, "port": port, "count": count}
+            for (id, label, port), count in sorted(
+                flows.items(), key=lambda each: order.get(each[0][0], len(order))
+            )
+        ],
+        "ports": [(port, sizes[port]) for port in ports],
+        "totals": [(name, len(records)) for name, records in found.totals.items()],
+        "notes": [
+            *map(str, (*found.run.bound.warnings, *found.run.sample.log.warnings)),
+            *(
+                f"{'.'.join(each.reconcile.field)}: {tidy(each.came)} in, {tidy(each.out)} out, "
+                f"{tidy(each.discarded)} discarded, a difference of {tidy(each.difference)}"
+                for each in found.run.reconciliations
+            ),
+        ],
+    }
+
+
+def _flow_label(card: Card, types: dict[str, str]) -> str:
+    if card.is_else or card.form == "ending":
+        return "otherwise" if card.is_else else "the rest"
+    if card.condition and card.form != "require":
+        return cut(conditions.phrase(card.condition, types), 200)
+    return card.node.span.excerpt(80)
+
+
+def records(found: Evaluation, table: str, start: int) -> dict[str, Any]:
+    every = found.rows(table)
+    page = every[start : start + PAGE]
+    columns = found.columns(table, page)[:_MOST_COLUMNS]
+    return {
+        "size": len(every),
+        "columns": [label_of(written_name(str(name))) for name in columns],
+        "rows": [
+            {
+                "number": result and result.number,
+                "cells": [_cell(record.get(name)) for name in columns],
+                "error": error_text(result.failed.fault) if result and result.failed else None,
+            }
+            for result, record in page
+        ],
+    }
+
+
+def column_counts(found: Evaluation, table: str | None, path: tuple[str, ...]) -> dict[str, Any]:
+    """The commonest values of a field in a table; or with none, in the input or else in every port."""
+    if table is None:
+        is_input = any(path[0] in result.record for result in found.results[:PAGE])
+        rows = (
+            found.rows(INPUT)
+            if is_input
+            else [row for port in found.program.ports for row in found.rows(port)]
+        )
+    else:
+        rows = found.rows(table)
+    values = (value_at(record, path) for _, record in rows)
+    strips = found.run.sample.cells
+    counts = Counter(
+        None if value is None else (to_text(value).strip() or None) if strips else to_text(value)
+        for value in values
+    )
+    common = [
+        (value, count)
+        for value, count in counts.most_common(_MOST_VALUES)
+        if len(value or "") < _LONGEST_CELL
+    ]
+    return {"size": len(rows), "distinct": len(counts), "values": common}
+
+
+def rule_table(
+    document: Document, written: str, card: Card | None, found: Evaluation | None, start: int, only_hits: bool
+) -> dict[str, Any]:
+    """A page of the rows of a table, with their hits. `card` is the one that uses it, if there is one yet."""
+    options = (
+        {each.form.partition(":")[0]: each.values.get("value") for each in card.inner.cards}
+        if card and card.inner
+        else {}
+    )
+    sheet, encoding = options.pop("sheet", None), options.pop("encoding", None)
+    wanted = [str(options[name]) for name in ("value", "formula", "weight") if name in options]
+    name = beside(document.source.name, written)
+    try:
+        data = document.files.read(name)
+    except (OSError, ValueError) as error:
+        raise Refused(f"cannot read {name}: {error}") from None
+    table = Sheet(name, data, ReadOptions(sheets=(sheet,) if sheet else None, encoding=encoding), wanted)
+    columns = table.columns[:_MOST_COLUMNS]
+    table.read(range(len(columns)))
+    hits = found.table_hits(card) if found and card else {}
+    shown = [at for at, line in enumerate(table.lines) if hits.get(line) or not only_hits]
+    return {
+        "size": len(shown),
+        "columns": columns,
+        "rows": [
+            {
+                "number": table.lines[at],
+                "cells": [_cell(table.cells[column][at]) for column in range(len(columns))],
+                "hits": hits.get(table.lines[at]),
+            }
+            for at in shown[start : start + PAGE]
+        ],
+    }

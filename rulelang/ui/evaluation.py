@@ -1,0 +1,165 @@
+"""What the rules do to a sample: the counts at each card, the flows to the ports, and the records."""
+
+from collections import Counter
+from collections.abc import Callable, Iterator, Mapping
+from datetime import datetime
+from itertools import islice
+from typing import Any
+
+from rulelang.analysis.explain import Explained
+from rulelang.analysis.phrases import plain
+from rulelang.diagnostics import Refused
+from rulelang.formats.common.base import BadRecord
+from rulelang.ide.forms.cards import Card
+from rulelang.ide.forms.document import Document
+from rulelang.ir.statements import ERRORS_PORT, Deliver
+from rulelang.runtime.record import run_record
+from rulelang.runtime.sample import Sample
+from rulelang.runtime.sample_run import SampleResult, SampleRun
+from rulelang.source import Span
+from rulelang.syntax import nodes
+from rulelang.ui.counting import Counts, counting_interpreter
+from rulelang.values.json_text import to_text
+from rulelang.values.paths import Record
+
+# The tables of the data besides the ports'. No port can have these names.
+INPUT, DISCARDED = "(input)", "(discarded)"
+
+
+class Superseded(Exception):
+    """Raised when nobody waits for an evaluation any more."""
+
+
+class Evaluation:
+    """A run over a sample, or over its first `most` records. Raises RulesError or Superseded."""
+
+    def __init__(
+        self,
+        document: Document,
+        sample: Sample,
+        now: datetime,
+        params: Mapping[str, Any],
+        is_stale: Callable[[], bool],
+        most: int | None = None,
+    ) -> None:
+        assert document.program is not None
+        self.document, self.program = document, document.program
+        self.now, self.params = now, params
+        self.results: list[SampleResult] = []
+        self.hits = Counter[int]()
+        self.flows = Counter[tuple[Span | None, str]]()  # by the place where a way ended, and its port
+        self._counts = self._new_counts()
+        self.run = SampleRun(
+            self.program, sample, now, params, counting_interpreter(self.program, self._counts)
+        )
+        for result in islice(self.run, most):
+            if is_stale():
+                raise Superseded
+            self.results.append(result)
+            self._add(result)
+        self.totals = self.run.ports.totals(self.run.new_context())
+
+    def _new_counts(self) -> Counts:
+        conditions = (card.condition for card in self.document.cards if card.condition)
+        return Counts([node.span for root in conditions for node in root.walk() if node.span])
+
+    def _add(self, result: SampleResult) -> None:
+        endings, flows, hits = self._counts.endings, self.flows, self.hits
+        if failed := result.failed:
+            flows[
+                failed.site.span if failed.site else None,
+                DISCARDED if failed.policy == "discard" else ERRORS_PORT,
+            ] += 1
+        elif not endings:
+            flows[None, DISCARDED] += 1
+        else:
+            delivered = iter(result.delivered)
+            for ending in endings:
+                flows[ending.site.span, next(delivered)[0] if isinstance(ending, Deliver) else DISCARDED] += 1
+        endings.clear()
+        for arm, count in result.hits.items():
+            hits[arm] += count
+
+    def counts(self) -> dict[str, list[int | None]]:
+        """By id: how often it was reached, was true and failed. None where that has no meaning."""
+        return dict(self._by_id(self._counts, self.hits))
+
+    def _by_id(self, counts: Counts, hits: Counter[int]) -> Iterator[tuple[str, list[int | None]]]:
+        taken = {self.program.arms[arm].span.start: count for arm, count in hits.items() if self._is_own(arm)}
+        for card in self.document.cards:
+            if isinstance(card.node, nodes.RouteArm | nodes.ValueArm):
+                yield card.id, [None, taken.get(card.node.span.start, 0), None]
+            elif count := counts.statements.get(card.node.span):
+                yield card.id, [count.reached, None, count.failed]
+            for node in card.condition.walk() if card.condition else ():
+                assert node.span is not None
+                count = counts.conditions[node.span]
+                yield node.id, [count.reached, count.held, count.failed]
+
+    def _is_own(self, arm: int) -> bool:
+        is_row = any(choice.table and arm in choice.table.ids for choice in self.program.tables)
+        return not is_row and self.program.arms[arm].span.source is self.document.source
+
+    def splits(self) -> dict[str, list[tuple[str, list[tuple[str, str]] | str]]]:
+        """By card: some texts, each with its pieces or with why it fails."""
+        return {
+            card.id: [
+                (
+                    text,
+                    pieces if isinstance(pieces, str) else [(name, to_text(piece)) for name, piece in pieces],
+                )
+                for text, pieces in self._counts.splits[card.node.span].items()
+            ]
+            for card in self.document.cards
+            if card.node.span in self._counts.splits
+        }
+
+    def rule_of(self, span: Span | None) -> Card | None:
+        """The card that a flow is named for: the arm around an ending, or else the statement."""
+        is_own = span and span.source is self.document.source and span.text
+        card = self.document.card_at(span.start) if span and is_own else None
+        return (card.parent.owner or card) if card and card.form == "ending" else card
+
+    def table_hits(self, card: Card) -> dict[int, int]:
+        """For the rule table of a card, by the number of a row."""
+        for choice in self.program.tables:
+            table, cell = choice.table, choice.arms[0].site.span.source.cell if len(choice.arms) else None
+            if table and cell and cell.named_at == getattr(card.node, "table", card.node).span:
+                return {line: self.hits[arm] for line, arm in zip(table.lines, table.ids, strict=True)}
+        return {}
+
+    def rows(self, table: str) -> list[tuple[SampleResult | None, Record]]:
+        """The records of a port, a total, the errors, the input or what was discarded."""
+        if table in self.totals:
+            return [(None, record) for record in self.totals[table]]
+        if table in (INPUT, ERRORS_PORT, DISCARDED):
+            return [(each, each.record) for each in self.results if table in (INPUT, _fate(each))]
+        return [(each, fields) for each in self.results for port, fields in each.delivered if port == table]
+
+    def columns(self, table: str, rows: list[tuple[SampleResult | None, Record]]) -> list[str]:
+        if table not in self.program.ports:
+            return list({name: None for _, record in rows for name in record})
+        shapes = {tuple(result.record): None for result, _ in rows if result}
+        return list(
+            {name: None for shape in shapes for name in self.run.interpreter.layout.names(shape)[table]}
+        )
+
+    def result(self, number: int) -> SampleResult:
+        if not 0 < number <= len(self.results):
+            raise Refused(f"the sample has no record {number:,}")
+        return self.results[number - 1]
+
+    def explained(self, number: int) -> tuple[str, dict[str, list[int | None]]]:
+        """What `explain` says of a record, and its own counts, which mark its path."""
+        self.result(number)
+        record: Record | BadRecord = next(islice(self.run.records(), number - 1, None))
+        lines = Explained(self.program, record, self.run.new_context(), self.run.bound.headings, number).lines
+        counts, context = self._new_counts(), self.run.new_context()
+        run_record(counting_interpreter(self.program, counts), record, context, number)
+        return plain(lines(f"Record {number:,}")), dict(self._by_id(counts, context.counters.hits))
+
+
+def _fate(result: SampleResult) -> str | None:
+    if result.failed and result.failed.policy != "discard":
+        return ERRORS_PORT
+    return None if result.delivered else DISCARDED

@@ -1,0 +1,145 @@
+"""One rules file with its data, and the caches that make the next request about them quick."""
+
+import os
+import threading
+from collections.abc import Callable, Mapping
+from datetime import UTC, datetime
+from typing import Any
+
+from rulelang.checker import check
+from rulelang.checker.files import Files
+from rulelang.checker.params import complete_params, read_params
+from rulelang.diagnostics import Refused, RulesError
+from rulelang.formats.common.options import ReadOptions
+from rulelang.ide.forms.document import Document
+from rulelang.ide.forms.names import Names
+from rulelang.ir.statements import Program
+from rulelang.runtime.binding import BoundInput
+from rulelang.runtime.compiled import CompiledRules
+from rulelang.runtime.inputs import InputFile, input_files
+from rulelang.runtime.sample import Sample, paths_in, read_sample, reading_of
+from rulelang.scaffold.starter import PLACE_FOR_RULES, scaffold
+from rulelang.source import Source
+from rulelang.syntax.words import written_name
+from rulelang.ui.evaluation import Evaluation
+from rulelang.ui.folder import Folder, OutsideFiles, stamp
+from rulelang.ui.rules_file import RulesFile
+from rulelang.values.settings import Settings
+from rulelang.values.types import RECORD, Type
+
+_KEPT_DOCUMENTS = 4
+
+
+class Project:
+    """`data` is a file or a folder, or empty. Its methods raise Refused or RulesError."""
+
+    def __init__(self, folder: Folder, rules: str, data: str) -> None:
+        if not rules.endswith(".rules") and not (os.path.isfile(rules) and folder.was_given(rules)):
+            raise Refused(f"{rules} is no rules file", "its name must end in .rules")
+        self.folder = folder
+        self.rules = folder.checked(rules)
+        self.data = data and folder.checked(data)
+        self.outside = OutsideFiles(folder)
+        self._documents: dict[str, tuple[Document, dict[str, str]]] = {}
+        self._sample: tuple[object, Sample] | None = None
+        self._evaluation: tuple[object, Evaluation] | None = None
+        self._wanted: object = None  # the evaluation that was asked for last
+        self._checking = threading.Lock()
+        self._evaluating = threading.Lock()
+
+    def on_disk(self) -> RulesFile:
+        return RulesFile(self.folder.checked(self.rules))
+
+    def starter(self) -> str:
+        """The text for a file that is not there yet."""
+        if not self.data:
+            return ""
+        return scaffold(os.path.basename(self.data), self.inputs())[0].replace(PLACE_FOR_RULES, "")
+
+    def inputs(self) -> list[InputFile]:
+        if not self.data:
+            raise Refused("no data is open", "choose a file to see what the rules do")
+        files = input_files(self.data, ReadOptions(), None, lambda path: not self.folder.holds(path), [])
+        for file in files:
+            self.folder.checked(file.path)
+        return files
+
+    def source(self, text: str) -> Source:
+        return Source.of_file(self.rules, text)
+
+    def document(self, text: str) -> Document:
+        with self._checking:
+            found = self._documents.pop(text, None)
+            if found is None or any(stamp(path) != old for path, old in found[1].items()):
+                files = Files(self.outside)
+                found = Document(self.source(text), files), {path: stamp(path) for path in files.asked_for}
+            self._documents = dict([*self._documents.items(), (text, found)][-_KEPT_DOCUMENTS:])
+            return found[0]
+
+    def compiled(self, text: str) -> CompiledRules:
+        return CompiledRules(self.source(text), Files(self.outside), Settings(), {})
+
+    def stamps(self) -> str:
+        """Text that changes when the data does, or a table or an include."""
+        paths = {path for _, files in list(self._documents.values()) for path in files}
+        return " ".join(stamp(path) for path in (self.data, *sorted(paths)))
+
+    def names(self, document: Document) -> Names:
+        return document.names(self.columns())
+
+    def columns(self) -> dict[str, Type]:
+        """The fields of the sample that was read last, by their paths as rules write them."""
+        found = paths_in(self._sample[1].type) if self._sample else ()
+        return {".".join(map(written_name, path)): type for path, type in found if all(path)}
+
+    def data_type(self) -> Type:
+        return self._sample[1].type if self._sample else RECORD
+
+    def last_evaluation(self) -> Evaluation | None:
+        return self._evaluation[1] if self._evaluation else None
+
+    def sample(self, program: Program | None) -> Sample:
+        """It is read again only if the file has changed, or these rules would read it otherwise."""
+        program = program or check(Source("", "")).sound()
+        key = stamp(self.data), reading_of(program)
+        if self._sample and self._sample[0] == key:
+            try:
+                BoundInput(program, self.data, self._sample[1])
+                return self._sample[1]
+            except RulesError:  # the header that the rules need may stand below a title
+                pass
+        first, *others = [sheet for file in self.inputs() for sheet in file.for_rules(program).by_sheet()]
+        sample = read_sample(first, program)
+        sample.is_whole &= not others
+        self._sample = key, sample
+        return sample
+
+    def evaluation(self, text: str, params: Mapping[str, str]) -> Evaluation:
+        """A request for another text cuts this one off, with Superseded."""
+        document = self.document(text)
+        key = self._wanted = (document, stamp(self.data), dict(params))
+        with self._evaluating:
+            if not self._evaluation or self._evaluation[0] != key:
+                self._evaluation = key, self.evaluate(document, params, lambda: self._wanted != key)
+            return self._evaluation[1]
+
+    def evaluate(
+        self,
+        document: Document,
+        params: Mapping[str, str],
+        is_stale: Callable[[], bool] = lambda: False,
+        most: int | None = None,
+    ) -> Evaluation:
+        if (program := document.program) is None:
+            if self.data and not self._sample:
+                self.sample(None)
+            raise Refused("the rules have errors, so nothing was counted")
+        return Evaluation(
+            document, self.sample(program), datetime.now(UTC), values_of(program, params), is_stale, most
+        )
+
+
+def values_of(program: Program, params: Mapping[str, str]) -> dict[str, Any]:
+    """Every param's value. Raises RulesError."""
+    given = {name: text for name, text in params.items() if name in program.params and text}
+    return complete_params(program, read_params(program, given))
