@@ -1,11 +1,13 @@
 """The real interpreter, with a count at each statement, arm and node of a condition. It decides nothing."""
 
+from collections import Counter
 from collections.abc import Collection, Iterator
 from typing import Any
 
 from rulelang.interpreter import Interpreter
+from rulelang.interpreter.choices import ArmSelector, CompiledArm
 from rulelang.interpreter.expressions import ExprCompiler
-from rulelang.interpreter.frame import Evaluate, Frame, RecordFailure, Step
+from rulelang.interpreter.frame import Evaluate, Frame, Step
 from rulelang.interpreter.statements import StmtCompiler
 from rulelang.ir import expressions as ex
 from rulelang.ir import statements as st
@@ -31,6 +33,8 @@ class Counts:
 
     def __init__(self, watched: Collection[Span]) -> None:
         self.conditions = {span: Count() for span in watched}
+        self.arms = Counter[int]()  # by id: how often it was taken, also by records that failed later
+        self.failures = Counter[Span]()  # by the statement, arm or declaration that is to blame
         self.statements: dict[Span, Count] = {}
         self.endings: list[st.Deliver | st.Discard] = []  # of the record that is being run
         self.splits: dict[Span, dict[str, list[Any] | str]] = {}  # by text: its pieces, or why it has none
@@ -69,12 +73,29 @@ class _CountingExpressions(ExprCompiler):
         return counted
 
 
+class _CountingSelector(ArmSelector):
+    """An arm selector that counts the arms that it takes."""
+
+    counts: Counts
+
+    def take(self, position: int, frame: Frame) -> CompiledArm:
+        taken = super().take(position, frame)
+        if taken.arm.id is not None:
+            self.counts.arms[taken.arm.id] += 1
+        return taken
+
+
 class _CountingStatements(StmtCompiler):
     """A statement compiler whose closures count."""
 
     def __init__(self, expressions: ExprCompiler, counts: Counts) -> None:
         super().__init__(expressions)
         self._counts = counts
+
+    def selector(self, choice: st.Choice) -> ArmSelector:
+        selector = _CountingSelector(choice, self.expressions, self.block)
+        selector.counts = self._counts
+        return selector
 
     def compile(self, statement: st.Statement) -> Step:
         run, counts = super().compile(statement), self._counts
@@ -87,11 +108,7 @@ class _CountingStatements(StmtCompiler):
 
         def counted(frame: Frame) -> Iterator[Frame] | None:
             count.reached += is_first
-            try:
-                others = run(frame)
-            except (EvalError, RecordFailure):
-                count.failed += 1
-                raise
+            others = run(frame)
             if ending:
                 counts.endings.append(ending)
             return others

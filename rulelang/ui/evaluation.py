@@ -13,7 +13,7 @@ from rulelang.formats.common.base import BadRecord
 from rulelang.ide.forms.cards import Card
 from rulelang.ide.forms.document import Document
 from rulelang.ir.statements import ERRORS_PORT, Deliver
-from rulelang.runtime.record import run_record
+from rulelang.runtime.record import ErrorRecord, run_record
 from rulelang.runtime.sample import Sample
 from rulelang.runtime.sample_run import SampleResult, SampleRun
 from rulelang.source import Span
@@ -46,7 +46,6 @@ class Evaluation:
         self.document, self.program = document, document.program
         self.now, self.params = now, params
         self.results: list[SampleResult] = []
-        self.hits = Counter[int]()
         self.flows = Counter[tuple[Span | None, str]]()  # by the place where a way ended, and its port
         self._counts = self._new_counts()
         self.run = SampleRun(
@@ -61,10 +60,10 @@ class Evaluation:
 
     def _new_counts(self) -> Counts:
         conditions = (card.condition for card in self.document.cards if card.condition)
-        return Counts([node.span for root in conditions for node in root.walk() if node.span])
+        return Counts([node.outer for root in conditions for node in root.walk() if node.outer])
 
     def _add(self, result: SampleResult) -> None:
-        endings, flows, hits = self._counts.endings, self.flows, self.hits
+        endings, flows = self._counts.endings, self.flows
         if failed := result.failed:
             flows[
                 failed.site.span if failed.site else None,
@@ -77,23 +76,28 @@ class Evaluation:
             for ending in endings:
                 flows[ending.site.span, next(delivered)[0] if isinstance(ending, Deliver) else DISCARDED] += 1
         endings.clear()
-        for arm, count in result.hits.items():
-            hits[arm] += count
+        if failed and failed.site:
+            self._counts.failures[failed.site.span] += 1
 
     def counts(self) -> dict[str, list[int | None]]:
         """By id: how often it was reached, was true and failed. None where that has no meaning."""
-        return dict(self._by_id(self._counts, self.hits))
+        return dict(self._by_id(self._counts))
 
-    def _by_id(self, counts: Counts, hits: Counter[int]) -> Iterator[tuple[str, list[int | None]]]:
-        taken = {self.program.arms[arm].span.start: count for arm, count in hits.items() if self._is_own(arm)}
+    def _by_id(self, counts: Counts) -> Iterator[tuple[str, list[int | None]]]:
+        taken = {
+            self.program.arms[arm].span: count for arm, count in counts.arms.items() if self._is_own(arm)
+        }
         for card in self.document.cards:
+            span, root = card.node.span, card.condition_span
             if isinstance(card.node, nodes.RouteArm | nodes.ValueArm):
-                yield card.id, [None, taken.get(card.node.span.start, 0), None]
-            elif count := counts.statements.get(card.node.span):
-                yield card.id, [count.reached, None, count.failed]
+                reached = counts.conditions[root].reached if root else None
+                yield card.id, [reached, taken.get(span, 0), counts.failures[span]]
+            elif span in counts.statements or span in counts.failures:
+                count = counts.statements.get(span)
+                yield card.id, [count.reached if count else None, None, counts.failures[span]]
             for node in card.condition.walk() if card.condition else ():
-                assert node.span is not None
-                count = counts.conditions[node.span]
+                assert node.outer is not None
+                count = counts.conditions[node.outer]
                 yield node.id, [count.reached, count.held, count.failed]
 
     def _is_own(self, arm: int) -> bool:
@@ -125,7 +129,9 @@ class Evaluation:
         for choice in self.program.tables:
             table, cell = choice.table, choice.arms[0].site.span.source.cell if len(choice.arms) else None
             if table and cell and cell.named_at == getattr(card.node, "table", card.node).span:
-                return {line: self.hits[arm] for line, arm in zip(table.lines, table.ids, strict=True)}
+                return {
+                    line: self._counts.arms[arm] for line, arm in zip(table.lines, table.ids, strict=True)
+                }
         return {}
 
     def rows(self, table: str) -> list[tuple[SampleResult | None, Record]]:
@@ -155,8 +161,10 @@ class Evaluation:
         record: Record | BadRecord = next(islice(self.run.records(), number - 1, None))
         lines = Explained(self.program, record, self.run.new_context(), self.run.bound.headings, number).lines
         counts, context = self._new_counts(), self.run.new_context()
-        run_record(counting_interpreter(self.program, counts), record, context, number)
-        return plain(lines(f"Record {number:,}")), dict(self._by_id(counts, context.counters.hits))
+        result = run_record(counting_interpreter(self.program, counts), record, context, number)
+        if isinstance(result, ErrorRecord) and result.site:
+            counts.failures[result.site.span] += 1
+        return plain(lines(f"Record {number:,}")), dict(self._by_id(counts))
 
 
 def _fate(result: SampleResult) -> str | None:

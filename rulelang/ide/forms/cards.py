@@ -22,9 +22,12 @@ class Card:
     values: dict[str, Any]
     parent: "CardList" = field(repr=False)
     condition: Condition | None = None
-    condition_span: Span | None = None  # with its parentheses
     inner: "CardList | None" = None
     note: str = ""  # the text of its comments
+
+    @property
+    def condition_span(self) -> Span | None:
+        return self.condition.outer if self.condition else None
 
     @property
     def is_else(self) -> bool:
@@ -62,7 +65,6 @@ def _fill(cards: CardList, parts: Sequence[nodes.Node], known: options.Known) ->
         card = Card(f"{cards.id}/{at}", node, found.form, found.values, cards)
         if found.condition:
             card.condition = condition_of(found.condition, f"{card.id}?")
-            card.condition_span = found.condition.span
         if found.form != "code":
             card.inner = _inner(card)
         cards.cards.append(card)

@@ -67,9 +67,9 @@ class ConditionEdit:
 
     def move(self, id: str, target_id: str, position: Position) -> tuple[Changed, str]:
         node, target = self._node(id), self._node(target_id)
-        if any(each is target for each in node.walk()):
-            raise Refused("a part cannot move into itself")
         _place(moved := _copied(node), target, position)
+        if any(each is target or each is moved for each in node.walk()):
+            raise Refused("a part cannot move into itself")
         _remove(node)
         return self._finished(moved)
 

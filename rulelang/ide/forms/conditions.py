@@ -74,6 +74,7 @@ class Condition:
         self.parent: Condition | None = None
         self.node = node
         self.span: Span | None = node.span if node else None
+        self.outer = self.span  # with its parentheses
         self.has_braces = isinstance(node, nodes.Logic) and node.braces
         self.is_tall = bool(node and "\n" in node.span.text)
         self.above: list[str] = []  # the comments on the lines before it
@@ -89,6 +90,7 @@ class Condition:
 
 
 def condition_of(node: nodes.Expression, id: str) -> Condition:
+    outer = node.span
     while isinstance(node, nodes.Group) and len(node.items) == 1:
         node = node.items[0]
     kind: GroupKind | None = None
@@ -98,7 +100,7 @@ def condition_of(node: nodes.Expression, id: str) -> Condition:
     elif isinstance(node, nodes.Not):
         kind, operands = "not", [node.operand]
     found = Condition(kind, [condition_of(each, f"{id}.{at}") for at, each in enumerate(operands)], node)
-    found.id = id
+    found.id, found.outer = id, outer
     return found
 
 

@@ -61,7 +61,9 @@ def _written(slot: Slot, given: Any, names: Names) -> str:
             return names.written(text)
         case "column":
             return words.written_name(text)
-        case "port" | "identifier":
+        case "port":
+            return values.port_name(text)
+        case "identifier":
             return values.identifier(text)
         case "text" | "table":
             return words.text_literal(text)

@@ -85,8 +85,12 @@ def regex_literal(source: str, flags: str = "") -> str:
     return literal
 
 
+def port_name(text: str) -> str:
+    return text if text in ("true", "false") else identifier(text)
+
+
 def identifier(text: str) -> str:
-    """The name of a port, a `let`, a param or a function."""
+    """The name of a `let`, a param or a function."""
     name = "_".join(text.split())
     if words.written_name(name) != name:
         why = "is a word of the language" if name in words.RESERVED else "cannot be a name here"
@@ -110,7 +114,7 @@ def written(value: Value, names: Names, is_operand: bool = False) -> str:
         case "field":
             return names.written(value.text)
         case "to":
-            return f"to {identifier(value.text)}"
+            return f"to {port_name(value.text)}"
         case "reject":
             return f"reject {words.text_literal(value.text)}"
         case "list" | "function":

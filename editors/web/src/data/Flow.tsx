@@ -26,6 +26,9 @@ export const portLabel = (port: string) => port.replace(/^\((.*)\)$/, "$1");
 export function Flow({ overview, show }: { overview: Overview; show: (port: string) => void }) {
   const flows = largest(overview.flows);
   const ports = overview.ports.filter(([port, count]) => count || !["errors", "(discarded)"].includes(port));
+  // In the order of their first flows, so that few bands cross.
+  const first = (port: string) => flows.findIndex((flow) => flow.port === port) + 1 || flows.length + 1;
+  ports.sort(([a], [b]) => first(a) - first(b));
   const height = Math.max(flows.length, ports.length) * LINE;
   const most = Math.max(1, ...flows.map((flow) => flow.count));
   const middle = (at: number, count: number) => ((at + 0.5) * height) / count;

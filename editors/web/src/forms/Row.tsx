@@ -22,8 +22,8 @@ interface Props {
 function pathClass(id: string): string {
   const [reached, held, failed] = traced.value?.path[id] ?? [];
   if (failed) return "path-failed";
-  if (held || (reached && held === null)) return "path-taken";
-  return reached ? "path-false" : "";
+  if (held) return "path-taken";
+  return reached ? (held === null ? "path-passed" : "path-false") : "";
 }
 
 export function Row({ part, name, items, isDraft, onKeyDown, count, children }: Props) {

@@ -54,7 +54,7 @@ export function ValueEditor(props: Props) {
   return (
     <span class={`value is-${value.kind}`}>
       <Menu class="kind" label={`Kind of ${label}`} items={items}>
-        {KINDS.find(([kind]) => kind === value.kind)?.[2]}
+        <span data-glyph={KINDS.find(([kind]) => kind === value.kind)?.[2]} />
       </Menu>
       <Content {...props} />
     </span>

@@ -55,6 +55,7 @@ async function suggest({ state, pos, explicit }: CompletionContext) {
 extend(
   lineNumbers(),
   drawSelection(),
+  EditorView.lineWrapping,
   EditorState.tabSize.of(2),
   EditorView.contentAttributes.of({ "aria-label": "The text of the rules", tabindex: "0" }),
   autocompletion({ override: [suggest], defaultKeymap: false, icons: false }),

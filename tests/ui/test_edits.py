@@ -1,0 +1,134 @@
+"""The text that each edit of a form gives."""
+
+import pytest
+
+from rulelang.ide.forms.conditions import operator_table
+from rulelang.library import OPERATORS
+
+
+def value(kind, text="", *parts, **more):
+    return {"kind": kind, "text": text, "parts": parts, **more}
+
+
+def comparison(field, operator, *others):
+    return {"operator": operator, "operands": [value("field", field), *others]}
+
+
+A_IS_1 = comparison("a", "==", value("number", "1"))
+COMMENTED = """\
+route {
+  # the first
+  when a > 1 to x  # beside it
+  when any of {
+    # about b
+    b > 2,  # beside b
+    c > 3,
+  } to y
+  else to z
+}
+"""
+
+
+def test_every_condition_of_the_language_is_offered_where_it_fits():
+    offered = {name: dict(own) for name, own in operator_table()["byType"].items()}
+    assert offered["any"].keys() >= {
+        name for name, each in OPERATORS.items() if each.returns.kind == "boolean"
+    }
+    assert "contains" in offered["text"].keys() - offered["number"].keys()
+    assert (offered["number"]["<"], offered["date"]["<"]) == ("is less than", "is before")
+
+
+def test_an_arm_moves_with_its_comments_and_else_stays_last(session):
+    own = session(COMMENTED)
+    lines = COMMENTED.splitlines(keepends=True)
+    moved = own.edit("move", "file/0/in/0", target="file/0/in/2", position="after")
+    assert moved == "".join([lines[0], *lines[3:8], *lines[1:3], *lines[8:]])
+    assert "stays last" in own.refusal(
+        "edit", edit={"action": "move", "node": "file/0/in/2", "target": "file/0/in/0"}
+    )
+
+
+def test_a_comparison_moves_to_another_condition_with_its_comments(session):
+    text = session(COMMENTED).edit("move", "file/0/in/1?.0", target="file/0/in/0?", position="after")
+    assert text == (
+        "route {\n  # the first\n  when all of {\n    a > 1,\n    # about b\n    b > 2,  # beside b\n"
+        "  } to x  # beside it\n"
+        "  when any of {\n    c > 3,\n  } to y\n  else to z\n}\n"
+    )
+
+
+@pytest.mark.parametrize(
+    ("before", "action", "node", "more", "after"),
+    [
+        ("b", "add", "", {"comparison": A_IS_1}, "b and a == 1"),
+        ("b or c", "add", ".0", {"comparison": A_IS_1, "position": "after"}, "b or a == 1 or c"),
+        ("b and c", "add", "", {"comparison": A_IS_1, "group": "any"}, "b and c and any of { a == 1 }"),
+        ("b and (c or d)", "delete", ".1.0", {}, "b and d"),
+        ("b and c", "regroup", "", {"group": "not"}, "not (b and c)"),
+        ("not (b and c)", "regroup", "", {"group": "any"}, "b or c"),
+        ("b && (c || d)", "move", ".0", {"target": "file/0?.1"}, "c or d or b"),
+        ("b  AND  c", "fill", ".1", {"comparison": A_IS_1}, "b  AND  a == 1"),
+        ("b and (c or d)", "ungroup", ".1", {}, "b and c and d"),
+        ("any x in b where x", "duplicate", "", {}, "(any x in b where x) and (any x in b where x)"),
+        (
+            "b",
+            "fill",
+            "",
+            {"comparison": comparison("Paid out", "matches", value("regex", "a/[/]"))},
+            r"`Paid out` matches /a\/[/]/",
+        ),
+        (
+            "b",
+            "fill",
+            "",
+            {"comparison": comparison("a", "==", value("text", '" discard #'))},
+            r'a == "\" discard #"',
+        ),
+    ],
+)
+def test_an_edit_of_a_condition(session, before, action, node, more, after):
+    assert session(f"require {before}\n").edit(action, f"file/0?{node}", **more) == f"require {after}\n"
+
+
+@pytest.mark.parametrize(
+    ("bad", "words"),
+    [
+        (comparison("n", ">", value("number", "1,5")), "is not a number"),
+        (comparison("t", "matches", value("regex", "(")), "not a regular expression"),
+        (comparison("d", ">", value("text", "yesterday")), "yesterday"),
+        (comparison("t", "==", value("formula", '"a" discard')), "discard"),
+    ],
+)
+def test_a_bad_value_is_refused_with_its_cause(session, bad, words):
+    own = session("input { n: number  t: text  d: date }\nrequire n > 1\n")
+    assert words in own.refusal("edit", edit={"action": "fill", "node": "file/1?", "comparison": bad})
+
+
+def test_new_rules_go_to_their_sections_and_otherwise_takes_the_place_of_the_last_ending(session):
+    own = session("input { a: number }\n\nto output\n")
+    own.edit("add", "file", form="new route", values={"condition": A_IS_1, "ending": value("to", "the ones")})
+    own.edit("add", "file/1/in", form="new route else", values={"ending": value("discard")})
+    own.edit("add", "file", form="new total", values={"name": "t", "ports": [["the_ones"]], "field": "a"})
+    product = value("calculation", "", value("field", "a"), value("number", "2"), steps=["*"])
+    own.edit("add", "file", form="set", values={"target": "Twice a", "value": product})
+    assert own.edit("add", "file", form="timezone", values={"value": "UTC"}) == (
+        'input { a: number }\n\ntimezone "UTC"\n\nset `Twice a` = a * 2\n\n'
+        "route {\n  when a == 1 to the_ones\n  else discard\n}\n\n"
+        "total t from the_ones {\n  records = count()\n  total = sum(a)\n}\n"
+    )
+
+
+def test_braces_appear_when_they_are_needed(session):
+    own = session('split a by "," into b, c\nroute { when a to x }')
+    own.edit("add", "file/0/in", form="trim: false true", values={"value": "true"})
+    assert own.edit("add", "file/1/in/0/in", form="drop", values={"fields": [["b"]]}) == (
+        'split a by "," into b, c {\n  trim: true\n}\nroute { when a {\n  drop b\n  to x\n} }'
+    )
+
+
+def test_what_has_no_form_is_text_in_its_place(session):
+    cards = session("function f(x) = x\nset y = f(1)\n")("view")["forms"]["cards"]
+    assert [(card["form"], card.get("code")) for card in cards] == [
+        ("code", "function f(x) = x"),
+        ("set", None),
+    ]

@@ -1,0 +1,184 @@
+"""Any sequence of edits keeps the text valid, means what the tree shows, and keeps every comment."""
+
+import random
+import re
+from collections import Counter
+from contextlib import suppress
+from datetime import UTC, datetime
+from itertools import product
+
+import msgspec
+from hypothesis import given
+from hypothesis import strategies as st
+
+import rulelang
+from rulelang.checker.files import Files
+from rulelang.diagnostics import Refused
+from rulelang.ide.forms import conditions
+from rulelang.ide.forms.condition_edits import ConditionEdit
+from rulelang.ide.forms.conditions import Comparison
+from rulelang.ide.forms.document import Document
+from rulelang.ide.forms.edits import Edit, edited
+from rulelang.ide.forms.list_edits import lines_of, prepared
+from rulelang.ide.forms.values import Value
+from rulelang.runtime.sample import Sample
+from rulelang.source import Source
+from rulelang.ui.evaluation import Evaluation
+from tests.formatter.programs import program
+
+RECORDS = [dict(zip("abc", values, strict=True)) for values in product([0, 1], repeat=3)]
+STARTS = [
+    "route { when a == 1 && (b == 1 || !(c == 1)) to x  when not b == 0 to y  else to z }",
+    """\
+# top
+route {  # brace
+  # first
+  when a == 1 # left
+    or b == 1 and c != 0 to x  # end
+
+  when not any of {  # open
+    # above
+    a == 0,  # beside
+    all of { b == 1, (c  # inside
+      == 1) },
+    # last
+  } {
+    to y  # ending
+  }
+  # otherwise
+  else to z
+}
+""",
+]
+POSITIONS = ["before", "after", "inside"]
+
+
+def read(text):
+    return Document(Source("r.rules", text), Files({}, "/nowhere"))
+
+
+def apply(document, edit):
+    return edited(document, edit, document.names({}), read)
+
+
+def comments(document):
+    return Counter(each.text.rstrip() for each in document.comments)
+
+
+def holds(node, record):
+    """The meaning of the tree as the page draws it."""
+    if node.kind is None:
+        found = conditions.comparison_of(node.node)
+        field, number = found.operands
+        return (record[field.text] == int(number.text)) == (found.operator == "==")
+    results = [holds(child, record) for child in node.children]
+    return {"all": all(results), "any": any(results), "not": not any(results)}[node.kind]
+
+
+def shape(node):
+    return (node.kind, *map(shape, node.children)) if node.kind else conditions.comparison_of(node.node)
+
+
+def leaves(*nodes):
+    return Counter(shape(each) for node in nodes for each in node.walk() if each.kind is None)
+
+
+def roots(document):
+    return [card.condition for card in document.cards if card.condition]
+
+
+def condition_edit(choose, nodes):
+    action = choose(["fill", "add", "add", "delete", "duplicate", "move", "move", "regroup", "ungroup"])
+    node = choose([each for each in nodes if action != "fill" or each.kind is None])
+    new = Comparison(choose(["==", "!="]), (Value("field", choose("abc")), Value("number", choose("01"))))
+    group = choose(["all", "any", "not", *[None] * 3 * (action == "add")])
+    return node, Edit(action, node.id, choose(POSITIONS), choose(nodes).id, comparison=new, group=group)
+
+
+@given(st.sampled_from(STARTS), st.integers(0, 2**32))
+def test_edits_of_conditions_and_arms(text, seed):
+    choose, document = random.Random(seed).choice, read(text)
+    for _ in range(12):
+        node, edit = condition_edit(choose, [each for root in roots(document) for each in root.walk()])
+        if choose(range(6)) == 0:
+            arms = [card.id for card in document.cards[0].inner.cards]
+            node, edit = (
+                None,
+                Edit(choose(["move", "duplicate"]), choose(arms), choose(POSITIONS[:2]), choose(arms)),
+            )
+        try:
+            new, selected = apply(document, edit)
+        except Refused as refusal:
+            assert any(
+                words in refusal.message for words in ("itself", "at least one", "need a group", "otherwise")
+            )
+            continue
+        assert new.program, new.text
+        own = ConditionEdit(document).comments_of(edit.node) if edit.action == "delete" else ()
+        assert comments(document) - comments(new) <= Counter(each.rstrip() for each in own), new.text
+        assert edit.action == "duplicate" or comments(new) <= comments(document)
+        if node:
+            check_the_tree(document, new, node, edit, new.find(selected))
+        check_the_meaning(document := new)
+
+
+def check_the_tree(old, new, node, edit, selected):
+    expected, written = leaves(*roots(old)), Counter([edit.comparison])
+    if edit.action in ("fill", "delete"):
+        expected -= leaves(node)
+    expected += {"fill": written, "add": written, "duplicate": leaves(node)}.get(edit.action, Counter())
+    assert leaves(*roots(new)) == expected
+    if edit.action in ("move", "duplicate"):
+        assert shape(selected) == shape(node)
+    elif edit.action == "add":
+        assert shape(selected) == ((edit.group, edit.comparison) if edit.group else edit.comparison)
+    elif edit.action == "regroup":
+        assert selected.kind == edit.group
+
+
+def check_the_meaning(document):
+    rules, arms = rulelang.loads(document.text), document.cards[0].inner.cards
+    for record in RECORDS:
+        taken = next(arm for arm in arms if arm.is_else or holds(arm.condition, record))
+        assert [each.port for each in rules.apply(record)] == [taken.inner.cards[0].values["ending"].text]
+    counts = Evaluation(document, Sample("", RECORDS), datetime.now(UTC), {}, bool).counts()
+
+    def check(node, reaching):
+        assert counts[node.id] == [len(reaching), sum(holds(node, each) for each in reaching), 0], (
+            document.text
+        )
+        for child in node.children:
+            check(child, reaching)
+            reaching = [each for each in reaching if holds(child, each) == (node.kind == "all")]
+
+    check(arms[0].condition, RECORDS)
+
+
+def forms(document):
+    """Without indents, which a formula of several lines holds."""
+    found = [(card.form, card.values, card.condition and shape(card.condition)) for card in document.cards]
+    return sorted(re.sub(r"\\n(?: |\\t)*", " ", repr(each)) for each in found)
+
+
+@given(st.integers(0, 2**32))
+def test_any_file_opens_and_its_cards_can_be_filled_moved_and_deleted(seed):
+    choose, document = random.Random(seed).choice, read(program(seed))
+    for _ in range(6 * bool(document.cards)):
+        card, action = choose(document.cards), choose(["fill", "fill", "move", "duplicate", "delete"])
+        others = [each.id for each in document.cards if each.parent.family == card.parent.family]
+        edit = Edit(
+            action, card.id, choose(POSITIONS[:2]), choose(others), values=msgspec.to_builtins(card.values)
+        )
+        with suppress(Refused):
+            new, _ = apply(document, edit)
+            assert new.root is not None
+            kept = comments(document)
+            if action == "delete":
+                tree, own, _ = prepared(document, card.id)
+                start, end = lines_of(tree, own)
+                kept -= Counter(each.text.rstrip() for each in tree.comments if start <= each.start < end)
+            assert kept <= comments(new), new.text
+            if action in ("fill", "move"):
+                assert forms(new) == forms(document), new.text
+            if not (document := new).cards:
+                return

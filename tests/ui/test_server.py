@@ -1,0 +1,201 @@
+import os
+import time
+from pathlib import Path
+
+import pytest
+
+from rulelang.ui import server
+from rulelang.ui.api import Api
+from tests.ui.conftest import ADDRESS, ORDERS, Session, write
+
+DATA = "kind,amount\na,5\nb,x\na,50\n,7\n"
+ROUTE = (
+    'route {\n  when amount is number and amount > 6 to big\n  when kind == "b" discard\n  else to small\n}\n'
+)
+PATHS = ["/", "/main.js", "/main.css", "/nowhere", *(f"/api/{name}" for name in vars(Api) if name[0] != "_")]
+
+
+@pytest.mark.parametrize(
+    ("query", "headers"),
+    [
+        ("", {}),
+        ("?token=wrong", {}),
+        ("?token=%C3%A9", {}),
+        ("?token=secret", {"Host": "example.com:9"}),
+        ("?token=secret", {"Origin": "http://example.com"}),
+        ("?token=secret", {"Origin": "http://127.0.0.1:10"}),
+    ],
+)
+def test_the_gate_stands_before_every_route(session, query, headers):
+    client = session().client
+    for path in PATHS:
+        assert (
+            client.request("POST" if "api" in path else "GET", path + query, headers=headers).status_code
+            == 403
+        )
+
+
+def test_the_page_has_a_content_security_policy(session):
+    response = session().client.get("/?token=secret", headers={"Origin": ADDRESS})
+    assert response.status_code == 200
+    assert response.headers["content-security-policy"].startswith("default-src 'none'; script-src 'self';")
+
+
+def test_it_listens_on_this_machine_alone_and_names_a_port_that_is_taken(rulelang, monkeypatch, folder):
+    write({"main.js": ""})
+    monkeypatch.setattr(server, "STATIC", folder)
+    with server.listen(0) as taken:
+        host, port = taken.getsockname()
+        assert host == "127.0.0.1"
+        assert "name another with --port" in rulelang("ui", "--port", port).err
+
+
+def test_without_the_page_the_command_says_what_to_do(rulelang, monkeypatch, folder):
+    monkeypatch.setattr(server, "STATIC", folder)
+    done = rulelang("ui")
+    assert (done.status, "install it again" in done.err) == (2, True)
+
+
+def test_nothing_outside_the_folder_is_read_or_written(folder, monkeypatch):
+    write(
+        {
+            "secret.csv": "k,v\n1,hidden\n",
+            "secret.rules": "set hidden = 1",
+            "own/in.csv": "k\n1\n",
+            "own/notes.txt": "x",
+        }
+    )
+    monkeypatch.chdir("own")
+    os.symlink("../secret.csv", "link.csv")
+    os.mkdir("out")
+    os.symlink("../../secret.csv", "out/output.csv")
+    own = Session("r.rules", "in.csv")
+    assert own("files")["data"] == ["in.csv", "notes.txt"]
+    for more in ({"rules": "../secret.rules"}, {"data": "../secret.csv"}, {"data": "link.csv"}):
+        assert "outside the folder" in own.refusal("open", **more)
+    assert "outside the folder" in own.refusal("save", rules="../new.rules")
+    assert "must end in .rules" in own.refusal("save", rules="notes.txt")
+    assert "outside the folder" in own.refusal("table", table="link.csv")
+    for output in ("..", "out"):
+        assert "outside the folder" in own.refusal("run", output=output)
+    for text in ('include "../secret.rules"', 'case x using "link.csv" { keys: k  value: v }'):
+        assert "outside the folder" in own("view", text=text)["problems"][0]["message"]
+    for text in ('include "../secret.rules"\nset x = ', 'case x using "link.csv" { value: '):
+        assert not {"hidden", "v"} & {
+            item["label"] for item in own("complete", text=text, offset=len(text))["items"]
+        }
+    assert Session("../secret.rules", "../secret.csv")("evaluate")["overview"]["read"] == 1
+
+
+def test_a_request_past_the_limit_is_refused(session):
+    assert "up to 8 MiB" in session("").refusal("view", text="#" * server.MOST_BYTES)
+
+
+def test_data_alone_starts_from_inits_rules_under_a_name_that_is_free(session):
+    own = session(data=DATA, files={"in.rules": "to kept"})
+    assert (own.state["rules"], own.state["version"]) == ("in-2.rules", "")
+    assert "  kind: text\n" in own.state["text"]
+
+
+def test_a_save_keeps_line_ends_and_replaces_no_change_on_disk(session):
+    own = session(b"\xef\xbb\xbfset a = 1\r\nset b = 2\nset c = 3\r\n")
+    own.state |= own("save", text="set a = 1\nset n = 0\nset b = 2\nset c = 3\n")
+    assert Path("r.rules").read_bytes() == b"\xef\xbb\xbfset a = 1\r\nset n = 0\r\nset b = 2\nset c = 3\r\n"
+    assert own("watch")["text"] is None
+    write({"r.rules": "to theirs"})
+    assert own.post("save").status_code == 409
+    assert (own("watch")["text"], os.listdir()) == ("to theirs", ["r.rules"])
+
+
+def test_each_node_counts_what_reached_it_was_true_and_failed(session):
+    counts = session(ROUTE, DATA)("evaluate")["overview"]["counts"]
+    first = "file/0/in/0"
+    assert [counts[first + node] for node in ("", "?", "?.0", "?.1")] == [
+        [4, 2, 0],
+        [4, 2, 0],
+        [4, 3, 0],
+        [3, 2, 0],
+    ]
+    unguarded = session(
+        ROUTE.replace("amount is number and amount > 6", "amount > 6 and amount is number"), DATA
+    )
+    assert unguarded("evaluate")["overview"]["counts"][f"{first}?.0"] == [4, 2, 1]
+
+
+def test_the_flows_and_tables_account_for_every_record(session):
+    own = session(ROUTE, DATA)
+    found = own("evaluate")["overview"]
+    assert [(each["label"], each["port"], each["count"]) for each in found["flows"]] == [
+        ("amount is a number and amount is more than 6", "big", 2),
+        ("kind is “b”", "(discarded)", 1),
+        ("otherwise", "small", 1),
+    ]
+    assert [row["cells"] for row in own("records", table="big")["rows"]] == [["a", "50"], [None, "7"]]
+    assert own("column", field="kind")["values"] == [["a", 2], ["b", 1], [None, 1]]
+
+
+def test_it_says_when_counts_are_of_a_sample(session):
+    found = session("to a", "n\n" + "1\n" * 10_001)("evaluate")["overview"]
+    assert (found["read"], found["isWhole"]) == (10_000, False)
+
+
+def test_a_param_with_no_default_is_asked_for(session):
+    own = session("param limit: number\nrequire amount < limit", DATA)
+    assert "limit" in own("evaluate")["why"]["message"]
+    assert dict(own("evaluate", params={"limit": "6"})["overview"]["ports"])["output"] == 1
+
+
+def test_a_table_shows_its_hits_and_is_read_again_when_it_changes(session):
+    own = session('case r using "t.csv" { keys: kind  value: R }', DATA, {"t.csv": "kind,R\na,1\nz,2\n"})
+    rows = own("table", table="t.csv", card="file/0")["rows"]
+    assert [(row["number"], row["cells"], row["hits"]) for row in rows] == [
+        (2, ["a", "1"], 2),
+        (3, ["z", "2"], 0),
+    ]
+    before = own("watch")["stamps"]
+    write({"t.csv": "kind,R\nb,100\n"})
+    assert own("watch")["stamps"] != before
+    assert [row["hits"] for row in own("table", table="t.csv", card="file/0")["rows"]] == [1]
+
+
+@pytest.mark.parametrize(
+    "example", sorted(Path(__file__).parents[2].glob("examples/*/*.rules")), ids=lambda path: path.stem
+)
+def test_any_record_of_an_example_becomes_a_test_that_passes(example, monkeypatch):
+    monkeypatch.chdir(example.parent)
+    own = Session(
+        example.name, next(path.name for path in Path().glob(f"{example.stem}*") if path.suffix != ".rules")
+    )
+    read, before = own("evaluate")["overview"]["read"], len(own("tests"))
+    for number in range(1, min(read, 12) + 1):
+        assert own("explain", number=number)["text"].startswith(f"Record {number} ")
+        own.state["text"] = own("add_test", number=number)["text"]
+    assert [each["reasons"] for each in own("tests")] == [[]] * (before + min(read, 12))
+
+
+def test_the_review_has_the_moves_the_failing_tests_and_the_dead_arms(session):
+    own = session(ORDERS["orders.rules"], ORDERS["orders.csv"])
+    own.state["text"] = own.state["text"].replace(">= 2000", ">= 400").replace('"NL"]', '"NL", "US"]')
+    assert own("changes")["moves"] == [{"from": "standard", "to": "eu", "count": 1}]
+    assert any('tier is "gold", not "silver"' in "".join(each["reasons"]) for each in own("tests"))
+    assert "file/3/in/1" in [each["card"] for each in own("prove")]
+
+
+def finished(own):
+    while (status := own("progress"))["state"] == "running":
+        time.sleep(0.02)
+    return status
+
+
+def test_a_run_writes_the_whole_input_to_a_folder(session):
+    own = session(ROUTE, DATA)
+    own("run", output="out")
+    assert finished(own)["text"].startswith("4 records read: 3 delivered, 1 discarded")
+    assert Path("out/big.csv").read_text() == "kind,amount\na,50\n,7\n"
+
+
+def test_a_run_that_is_cancelled_writes_nothing(session):
+    own = session("set x = sha256(kind)\n" * 50, "kind\n" + "a\n" * 200_000)
+    own("run", output="out")
+    assert own("cancel")["state"] == "cancelled"
+    assert list(Path().glob("out/*")) == []
