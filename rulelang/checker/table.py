@@ -19,7 +19,7 @@ from rulelang.checker.table_tests import unary_test_reader
 from rulelang.checker.table_values import OPERATORS as ARITHMETIC
 from rulelang.checker.table_values import TableValues
 from rulelang.checker.table_warnings import TableWarnings
-from rulelang.checker.table_where import WhereTests
+from rulelang.checker.table_where import WhereTests, bounds_in
 from rulelang.formats.common.base import RAW
 from rulelang.ir import expressions as ex
 from rulelang.ir import statements as st
@@ -144,7 +144,8 @@ class TableRows:
             column.name: column.position for column in columns.all("where") if column.position is not None
         }
         tests += WhereTests(context, values, positions).of(options.wheres)
-        named += [sheet.cells[position] for position in set(positions.values())]
+        bounds = bounds_in(options.wheres)  # a row that has no end date is no default for one that has
+        named += [sheet.cells[at] for at in {at for name, at in positions.items() if name not in bounds}]
         if (at := columns.position("condition")) is not None:
             tests.append(values.conditions(at))
         results, which = self._results(sheet, values)

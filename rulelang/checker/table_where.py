@@ -14,6 +14,7 @@ from rulelang.syntax import nodes
 from rulelang.values.moments import ZONE_HINT
 from rulelang.values.types import ANY, INVALID, TEXT, TIME, Type
 
+_ORDERINGS = ("<", "<=", ">", ">=", "between", "not between")
 _ASKS_FOR_EMPTY = ("is null", "is not null", "is empty", "is not empty")
 
 
@@ -50,6 +51,15 @@ def _needed(node: nodes.Expression) -> set[str]:
     return {name for part in nodes.walk(node) if (name := cell_name(part))} - {
         cell_name(each) for each in asked
     }
+
+
+def bounds_in(wheres: Sequence[nodes.Where]) -> set[str | None]:
+    """The columns that are the end of a range, which an empty cell leaves open."""
+    parts = (part for where in wheres for part in nodes.walk(where.condition))
+    orderings = (
+        part for part in parts if isinstance(part, nodes.Comparison) and part.operator.text in _ORDERINGS
+    )
+    return {cell_name(inner) for ordering in orderings for inner in nodes.walk(ordering)}
 
 
 class WhereTests:

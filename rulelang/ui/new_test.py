@@ -6,6 +6,7 @@ from typing import Any
 
 from rulelang.diagnostics import Refused
 from rulelang.formatter import format_source
+from rulelang.interpreter.frame import EvalContext
 from rulelang.ir import expressions as ex
 from rulelang.ir import statements as st
 from rulelang.runtime.record import ErrorRecord, run_record
@@ -49,10 +50,8 @@ def test_for(found: Evaluation, number: int) -> str:
 
 
 def _expectations(found: Evaluation, given: Record, statements: list[st.Statement]) -> Iterator[str]:
-    """The record is run alone, as the test will be, so it is no repeat of an earlier one."""
-    context = found.run.new_context()
-    context.cells = False
-    result = run_record(found.run.interpreter, given, context)
+    """The record is run alone, as the test will be, so it has no file and is no repeat."""
+    result = run_record(found.run.interpreter, given, EvalContext(found.now, found.params))
     if isinstance(result, ErrorRecord):
         yield "expect nothing" if result.policy == "discard" else "expect errors"
         return

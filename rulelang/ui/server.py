@@ -120,9 +120,8 @@ def _refusal(status: int, message: str, hint: str | None = None) -> Response:
 
 def _json(answer: Any, status: int = 200) -> Response:
     # Python's own encoder can write half of a surrogate pair, which data may hold.
-    return Response(
-        json.dumps(msgspec.to_builtins(answer), separators=(",", ":")), status, media_type="application/json"
-    )
+    text = json.dumps(answer, separators=(",", ":"), default=msgspec.structs.asdict)
+    return Response(text, status, media_type="application/json")
 
 
 def listen(port: int | None) -> socket.socket:

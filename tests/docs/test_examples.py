@@ -1,4 +1,4 @@
-"""Each folder of examples/ holds NAME.rules, its data NAME.EXT, and what a run writes, in expected/."""
+"""Each folder of examples/ holds NAME.rules, its data NAME.EXT or exports/, and its results in expected/."""
 
 import pytest
 
@@ -17,13 +17,17 @@ def rules(name, folder, monkeypatch):
 
 
 def contents(folder):
-    return {path.name: path.read_bytes().decode() for path in folder.iterdir()}
+    return {path.relative_to(folder): path.read_bytes().decode() for path in folder.rglob("*.*")}
 
 
 @each_example
 @pytest.mark.parametrize("engine", ["interpreter", "columnar"])
 def test_a_run_writes_the_expected_files(name, engine, rules, rulelang, folder):
-    [data] = [path for path in ROOT.glob(f"examples/{name}/{name}.*") if path.suffix != ".rules"]
+    [data] = [
+        path
+        for path in ROOT.glob(f"examples/{name}/*")
+        if path.stem in (name, "exports") and path.suffix != ".rules"
+    ]
     done = rulelang("run", rules, data.relative_to(ROOT), "-o", folder / "out", "--engine", engine)
     assert done.status == 0, done.err
     assert contents(folder / "out") == contents(data.parent / "expected")

@@ -21,7 +21,9 @@ def test_the_function_reference_is_fresh():
 
 
 def declared_codes():
-    declaration = r'\b(?:Message|Diagnostic|_warning)\(\s*(?:"(?:error|warning|info)",\s*)?"([a-z-]+)"'
+    declaration = (
+        r'\b(?:Message|Diagnostic|_warning)\(\s*(?:"(?:error|warning|info)",\s*)?"(?!warning")([a-z-]+)"'
+    )
     return {code for path in ROOT.glob("rulelang/**/*.py") for code in re.findall(declaration, read(path))}
 
 
@@ -49,6 +51,18 @@ def test_each_command_and_its_flags_are_documented(name):
 def test_each_option_of_split_and_spawn_is_documented():
     page = read(DOCS / "language.md")
     assert [name for name in options.SPLIT | options.SPAWN if f"| `{name}:` |" not in page] == []
+
+
+@pytest.mark.parametrize(
+    ("page", "known"),
+    [
+        ("formats.md", options.FILE),
+        ("across-records.md", options.PORT),
+        ("rule-tables.md", options.CASE_TABLE),
+    ],
+)
+def test_each_other_option_is_documented(page, known):
+    assert [name for name in known if f"| `{name}: " not in read(DOCS / page)] == []
 
 
 def test_each_name_of_the_api_is_documented():

@@ -346,10 +346,8 @@ _PARTS = {
                 joint=" or ",
             ),
             "names": _rows("other names", Slot("text", "a heading"), lead="also called", before=" from "),
-            "optional": _choice(
-                "whether a file may lack it", {"": "have it", " optional": "have it or not"}, "files"
-            ),
-            "exact": _choice("the padding", {"": "ignored", " exact": "kept"}, "padding is"),
+            "optional": _choice("optional", {"": "have it", " optional": "have it or not"}, "files"),
+            "exact": _choice("padding", {"": "ignored", " exact": "kept"}, "padding is"),
         },
     ),
     "new route arm": Form(
