@@ -60,17 +60,28 @@ def _against_others(folder: Path, input: Path) -> Iterator[Result]:
         yield Result("orders, CSV", times["ours"], name, times[name])
 
 
-def _with_hard_records(folder: Path, clean: Path, count: int) -> Result:
-    """Half of the hard ones are errors. The other half have 40 digits, and are delivered in their places."""
+def _interpreted(folder: Path, count: int) -> Result:
+    input = data.write(folder / "fewer.csv", data.ORDERS, count)
+    ours = _ours(folder, JOBS / "orders.rules", input)
+    ours.command = [*ours.command, "--engine", "interpreter"]
+    times = alternate({"ours": ours, "script": _script(folder, "peer", "python", input)}, 3)
+    data.check_same(folder / "ours", folder / "peer")
+    return Result(
+        f"{count:,} orders on the interpreter", times["ours"], "a Python script", times["script"], bar=2
+    )
+
+
+def _with_fallbacks(folder: Path, clean: Path, count: int) -> Result:
+    """Half of the odd ones are errors. The other half have 40 digits, and are delivered in their places."""
     odd = f"WHEN 0 THEN 'lots' WHEN 100 THEN '0.{'1' * 40}'"
     amount = f"CASE CAST(order_id AS INT) % 200 {odd} ELSE CAST(amount AS TEXT) END"
-    hard, rules = (
-        data.write(folder / "hard.csv", data.ORDERS, count, f"{amount} AS amount"),
+    mixed, rules = (
+        data.write(folder / "odd.csv", data.ORDERS, count, f"{amount} AS amount"),
         JOBS / "orders.rules",
     )
-    times = alternate({"hard": _ours(folder, rules, hard, "hard"), "clean": _ours(folder, rules, clean)})
-    assert _summary(folder, "hard")["errors"] == len(range(0, count, 200))
-    return Result("orders, 1 record in 100 hard", times["hard"], "the clean run", times["clean"], bar=1.5)
+    times = alternate({"odd": _ours(folder, rules, mixed, "odd"), "clean": _ours(folder, rules, clean)})
+    assert _summary(folder, "odd")["errors"] == len(range(0, count, 200))
+    return Result("orders, 1 record in 100 odd", times["odd"], "the clean run", times["clean"], bar=1.5)
 
 
 def _table_job(folder: Path, size: int, count: int) -> Job:
@@ -134,7 +145,8 @@ def measure(folder: Path, scale: float) -> Iterator[Result]:
     yield _against_duckdb(
         folder, "log lines", "log.rules", data.write(folder / "app.log", data.LOG_LINES, count), 1.25
     )
-    yield _with_hard_records(folder, orders["csv"], count)
+    yield _interpreted(folder, count // 5)
+    yield _with_fallbacks(folder, orders["csv"], count)
     yield _growth(folder, "a keyed table of 10,000 rows", _table_job, 10_000, count, 2)
     yield _growth(folder, "`case ... on` with 1,000 values", _case_job, 1_000, count, 1.5)
     yield from _ten_times(folder, orders["csv"], count)

@@ -1,15 +1,13 @@
-"""One condition against other rule engines, the start of `check`, and how cost grows with the rules."""
+"""The start of `check`, and how cost grows with the rules."""
 
 import sys
 from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
-from typing import Any
 
 import rulelang
 from benchmarks.harness import RULELANG, Result, alternate, process
 
-CONDITION = 'amount > 1000 and country in ["DE", "FR"] and status != "void"'
 SMALL_FILE = r"""
 input { amount: number  placed_at: moment  email: text  sku: text }
 split sku by "-" into family, model, size
@@ -32,45 +30,12 @@ INDEXED: dict[str, Callable[[int], str]] = {
 
 
 def measure(folder: Path, scale: float) -> Iterator[Result]:
-    yield from _one_condition(max(int(20_000 * scale), 100))
     yield _start(folder)
     most = max(int(100_000 * scale), 1_000)
     for parts, rules in GROWING.items():
         yield _checking(parts, rules, most)
     for form, rules in INDEXED.items():
         yield _finding(form, rules, most)
-
-
-def _peers() -> dict[str, Callable[[dict[str, Any]], Any]]:
-    import rule_engine
-    import zen
-    from cel_expr_python import cel
-
-    types = {"amount": cel.Type.INT, "country": cel.Type.STRING, "status": cel.Type.STRING}
-    in_cel = cel.NewEnv(variables=types).compile(CONDITION.replace(" and ", " && "))
-    return {
-        "CEL (C++)": lambda record: in_cel.eval(data=record).value(),
-        "zen-engine": zen.compile_expression(CONDITION).evaluate,
-        "rule-engine": rule_engine.Rule(CONDITION).matches,
-    }
-
-
-def _one_condition(count: int) -> Iterator[Result]:
-    records = [
-        {"amount": n * 37 % 4000, "country": ("DE", "US", "FR")[n % 3], "status": "paid" if n % 5 else "void"}
-        for n in range(count)
-    ]
-    answers = [r["amount"] > 1000 and r["country"] != "US" and r["status"] == "paid" for r in records]
-
-    def judge(holds: Callable[[dict[str, Any]], Any]) -> None:
-        assert list(map(holds, records)) == answers
-
-    engines = {"ours": rulelang.expression(CONDITION), **_peers()}
-    times = alternate({name: partial(judge, holds) for name, holds in engines.items()})
-    ours = times.pop("ours") / count * 1e6
-    for peer, taken in times.items():
-        bar = 0.5 if peer.startswith("CEL") else None
-        yield Result("one condition on one dict", ours, peer, taken / count * 1e6, "µs", bar)
 
 
 def _start(folder: Path) -> Result:

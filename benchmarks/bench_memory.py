@@ -1,4 +1,4 @@
-"""Peak memory at ten million records against that at one million."""
+"""Peak memory: as the records grow, with a large table, and for each key of `unique`."""
 
 import json
 from collections.abc import Iterator
@@ -45,3 +45,20 @@ def measure(folder: Path, scale: float) -> Iterator[Result]:
         few, many = peak(folder, name, blocks), peak(folder, name, 10 * blocks)
         work = f"peak memory, {10 * blocks * BLOCK:,} records of {format}"
         yield Result(work, many, f"{blocks * BLOCK:,} records", few, "MiB", bar=1.2)
+    write(folder / "few.csv", blocks)
+    with (folder / "table.csv").open("w") as file:
+        file.writelines(
+            f"{n},segment {n % 50}\n" if n >= 0 else "id,segment\n" for n in range(-1, blocks * BLOCK)
+        )
+    with_table = peak_of(folder, 'case segment using "table.csv" { keys: id  value: segment }', "few.csv")
+    yield Result(
+        f"peak memory, a table of {blocks * BLOCK:,} rows", with_table, "the limit", 600, "MiB", bar=1
+    )
+    more = peak_of(folder, "port output { unique: id }", "in.csv") - peak_of(folder, "to output", "in.csv")
+    keys = 10 * blocks * BLOCK
+    yield Result(f"`unique`, each of {keys:,} keys", more * 2**20 / keys, "the limit", 64, "bytes", bar=1)
+
+
+def peak_of(folder: Path, rules: str, input: str) -> float:
+    (folder / "other.rules").write_text(rules)
+    return process([*RULELANG, "run", "other.rules", input, "-o", "out"], folder)

@@ -44,12 +44,26 @@ def apply_all(rules: rulelang.Rules, records: list[dict[str, str]]) -> None:
         rules.apply(record)
 
 
+def in_bands(folder: Path, rows: int, count: int) -> partial[None]:
+    (folder / f"bands{rows}.csv").write_text(
+        "From,To,Band\n" + "".join(f"{n},{n + 1},{n}\n" for n in range(rows))
+    )
+    options = "where: amount >= row.From  where: amount < row.To  value: Band"
+    rules = rulelang.loads(f'case band using "bands{rows}.csv" {{ {options} }}', base=folder)
+    records = [{"amount": f"{n * 7_919 % rows}.5"} for n in range(count)]
+    assert all(f"{rules.apply(each)[0].record['band']}.5" == each["amount"] for each in records)
+    return partial(apply_all, rules, records)
+
+
 def measure(folder: Path, scale: float) -> Iterator[Result]:
     large, count = max(20, round(10_000 * scale)), max(200, round(20_000 * scale))
     paths = {rows: write(folder, rows) for rows in (10, large, 10 * large)}
     taken = alternate({str(rows): applying(paths[rows], rows, count) for rows in (10, large)})
     many, few = (taken[str(rows)] / count * 1e6 for rows in (large, 10))
     yield Result(f"one record, table of {large:,} rows", many, "10 rows", few, "µs", bar=2.5)
+    taken = alternate({str(rows): in_bands(folder, rows, count) for rows in (10, large)})
+    many, few = (taken[str(rows)] / count * 1e6 for rows in (large, 10))
+    yield Result(f"one record, {large:,} bands", many, "10 bands", few, "µs", bar=3)
     taken = alternate({str(rows): partial(rulelang.load, paths[rows]) for rows in (large, 10 * large)}, 3)
     work = f"loading {10 * large:,} table rows"
     yield Result(work, taken[str(10 * large)], f"{large:,} rows", taken[str(large)], bar=15)

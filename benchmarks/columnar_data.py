@@ -51,16 +51,23 @@ def write(path: Path, columns: str, count: int, replace: str = "") -> Path:
     return path
 
 
-def _digest(path: Path) -> object:
-    """Every value in order. Amounts count by value, since only rulelang keeps a number's own text."""
-    source = f"read_csv('{path}', all_varchar = true)" if path.suffix == ".csv" else f"'{path}'"
-    names = duckdb.sql(f"FROM {source}").columns
+def _source(path: Path) -> str:
+    options = ", hive_partitioning = false)"
+    readers = {".csv": f"read_csv('{path}', all_varchar = true", ".parquet": f"read_parquet('{path}'"}
+    return readers.get(path.suffix, f"read_json('{path}'") + options
+
+
+def _digest(path: Path, names: list[str]) -> object:
+    """Every value, in any order. Amounts count by value, since only rulelang keeps a number's own text."""
     values = [f'CAST("{n}" AS {"DECIMAL(18, 2)" if n in ("amount", "vat") else "TEXT"})' for n in names]
-    rows = f"SELECT hash(row_number() OVER (), {', '.join(values)}) AS row FROM {source}"
-    return names, duckdb.sql(f"SELECT count(*), sum(row) FROM ({rows})").fetchall()
+    return duckdb.sql(f"SELECT count(*), sum(hash({', '.join(values)})) FROM {_source(path)}").fetchall()
 
 
 def check_same(ours: Path, theirs: Path) -> None:
-    files = sorted(theirs.iterdir())
-    if not files or any(_digest(ours / file.name) != _digest(file) for file in files):
-        raise RuntimeError(f"the results in {ours} and {theirs} differ")
+    """A peer has a file for each port, or a folder such as `port=eu`."""
+    for file in sorted(path for path in ours.iterdir() if path.stem != "errors"):
+        parts = list(theirs.glob(f"port={file.stem}/*"))
+        other = parts[0].with_stem("*") if parts else theirs / file.name
+        names = duckdb.sql(f"FROM {_source(file)}").columns
+        if _digest(file, names) != _digest(other, names):
+            raise RuntimeError(f"the results in {ours} and {theirs} differ")

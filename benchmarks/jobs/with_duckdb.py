@@ -1,4 +1,4 @@
-"""The jobs as hand-written SQL: `with_duckdb.py INPUT FOLDER`."""
+"""The jobs as one pass of hand-written SQL: `with_duckdb.py INPUT FOLDER`."""
 
 import sys
 from pathlib import Path
@@ -44,9 +44,7 @@ source, folder = map(Path, sys.argv[1:])
 folder.mkdir(exist_ok=True)
 is_log = source.suffix == ".log"
 query = LOG if is_log else ORDERS.format(source=SOURCES[source.suffix])
-database = duckdb.connect()
-database.execute(f"CREATE TEMP TABLE routed AS {query}", [str(source)])
-for port in ("alerts", "slow", "rest") if is_log else ("review", "eu", "standard"):
-    vat = ", round(amount * 0.19, 2) AS vat" if port == "eu" else ""
-    target = folder / (port + (".jsonl" if is_log else source.suffix))
-    database.execute(f"COPY (SELECT * EXCLUDE (port){vat} FROM routed WHERE port = '{port}') TO '{target}'")
+vat = "" if is_log else ", CASE WHEN port = 'eu' THEN round(amount * 0.19, 2) END AS vat"
+format = "json" if source.suffix in (".log", ".jsonl") else source.suffix[1:]
+options = f"FORMAT {format}, PARTITION_BY port, OVERWRITE"
+duckdb.execute(f"COPY (SELECT *{vat} FROM ({query})) TO '{folder}' ({options})", [str(source)])

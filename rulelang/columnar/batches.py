@@ -1,7 +1,7 @@
 """The run of one batch: as columns, with the fallback records run by the interpreter and merged in."""
 
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import partial
 
 from msgspec import Struct
@@ -24,6 +24,8 @@ from rulelang.runtime.results import BatchResult
 
 # A slice gives at most this many batches' worth of records, which bounds the memory of a spawn.
 _MAX_FAN_OUT = 3
+_SLICE_BYTES = 4 << 20
+_MOST_IN_A_SLICE = 250_000
 # This few records are cheap on either engine.
 FEW_RECORDS = 2_000
 # After so many slices that were not too large, a larger one is tried.
@@ -56,6 +58,7 @@ class BatchRun:
         self._input_columns = InputColumns(plans, source, context.bound.typed)
         self._step = self._source.size
         self._slices_at_step = 0
+        self._most_records = 0  # in a slice, as far as their size is known to allow it
 
     def slice_from(self, start: int) -> Slice:
         size = self._source.size
@@ -95,7 +98,7 @@ class BatchRun:
         for port, rows in deliveries.items():
             if trial := plan.trial_port(port) if plan else port:
                 on_trial.setdefault(trial, []).extend(rows)
-        most_records, fallback_count = max(_MAX_FAN_OUT * state.size, FEW_RECORDS), None
+        most_records, fallback_count = max(_MAX_FAN_OUT * state.size, FEW_RECORDS, self._most_records), None
         state.collect_source_fallbacks()
         while fallback_count != state.fallback.sum():  # encoding can mark more records, and is then repeated
             fallback_count = state.fallback.sum()
@@ -106,7 +109,19 @@ class BatchRun:
                 raise FanOutExceeded(count / most_records)
             chunks = {output: encoded(output, self._batch) for output in outputs}
             state.collect_source_fallbacks()
+        if state.end < state.size and count:
+            self._allow_more(count, chunks.values())
         return PortColumns(state, deliveries, accounts), chunks
+
+    def _allow_more(self, count: int, chunks: Iterable[OutputChunk]) -> None:
+        """Where the records that come out are small, as in an unpivot, a slice can have many more."""
+        sizes = [
+            len(each.encoded) if isinstance(each.encoded, bytes) else getattr(each.encoded, "nbytes", 0)
+            for each in chunks
+        ]
+        if all(sizes) and not self._most_records:
+            self._most_records = min(count * _SLICE_BYTES // sum(sizes), _MOST_IN_A_SLICE)
+            self._step = max(self._step, self._step * self._most_records * 3 // (4 * count))
 
     def _outputs(self, state: BatchState, deliveries: dict[str, list[Rows]]) -> list[Delivered]:
         sinks = dict.fromkeys(self._context.sinks[port] for port in deliveries)

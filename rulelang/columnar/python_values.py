@@ -245,6 +245,8 @@ def member(values: Values, name: str, raw: bool = False) -> tuple[Values, Series
             unfit.append(true(part.data.str.contains(r"^\s*\{")))
         if part.kind != "record" or not (objects := part.objects):
             continue
+        if (name, raw) not in objects.cache and (quick := objects.member(name)) and quick[1] is None:
+            objects.cache[name, raw] = quick
         if (name, raw) not in objects.cache:
             fields = [item.get(name) if type(item) is dict else None for item in objects.items]
             objects.cache[name, raw] = vector_from_python(fields, objects.decoded, raw)
@@ -257,13 +259,14 @@ def member(values: Values, name: str, raw: bool = False) -> tuple[Values, Series
 def lengths_of(lists: Vector) -> Series:
     """How many items each list has."""
     assert lists.objects is not None
-    lengths = [len(item) if type(item) is list else 0 for item in lists.objects.items]
-    return gathered(Series(lengths, dtype=pl.Int64), lists.data)
+    return gathered(lists.objects.lengths(), lists.data)
 
 
 def items_of(lists: Vector) -> tuple[Series, Values, Series | None]:
     """Every item of every list, in order: the position of its list, its value, and whether it is unfit."""
     assert lists.objects is not None
+    if found := lists.objects.items_at(lists.data):
+        return found
     objects = lists.objects.items
     each: Sequence[list[Any]] = [[] if at is None else objects[at] for at in lists.data.to_list()]
     owners = Series([owner for owner, items in enumerate(each) for _ in items], dtype=INDEX)

@@ -1,8 +1,8 @@
 """The records at one point of the rules, as columns that are gathered lazily."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from functools import cache, partial
-from typing import Literal
+from functools import partial
+from typing import Any, Literal
 
 import polars as pl
 from polars import Series
@@ -98,7 +98,7 @@ class Rows:
             self._input_columns, positions if self._is_whole_batch else gathered(self.origins, positions)
         )
         other.sort_keys = [gathered(sort_key, positions) for sort_key in self.sort_keys]
-        other.changes = {key: cache(partial(_taken, lazy, positions)) for key, lazy in self.changes.items()}
+        other.changes = {key: _Once(_taken, lazy, positions) for key, lazy in self.changes.items()}
         other.key_orders = self.key_orders
         if rest := self._rest:
             other._rest = lambda key: take(rest(key), positions)
@@ -115,6 +115,20 @@ class Rows:
 
     def positions(self) -> Series:
         return arange(0, len(self))
+
+
+class _Once:
+    """A call that is made when its result is first wanted. There are so many that `cache` would be slow."""
+
+    __slots__ = ("_arguments", "_function", "_values")
+
+    def __init__(self, function: Callable[..., Values], *arguments: Any) -> None:
+        self._function, self._arguments = function, arguments
+        self._values: Values = ()
+
+    def __call__(self) -> Values:
+        self._values = self._values or self._function(*self._arguments)
+        return self._values
 
 
 def _taken(lazy: Lazy, positions: Series) -> Values:
@@ -139,7 +153,7 @@ def union(branches: Sequence[Rows]) -> Rows:
             sizes,
         )
 
-    rows.changes = {key: cache(partial(together, key)) for branch in branches for key in branch.changes}
+    rows.changes = {key: _Once(together, key) for branch in branches for key in branch.changes}
     if any(branch._rest for branch in branches):
         rows._rest = together
     for depth in range(max(len(branch.sort_keys) for branch in branches)):

@@ -1,7 +1,6 @@
 """Vectors: the values of one field or expression for many records."""
 
 from collections.abc import Callable, Sequence
-from copy import copy
 from typing import Any, TypeVar
 
 import polars as pl
@@ -35,6 +34,18 @@ class Objects:
         self.items = items
         self.decoded = decoded
         self.cache: dict[object, Any] = {}  # what has been worked out from them
+
+    def member(self, name: str) -> "tuple[Values, Series | None] | None":
+        """As `python_values.member`, for objects that have a quicker way than through `items`."""
+        return None
+
+    def items_at(self, positions: Series) -> "tuple[Series, Values, Series | None] | None":
+        """Likewise, as `python_values.items_of`."""
+        return None
+
+    def lengths(self) -> Series:
+        """How many items each list has."""
+        return Series([len(item) if type(item) is list else 0 for item in self.items], dtype=pl.Int64)
 
 
 class Vector:
@@ -87,9 +98,17 @@ class Vector:
 
     def changed(self, change: Callable[[Series], Series]) -> "Vector":
         """The same kind of values, for other records."""
-        other = copy(self)
-        other.data, other.constant, other.cache = change(self.data), False, {}
-        other.spelling = None if self.spelling is None else change(self.spelling)
+        other = Vector(
+            self.kind,
+            change(self.data),
+            scale=self.scale,
+            bound=self.bound,
+            spelling=None if self.spelling is None else change(self.spelling),
+            own=self.own,
+            is_ascii=self.is_ascii,
+            objects=self.objects,
+        )
+        other.has_fixed_places, other.value = self.has_fixed_places, self.value
         return other
 
     def cached(self, key: object, work: Callable[[], _Cached]) -> _Cached:

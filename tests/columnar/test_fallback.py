@@ -131,7 +131,8 @@ def test_tiny_files_stay_on_the_interpreter_beside_a_large_one(rulelang):
     assert "tiny.csv: the interpreter ran" in said and "large.csv: the columnar engine ran" in said
 
 
-def test_records_that_fan_out_are_run_and_written_some_at_a_time(rulelang):
+def test_records_that_fan_out_are_run_and_written_some_at_a_time(rulelang, monkeypatch):
+    monkeypatch.setattr("rulelang.columnar.batches._SLICE_BYTES", 10_000)
     lines = [f'{{"n":{n},"k{n % 7}":1,"l":{[n] * 100}}}\n' for n in range(100)]
     files = {"r.rules": "spawn a from each l { sources: remove }", "in.jsonl": "".join(lines)}
     done = same_on_both(rulelang, "r.rules", "in.jsonl", "--to", "csv", files=files)

@@ -10,6 +10,8 @@ from tests.language import suite
 FALL_BACK = {
     "arithmetic: long numbers: a * a (csv)",  # past 38 digits
     "errors: a slow regex is a record error",
+    "functions: fields matching everywhere",
+    "functions: update rewrites what is there",
     "errors: mended errors run again",
     "spawn: fields matching takes each JSON record's own keys",
 }

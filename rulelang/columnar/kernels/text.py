@@ -201,8 +201,7 @@ def trim(call: KernelCall, text: Vector) -> Vector:
 @kernel("length")
 def length(call: KernelCall, value: Vector) -> Vector | None:
     if value.kind == "list" and value.objects:
-        lengths = [len(item) if type(item) is list else 0 for item in value.objects.items]
-        return decimals.counts(Series(lengths, dtype=pl.UInt32).gather(value.data))
+        return decimals.counts(value.objects.lengths().gather(value.data))
     text = written(value, call.settings.decimal)
     return decimals.counts(text.data.str.len_chars()) if text else None
 

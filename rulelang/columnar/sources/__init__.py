@@ -1,13 +1,16 @@
 """A reader's batch as columns. Each source gives just the records that the batch's own `records` does."""
 
 from collections.abc import Iterable
+from contextlib import suppress
 
 from rulelang.columnar.sources.any_json import AnyJson
 from rulelang.columnar.sources.arrow import ArrowSource
 from rulelang.columnar.sources.base import ColumnSource, Unsupported
 from rulelang.columnar.sources.delimited import DelimitedSource
-from rulelang.columnar.sources.flat_json import FlatJson, NotFlat
+from rulelang.columnar.sources.flat_json import FlatJson
+from rulelang.columnar.sources.json_lines import NotRegular
 from rulelang.columnar.sources.lines import LineSource
+from rulelang.columnar.sources.shaped_json import ShapedJson
 from rulelang.formats.common.arrow import ArrowBatch
 from rulelang.formats.common.base import Batch
 from rulelang.formats.common.delimited import DelimitedBatch
@@ -22,10 +25,10 @@ def source_of(batch: Batch, used: Iterable[str]) -> ColumnSource:
         case DelimitedBatch():
             return DelimitedSource(batch)
         case JsonBatch():
-            try:
-                return FlatJson(batch.data)
-            except NotFlat:
-                return AnyJson(batch.data, used)
+            for source in (FlatJson, ShapedJson):
+                with suppress(NotRegular):
+                    return source(batch.data)
+            return AnyJson(batch.data, used)
         case LineBatch() | MultilineBatch():
             return LineSource(batch)
         case ArrowBatch():

@@ -8,11 +8,11 @@ from itertools import chain, count, repeat
 from operator import contains
 from typing import Any
 
-from msgspec import DecodeError, Raw
-from msgspec.json import Decoder
+from msgspec import DecodeError
 from polars import Series
 
 from rulelang import limits
+from rulelang.columnar.json_texts import DECODER
 from rulelang.columnar.python_values import ENCODER, lines_of, vector_from_python
 from rulelang.columnar.series import INDEX, is_not_null, where
 from rulelang.columnar.sources.base import ODD_RECORD, Unsupported
@@ -27,7 +27,7 @@ _LINES_AT_ONCE = 400
 # More than a batch can hold, so only columns that are nearly empty come to this.
 MAX_CELLS = 1_000_000
 
-_decode = Decoder(float_hook=Raw).decode
+_decode = DECODER.decode
 _has_minus_zero = re.compile(rb"-0[\s,\]}]").search
 
 
@@ -53,19 +53,73 @@ def _decode_all(lines: list[bytes]) -> list[Any]:
     return list(map(_decoded, lines))
 
 
-class AnyJson(JsonLinesSource):
-    """A source that decodes each line into Python values.
+class DecodedJson(JsonLinesSource):
+    """A source that decodes the lines into Python values when it is asked for what only that can tell."""
+
+    def __init__(self, data: bytes) -> None:
+        super().__init__()
+        self._data = data
+        self._fields: dict[str, list[Any]] = {}
+        self._values: dict[str, Values] = {}
+        self._odd: list[int] = []
+
+    @cached_property
+    def _lines(self) -> list[bytes]:
+        return list(filter(bytes.strip, self._data.splitlines()))
+
+    def records(self, positions: Series) -> list[Record | BadRecord]:
+        return [read_line(self._lines[at].decode()) for at in positions.to_list()]
+
+    @cached_property
+    def _decoded_again(self) -> list[Record]:
+        """Every record. An odd one falls back, so the first that is not stands in for it."""
+        records = _decode_all(self._lines) if self._lines else []
+        for at in self._odd:
+            records[at] = None
+        stand_in: Record = next(filter(None, records), {})
+        return [stand_in if record is None else record for record in records] if self._odd else records
+
+    def nested_records(self) -> Iterable[Record]:
+        return chain(self._decoded_again, (fields_of(self._lines[at].decode()) for at in self._odd))
+
+    def _read(self, name: str) -> Values:
+        values = self._fields.get(name) or [record.get(name) for record in self._decoded_again]
+        return vector_from_python(values, decoded=True, raw=True)[0]
+
+    def out(self, name: str) -> Values:
+        if name not in self._values:
+            if len(self._values) * self.size > MAX_CELLS:
+                raise Unsupported("the records have too many different fields")
+            self._values[name] = self._read(name)
+        return self._values[name]
+
+    def seen(self, name: str) -> Values:
+        values = self.out(name)
+        if values[-1].kind != "other":
+            return values
+        self.mark_fallback(where(is_not_null(values[-1].data)), f"a number in `{name}` with too many digits")
+        return values[:-1] or NULL
+
+    @cached_property
+    def _orders(self) -> tuple[list[tuple[str, ...]], Series | None]:
+        numbers: dict[tuple[str, ...], int] = defaultdict(count().__next__)
+        each = list(map(numbers.__getitem__, map(tuple, self._decoded_again)))
+        return list(numbers), Series(each, dtype=INDEX) if len(numbers) > 1 else None
+
+    def key_orders(self) -> tuple[list[tuple[str, ...]], Series | None]:
+        return self._orders
+
+
+class AnyJson(DecodedJson):
+    """A source that decodes each line at once.
 
     `used` are the fields that will surely be asked for. Any other costs a second decoding.
     """
 
     def __init__(self, data: bytes, used: Iterable[str]) -> None:
-        super().__init__()
-        self._lines = list(filter(bytes.strip, data.splitlines()))
-        self._fields: dict[str, list[Any]] = {name: [] for name in used}
-        self._values: dict[str, Values] = {}
+        super().__init__(data)
+        self._fields = {name: [] for name in used}
         self._compact: list[bytes] = []
-        self._odd: list[int] = []
         self.size = len(self._lines)
         names: dict[str, None] = {}
         for start in range(0, self.size, _LINES_AT_ONCE):
@@ -93,47 +147,6 @@ class AnyJson(JsonLinesSource):
                     records[at] = dict.fromkeys(fields_of(line.decode()))
         return records
 
-    def records(self, positions: Series) -> list[Record | BadRecord]:
-        return [read_line(self._lines[at].decode()) for at in positions.to_list()]
-
-    @cached_property
-    def _decoded_again(self) -> list[Record]:
-        """Every record. An odd one falls back, so the first that is not stands in for it."""
-        records = _decode_all(self._lines) if self._lines else []
-        for at in self._odd:
-            records[at] = None
-        stand_in: Record = next(filter(None, records), {})
-        return [stand_in if record is None else record for record in records] if self._odd else records
-
-    def nested_records(self) -> Iterable[Record]:
-        return chain(self._decoded_again, (fields_of(self._lines[at].decode()) for at in self._odd))
-
     @cached_property
     def compact_lines(self) -> Series:
         return lines_of(b"".join(self._compact))
-
-    def _field(self, name: str) -> list[Any]:
-        return self._fields.get(name) or [record.get(name) for record in self._decoded_again]
-
-    def out(self, name: str) -> Values:
-        if name not in self._values:
-            if len(self._values) * self.size > MAX_CELLS:
-                raise Unsupported("the records have too many different fields")
-            self._values[name] = vector_from_python(self._field(name), decoded=True, raw=True)[0]
-        return self._values[name]
-
-    def seen(self, name: str) -> Values:
-        values = self.out(name)
-        if values[-1].kind != "other":
-            return values
-        self.mark_fallback(where(is_not_null(values[-1].data)), f"a number in `{name}` with too many digits")
-        return values[:-1] or NULL
-
-    @cached_property
-    def _orders(self) -> tuple[list[tuple[str, ...]], Series | None]:
-        numbers: dict[tuple[str, ...], int] = defaultdict(count().__next__)
-        each = list(map(numbers.__getitem__, map(tuple, self._decoded_again)))
-        return list(numbers), Series(each, dtype=INDEX) if len(numbers) > 1 else None
-
-    def key_orders(self) -> tuple[list[tuple[str, ...]], Series | None]:
-        return self._orders

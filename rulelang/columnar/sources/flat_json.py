@@ -6,43 +6,35 @@ A regex shows that a line is such a one. It can then be cut like a row of CSV, w
 import re
 from collections.abc import Iterable
 
-import polars as pl
 from polars import Series
 
+from rulelang.columnar.json_shapes import ESCAPE
+from rulelang.columnar.json_texts import unquoted
 from rulelang.columnar.python_values import lines_of, spelled_numbers
 from rulelang.columnar.regexes import escaped
 from rulelang.columnar.series import gathered, is_not_null, mask, true, where
 from rulelang.columnar.sources.base import ODD_RECORD
-from rulelang.columnar.sources.json_lines import JsonLinesSource, fields_of, read_line
+from rulelang.columnar.sources.json_lines import MAX_ODD, JsonLinesSource, NotRegular, fields_of, read_line
 from rulelang.columnar.vectors import NULL, Values, Vector
 from rulelang.formats.common.base import BadRecord
 from rulelang.values.paths import Record
 
 # With more, the reader of any JSON is quicker.
 _MAX_KEYS = 40
-_MAX_ODD = 0.03
-
-# Half of a surrogate pair is left out.
-_CODE = r"(?i:[0-9a-cef][0-9a-f]{3}|d[0-7][0-9a-f]{2}|d[89ab][0-9a-f]{2}\\(?-i:u)d[c-f][0-9a-f]{2})"
-_ESCAPE = rf'\\(?:["\\/bfnrt]|u{_CODE})'
 _NUMBER = r"-?(?:0|[1-9][0-9]*)(?:\.[0-9]+)?(?:[eE][-+]?[0-9]+)?"
 _is_plain_key = re.compile(r'[^"\\\x00-\x1f\ud800-\udfff]*[^"\\\x00-\x20,\ud800-\udfff]').fullmatch
-
-
-class NotFlat(Exception):
-    """Raised when a batch needs the general JSON source."""
 
 
 def _line_pattern(keys: Iterable[str], space: str) -> str:
     # Lines are cut at a comma before a quote, so no text may end that way.
     last = rf'[^"\\\x00-\x1f{space or ","}]'
-    text = rf'"(?:(?:[^"\\\x00-\x1f]|{_ESCAPE})*(?:{last}|{_ESCAPE}))?"'
+    text = rf'"(?:(?:[^"\\\x00-\x1f]|{ESCAPE})*(?:{last}|{ESCAPE}))?"'
     members = [f'"{escaped(key)}":{space}(?:{text}|{_NUMBER}|true|false|null)' for key in keys]
     return rf"\A\{{{f',{space}'.join(members)}\}}\z"
 
 
 class FlatJson(JsonLinesSource):
-    """Flat lines cut into cells. Raises NotFlat, unless nearly every line is like the first."""
+    """Flat lines cut into cells. Raises NotRegular, unless nearly every line is like the first."""
 
     def __init__(self, data: bytes) -> None:
         super().__init__()
@@ -53,7 +45,7 @@ class FlatJson(JsonLinesSource):
             not (is_flat and 0 < len(keys) <= _MAX_KEYS and all(map(_is_plain_key, keys)))
             or "_error" in first
         ):
-            raise NotFlat
+            raise NotRegular
         self._space = " " * first.startswith(f'{{"{keys[0]}": ')
         lines = lines_of(data.replace(b"\r", b"\n") if b"\r" in data else data)
         is_like = lines.str.contains(_line_pattern(keys, self._space))
@@ -61,8 +53,8 @@ class FlatJson(JsonLinesSource):
             is_kept = is_like | lines.str.contains(r"[^ \t\x0b\x0c]")
             lines, is_like = lines.filter(is_kept), is_like.filter(is_kept)
         odd = where(~is_like)
-        if len(odd) > _MAX_ODD * len(lines) or not is_like[0]:
-            raise NotFlat
+        if len(odd) > MAX_ODD * len(lines) or not is_like[0]:
+            raise NotRegular
         self._lines, self._like, self.size = lines, mask(lines, is_like), len(lines)
         self._odd = [fields_of(line) for line in gathered(lines, odd).to_list()]
         self.names = list(dict.fromkeys(key for record in (keys, *self._odd) for key in record))
@@ -95,7 +87,7 @@ class FlatJson(JsonLinesSource):
         rest = rest.str.strip_suffix("}") if at == len(self._keys) - 1 else rest
         vectors = []
         if (is_text := true(rest.str.starts_with('"'))).any():
-            vectors.append(Vector("text", self._unquoted(mask(rest, is_text)), is_ascii=self._is_ascii))
+            vectors.append(Vector("text", unquoted(mask(rest, is_text)), is_ascii=self._is_ascii))
         is_true, is_false = true(rest == "true"), true(rest == "false")
         if (is_boolean := is_true | is_false).any():
             vectors.append(Vector("boolean", mask(is_true, is_boolean)))
@@ -105,8 +97,3 @@ class FlatJson(JsonLinesSource):
                 where(is_number & ~is_not_null(numbers.data)), f"a number in `{name}` with too many digits"
             )
         return tuple(vectors) or NULL
-
-    def _unquoted(self, texts: Series) -> Series:
-        if self._has_escapes and texts.str.contains("\\", literal=True).any():
-            return texts.str.json_decode(pl.String)
-        return texts.str.strip_chars('"')

@@ -6,6 +6,13 @@ from rulelang.formats.jsonl import record_of
 from rulelang.runtime.binding import without_error_fields
 from rulelang.values.paths import Record
 
+# With a greater share of lines that do not fit, a source that decodes every line is quicker.
+MAX_ODD = 0.03
+
+
+class NotRegular(Exception):
+    """Raised when a batch needs a more general source."""
+
 
 def read_line(line: str) -> Record | BadRecord:
     record = record_of(line)

@@ -91,11 +91,13 @@ def _statement(node: nodes.Statement) -> Filled | None:
         case nodes.Update():
             return _form("update", fields=_labels(node.targets), value=value_of(node.value))
         case nodes.Keep():
-            return _form("keep", fields=[[_label(each.source), _label(each.alias)] for each in node.fields])
+            return _form(
+                "keep", fields=[[_label(each.source), _label(each.alias) or None] for each in node.fields]
+            )
         case nodes.Rename():
             return _form("rename", old=_label(node.old), new=_label(node.new))
         case nodes.Require():
-            return _form("require", node.condition, message=node.message.value if node.message else "")
+            return _form("require", node.condition, message=node.message and node.message.value)
         case nodes.Needs() if all(map(is_name, node.fields)):
             return _form("needs", fields=_labels(node.fields))
         case nodes.Stage() | nodes.Test():
@@ -127,7 +129,7 @@ def _statement(node: nodes.Statement) -> Filled | None:
 def _spawn(node: nodes.Spawn) -> Filled | None:
     target, sources = _label(node.target), node.sources
     if isinstance(sources, nodes.NamedSources):
-        rows = [[_label(each.field), each.type_id.text if each.type_id else ""] for each in sources.fields]
+        rows = [[_label(each.field), each.type_id and each.type_id.text] for each in sources.fields]
         if node.table:
             return _form("allocation", target=target, sources=rows, table=node.table.value)
         return _form("spawn", target=target, sources=rows)

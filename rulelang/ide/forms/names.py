@@ -25,6 +25,8 @@ class Name(Struct, frozen=True):
 
 def label_of(written: str) -> str:
     """A name without its backticks, unless they tell it from a path or from a name that hides the field."""
+    if written.startswith("row.`"):
+        return f"row.{label_of(written[4:])}"
     if not re.fullmatch(words.FIELD_PATTERN, written):
         return written
     name = words.field_name(written)

@@ -44,7 +44,7 @@ export function DataPane() {
             <p class="empty">{uncounted.value ? sentence(uncounted.value) : "Reading the data…"}</p>
           )}
           {found?.notes.map((note) => (
-            <p key={note} class="remark warning">
+            <p key={note} class="remark">
               {note}
             </p>
           ))}

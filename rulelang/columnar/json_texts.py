@@ -1,0 +1,98 @@
+"""Lists and records that are held as their JSON text, and are taken apart by the regexes of their shape."""
+
+from functools import cached_property
+from typing import Any
+
+import polars as pl
+from msgspec import Raw
+from msgspec.json import Decoder
+from polars import Series
+
+from rulelang.columnar import decimals
+from rulelang.columnar.json_shapes import Shape
+from rulelang.columnar.python_values import spelled_numbers
+from rulelang.columnar.regexes import escaped
+from rulelang.columnar.series import any_of, arange, as_bytes, fill_null, gathered, is_not_null, mask, true
+from rulelang.columnar.vectors import NULL, Objects, Values, Vector
+
+DECODER = Decoder(float_hook=Raw)
+
+
+class JsonTexts(Objects):
+    """`texts` are compact, and each is null or fits the shape. They are decoded only if Python needs them."""
+
+    def __init__(self, texts: Series, shape: Shape) -> None:
+        self.decoded = True
+        self.cache = {"json": texts}
+        self._texts = texts
+        self._shape = shape
+
+    @cached_property
+    def items(self) -> list[Any]:  # type: ignore[override]
+        return DECODER.decode_lines(as_bytes([self._texts.fill_null("null")], quote_style="never"))
+
+    def member(self, name: str) -> tuple[Values, Series | None]:
+        shape = self._shape
+        if name not in shape.members:
+            return NULL, None
+        # No text can hold a key with its quotes and colon, so a search finds a name that stands once.
+        if shape.name_counts[name] == 1 and name[:1].isalnum():
+            found = self._texts.str.extract(shape.member_pattern(name), 0)
+            texts = found.str.strip_prefix(f'"{name}":')
+        else:
+            names = list(shape.members)
+            earlier = "".join(f"(?:{shape.member_pattern(each)},)?" for each in names[: names.index(name)])
+            texts = self._texts.str.extract(
+                rf'\A\{{{earlier}"{escaped(name)}":({shape.members[name].pattern})', 1
+            )
+        return values_of(texts, shape.members[name])
+
+    @cached_property
+    def _lists(self) -> Series:
+        assert self._shape.item is not None
+        return self._texts.str.strip_prefix("[").str.extract_all(self._shape.item.pattern)
+
+    def lengths(self) -> Series:
+        return self._lists.list.len().cast(pl.Int64).fill_null(0)
+
+    def items_at(self, positions: Series) -> tuple[Series, Values, Series | None]:
+        assert self._shape.item is not None
+        lists = pl.DataFrame({"owner": arange(0, len(positions)), "item": gathered(self._lists, positions)})
+        every = lists.explode("item").drop_nulls()
+        return every["owner"].alias(""), *values_of(every["item"].alias(""), self._shape.item)
+
+
+def values_of(texts: Series, shape: Shape) -> tuple[Values, Series | None]:
+    """The values that the texts spell, and where a number has too many digits for a column."""
+    rest, vectors, unfit = mask(texts, true(texts != "null")), [], None
+    for kind, starts in (("record", "{"), ("list", "["), ("text", '"'), ("boolean", "tf"), ("number", "")):
+        if kind not in shape.kinds or rest.null_count() == len(rest):
+            continue
+        own = rest
+        if starts and len(shape.kinds) > 1:
+            is_own = any_of(true(rest.str.starts_with(start)) for start in starts)
+            own, rest = mask(rest, is_own), mask(rest, ~is_own)
+        if own.null_count() < len(own):
+            vectors.append(vector := _vector(kind, own, shape))
+            if vector.data.null_count() > own.null_count():
+                unfit = is_not_null(own) & ~is_not_null(vector.data)
+    return tuple(vectors) or NULL, unfit
+
+
+def _vector(kind: str, texts: Series, shape: Shape) -> Vector:
+    if kind == "text":
+        return Vector(kind, unquoted(texts))
+    if kind == "boolean":
+        return Vector(kind, texts == "true")
+    if kind == "number":
+        whole = texts.cast(pl.Int64, strict=False)
+        return decimals.counts(whole) if whole.null_count() == texts.null_count() else spelled_numbers(texts)
+    return Vector(kind, mask(arange(0, len(texts)), is_not_null(texts)), objects=JsonTexts(texts, shape))
+
+
+def unquoted(texts: Series) -> Series:
+    has_escapes = true(texts.str.contains("\\", literal=True))
+    plain = texts.str.strip_chars('"')
+    return (
+        fill_null(mask(texts, has_escapes).str.json_decode(pl.String), plain) if has_escapes.any() else plain
+    )

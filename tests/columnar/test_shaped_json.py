@@ -1,0 +1,110 @@
+"""Nested JSON that is taken apart as text gives what decoding it gives."""
+
+import json
+from contextlib import suppress
+from random import Random
+
+from hypothesis import given
+from hypothesis import strategies as st
+
+from rulelang.columnar.sources.json_lines import NotRegular
+from rulelang.columnar.sources.shaped_json import ShapedJson
+from tests.columnar.compare import fallback_counts, python_work, same_on_both
+
+NAMES = ["a", "b", "c", "é", "a.b", ",", "1"]
+TEXTS = ["", "x", "5", "é🙂", '"a":1', '","b":', "\\", "[1]", '{"a":2}', "a/b", "\n\x01", "}]", "null"]
+NUMBERS = ["0", "7", "-12", "1.50", "0.0", "-0.0", "1e-7", "2.5E-3", "9" * 19, "0." + "3" * 22]
+ODD = [
+    '{"a":1,"a":2}',
+    '{"a":-0}',
+    "[1]",
+    '{"a":1e400}',
+    '{"a":1,}',
+    '{"a":"\\ud800"}',
+    " ",
+    '{"z":[]}',
+    "{}",
+]
+USES = [
+    "set r = {0}",
+    "set r = {0}.{1}  set s = {0}.{1}.{2}",
+    "set r = try({0}.{1} * 2)",
+    "set r = sum(each x in {0} yield x.{1})",
+    "set r = any x in {0} where x.{1} == 7",
+    "set r = each x in {0}.{1} yield x",
+    "set r = length({0})  set s = {0}.{1} is empty",
+    "spawn r from each {0} {{ sources: remove }}  set s = r.{1}",
+    "drop {0}.{1}",
+    "keep {0}.{1} as r, {2}",
+    "input {{ {0}.{1}: text }}  set r = {0}.{1}",
+]
+
+
+def maker(random, depth=0):
+    """A function that writes values of one random shape."""
+    kind = random.choice(
+        ["record"] if not depth else ["text", "number", "mixed", *["record", "list"] * (depth < 3)]
+    )
+    if kind == "record":
+        members = [
+            (name, maker(random, depth + 1), random.choice([1, 1, 0.6])) for name in random.sample(NAMES, 3)
+        ]
+        members += [
+            (name, maker(random, depth + 1), 1) for name in "a" if name not in [each[0] for each in members]
+        ]
+    elif kind == "list":
+        item = maker(random, depth + 1)
+
+    def write(space, escapes):
+        own = random.choice(["text", "number", "boolean"]) if kind == "mixed" else kind
+        if depth and random.random() < 0.1:
+            return "null"
+        if own == "record":
+            written = (
+                f'"{name}":{space}{make(space, escapes)}'
+                for name, make, share in members
+                if random.random() < share
+            )
+            return "{" + f",{space}".join(written) + "}"
+        if own == "list":
+            return "[" + f",{space}".join(item(space, escapes) for _ in range(random.randrange(3))) + "]"
+        if own == "text":
+            return json.dumps(random.choice(TEXTS), ensure_ascii=escapes)
+        return random.choice(NUMBERS if own == "number" else ["true", "false"])
+
+    return write
+
+
+def test_random_shapes(rulelang):
+    were_shaped = []
+
+    @given(st.integers(0, 2**32))
+    def compare(seed):
+        random = Random(seed)
+        make, style = maker(random), (random.choice(["", " "]), random.random() < 0.5)
+        lines = [make(*style) for _ in range(80)]
+        lines.insert(random.randrange(80), random.choice(ODD))
+        data = "\n".join(lines) + "\n"
+        rules = random.choice(USES).format(*(f"`{random.choice(['a', *NAMES])}`" for _ in range(3)))
+        output = f"out/o.{random.choice(['jsonl', 'jsonl', 'csv', 'parquet'])}"
+        files = {"r.rules": rules, "in.jsonl": data}
+        same_on_both(rulelang, *files, "-o", output, "--errors", "out/e.jsonl", files=files)
+        were_shaped.append(False)
+        with suppress(NotRegular):
+            were_shaped[-1] = ShapedJson(data.encode()).size > 0
+
+    compare()
+    assert sum(were_shaped) > len(were_shaped) / 2
+
+
+def test_orders_need_no_decoding(rulelang, monkeypatch):
+    monkeypatch.setattr("rulelang.columnar.json_texts.DECODER", None)
+    monkeypatch.setattr("rulelang.columnar.sources.any_json._decode", None)
+    order = '{"id":%d,"buyer":{"id":2},"items":[{"id":1,"price":1.50},{"id":2,"price":2}]}\n'
+    files = {
+        "r.rules": "set x = sum(each item in items yield item.price * item.id)  set b = buyer.id + id",
+        "in.jsonl": "".join(order % n for n in range(100)),
+    }
+    done = same_on_both(rulelang, *files, files=files)
+    assert done.out.endswith('"x":5.5,"b":101}\n')
+    assert (fallback_counts(done), python_work(done)) == ((0, 100), [])
