@@ -3,6 +3,7 @@
 import os
 from collections.abc import Callable, Iterable, Mapping
 from datetime import datetime
+from itertools import starmap
 from typing import Any, Literal
 
 from rulelang import limits
@@ -75,17 +76,17 @@ class Rules:
 
     def apply(self, record: Mapping[str, Any], *, now: Moment = None, params: Params = None) -> list[Output]:
         """What comes out for one record: nothing if it is discarded. The record itself is never changed."""
-        from rulelang.runtime.record import apply_one
-
-        compiled, record = self._compiled, as_record(record)
-        run = EvalContext(read_now(now, compiled.program.settings), compiled.params(params))
-        with compiled.recursion():
-            delivered, failed = apply_one(compiled.interpreter, record, run)
-        if failed and failed.policy == "stop":
+        compiled, record = self._compiled, record if type(record) is dict else as_record(record)
+        run = EvalContext(
+            read_now(now, compiled.program.settings),
+            compiled.params(params) if params else compiled.own_params,
+        )
+        delivered, failed = compiled.apply_one(record, run)
+        if failed is None:
+            return list(starmap(Output, delivered))
+        if failed.policy == "stop":
             raise RecordError(error_text(failed.fault), record, failed.rule)
-        return [
-            Output(port, fields, error_text(failed.fault) if failed else None) for port, fields in delivered
-        ]
+        return [Output(port, fields, error_text(failed.fault)) for port, fields in delivered]
 
     @limits.deep_recursion()
     def run(
@@ -256,15 +257,8 @@ def expression(
     def value_for(record: Mapping[str, Any]) -> Any:
         fields = record if type(record) is dict else as_record(record)
         try:
-            value = evaluate(
-                Frame(
-                    fields,
-                    fields,
-                    EvalContext(read_now(None, settings), {}) if needs_clock else fixed,
-                    {},
-                    [],
-                )
-            )
+            context = EvalContext(read_now(None, settings), {}) if needs_clock else fixed
+            value = evaluate(Frame(fields, fields, context, {}, []))
         except EvalError as fault:
             raise RecordError(error_text(fault), record) from None
         return value if type(value) is bool else to_python(value)

@@ -81,7 +81,7 @@ class TableWarnings:
 
     def _duplicates(self, every: bool) -> None:
         """Where every row that holds is taken, one is a repeat only if all its cells are, used or not."""
-        if any(len(set(values)) == len(values) for values in self._keys):
+        if any(column.is_distinct for column in self._table.keys):
             return
         patterns = self._cells("keys") if self._options.word("wildcards") == "true" else []
         others = [

@@ -161,7 +161,8 @@ class BatchState:
             )
             frame = frame if counted is None else frame.filter(counted)
             for *values, count in frame.group_by(frame.columns).len().iter_rows():
-                counts[key(*values)] += count
+                own = key(*values)
+                counts[own] = counts.get(own, 0) + count
 
         self.count_by(origins, add)
 

@@ -28,7 +28,6 @@ class CsvWriter(Writer):
         self.delimiter = schema.delimiter or self.default_delimiter
         self._headings = [field.heading for field in schema.fields]
         self._needs_quotes = re.compile(f'[{re.escape(self.delimiter)}"\r\n]').search
-        self._is_plain = re.compile('[^"\r\n]+').fullmatch
         if self._headings:
             file.write(self._line([self._cell(field.shown) for field in schema.fields], "backslashreplace"))
 
@@ -57,7 +56,7 @@ class CsvWriter(Writer):
 
     def _line(self, cells: list[str], errors: str) -> bytes:
         line = self.delimiter.join(cells)
-        if line.count(self.delimiter) >= len(cells) or not self._is_plain(line):
+        if line.count(self.delimiter) >= len(cells) or '"' in line or "\n" in line or "\r" in line:
             quoted = ['"' + c.replace('"', '""') + '"' if self._needs_quotes(c) else c for c in cells]
             line = self.delimiter.join(quoted)
         if len(cells) < 2 and not line.strip(SPACES):  # it would read back as a blank line

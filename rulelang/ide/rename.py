@@ -62,7 +62,9 @@ class Renamer:
         if name == symbol.path[-1]:
             return []
         if not name or (symbol.kind != "field" and words.written_name(name) != name):
-            raise Refused(f"a {symbol.kind} takes letters, digits and `_`, and no reserved word")
+            raise Refused(
+                f"a {symbol.kind.removeprefix('own ')} takes letters, digits and `_`, and no reserved word"
+            )
         if self._is_taken(symbol, name):
             raise Refused(f"the rules already use `{name}`")
         if cell := next((span for span in symbol.places if span.source.cell), None):
@@ -109,8 +111,8 @@ class Renamer:
             return any(port.text == name for port in self._index.ports())
         wanted = (*symbol.path[:-1], name)
         others = (each for each in self._index.mentions if each.kind not in ("field", "operator"))
-        is_call = symbol.kind == "function"
-        if any((each.name,) == wanted and (each.kind == "function") == is_call for each in others):
+        is_call = symbol.kind == "own function"
+        if any((each.name,) == wanted and each.kind.endswith("function") == is_call for each in others):
             return True
         return not is_call and any(path == wanted for path, _ in self._field_steps())
 

@@ -79,7 +79,7 @@ class SymbolIndex:
         if mention := self._mention_at(offset):
             found = (
                 hover_doc(mention.name)
-                if mention.kind in ("function", "operator") and not mention.definition
+                if mention.kind in ("function", "operator")
                 else self._describe(mention)
             )
             return Hover(self.placed(mention.span), found) if found else None
@@ -124,13 +124,15 @@ class SymbolIndex:
         if mention.definition is None:
             return HoverDoc(form, "A field of the input. Declare it in `input` to give it a type.")
         origin = self.placed(mention.definition)
-        for each in self.statements if mention.kind == "function" else ():
+        for each in self.statements if mention.kind == "own function" else ():
             if isinstance(each, nodes.Function) and each.name.text == mention.name:
                 form = each.span.excerpt(200)
         place = f"line {origin.line}"
         if origin.source is not self.source:
             place += f" of `{os.path.basename(origin.source.name)}`"
-        noun = {"item": "An item of a list", "let": "A `let`"}.get(mention.kind, f"A {mention.kind}")
+        noun = {"item": "An item of a list", "let": "A `let`", "own function": "A function"}.get(
+            mention.kind, f"A {mention.kind}"
+        )
         return HoverDoc(form, f"{noun}, from {place}.")
 
     def _keyword_at(self, offset: int) -> Hover | None:

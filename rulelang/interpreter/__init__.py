@@ -9,15 +9,16 @@ from typing import Any
 
 from rulelang import limits
 from rulelang.interpreter.expressions import ExprCompiler
-from rulelang.interpreter.frame import EvalContext, Frame, RecordFailure, unpadded
-from rulelang.interpreter.statements import StmtCompiler, run_out
+from rulelang.interpreter.frame import ENDED, EvalContext, Frame, RecordFailure
+from rulelang.interpreter.statements import StmtCompiler
 from rulelang.ir.layout import Layout
 from rulelang.ir.statements import Declared, Program
 from rulelang.values.convert import Reader, from_python, reader
 from rulelang.values.errors import EvalError
 from rulelang.values.nulls import with_nulls
 from rulelang.values.paths import Path, Record, has_path, named, put, value_at
-from rulelang.values.types import RECORD
+from rulelang.values.text import SPACES
+from rulelang.values.types import RECORD, TEXT
 
 
 class Interpreter:
@@ -31,7 +32,15 @@ class Interpreter:
         statements.notes_endings = program.plan is not None
         self._body = statements.block(program.body)
         self._visible = program.visible_fields
-        self._declared = [(field, self._reader(field)) for field in program.declared or ()]
+        self._declared = [
+            # Text that is declared as text needs no reading.
+            (
+                field,
+                self._reader(field),
+                field.path[0] if field.type == TEXT and len(field.path) == 1 else None,
+            )
+            for field in program.declared or ()
+        ]
         self._nulls = frozenset(program.settings.nulls or ())
         self.other_names = [field for field in program.declared or () if field.other_names]
         self._exact = {field.path[0] for field in program.declared or () if field.exact}
@@ -43,21 +52,29 @@ class Interpreter:
         The fields are in no order, and a null one may be absent.
         """
         frame = self.enter(record, context)
-        run_out(self._body, frame)
+        if (others := self._body(frame)) is not ENDED and others is not None:
+            next(others, None)
         return frame.delivered
 
     def enter(self, record: Mapping[str, Any], context: EvalContext) -> Frame:
         """The record as the first statement finds it."""
+        seen: Record = {}
         if context.cells:
-            seen = {name: unpadded(record.get(name)) for name in self._visible}
+            for name in self._visible:
+                cell = record.get(name)
+                seen[name] = cell.strip(SPACES) or None if type(cell) is str else cell
             for name in self._exact:
                 seen[name] = record.get(name)
         else:
-            seen = {name: record[name] for name in self._visible if name in record}
+            for name in self._visible:
+                if name in record:
+                    seen[name] = record[name]
         if self._nulls:
             seen = with_nulls(seen, self._nulls)
         frame, failures = Frame(seen, dict(record), context, {}, []), None
-        for field, read in self._declared:
+        for field, read, text_name in self._declared:
+            if text_name is not None and type(seen.get(text_name)) is str and not context.typed:
+                continue
             path = field.path
             try:
                 own = read or reader(field.type, self.program.settings, field.formats, context.now)

@@ -7,6 +7,7 @@ from decimal import Decimal
 from typing import Any, assert_never
 
 from rulelang.interpreter.frame import EvalContext, Evaluate, Frame
+from rulelang.interpreter.shortcuts import shortcut
 from rulelang.ir import expressions as ex
 from rulelang.values.compare import equal
 from rulelang.values.convert import as_number, as_text, from_python, reader
@@ -45,10 +46,16 @@ def _blame(
 class ExprCompiler:
     """Compiles expressions. `compile` is the one way in, so that a subclass can watch every node."""
 
+    takes_shortcuts = True  # past the operands of a condition; a tracer wants to see each one
+
     def __init__(self, settings: Settings) -> None:
         self.settings = settings
 
     def compile(self, expr: ex.Expr) -> Evaluate:
+        general = self._general(expr)
+        return shortcut(expr, general, self.settings) if self.takes_shortcuts else general
+
+    def _general(self, expr: ex.Expr) -> Evaluate:
         match expr:
             case ex.Const():
                 return self._const(expr)
@@ -215,8 +222,16 @@ class ExprCompiler:
             except EvalError as fault:
                 raise _blame(fault, expr, operands, tuple(values)) from None
 
+        def call_with_one(frame: Frame) -> Any:
+            if (value := arguments[0](frame)) is None and not takes_null:
+                return on_null
+            try:
+                return body(value)
+            except EvalError as fault:
+                raise _blame(fault, expr, operands, (value,)) from None
+
         if len(arguments) != 2:
-            return call
+            return call_with_one if len(arguments) == 1 else call
         first, second = arguments
 
         # Nearly every operator has two sides, and this takes half the time.

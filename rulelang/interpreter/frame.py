@@ -3,7 +3,10 @@
 from collections import Counter
 from collections.abc import Callable, Collection, Iterator, Mapping
 from datetime import datetime
+from functools import cached_property
 from typing import Any, NamedTuple
+
+from msgspec import Struct
 
 from rulelang.ir.statements import Site
 from rulelang.values.errors import EvalError
@@ -16,11 +19,29 @@ class Counters:
     """What the arms did, over any number of records."""
 
     def __init__(self) -> None:
-        self.hits: Counter[int] = Counter()  # by arm
-        self.unmatched: Counter[str] = Counter()  # sources that spawned nothing, by their spawn's rule
-        self.empty: Counter[str] = Counter()  # sources that were null and gave null shares, likewise
-        self.missed_keys: Counter[tuple[int, tuple[str, ...]]] = Counter()  # by table: no row held for these
-        self.stray_keys: Counter[tuple[int, int, str]] = Counter()  # by table and key: no row names this
+        self.hits: dict[int, int] = {}  # by arm
+
+    # These are made when they are first used, as making them takes longer than most records do.
+
+    @cached_property
+    def unmatched(self) -> Counter[str]:
+        """Sources that spawned nothing, by their spawn's rule."""
+        return Counter()
+
+    @cached_property
+    def empty(self) -> Counter[str]:
+        """Sources that were null and gave null shares, likewise."""
+        return Counter()
+
+    @cached_property
+    def missed_keys(self) -> Counter[tuple[int, tuple[str, ...]]]:
+        """By table: keys for which no row held."""
+        return Counter()
+
+    @cached_property
+    def stray_keys(self) -> Counter[tuple[int, int, str]]:
+        """By table and key: values that no row names."""
+        return Counter()
 
 
 class Probed(NamedTuple):
@@ -53,26 +74,15 @@ class EvalContext:
         self.probed: list[Probed] = []  # of the input record, where the program has a plan
 
 
-class Frame:
+class Frame(Struct):
     """One record on its way. `seen` holds its fields as rules see them, `out` as they will be written."""
 
-    __slots__ = ("context", "delivered", "is_extra", "locals", "out", "seen")
-
-    def __init__(
-        self,
-        seen: Record,
-        out: Record,
-        context: EvalContext,
-        locals: dict[int, Any],
-        delivered: list[tuple[str, Record]],
-        is_extra: bool = False,
-    ) -> None:
-        self.seen = seen
-        self.out = out
-        self.context = context
-        self.locals = locals
-        self.delivered = delivered
-        self.is_extra = is_extra  # it is a kept parent, or a later copy of a `route all`
+    seen: Record
+    out: Record
+    context: EvalContext
+    locals: dict[int, Any]
+    delivered: list[tuple[str, Record]]
+    is_extra: bool = False  # it is a kept parent, or a later copy of a `route all`
 
     def copy(self, is_extra: bool = False) -> "Frame":
         # Copies run depth first, so none overwrites a local that another still needs.

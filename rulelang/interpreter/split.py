@@ -1,6 +1,7 @@
 """`split`."""
 
 from collections.abc import Sequence
+from itertools import zip_longest
 
 from rulelang.interpreter.frame import Evaluate, Frame, Step
 from rulelang.ir import statements as st
@@ -29,8 +30,8 @@ def compile_split(split: st.Split, source: Evaluate) -> Step:
             pieces = [piece and piece.strip(SPACES) for piece in pieces]
         if removed:
             frame.remove(removed)
-        for position, path in enumerate(split.targets):
-            frame.write(path, pieces[position] if position < len(pieces) else None)
+        for path, piece in zip_longest(split.targets, pieces[:wanted]):
+            frame.write(path, piece)
         if split.rest:
             frame.write(split.rest, list(pieces[wanted:]))
 

@@ -63,7 +63,11 @@ class StmtCompiler:
                 raise RecordFailure(fault, block[position - 1].site) from None
             return None
 
-        return run
+        # These raise nothing but a RecordFailure, and have no statement to go on with.
+        is_lone_ending = (
+            len(block) == 1 and isinstance(block[0], st.Deliver | st.Discard) and not block[0].probes
+        )
+        return steps[0] if is_lone_ending else run
 
     def selector(self, choice: st.Choice) -> ArmSelector:
         return ArmSelector(choice, self.expressions, self.block)

@@ -10,10 +10,9 @@ from rulelang.values.lookup import ConstantIndex
 from rulelang.values.settings import Settings
 
 
-def _numbered(column: Sequence[Any]) -> tuple[Sequence[Any], Sequence[int | None]]:
+def _numbered(column: Sequence[Any], is_distinct: bool) -> tuple[Sequence[Any], Sequence[int | None]]:
     """The distinct values, and the number of each entry's. None stays None."""
-    types = set(map(type, column))
-    if len(types) == 1 and type(None) not in types and len(set(column)) == len(column):
+    if is_distinct and len(types := set(map(type, column))) == 1 and type(None) not in types:
         return column, range(len(column))
     numbers: dict[tuple[type, Any], int] = {}
     own = [
@@ -52,7 +51,12 @@ class KeyIndex:
             self.positions, *columns = (
                 zip(*entries, strict=True) if entries else [(), *[()] * len(choice.keys)]
             )
-        numbered = [_numbered(column) for column in columns]
+        numbered = [
+            _numbered(
+                column, choice.table.keys[at].is_distinct if choice.table else len(set(column)) == len(column)
+            )
+            for at, column in enumerate(columns)
+        ]
         self.values = [
             [None if v is _NULL else v for v in values] if not choice.table else values
             for values, _ in numbered

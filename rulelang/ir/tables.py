@@ -28,6 +28,11 @@ class CellColumn:
         self.span_of = span_of
 
     @cached_property
+    def is_distinct(self) -> bool:
+        """Whether no two values are equal."""
+        return len(set(self.values)) == len(self.values)
+
+    @cached_property
     def type(self) -> Type:
         """The one type of the values."""
         found = NULL

@@ -267,8 +267,10 @@ def _put_back(aside: str, path: str) -> None:
     if os.path.isdir(path):
         _remove(path)
     with suppress(OSError):
-        os.replace(aside, path)
-        _remove(aside)  # which stays if both are links to one file
+        # A file that could not be replaced, as one that is open in Excel, is still in its place.
+        if not (os.path.exists(path) and os.path.samefile(aside, path)):
+            os.replace(aside, path)
+        _remove(aside)
 
 
 def _remove(path: str) -> None:

@@ -1,9 +1,8 @@
 """Rules that have checked, with all that it takes to run them or to send them to another process."""
 
 from collections.abc import Callable, Mapping
-from contextlib import AbstractContextManager, nullcontext
 from datetime import UTC, datetime
-from functools import cached_property
+from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any
 
 from rulelang import limits
@@ -23,6 +22,9 @@ from rulelang.values.settings import Settings
 
 if TYPE_CHECKING:
     from rulelang.interpreter import Interpreter
+    from rulelang.interpreter.frame import EvalContext
+    from rulelang.runtime.record import Deliveries, ErrorRecord
+    from rulelang.values.paths import Record
 
 
 def read_source(path: str, files: Files) -> Source:
@@ -78,9 +80,17 @@ class CompiledRules:
         return Interpreter(self.program)
 
     @cached_property
-    def recursion(self) -> Callable[[], AbstractContextManager[None]]:
-        """What a run of one record needs around it. Most rules need nothing, which saves its cost."""
-        return nullcontext if nesting(self.program.body) <= limits.SHALLOW else limits.deep_recursion
+    def apply_one(self) -> "Callable[[Record, EvalContext], tuple[Deliveries, ErrorRecord | None]]":
+        """`record.apply_one` for these rules. Most need no deeper recursion, which saves its cost."""
+        from rulelang.runtime.record import apply_one
+
+        own = partial(apply_one, self.interpreter)
+        return own if nesting(self.program.body) <= limits.SHALLOW else limits.deep_recursion()(own)
+
+    @cached_property
+    def own_params(self) -> dict[str, Any]:
+        """Every param's value for a run that gives none. Raises RulesError."""
+        return self.params()
 
     def params(self, given: Mapping[str, Any] | None = None) -> dict[str, Any]:
         """Every param's value for one run. Raises RulesError."""

@@ -14,7 +14,7 @@ from rulelang.runtime.schemas import clear_of_error_fields
 from rulelang.values.convert import to_python
 from rulelang.values.errors import EvalError
 from rulelang.values.json_text import error_text
-from rulelang.values.paths import Record
+from rulelang.values.paths import Record, laid_out
 
 # The port and the fields of each record that comes out of one input record.
 Deliveries = list[tuple[str, Record]]
@@ -72,11 +72,15 @@ def apply_one(
     interpreter: Interpreter, record: Record | BadRecord, context: EvalContext, position: int = 0
 ) -> tuple[Deliveries, ErrorRecord | None]:
     """What a run of just this record writes, in plain Python values; and the failure if there was one."""
-    fields = record if isinstance(record, BadRecord) else as_input(record, interpreter.other_names)
+    fields = record
+    if not isinstance(record, BadRecord) and (interpreter.other_names or ERROR_FIELDS[0] in record):
+        fields = as_input(record, interpreter.other_names)
     result = run_record(interpreter, fields, context, position)
     if isinstance(result, ErrorRecord):
         sent = result.written(None, 1, lambda name: clear_of_error_fields(name, result.fields))
         return [(ERRORS_PORT, to_python(sent))] if result.policy == "send" else [], result
     assert not isinstance(fields, BadRecord)
     names = interpreter.layout.names(tuple(fields))
-    return [(port, to_python({name: out.get(name) for name in names[port]})) for port, out in result], None
+    for at, (port, out) in enumerate(result):
+        result[at] = port, to_python(laid_out(out, names[port]))
+    return result, None

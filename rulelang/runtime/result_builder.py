@@ -38,17 +38,17 @@ class ResultBuilder:
             self.fail(deliveries, record)
             return None
         assert not isinstance(record, BadRecord)
-        sinks, written = self._sinks, deliveries
-        if plan:
-            written = [(trial, fields) for port, fields in deliveries if (trial := plan.trial_port(port))]
+        rows = []
         try:
-            rows = [sinks[port].row(port, fields, record) for port, fields in written]
+            for port, fields in deliveries:
+                if trial := plan.trial_port(port) if plan else port:
+                    rows.append((sink := self._sinks[trial], sink.row(trial, fields, record)))
         except EvalError as fault:
             policy = self._interpreter.program.policy
             self.fail(ErrorRecord(position, record, without_traceback(fault), None, policy), record)
             return None
-        for (port, _), row in zip(written, rows, strict=True):
-            result.add_row(sinks[port], row, position)
+        for sink, row in rows:
+            result.add_row(sink, row, position)
         for port, _ in deliveries:
             result.ports[port] += 1
         if result.held:

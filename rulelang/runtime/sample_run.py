@@ -86,7 +86,9 @@ class SampleRun:
         if isinstance(result, ErrorRecord):
             return SampleResult(number, result.fields, [], result, Counter())
         assert not isinstance(record, BadRecord)
-        return SampleResult(number, record, self.ports.settled(result, context), None, context.counters.hits)
+        return SampleResult(
+            number, record, self.ports.settled(result, context), None, Counter(context.counters.hits)
+        )
 
     @property
     def extent(self) -> str:

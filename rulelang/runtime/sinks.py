@@ -103,6 +103,12 @@ class PortSink(Sink):
         self.names = {port: schemas.names(port) for port in ports} if schemas.inputs_known else None
         if self.with_port and any(PORT_FIELD in dict(names) for names in (self.names or {}).values()):
             raise FileError(_PORT_CLASH, _PORT_HINT)
+        # Where these are also the headings, a record that has just them needs no laying out.
+        self._plain_names = {
+            port: tuple(dict(names))
+            for port, names in (self.names or {}).items()
+            if not self.with_port and all(name == heading for name, heading in names)
+        }
         keeps_native_types = kind.encoding == "arrow" and not schemas.typed
 
         def current_schema() -> OutputSchema:
@@ -119,6 +125,8 @@ class PortSink(Sink):
 
     def row(self, port: str, fields: Record, input: Record) -> Any:
         """A delivered record, ready for the writer. Raises EvalError."""
+        if (plain := self._plain_names.get(port)) and tuple(fields) == plain:
+            return self.writer.row(fields)
         names = self.names[port] if self.names else self._own_names(port, input)
         record = {heading: fields.get(name) for name, heading in names}
         if self.with_port:

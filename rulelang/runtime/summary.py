@@ -17,7 +17,7 @@ from rulelang.runtime.ports.reconciliation import Reconciliation
 from rulelang.runtime.record import ErrorRecord
 from rulelang.runtime.results import BatchResult
 from rulelang.runtime.table_keys import TableKeys
-from rulelang.syntax.words import text_literal
+from rulelang.syntax.words import text_literal, written_name
 from rulelang.values.json_text import describe
 from rulelang.values.paths import Path
 from rulelang.wording import counted, cut, did_you_mean_field, list_hint
@@ -206,6 +206,9 @@ class Summary:
                     if is_list
                     else did_you_mean_field(path, self._seen)
                 )
+                if self.read == 1 and len(path) == 1 and not hint:
+                    name = written_name(str(list(self._seen)[-1][0]))
+                    hint = f"if the one object holds the records, name their list, as in `file {{ records: {name} }}`"
                 found.append(NEVER_SEEN.at(read.span, name=".".join(path), hint=hint))
         return found
 

@@ -35,6 +35,8 @@ def from_python(value: Any) -> Any:
         return value
     if kind is NumberText:
         return from_json(value)
+    if kind is float and 1e-4 <= abs(value) < 1e15:  # its shortest spelling has no exponent
+        return Decimal(repr(value).removesuffix(".0"))
     if isinstance(value, Decimal | int | float):
         return _number_from_python(value)
     if isinstance(value, datetime):
@@ -46,6 +48,10 @@ def from_python(value: Any) -> Any:
     if hasattr(value, "tolist"):
         return from_python(from_numpy(value))
     return None if kind.__name__ == "NAType" else str.__str__(to_text(value))
+
+
+# The types that a Python caller gets just as they are.
+PLAIN_TYPES = frozenset({str, int, float, bool, type(None), Decimal, date, datetime})
 
 
 def to_python(value: Any) -> Any:
@@ -61,6 +67,8 @@ def _copied(value: Any) -> Any:
     if kind is list:
         return [_copied(item) for item in value]
     if kind is dict:
+        if PLAIN_TYPES.issuperset(map(type, value.values())):
+            return value.copy()
         return {name: _copied(item) for name, item in value.items()}
     if kind is NumberText or kind is SpelledNumber:
         return Decimal(value)
@@ -194,6 +202,11 @@ def reader(
     if formats:
         return lambda value: as_formatted(value, formats, settings, wanted.kind == "date", now)
     if wanted.kind == "number":
-        return lambda value: None if (number := as_number(value, settings)) is None else normalize(number)
+
+        def read_as_number(value: Any) -> Decimal | None:
+            number = read_number(value, settings) if type(value) is str else as_number(value, settings)
+            return None if number is None else normalize(number)
+
+        return read_as_number
     read = SCALAR_READERS.get(wanted.kind)
     return (lambda value: read(value, settings)) if read else (lambda value: value)

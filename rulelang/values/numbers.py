@@ -31,7 +31,7 @@ _LIMITED = Context(
 )
 _PAST_LIMIT = f"is past the limit of {limits.DIGITS:,} digits, or of an exponent of {limits.EXPONENT:,}"
 
-_is_plain = re.compile(r"-?[0-9]{1,100}(?:\.[0-9]{1,100})?").fullmatch
+is_plain = re.compile(r"-?[0-9]{1,100}(?:\.[0-9]{1,100})?").fullmatch
 _GROUP_MARKS = " \xa0\u202f\u2009'’"
 
 
@@ -84,7 +84,7 @@ def read_number(text: str, settings: Settings) -> Decimal | None:
     """The number that text spells, or None if it is blank."""
     if type(text) is OwnSpelling:
         settings = text.settings
-    if _is_plain(text) and (settings.decimal != "," or "." not in text):
+    if is_plain(text) and (settings.decimal != "," or "." not in text):
         return Decimal(text)
     stripped = text.strip(SPACES)
     if not stripped:

@@ -72,3 +72,8 @@ def move(record: Record, old: Path, new: Path) -> None:
 def named(path: Path) -> str:
     """A path as messages name it."""
     return f"`{'.'.join(path)}`"
+
+
+def laid_out(record: Record, names: tuple[str, ...]) -> Record:
+    """Just these fields, in this order. It is the record itself where that has them so, as most have."""
+    return record if tuple(record) == names else {name: record.get(name) for name in names}

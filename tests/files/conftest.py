@@ -1,8 +1,11 @@
 import io
 import json
+from pathlib import Path
 
 import openpyxl
 import pytest
+
+from tests.columnar.compare import same_on_both
 
 PASS = "to output"
 
@@ -34,3 +37,20 @@ def workbook(**sheets):
                 cell.number_format = shown_as or cell.number_format
     book.save(file := io.BytesIO())
     return file.getvalue()
+
+
+@pytest.fixture
+def both(rulelang):
+    """Runs rules over the files that are named `in*`, on both engines, which must agree."""
+
+    def run(rules, files, *flags):
+        files = {"in.csv": files} if isinstance(files, str | bytes) else files
+        inputs = dict.fromkeys(name.partition("/")[0] for name in files if name.startswith("in"))
+        return same_on_both(rulelang, "r.rules", *inputs, *flags, files={"r.rules": rules, **files})
+
+    return run
+
+
+def summary():
+    """Of the last run by `both`."""
+    return json.loads(Path("out/summary.json").read_text())

@@ -2,7 +2,7 @@
 
     python -m tests.fuzz rules -max_total_time=120
 
-The targets are rules, cells, numbers and moments. An input that fails is saved in the current folder.
+The targets are the keys of SEEDS in seeds.py. An input that fails is saved in the current folder.
 """
 
 import sys

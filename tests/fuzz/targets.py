@@ -2,12 +2,28 @@
 
 import csv
 import io
+from contextlib import suppress
 from datetime import UTC
+from functools import cache
+from random import Random
 
+from msgspec import to_builtins
+
+import rulelang
 from rulelang.checker import check
 from rulelang.checker.files import Files
+from rulelang.diagnostics import Refused
+from rulelang.formats import format_named
+from rulelang.formats.common.errors import FileError
+from rulelang.formats.common.streams import Stream
+from rulelang.ide.forms.catalog import FORMS
+from rulelang.ide.forms.conditions import Comparison
+from rulelang.ide.forms.document import Document
+from rulelang.ide.forms.edits import Edit, edited
+from rulelang.ide.forms.values import Value
 from rulelang.interpreter import Interpreter
 from rulelang.interpreter.frame import EvalContext, RecordFailure
+from rulelang.library import FUNCTIONS
 from rulelang.source import Source
 from rulelang.values.errors import EvalError
 from rulelang.values.json_text import error_text, to_json
@@ -56,6 +72,79 @@ def cells(text):
     rules(
         'spawn x from n using "t.csv" { condition: c  formula: f }', table.getvalue().encode(errors="replace")
     )
+
+
+def unary_tests(text):
+    """Each line is a cell under `tests:`, and one of a key with wildcards."""
+    csv.writer(table := io.StringIO()).writerows([("a", "v"), *((line, 1) for line in text.split("\n"))])
+    for options in ("tests: a", 'tests: a  decimal: ","', "keys: a  wildcards: true"):
+        rules(f'case x using "t.csv" {{ {options}  value: v }}', table.getvalue().encode(errors="replace"))
+
+
+def pairs(text):
+    with suppress(EvalError):
+        found = FUNCTIONS["pairs"].bound(Settings())(text)
+        assert all(isinstance(value, str | None) for value in found.values())
+
+
+def time_formats(text):
+    """The first line is a format, and the second a text to read by it."""
+    format, _, written = text.partition("\n")
+    for call in ("moment(a, f)", "date(a, f)", "format_time(now, f)", "moment(format_time(now, f), f)"):
+        with suppress(rulelang.RecordError):
+            _expression(call)({"a": written, "f": format})
+
+
+@cache
+def _expression(text):
+    return rulelang.expression(text, now="2026-12-31T13:04:05Z", timezone="Europe/Oslo", language="de")
+
+
+def file_options(text):
+    """The first line is the inside of a `file` block, and the rest a file, which is read in each format."""
+    options, _, data = text.partition("\n")
+    program = check(
+        Source("r.rules", f"file {{ {options} }} set x = a"), files=_OnlyGiven({}, "/fuzz")
+    ).result
+    for name in ("csv", "json", "lines") if program else ():
+        stream = Stream("in", io.BytesIO(data.encode()), len(data.encode()), None)
+        with suppress(FileError):
+            reader = format_named(name).open(stream, program.file, ["a"])
+            for batch in reader.batches(reader.columns or ()):
+                assert batch.count() == len(list(batch.records()))
+
+
+def edits(text):
+    """The first line is typed into every slot and chooses the edits, and the rest is the rules."""
+    typed, _, text = text.partition("\n")
+    choose, document = Random(typed).choice, _document(text)
+    for _ in range(4 * bool(document.cards)):
+        cards = document.cards
+        nodes = [node for card in cards if card.condition for node in card.condition.walk()]
+        part, target = (choose([*cards, *nodes, *(card.parent for card in cards)]) for _ in range(2))
+        form = choose([*getattr(part, "offers", ()), getattr(part, "form", "set")])
+        value = Value(choose(["text", "number", "regex", "field", "formula", "to"]), typed)
+        fillings = {
+            "value": value,
+            "ending": value,
+            "rows": [[typed]],
+            "condition": Comparison("==", (value, value)),
+        }
+        values = {name: fillings.get(slot.control, typed) for name, slot in FORMS[form].slots.items()}
+        action = choose(["fill", "add", "delete", "duplicate", "move", "regroup", "ungroup"])
+        position, group = choose(["before", "after", "inside"]), choose(["all", "any", "not"])
+        edit = Edit(
+            action, part.id, position, target.id, form, to_builtins(values), fillings["condition"], group
+        )
+        with suppress(Refused):
+            document, _ = edited(document, edit, document.names({}), _document)
+        assert document.root is not None
+        if not document.cards:
+            return
+
+
+def _document(text):
+    return Document(Source.of_file("r.rules", text), _OnlyGiven({}, "/fuzz"))
 
 
 def numbers(text):

@@ -159,6 +159,10 @@ class DelimitedSource(ColumnSource):
     def _without_blank_rows(
         self, frame: pl.DataFrame, odd: dict[int, Record | BadRecord | None]
     ) -> pl.DataFrame:
+        first = frame.to_series()
+        # As a rule each row starts with a visible character, which is much quicker to see.
+        if not (odd or first.null_count()) and ((first >= "!") & (first < "\x7f")).all():
+            return frame
         blank = None
         for cells in frame:
             empty = ~true(cells.str.contains(r"\S"))

@@ -1,0 +1,72 @@
+"""Quicker closures for the commonest conditions: a field against literals.
+
+Each answers only for plain values whose result is evident, and leaves the rest to the general closure.
+"""
+
+import operator
+from collections.abc import Callable
+from decimal import Decimal
+from typing import Any
+
+from rulelang.interpreter.frame import Evaluate, Frame
+from rulelang.ir import expressions as ex
+from rulelang.values.numbers import is_plain
+from rulelang.values.settings import Settings
+
+_SIGNS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge, "==": operator.eq}
+_LARGE = 1e90  # well within the limits of a number
+
+
+def shortcut(expr: ex.Expr, general: Evaluate, settings: Settings) -> Evaluate:
+    is_negated = isinstance(expr, ex.Not)
+    test = expr.operand if isinstance(expr, ex.Not) else expr
+    if not isinstance(test, ex.OneOf | ex.Call):
+        return general
+    sign = test.function.name if isinstance(test, ex.Call) else "=="
+    field, *others = ex.children(test) or (test,)
+    values = [each.value for each in others if isinstance(each, ex.Const)]
+    if not (isinstance(field, ex.Field) and sign in _SIGNS and values and len(values) == len(others)):
+        return general
+    if (
+        sign == "=="
+        and not test.ignoring_case
+        and all(type(each) is str and each.isascii() for each in values)
+    ):
+        return _among_texts(field.name, frozenset(values), is_negated, general)
+    if len(values) == 1 and type(values[0]) is Decimal and not is_negated:
+        return _against_number(field.name, _SIGNS[sign], values[0], settings.decimal != ",", general)
+    return general
+
+
+def _among_texts(name: str, texts: frozenset[str], is_negated: bool, general: Evaluate) -> Evaluate:
+    def among(frame: Frame) -> Any:
+        value = frame.seen.get(name)
+        return (
+            (value in texts) is not is_negated if type(value) is str and value.isascii() else general(frame)
+        )
+
+    return among
+
+
+def _against_number(
+    name: str, holds: Callable[[Any, Any], bool], number: Decimal, takes_points: bool, general: Evaluate
+) -> Evaluate:
+    # A float counts as its shortest spelling, and those are in the order of the floats.
+    rough = float(number)
+    is_spelled = abs(rough) < _LARGE and Decimal(repr(rough)) == number
+    whole = int(number) if number == int(number) else number
+
+    def against(frame: Frame) -> Any:
+        value: Any = frame.seen.get(name)
+        kind = type(value)
+        if kind is Decimal and value.is_finite() and -100 < value.adjusted() < 100:
+            return holds(value, number)
+        if kind is str and takes_points and is_plain(value):
+            return holds(Decimal(value), number)
+        if kind is int and -_LARGE < value < _LARGE:
+            return holds(value, whole)
+        if kind is float and is_spelled and 1 / _LARGE < abs(value) < _LARGE:
+            return holds(value, rough)
+        return general(frame)
+
+    return against
