@@ -153,7 +153,7 @@ VALUE_AND_FORMULA = Message(
 )
 BAD_ROW = Message("bad-row", "{cause}")
 BAD_CELL = Message("bad-cell", "{cause}")
-ERROR_CELL = Message("bad-cell", "this cell holds the spreadsheet error {text}", "mend its formula")
+ERROR_CELL = Message("bad-cell", "this cell holds the spreadsheet error {text}", "fix its formula")
 UNKNOWN_OPERATOR = Message("bad-cell", "{cause}", "the operators are = + - * and /")
 IGNORED_OPERATOR = _warning(
     "ignored-option", "`operator` is ignored, as a formula gives the result", "remove it"

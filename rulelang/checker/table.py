@@ -122,6 +122,10 @@ class TableRows:
         """Fills in the table, and gives the templates of its result and of its copies."""
         context, columns, options, site = self._context, self._columns, self._options, self._site
         for number, bad in sheet.bad_rows:
+            if "`file {" in (bad.fault.hint or ""):  # that block is about the data, not about a table
+                bad.fault.hint = (
+                    "give the row a cell for each column, with quotes around any that holds the delimiter"
+                )
             context.report_fault(
                 messages.BAD_ROW, sheet.line_span(number, str(bad.fields.get(RAW, ""))), bad.fault
             )

@@ -174,7 +174,7 @@ def input_files(
             "for files with other extensions, pass --from" if others else None,
         )
     if others:
-        notes.append(f"{path}: passed over {listed(others, 'and', 5)}, as the extension tells no format")
+        notes.append(f"{path}: skipped {listed(others, 'and', 5)}, as the extension tells no format")
     return found
 
 

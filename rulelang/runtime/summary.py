@@ -208,7 +208,7 @@ class Summary:
                 )
                 if self.read == 1 and len(path) == 1 and not hint:
                     name = written_name(str(list(self._seen)[-1][0]))
-                    hint = f"if the one object holds the records, name their list, as in `file {{ records: {name} }}`"
+                    hint = f"if it holds the records in a list, name that, as in `file {{ records: {name} }}`"
                 found.append(NEVER_SEEN.at(read.span, name=".".join(path), hint=hint))
         return found
 

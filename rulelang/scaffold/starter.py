@@ -68,7 +68,7 @@ def _notes(survey: Survey) -> Iterator[str]:
 
 
 def scaffold(title: str, files: Sequence[InputFile]) -> tuple[str, list[str]]:
-    """The text of the rules, and notes on what was passed over. The files are read more than once."""
+    """The text of the rules, and notes on what was skipped. The files are read more than once."""
     layout = Layout(files)
     columns, surveys = layout.columns, layout.surveys
     if any(survey.reader.delimiter == ";" for survey in surveys):

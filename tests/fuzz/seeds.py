@@ -34,7 +34,10 @@ SEEDS = {
         'records: d.e  starts: /^\\d/\n{"d":{"x":"]","e":[{"a":NaN},2]}}',
         'quotes: none  encoding: "cp1252"\na,a,\n"1,2,3\nTotal,2,3\n',
     ],
-    targets.edits: [f"a{number}\n{case.rules}" for number, case in enumerate(_CASES[::5])],
+    targets.edits: [
+        "a44\n\nset result = a and b\n",
+        *(f"a{number}\n{case.rules}" for number, case in enumerate(_CASES[::5])),
+    ],
     targets.numbers: _CELLS,
     targets.moments: _CELLS,
 }

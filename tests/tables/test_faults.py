@@ -69,8 +69,8 @@ ROWS = [
     ("7,30%,*", 2, '"30%" is not a number; write a share as a number: 30% is 0.3'),
     ("8,K*2,=", 2, "for cells that hold expressions, write `formula:` in place of `value:`"),
     ('9,"1,5",=', 2, 'write `decimal: ","` or `decimal: "."` in its block'),
-    ("#N/A,1,=", 1, "this cell holds the spreadsheet error #N/A; mend its formula"),
-    ("10,#WERT!,=", 2, "this cell holds the spreadsheet error #WERT!; mend its formula"),
+    ("#N/A,1,=", 1, "this cell holds the spreadsheet error #N/A; fix its formula"),
+    ("10,#WERT!,=", 2, "this cell holds the spreadsheet error #WERT!; fix its formula"),
     ("ten,1,=", 1, '"ten" is not a number'),
     (
         "11,1,5,=",

@@ -116,9 +116,10 @@ class ConditionEdit:
 
 def _leaf(text: str) -> Condition:
     """A formula may itself be a group."""
-    tree = parse_expression(Source("", text)).tree
-    assert tree is not None
-    return condition_of(tree, "")
+    parsed = parse_expression(Source("", text))
+    if parsed.tree is None:
+        raise Refused(parsed.diagnostics[-1].message, parsed.diagnostics[-1].hint)
+    return condition_of(parsed.tree, "")
 
 
 def _attach(node: Condition, comment: Span) -> None:
