@@ -63,7 +63,7 @@ def test_a_wrong_stored_size_cuts_no_row_off(run):
 
 def test_a_cell_past_the_header_is_a_column_near_the_top_and_an_error_further_down(run, folder):
     data = workbook(S=[["a"], [1, "note"], [2]])
-    assert run("keep a, c2", "in.xlsx", data, "--to", "csv").out == "a,c2\n1,note\n2,\n"
+    assert run("keep a, c2", "in.xlsx", data, "--to", "csv").out == "a,\n1,note\n2,\n"
     data = workbook(S=[["a"], *[[2]] * 100, [1, "note"]])
     assert run("keep a", "in.xlsx", data, "--to", "csv", "--errors", "e.jsonl").out == "a\n" + "2\n" * 100
     assert records((folder / "e.jsonl").read_text())[0]["_raw"] == "1,note"

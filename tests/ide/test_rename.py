@@ -63,7 +63,7 @@ def test_included_files_follow(tmp_path):
         ("route { when a to ¦x else to y }", "y", "already use `y`"),
         ("route { when a to ¦x }", "two words", "letters, digits"),
         ("route { when a to ¦x }", "errors", "no longer check"),
-        ('test "t" { given { a: 1 }  expect ¦out }', "rest", "name of the language"),
+        ('test "t" { given { a: 1 }  expect ¦output }', "rest", "name of the language"),
         ("set a = ¦round(b)", "near", "that the rules define"),
         (
             'set x = ¦amount\ncase y using "t.csv" { condition: When  value: Then }',

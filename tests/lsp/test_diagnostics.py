@@ -150,7 +150,7 @@ def test_a_fault_in_a_workbook_is_marked_in_the_rules(editor, main):
         workbook.active.append(row)
     workbook.save(main.with_name("rates.xlsx"))
     editor.type(main, WITH_TABLE.replace(".csv", ".xlsx"))
-    assert editor.diagnostics(main)[0].message.startswith("rates.xlsx, row 2, column `When`: ")
+    assert editor.diagnostics(main)[0].message.startswith("rates.xlsx[Sheet], row 2, column `When`: ")
     assert not [each for each in editor.published if each.uri.endswith(".xlsx")]
 
 
