@@ -23,6 +23,7 @@ PAGE = 50
 _MOST_COLUMNS = 200
 _MOST_VALUES = 50
 _LONGEST_CELL = 300
+_THE_REST = "the rest"
 
 
 def _cell(value: Any) -> str | None:
@@ -34,8 +35,10 @@ def overview(found: Evaluation, types: dict[str, str]) -> dict[str, Any]:
     for (span, port), count in found.flows.items():
         card = found.rule_of(span)
         sizes[port] += count
-        label = _flow_label(card, types) if card else span.place if span and span.text else "the rest"
+        label = _flow_label(card, types) if card else span.place if span and span.text else _THE_REST
         is_unread = span is None and port == ERRORS_PORT
+        if label == _THE_REST and len(found.flows) == 1:
+            label = "every record"
         flows[card.id if card else "", "rows that cannot be read" if is_unread else label, port] += count
     order = {card.id: at for at, card in enumerate(found.document.cards)}
     ports = (*found.program.ports, ERRORS_PORT, DISCARDED)
@@ -65,7 +68,7 @@ def overview(found: Evaluation, types: dict[str, str]) -> dict[str, Any]:
 
 def _flow_label(card: Card, types: dict[str, str]) -> str:
     if card.is_else or card.form == "ending":
-        return "otherwise" if card.is_else else "the rest"
+        return "otherwise" if card.is_else else _THE_REST
     if card.condition and card.form != "require":
         return cut(conditions.phrase(card.condition, types), 200)
     return card.node.span.excerpt(80)

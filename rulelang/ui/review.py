@@ -65,9 +65,13 @@ def _given(compiled: CompiledRules, params: Mapping[str, str]) -> dict[str, str]
 
 
 def findings(project: Project, text: str) -> list[dict[str, Any]]:
+    """What `prove` finds, as warnings, and the questions that it leaves undecided, as information."""
     document = project.document(text)
     return [
         problem(each.diagnostic, document)
-        | {"severity": "warning", "example": None if each.example is None else to_json(each.example)}
+        | {
+            "severity": "info" if each.diagnostic.code == "undecided" else "warning",
+            "example": None if each.example is None else to_json(each.example),
+        }
         for each in (prove(document.program, seconds=_PROOF_SECONDS) if document.program else ())
     ]

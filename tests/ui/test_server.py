@@ -184,6 +184,11 @@ def test_the_review_has_the_moves_the_failing_tests_and_the_dead_arms(session):
     assert "file/3/in/1" in [each["card"] for each in own("prove")]
 
 
+def test_an_undecided_question_is_no_warning(session):
+    own = session('route { when sha256(a) == "0" to x else to y }', "a\n1\n")
+    assert [each["severity"] for each in own("prove")] == ["info"]
+
+
 def finished(own):
     while (status := own("progress"))["state"] == "running":
         time.sleep(0.02)

@@ -21,6 +21,8 @@ type Changes =
       fields: { field: string; count: number }[];
     };
 
+const isDecided = (finding: Problem) => finding.severity !== "info";
+
 export function Review({ close }: { close: () => void }) {
   const [isSaving, setSaving] = useState(false);
   const body = hasErrors.value ? null : {};
@@ -28,7 +30,7 @@ export function Review({ close }: { close: () => void }) {
   const tests = useAnswer<Verdict[]>("tests", body);
   const proof = useAnswer<Problem[]>("prove", body);
   useEffect(() => {
-    if (proof.answer) findings.value = proof.answer;
+    if (proof.answer) findings.value = proof.answer.filter(isDecided);
   }, [proof.answer]);
 
   async function onSave() {
@@ -54,6 +56,14 @@ export function Review({ close }: { close: () => void }) {
   const waiting = (state: { refusal?: Error }) => (
     <p class="quiet">{state.refusal ? sentence(state.refusal) : "Working…"}</p>
   );
+  const finding = (each: Problem) => (
+    <p key={`${each.start} ${each.message}`}>
+      <Link card={each.card}>{`Line ${each.line}`}</Link>: {sentence(each)}
+      {each.example && <code> for example {each.example}</code>}
+    </p>
+  );
+  const decided = proof.answer?.filter(isDecided) ?? [];
+  const undecided = proof.answer?.filter((each) => !isDecided(each)) ?? [];
   const failing = tests.answer?.filter((each) => each.reasons.length) ?? [];
   return (
     <Dialog title="Review the change" close={close}>
@@ -77,13 +87,14 @@ export function Review({ close }: { close: () => void }) {
             </p>
           ))}
           <h3>Dead arms, gaps and overlaps</h3>
-          {proof.answer ? proof.answer.length === 0 && <p>None were found.</p> : waiting(proof)}
-          {proof.answer?.map((each) => (
-            <p key={`${each.start} ${each.message}`}>
-              <Link card={each.card}>{`Line ${each.line}`}</Link>: {sentence(each)}
-              {each.example && <code> for example {each.example}</code>}
-            </p>
-          ))}
+          {proof.answer ? decided.length === 0 && <p>None were found.</p> : waiting(proof)}
+          {decided.map(finding)}
+          {undecided.length > 0 && (
+            <details>
+              <summary>{counted(undecided.length, "question")} could not be decided</summary>
+              {undecided.map(finding)}
+            </details>
+          )}
         </div>
       ) : (
         <p class="error">The rules have errors, so they cannot run. You can still save them.</p>
