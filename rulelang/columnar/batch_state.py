@@ -168,10 +168,11 @@ class BatchState:
 
     def count_in_bulk(self, origins: Series, ids: Series) -> None:
         """Count the hits of a large table, which stay columns."""
+        hits = self.bulk_hits  # `add` must not hold the state: a cycle would keep the batch in memory
 
         def add(counters: Counters, counted: Series | None) -> None:
             own = ids if counted is None else ids.filter(counted)
-            self.bulk_hits.append(own.to_frame("id").with_columns(count=pl.lit(1, pl.Int64)))
+            hits.append(own.to_frame("id").with_columns(count=pl.lit(1, pl.Int64)))
 
         self.count_by(origins, add)
 

@@ -66,11 +66,12 @@ def count_missed(
     """Count the keys for which no row held. Of a whole batch, only the commonest can reach the summary."""
     texts = [cell_text(take(key, untaken), None).fill_null("") for key in keys[: len(table.key_columns)]]
     frame = pl.DataFrame({str(at): broadcast(each, len(untaken)) for at, each in enumerate(texts)})
+    is_whole = state.is_whole  # `add` must not hold the state: a cycle would keep the batch in memory
 
     def add(counters: Counters, counted: Series | None) -> None:
         counts = (frame if counted is None else frame.filter(counted)).group_by(frame.columns).len()
         rows: Any = counts.iter_rows()
-        if state.is_whole and len(counts) > REMEMBERED:
+        if is_whole and len(counts) > REMEMBERED:
             others = [keys for id, keys in counters.missed_keys if id == table.id]
             known = pl.DataFrame(others, dict.fromkeys(frame.columns, pl.String), orient="row")
             first = counts.top_k(

@@ -96,7 +96,10 @@ class Interpreter:
             failures[0].fault.others = [
                 fault for name, fault in others.items() if name != failures[0].fault.subject
             ]
-            raise failures[0]
+            try:
+                raise failures[0]
+            finally:
+                del failures  # in a cycle with the traceback, it would keep the caller's batch alive
         return frame
 
     def _reader(self, field: Declared) -> Reader | None:

@@ -58,14 +58,8 @@ def run_record(
         return interpreter.deliveries(record, context)
     except RecordFailure as failure:
         return ErrorRecord(
-            position, record, without_traceback(failure.fault), failure.site, failure.site.policy
+            position, record, failure.fault.without_traceback(), failure.site, failure.site.policy
         )
-
-
-def without_traceback(fault: EvalError) -> EvalError:
-    """The error alone, as its traceback would keep every frame of its record alive."""
-    fault.__context__ = None
-    return fault.with_traceback(None)
 
 
 def apply_one(

@@ -7,7 +7,7 @@ from rulelang.interpreter.frame import EvalContext
 from rulelang.runtime.engines import EngineContext
 from rulelang.runtime.ports.held import Held, HeldRecord
 from rulelang.runtime.ports.reconciliation import CHANGED, FAILED, IDLE, account_of
-from rulelang.runtime.record import ErrorRecord, run_record, without_traceback
+from rulelang.runtime.record import ErrorRecord, run_record
 from rulelang.runtime.results import BatchResult
 from rulelang.values.errors import EvalError
 from rulelang.values.paths import Record
@@ -45,7 +45,7 @@ class ResultBuilder:
                     rows.append((sink := self._sinks[trial], sink.row(trial, fields, record)))
         except EvalError as fault:
             policy = self._interpreter.program.policy
-            self.fail(ErrorRecord(position, record, without_traceback(fault), None, policy), record)
+            self.fail(ErrorRecord(position, record, fault.without_traceback(), None, policy), record)
             return None
         for sink, row in rows:
             result.add_row(sink, row, position)

@@ -1,7 +1,7 @@
 """The exceptions that evaluation raises, each of which becomes a record error."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, Self
 
 from rulelang import limits
 
@@ -26,6 +26,12 @@ class EvalError(Exception):
         self.value = value
         self.hint = hint
         self.subject = subject
+
+    def without_traceback(self) -> Self:
+        """The error alone. Its traceback would keep the callers' frames alive, and with them a batch."""
+        for each in [self, *self.others]:
+            each.__context__ = each.__cause__ = each.__traceback__ = None
+        return self
 
 
 class NotConvertible(EvalError):

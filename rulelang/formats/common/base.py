@@ -27,7 +27,7 @@ class BadRecord(Struct, frozen=True):
 
     @classmethod
     def of_text(cls, text: str, fault: EvalError) -> "BadRecord":
-        return cls({RAW: text}, fault)
+        return cls({RAW: text}, fault.without_traceback())
 
 
 class Batch(ABC):

@@ -1,0 +1,39 @@
+"""A batch is freed as soon as it is written, without waiting for the cycle collector."""
+
+import gc
+
+import pytest
+
+from rulelang.columnar.batch_state import BatchState
+
+CSV = "id,amount\n" + "".join(f"{n},{'n/a' if n % 9 == 0 else n % 7}\n" for n in range(900))
+JSON = '{"id":1,"amount":2}\n{"id":2,"amount":}\n{"id":3,"id":4}\n' * 100
+TABLE = "id,group\n" + "".join(f"{n},g\n" for n in range(0, 60_000, 2))
+
+
+def states():
+    return sum(type(each) is BatchState for each in gc.get_objects())
+
+
+@pytest.mark.parametrize(
+    ("rules", "name"),
+    [
+        ("input { amount: number }", "in.csv"),
+        ("input { id: date  amount: number }", "in.csv"),
+        ("set share = 1 / amount", "in.csv"),
+        ("set share = 1 / amount", "in.jsonl"),
+        ('case group using "table.csv" { keys: id  value: group }', "in.csv"),
+        ("port output { unique: amount }", "in.csv"),
+    ],
+)
+def test_no_cycle_holds_a_batch(rulelang, small_batches, rules, name):
+    files = {"r.rules": rules, "in.csv": CSV, "in.jsonl": JSON, "table.csv": TABLE}
+    gc.collect()
+    before = states()
+    gc.disable()
+    try:
+        done = rulelang("run", "r.rules", name, "-o", "out", "--engine", "columnar", "-v", files=files)
+        assert "the columnar engine ran" in done.err
+        assert states() == before
+    finally:
+        gc.enable()
