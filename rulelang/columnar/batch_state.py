@@ -95,7 +95,7 @@ class BatchState:
         self.causes: Counter[str] = Counter()  # fallback records, by their first cause
         self.by_python: Counter[str] = Counter()  # values that no kernel answered, by expression
         self.spawned: list[Series] = []
-        self.bulk_hits: list[pl.DataFrame] = []
+        self.bulk_hits: list[Series] = []
         self._places = places
         self._counted: list[tuple[Series, Callable[[Counters, Series | None], None]]] = []
 
@@ -171,8 +171,7 @@ class BatchState:
         hits = self.bulk_hits  # `add` must not hold the state: a cycle would keep the batch in memory
 
         def add(counters: Counters, counted: Series | None) -> None:
-            own = ids if counted is None else ids.filter(counted)
-            hits.append(own.to_frame("id").with_columns(count=pl.lit(1, pl.Int64)))
+            hits.append(ids if counted is None else ids.filter(counted))
 
         self.count_by(origins, add)
 

@@ -19,11 +19,6 @@ from rulelang.ir.tables import Table
 from rulelang.runtime.table_keys import REMEMBERED
 
 
-def folded(parts: Sequence[pl.DataFrame]) -> pl.DataFrame:
-    """Frames of an arm's id and its count, as one with each id once."""
-    return pl.concat(parts).group_by("id").agg(pl.col("count").sum())
-
-
 def _rough(texts: Series) -> Series:
     """The same wherever `table_keys.roughly` is."""
     texts = comparable(Vector("text", texts.str.strip_chars()), ignoring_case=True)

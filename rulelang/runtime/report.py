@@ -1,7 +1,6 @@
 """The summary of a run, in words."""
 
 from collections.abc import Iterator, Mapping
-from heapq import nsmallest
 from itertools import groupby
 from operator import itemgetter
 
@@ -93,14 +92,13 @@ def reconciled(found: Reconciliation) -> Iterator[Styled]:
 
 def _table(summary: Summary, choice: Choice) -> Iterator[Styled]:
     assert choice.table is not None
-    lines, used = choice.table.lines, summary.table_hits(choice.table)
+    lines, hits = choice.table.lines, summary.table_hits(choice.table)
     yield "message", f"\n{choice.table.name}"
-    yield "", f": {len(used):,} of {counted(len(lines), 'row')} held"
-    if busiest := [f"row {lines[position]} ({count:,})" for count, position in used[:_BUSIEST_ROWS]]:
+    yield "", f": {hits.taken:,} of {counted(len(lines), 'row')} held"
+    if busiest := [f"row {line} ({count:,})" for line, count in hits.busiest[:_BUSIEST_ROWS]]:
         yield "", f"\n  most hits: {', '.join(busiest)}"
-    if used and (idle := len(lines) - len(used)):
-        held = {position for _, position in used}
-        first = nsmallest(_IDLE_ROWS, (line for position, line in enumerate(lines) if position not in held))
+    if hits.taken and (idle := len(lines) - hits.taken):
+        first = hits.idle[:_IDLE_ROWS]
         more = f" and {idle - _IDLE_ROWS:,} more{', which --summary lists' * (len(lines) <= LARGE)}" * (
             idle > _IDLE_ROWS
         )

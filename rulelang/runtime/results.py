@@ -32,7 +32,7 @@ class BatchResult:
         self.keys: dict[str, None] = {}
         self.paths: set[Path] = set()
         self.list_paths: set[Path] = set()  # where a record was looked for, and a list was found
-        self.bulk_hits: list[Any] = []  # of large tables: the ids of arms and their counts, as columns
+        self.bulk_hits: list[Any] = []  # of large tables: columns, with an arm's id for each hit
         self.held: Held | None = None  # where the program has a plan
 
     def count_failed(self, policy: Policy) -> int:

@@ -11,6 +11,7 @@ from rulelang.diagnostics import Diagnostic, Message
 from rulelang.formats.common.read_log import SHOWN_SKIPPED, DataWarning, ReadLog
 from rulelang.ir.statements import Program
 from rulelang.ir.tables import LARGE, Table
+from rulelang.runtime.arm_hits import ArmHits, Ranking
 from rulelang.runtime.binding import BoundInput
 from rulelang.runtime.places import Places
 from rulelang.runtime.ports.reconciliation import Reconciliation
@@ -31,7 +32,6 @@ _MOST_PATHS = 10_000
 _MOST_OF_A_KIND = 10
 _MOST_NOTES = 100
 _BUSIEST_ROWS = 100
-_PARTS_OF_HITS = 16
 
 
 class Cause(Struct):
@@ -56,6 +56,13 @@ def fix_for(failed: ErrorRecord) -> str | None:
     )
 
 
+def _arm_ids(table: Table) -> range:
+    if isinstance(table.ids, range):
+        return table.ids
+    first = min(table.ids, default=0)
+    return range(first, first + len(table.ids))
+
+
 class Summary:
     """The counts, causes and notes of a run so far."""
 
@@ -68,8 +75,7 @@ class Summary:
         self.totals: dict[str, int] = {}  # how many groups each has
         self.reconciliations: list[Reconciliation] = []
         self.empty: Counter[str] = Counter()
-        self._hits: Counter[int] = Counter()
-        self._bulk_hits: list[Any] = []
+        self._hits = ArmHits(len(program.arms))
         self._lists: set[Path] = set()
         self._warnings: dict[DataWarning, None] = {}
         self._more: Counter[str] = Counter()  # warnings, by code
@@ -82,19 +88,6 @@ class Summary:
         # Replaced and never changed, as workers read it.
         self.unseen = frozenset(path for path, read in program.reads.items() if read.required)
         self._seen: dict[Path, None] = {}
-
-    @property
-    def hits(self) -> Counter[int]:
-        """By arm."""
-        if self._bulk_hits:
-            self._hits.update(dict(self._folded_hits().iter_rows()))
-            self._bulk_hits = []
-        return self._hits
-
-    def _folded_hits(self) -> Any:
-        from rulelang.columnar.table_counts import folded
-
-        return folded(self._bulk_hits)
 
     @property
     def reconciles(self) -> bool:
@@ -168,10 +161,7 @@ class Summary:
         self.discarded += result.discarded
         for port, count in result.ports.items():
             self.ports[port] += count
-        self._hits.update(result.counters.hits)
-        self._bulk_hits += result.bulk_hits
-        if len(self._bulk_hits) > _PARTS_OF_HITS:
-            self._bulk_hits = [self._folded_hits()]
+        self._hits.add(result.counters.hits, result.bulk_hits)
         self.empty.update(result.counters.empty)
         self._lists |= result.list_paths
         self.unmatched.update(result.counters.unmatched)
@@ -219,15 +209,13 @@ class Summary:
         for warning in self.all_warnings():
             warnings.warn(str(warning), UserWarning, stacklevel=4)
 
-    def table_hits(self, table: Table) -> list[tuple[int, int]]:
-        """For each row that held, how often, and its position; the commonest first."""
-        hits, ids = self.hits, table.ids
-        held = (
-            [(count, id - ids.start) for id, count in hits.items() if id in ids]
-            if isinstance(ids, range)
-            else [(hits[id], position) for position, id in enumerate(ids) if hits[id]]
-        )
-        return sorted([each for each in held if each[0]], key=lambda each: (-each[0], table.lines[each[1]]))
+    def table_hits(self, table: Table) -> Ranking:
+        """Of the table's rows, each given by its number in the sheet."""
+        # The ids follow the sheet's order, whatever the order in which the rows are tried.
+        ids, lines = _arm_ids(table), table.lines if isinstance(table.ids, range) else sorted(table.lines)
+        found = self._hits.ranking(ids, _BUSIEST_ROWS)
+        busiest = [(lines[id - ids.start], count) for id, count in found.busiest]
+        return Ranking(found.taken, busiest, [lines[id - ids.start] for id in found.idle])
 
     def _arms_and_tables(self) -> tuple[list[dict[str, Any]], list[dict[str, Any]]]:
         """Of a large table, `arms` has only the commonest rows."""
@@ -237,15 +225,14 @@ class Summary:
             assert table is not None
             found = self.table_keys.to_dict(choice)
             if len(table.ids) > LARGE:
-                held, first = self.table_hits(table), min(table.ids)
-                ids += [
-                    *range(start, first),
-                    *sorted(table.ids[position] for _, position in held[:_BUSIEST_ROWS]),
-                ]
-                start, found = first + len(table.ids), found | {"rows": len(table.ids), "held": len(held)}
+                own = _arm_ids(table)
+                hits = self._hits.ranking(own, _BUSIEST_ROWS)
+                ids += [*range(start, own.start), *sorted(id for id, _ in hits.busiest)]
+                start, found = own.stop, found | {"rows": len(own), "held": hits.taken}
             tables += [{"table": table.name, **found}] if any(found.values()) else []
         ids += range(start, len(self.program.arms))
-        return [{"rule": self.program.arms[id].span.place, "hits": self.hits[id]} for id in ids], tables
+        arms = zip(ids, self._hits.of(ids), strict=True)
+        return [{"rule": self.program.arms[id].span.place, "hits": hits} for id, hits in arms], tables
 
     def to_dict(self) -> dict[str, Any]:
         """As `--summary` writes it. The keys after `arms` stand only where there is something to tell."""

@@ -26,6 +26,7 @@ from rulelang.values.text import SPACES
 
 # Saved as CSV, an error cell is only its text, in the language of the spreadsheet: `#REF!`, `#WERT!`.
 _is_error = re.compile(r"#N/A|#[¡¿]?[A-ZÄÖÜ]{3,}(?:/0)?[!?]").fullmatch
+_SAMPLE = 1_000
 
 
 def cell_text(cell: Any) -> str:
@@ -40,6 +41,14 @@ def _unpadded(cells: list[Any]) -> list[Any]:
             return cells
     cells = [(cell.strip(SPACES) or None) if type(cell) is str else cell for cell in cells]
     return [ErrorCell(c) if type(c) is str and c[0] == "#" and _is_error(c) else c for c in cells]
+
+
+def _shared(cells: list[Any]) -> list[Any]:
+    """`_unpadded`, with one object for each text where the texts repeat."""
+    if len(cells) < _SAMPLE or set(map(type, cells)) != {str} or len(set(cells[:_SAMPLE])) > _SAMPLE // 2:
+        return _unpadded(cells)
+    texts = list(set(cells))
+    return list(map(dict(zip(texts, _unpadded(texts), strict=True)).__getitem__, cells))
 
 
 def _format(name: str) -> Format:
@@ -149,7 +158,7 @@ class Sheet:
                     continue
                 lines.extend(cast(Sequence[int], numbers))
                 for column, cells in zip(columns, block, strict=True):
-                    column += _unpadded(cells)
+                    column += _shared(cells)
         # A key merged over several rows is stored in the first alone, yet is no wildcard in the rest.
         for at, top, bottom in grid.merged_cells():
             start, end = bisect_left(lines, top), bisect_right(lines, bottom)

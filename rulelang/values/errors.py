@@ -29,7 +29,8 @@ class EvalError(Exception):
 
     def without_traceback(self) -> Self:
         """The error alone. Its traceback would keep the callers' frames alive, and with them a batch."""
-        for each in [self, *self.others]:
+        errors: list[EvalError] = [self, *self.others]
+        for each in errors:
             each.__context__ = each.__cause__ = each.__traceback__ = None
         return self
 

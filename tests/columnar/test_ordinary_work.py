@@ -108,3 +108,17 @@ def test_every_kernel_belongs_to_a_declaration():
     assert KERNELS.keys() <= {
         each.name for each in (*FUNCTIONS.values(), *OPERATORS.values(), *INTRINSICS.values())
     }
+
+
+@pytest.mark.parametrize("match", ["", "best"])
+def test_the_hits_of_a_large_table_are_ranked_alike_on_both_engines(rulelang, small_batches, match):
+    table = "id,group\n" + ",any\n" * (match == "best") + "".join(f"k{n},g{n % 3}\n" for n in range(21_000))
+    # The rows with a stray quote go to the interpreter, whose hits are counted apart.
+    data = "id,note\n" + "".join(f"k{n % 700 * 2},\n" for n in range(3_000)) + 'k1398,a"b\n' * 3
+    rules = f'case group using "t.csv" {{ keys: id  value: group  {match and "match: best"} }}'
+    files = {"r.rules": rules, "t.csv": table, "in.csv": data}
+    shown = same_on_both(rulelang, "r.rules", "in.csv", "-o", "out", files=files).err
+    first = 2 + (match == "best")
+    assert f"700 of {20_998 + first:,} rows held" in shown
+    assert f"most hits: row {first + 1398} (7), row {first} (5), row {first + 2} (5)" in shown
+    assert f"no hits: rows {'2, ' * (match == 'best')}{first + 1}, {first + 3}," in shown
