@@ -14,14 +14,18 @@ from rulelang.values.text import SPACES
 
 # How many of the last rows decide whether the whole input is added up.
 TAIL_ROWS = 8
+_ROWS_BETWEEN_CHECKS = 500
 
 _says_total = re.compile(
     r"(?i)\b(?:grand ?)?(?:tota+l\w?|totaux|summ?[ae]?|somme|gesamt\w*|razem|итого)\b|[合总]计|合計"
 ).search
 _without_currency = re.compile(r"[$€£¥]").sub
+_is_plain = re.compile(r"-?[0-9]{1,18}(?:\.[0-9]{1,2})?").fullmatch
 
 
 def _amount(cell: str, decimal: str | None) -> Decimal | None:
+    if decimal != "," and _is_plain(cell):
+        return Decimal(cell)
     for mark in decimal or ".,":
         with suppress(EvalError):
             return read_number(_without_currency("", cell), Settings(decimal=mark))
@@ -45,6 +49,26 @@ def _outweighs(at: int, total: Decimal, above: Sequence[Row], decimal: str | Non
         if (size := EXACT.add(size, (_amount(row[at], decimal) or ZERO).copy_abs())) > total.copy_abs():
             return False
     return len(above) > 2
+
+
+def _summed_column(
+    totals: dict[int, Decimal], rows: Iterable[Row], is_labelled: bool, decimal: str | None
+) -> int | None:
+    """The first column that adds up to its total. The last row is among `rows`, so that is twice it."""
+    wanted = {at: EXACT.add(total, total) for at, total in totals.items()}
+    sums, terms, mixed = dict.fromkeys(totals, ZERO), dict.fromkeys(totals, 0), set[int]()
+    for number, row in enumerate(rows, 1):
+        for at, total in wanted.items():
+            if amount := _amount(row[at], decimal):
+                sums[at], terms[at] = EXACT.add(sums[at], amount), terms[at] + 1
+                if amount.is_signed() != total.is_signed():
+                    mixed.add(at)
+        if number % _ROWS_BETWEEN_CHECKS == 0 and not is_labelled:
+            # A column of one sign that has passed its total is taken not to come back to it.
+            wanted = {at: n for at, n in wanted.items() if at in mixed or sums[at].copy_abs() <= n.copy_abs()}
+            if not wanted:
+                break
+    return next((at for at, total in wanted.items() if terms[at] > 2 and sums[at] == total), None)
 
 
 def skip_pattern(text: str, delimiter: str) -> str:
@@ -79,15 +103,7 @@ def total_row_warning(
     totals = {at: total for at, cell in enumerate(last) if (total := _amount(cell, decimal))}
     if totals and not _stands_out(last, above, decimal):
         totals = {at: total for at, total in totals.items() if _outweighs(at, total, above, decimal)}
-    sums, terms = dict.fromkeys(totals, ZERO), dict.fromkeys(totals, 0)
-    for row in every_row() if totals else ():
-        for at in totals:
-            if amount := _amount(row[at], decimal):
-                sums[at], terms[at] = EXACT.add(sums[at], amount), terms[at] + 1
-    # The last row is among those that were added.
-    column = next(
-        (at for at, total in totals.items() if terms[at] > 2 and sums[at] == EXACT.add(total, total)), None
-    )
+    column = _summed_column(totals, every_row(), any(map(_says_total, last)), decimal) if totals else None
     if column is None:
         return None
     return DataWarning(
