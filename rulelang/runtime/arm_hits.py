@@ -59,6 +59,12 @@ class ArmHits:
         column = self._folded()
         return [self._counts[id] if column is None else column[id] for id in ids]
 
+    def taken(self) -> list[tuple[int, int]]:
+        """The id and the hits of each arm that had any."""
+        if (column := self._folded()) is None:
+            return list(self._counts.items())
+        return list(zip((column > 0).arg_true(), column.filter(column > 0), strict=True))
+
     def ranking(self, ids: range, most: int) -> Ranking:
         """Each list has at most `most` arms. Of two with the same hits, the earlier comes first."""
         if (column := self._folded()) is None:

@@ -75,7 +75,7 @@ class Summary:
         self.totals: dict[str, int] = {}  # how many groups each has
         self.reconciliations: list[Reconciliation] = []
         self.empty: Counter[str] = Counter()
-        self._hits = ArmHits(len(program.arms))
+        self.hits = ArmHits(len(program.arms))
         self._lists: set[Path] = set()
         self._warnings: dict[DataWarning, None] = {}
         self._more: Counter[str] = Counter()  # warnings, by code
@@ -161,7 +161,7 @@ class Summary:
         self.discarded += result.discarded
         for port, count in result.ports.items():
             self.ports[port] += count
-        self._hits.add(result.counters.hits, result.bulk_hits)
+        self.hits.add(result.counters.hits, result.bulk_hits)
         self.empty.update(result.counters.empty)
         self._lists |= result.list_paths
         self.unmatched.update(result.counters.unmatched)
@@ -213,7 +213,7 @@ class Summary:
         """Of the table's rows, each given by its number in the sheet."""
         # The ids follow the sheet's order, whatever the order in which the rows are tried.
         ids, lines = _arm_ids(table), table.lines if isinstance(table.ids, range) else sorted(table.lines)
-        found = self._hits.ranking(ids, _BUSIEST_ROWS)
+        found = self.hits.ranking(ids, _BUSIEST_ROWS)
         busiest = [(lines[id - ids.start], count) for id, count in found.busiest]
         return Ranking(found.taken, busiest, [lines[id - ids.start] for id in found.idle])
 
@@ -226,12 +226,12 @@ class Summary:
             found = self.table_keys.to_dict(choice)
             if len(table.ids) > LARGE:
                 own = _arm_ids(table)
-                hits = self._hits.ranking(own, _BUSIEST_ROWS)
+                hits = self.hits.ranking(own, _BUSIEST_ROWS)
                 ids += [*range(start, own.start), *sorted(id for id, _ in hits.busiest)]
                 start, found = own.stop, found | {"rows": len(own), "held": hits.taken}
             tables += [{"table": table.name, **found}] if any(found.values()) else []
         ids += range(start, len(self.program.arms))
-        arms = zip(ids, self._hits.of(ids), strict=True)
+        arms = zip(ids, self.hits.of(ids), strict=True)
         return [{"rule": self.program.arms[id].span.place, "hits": hits} for id, hits in arms], tables
 
     def to_dict(self) -> dict[str, Any]:

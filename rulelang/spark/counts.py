@@ -8,13 +8,14 @@ from rulelang.runtime.ports.reconciliation import Reconciliation
 from rulelang.runtime.summary import Summary
 
 _TOTALS = ("read", "delivered", "discarded", "errors")
-_GROUPS = ("ports", "hits", "unmatched", "empty", "totals")
+_GROUPS = ("ports", "unmatched", "empty", "totals")
 
 
 def counts_of(summary: Summary, partition: int) -> dict[str, int]:
     counts = {f"total {name}": getattr(summary, name) for name in _TOTALS}
     for group in _GROUPS:
         counts |= {f"{group} {key}": count for key, count in getattr(summary, group).items()}
+    counts |= {f"hits {id}": count for id, count in summary.hits.taken()}
     if summary.engine_fault:
         counts[f"fault {summary.engine_fault}"] = 1
     sums = [(each.came, each.out, each.discarded, each.differences) for each in summary.reconciliations]
@@ -36,8 +37,10 @@ def summary_of(summary: Summary, counts: Iterable[tuple[str, int]]) -> dict[str,
             summary.engine_fault = key
         elif group == "details":
             _add_details(summary, *pickle.loads(bytes.fromhex(key.split()[1])))
+        elif group == "hits":
+            summary.hits.add({int(key): count}, ())
         else:
-            getattr(summary, group)[int(key) if group == "hits" else key] += count
+            getattr(summary, group)[key] += count
     summary.warn()
     return summary.to_dict()
 
