@@ -46,6 +46,11 @@ def _with_sql(orders: DataFrame, folder: Path, cached: bool) -> None:
     routed.unpersist()
 
 
+def _checksum(frame: DataFrame) -> object:
+    texts = ", ".join(f"coalesce(string({name}), '<null>')" for name in frame.columns)
+    return frame.selectExpr("count(*)", f"sum(hash({texts}))").first()
+
+
 def measure(folder: Path, scale: float) -> Iterator[Result]:
     os.environ |= {"SPARK_LOCAL_IP": "127.0.0.1", "PYSPARK_PYTHON": sys.executable}
     options = {"ui.enabled": "false", "ui.showConsoleProgress": "false", "driver.memory": "4g"}
@@ -63,8 +68,7 @@ def measure(folder: Path, scale: float) -> Iterator[Result]:
     times = alternate(contenders, 3)
     for port in PORTS:
         ours, theirs = (session.read.parquet(str(folder / side / port)) for side in ("ours", "sql"))
-        assert ours.columns == theirs.columns and ours.count() == theirs.count()
-        assert ours.exceptAll(theirs).isEmpty()
+        assert ours.columns == theirs.columns and _checksum(ours) == _checksum(theirs)
     session.stop()
     ours_seconds = times.pop("ours")
     for peer, seconds in times.items():

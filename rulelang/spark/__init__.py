@@ -22,7 +22,7 @@ from rulelang.runtime.compiled import read_now
 from rulelang.runtime.summary import Summary
 from rulelang.spark.counts import summary_of
 from rulelang.spark.stages import Stages
-from rulelang.spark.tagging import COUNT, COUNTS, KEY, STOP, TAG, TaggedSchema
+from rulelang.spark.tagging import COUNT, COUNTS, KEY, STOP, TAG, PortSchemas
 from rulelang.spark.task import Job
 from rulelang.spark.types import UnsupportedType, arrow_type_of, reaches_variant
 
@@ -61,11 +61,11 @@ def run(
     """Run the rules once over the whole DataFrame. Raises RulesError before the job, or RecordError."""
     compiled = rules._compiled
     schema = _arrow_schema(dataframe)
-    tagged_schema = TaggedSchema(compiled, schema, integers)
-    _refuse_variants(rules, dataframe, tagged_schema)
+    schemas = PortSchemas(compiled, schema, integers)
+    _refuse_variants(rules, dataframe, schemas)
     moment = read_now(now, compiled.program.settings)
     job = Job(pickle.dumps(compiled), moment, compiled.params(params), schema, integers)
-    stages = Stages(job, tagged_schema, dataframe)
+    stages = Stages(job, schemas, dataframe)
     try:
         tagged = stages.records()
         counts = _counts(tagged)
@@ -76,11 +76,7 @@ def run(
         Result({}, dataframe, {}, stages.cached).unpersist()
         raise
 
-    frames = {}
-    for port, names in tagged_schema.ports.items():
-        own = totals.get(port, tagged).where(functions.col(TAG) == port)
-        own = own.orderBy(COUNT) if port in totals else own
-        frames[port] = own.select(*(own[name].alias(heading) for heading, name in names.items()))
+    frames = {port: stages.port(port, totals.get(port, tagged), port in totals) for port in schemas.ports}
     errors = frames.pop(ERRORS_PORT)
     return Result(frames, errors, summary_of(Summary(compiled.program), counts), stages.cached)
 
@@ -100,11 +96,11 @@ def _arrow_schema(dataframe: DataFrame) -> Any:
     return pa.schema(fields)
 
 
-def _refuse_variants(rules: Rules, dataframe: DataFrame, tagged_schema: TaggedSchema) -> None:
+def _refuse_variants(rules: Rules, dataframe: DataFrame, schemas: PortSchemas) -> None:
     own_types = {each.name: each.dataType for each in dataframe.schema}
     faults = []
     for path, read in rules._compiled.program.reads.items():
-        column = tagged_schema.bound.sources.get(path[0], path[0])
+        column = schemas.bound.sources.get(path[0], path[0])
         if column in own_types and reaches_variant(own_types[column], path[1:]):
             faults.append(VARIANT.at(read.span, name=".".join(path), column=column))
     if faults:

@@ -1,4 +1,4 @@
-"""The stages of a Spark job: finding repeats across partitions, running the rules, and merging totals."""
+"""The stages of a Spark job: finding repeats, running the rules, merging totals, and reading a port."""
 
 from collections.abc import Callable, Iterator
 from functools import partial
@@ -8,31 +8,25 @@ import pyarrow as pa
 from pyspark.sql import DataFrame, Window, functions, types
 
 from rulelang.spark import task
-from rulelang.spark.tagging import COUNT, KEY, PARTIAL, TAG, TaggedSchema
+from rulelang.spark.tagging import COUNT, KEY, PARTIAL, RECORDS, TAG, PortSchemas
 from rulelang.spark.task import ORDER, PARTITION, Job
 from rulelang.spark.types import spark_type_of
 
 _KEYS = f"{PARTITION} int, {TAG} string, {KEY} string"
+_TAGGED = f"{TAG} string, {KEY} string, {COUNT} long, `{PARTIAL}` string, {RECORDS} binary"
 
 
 class Stages:
     """Builds each stage as a DataFrame. `cached` are those that it has persisted."""
 
-    def __init__(self, job: Job, tagged_schema: TaggedSchema, dataframe: DataFrame) -> None:
+    def __init__(self, job: Job, schemas: PortSchemas, dataframe: DataFrame) -> None:
         self.cached: list[DataFrame] = []
         self._job = job
-        self._plan = tagged_schema.program.plan
+        self._plan = schemas.program.plan
         # Spark takes a dot in a column's name for a path, so the names travel beside the data.
         self._input = dataframe.toDF(*(f"c{number}" for number in range(len(dataframe.columns))))
-        own_types = {each.name: each.dataType for each in dataframe.schema}
-        self._schema = types.StructType(
-            [
-                types.StructField(
-                    each.name, own_types[each.source] if each.source else spark_type_of(each.type)
-                )
-                for each in tagged_schema.columns
-            ]
-        )
+        self._own_types = {each.name: each.dataType for each in dataframe.schema}
+        self._columns = schemas.ports
 
     def _kept(self, frame: DataFrame) -> DataFrame:
         self.cached.append(frame.persist())
@@ -41,8 +35,8 @@ class Stages:
     def records(self) -> DataFrame:
         """The tagged table of the ports' records, the errors, the counts and the partial totals."""
         if not (self._plan and self._plan.unique):
-            return self._kept(self._input.mapInArrow(partial(_whole_partition, self._job), self._schema))
-        return self._kept(self._seeded().mapInArrow(partial(task.run_seeded, self._job), self._schema))
+            return self._kept(self._input.mapInArrow(partial(_whole_partition, self._job), _TAGGED))
+        return self._kept(self._seeded().mapInArrow(partial(task.run_seeded, self._job), _TAGGED))
 
     def _seeded(self) -> DataFrame:
         """Each partition's records in order, after those of its keys that an earlier partition has too."""
@@ -68,10 +62,19 @@ class Stages:
                 nothing = tagged.sparkSession.range(1).select(functions.col("id").alias(COUNT))
                 partials = partials.unionByName(nothing, allowMissingColumns=True).repartition(1)
             merge: Callable[[Any], Any] = partial(task.merge_total, self._job, number)
-            found[total.name] = self._kept(
-                partials.sortWithinPartitions(COUNT).mapInArrow(merge, self._schema)
-            )
+            found[total.name] = self._kept(partials.sortWithinPartitions(COUNT).mapInArrow(merge, _TAGGED))
         return found
+
+    def port(self, name: str, tagged: DataFrame, is_total: bool) -> DataFrame:
+        """The records of one port, out of a tagged table."""
+        columns = self._columns[name]
+        schema = types.StructType().add(COUNT, types.LongType())
+        for number, each in enumerate(columns):
+            schema.add(
+                f"c{number}", self._own_types[each.source] if each.source else spark_type_of(each.type)
+            )
+        own = tagged.where(functions.col(TAG) == name).select(RECORDS).mapInArrow(task.port_records, schema)
+        return (own.orderBy(COUNT) if is_total else own).drop(COUNT).toDF(*(each.heading for each in columns))
 
 
 def _whole_partition(job: Job, batches: Any) -> Iterator[pa.RecordBatch]:

@@ -1,10 +1,10 @@
 """The one table that holds a task's whole result.
 
-Each row has a tag: its port, `errors`, or a sign that it is one of the counts. Ports share the
-columns that have one name and one type.
+Each row has a tag: its port, `errors`, or a sign that it is one of the counts. A port's row holds many
+records as Arrow bytes, because Spark takes longer to cache records value by value than the rules take to run.
 """
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 import pyarrow as pa
@@ -21,11 +21,16 @@ from rulelang.runtime.compiled import CompiledRules
 from rulelang.runtime.schemas import OutputSchemas
 from rulelang.source import Span
 
-TAG, KEY, COUNT = "tag", "key", "count"
+TAG, KEY, COUNT, RECORDS = "tag", "key", "count", "records"
 # No port can have these names.
 COUNTS, STOP = "<counts>", "<stop>"
 # The column that holds a partition's part of a group, and with the number of its total, the tag of such rows.
 PARTIAL = "<partial>"
+TAGGED = pa.schema(
+    {TAG: pa.string(), KEY: pa.string(), COUNT: pa.int64(), PARTIAL: pa.string(), RECORDS: pa.binary()}
+)
+# Spark passes up to 10,000 rows to Python at once, and they must fit in 2 GiB.
+_ROW_BYTES = 48 << 10
 
 NO_TYPE = Message(
     "no-column-type",
@@ -34,16 +39,16 @@ NO_TYPE = Message(
 )
 
 
-class TaggedColumn(Struct, frozen=True):
-    """A column of the tagged table."""
+class PortColumn(Struct, frozen=True):
+    """A column of a port's DataFrame."""
 
-    name: str
+    heading: str
     type: Any
-    source: str | None = None  # the input column whose own type it has
+    source: str | None  # the input column whose own type it has
 
 
-class TaggedSchema:
-    """The columns of the stream, from the rules and the input's schema alone. Raises RulesError."""
+class PortSchemas:
+    """The columns of each port, from the rules and the input's schema alone. Raises RulesError."""
 
     def __init__(
         self,
@@ -71,37 +76,48 @@ class TaggedSchema:
         ]
         if faults:
             raise RulesError({fault.span: fault for fault in reversed(faults)}.values())
-        self.columns = [
-            TaggedColumn(TAG, pa.string()),
-            TaggedColumn(KEY, pa.string()),
-            TaggedColumn(COUNT, pa.int64()),
-            *([TaggedColumn(PARTIAL, pa.string())] if program.plan and program.plan.totals else []),
-        ]
-        self._shared: dict[tuple[str, Any], str] = {}
-        # By port: each of its fields, with the name of its column in the stream.
         self.ports = {
-            port: {field.heading: self._column(field) for field in own}
+            port: [self._column(field) for field in own]
             for port, own in (fields | {st.ERRORS_PORT: self.schemas.error_fields()}).items()
         }
-        self.schema = pa.schema([(column.name, column.type) for column in self.columns])
 
     def settle(self, schemas: OutputSchemas) -> None:
         """Fix every column before any record is read, as all tasks must agree on them."""
         schemas.has_raw, schemas.integers = self._has_raw, self._integers
         schemas.errors_settled = schemas.types_settled = True
 
-    def _column(self, field: OutputField) -> str:
-        type = ArrowWriter.type_of(field)
-        if (field.heading, type) not in self._shared:
-            source = self.bound.headings.get(field.source or "", field.source) if field.native_type else None
-            self.columns.append(TaggedColumn(f"c{len(self.columns)}", type, source))
-            self._shared[field.heading, type] = self.columns[-1].name
-        return self._shared[field.heading, type]
+    def _column(self, field: OutputField) -> PortColumn:
+        source = self.bound.headings.get(field.source or "", field.source) if field.native_type else None
+        return PortColumn(field.heading, ArrowWriter.type_of(field), source)
 
-    def tagged(self, tag: str, columns: Mapping[str, Any], size: int) -> list[Any]:
-        given = {TAG: pa.repeat(tag, size), **columns}
-        arrays = [given[c.name] if c.name in given else pa.nulls(size, c.type) for c in self.columns]
-        return list(pa.Table.from_arrays(arrays, schema=self.schema).combine_chunks().to_batches())
+    def packed(self, port: str, records: Any, order: Any = None) -> list[Any]:
+        """Tagged batches that hold a table of a port's records. `order` is that of a total's records."""
+        size = len(records)
+        own = {f"c{number}": column.type for number, column in enumerate(self.ports[port])}
+        arrays = [pa.nulls(size, pa.int64()) if order is None else order, *records.columns]
+        table = pa.Table.from_arrays(arrays, schema=pa.schema({COUNT: pa.int64()} | own))
+        rows = [_serialized(batch) for batch in table.to_batches(max(size * _ROW_BYTES // table.nbytes, 1))]
+        return tagged(port, {RECORDS: pa.array(rows, pa.binary())}, len(rows))
+
+
+def tagged(tag: str, columns: Mapping[str, Any], size: int) -> list[Any]:
+    given = {TAG: pa.repeat(tag, size), **columns}
+    arrays = [given[each.name] if each.name in given else pa.nulls(size, each.type) for each in TAGGED]
+    return list(pa.Table.from_arrays(arrays, schema=TAGGED).to_batches())
+
+
+def _serialized(batch: Any) -> bytes:
+    sink = pa.BufferOutputStream()
+    with pa.CompressedOutputStream(sink, "lz4") as packed, pa.ipc.new_stream(packed, batch.schema) as writer:
+        writer.write_batch(batch)
+    return bytes(sink.getvalue())
+
+
+def unpacked(batches: Iterable[Any]) -> Iterator[Any]:
+    """The records in a port's rows, with the columns `count`, `c0`, `c1` and so on."""
+    for batch in batches:
+        for row in batch[RECORDS]:
+            yield from pa.ipc.open_stream(pa.input_stream(row.as_buffer(), compression="lz4"))
 
 
 def _first_write(program: st.Program, name: str) -> Span:

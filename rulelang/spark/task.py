@@ -22,7 +22,7 @@ from rulelang.runtime.engines import EngineUse
 from rulelang.runtime.pipeline import Pipeline, Stopped
 from rulelang.runtime.sinks import MemoryDestination
 from rulelang.spark.counts import counts_of
-from rulelang.spark.tagging import COUNT, COUNTS, KEY, PARTIAL, STOP, TAG, TaggedSchema
+from rulelang.spark.tagging import COUNT, COUNTS, KEY, PARTIAL, STOP, TAG, PortSchemas, tagged, unpacked
 from rulelang.values.json_text import error_text
 
 # The columns that keep the input's partitions and order through a shuffle.
@@ -62,7 +62,7 @@ class _Run:
         first = list(islice(named, 1))
         compiled, self._name = _compiled(job.rules), f"partition {partition}"
         self._partition = partition
-        self.schema = TaggedSchema(
+        self.schema = PortSchemas(
             compiled,
             first[0].schema if first else job.schema,
             job.integers,
@@ -80,11 +80,10 @@ class _Run:
             for _ in self.pipeline.run_input(self.schema.bound, EngineUse(self._name, is_columnar=True)):
                 yield from self.written()
 
-    def written(self, more: Mapping[str, Any] | None = None) -> Iterator[Any]:
+    def written(self, order: Any = None) -> Iterator[Any]:
         for port, writer in self.pipeline.sinks.writers().items():
             if len(table := writer.table()):
-                columns = dict(zip(self.schema.ports[port].values(), table.columns, strict=True))
-                yield from self.schema.tagged(port, {**columns, **(more or {})}, len(table))
+                yield from self.schema.packed(port, table, order)
             writer.tables.clear()
 
     def partials(self) -> Iterator[Any]:
@@ -95,12 +94,12 @@ class _Run:
                 COUNT: pa.array(range(first, first + size), pa.int64()),
                 PARTIAL: pa.array([pickle.dumps(each).hex() for each in groups.by_key.values()], pa.string()),
             }
-            yield from self.schema.tagged(f"{PARTIAL}{number}", columns, size)
+            yield from tagged(f"{PARTIAL}{number}", columns, size)
 
     def counts(self, tag: str = COUNTS, counts: Mapping[str, int] | None = None) -> list[Any]:
         counts = counts or counts_of(self.pipeline.summary, self._partition)
         columns = {KEY: pa.array(list(counts)), COUNT: pa.array(list(counts.values()))}
-        return self.schema.tagged(tag, columns, len(counts))
+        return tagged(tag, columns, len(counts))
 
 
 def run_partition(
@@ -169,8 +168,12 @@ def merge_total(job: Job, number: int, batches: Iterable[Any]) -> Iterator[Any]:
     if has_rows:
         with run.pipeline, limits.deep_recursion():
             run.pipeline.write_total(groups)
-            yield from run.written({COUNT: pa.array(list(order.values()) or [0], pa.int64())})
+            yield from run.written(pa.array(list(order.values()) or [0], pa.int64()))
         yield from run.counts()
+
+
+def port_records(batches: Iterable[Any]) -> Iterator[Any]:
+    return _larger(unpacked(batches))
 
 
 def _by_partition(batches: Iterable[Any]) -> Iterator[tuple[int, Iterator[Any]]]:
@@ -187,9 +190,11 @@ def _by_partition(batches: Iterable[Any]) -> Iterator[tuple[int, Iterator[Any]]]
 def _larger(batches: Iterable[Any]) -> Iterator[Any]:
     """Spark's batches are so small that the engine would spend its time starting on each."""
     held: list[Any] = []
+    rows = size = 0
     for batch in batches:
         held.append(batch)
-        if sum(map(len, held)) >= _BATCH_ROWS or sum(each.nbytes for each in held) >= _BATCH_BYTES:
+        rows, size = rows + len(batch), size + batch.nbytes
+        if rows >= _BATCH_ROWS or size >= _BATCH_BYTES:
             yield pa.concat_batches(held)
-            held = []
+            held, rows, size = [], 0, 0
     yield from [pa.concat_batches(held)] if held else []
