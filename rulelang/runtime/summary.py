@@ -161,7 +161,7 @@ class Summary:
         self.discarded += result.discarded
         for port, count in result.ports.items():
             self.ports[port] += count
-        self.hits.add(result.counters.hits, result.bulk_hits)
+        self.hits = self.hits.added(result.counters.hits, result.bulk_hits)
         self.empty.update(result.counters.empty)
         self._lists |= result.list_paths
         self.unmatched.update(result.counters.unmatched)
