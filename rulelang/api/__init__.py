@@ -77,13 +77,14 @@ class Rules:
     def apply(self, record: Mapping[str, Any], *, now: Moment = None, params: Params = None) -> list[Output]:
         """What comes out for one record: nothing if it is discarded. The record itself is never changed."""
         compiled, record = self._compiled, record if type(record) is dict else as_record(record)
-        run = EvalContext(
-            read_now(now, compiled.program.settings),
-            compiled.params(params) if params else compiled.own_params,
-        )
+        if params or now is not None or (run := compiled.shared_context) is None:
+            run = EvalContext(
+                read_now(now, compiled.program.settings),
+                compiled.params(params) if params else compiled.own_params,
+            )
         delivered, failed = compiled.apply_one(record, run)
         if failed is None:
-            return list(starmap(Output, delivered))
+            return [Output(*delivered[0])] if len(delivered) == 1 else list(starmap(Output, delivered))
         if failed.policy == "stop":
             raise RecordError(error_text(failed.fault), record, failed.rule)
         return [Output(port, fields, error_text(failed.fault)) for port, fields in delivered]

@@ -7,7 +7,7 @@ from typing import Any
 from rulelang.values.json_text import to_json
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True, slots=True, init=False)
 class Output:
     """A record that came out. In the port "errors" it is the input as it came, and `error` the cause."""
 
@@ -15,9 +15,18 @@ class Output:
     record: dict[str, Any]
     error: str | None = None
 
+    def __init__(self, port: str, record: dict[str, Any], error: str | None = None) -> None:
+        # A frozen dataclass's own way to set its fields takes as long as a whole condition.
+        _set_port(self, port)
+        _set_record(self, record)
+        _set_error(self, error)
+
     def to_json(self) -> str:
         """The record as one line of compact JSON, with every digit of its numbers."""
         return to_json(self.record)
+
+
+_set_port, _set_record, _set_error = (vars(Output)[name].__set__ for name in ("port", "record", "error"))
 
 
 @dataclass(frozen=True, slots=True)

@@ -71,9 +71,16 @@ class Interpreter:
                     seen[name] = record[name]
         if self._nulls:
             seen = with_nulls(seen, self._nulls)
-        frame, failures = Frame(seen, dict(record), context, {}, []), None
+        frame = Frame(seen, {**record}, context, {}, [])
+        if self._declared:
+            self._read_declared(frame)
+        return frame
+
+    def _read_declared(self, frame: Frame) -> None:
+        seen, context, failures = frame.seen, frame.context, None
+        typed = context.typed
         for field, read, text_name in self._declared:
-            if text_name is not None and type(seen.get(text_name)) is str and not context.typed:
+            if text_name is not None and type(seen.get(text_name)) is str and not typed:
                 continue
             path = field.path
             try:
@@ -87,7 +94,7 @@ class Interpreter:
                 fault.subject = fault.subject or named(path)
                 failures = [*(failures or ()), RecordFailure(fault, field.site)]
                 continue
-            if context.typed and field.type.kind != "any" and not failures and has_path(frame.out, path):
+            if typed and field.type.kind != "any" and not failures and has_path(frame.out, path):
                 is_text = field.type.kind == "text" and type(value_at(frame.out, path)) is str
                 if not is_text:  # text keeps its padding
                     put(frame.out, path, value)
@@ -100,7 +107,6 @@ class Interpreter:
                 raise failures[0]
             finally:
                 del failures  # in a cycle with the traceback, it would keep the caller's batch alive
-        return frame
 
     def _reader(self, field: Declared) -> Reader | None:
         """None where it depends on `now`."""

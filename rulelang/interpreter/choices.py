@@ -8,7 +8,7 @@ from typing import Any
 from rulelang.interpreter.expressions import ExprCompiler
 from rulelang.interpreter.frame import Evaluate, Frame, RecordFailure, Step
 from rulelang.ir import statements as st
-from rulelang.ir.expressions import Expr, Field, walk
+from rulelang.ir.expressions import Const, Expr, Field, walk
 from rulelang.ir.keys import KeyIndex, in_order
 from rulelang.ir.row_index import RowIndex, row_index
 from rulelang.ir.row_tests import Guard
@@ -37,6 +37,13 @@ class CompiledArm:
         self.arm = arm
         self.body = compile_block(arm.body)
         self._writes = [(write.path, expressions.compile(write.value)) for write in arm.writes]
+        # By name, where the arm writes nothing but constants into fields that are not nested.
+        constants = {
+            w.path[0]: w.value.value for w in arm.writes if len(w.path) == 1 and isinstance(w.value, Const)
+        }
+        self.constants = (
+            constants if len(constants) == len(arm.writes) and expressions.takes_shortcuts else None
+        )
 
     def values(self, frame: Frame) -> list[tuple[Path, Any]]:
         try:
@@ -48,10 +55,11 @@ class CompiledArm:
 class ArmSelector:
     """Finds the arms of a choice that match a record.
 
-    Arms are compiled when first tried, as most rows of a large table never are.
+    Arms with keys are compiled when first tried, as most rows of a large table never are.
     """
 
     skips_rows = True  # by an index on their tests; a tracer wants to see each one tried
+    is_watched = False  # by a subclass, so every arm must go through `matching` and `take`
 
     def __init__(
         self, choice: st.Choice, expressions: ExprCompiler, compile_block: Callable[[st.Block], Step]
@@ -100,20 +108,39 @@ class ArmSelector:
             if self.choice.otherwise:
                 yield self.take(len(self.choice.arms), frame)
 
-    def first(self, frame: Frame) -> CompiledArm | None:
+    def first(self) -> Callable[[Frame], CompiledArm | None]:
         """As `matching`, for a choice that takes one arm. Without keys, this is much quicker."""
-        if self._is_indexed or not self.skips_rows:
+
+        def first_matching(frame: Frame) -> CompiledArm | None:
             taken = list(self.matching(frame))
             return taken[0] if taken else None
-        conditions = self._whole_conditions
-        for position in self._every_position:
-            arm, holds = conditions.get(position) or self._condition_at(position, True)
-            try:
-                if holds(frame):
-                    return self.take(position, frame)
-            except EvalError as fault:
-                raise RecordFailure(fault, arm.site) from None
-        return self.take(len(self._every_position), frame) if self.choice.otherwise else None
+
+        if self._is_indexed or self.is_watched:
+            return first_matching
+        arms = [
+            (
+                None if arm is self.choice.otherwise else self._expressions.compile(arm.condition),
+                self._compiled(arm),
+            )
+            for arm in self.choice.all_arms
+        ]
+
+        def first_in_turn(frame: Frame) -> CompiledArm | None:
+            for holds, taken in arms:
+                try:
+                    if holds is None or holds(frame):
+                        if (id := taken.arm.id) is not None:
+                            hits = frame.context.counters.hits
+                            hits[id] = hits.get(id, 0) + 1
+                        return taken
+                except EvalError as fault:
+                    raise RecordFailure(fault, taken.arm.site) from None
+            return None
+
+        return first_in_turn
+
+    def _compiled(self, arm: st.Arm) -> CompiledArm:
+        return CompiledArm(arm, self._expressions, self._compile_block)
 
     def _condition_at(self, position: int, with_keys: bool) -> tuple[st.Arm, Evaluate]:
         arm, known = self.choice.arms[position], self._whole_conditions if with_keys else self._conditions
@@ -132,9 +159,7 @@ class ArmSelector:
         if (taken := self._taken.get(position)) is None:
             if len(self._taken) > LARGE:
                 self._taken = {}
-            taken = self._taken[position] = CompiledArm(
-                self.choice.arm_at(position), self._expressions, self._compile_block
-            )
+            taken = self._taken[position] = self._compiled(self.choice.arm_at(position))
         if taken.arm.id is not None:
             hits = frame.context.counters.hits
             hits[taken.arm.id] = hits.get(taken.arm.id, 0) + 1

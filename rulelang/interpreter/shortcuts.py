@@ -1,4 +1,4 @@
-"""Quicker closures for the commonest conditions: a field against literals.
+"""Quicker closures for the commonest expressions: a field against literals, and `now` with literals.
 
 Each answers only for plain values whose result is evident, and leaves the rest to the general closure.
 """
@@ -18,6 +18,9 @@ _LARGE = 1e90  # well within the limits of a number
 
 
 def shortcut(expr: ex.Expr, general: Evaluate, settings: Settings) -> Evaluate:
+    if isinstance(expr, ex.Call) and expr.type.kind in ("moment", "date"):
+        kinds = {type(each) for each in expr.arguments}
+        return _once_for_now(general) if kinds - {ex.Const} == {ex.Now} else general
     is_negated = isinstance(expr, ex.Not)
     test = expr.operand if isinstance(expr, ex.Not) else expr
     if not isinstance(test, ex.OneOf | ex.Call):
@@ -36,6 +39,19 @@ def shortcut(expr: ex.Expr, general: Evaluate, settings: Settings) -> Evaluate:
     if len(values) == 1 and type(values[0]) is Decimal and not is_negated:
         return _against_number(field.name, _SIGNS[sign], values[0], settings.decimal != ",", general)
     return general
+
+
+def _once_for_now(general: Evaluate) -> Evaluate:
+    last: tuple[Any, Any] = None, None  # one tuple, so that threads see a whole one
+
+    def remembered(frame: Frame) -> Any:
+        nonlocal last
+        now, value = last
+        if now is not frame.context.now:
+            last = _, value = frame.context.now, general(frame)
+        return value
+
+    return remembered
 
 
 def _among_texts(name: str, texts: frozenset[str], is_negated: bool, general: Evaluate) -> Evaluate:

@@ -1,7 +1,8 @@
 """`split`."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from itertools import zip_longest
+from operator import methodcaller
 
 from rulelang.interpreter.frame import Evaluate, Frame, Step
 from rulelang.ir import statements as st
@@ -15,10 +16,13 @@ def compile_split(split: st.Split, source: Evaluate) -> Step:
     wanted = len(split.targets)
     removed = None if split.removed in split.targets else split.removed
 
+    names = [path[0] for path in split.targets] if all(len(path) == 1 for path in split.targets) else None
+    cut = _cutter(split)
+
     def run(frame: Frame) -> None:
         text = source(frame)
         try:
-            pieces = [] if text is None else _pieces(split, text)
+            pieces = [] if text is None else cut(text)
             if len(pieces) < wanted and not split.allow_few:
                 raise _too_few(split, text)
             if len(pieces) > wanted and split.too_many == "error":
@@ -30,23 +34,28 @@ def compile_split(split: st.Split, source: Evaluate) -> Step:
             pieces = [piece and piece.strip(SPACES) for piece in pieces]
         if removed:
             frame.remove(removed)
-        for path, piece in zip_longest(split.targets, pieces[:wanted]):
-            frame.write(path, piece)
+        if names and len(pieces) >= wanted:
+            seen, out = frame.seen, frame.out
+            for position, name in enumerate(names):
+                seen[name] = out[name] = pieces[position]
+        else:
+            for path, piece in zip_longest(split.targets, pieces[:wanted]):
+                frame.write(path, piece)
         if split.rest:
             frame.write(split.rest, list(pieces[wanted:]))
 
     return run
 
 
-def _pieces(split: st.Split, text: str) -> Sequence[str | None]:
+def _cutter(split: st.Split) -> Callable[[str], Sequence[str | None]]:
     separator = split.separator
     most = len(split.targets) - 1 if split.too_many == "last" else None
     if not isinstance(separator, Pattern):
-        return text.split(separator, -1 if most is None else most)
+        return methodcaller("split", separator, -1 if most is None else most)
     if not split.by_groups:
-        return separator.split(text, most)
-    found = separator.search(text)
-    return [found[name] for name in separator.group_names] if found else []
+        return lambda text: separator.split(text, most)
+    names = separator.group_names
+    return lambda text: [found[name] for name in names] if (found := separator.search(text)) else []
 
 
 def _too_few(split: st.Split, text: str | None) -> EvalError:

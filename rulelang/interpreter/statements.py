@@ -64,10 +64,10 @@ class StmtCompiler:
             return None
 
         # These raise nothing but a RecordFailure, and have no statement to go on with.
-        is_lone_ending = (
-            len(block) == 1 and isinstance(block[0], st.Deliver | st.Discard) and not block[0].probes
-        )
-        return steps[0] if is_lone_ending else run
+        match block:
+            case [st.Route()] | [st.Deliver(probes=()) | st.Discard(probes=())]:
+                return steps[0]
+        return run
 
     def selector(self, choice: st.Choice) -> ArmSelector:
         return ArmSelector(choice, self.expressions, self.block)
@@ -144,10 +144,6 @@ class StmtCompiler:
     def _route(self, route: st.Route) -> Step:
         selector = self.selector(route.choice)
 
-        def first(frame: Frame) -> Iterator[Frame] | None:
-            taken = selector.first(frame)
-            return taken.body(frame) if taken else None
-
         def every(frame: Frame) -> Iterator[Frame] | None:
             result = None
             for taken in selector.matching(frame):
@@ -155,19 +151,13 @@ class StmtCompiler:
                 result = ENDED
             return result
 
-        return every if route.choice.every else first
+        if route.choice.every:
+            return every
+        first = selector.first()
+        return lambda frame: None if (taken := first(frame)) is None else taken.body(frame)
 
     def _case(self, case: st.Case) -> Step:
         selector, target = self.selector(case.choice), case.target
-
-        def first(frame: Frame) -> None:
-            if taken := selector.first(frame):
-                for path, value in taken.values(frame):
-                    frame.write(path, value)
-            elif case.must_match:
-                raise selector.unmatched(frame)
-            else:
-                frame.write(target, None)
 
         def every(frame: Frame) -> None:
             written = [taken.values(frame) for taken in selector.matching(frame)]
@@ -178,7 +168,23 @@ class StmtCompiler:
                 for path, value in values[1:]:
                     frame.write(path, value)
 
-        return every if case.choice.every else first
+        if case.choice.every:
+            return every
+        first = selector.first()
+
+        def one(frame: Frame) -> None:
+            if (taken := first(frame)) is None:
+                if case.must_match:
+                    raise selector.unmatched(frame)
+                frame.write(target, None)
+            elif (constants := taken.constants) is not None:
+                frame.seen |= constants
+                frame.out |= constants
+            else:
+                for path, value in taken.values(frame):
+                    frame.write(path, value)
+
+        return one
 
 
 def run_out(step: Step, frame: Frame) -> None:

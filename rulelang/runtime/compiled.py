@@ -12,7 +12,8 @@ from rulelang.checker.params import complete_params, read_params
 from rulelang.diagnostics import RulesError
 from rulelang.formats import is_data
 from rulelang.formats.common.errors import FileError, cannot_read, reason
-from rulelang.ir.statements import nesting
+from rulelang.ir.expressions import Now, walk
+from rulelang.ir.statements import expressions_of, nesting, statements_in
 from rulelang.library import FUNCTIONS
 from rulelang.source import Source
 from rulelang.values.convert import from_python
@@ -86,6 +87,19 @@ class CompiledRules:
 
         own = partial(apply_one, self.interpreter)
         return own if nesting(self.program.body) <= limits.SHALLOW else limits.deep_recursion()(own)
+
+    @cached_property
+    def shared_context(self) -> "EvalContext | None":
+        """One context for all lone records; None if the rules need the clock, or would fill it with notes."""
+        from rulelang.interpreter.frame import EvalContext
+
+        program = self.program
+        if program.plan or program.tables or any("syslog" in each.formats for each in program.declared or ()):
+            return None
+        expressions = (expr for each in statements_in(program.body) for expr in expressions_of(each))
+        if any(isinstance(part, Now) for expr in expressions for part in walk(expr)):
+            return None
+        return EvalContext(datetime.now(UTC), self.own_params)
 
     @cached_property
     def own_params(self) -> dict[str, Any]:

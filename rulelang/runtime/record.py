@@ -1,6 +1,7 @@
 """The run of one record, and the error record that it becomes if it fails."""
 
 from collections.abc import Callable, Mapping
+from functools import partial
 from typing import Any
 
 from msgspec import Struct
@@ -11,7 +12,7 @@ from rulelang.interpreter.frame import EvalContext, RecordFailure
 from rulelang.ir.statements import ERRORS_PORT, Policy, Site
 from rulelang.runtime.binding import ERROR_FIELDS, as_input
 from rulelang.runtime.schemas import clear_of_error_fields
-from rulelang.values.convert import to_python
+from rulelang.values.convert import PLAIN_TYPES, to_python
 from rulelang.values.errors import EvalError
 from rulelang.values.json_text import error_text
 from rulelang.values.paths import Record, laid_out
@@ -51,7 +52,7 @@ def run_record(
     context.position = position
     if context.probed:
         context.probed = []
-    if isinstance(record, BadRecord):
+    if not isinstance(record, dict):
         is_raw = list(record.fields) == [RAW]
         return ErrorRecord(position, record.fields, record.fault, None, interpreter.program.policy, is_raw)
     try:
@@ -66,15 +67,17 @@ def apply_one(
     interpreter: Interpreter, record: Record | BadRecord, context: EvalContext, position: int = 0
 ) -> tuple[Deliveries, ErrorRecord | None]:
     """What a run of just this record writes, in plain Python values; and the failure if there was one."""
-    fields = record
-    if not isinstance(record, BadRecord) and (interpreter.other_names or ERROR_FIELDS[0] in record):
-        fields = as_input(record, interpreter.other_names)
-    result = run_record(interpreter, fields, context, position)
-    if isinstance(result, ErrorRecord):
-        sent = result.written(None, 1, lambda name: clear_of_error_fields(name, result.fields))
+    if isinstance(record, dict) and (interpreter.other_names or ERROR_FIELDS[0] in record):
+        record = as_input(record, interpreter.other_names)
+    result = run_record(interpreter, record, context, position)
+    if not isinstance(result, list):
+        sent = result.written(None, 1, partial(clear_of_error_fields, others=result.fields))
         return [(ERRORS_PORT, to_python(sent))] if result.policy == "send" else [], result
-    assert not isinstance(fields, BadRecord)
-    names = interpreter.layout.names(tuple(fields))
-    for at, (port, out) in enumerate(result):
-        result[at] = port, to_python(laid_out(out, names[port]))
+    if not interpreter.layout.only_routes and isinstance(record, dict):
+        names = interpreter.layout.names(tuple(record))
+        for at, (port, out) in enumerate(result):
+            result[at] = port, laid_out(out, names[port])
+    for _, out in result:  # each is a copy already
+        if not PLAIN_TYPES.issuperset(map(type, out.values())):
+            out |= to_python(out)
     return result, None

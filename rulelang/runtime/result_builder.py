@@ -37,7 +37,7 @@ class ResultBuilder:
         if isinstance(deliveries, ErrorRecord):
             self.fail(deliveries, record)
             return None
-        assert not isinstance(record, BadRecord)
+        assert isinstance(record, dict)
         rows = []
         try:
             for port, fields in deliveries:

@@ -79,6 +79,7 @@ class _CountingSelector(ArmSelector):
     """An arm selector that counts the arms that it takes."""
 
     counts: Counts
+    is_watched = True
 
     def take(self, position: int, frame: Frame) -> CompiledArm:
         taken = super().take(position, frame)

@@ -196,3 +196,34 @@ def test_a_bottomless_value_passes_through_until_a_rule_reads_all_of_it(make):
         rules = rulelang.loads(f"set x = {text}")
         assert cause in rules.apply(record)[0].error
         assert rules.run([record]).summary["errors"] == 1
+
+
+def test_apply_follows_each_now_that_it_is_given():
+    rules = rulelang.loads("set since = now - 1 day")
+    for day in (2, 9, 2):
+        (output,) = rules.apply({}, now=f"2026-03-0{day}T00:00:00Z")
+        assert output.record["since"] == datetime(2026, 3, day - 1, tzinfo=UTC)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "set at = now",
+        "function later(n) = now + n days\nset at = later(0)",
+        "route { when true { set at = now } }",
+        "case at { when false then null  else now }",
+    ],
+)
+def test_apply_reads_the_clock_for_each_record(text):
+    rules = rulelang.loads(text)
+    rules.apply({})
+    between = datetime.now(UTC)
+    assert rules.apply({})[0].record["at"] >= between
+
+
+def test_the_outputs_of_apply_share_nothing_with_the_record_or_each_other():
+    record = {"a": [1], "b": 2}
+    first, second = rulelang.loads("route all { when true to x  when true to y }").apply(record)
+    first.record["a"].append(5)
+    first.record["b"] = 3
+    assert second.record == record == {"a": [1], "b": 2}
