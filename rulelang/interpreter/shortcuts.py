@@ -28,16 +28,18 @@ def shortcut(expr: ex.Expr, general: Evaluate, settings: Settings) -> Evaluate:
     sign = test.function.name if isinstance(test, ex.Call) else "=="
     field, *others = ex.children(test) or (test,)
     values = [each.value for each in others if isinstance(each, ex.Const)]
-    if not (isinstance(field, ex.Field) and sign in _SIGNS and values and len(values) == len(others)):
+    if not (
+        isinstance(field, ex.Field | ex.Local) and sign in _SIGNS and values and len(values) == len(others)
+    ):
         return general
     if (
         sign == "=="
         and not test.ignoring_case
         and all(type(each) is str and each.isascii() for each in values)
     ):
-        return _among_texts(field.name, frozenset(values), is_negated, general)
+        return _among_texts(field, frozenset(values), is_negated, general)
     if len(values) == 1 and type(values[0]) is Decimal and not is_negated:
-        return _against_number(field.name, _SIGNS[sign], values[0], settings.decimal != ",", general)
+        return _against_number(field, _SIGNS[sign], values[0], settings.decimal != ",", general)
     return general
 
 
@@ -54,9 +56,18 @@ def _once_for_now(general: Evaluate) -> Evaluate:
     return remembered
 
 
-def _among_texts(name: str, texts: frozenset[str], is_negated: bool, general: Evaluate) -> Evaluate:
+def _place(field: ex.Field | ex.Local) -> tuple[bool, Any]:
+    """Whether it is a local, and its key in the frame."""
+    return (True, field.slot) if isinstance(field, ex.Local) else (False, field.name)
+
+
+def _among_texts(
+    field: ex.Field | ex.Local, texts: frozenset[str], is_negated: bool, general: Evaluate
+) -> Evaluate:
+    is_local, key = _place(field)
+
     def among(frame: Frame) -> Any:
-        value = frame.seen.get(name)
+        value = frame.locals[key] if is_local else frame.seen.get(key)
         return (
             (value in texts) is not is_negated if type(value) is str and value.isascii() else general(frame)
         )
@@ -65,15 +76,20 @@ def _among_texts(name: str, texts: frozenset[str], is_negated: bool, general: Ev
 
 
 def _against_number(
-    name: str, holds: Callable[[Any, Any], bool], number: Decimal, takes_points: bool, general: Evaluate
+    field: ex.Field | ex.Local,
+    holds: Callable[[Any, Any], bool],
+    number: Decimal,
+    takes_points: bool,
+    general: Evaluate,
 ) -> Evaluate:
+    is_local, key = _place(field)
     # A float counts as its shortest spelling, and those are in the order of the floats.
     rough = float(number)
     is_spelled = abs(rough) < _LARGE and Decimal(repr(rough)) == number
     whole = int(number) if number == int(number) else number
 
     def against(frame: Frame) -> Any:
-        value: Any = frame.seen.get(name)
+        value: Any = frame.locals[key] if is_local else frame.seen.get(key)
         kind = type(value)
         if kind is Decimal and value.is_finite() and -100 < value.adjusted() < 100:
             return holds(value, number)
