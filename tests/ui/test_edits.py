@@ -132,3 +132,8 @@ def test_what_has_no_form_is_text_in_its_place(session):
         ("code", "function f(x) = x"),
         ("set", None),
     ]
+
+
+def test_the_regexes_of_a_file_block_have_forms(session):
+    (card,) = session("file { skip: /^#/, /^Total/i  starts: /^\\d/ }\n")("view")["forms"]["cards"]
+    assert [each["form"] for each in card["inner"]["cards"]] == ["skip:", "starts:"]

@@ -410,6 +410,9 @@ _OPTION_SLOTS = {
     "repeats": _PORT,
 }
 
+# Where the name alone makes no sentence.
+_OPTION_LEADS = {"skip": "Skip the rows that match", "starts": "A record starts where a line matches"}
+
 
 def option_form(name: str, known: options.Known) -> str:
     """The name of an option's form. `unmatched` has other words in a `case` than in a `spawn`."""
@@ -428,7 +431,12 @@ def _option_forms() -> dict[str, Form]:
             )
             help = doc.text.replace("`", "") if doc else ""
             found[option_form(name, known)] = Form(
-                label, f"{label} {{{key}}}", f"{name}: {{{key}}}", {key: slot}, SETUP, help
+                label,
+                f"{_OPTION_LEADS.get(name, label)} {{{key}}}",
+                f"{name}: {{{key}}}",
+                {key: slot},
+                SETUP,
+                help,
             )
     return found
 

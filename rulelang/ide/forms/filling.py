@@ -200,7 +200,7 @@ def _option_row(node: nodes.OptionValue | nodes.ListOption, slots: tuple[Slot, .
     if (
         isinstance(node, nodes.ListOption)
         or node.kind not in _TOKENS.get(first, ("word", "field"))
-        or (node.expression and more != "value")
+        or (node.expression and "value" not in (first, more))
         or (node.alias and more != "target")
         or node.steps
     ):

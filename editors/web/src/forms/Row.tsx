@@ -112,7 +112,7 @@ export function SplitPreview({ pieces }: { pieces?: Pieces | null }) {
     <ul class="pieces" aria-label="The pieces">
       {pieces.map(([text, own]) => (
         <li key={text}>
-          <code>{text}</code> →{" "}
+          <code title={text}>{text}</code> →
           {typeof own === "string" ? (
             <span class="error">{own}</span>
           ) : (
