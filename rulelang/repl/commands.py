@@ -225,7 +225,7 @@ def _explain(session: Session, argument: str) -> None:
     sample = _numbered(session, argument, "`:explain` takes a number from 1") if argument else session.current
     run = session.sample_run(session.working.program, sample)
     explained = Explained(
-        session.working.program, next(run.records()), run.new_context(), run.bound.headings, sample.first
+        session.working.program, next(run.records()), run.new_context(), run.inputs[0].headings, sample.first
     )
     session.screen.show(
         explained.styled(f"Record {sample.first:,} of {sample.name}" if sample.name else "The record")

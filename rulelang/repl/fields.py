@@ -20,7 +20,7 @@ def field_lines(session: Session, briefly: bool = False) -> Iterator[list[Styled
     run = session.sample_run(session.working.onward, session.current)
     result = next(iter(run))
     record = next(iter(reports.onward(result)), result.record)
-    names = {heading: name for name, heading in run.bound.headings.items()}
+    names = {heading: name for name, heading in run.inputs[0].headings.items()}
     at_hand = session.current.type if briefly else session.fields_type
     data = Type("record", fields=tuple((names.get(name, name), type) for name, type in at_hand.fields))
     cursor = cursor_in(session, "", 0, as_expression=True)

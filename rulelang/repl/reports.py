@@ -209,7 +209,7 @@ def destinations(run: SampleRun, width: int) -> Lines:
             if len(rows[port]) < ROWS:
                 names = run.interpreter.layout.names(tuple(result.record))[port]
                 rows[port].append((result.number, {name: record.get(name) for name in names}))
-    own = {*dict(run.sample.type.fields), *run.bound.names}
+    own = {*dict(run.samples[0].type.fields), *run.inputs[0].names}
     for port, first in rows.items():
         yield [("good", port), ("", f": {counted(ports[port], 'record')}")]
         if first:

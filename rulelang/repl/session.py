@@ -106,7 +106,7 @@ class Session:
         return complete_params(program, read_params(program, given))
 
     def sample_run(self, program: Program, sample: Sample) -> SampleRun:
-        return SampleRun(program, sample, self._now or datetime.now(UTC), self.params(program))
+        return SampleRun(program, [sample], self._now or datetime.now(UTC), self.params(program))
 
     def open_data(self, file: InputFile, program: Program, current: int | None = 1) -> None:
         """Raises FileError. With no number, the current record stays."""

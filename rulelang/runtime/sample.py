@@ -1,8 +1,10 @@
 """The records at hand: the first ones of a file, or one that was typed."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import closing
 from itertools import islice
+from math import ceil
+from types import MappingProxyType
 from typing import Any
 
 from rulelang.formats.common.base import BadRecord, Batch, Reader, RecordBatch
@@ -16,6 +18,7 @@ from rulelang.values.paths import Record
 from rulelang.values.types import ANY, NULL, Type, list_of
 
 MOST_RECORDS = 10_000
+_MOST_INPUTS = 50
 
 # Wide records end a sample sooner. A value weighs as much as this many characters.
 _MOST_WEIGHT = 60_000_000
@@ -29,6 +32,8 @@ class Sample(Reader):
 
     `first` is the number of its first record, and `is_whole` says that no other follows.
     """
+
+    constants: Mapping[str, str | None] = MappingProxyType({})  # from the names of its folders
 
     def __init__(
         self,
@@ -76,13 +81,34 @@ def read_sample(file: InputFile, program: Program, first: int = 1, most: int = M
     with closing(stream):
         every = (record for batch in input.batches(input.columns or ()) for record in batch.records())
         records: list[Record | BadRecord] = []
-        weight = 0
+        weight, is_whole = 0, True
         for record in islice(every, first - 1, None):
-            if len(records) == most or weight > _MOST_WEIGHT:
-                return Sample(stream.name, records, input, first, is_whole=False)
+            if len(records) == most or weight > _MOST_WEIGHT * most // MOST_RECORDS:
+                is_whole = False
+                break
             records.append(record)
             weight += _weight(record if isinstance(record, dict) else record.fields)
-        return Sample(stream.name, records, input, first)
+    sample = Sample(stream.name, records, input, first, is_whole)
+    sample.constants = file.constants
+    return sample
+
+
+def read_samples(files: Sequence[InputFile], program: Program) -> list[Sample]:
+    """A sample of each input, or of some that are evenly spread. Together they are as large as one."""
+    inputs = [sheet for file in files for sheet in file.for_rules(program).by_sheet()]
+    chosen, left, samples = inputs[:: ceil(len(inputs) / _MOST_INPUTS)], MOST_RECORDS, []
+    for waiting, file in zip(range(len(chosen), 0, -1), chosen, strict=True):
+        samples.append(read_sample(file, program, most=left // waiting))
+        left -= len(samples[-1].records)
+    samples[-1].is_whole &= len(chosen) == len(inputs)
+    return samples
+
+
+def type_of_samples(samples: Sequence[Sample]) -> Type:
+    if len(samples) == 1 and not samples[0].constants:
+        return samples[0].type
+    heads = [dict.fromkeys(each.columns or ()) | dict(each.constants) for each in samples]
+    return type_of_values([*heads, *(r for each in samples for r in each.records if isinstance(r, dict))])
 
 
 def _weight(value: Any) -> int:

@@ -1,9 +1,11 @@
 """Sends a sample through rules on the interpreter, and says what became of each record."""
 
 import time
+from bisect import bisect_right
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from datetime import datetime
+from itertools import accumulate
 from typing import Any
 
 from msgspec import Struct
@@ -34,31 +36,54 @@ class SampleResult(Struct, frozen=True):
 
 
 class SampleRun:
-    """A run over a sample, record by record. Raises RulesError if it lacks a field that the rules read."""
+    """A run over the samples of some inputs, whose records are numbered as one.
+
+    Raises RulesError if one lacks a field that the rules read.
+    """
 
     def __init__(
         self,
         program: Program,
-        sample: Sample,
+        samples: Sequence[Sample],
         now: datetime,
         params: Mapping[str, Any],
         interpreter: Interpreter | None = None,
     ) -> None:
-        self.sample = sample
-        self.bound = BoundInput(program, sample.name, sample)
+        self.samples, spellings = samples, dict[str, str]()
+        self.inputs = [
+            BoundInput(program, each.name, each, False, each.constants, spellings) for each in samples
+        ]
+        # The number of each sample's first record.
+        self._starts = list(
+            accumulate((len(each.records) for each in samples[:-1]), initial=samples[0].first)
+        )
         self.interpreter = interpreter or Interpreter(program)
         self.tried = 0
         self._plan = program.plan
         self._now = now
         self._params = params
 
-    def new_context(self) -> EvalContext:
-        context = EvalContext(self._now, self._params, self.sample.cells)
-        context.places = lambda row: (self.sample.name or None, row)
+    def input_of(self, number: int) -> BoundInput:
+        return self.inputs[max(bisect_right(self._starts, number) - 1, 0)]
+
+    def place_of(self, number: int) -> tuple[str | None, int]:
+        """The input of a record, and its row there."""
+        at = max(bisect_right(self._starts, number) - 1, 0)
+        return self.samples[at].name or None, number - self._starts[at] + self.samples[at].first
+
+    def new_context(self, number: int = 0) -> EvalContext:
+        context = EvalContext(self._now, self._params, self.input_of(number).reader.cells)
+        context.places = self.place_of
         return context
 
     def records(self) -> Iterator[Record | BadRecord]:
-        return (record for batch in self.bound.batches() for record in self.bound.records(batch))
+        return (record for each in self.inputs for batch in each.batches() for record in each.records(batch))
+
+    @property
+    def is_whole(self) -> bool:
+        """Whether every record of the inputs was tried."""
+        size = sum(len(each.records) for each in self.samples)
+        return self.tried == size and all(each.is_whole for each in self.samples)
 
     def __iter__(self) -> Iterator[SampleResult]:
         """Slow rules are tried on fewer records, so that an answer always comes soon."""
@@ -74,15 +99,15 @@ class SampleRun:
         self.reconciliations = [
             Reconciliation(each) for each in (self._plan.reconciles if self._plan else ())
         ]
-        return (self._result(*each) for each in enumerate(self.records(), self.sample.first))
+        return (self._result(*each) for each in enumerate(self.records(), self.samples[0].first))
 
     def _result(self, number: int, record: Record | BadRecord) -> SampleResult:
-        context = self.new_context()
+        context = self.new_context(number)
         result = run_record(self.interpreter, record, context, number)
         cause = FAILED if isinstance(result, ErrorRecord) else IDLE if context.counters.unmatched else CHANGED
         for each in self.reconciliations:
             account = account_of(each.reconcile, record, context, self.interpreter.program.settings, cause)
-            each.add([account], lambda row: (self.sample.name, row))
+            each.add([account], lambda _: (self.input_of(number).name, self.place_of(number)[1]))
         if isinstance(result, ErrorRecord):
             return SampleResult(number, result.fields, [], result, Counter())
         assert not isinstance(record, BadRecord)
@@ -93,5 +118,4 @@ class SampleRun:
     @property
     def extent(self) -> str:
         """The records that were tried, as a phrase."""
-        is_all = self.sample.is_whole and self.tried == len(self.sample.records)
-        return ("" if is_all else "the first ") + counted(self.tried, "record")
+        return ("" if self.is_whole else "the first ") + counted(self.tried, "record")

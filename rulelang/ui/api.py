@@ -111,7 +111,7 @@ class Api:
 
     def complete(self, request: Request) -> Any:
         project = self._project(request)
-        return text_views.suggestions(project, request.text, request.offset, project.data_type())
+        return text_views.suggestions(project, request.text, request.offset, project.data_type)
 
     def _edited(self, request: Request) -> tuple[Document, str | None]:
         project = self._project(request)

@@ -44,7 +44,8 @@ def overview(found: Evaluation, types: dict[str, str]) -> dict[str, Any]:
     ports = (*found.program.ports, ERRORS_PORT, DISCARDED)
     return {
         "read": len(found.results),
-        "isWhole": found.run.sample.is_whole and len(found.results) == len(found.run.sample.records),
+        "isWhole": found.run.is_whole,
+        "files": len(found.run.inputs),
         "counts": found.counts(),
         "splits": found.splits(),
         "flows": [
@@ -56,7 +57,11 @@ def overview(found: Evaluation, types: dict[str, str]) -> dict[str, Any]:
         "ports": [(port, sizes[port]) for port in ports],
         "totals": [(name, len(records)) for name, records in found.totals.items()],
         "notes": [
-            *map(str, (*found.run.bound.warnings, *found.run.sample.log.warnings)),
+            *dict.fromkeys(
+                str(warning)
+                for each in found.run.inputs
+                for warning in (*each.warnings, *each.reader.log.warnings)
+            ),
             *(
                 f"{'.'.join(each.reconcile.field)}: {tidy(each.came)} in, {tidy(each.out)} out, "
                 f"{tidy(each.discarded)} discarded, a difference of {tidy(each.difference)}"
@@ -95,7 +100,7 @@ def records(found: Evaluation, table: str, start: int) -> dict[str, Any]:
 def column_counts(found: Evaluation, table: str | None, path: tuple[str, ...]) -> dict[str, Any]:
     """The commonest values of a field in a table; or with none, in the input or else in every port."""
     if table is None:
-        is_input = any(path[0] in result.record for result in found.results[:PAGE])
+        is_input = any(path[0] in result.record for result in found.results)
         rows = (
             found.rows(INPUT)
             if is_input
@@ -104,7 +109,7 @@ def column_counts(found: Evaluation, table: str | None, path: tuple[str, ...]) -
     else:
         rows = found.rows(table)
     values = (value_at(record, path) for _, record in rows)
-    strips = found.run.sample.cells
+    strips = all(each.cells for each in found.run.samples)
     counts = Counter(
         None if value is None else (to_text(value).strip() or None) if strips else to_text(value)
         for value in values

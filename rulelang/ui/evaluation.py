@@ -1,7 +1,7 @@
 """What the rules do to a sample: the counts at each card, the flows to the ports, and the records."""
 
 from collections import Counter
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from datetime import datetime
 from itertools import islice
 from typing import Any
@@ -31,12 +31,12 @@ class Superseded(Exception):
 
 
 class Evaluation:
-    """A run over a sample, or over its first `most` records. Raises RulesError or Superseded."""
+    """A run over the samples, or over their first `most` records. Raises RulesError or Superseded."""
 
     def __init__(
         self,
         document: Document,
-        sample: Sample,
+        samples: Sequence[Sample],
         now: datetime,
         params: Mapping[str, Any],
         is_stale: Callable[[], bool],
@@ -49,7 +49,7 @@ class Evaluation:
         self.flows = Counter[tuple[Span | None, str]]()  # by the place where a way ended, and its port
         self._counts = self._new_counts()
         self.run = SampleRun(
-            self.program, sample, now, params, counting_interpreter(self.program, self._counts)
+            self.program, samples, now, params, counting_interpreter(self.program, self._counts)
         )
         for result in islice(self.run, most):
             if is_stale():
@@ -159,12 +159,15 @@ class Evaluation:
         """What `explain` says of a record, and its own counts, which mark its path."""
         self.result(number)
         record: Record | BadRecord = next(islice(self.run.records(), number - 1, None))
-        lines = Explained(self.program, record, self.run.new_context(), self.run.bound.headings, number).lines
-        counts, context = self._new_counts(), self.run.new_context()
+        headings = self.run.input_of(number).headings
+        lines = Explained(self.program, record, self.run.new_context(number), headings, number).lines
+        counts, context = self._new_counts(), self.run.new_context(number)
         result = run_record(counting_interpreter(self.program, counts), record, context, number)
         if isinstance(result, ErrorRecord) and result.site:
             counts.failures[result.site.span] += 1
-        return plain(lines(f"Record {number:,}")), dict(self._by_id(counts))
+        file, row = self.run.place_of(number)
+        title = f"Record {number:,}" + (f" (record {row:,} of {file})" if len(self.run.inputs) > 1 else "")
+        return plain(lines(title)), dict(self._by_id(counts))
 
 
 def _fate(result: SampleResult) -> str | None:

@@ -25,7 +25,7 @@ def test_for(found: Evaluation, number: int) -> str:
     """It is given the fields that the rules read, and expects those that they write."""
     program, record = found.program, found.result(number).record
     statements = list(st.statements_in(program.body))
-    if found.run.sample.cells:
+    if found.run.input_of(number).reader.cells:
         exact = {field.path[0] for field in program.declared or () if field.exact}
         record = {name: value if name in exact else _unpadded(value) for name, value in record.items()}
     patterns = [each.pattern for each in statements if isinstance(each, st.Spawn) and each.pattern]

@@ -3,6 +3,7 @@
 import os
 import threading
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from datetime import UTC, datetime
 from typing import Any
 
@@ -17,7 +18,7 @@ from rulelang.ir.statements import Program
 from rulelang.runtime.binding import BoundInput
 from rulelang.runtime.compiled import CompiledRules
 from rulelang.runtime.inputs import InputFile, input_files
-from rulelang.runtime.sample import Sample, paths_in, read_sample, reading_of
+from rulelang.runtime.sample import Sample, paths_in, read_samples, reading_of, type_of_samples
 from rulelang.scaffold.starter import PLACE_FOR_RULES, scaffold
 from rulelang.source import Source
 from rulelang.syntax.words import written_name
@@ -41,7 +42,8 @@ class Project:
         self.data = data and folder.checked(data)
         self.outside = OutsideFiles(folder)
         self._documents: dict[str, tuple[Document, dict[str, str]]] = {}
-        self._sample: tuple[object, Sample] | None = None
+        self._samples: tuple[object, list[Sample]] | None = None
+        self.data_type = RECORD  # of the samples that were read last
         self._evaluation: tuple[object, Evaluation] | None = None
         self._wanted: object = None  # the evaluation that was asked for last
         self._checking = threading.Lock()
@@ -89,30 +91,25 @@ class Project:
 
     def columns(self) -> dict[str, Type]:
         """The fields of the sample that was read last, by their paths as rules write them."""
-        found = paths_in(self._sample[1].type) if self._sample else ()
+        found = paths_in(self.data_type)
         return {".".join(map(written_name, path)): type for path, type in found if all(path)}
-
-    def data_type(self) -> Type:
-        return self._sample[1].type if self._sample else RECORD
 
     def last_evaluation(self) -> Evaluation | None:
         return self._evaluation[1] if self._evaluation else None
 
-    def sample(self, program: Program | None) -> Sample:
-        """It is read again only if the file has changed, or these rules would read it otherwise."""
+    def samples(self, program: Program | None) -> list[Sample]:
+        """They are read again only if the data has changed, or these rules would read it otherwise."""
         program = program or check(Source("", "")).sound()
         key = stamp(self.data), reading_of(program)
-        if self._sample and self._sample[0] == key:
-            try:
-                BoundInput(program, self.data, self._sample[1])
-                return self._sample[1]
-            except RulesError:  # the header that the rules need may stand below a title
-                pass
-        first, *others = [sheet for file in self.inputs() for sheet in file.for_rules(program).by_sheet()]
-        sample = read_sample(first, program)
-        sample.is_whole &= not others
-        self._sample = key, sample
-        return sample
+        if self._samples and self._samples[0] == key:
+            # The header that the rules need may stand below a title.
+            with suppress(RulesError):
+                for each in self._samples[1]:
+                    BoundInput(program, each.name, each, constants=each.constants)
+                return self._samples[1]
+        samples = read_samples(self.inputs(), program)
+        self._samples, self.data_type = (key, samples), type_of_samples(samples)
+        return samples
 
     def evaluation(self, text: str, params: Mapping[str, str]) -> Evaluation:
         """A request for another text cuts this one off, with Superseded."""
@@ -131,11 +128,11 @@ class Project:
         most: int | None = None,
     ) -> Evaluation:
         if (program := document.program) is None:
-            if self.data and not self._sample:
-                self.sample(None)
+            if self.data and not self._samples:
+                self.samples(None)
             raise Refused("the rules have errors, so nothing was counted")
         return Evaluation(
-            document, self.sample(program), datetime.now(UTC), values_of(program, params), is_stale, most
+            document, self.samples(program), datetime.now(UTC), values_of(program, params), is_stale, most
         )
 
 

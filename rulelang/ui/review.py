@@ -27,17 +27,19 @@ def changes(project: Project, text: str, params: Mapping[str, str]) -> dict[str,
     new, now = project.compiled(text), datetime.now(UTC)
     try:
         old = project.compiled(saved.text)
-        sample = project.sample(new.program)
+        samples = project.samples(new.program)
         comparison = RulesDiff(
             Side(old, values_of(old.program, params), now), Side(new, values_of(new.program, params), now)
         )
-        deque(comparison.read(sample.name, sample, False), 0)
+        for each in samples:
+            deque(comparison.read(each.name, each, False, each.constants), 0)
         comparison.finish()
     except (RulesError, Refused):
         return {"why": "The saved rules cannot run on this data, so there is nothing to compare with."}
     report = Report(comparison)
     found = {key: report.found[key] for key in ("read", "changed", "moves", "fields")}
-    return found | {"isWhole": sample.is_whole, "differs": comparison.differs, "text": plain(report.lines())}
+    extent = {"isWhole": all(each.is_whole for each in samples), "files": len(samples)}
+    return found | extent | {"differs": comparison.differs, "text": plain(report.lines())}
 
 
 def verdicts(project: Project, text: str, params: Mapping[str, str]) -> list[dict[str, Any]]:

@@ -141,7 +141,7 @@ def check_the_meaning(document):
     for record in RECORDS:
         taken = next(arm for arm in arms if arm.is_else or holds(arm.condition, record))
         assert [each.port for each in rules.apply(record)] == [taken.inner.cards[0].values["ending"].text]
-    counts = Evaluation(document, Sample("", RECORDS), datetime.now(UTC), {}, bool).counts()
+    counts = Evaluation(document, [Sample("", RECORDS)], datetime.now(UTC), {}, bool).counts()
 
     def check(node, reaching):
         assert counts[node.id] == [len(reaching), sum(holds(node, each) for each in reaching), 0], (

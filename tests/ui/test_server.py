@@ -139,6 +139,27 @@ def test_it_says_when_counts_are_of_a_sample(session):
     assert (found["read"], found["isWhole"]) == (10_000, False)
 
 
+def test_a_folder_is_counted_in_all_its_files_each_with_its_own_headings(session):
+    text = """input { n: number from "Sum", "Total"  year: number }
+        set place = concat(file_name(), " ", row_number())
+        route { when year == 2026 and n > 1 to late  else to early }"""
+    files = {"in/year=2025/a.csv": "Sum\n5\n", "in/year=2026/b.csv": "Note;Total\nx;1\ny;2\n"}
+    own = session(text, files=files)
+    own.state["data"] = "in"
+    found = own("evaluate")["overview"]
+    assert (found["read"], found["isWhole"], found["files"]) == (3, True, 2)
+    assert [row["cells"] for row in own("records", table="late")["rows"]] == [
+        ["y", "2", "2026", "in/year=2026/b.csv 2"]
+    ]
+    assert own("explain", number=3)["text"].startswith("Record 3 (record 2 of in/year=2026/b.csv) ")
+
+
+def test_large_files_share_the_sample(session):
+    own = session("to a", files={"in/a.csv": "n\n" + "1\n" * 10_001, "in/b.csv": "n\n" + "2\n" * 10_001})
+    own.state["data"] = "in"
+    assert own("column", field="n")["values"] == [["1", 5_000], ["2", 5_000]]
+
+
 def test_a_param_with_no_default_is_asked_for(session):
     own = session("param limit: number\nrequire amount < limit", DATA)
     assert "limit" in own("evaluate")["why"]["message"]

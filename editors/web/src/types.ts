@@ -167,6 +167,7 @@ export type Pieces = [string, [string, string][] | string][];
 export interface Overview {
   read: number;
   isWhole: boolean;
+  files: number;
   counts: Record<string, Count>;
   splits: Record<string, Pieces>;
   flows: { card: string; label: string; port: string; count: number }[];

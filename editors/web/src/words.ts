@@ -8,5 +8,8 @@ export const counted = (count: number, noun: string) => `${figure(count)} ${noun
 
 export const sentence = ({ message, hint }: Complaint) => (hint ? `${message}; ${hint}` : message);
 
-export const extent = ({ read, isWhole }: { read: number; isWhole: boolean }) =>
-  isWhole ? `all ${counted(read, "record")}` : `a sample: the first ${counted(read, "record")}`;
+export function extent({ read, isWhole, files }: { read: number; isWhole: boolean; files: number }) {
+  const records = counted(read, "record");
+  if (isWhole) return `all ${records}`;
+  return files > 1 ? `a sample: ${records} from the starts of the files` : `a sample: the first ${records}`;
+}

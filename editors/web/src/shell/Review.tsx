@@ -14,6 +14,7 @@ type Changes =
   | {
       read: number;
       isWhole: boolean;
+      files: number;
       changed: number;
       differs: boolean;
       text: string;
