@@ -59,7 +59,6 @@ class ArmSelector:
     """
 
     skips_rows = True  # by an index on their tests; a tracer wants to see each one tried
-    is_watched = False  # by a subclass, so every arm must go through `matching` and `take`
 
     def __init__(
         self, choice: st.Choice, expressions: ExprCompiler, compile_block: Callable[[st.Block], Step]
@@ -115,7 +114,7 @@ class ArmSelector:
             taken = list(self.matching(frame))
             return taken[0] if taken else None
 
-        if self._is_indexed or self.is_watched:
+        if self._is_indexed or not self.skips_rows:
             return first_matching
         arms = [
             (

@@ -2,7 +2,6 @@
 
 import time
 from bisect import bisect_right
-from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from datetime import datetime
 from itertools import accumulate
@@ -32,7 +31,7 @@ class SampleResult(Struct, frozen=True):
     record: Record  # as it came
     delivered: list[tuple[str, Record]]
     failed: ErrorRecord | None
-    hits: Counter[int]  # by arm
+    hits: Mapping[int, int]  # by arm, also of a record that failed later
 
 
 class SampleRun:
@@ -104,16 +103,15 @@ class SampleRun:
     def _result(self, number: int, record: Record | BadRecord) -> SampleResult:
         context = self.new_context(number)
         result = run_record(self.interpreter, record, context, number)
-        cause = FAILED if isinstance(result, ErrorRecord) else IDLE if context.counters.unmatched else CHANGED
+        counters = context.counters
         for each in self.reconciliations:
+            cause = FAILED if isinstance(result, ErrorRecord) else IDLE if counters.unmatched else CHANGED
             account = account_of(each.reconcile, record, context, self.interpreter.program.settings, cause)
             each.add([account], lambda _: (self.input_of(number).name, self.place_of(number)[1]))
         if isinstance(result, ErrorRecord):
-            return SampleResult(number, result.fields, [], result, Counter())
-        assert not isinstance(record, BadRecord)
-        return SampleResult(
-            number, record, self.ports.settled(result, context), None, Counter(context.counters.hits)
-        )
+            return SampleResult(number, result.fields, [], result, counters.hits)
+        assert isinstance(record, dict)
+        return SampleResult(number, record, self.ports.settled(result, context), None, counters.hits)
 
     @property
     def extent(self) -> str:

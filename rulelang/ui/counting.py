@@ -1,11 +1,10 @@
-"""The real interpreter, with a count at each statement, arm and node of a condition. It decides nothing."""
+"""The real interpreter, with a count at each statement and each node of a condition. It decides nothing."""
 
 from collections import Counter
 from collections.abc import Collection, Iterator
 from typing import Any
 
 from rulelang.interpreter import Interpreter
-from rulelang.interpreter.choices import ArmSelector, CompiledArm
 from rulelang.interpreter.expressions import ExprCompiler
 from rulelang.interpreter.frame import Evaluate, Frame, Step
 from rulelang.interpreter.statements import StmtCompiler
@@ -75,30 +74,12 @@ class _CountingExpressions(ExprCompiler):
         return counted
 
 
-class _CountingSelector(ArmSelector):
-    """An arm selector that counts the arms that it takes."""
-
-    counts: Counts
-    is_watched = True
-
-    def take(self, position: int, frame: Frame) -> CompiledArm:
-        taken = super().take(position, frame)
-        if taken.arm.id is not None:
-            self.counts.arms[taken.arm.id] += 1
-        return taken
-
-
 class _CountingStatements(StmtCompiler):
     """A statement compiler whose closures count."""
 
     def __init__(self, expressions: ExprCompiler, counts: Counts) -> None:
         super().__init__(expressions)
         self._counts = counts
-
-    def selector(self, choice: st.Choice) -> ArmSelector:
-        selector = _CountingSelector(choice, self.expressions, self.block)
-        selector.counts = self._counts
-        return selector
 
     def compile(self, statement: st.Statement) -> Step:
         run, counts = super().compile(statement), self._counts

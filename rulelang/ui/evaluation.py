@@ -63,7 +63,9 @@ class Evaluation:
         return Counts([node.outer for root in conditions for node in root.walk() if node.outer])
 
     def _add(self, result: SampleResult) -> None:
-        endings, flows = self._counts.endings, self.flows
+        endings, flows, arms = self._counts.endings, self.flows, self._counts.arms
+        for arm, count in result.hits.items():
+            arms[arm] += count
         if failed := result.failed:
             flows[
                 failed.site.span if failed.site else None,
@@ -163,6 +165,7 @@ class Evaluation:
         lines = Explained(self.program, record, self.run.new_context(number), headings, number).lines
         counts, context = self._new_counts(), self.run.new_context(number)
         result = run_record(counting_interpreter(self.program, counts), record, context, number)
+        counts.arms.update(context.counters.hits)
         if isinstance(result, ErrorRecord) and result.site:
             counts.failures[result.site.span] += 1
         file, row = self.run.place_of(number)

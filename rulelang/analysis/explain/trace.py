@@ -140,7 +140,6 @@ class _TracingSelector(ArmSelector):
     """An arm selector that notes each arm that it tries."""
 
     skips_rows = False
-    is_watched = True
 
     def __init__(self, choice: st.Choice, statements: StmtCompiler, trace: Trace) -> None:
         super().__init__(choice, statements.expressions, statements.block)

@@ -62,7 +62,6 @@ class _TracingSelector(ArmSelector):
     """An arm selector that notes what a record met at one choice."""
 
     skips_rows = False
-    is_watched = True
 
     def __init__(self, choice: st.Choice, tracer: _TracingCompiler) -> None:
         super().__init__(choice, tracer.expressions, tracer.block)
