@@ -99,6 +99,13 @@ def test_from_an_export_to_saved_tested_rules_and_output_files(editor):
     )
 
 
+def test_the_list_of_fields_stays_open_when_one_is_deleted(editor):
+    page = editor("--data", "in.csv", files={"in.csv": DATA})
+    button(page, "3 fields").click()
+    page.locator('[data-part="file/0/in/1"]').get_by_role("button").first.press("Delete")
+    expect(button(page, "2 fields")).to_have_attribute("aria-expanded", "true")
+
+
 def test_dragging_a_comparison_into_a_group_and_an_arm_above_another(page):
     unfold(page, 0)
     row(page, "0?.0").locator(".handle").drag_to(row(page, "0?.1"), target_position={"x": 300, "y": 20})

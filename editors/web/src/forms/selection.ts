@@ -40,8 +40,10 @@ export function reveal(id: string) {
 export async function restructure(edit: Edit) {
   const id = await apply(edit);
   [draft.value, held.value] = [null, null];
-  // An id is a position, so those of other cards may now be others'.
-  if (!edit.node.includes("?")) unfolded.value = {};
+  // An id is a position, so those of other cards may now be others'. What held a deleted card stays.
+  const stays = (card: string) => !id && edit.node.startsWith(`${card}/`);
+  if (!edit.node.includes("?"))
+    unfolded.value = Object.fromEntries(Object.entries(unfolded.value).filter(([card]) => stays(card)));
   if (id) reveal(id);
   else requestAnimationFrame(() => document.getElementById(edit.node.replace(/\/\d+$/, ""))?.focus());
 }
