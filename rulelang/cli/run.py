@@ -106,7 +106,7 @@ def command(rules: str, inputs: tuple[str, ...], quiet: bool, verbose: bool, **f
     targets = job.targets
     if not inputs and not quiet and sys.stdin.isatty():
         terminal.show_note("reading records from the keyboard; Ctrl-D ends them")
-    fills_terminal = targets.outputs[0][1].path == STANDARD_STREAM and sys.stdout.isatty()
+    fills_terminal = any(each.path == STANDARD_STREAM for _, each in targets.outputs) and sys.stdout.isatty()
     bar = ProgressBar(not quiet and not fills_terminal)
 
     def show_errors(result: BatchResult) -> None:

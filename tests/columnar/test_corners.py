@@ -142,3 +142,9 @@ def test_a_parquet_column_that_is_not_utf_8(rulelang):
     same_on_both(
         rulelang, "r.rules", "in.parquet", "-o", "out/o.parquet", files=files | {"r.rules": "set w = 1"}
     )
+
+
+def test_rules_that_write_no_port_still_reconcile(rulelang):
+    files = {"r.rules": "port output { write: false }\nreconcile n with n", "in.csv": "n\n1\n2\n"}
+    done = same_on_both(rulelang, *files, "-o", "out", files=files)
+    assert done.status == 0 and "3 in, 3 out" in done.err

@@ -108,3 +108,8 @@ def test_orders_need_no_decoding(rulelang, monkeypatch):
     done = same_on_both(rulelang, *files, files=files)
     assert done.out.endswith('"x":5.5,"b":101}\n')
     assert (fallback_counts(done), python_work(done)) == ((0, 100), [])
+
+
+def test_a_field_inside_the_text_of_a_flat_line_is_seen(rulelang):
+    files = {"r.rules": "set s = a.b", "in.jsonl": '{"a": "x"}\n{"a": "{\\"b\\":2}"}\n'}
+    assert "no record had" not in same_on_both(rulelang, *files, "-o", "out", files=files).err

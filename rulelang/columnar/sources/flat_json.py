@@ -5,6 +5,7 @@ A regex shows that a line is such a one. It can then be cut like a row of CSV, w
 
 import re
 from collections.abc import Iterable
+from itertools import chain
 
 from polars import Series
 
@@ -14,7 +15,14 @@ from rulelang.columnar.python_values import lines_of, spelled_numbers
 from rulelang.columnar.regexes import escaped
 from rulelang.columnar.series import gathered, is_not_null, mask, true, where
 from rulelang.columnar.sources.base import ODD_RECORD
-from rulelang.columnar.sources.json_lines import MAX_ODD, JsonLinesSource, NotRegular, fields_of, read_line
+from rulelang.columnar.sources.json_lines import (
+    JSON_IN_TEXT,
+    MAX_ODD,
+    JsonLinesSource,
+    NotRegular,
+    fields_of,
+    read_line,
+)
 from rulelang.columnar.vectors import NULL, Values, Vector
 from rulelang.formats.common.base import BadRecord
 from rulelang.values.paths import Record
@@ -68,7 +76,7 @@ class FlatJson(JsonLinesSource):
         return None if self._space or self._has_escapes else self._like
 
     def nested_records(self) -> Iterable[Record]:
-        return self._odd
+        return chain(self._odd, map(fields_of, self._like.filter(self._like.str.contains(JSON_IN_TEXT))))
 
     def key_orders(self) -> tuple[list[tuple[str, ...]], None]:
         return [tuple(self._keys)], None

@@ -8,6 +8,8 @@ from rulelang.values.paths import Record
 
 # With a greater share of lines that do not fit, a source that decodes every line is quicker.
 MAX_ODD = 0.03
+# Finds a text that may hold a list or a record as JSON.
+JSON_IN_TEXT = r'": ?"(?:\s|\\[nrt])*[{\[]'
 
 
 class NotRegular(Exception):

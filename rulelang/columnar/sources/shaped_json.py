@@ -15,7 +15,7 @@ from rulelang.columnar.python_values import ENCODER, lines_of
 from rulelang.columnar.series import fill_null, gathered, mask, scatter, true, where
 from rulelang.columnar.sources.any_json import DecodedJson
 from rulelang.columnar.sources.base import ODD_RECORD
-from rulelang.columnar.sources.json_lines import MAX_ODD, NotRegular, fields_of
+from rulelang.columnar.sources.json_lines import JSON_IN_TEXT, MAX_ODD, NotRegular, fields_of
 from rulelang.columnar.vectors import Values
 from rulelang.runtime.binding import ERROR_FIELDS
 from rulelang.values.paths import Record
@@ -68,11 +68,7 @@ class ShapedJson(DecodedJson):
 
     def nested_records(self) -> Iterable[Record]:
         """The lines that gave the shape have every path, but for those of JSON that is held in text."""
-        return (
-            super().nested_records()
-            if self._texts.str.contains(r'":"(?:\s|\\[nrt])*[{\[]').any()
-            else self._seen
-        )
+        return super().nested_records() if self._texts.str.contains(JSON_IN_TEXT).any() else self._seen
 
     def _read(self, name: str) -> Values:
         values, unfit = self._records.member(name)
