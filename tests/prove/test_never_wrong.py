@@ -110,3 +110,9 @@ def admits(solver, goal, inputs):
             return problem.is_sat([eq(variable, a) for variable, a in answers.items() if a is not None])
         except TooHard:
             return True
+
+
+def test_the_model_knows_that_a_number_like_a_date_is_no_epoch():
+    text = "input { x: number  s: any }\n"
+    text += 'route { when s > x + 0 or x != 46086 to a  when s == "5" to b  else to c }'
+    assert not list(prove(check(Source("a.rules", text)).sound()))

@@ -43,7 +43,8 @@ _SURE: dict[str, dict[str, str]] = {
     "date": {"date": "ok"},
     "time": {"moment": "moment", "date": "date"},
 }
-_NUMBER_READS_AS = {"boolean": "ok", "time": "moment"}
+# A number that could be a date is refused as an epoch.
+_NUMBER_READS_AS = {"boolean": ("ok",), "time": ("moment", "misspelled")}
 
 
 class Unknown(Value):
@@ -140,7 +141,7 @@ class Unknown(Value):
         facts = [implies(self.null, outcome["blank"]), implies(outcome["blank"], self.is_a("null", "text"))]
         for kind in KINDS[1:]:
             allowed = [_SURE[scale].get(kind, "unreadable")]
-            allowed += [_NUMBER_READS_AS[scale]] if kind == "number" and scale in _NUMBER_READS_AS else []
+            allowed += _NUMBER_READS_AS.get(scale, ()) if kind == "number" else ()
             facts.append(implies(self.kinds[kind], any_of(*[outcome[name] for name in allowed])))
         if scale != "number":
             facts.append(eq(outcome["blank"], self.reading("number").outcome["blank"]))
