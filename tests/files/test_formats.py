@@ -43,7 +43,11 @@ def test_every_format_can_be_compressed(rulelang, folder, format, compression):
 @pytest.mark.parametrize(
     ("name", "data", "says"),
     [
-        ("in.csv.gz", gzip.compress(CSV.encode())[:-12], "cannot read in.csv.gz: compressed file ended"),
+        (
+            "in.csv.gz",
+            gzip.compress(CSV.encode(), mtime=0)[:-12],
+            "cannot read in.csv.gz: compressed file ended",
+        ),
         ("in.csv.zst", CSV, "cannot read in.csv.zst"),
         ("in.dat", CSV, "pass --from"),
         ("in.xls", CSV, "save it as xlsx or CSV"),
