@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, Literal, assert_never
 
 from msgspec import Struct
 
-from rulelang.ir.expressions import Const, Expr, Logic, OneOf, depth
+from rulelang.ir.expressions import Const, Expr, Logic, Now, OneOf, depth, walk
 from rulelang.source import Span
 from rulelang.values.paths import Path
 from rulelang.values.patterns import Pattern
@@ -380,6 +380,12 @@ def expressions_of(statement: Statement) -> list[Expr]:
             return []
         case _:
             assert_never(statement)
+
+
+def reads_now(block: Block) -> bool:
+    """Whether an expression in the block has `now`."""
+    expressions = (expr for each in statements_in(block) for expr in expressions_of(each))
+    return any(isinstance(part, Now) for expr in expressions for part in walk(expr))
 
 
 def paths_written(statement: Statement) -> list[Path]:

@@ -12,8 +12,7 @@ from rulelang.checker.params import complete_params, read_params
 from rulelang.diagnostics import RulesError
 from rulelang.formats import is_data
 from rulelang.formats.common.errors import FileError, cannot_read, reason
-from rulelang.ir.expressions import Now, walk
-from rulelang.ir.statements import expressions_of, nesting, statements_in
+from rulelang.ir.statements import nesting, reads_now
 from rulelang.library import FUNCTIONS
 from rulelang.source import Source
 from rulelang.values.convert import from_python
@@ -94,10 +93,8 @@ class CompiledRules:
         from rulelang.interpreter.frame import EvalContext
 
         program = self.program
-        if program.plan or program.tables or any("syslog" in each.formats for each in program.declared or ()):
-            return None
-        expressions = (expr for each in statements_in(program.body) for expr in expressions_of(each))
-        if any(isinstance(part, Now) for expr in expressions for part in walk(expr)):
+        needs_year = any("syslog" in each.formats for each in program.declared or ())
+        if program.plan or program.tables or needs_year or reads_now(program.body):
             return None
         return EvalContext(datetime.now(UTC), self.own_params)
 

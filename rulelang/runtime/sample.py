@@ -4,7 +4,6 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import closing
 from itertools import islice
 from math import ceil
-from types import MappingProxyType
 from typing import Any
 
 from rulelang.formats.common.base import BadRecord, Batch, Reader, RecordBatch
@@ -33,8 +32,6 @@ class Sample(Reader):
     `first` is the number of its first record, and `is_whole` says that no other follows.
     """
 
-    constants: Mapping[str, str | None] = MappingProxyType({})  # from the names of its folders
-
     def __init__(
         self,
         name: str,
@@ -42,7 +39,9 @@ class Sample(Reader):
         origin: Reader | None = None,
         first: int = 1,
         is_whole: bool = True,
+        constants: Mapping[str, str | None] | None = None,
     ) -> None:
+        self.constants = constants or {}  # from the names of its folders
         self.name = name
         self.records = records
         self.first = first
@@ -88,9 +87,7 @@ def read_sample(file: InputFile, program: Program, first: int = 1, most: int = M
                 break
             records.append(record)
             weight += _weight(record if isinstance(record, dict) else record.fields)
-    sample = Sample(stream.name, records, input, first, is_whole)
-    sample.constants = file.constants
-    return sample
+    return Sample(stream.name, records, input, first, is_whole, file.constants)
 
 
 def read_samples(files: Sequence[InputFile], program: Program) -> list[Sample]:

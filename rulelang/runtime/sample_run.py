@@ -62,12 +62,15 @@ class SampleRun:
         self._now = now
         self._params = params
 
+    def _index_of(self, number: int) -> int:
+        return max(bisect_right(self._starts, number) - 1, 0)
+
     def input_of(self, number: int) -> BoundInput:
-        return self.inputs[max(bisect_right(self._starts, number) - 1, 0)]
+        return self.inputs[self._index_of(number)]
 
     def place_of(self, number: int) -> tuple[str | None, int]:
         """The input of a record, and its row there."""
-        at = max(bisect_right(self._starts, number) - 1, 0)
+        at = self._index_of(number)
         return self.samples[at].name or None, number - self._starts[at] + self.samples[at].first
 
     def new_context(self, number: int = 0) -> EvalContext:

@@ -8,12 +8,12 @@ import pyarrow as pa
 from pyspark.sql import DataFrame, Window, functions, types
 
 from rulelang.spark import task
-from rulelang.spark.tagging import COUNT, KEY, PARTIAL, RECORDS, TAG, PortSchemas
+from rulelang.spark.tagging import COUNT, KEY, PARTIAL, RECORDS, TAG, TAGGED, PortSchemas
 from rulelang.spark.task import ORDER, PARTITION, Job
 from rulelang.spark.types import spark_type_of
 
 _KEYS = f"{PARTITION} int, {TAG} string, {KEY} string"
-_TAGGED = f"{TAG} string, {KEY} string, {COUNT} long, `{PARTIAL}` string, {RECORDS} binary"
+_TAGGED = types.StructType([types.StructField(each.name, spark_type_of(each.type)) for each in TAGGED])
 
 
 class Stages:

@@ -49,7 +49,7 @@ def arrow_type_of(type: types.DataType) -> Any:
 
 
 def spark_type_of(type: Any) -> types.DataType:
-    """For the types that rules can write."""
+    """For the types that rules can write, and those of the tagged table."""
     if pa.types.is_decimal(type):
         return types.DecimalType(type.precision, type.scale)
     if pa.types.is_list(type):
@@ -60,6 +60,7 @@ def spark_type_of(type: Any) -> types.DataType:
         return types.TimestampType()
     return {
         pa.string(): types.StringType(),
+        pa.binary(): types.BinaryType(),
         pa.bool_(): types.BooleanType(),
         pa.int64(): types.LongType(),
         pa.date32(): types.DateType(),

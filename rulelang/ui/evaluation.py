@@ -63,9 +63,8 @@ class Evaluation:
         return Counts([node.outer for root in conditions for node in root.walk() if node.outer])
 
     def _add(self, result: SampleResult) -> None:
-        endings, flows, arms = self._counts.endings, self.flows, self._counts.arms
-        for arm, count in result.hits.items():
-            arms[arm] += count
+        endings, flows = self._counts.endings, self.flows
+        self._counts.arms.update(result.hits)
         if failed := result.failed:
             flows[
                 failed.site.span if failed.site else None,

@@ -7,7 +7,6 @@ from typing import Any
 from rulelang.diagnostics import Refused
 from rulelang.formatter import format_source
 from rulelang.interpreter.frame import EvalContext
-from rulelang.ir import expressions as ex
 from rulelang.ir import statements as st
 from rulelang.runtime.record import ErrorRecord, run_record
 from rulelang.source import Source
@@ -37,8 +36,7 @@ def test_for(found: Evaluation, number: int) -> str:
         and (sees_all or (name,) in program.reads or any(each.search(name) for each in patterns))
     }
     lines = [f"given {_literal(given)}", *_expectations(found, given, statements)]
-    parts = (part for each in statements for expr in st.expressions_of(each) for part in ex.walk(expr))
-    if any(isinstance(part, ex.Now) for part in parts):
+    if st.reads_now(program.body):
         lines.insert(0, f"now {_literal(found.now)}")
     for name, value in found.params.items():
         if program.params[name].required or value != program.params[name].default:
