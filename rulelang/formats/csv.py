@@ -1,6 +1,7 @@
 """The CSV format. It is written with LF, and with quotes only where they must be."""
 
 import re
+from collections.abc import Iterable, Sequence
 from decimal import Decimal
 from functools import partial
 from typing import IO, Any
@@ -32,10 +33,14 @@ class CsvWriter(Writer):
             file.write(self._line([self._cell(field.shown) for field in schema.fields], "backslashreplace"))
 
     def cells(self, record: Record) -> list[str]:
-        values = map(record.get, self._headings)
+        return self._cells(map(record.get, self._headings))
+
+    def _cells(self, values: Iterable[Any]) -> list[str]:
         if self.schema.escape_formulas:
             return [self._cell(value) for value in values]
-        return [value if type(value) is str else self._cell(value) for value in values]
+        return [
+            value if type(value) is str else "" if value is None else self._cell(value) for value in values
+        ]
 
     def row(self, record: Record) -> bytes:
         try:
@@ -43,6 +48,23 @@ class CsvWriter(Writer):
         except UnicodeEncodeError:
             self.validate(record)
             raise
+
+    def lines(self, columns: Sequence[Sequence[Any]]) -> bytes:
+        """What `row` makes of many records, from each field's values. Raises UnicodeEncodeError."""
+        return (
+            "\n".join(map(self.delimiter.join, zip(*map(self._column, columns), strict=True))) + "\n"
+        ).encode()
+
+    def _column(self, values: Sequence[Any]) -> Sequence[str]:
+        if self.schema.escape_formulas or self.schema.decimal == ",":  # then some text changes, too
+            values = self._cells(values)
+        try:
+            whole = "".join(values)
+        except TypeError:
+            whole = "".join(values := self._cells(values))
+        if self.delimiter in whole or '"' in whole or "\n" in whole or "\r" in whole:
+            values = self._quoted(values)
+        return values if len(self._headings) > 1 else list(map(_never_blank, values))
 
     def write(self, chunk: OutputChunk) -> None:
         self.file.write(chunk.encoded or b"".join(chunk.rows))
@@ -57,11 +79,16 @@ class CsvWriter(Writer):
     def _line(self, cells: list[str], errors: str) -> bytes:
         line = self.delimiter.join(cells)
         if line.count(self.delimiter) >= len(cells) or '"' in line or "\n" in line or "\r" in line:
-            quoted = ['"' + c.replace('"', '""') + '"' if self._needs_quotes(c) else c for c in cells]
-            line = self.delimiter.join(quoted)
-        if len(cells) < 2 and not line.strip(SPACES):  # it would read back as a blank line
-            line = f'"{line}"'
-        return (line + "\n").encode(errors=errors)
+            line = self.delimiter.join(self._quoted(cells))
+        return ((line if len(cells) > 1 else _never_blank(line)) + "\n").encode(errors=errors)
+
+    def _quoted(self, cells: Sequence[str]) -> list[str]:
+        return ['"' + cell.replace('"', '""') + '"' if self._needs_quotes(cell) else cell for cell in cells]
+
+
+def _never_blank(line: str) -> str:
+    """A row of one cell, which must not read back as a blank line."""
+    return line if line.strip(SPACES) else f'"{line}"'
 
 
 FORMAT = Format("csv", ("csv",), partial(DelimitedReader, default=","), CsvWriter, family="delimited")

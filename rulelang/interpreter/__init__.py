@@ -33,14 +33,11 @@ class Interpreter:
         self._body = statements.block(program.body)
         self._visible = program.visible_fields
         self._declared = [
-            # Text that is declared as text needs no reading.
-            (
-                field,
-                self._reader(field),
-                field.path[0] if field.type == TEXT and len(field.path) == 1 else None,
-            )
+            (field, self._reader(field), field.path[0] if len(field.path) == 1 else None)
             for field in program.declared or ()
         ]
+        # Text that is declared as text needs no reading.
+        self._not_text = [each for each in self._declared if each[2] is None or each[0].type != TEXT]
         self._nulls = frozenset(program.settings.nulls or ())
         self.other_names = [field for field in program.declared or () if field.other_names]
         self._exact = {field.path[0] for field in program.declared or () if field.exact}
@@ -51,7 +48,10 @@ class Interpreter:
 
         The fields are in no order, and a null one may be absent.
         """
-        frame = self.enter(record, context)
+        return self.run(self.enter(record, context))
+
+    def run(self, frame: Frame) -> list[tuple[str, Record]]:
+        """As `deliveries`, for a record that has entered."""
         if (others := self._body(frame)) is not ENDED and others is not None:
             next(others, None)
         return frame.delivered
@@ -59,10 +59,14 @@ class Interpreter:
     def enter(self, record: Mapping[str, Any], context: EvalContext) -> Frame:
         """The record as the first statement finds it."""
         seen: Record = {}
+        is_all_text = context.cells and not context.typed
         if context.cells:
             for name in self._visible:
-                cell = record.get(name)
-                seen[name] = cell.strip(SPACES) or None if type(cell) is str else cell
+                if type(cell := record.get(name)) is str:
+                    # Python's own white space is wider than ours, but much quicker to look for.
+                    seen[name] = (cell if cell.strip() is cell else cell.strip(SPACES)) or None
+                else:
+                    seen[name], is_all_text = cell, is_all_text and cell is None
             for name in self._exact:
                 seen[name] = record.get(name)
         else:
@@ -73,28 +77,29 @@ class Interpreter:
             seen = with_nulls(seen, self._nulls)
         frame = Frame(seen, {**record}, context, {}, [])
         if self._declared:
-            self._read_declared(frame)
+            self._read_declared(frame, self._not_text if is_all_text else self._declared)
         return frame
 
-    def _read_declared(self, frame: Frame) -> None:
+    def _read_declared(self, frame: Frame, fields: list[tuple[Declared, Reader | None, str | None]]) -> None:
         seen, context, failures = frame.seen, frame.context, None
-        typed = context.typed
-        for field, read, text_name in self._declared:
-            if text_name is not None and type(seen.get(text_name)) is str and not typed:
-                continue
-            path = field.path
+        for field, read, name in fields:
             try:
                 own = read or reader(field.type, self.program.settings, field.formats, context.now)
-                if len(path) == 1:
-                    value = seen.get(path[0])
-                    value = seen[path[0]] = own(value if type(value) is str else from_python(value))
+                if name is None:
+                    value = self._nested(seen, field.path, own)
                 else:
-                    value = self._nested(seen, path, own)
+                    value = seen.get(name)
+                    value = seen[name] = own(value if type(value) is str else from_python(value))
             except EvalError as fault:
-                fault.subject = fault.subject or named(path)
+                fault.subject = fault.subject or named(field.path)
                 failures = [*(failures or ()), RecordFailure(fault, field.site)]
                 continue
-            if typed and field.type.kind != "any" and not failures and has_path(frame.out, path):
+            if (
+                context.typed
+                and field.type.kind != "any"
+                and not failures
+                and has_path(frame.out, path := field.path)
+            ):
                 is_text = field.type.kind == "text" and type(value_at(frame.out, path)) is str
                 if not is_text:  # text keeps its padding
                     put(frame.out, path, value)

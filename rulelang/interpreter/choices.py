@@ -41,9 +41,16 @@ class CompiledArm:
         constants = {
             w.path[0]: w.value.value for w in arm.writes if len(w.path) == 1 and isinstance(w.value, Const)
         }
-        self.constants = (
-            constants if len(constants) == len(arm.writes) and expressions.takes_shortcuts else None
-        )
+        is_constant = len(constants) == len(arm.writes) and expressions.takes_shortcuts
+        self._constants = tuple(constants.items()) if is_constant else None
+
+    def write(self, frame: Frame) -> None:
+        if self._constants is None:
+            for path, value in self.values(frame):
+                frame.write(path, value)
+        else:
+            for name, value in self._constants:
+                frame.seen[name] = frame.out[name] = value
 
     def values(self, frame: Frame) -> list[tuple[Path, Any]]:
         try:
@@ -107,34 +114,37 @@ class ArmSelector:
             if self.choice.otherwise:
                 yield self.take(len(self.choice.arms), frame)
 
-    def first(self) -> Callable[[Frame], CompiledArm | None]:
-        """As `matching`, for a choice that takes one arm. Without keys, this is much quicker."""
+    def first(self, step_of: Callable[[CompiledArm], Step], unmatched: Step) -> Step:
+        """For a choice that takes one arm: a step that runs that arm's. It is much quicker without keys."""
 
-        def first_matching(frame: Frame) -> CompiledArm | None:
+        def first_matching(frame: Frame) -> Iterator[Frame] | None:
             taken = list(self.matching(frame))
-            return taken[0] if taken else None
+            return step_of(taken[0])(frame) if taken else unmatched(frame)
 
         if self._is_indexed or not self.skips_rows:
             return first_matching
+        otherwise = self.choice.otherwise
         arms = [
-            (
-                None if arm is self.choice.otherwise else self._expressions.compile(arm.condition),
-                self._compiled(arm),
-            )
-            for arm in self.choice.all_arms
+            (self._expressions.compile(arm.condition), arm, step_of(self._compiled(arm)))
+            for arm in self.choice.arms
         ]
+        last = step_of(self._compiled(otherwise)) if otherwise else unmatched
 
-        def first_in_turn(frame: Frame) -> CompiledArm | None:
-            for holds, taken in arms:
-                try:
-                    if holds is None or holds(frame):
-                        if (id := taken.arm.id) is not None:
-                            hits = frame.context.counters.hits
-                            hits[id] = hits.get(id, 0) + 1
-                        return taken
-                except EvalError as fault:
-                    raise RecordFailure(fault, taken.arm.site) from None
-            return None
+        def first_in_turn(frame: Frame) -> Iterator[Frame] | None:
+            taken = otherwise
+            try:
+                for holds, arm, step in arms:  # noqa: B007
+                    if holds(frame):
+                        taken = arm
+                        break
+                else:
+                    step = last
+            except EvalError as fault:
+                raise RecordFailure(fault, arm.site) from None
+            if taken is not None and (id := taken.id) is not None:
+                hits = frame.context.counters.hits
+                hits[id] = hits.get(id, 0) + 1
+            return step(frame)
 
         return first_in_turn
 

@@ -6,12 +6,12 @@ from datetime import date
 from decimal import Decimal
 from typing import Any, assert_never
 
-from rulelang.interpreter.frame import EvalContext, Evaluate, Frame
+from rulelang.interpreter.frame import EvalContext, Evaluate, Frame, blame
 from rulelang.interpreter.shortcuts import shortcut
 from rulelang.ir import expressions as ex
 from rulelang.values.compare import equal
 from rulelang.values.convert import as_number, as_text, from_python, reader
-from rulelang.values.errors import NO_VALUE, EvalError, RegexTimeout
+from rulelang.values.errors import EvalError, RegexTimeout
 from rulelang.values.json_text import unpacked
 from rulelang.values.lookup import ConstantIndex, LookupUndecided
 from rulelang.values.moments import TIME_ARITHMETIC_HINT
@@ -28,19 +28,6 @@ _NO_TOTALS_HINT = (
     "`total NAME from PORT { spent = sum(amount) }`"
 )
 _looks_like_time = re.compile(r"\d{4}-\d\d-\d\d").match
-
-
-def _blame(
-    fault: EvalError, expr: ex.Expr, operands: tuple[ex.Expr, ...] = (), values: tuple[Any, ...] = ()
-) -> EvalError:
-    """Name the operand that gave the value at fault, or else the whole expression."""
-    if fault.subject is None:
-        known = fault.value is not NO_VALUE
-        guilty = [
-            operand for operand, value in zip(operands, values, strict=True) if known and value is fault.value
-        ]
-        fault.subject = (guilty[0] if guilty and not isinstance(guilty[0], ex.Const) else expr).span.quoted()
-    return fault
 
 
 class ExprCompiler:
@@ -109,14 +96,14 @@ class ExprCompiler:
         return lambda frame: value
 
     def _field(self, expr: ex.Field) -> Evaluate:
-        name = expr.name
+        name, own = expr.name, Decimal if expr.type == NUMBER else str
 
         def field(frame: Frame) -> Any:
             value = frame.seen.get(name)
             try:
-                return value if type(value) is str else from_python(value)
+                return value if type(value) is own else from_python(value)
             except EvalError as fault:
-                raise _blame(fault, expr) from None
+                raise blame(fault, expr) from None
 
         return field
 
@@ -160,7 +147,7 @@ class ExprCompiler:
             try:
                 return from_python(holder.get(name)) if type(holder) is dict else None
             except EvalError as fault:
-                raise _blame(fault, expr) from None
+                raise blame(fault, expr) from None
 
         return member
 
@@ -177,7 +164,7 @@ class ExprCompiler:
                 position = whole(number, -_FARTHEST_ITEM, _FARTHEST_ITEM)
                 return from_python(holder[position]) if -len(holder) <= position < len(holder) else None
             except EvalError as fault:
-                raise _blame(fault, expr) from None
+                raise blame(fault, expr) from None
 
         return item
 
@@ -200,7 +187,7 @@ class ExprCompiler:
                     fault.hint = fault.hint or TIME_ARITHMETIC_HINT
                 elif expr.type.item == NUMBER and fault.value is value:
                     fault.hint = _NO_TOTALS_HINT
-                raise _blame(fault, expr) from None
+                raise blame(fault, expr) from None
 
         return convert
 
@@ -220,7 +207,7 @@ class ExprCompiler:
             try:
                 return body(*values)
             except EvalError as fault:
-                raise _blame(fault, expr, operands, tuple(values)) from None
+                raise blame(fault, expr, operands, tuple(values)) from None
 
         def call_with_one(frame: Frame) -> Any:
             if (value := arguments[0](frame)) is None and not takes_null:
@@ -228,7 +215,7 @@ class ExprCompiler:
             try:
                 return body(value)
             except EvalError as fault:
-                raise _blame(fault, expr, operands, (value,)) from None
+                raise blame(fault, expr, operands, (value,)) from None
 
         if len(arguments) != 2:
             return call_with_one if len(arguments) == 1 else call
@@ -242,7 +229,7 @@ class ExprCompiler:
             try:
                 return body(left, right)
             except EvalError as fault:
-                raise _blame(fault, expr, operands, (left, right)) from None
+                raise blame(fault, expr, operands, (left, right)) from None
 
         return call_with_two
 
@@ -265,7 +252,7 @@ class ExprCompiler:
             try:
                 return any(equal(value, constant, settings, fold) for constant in constants)
             except EvalError as fault:
-                raise _blame(fault, expr.subject) from None
+                raise blame(fault, expr.subject) from None
 
         return one_of
 
@@ -288,6 +275,11 @@ class ExprCompiler:
                     return True
             return False
 
+        if len(operands) == 2:
+            first, second = operands
+            if expr.all:
+                return lambda frame: True if first(frame) and second(frame) else False  # noqa: SIM210
+            return lambda frame: True if first(frame) or second(frame) else False  # noqa: SIM210
         return all_hold if expr.all else any_holds
 
     def _if(self, expr: ex.If) -> Evaluate:

@@ -8,8 +8,9 @@ from typing import Any, NamedTuple
 
 from msgspec import Struct
 
+from rulelang.ir.expressions import Const, Expr
 from rulelang.ir.statements import Site
-from rulelang.values.errors import EvalError
+from rulelang.values.errors import NO_VALUE, EvalError
 from rulelang.values.nulls import with_nulls
 from rulelang.values.paths import Path, Record, put, remove
 from rulelang.values.text import SPACES
@@ -113,6 +114,19 @@ class RecordFailure(Exception):
     def __init__(self, fault: EvalError, site: Site) -> None:
         self.fault = fault
         self.site = site
+
+
+def blame(
+    fault: EvalError, expr: Expr, operands: tuple[Expr, ...] = (), values: tuple[Any, ...] = ()
+) -> EvalError:
+    """Name the operand that gave the value at fault, or else the whole expression."""
+    if fault.subject is None:
+        known = fault.value is not NO_VALUE
+        guilty = [
+            operand for operand, value in zip(operands, values, strict=True) if known and value is fault.value
+        ]
+        fault.subject = (guilty[0] if guilty and not isinstance(guilty[0], Const) else expr).span.quoted()
+    return fault
 
 
 def unpadded(cell: Any) -> Any:

@@ -8,10 +8,12 @@ from collections.abc import Callable
 from decimal import Decimal
 from typing import Any
 
-from rulelang.interpreter.frame import Evaluate, Frame
+from rulelang.interpreter.frame import Evaluate, Frame, blame
 from rulelang.ir import expressions as ex
+from rulelang.values.errors import EvalError
 from rulelang.values.numbers import is_plain
 from rulelang.values.settings import Settings
+from rulelang.values.types import ANY, NUMBER, TEXT
 
 _SIGNS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge, "==": operator.eq}
 _LARGE = 1e90  # well within the limits of a number
@@ -20,18 +22,23 @@ _LARGE = 1e90  # well within the limits of a number
 def shortcut(expr: ex.Expr, general: Evaluate, settings: Settings) -> Evaluate:
     if isinstance(expr, ex.Call) and expr.type.kind in ("moment", "date"):
         kinds = {type(each) for each in expr.arguments}
-        return _once_for_now(general) if kinds - {ex.Const} == {ex.Now} else general
+        if kinds - {ex.Const} == {ex.Now}:
+            return _once_for_now(general)
+    return _comparison(expr, general, settings) or _call_on_text(expr, general, settings) or general
+
+
+def _comparison(expr: ex.Expr, general: Evaluate, settings: Settings) -> Evaluate | None:
     is_negated = isinstance(expr, ex.Not)
     test = expr.operand if isinstance(expr, ex.Not) else expr
     if not isinstance(test, ex.OneOf | ex.Call):
-        return general
+        return None
     sign = test.function.name if isinstance(test, ex.Call) else "=="
     field, *others = ex.children(test) or (test,)
     values = [each.value for each in others if isinstance(each, ex.Const)]
     if not (
         isinstance(field, ex.Field | ex.Local) and sign in _SIGNS and values and len(values) == len(others)
     ):
-        return general
+        return None
     if (
         sign == "=="
         and not test.ignoring_case
@@ -40,7 +47,33 @@ def shortcut(expr: ex.Expr, general: Evaluate, settings: Settings) -> Evaluate:
         return _among_texts(field, frozenset(values), is_negated, general)
     if len(values) == 1 and type(values[0]) is Decimal and not is_negated:
         return _against_number(field, _SIGNS[sign], values[0], settings.decimal != ",", general)
-    return general
+    return None
+
+
+def _call_on_text(expr: ex.Expr, general: Evaluate, settings: Settings) -> Evaluate | None:
+    """A call on a field that holds text, and at most one literal."""
+    if not (isinstance(expr, ex.Call) and len(expr.arguments) in (1, 2)):
+        return None
+    field, *others = expr.arguments
+    field = field.operand if isinstance(field, ex.Convert) and field.type == TEXT else field
+    literals = [each.value for each in others if isinstance(each, ex.Const) and each.value is not None]
+    if not (isinstance(field, ex.Field) and field.type in (TEXT, ANY) and len(literals) == len(others)):
+        return None
+    name, body, literal = (
+        field.name,
+        expr.function.bound(settings, expr.ignoring_case),
+        next(iter(literals), None),
+    )
+
+    def call(frame: Frame) -> Any:
+        if type(value := frame.seen.get(name)) is not str:
+            return general(frame)
+        try:
+            return body(value) if literal is None else body(value, literal)
+        except EvalError as fault:
+            raise blame(fault, expr, expr.arguments, (value, *literals)) from None
+
+    return call
 
 
 def _once_for_now(general: Evaluate) -> Evaluate:
@@ -83,6 +116,12 @@ def _against_number(
     general: Evaluate,
 ) -> Evaluate:
     is_local, key = _place(field)
+
+    def already_read(frame: Frame) -> Any:
+        return (value := frame.seen.get(key)) is not None and holds(value, number)
+
+    if field.type == NUMBER and not is_local:
+        return already_read
     # A float counts as its shortest spelling, and those are in the order of the floats.
     rough = float(number)
     is_spelled = abs(rough) < _LARGE and Decimal(repr(rough)) == number

@@ -44,7 +44,19 @@ def compile_split(split: st.Split, source: Evaluate) -> Step:
         if split.rest:
             frame.write(split.rest, list(pieces[wanted:]))
 
-    return run
+    if not (names and isinstance(separator := split.separator, str)) or split.trim or split.rest or removed:
+        return run
+    places, most = list(enumerate(names)), wanted - 1 if split.too_many == "last" else -1
+
+    def run_plainly(frame: Frame) -> None:
+        if (text := source(frame)) is None or len(pieces := text.split(separator, most)) != wanted:
+            return run(frame)
+        seen, out = frame.seen, frame.out
+        for position, name in places:
+            seen[name] = out[name] = pieces[position]
+        return None
+
+    return run_plainly
 
 
 def _cutter(split: st.Split) -> Callable[[str], Sequence[str | None]]:

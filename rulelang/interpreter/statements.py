@@ -1,6 +1,7 @@
 """Typed statements as closures over a frame."""
 
 from collections.abc import Iterator
+from operator import attrgetter
 from typing import assert_never
 
 from rulelang.interpreter.choices import ArmSelector
@@ -53,14 +54,12 @@ class StmtCompiler:
                     pending.append((start, others))
 
         def run(frame: Frame) -> Iterator[Frame] | None:
-            position = 0
             try:
                 for step in steps:
-                    position += 1
                     if (others := step(frame)) is not None:
-                        return others if others is ENDED else go_on(position, others)
+                        return others if others is ENDED else go_on(steps.index(step) + 1, others)
             except EvalError as fault:
-                raise RecordFailure(fault, block[position - 1].site) from None
+                raise RecordFailure(fault, block[steps.index(step)].site) from None
             return None
 
         # These raise nothing but a RecordFailure, and have no statement to go on with.
@@ -119,7 +118,15 @@ class StmtCompiler:
                 frame.delivered.append((port, frame.out))
             return ENDED
 
-        return end
+        if self.notes_endings or port is None:
+            return end
+        name = port
+
+        def deliver(frame: Frame) -> Iterator[Frame]:
+            frame.delivered.append((name, frame.out))
+            return ENDED
+
+        return deliver
 
     def _require(self, require: st.Require) -> Step:
         holds = self.expressions.compile(require.condition)
@@ -151,10 +158,7 @@ class StmtCompiler:
                 result = ENDED
             return result
 
-        if route.choice.every:
-            return every
-        first = selector.first()
-        return lambda frame: None if (taken := first(frame)) is None else taken.body(frame)
+        return every if route.choice.every else selector.first(attrgetter("body"), lambda frame: None)
 
     def _case(self, case: st.Case) -> Step:
         selector, target = self.selector(case.choice), case.target
@@ -168,23 +172,12 @@ class StmtCompiler:
                 for path, value in values[1:]:
                     frame.write(path, value)
 
-        if case.choice.every:
-            return every
-        first = selector.first()
+        def unmatched(frame: Frame) -> None:
+            if case.must_match:
+                raise selector.unmatched(frame)
+            frame.write(target, None)
 
-        def one(frame: Frame) -> None:
-            if (taken := first(frame)) is None:
-                if case.must_match:
-                    raise selector.unmatched(frame)
-                frame.write(target, None)
-            elif (constants := taken.constants) is not None:
-                frame.seen |= constants
-                frame.out |= constants
-            else:
-                for path, value in taken.values(frame):
-                    frame.write(path, value)
-
-        return one
+        return every if case.choice.every else selector.first(attrgetter("write"), unmatched)
 
 
 def run_out(step: Step, frame: Frame) -> None:

@@ -58,9 +58,11 @@ def run_record(
     try:
         return interpreter.deliveries(record, context)
     except RecordFailure as failure:
-        return ErrorRecord(
-            position, record, failure.fault.without_traceback(), failure.site, failure.site.policy
-        )
+        return failure_of(failure, record, position)
+
+
+def failure_of(failure: RecordFailure, record: Record, position: int) -> ErrorRecord:
+    return ErrorRecord(position, record, failure.fault.without_traceback(), failure.site, failure.site.policy)
 
 
 def apply_one(

@@ -35,6 +35,10 @@ class BatchResult:
         self.bulk_hits: list[Any] = []  # of large tables: columns, with an arm's id for each hit
         self.held: Held | None = None  # where the program has a plan
 
+    def following(self) -> "BatchResult":
+        """An empty result for the records after these."""
+        return BatchResult(self.batch, self.places, self.start + self.read)
+
     def count_failed(self, policy: Policy) -> int:
         return sum(failed.count for failed in self.failed if failed.policy == policy)
 

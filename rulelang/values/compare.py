@@ -13,6 +13,8 @@ from rulelang.values.text import SPACES, nfc
 
 Fold = Callable[[str], str]
 
+_ORDERED = frozenset({Decimal, datetime, date})
+
 
 def equal(left: Any, right: Any, settings: Settings, fold: Fold = nfc) -> bool:
     if isinstance(left, str):
@@ -80,7 +82,7 @@ def _time_beside(value: Any, other: Any, settings: Settings) -> date | None:
 
 def order_pair(left: Any, right: Any, settings: Settings) -> tuple[Any, Any] | None:
     """Both sides as numbers, else as moments, else as dates. None if a side is null or blank."""
-    if type(left) is Decimal and type(right) is Decimal:
+    if type(left) is type(right) and type(left) in _ORDERED:
         return left, right
     if left is None or right is None:
         return None

@@ -9,7 +9,15 @@ from rulelang.values import moments
 from rulelang.values.errors import EvalError, NotConvertible
 from rulelang.values.json_text import from_numpy, to_text, unpacked
 from rulelang.values.nulls import null_hint
-from rulelang.values.numbers import NumberText, SpelledNumber, from_digits, from_json, normalize, read_number
+from rulelang.values.numbers import (
+    NumberText,
+    SpelledNumber,
+    from_digits,
+    from_json,
+    is_normal,
+    normalize,
+    read_number,
+)
 from rulelang.values.settings import OwnSpelling, Settings
 from rulelang.values.text import SPACES
 from rulelang.values.time_reading import read_formatted
@@ -37,6 +45,8 @@ def from_python(value: Any) -> Any:
         return from_json(value)
     if kind is float and 1e-4 <= abs(value) < 1e15:  # its shortest spelling has no exponent
         return Decimal(repr(value).removesuffix(".0"))
+    if kind is datetime and value.tzinfo is UTC:
+        return value
     if isinstance(value, Decimal | int | float):
         return _number_from_python(value)
     if isinstance(value, datetime):
@@ -90,8 +100,6 @@ def _datetime_from_python(value: datetime) -> datetime | str | None:
     if value.tzinfo is None:
         # As text, it needs `timezone` just as any other timestamp with no zone does.
         return moments.time_text(value)
-    if type(value) is datetime and value.tzinfo is UTC:
-        return value
     utc = moments.local(value, Settings())
     return datetime.combine(utc.date(), utc.time(), UTC)
 
@@ -202,11 +210,21 @@ def reader(
     if formats:
         return lambda value: as_formatted(value, formats, settings, wanted.kind == "date", now)
     if wanted.kind == "number":
+        takes_points = settings.decimal != ","
 
         def read_as_number(value: Any) -> Decimal | None:
-            number = read_number(value, settings) if type(value) is str else as_number(value, settings)
+            if type(value) is str and takes_points and is_normal(value):
+                return Decimal(value)
+            number = as_number(value, settings)
             return None if number is None else normalize(number)
 
         return read_as_number
+    if wanted.kind == "text":
+        return lambda value: value if type(value) is str else as_text(value, settings)
+    if wanted.kind == "moment":
+        read_moment = moments.read_moment
+        return lambda value: (
+            read_moment(value, settings) if type(value) is str else as_moment(value, settings)
+        )
     read = SCALAR_READERS.get(wanted.kind)
     return (lambda value: read(value, settings)) if read else (lambda value: value)

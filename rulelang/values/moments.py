@@ -46,9 +46,9 @@ _OTHER_ISO = (
     r"\d{4}-?(?:\d\d-?\d\d|W\d\d-?\d|\d{3})T\d\d(?::?\d\d){0,2}(?:[.,]\d+)?(?:Z|[-+]\d\d:?(?:\d\d)?)?"
 )
 _EPOCH_TEXT = r"-?(?:0|[1-9]\d{0,30})(?:\.\d{1,30})?"
-_is_common = re.compile(
-    r"\d{4}-\d\d-\d\d[T ](?:[01]\d|2[0-3]):\d\d:\d\d(?:\.\d{1,6})?(?:Z|[-+]\d\d:[0-5]\d)", re.ASCII
-).fullmatch
+_COMMON = r"\d{4}-\d\d-\d\d[T ](?:[01]\d|2[0-3]):\d\d:\d\d(?:\.\d{1,6})?(?:Z|[-+]\d\d:[0-5]\d)"
+_is_common = re.compile(_COMMON, re.ASCII).fullmatch
+_are_common = re.compile(rf"(?:{_COMMON}\n)*+", re.ASCII).fullmatch
 
 
 # Formats that a hint offers for a value that fits one of them.
@@ -118,12 +118,11 @@ def _valid_day(year: int, month: int, day: int) -> date | None:
 
 def read_moment(text: str, settings: Settings) -> datetime | None:
     """The instant that text spells, or None if it is blank."""
-    stripped = text.strip(SPACES)
-    if not stripped:
-        return None
     try:
-        if _is_common(stripped):
+        if _is_common(stripped := text) or _is_common(stripped := text.strip(SPACES)):
             return datetime.fromisoformat(stripped).astimezone(UTC)
+        if not stripped:
+            return None
         if _fullmatch(_EPOCH_TEXT, stripped):
             return from_epoch(Decimal(stripped), text)
         if written := _timestamp(stripped, text, settings):
@@ -136,6 +135,18 @@ def read_moment(text: str, settings: Settings) -> datetime | None:
         text,
         "it has no time of day: read it as a `date`" if is_day else time_hint(text, settings),
     )
+
+
+def read_all_common(texts: list[str]) -> list[datetime] | None:
+    """The moments, if all the texts are ISO timestamps with a zone. This is quicker than reading each."""
+    lines = "\n".join(texts) + "\n"
+    if not _are_common(lines) or lines.count("\n") != len(texts):
+        return None
+    try:
+        written = list(map(datetime.fromisoformat, texts))
+        return written if lines.count("Z") == len(texts) else [each.astimezone(UTC) for each in written]
+    except (ValueError, OverflowError):
+        return None
 
 
 def _timestamp(stripped: str, text: str, settings: Settings) -> datetime | None:
