@@ -1,7 +1,7 @@
 """A small language for data rules: route, case, split and spawn."""
 
-from rulelang.api import RecordError, Rules, expression, load, loads
-from rulelang.api.answers import Difference, Explanation, Finding, Output, Result, TestReport
+from rulelang.api import Rules, expression, load, loads
+from rulelang.api.answers import Difference, Explanation, Finding, Output, RecordError, Result, TestReport
 from rulelang.diagnostics import Diagnostic, RulesError
 
 __version__ = "0.1.0"

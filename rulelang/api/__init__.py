@@ -3,11 +3,10 @@
 import os
 from collections.abc import Callable, Iterable, Mapping
 from datetime import datetime
-from itertools import starmap
 from typing import Any, Literal
 
 from rulelang import limits
-from rulelang.api.answers import Difference, Explanation, Finding, Output, Result, TestReport
+from rulelang.api.answers import Difference, Explanation, Finding, Output, RecordError, Result, TestReport
 from rulelang.checker import check_expression
 from rulelang.checker.files import Files, unused_table
 from rulelang.diagnostics import Diagnostic
@@ -21,7 +20,7 @@ from rulelang.values.convert import to_python
 from rulelang.values.errors import EvalError
 from rulelang.values.json_text import error_text
 from rulelang.values.nulls import null_marks
-from rulelang.values.paths import as_record
+from rulelang.values.paths import Record, as_record
 from rulelang.values.settings import Settings, setting_fault
 
 Params = Mapping[str, Any] | None
@@ -30,33 +29,14 @@ Nulls = str | Iterable[str] | None
 Tables = Mapping[str, Any] | None
 
 
-class RecordError(Exception):
-    """A record that failed under `on error stop`, or in an expression.
-
-    `message` is the cause. `rule` is its `file:line` and `row` its number from 1, where those are known.
-    """
-
-    def __init__(
-        self, message: str, record: Mapping[str, Any], rule: str | None = None, row: int | None = None
-    ) -> None:
-        super().__init__(message, record, rule, row)
-        self.message = message
-        self.record = record
-        self.rule = rule
-        self.row = row
-
-    def __str__(self) -> str:
-        places = ", ".join(filter(None, (self.rule, f"record {self.row}" if self.row else None)))
-        return f"{self.message} ({places})" if places else self.message
-
-
 class Rules:
     """Rules that have checked, from `load` or `loads`. They never change, and threads may share them."""
 
-    __slots__ = ("_compiled",)
+    __slots__ = ("_apply", "_compiled")
 
     def __init__(self, compiled: CompiledRules) -> None:
         self._compiled = compiled
+        self._apply: Callable[[Record, EvalContext], list[Output]] | None = None
 
     def __repr__(self) -> str:
         return f"<Rules {self._compiled.program.span.source.name}: {', '.join(self.ports)}>"
@@ -76,18 +56,17 @@ class Rules:
 
     def apply(self, record: Mapping[str, Any], *, now: Moment = None, params: Params = None) -> list[Output]:
         """What comes out for one record: nothing if it is discarded. The record itself is never changed."""
+        if (apply := self._apply) is None:
+            from rulelang.api.applying import applier
+
+            apply = self._apply = applier(self._compiled.interpreter)
         compiled, record = self._compiled, record if type(record) is dict else as_record(record)
-        if params or now is not None or (run := compiled.shared_context) is None:
-            run = EvalContext(
+        if params or now is not None or (context := compiled.shared_context) is None:
+            context = EvalContext(
                 read_now(now, compiled.program.settings),
                 compiled.params(params) if params else compiled.own_params,
             )
-        delivered, failed = compiled.apply_one(record, run)
-        if failed is None:
-            return [Output(*delivered[0])] if len(delivered) == 1 else list(starmap(Output, delivered))
-        if failed.policy == "stop":
-            raise RecordError(error_text(failed.fault), record, failed.rule)
-        return [Output(port, fields, error_text(failed.fault)) for port, fields in delivered]
+        return apply(record, context)
 
     @limits.deep_recursion()
     def run(

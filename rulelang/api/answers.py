@@ -1,5 +1,6 @@
-"""What the API's calls give back."""
+"""What the API's calls give back, or raise."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from decimal import Decimal
 from typing import Any
@@ -7,7 +8,27 @@ from typing import Any
 from rulelang.values.json_text import to_json
 
 
-@dataclass(frozen=True, slots=True, init=False)
+class RecordError(Exception):
+    """A record that failed under `on error stop`, or in an expression.
+
+    `message` is the cause. `rule` is its `file:line` and `row` its number from 1, where those are known.
+    """
+
+    def __init__(
+        self, message: str, record: Mapping[str, Any], rule: str | None = None, row: int | None = None
+    ) -> None:
+        super().__init__(message, record, rule, row)
+        self.message = message
+        self.record = record
+        self.rule = rule
+        self.row = row
+
+    def __str__(self) -> str:
+        places = ", ".join(filter(None, (self.rule, f"record {self.row}" if self.row else None)))
+        return f"{self.message} ({places})" if places else self.message
+
+
+@dataclass(frozen=True, slots=True)
 class Output:
     """A record that came out. In the port "errors" it is the input as it came, and `error` the cause."""
 
@@ -15,18 +36,9 @@ class Output:
     record: dict[str, Any]
     error: str | None = None
 
-    def __init__(self, port: str, record: dict[str, Any], error: str | None = None) -> None:
-        # A frozen dataclass's own way to set its fields takes as long as a whole condition.
-        _set_port(self, port)
-        _set_record(self, record)
-        _set_error(self, error)
-
     def to_json(self) -> str:
         """The record as one line of compact JSON, with every digit of its numbers."""
         return to_json(self.record)
-
-
-_set_port, _set_record, _set_error = (vars(Output)[name].__set__ for name in ("port", "record", "error"))
 
 
 @dataclass(frozen=True, slots=True)

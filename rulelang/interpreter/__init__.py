@@ -30,7 +30,7 @@ class Interpreter:
         self.layout = Layout(program)
         statements = statements or StmtCompiler(ExprCompiler(program.settings))
         statements.notes_endings = program.plan is not None
-        self._body = statements.block(program.body)
+        self.body = statements.block(program.body)
         self._visible = program.visible_fields
         self._declared = [
             (field, self._reader(field), field.path[0] if len(field.path) == 1 else None)
@@ -52,7 +52,7 @@ class Interpreter:
 
     def run(self, frame: Frame) -> list[tuple[str, Record]]:
         """As `deliveries`, for a record that has entered."""
-        if (others := self._body(frame)) is not ENDED and others is not None:
+        if (others := self.body(frame)) is not ENDED and others is not None:
             next(others, None)
         return frame.delivered
 

@@ -7,7 +7,7 @@ from decimal import Decimal
 from typing import Any, assert_never
 
 from rulelang.interpreter.frame import EvalContext, Evaluate, Frame, blame
-from rulelang.interpreter.shortcuts import shortcut
+from rulelang.interpreter.shortcuts import inlined, shortcut
 from rulelang.ir import expressions as ex
 from rulelang.values.compare import equal
 from rulelang.values.convert import as_number, as_text, from_python, reader
@@ -340,4 +340,4 @@ class ExprCompiler:
                     fault.subject = f"{fault.subject} in {expr.span.quoted()}"
                 raise
 
-        return let
+        return inlined(expr, let, self.compile) if self.takes_shortcuts else let

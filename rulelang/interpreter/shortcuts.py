@@ -10,6 +10,7 @@ from typing import Any
 
 from rulelang.interpreter.frame import Evaluate, Frame, blame
 from rulelang.ir import expressions as ex
+from rulelang.values.convert import from_python
 from rulelang.values.errors import EvalError
 from rulelang.values.numbers import is_plain
 from rulelang.values.settings import Settings
@@ -72,6 +73,30 @@ def _call_on_text(expr: ex.Expr, general: Evaluate, settings: Settings) -> Evalu
             return body(value) if literal is None else body(value, literal)
         except EvalError as fault:
             raise blame(fault, expr, expr.arguments, (value, *literals)) from None
+
+    return call
+
+
+def inlined(expr: ex.Let, general: Evaluate, compile: Callable[[ex.Expr], Evaluate]) -> Evaluate:
+    """A call of one's own function on fields and literals, as its body with those in place."""
+    is_flat = not any(isinstance(part, ex.Let) for part in ex.walk(expr.body))
+    if not (expr.function and is_flat and all(isinstance(each, ex.Field | ex.Const) for each in expr.values)):
+        return general
+    values = dict(zip(expr.slots, expr.values, strict=True))
+    body = compile(
+        ex.transform(expr.body, lambda part: values.get(part.slot) if isinstance(part, ex.Local) else None)
+    )
+    names = [each.name for each in expr.values if isinstance(each, ex.Field)]
+
+    def call(frame: Frame) -> Any:
+        try:
+            for name in names:
+                value = frame.seen.get(name)
+                if type(value) is not str and not (type(value) is int and -_LARGE < value < _LARGE):
+                    from_python(value)  # if this fails the call does, even if the body never looks at it
+            return body(frame)
+        except EvalError:  # the message names the parameter and the call
+            return general(frame)
 
     return call
 

@@ -1,18 +1,17 @@
 """Rules that have checked, with all that it takes to run them or to send them to another process."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from datetime import UTC, datetime
-from functools import cached_property, partial
+from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
-from rulelang import limits
 from rulelang.checker import check, messages
 from rulelang.checker.files import Files
 from rulelang.checker.params import complete_params, read_params
 from rulelang.diagnostics import RulesError
 from rulelang.formats import is_data
 from rulelang.formats.common.errors import FileError, cannot_read, reason
-from rulelang.ir.statements import nesting, reads_now
+from rulelang.ir.statements import reads_now
 from rulelang.library import FUNCTIONS
 from rulelang.source import Source
 from rulelang.values.convert import from_python
@@ -23,8 +22,6 @@ from rulelang.values.settings import Settings
 if TYPE_CHECKING:
     from rulelang.interpreter import Interpreter
     from rulelang.interpreter.frame import EvalContext
-    from rulelang.runtime.record import Deliveries, ErrorRecord
-    from rulelang.values.paths import Record
 
 
 def read_source(path: str, files: Files) -> Source:
@@ -78,14 +75,6 @@ class CompiledRules:
         from rulelang.interpreter import Interpreter
 
         return Interpreter(self.program)
-
-    @cached_property
-    def apply_one(self) -> "Callable[[Record, EvalContext], tuple[Deliveries, ErrorRecord | None]]":
-        """`record.apply_one` for these rules. Most need no deeper recursion, which saves its cost."""
-        from rulelang.runtime.record import apply_one
-
-        own = partial(apply_one, self.interpreter)
-        return own if nesting(self.program.body) <= limits.SHALLOW else limits.deep_recursion()(own)
 
     @cached_property
     def shared_context(self) -> "EvalContext | None":

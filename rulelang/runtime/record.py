@@ -12,7 +12,7 @@ from rulelang.interpreter.frame import EvalContext, RecordFailure
 from rulelang.ir.statements import ERRORS_PORT, Policy, Site
 from rulelang.runtime.binding import ERROR_FIELDS, as_input
 from rulelang.runtime.schemas import clear_of_error_fields
-from rulelang.values.convert import PLAIN_TYPES, to_python
+from rulelang.values.convert import to_python
 from rulelang.values.errors import EvalError
 from rulelang.values.json_text import error_text
 from rulelang.values.paths import Record, laid_out
@@ -73,13 +73,13 @@ def apply_one(
         record = as_input(record, interpreter.other_names)
     result = run_record(interpreter, record, context, position)
     if not isinstance(result, list):
-        sent = result.written(None, 1, partial(clear_of_error_fields, others=result.fields))
-        return [(ERRORS_PORT, to_python(sent))] if result.policy == "send" else [], result
-    if not interpreter.layout.only_routes and isinstance(record, dict):
-        names = interpreter.layout.names(tuple(record))
-        for at, (port, out) in enumerate(result):
-            result[at] = port, laid_out(out, names[port])
-    for _, out in result:  # each is a copy already
-        if not PLAIN_TYPES.issuperset(map(type, out.values())):
-            out |= to_python(out)
-    return result, None
+        return as_error_output(result), result
+    assert isinstance(record, dict)
+    names = interpreter.layout.names(tuple(record))
+    return [(port, to_python(laid_out(out, names[port]))) for port, out in result], None
+
+
+def as_error_output(failed: ErrorRecord) -> Deliveries:
+    """What a run of just this record writes for its failure."""
+    sent = failed.written(None, 1, partial(clear_of_error_fields, others=failed.fields))
+    return [(ERRORS_PORT, to_python(sent))] if failed.policy == "send" else []

@@ -15,7 +15,8 @@ except ImportError as error:
 
 import pyarrow as pa
 
-from rulelang.api import RecordError, Rules
+from rulelang.api import Rules
+from rulelang.api.answers import RecordError
 from rulelang.diagnostics import Message, RulesError
 from rulelang.ir.statements import ERRORS_PORT
 from rulelang.runtime.compiled import read_now

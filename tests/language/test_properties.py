@@ -229,3 +229,14 @@ def test_a_shortcut_gives_what_the_general_closure_does(value, spelling):
         # An operand that is no plain field takes no shortcut.
         general = text.replace("a ", "(a ?? a) ", 1)
         assert outcome(text, {"a": value}, **spelling) == outcome(general, {"a": value}, **spelling), text
+
+
+@given(SHORTCUT_VALUES, SHORTCUT_VALUES)
+def test_a_call_on_plain_fields_gives_what_one_on_other_arguments_does(a, b):
+    def applied(body, arguments):
+        rules = rulelang.loads(f"function f(x, y) = {body}  set c = f({arguments})  keep c")
+        (output,) = rules.apply({"a": a, "b": b})
+        return output.error.replace(arguments, "") if output.error else output.record
+
+    for body in ("x > 0.1 and y > 0", "x", 'x starts with "K" or y is empty', "[x, -y]"):
+        assert applied(body, "a, b") == applied(body, "a ?? a, b ?? b"), body
