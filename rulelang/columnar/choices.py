@@ -25,15 +25,25 @@ from rulelang.columnar.series import (
 )
 from rulelang.columnar.table_counts import count_missed
 from rulelang.columnar.vectors import Values, Vector, take
+from rulelang.interpreter.frame import Counters
 from rulelang.ir import expressions as ex
 from rulelang.ir import statements as st
 from rulelang.ir.tables import LARGE, CellColumn
 
 _PAIRS_AT_ONCE = 200_000
+# A pass for each of this many arms is quicker than grouping.
+_FEW_ARMS = 16
 
 
 def _pairs(rows: Series, arm: int) -> pl.DataFrame:
     return pl.DataFrame({"row": rows, "arm": broadcast(scalar(arm, INDEX), len(rows))})
+
+
+def _add_hits(ids: Series, arms: set[int], counters: Counters, counted: Series | None) -> None:
+    ids = ids if counted is None else ids.filter(counted)
+    for arm in arms:
+        if count := int((ids == arm).sum()):
+            counters.hits[arm] = counters.hits.get(arm, 0) + count
 
 
 def _numbers(numbers: Sequence[int | None] | None, count: int) -> Series:
@@ -127,9 +137,12 @@ class ColumnArmSelector:
             untaken = untaken.clear()
         if not self._ids.null_count():
             origins, ids = gathered(rows.origins, pairs["row"]), gathered(self._ids, pairs["arm"])
-            state.count_in_bulk(origins, ids) if len(choice.arms) > LARGE else state.count(
-                origins, "hits", int, ids
-            )
+            if len(choice.arms) > LARGE:
+                state.count_in_bulk(origins, ids)
+            elif len(choice.arms) > _FEW_ARMS:
+                state.count(origins, "hits", int, ids)
+            else:
+                state.count_by(origins, partial(_add_hits, ids, set(self._ids)))
         return pairs, untaken
 
     def _in_sequence(self, state: BatchState, rows: Rows) -> pl.DataFrame:

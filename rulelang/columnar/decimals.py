@@ -11,10 +11,12 @@ from polars import Series
 
 from rulelang.columnar.series import fill_null, greatest, mask, true
 from rulelang.columnar.vectors import LARGEST, Vector, rescaled, whole
-from rulelang.values.numbers import DIVISION_PLACES
+from rulelang.values.numbers import DIVISION_PLACES, is_plain
 
 MAX_PLACES = 30
 _MOST_DIGITS = 37
+_MOST_PLAIN_DIGITS = 18
+_SAMPLE = 32
 
 _ZERO, _ONE, _TWO = whole(0), whole(1), whole(2)
 
@@ -35,8 +37,28 @@ def from_plain(text: Series) -> Vector:
     scale = greatest(places)
     if scale > MAX_PLACES:
         return from_plain(mask(text, ~true(places > MAX_PLACES)))
+    return from_plain_at(text, scale)
+
+
+def from_plain_at(text: Series, scale: int) -> Vector:
+    """As `from_plain`, for text with at most that many places."""
     data = text.cast(pl.Decimal(38, scale), strict=False).to_physical()
-    return number(data, scale, 10 ** min(greatest(lengths) + scale, 39))
+    return number(data, scale, 10 ** min(greatest(text.str.len_bytes()) + scale, 39))
+
+
+def plain_places(text: Vector) -> int | None:
+    """The most places, if a sample shows them and all the texts are plain numbers with a point for a mark."""
+
+    def find() -> int | None:
+        sample = [each for each in text.data.head(_SAMPLE).to_list() if each is not None]
+        if not (sample and all(map(is_plain, sample))):
+            return None
+        places = min(max(len(each.partition(".")[2]) for each in sample), _MOST_PLAIN_DIGITS)
+        plain = rf"-?[0-9]{{1,{_MOST_PLAIN_DIGITS}}}" + (rf"(?:\.[0-9]{{1,{places}}})?" if places else "")
+        # One search through them all takes half the time of one for each. No cast takes a text with a bar.
+        return places if text.data.str.join("|").str.contains(rf"\A{plain}(?:\|{plain})*\z")[0] else None
+
+    return text.cached("plain places", find) if len(text.data) > _SAMPLE else None
 
 
 @cache

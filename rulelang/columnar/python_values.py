@@ -25,7 +25,7 @@ from rulelang.columnar.series import (
     where,
 )
 from rulelang.columnar.timestamps import MICROSECOND
-from rulelang.columnar.vectors import NULL, Objects, Values, Vector, is_constant, take, whole
+from rulelang.columnar.vectors import NULL, SIGNS, Objects, Values, Vector, is_constant, take, whole
 from rulelang.values.convert import from_python
 from rulelang.values.errors import EvalError
 from rulelang.values.json_text import to_text
@@ -124,6 +124,8 @@ def constant(value: Any) -> Values | None:
         if unfit is not None:
             return None
     values[0].constant, values[0].value = True, value
+    if isinstance(value, str):
+        values[0].lacks = SIGNS.difference(value)
     return values
 
 

@@ -183,8 +183,11 @@ def _read_times(
     return (timestamps.moments if kind == "moment" else timestamps.dates)(counts).data
 
 
-def _read_text(text: Series, kind: str, settings: Settings) -> Vector:
+def _read_text(vector: Vector, kind: str, settings: Settings) -> Vector:
+    text = vector.data
     if kind == "number":
+        if (places := decimals.plain_places(vector)) is not None and not (places and settings.decimal == ","):
+            return decimals.from_plain_at(text, places)
         return decimals.from_plain(_first_of(text, _number_spellings(settings)))
     if kind == "boolean":
         words = {
@@ -208,7 +211,7 @@ def read_as(vector: Vector, kind: str, settings: Settings) -> Vector | None:
         return timestamps.moments(_from_epoch(vector))
     if vector.kind != "text":
         return None
-    return vector.cached(kind, lambda: _read_text(vector.data, kind, vector.own or settings))
+    return vector.cached(kind, lambda: _read_text(vector, kind, vector.own or settings))
 
 
 def read_time(vector: Vector, settings: Settings) -> Vector | None:

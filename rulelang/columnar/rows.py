@@ -8,7 +8,7 @@ import polars as pl
 from polars import Series
 
 from rulelang.columnar.python_values import constant
-from rulelang.columnar.series import INDEX, arange, broadcast, concat, gathered, scalar, where
+from rulelang.columnar.series import INDEX, arange, broadcast, concat, gathered, scalar, scatter, where
 from rulelang.columnar.sources.base import Unsupported
 from rulelang.columnar.vectors import NULL, Values, concatenated, take
 from rulelang.values.paths import Record
@@ -182,7 +182,14 @@ def in_order(deliveries: Mapping[str, list[Rows]], left_out: Series) -> Rows:
     if rows.sort_keys:
         keys = pl.DataFrame({str(n): key for n, key in enumerate([rows.origins, *rows.sort_keys])})
         return rows.taken(keys.select(pl.arg_sort_by(keys.columns)).to_series())
-    return rows if rows.origins.is_sorted() else rows.taken(rows.origins.arg_sort())
+    if rows.origins.is_sorted():
+        return rows
+    if len(rows) < len(left_out):
+        return rows.taken(rows.origins.arg_sort())
+    # Each input record came out once, so the input's own columns are in order as they are.
+    rows = rows.taken(scatter(rows.origins, rows.positions(), len(rows)))
+    rows._is_whole_batch = True
+    return rows
 
 
 def port_names(delivered: Rows) -> Series:

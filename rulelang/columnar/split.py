@@ -78,7 +78,9 @@ def _native(split: st.Split, text: Vector) -> tuple[list[Values], Series] | None
     if split.allow_few and not split.rest:
         unanswered &= is_not_null(text.data)
     pieces = [piece.str.strip_chars() for piece in pieces] if split.trim else pieces
-    results: list[Values] = [(Vector("text", piece, is_ascii=text.is_ascii),) for piece in pieces]
+    results: list[Values] = [
+        (Vector("text", piece, is_ascii=text.is_ascii, lacks=text.lacks),) for piece in pieces
+    ]
     if split.rest and extra is not None:
         lists = (extra.list.eval(pl.element().str.strip_chars()) if split.trim else extra).to_list()
         results.append((Vector("list", arange(0, len(data)), objects=Objects(lists)),))

@@ -20,6 +20,8 @@ from rulelang.columnar.series import (
 from rulelang.values.settings import Settings
 
 LARGEST = 10**38 - 1
+# What may make a cell need quotes.
+SIGNS = frozenset('"\r\n,;\t|')
 
 _Cached = TypeVar("_Cached")
 
@@ -64,6 +66,7 @@ class Vector:
         "has_fixed_places",
         "is_ascii",
         "kind",
+        "lacks",
         "objects",
         "own",
         "scale",
@@ -81,6 +84,7 @@ class Vector:
         spelling: Series | None = None,
         own: Settings | None = None,
         is_ascii: bool = False,
+        lacks: frozenset[str] = frozenset(),
         objects: Objects | None = None,
     ) -> None:
         self.kind = kind
@@ -91,6 +95,7 @@ class Vector:
         self.has_fixed_places = False  # in place of a spelling: they came with every place of the scale
         self.own = own  # the settings that read this text, where they are not the data's
         self.is_ascii = is_ascii  # where known
+        self.lacks = lacks  # those of SIGNS that are known to be in none of the texts
         self.objects = objects
         self.constant = False  # `data` has one value, which stands for every record
         self.value: Any = None  # of a constant
@@ -106,6 +111,7 @@ class Vector:
             spelling=None if self.spelling is None else change(self.spelling),
             own=self.own,
             is_ascii=self.is_ascii,
+            lacks=self.lacks,
             objects=self.objects,
         )
         other.has_fixed_places, other.value = self.has_fixed_places, self.value
@@ -200,6 +206,7 @@ def _combined(sides: Sequence[Values], combine: Callable[[list[Series]], Series]
                     else None,
                     own=first.own,
                     is_ascii=all(part.is_ascii for part in alike.values()),
+                    lacks=SIGNS.intersection(*[part.lacks for part in alike.values()]),
                     objects=first.objects,
                 )
             )

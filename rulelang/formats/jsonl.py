@@ -64,7 +64,7 @@ class JsonLinesReader(Reader):
         self._chunks = Chunks(stream, options.encoding)
 
     def batches(self, names: Sequence[str]) -> Iterator[Batch]:
-        return (JsonBatch(self.log.without_skipped_lines(data)) for _, data in self._chunks.cut())
+        return (JsonBatch(self.log.without_skipped_lines(data)) for data in self._chunks.cut())
 
 
 class JsonLinesWriter(Writer):

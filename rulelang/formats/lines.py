@@ -62,12 +62,12 @@ class LinesReader(Reader):
     def batches(self, names: Sequence[str]) -> Iterator[Batch]:
         if self._starts:
             return (MultilineBatch(names[0], texts) for texts in self._joined(self._starts) if texts)
-        return (LineBatch(names[0], self.log.without_skipped_lines(data)) for _, data in self._chunks.cut())
+        return (LineBatch(names[0], self.log.without_skipped_lines(data)) for data in self._chunks.cut())
 
     def _joined(self, starts: Pattern) -> Iterator[list[str]]:
         still_open: list[str] = []
         ended_in_cr = False
-        for _, data in self._chunks.cut():
+        for data in self._chunks.cut():
             lines = lines_of(data.decode().removeprefix("\n" * ended_in_cr))
             lines, ended_in_cr = (
                 self.log.without_skipped(lines if lines[-1] else lines[:-1]),

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 
 from polars import Series
 
+from rulelang.columnar.decimals import plain_places
 from rulelang.columnar.series import mask, true
 from rulelang.columnar.vectors import Values, Vector
 from rulelang.formats.common.base import BadRecord
@@ -62,5 +63,9 @@ class ColumnSource(ABC):
 
 
 def _unpadded(cells: Vector) -> Vector:
+    if plain_places(cells) is not None:  # reading them as numbers would ask that anyway
+        return cells
     text = cells.data.str.strip_chars()
-    return Vector("text", mask(text, ~true(text == "")), own=cells.own, is_ascii=cells.is_ascii)
+    return Vector(
+        "text", mask(text, ~true(text == "")), own=cells.own, is_ascii=cells.is_ascii, lacks=cells.lacks
+    )

@@ -35,6 +35,7 @@ class DelimitedSource(ColumnSource):
         self._batch = batch
         self._dialect = batch.input.dialect
         self._is_ascii = batch.data.isascii()
+        self._lacks = frozenset("" if b'"' in batch.data else f'"\r\n{self._dialect.delimiter}')
         self._odd: dict[int, Record | BadRecord] = {}
         self._unpadded: dict[str, Values] = {}
         if not self.names or (self._dialect.delimiter.isspace() and self._dialect.skips_spaces):
@@ -179,7 +180,8 @@ class DelimitedSource(ColumnSource):
     def out(self, name: str) -> Values:
         if name not in self.names:
             return NULL
-        return (Vector("text", self._frame.to_series(self.names.index(name)), is_ascii=self._is_ascii),)
+        cells = self._frame.to_series(self.names.index(name))
+        return (Vector("text", cells, is_ascii=self._is_ascii, lacks=self._lacks),)
 
     def seen(self, name: str) -> Values:
         if name not in self._unpadded and (values := self.out(name)) is not NULL:

@@ -2,6 +2,7 @@
 
 import codecs
 from collections.abc import Callable, Iterator
+from contextlib import closing
 
 from rulelang import limits
 from rulelang.formats.common.errors import FileError
@@ -27,7 +28,9 @@ class Chunks:
     def __init__(self, stream: Stream, encoding: str | None) -> None:
         self.name = stream.name
         self.pending = b""  # read, and not yet given out
-        self.line = 1  # on which `pending` starts
+        self._taken = 0  # bytes
+        # Counting lines takes a twentieth of a plain job, so in a large file it waits until one is asked for.
+        self._line = None if stream.is_large_file else 1
         self._stream = stream
         self._encoding = encoding or "utf-8"
         self._decoder = codecs.getincrementaldecoder(self._encoding)()
@@ -37,6 +40,21 @@ class Chunks:
     @property
     def ended(self) -> bool:
         return self._stream.ended
+
+    @property
+    def line(self) -> int:
+        """The line on which `pending` starts."""
+        if self._line is None:
+            self._line, left = 1, self._taken
+            if left and (stream := self._stream.opened_again()):
+                with closing(stream):
+                    again = Chunks(stream, self._encoding)
+                    again._line = 1
+                    while left and not again.ended:
+                        again.read_more()
+                        left -= len(again.take(left))
+                    self._line = again._line
+        return self._line
 
     def read_more(self) -> None:
         block = self._stream.block()
@@ -56,18 +74,27 @@ class Chunks:
         self._started |= bool(text)
 
     def take(self, length: int) -> bytes:
-        taken, self.pending = self.pending[:length], self.pending[length:]
-        self.line += line_count(taken)
+        self._pass(taken := self.pending[:length])
         return taken
 
-    def cut(self, last_end: Callable[[bytes], int] = last_line_end) -> Iterator[tuple[int, bytes]]:
-        """Each chunk with its first line. `last_end` finds where the last whole record ends, or gives 0."""
+    def _pass(self, start: bytes) -> None:
+        self.pending = self.pending[len(start) :]
+        self._taken += len(start)
+        if self._line is not None:
+            self._line += line_count(start)
+
+    def cut(self, last_end: Callable[[bytes], int] = last_line_end) -> Iterator[bytes]:
+        """Each chunk; `line` is its first until the next is asked for.
+
+        `last_end` finds where the last whole record ends, or gives 0.
+        """
         while True:
             self.refuse_huge_record(last_end)
             # In a file, the LF of a CRLF may be in the next block. A pipe's record must not wait for it.
             whole = self.pending.removesuffix(b"\r") if self._stream.size else self.pending
             if end := len(self.pending) if self.ended else last_end(whole):
-                yield self.line, self.take(end)
+                yield (chunk := self.pending[:end])
+                self._pass(chunk)
             if self.ended:
                 return
             self.read_more()

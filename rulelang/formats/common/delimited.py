@@ -164,7 +164,8 @@ class DelimitedReader(Grid):
 
     def batches(self, names: Sequence[str]) -> Iterator["DelimitedBatch"]:
         check, last, count = MisreadCheck(self.log, self.dialect, self.columns, self._options), b"", 0
-        for line, data in self._chunks.cut(self.dialect.last_end):
+        for data in self._chunks.cut(self.dialect.last_end):
+            line = self._chunks.line if b'"' in data else 0  # only a message about a quote names a line
             check.look_at(data, line)
             if self.log.may_skip(data):
                 data = "\n".join(self.log.without_skipped(self.dialect.row_texts(data.decode()))).encode()
@@ -195,7 +196,7 @@ class DelimitedReader(Grid):
                     while len(chunks.pending) < self._header_bytes and not chunks.ended:
                         chunks.read_more()
                     chunks.take(self._header_bytes)
-                    for _, data in chunks.cut(self.dialect.last_end):
+                    for data in chunks.cut(self.dialect.last_end):
                         yield from (row for row, _ in self._full_rows(data.decode()))
 
         rows = [row for row, _ in tail]
@@ -240,7 +241,7 @@ class CellBlock(Struct, frozen=True):
 
 
 class DelimitedBatch(TextBatch):
-    """Whole rows of delimited text, as UTF-8. `line` is the number of the first in its file."""
+    """Whole rows of delimited text, as UTF-8. If any has a quote, `line` is the first one's in its file."""
 
     def __init__(self, input: DelimitedReader, names: Sequence[str], data: bytes, line: int) -> None:
         self.input = input

@@ -78,6 +78,11 @@ class Stream:
             stream._path, stream._start = path, file.peek(_START_BYTES)[:_START_BYTES]
         return stream
 
+    @property
+    def is_large_file(self) -> bool:
+        """Whether it has several blocks, and can be opened again."""
+        return self._path is not None and (self.size or 0) > BLOCK_BYTES
+
     def opened_again(self) -> "Stream | None":
         """None for a pipe."""
         return Stream.open(self._path, self.compression) if self._path else None
@@ -118,6 +123,13 @@ class Stream:
         with self._reading():
             if self.size is None:
                 return self._from_pipe()
+            if self.is_large_file and not self.compression:
+                # A block that ends with a line need not be copied to be cut.
+                start = self._file.tell()
+                self._file.seek(start + BLOCK_BYTES)
+                length = BLOCK_BYTES + len(self._file.readline(BLOCK_BYTES >> 6))
+                self._file.seek(start)
+                return self._file.read(length)
             # Asking for much more than a small file has would cost more than reading it.
             small = self.size + 1 if self.size < BLOCK_BYTES and not self.compression else BLOCK_BYTES
             data = self._file.read(small)
