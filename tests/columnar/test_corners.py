@@ -148,3 +148,33 @@ def test_rules_that_write_no_port_still_reconcile(rulelang):
     files = {"r.rules": "port output { write: false }\nreconcile n with n", "in.csv": "n\n1\n2\n"}
     done = same_on_both(rulelang, *files, "-o", "out", files=files)
     assert done.status == 0 and "3 in, 3 out" in done.err
+
+
+@pytest.mark.parametrize("settings", ["", 'decimal ","'])
+@pytest.mark.parametrize("usual", ["12", "-12.5", "0.25"])
+@pytest.mark.parametrize(
+    "odd", ["1|2", "1.23456", " 7 ", "1,5", "1.234", "007", "-0", "5.", ".5", "1e3", "+4", "9" * 19, "x", ""]
+)
+def test_one_odd_number_after_many_plain_ones(rulelang, settings, usual, odd):
+    data = "n;t\n" + f"{usual};a\n" * 40 + f"{odd};b\n"
+    rules = f"{settings}\nset twice = n * 2  set same = n"
+    runs_the_same(rulelang, rules, data, "--delimiter", ";", "-o", "out")
+
+
+@pytest.mark.parametrize("output", ["out/all.csv", "out/all.tsv"])
+@pytest.mark.parametrize("name", ["in.csv", "in.tsv"])
+@pytest.mark.parametrize(
+    "rule",
+    [
+        'set u = "a,b"',
+        r'set u = "a\tb"',
+        r'set u = if n > 1 then "\"" else t',
+        r'set u = "{t}\n"',
+        'set u = ""',
+        'split t by "-" into u, v { too few: continue }',
+        'decimal ","  set u = n / 4',
+    ],
+)
+def test_cells_that_need_quotes_only_in_the_output(rulelang, output, name, rule):
+    data = "n,t\n1,a\tb-c\n2,d-\n" if name == "in.csv" else "n\tt\n1\ta,b-c\n2\td-\n"
+    assert runs_the_same(rulelang, rule, data, "-o", output, name=name).status == 0

@@ -99,3 +99,8 @@ def test_a_translated_regex_finds_the_same(source, flags, texts):
     found = pl.Series(texts, dtype=pl.String).str.extract_groups(translation.source).struct.unnest().rows()
     nothing = (None,) * pattern.group_count
     assert found == [match.groups() if (match := pattern.search(text)) else nothing for text in texts]
+
+
+@pytest.mark.parametrize("text", ["1|2", "1.5|2.5"])
+def test_no_text_with_a_bar_is_cast_to_a_number(text):
+    assert pl.Series([text]).cast(pl.Decimal(38, 1), strict=False).to_list() == [None]

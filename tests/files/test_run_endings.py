@@ -1,5 +1,6 @@
 """Runs that meet a closed pipe, a changing input or a bad output."""
 
+import gzip
 import os
 import shlex
 import subprocess
@@ -128,3 +129,15 @@ def test_a_port_with_the_name_of_a_windows_device(run, monkeypatch):
 
     monkeypatch.setattr("rulelang.runtime.targets.os", Windows())
     assert "a device on Windows" in run("to nul", "in.csv", "a\n1\n", "-o", "out").err
+
+
+@pytest.mark.parametrize("engine", ["interpreter", "columnar"])
+@pytest.mark.parametrize(("name", "pack"), [("in.csv", bytes), ("in.csv.gz", gzip.compress)])
+@pytest.mark.parametrize("end", [b"\n", b"\r\n"])
+@pytest.mark.parametrize("last", [b'1,"open', b"1,\xff"])
+def test_a_fault_in_a_later_block_names_its_line(rulelang, monkeypatch, engine, name, pack, end, last):
+    monkeypatch.setattr("rulelang.formats.common.streams.BLOCK_BYTES", 1_000)
+    rows = [b"\xef\xbb\xbfa,b", *[f"{n},é{n * n}".encode() for n in range(2_000)], last, b""]
+    files = {"r.rules": PASS, name: pack(end.join(rows))}
+    done = rulelang("run", *files, "-o", "o.csv", "--engine", engine, files=files)
+    assert (done.status > 0, "line 2002" in done.err) == (True, True), done.err
