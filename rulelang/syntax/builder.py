@@ -57,7 +57,7 @@ def _option_name(token: Token) -> nodes.Word:
 
 
 class Builder:
-    """Lark's transformer: a method for each rule or alias of the grammar. Absent optional parts are None."""
+    """A method for each rule or alias of the grammar. Absent optional parts are None."""
 
     def file(self, parts: Parts) -> Parts:
         return parts

@@ -134,7 +134,7 @@ def test_a_small_run_loads_no_heavy_library(folder, name, data):
     command = [sys.executable, "-X", "importtime", "-m", "rulelang", "run", "r.rules", name, "-o", "out"]
     lines = subprocess.run(command, capture_output=True, text=True, check=True).stderr.splitlines()
     loaded = {line.split("|")[-1].strip() for line in lines}
-    assert "lark" in loaded
+    assert "click" in loaded
     assert not loaded & {"polars", "openpyxl", "pyarrow", "rich"}
 
 

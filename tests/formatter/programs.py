@@ -8,7 +8,8 @@ from hypothesis import strategies
 
 from rulelang.ide import vocabulary
 from rulelang.source import Source
-from rulelang.syntax.parser import build_lark, parse_file, terminals
+from rulelang.syntax.parse_tables import build_lark
+from rulelang.syntax.parser import parse_file, terminals
 from rulelang.syntax.words import ALIASES
 
 PLAIN_NAMES = ["a", "amount", "नाम", "crème", "the_rather_long_name_of_a_field_in_an_export"]

@@ -124,7 +124,7 @@ def test_check_loads_no_heavy_library(folder):
     command = [sys.executable, "-X", "importtime", "-m", "rulelang", "check", "r.rules"]
     lines = subprocess.run(command, capture_output=True, text=True, check=True).stderr.splitlines()
     loaded = {line.rpartition("|")[2].strip() for line in lines}
-    assert "lark" in loaded and not loaded & {"polars", "pyarrow", "z3", "pygls", "rich", "openpyxl"}
+    assert "click" in loaded and not loaded & {"polars", "pyarrow", "z3", "pygls", "rich", "openpyxl"}
 
 
 @pytest.mark.parametrize(("no_color", "coloured"), [("", True), ("1", False)])
