@@ -2,10 +2,13 @@
 
 import atexit
 import gc
+import os
 import sys
 
 # Records make few cycles, and at Python's default a run spends up to a fifth of its time looking for them.
 _OBJECTS_BETWEEN_COLLECTIONS = 200_000
+# Just under the most that glibc learns to keep.
+_LARGE_BLOCK_BYTES = 30 << 20
 
 
 class _WithoutUnusedLibraries:
@@ -21,3 +24,11 @@ def tune_process() -> None:
     gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     atexit.register(gc.freeze)  # so that the last collection has nothing to look through
     sys.meta_path.insert(0, _WithoutUnusedLibraries)
+    _reuse_memory()
+
+
+def _reuse_memory() -> None:
+    """Lets each batch have the memory of the one before. Fresh pages take a quarter of a plain job's time."""
+    bytes(_LARGE_BLOCK_BYTES)  # once it has freed a block this large, glibc keeps smaller ones
+    # By default each of Polars' threads frees into an arena of its own.
+    os.environ.setdefault("_RJEM_MALLOC_CONF", f"narenas:{max((os.cpu_count() or 1) // 2, 1)}")
