@@ -30,5 +30,6 @@ def tune_process() -> None:
 def _reuse_memory() -> None:
     """Lets each batch have the memory of the one before. Fresh pages take a quarter of a plain job's time."""
     bytes(_LARGE_BLOCK_BYTES)  # once it has freed a block this large, glibc keeps smaller ones
+    os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
     # By default each of Polars' threads frees into an arena of its own.
     os.environ.setdefault("_RJEM_MALLOC_CONF", f"narenas:{max((os.cpu_count() or 1) // 2, 1)}")

@@ -1,6 +1,7 @@
 """The Parquet format. A column that no statement wrote keeps its own type."""
 
 from collections.abc import Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import contextmanager, suppress
 from typing import IO, Any
 
@@ -66,6 +67,7 @@ class ParquetWriter(ArrowWriter):
         self._parquet = pq.ParquetWriter(
             file, self._file_schema, dictionary_pagesize_limit=_DICTIONARY_BYTES, write_page_checksum=True
         )
+        self._writing: Future[None] | None = None  # of the latest group
         # Each output holds a group in memory, so the groups of many outputs are smaller.
         share = max(schema.siblings // _FULL_GROUPS, 1)
         self._group_rows, self._group_bytes = (
@@ -79,9 +81,11 @@ class ParquetWriter(ArrowWriter):
 
     def finish(self) -> None:
         self._write_groups(to_the_end=True)
+        self._wait()
         self._parquet.close()
 
     def abandon(self) -> None:
+        wait([self._writing] if self._writing else [])
         with suppress(OSError, ValueError):
             self._parquet.close()
         self._parquet.is_open = False
@@ -93,10 +97,24 @@ class ParquetWriter(ArrowWriter):
             rows = self._group_rows
             while rows > 1 and rest.slice(0, rows).nbytes > self._group_bytes:
                 rows //= 2
-            group = rest.slice(0, rows).combine_chunks()
-            self._parquet.write_table(group.from_arrays(group.columns, schema=self._file_schema))
+            self._start_writing(rest.slice(0, rows))
             rest = rest.slice(rows) if rows < len(rest) else rest.from_batches([], self.arrow_schema)
         self.tables = [rest]
+
+    def _start_writing(self, group: Any) -> None:
+        """On a thread, as encoding is half of a plain job. It ends with the group, so a fork loses none."""
+        self._wait()
+        thread = ThreadPoolExecutor(1)
+        self._writing = thread.submit(self._write_group, group)
+        thread.shutdown(wait=False)
+
+    def _write_group(self, group: Any) -> None:
+        columns = group.combine_chunks().columns
+        self._parquet.write_table(group.from_arrays(columns, schema=self._file_schema))
+
+    def _wait(self) -> None:
+        if self._writing:
+            self._writing.result()
 
 
 FORMAT = Format("parquet", ("parquet", "pq"), _open, ParquetWriter, family="arrow", is_text=False)

@@ -1,5 +1,6 @@
 """An Arrow table as columns."""
 
+from types import SimpleNamespace
 from typing import Any
 
 import polars as pl
@@ -24,8 +25,11 @@ class ArrowSource(ColumnSource):
         self._batch = batch
         self.names, self.size = batch.table.column_names, len(batch.table)
         self._values: dict[tuple[str, bool], Values] = {}
+        self._ascii: set[str] = set()
         for name, column in zip(self.names, batch.table.columns, strict=True):
-            if "string" in str(column.type) and not _is_utf8(column):
+            if _is_plainly_ascii(column):
+                self._ascii.add(name)
+            elif "string" in str(column.type) and not _is_utf8(column):
                 raise Unsupported(f"the column `{name}` is not all valid UTF-8")
 
     def out(self, name: str) -> Values:
@@ -50,10 +54,11 @@ class ArrowSource(ColumnSource):
             )
         else:
             values, unfit = (vector,), None
+            vector.is_ascii |= name in self._ascii
             if vector.data.null_count() > column.null_count:
-                unfit = Series(column.is_valid()) & ~is_not_null(vector.data)
+                unfit = _series(column.is_valid()) & ~is_not_null(vector.data)
                 if column.type == "double":  # NaN is null
-                    unfit &= ~true(Series(column).is_nan())
+                    unfit &= ~true(_series(column).is_nan())
         if unfit is not None:
             self.mark_fallback(where(unfit), f"a value of `{name}` that no column holds exactly")
         return values
@@ -68,32 +73,47 @@ class ArrowSource(ColumnSource):
         return self._records(self._batch.table.take(positions.to_arrow()))
 
 
+def _series(column: Any) -> Series:
+    """By the C stream interface, as Polars' own way loads all of `pyarrow.compute`."""
+    return Series(SimpleNamespace(__arrow_c_stream__=column.__arrow_c_stream__)).rechunk()
+
+
 def _vector(column: Any, raw: bool) -> Vector | None:
     """None for a type that has to go through Python's values."""
-    from pyarrow import BaseExtensionType
+    from pyarrow import BaseExtensionType, int64
     from pyarrow import types as is_
+
+    from rulelang.formats.common.arrow_compute import cast
 
     type = column.type
     if is_.is_dictionary(type):
         is_plain = not (type.value_type.num_fields or isinstance(type.value_type, BaseExtensionType))
-        return _vector(column.cast(type.value_type), raw) if is_plain else None
+        return _vector(cast(column, type.value_type), raw) if is_plain else None
     if is_.is_string(type) or is_.is_large_string(type):
-        return Vector("text", Series(column))
+        return Vector("text", _series(column))
     if is_.is_boolean(type):
-        return Vector("boolean", Series(column))
+        return Vector("boolean", _series(column))
     if is_.is_integer(type):
-        return decimals.counts(Series(column))
+        return decimals.counts(_series(column))
     if is_.is_decimal128(type) and 0 <= type.scale <= decimals.MAX_PLACES:
-        numbers = decimals.number(Series(column).to_physical(), type.scale, 10**type.precision)
+        numbers = decimals.number(_series(column).to_physical(), type.scale, 10**type.precision)
         numbers.has_fixed_places = True
         return numbers
     if is_.is_float64(type):
-        return _floats(Series(column), raw)
+        return _floats(_series(column), raw)
     if is_.is_date32(type):
-        return timestamps.dates(Series(column).to_physical().cast(pl.Int64))
+        return timestamps.dates(_series(column).to_physical().cast(pl.Int64))
     if is_.is_timestamp(type) and (not raw or type.tz == "UTC"):
-        return _timestamps(Series(column.cast("int64")), type)
+        return _timestamps(_series(cast(column, int64())), type)
     return None
+
+
+def _is_plainly_ascii(column: Any) -> bool:
+    """Whether it is text whose buffers show that. A slice's buffers may be those of a far longer column."""
+    if str(column.type) not in ("string", "large_string"):
+        return False
+    buffers = [data for chunk in column.chunks if (data := chunk.buffers()[2])]
+    return sum(map(len, buffers)) <= 2 * column.nbytes and all(bytes(data).isascii() for data in buffers)
 
 
 def _is_utf8(column: Any) -> bool:

@@ -53,8 +53,10 @@ class ArrowBatch(Batch):
     def passthrough_columns(self, positions: Sequence[int]) -> Any:
         import pyarrow as pa
 
-        return self.table.take(
-            positions if isinstance(positions, pa.Array) else pa.array(positions, pa.int64())
+        from rulelang.formats.common.arrow_compute import take
+
+        return take(
+            self.table, positions if isinstance(positions, pa.Array) else pa.array(positions, pa.int64())
         )
 
 

@@ -8,6 +8,7 @@ from typing import IO, Any
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from rulelang.formats.common import arrow_compute
 from rulelang.formats.common.arrow_types import replaced
 
 _BATCH_ROWS = 65_536
@@ -115,11 +116,7 @@ def _longest_value(array: Any) -> int:
         return sum(map(_longest_value, array.flatten()))
     if not pa.types.is_dictionary(array.type):
         return _longest_value(array.values) if hasattr(array, "values") else 0
-    if array.dictionary.nbytes < _LONG_VALUE:
-        return 0
-    import pyarrow.compute as pc
-
-    return int(pc.max(pc.binary_length(array.dictionary)).as_py() or 0)
+    return 0 if array.dictionary.nbytes < _LONG_VALUE else arrow_compute.longest(array.dictionary)
 
 
 def _range_index(schema: Any, rows: int) -> tuple[str, range] | None:
