@@ -11,6 +11,7 @@ from rulelang.columnar import decimals, timestamps
 from rulelang.columnar.clocks import TimeReader
 from rulelang.columnar.regexes import escaped
 from rulelang.columnar.series import (
+    INDEX,
     compute,
     fill_null,
     gathered,
@@ -31,6 +32,8 @@ from rulelang.values.types import NAMED
 
 # Reads the text that has one spelling, and gives null for the rest.
 Spelling = Callable[[Series], Series]
+
+_LEAST_REPEATS = 4
 
 _DIRECTIVES = {"Y": "[12][0-9]{3}", "m": "[01][0-9]", "d": "[0-3][0-9]", "H": "(?:[01][0-9]|2[0-3])"}
 _DIRECTIVES |= {"M": "[0-5][0-9]", "S": "[0-5][0-9]"}
@@ -196,7 +199,16 @@ def _read_text(vector: Vector, kind: str, settings: Settings) -> Vector:
         return Vector(kind, text.replace_strict(words, default=None, return_dtype=pl.Boolean))
     if kind == "moment":
         return timestamps.moments(_first_of(text, _moment_spellings(text, settings)))
-    return timestamps.dates(_first_of(text, [_iso_days, _time_reader(kind, (), settings, None)]))
+    spellings: list[Spelling] = [_iso_days, _time_reader(kind, (), settings, None)]
+    return timestamps.dates(_once_for_each(text, partial(_first_of, spellings=spellings)))
+
+
+def _once_for_each(text: Series, read: Spelling) -> Series:
+    """For text with few distinct values, as dates have."""
+    distinct = text.unique().drop_nulls()
+    if not len(distinct) or len(distinct) * _LEAST_REPEATS > len(text):
+        return read(text)
+    return gathered(read(distinct), text.cast(pl.Enum(distinct)).to_physical().cast(INDEX))
 
 
 def _iso_days(text: Series) -> Series:

@@ -64,6 +64,10 @@ def mask(series: Series, mask: Series) -> Series:
     return series if mask.all() else series.zip_with(true(mask), null_of(series.dtype))
 
 
+def empty_as_null(text: Series) -> Series:
+    return mask(text, ~true(is_empty)) if (is_empty := text == "").any() else text
+
+
 def fill_null(series: Series, other: Series) -> Series:
     """The series, with the other where it is null."""
     return series.zip_with(is_not_null(series), other) if series.null_count() else series

@@ -76,6 +76,33 @@ def test_any_csv_text(rulelang, header, rows):
     same_on_both(rulelang, "r.rules", "in.csv", "--delimiter", ",", "--header-row", "1", files=files)
 
 
+CELLS = ["", "x", '"x"', '""', '"a,b"', '"a""b"', '"a\nb"', '"\r\n"', '",\n,"', '""""'] * 3
+CELLS += ['a"b', '"a"b', '"a" ', ' "a"', '"', '"\r"']
+
+
+@pytest.mark.parametrize("most_quotes", [0, 1_000], ids=["by one regex", "quote by quote"])
+@given(
+    rows=st.lists(
+        st.sampled_from([3] * 9 + [1, 2, 4]).flatmap(
+            lambda size: st.tuples(*[st.sampled_from(CELLS)] * size)
+        ),
+        min_size=1,
+        max_size=3,
+    ),
+    end=st.sampled_from(["\n", "\r\n"]),
+)
+def test_rows_with_quotes(rulelang, monkeypatch, most_quotes, rows, end):
+    monkeypatch.setattr("rulelang.columnar.sources.delimited._MOST_QUOTES_IN_SAMPLE", most_quotes)
+    files = {"r.rules": "set d = c", "in.csv": "".join(",".join(row) + end for row in ["abc", *rows])}
+    same_on_both(rulelang, "r.rules", "in.csv", "--delimiter", ",", "--header-row", "1", files=files)
+
+
+def test_dates_that_repeat(rulelang):
+    days = ["2026-03-05", "2026-02-30", "5 March 2026", "", "soon", "2026-03-06"] * 9
+    data = "n,day\n" + "".join(f"{n},{day}\n" for n, day in enumerate(days))
+    runs_the_same(rulelang, "input { day: date }  set next = day + 1 day", data, "-o", "out")
+
+
 @pytest.mark.parametrize("comma", [",", ", "])
 @pytest.mark.parametrize(
     "value",

@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 
 from rulelang.formats import formats
 from rulelang.formats.common.base import OutputChunk, OutputField, OutputSchema
+from rulelang.formats.common.dialect import dialect_of
 from rulelang.formats.common.options import ReadOptions
 from rulelang.formats.common.streams import Stream
 from rulelang.values.json_text import to_json
@@ -46,6 +47,17 @@ def test_a_table_that_is_written_and_read_back_is_unchanged(name, table):
 unquoted = st.text('aé" \0', max_size=3).filter(lambda text: not text.startswith('"'))
 quoted = st.text('a,"\r\n\ufeff', max_size=5).map(lambda text: '"' + text.replace('"', '""') + '"')
 lines = st.tuples(st.lists(unquoted | quoted, min_size=2, max_size=2), st.sampled_from(["\n", "\r\n", "\r"]))
+
+
+@pytest.mark.parametrize("quotes", ["double", "backslash"])
+@given(st.text('a,"""\n\r\\', max_size=16), st.integers(0, 6))
+def test_the_last_whole_record_is_found_from_near_the_end_as_from_the_start(monkeypatch, quotes, text, near):
+    dialect = dialect_of(",", False, quotes)
+    monkeypatch.setattr("rulelang.formats.common.dialect._NEAR_BYTES", near)
+    found = dialect.last_end(text.encode())
+    with monkeypatch.context() as patch:
+        patch.setattr(dialect, "_is_closed", lambda *_: False)
+        assert found == dialect.last_end(text.encode())
 
 
 @given(st.lists(lines, max_size=8), sizes)

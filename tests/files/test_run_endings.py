@@ -134,10 +134,10 @@ def test_a_port_with_the_name_of_a_windows_device(run, monkeypatch):
 @pytest.mark.parametrize("engine", ["interpreter", "columnar"])
 @pytest.mark.parametrize(("name", "pack"), [("in.csv", bytes), ("in.csv.gz", gzip.compress)])
 @pytest.mark.parametrize("end", [b"\n", b"\r\n"])
-@pytest.mark.parametrize("last", [b'1,"open', b"1,\xff"])
+@pytest.mark.parametrize("last", [b'1,"open', b"1,\xff", b'1,"a\\"b"'])
 def test_a_fault_in_a_later_block_names_its_line(rulelang, monkeypatch, engine, name, pack, end, last):
     monkeypatch.setattr("rulelang.formats.common.streams.BLOCK_BYTES", 1_000)
     rows = [b"\xef\xbb\xbfa,b", *[f"{n},é{n * n}".encode() for n in range(2_000)], last, b""]
     files = {"r.rules": PASS, name: pack(end.join(rows))}
-    done = rulelang("run", *files, "-o", "o.csv", "--engine", engine, files=files)
+    done = rulelang("run", *files, "-o", "o.csv", "--engine", engine, "--strict", files=files)
     assert (done.status > 0, "line 2002" in done.err) == (True, True), done.err

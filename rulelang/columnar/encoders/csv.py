@@ -14,11 +14,10 @@ from rulelang.columnar.series import (
     broadcast,
     compute,
     concat,
+    empty_as_null,
     fill_null,
     gathered,
-    mask,
     scalar,
-    true,
 )
 from rulelang.columnar.texts import cell_text
 from rulelang.columnar.vectors import SIGNS, Values, Vector
@@ -56,7 +55,7 @@ def _cells(values: Values, schema: OutputSchema) -> Series:
 
 def escaped_cells(values: Values, schema: OutputSchema, size: int) -> Series:
     text = _cells(values, schema)
-    return broadcast(mask(text, ~true(text == "")), size)  # Polars writes "" in quotes
+    return broadcast(empty_as_null(text), size)  # Polars writes "" in quotes
 
 
 def csv_bytes(cells: list[Series], writer: CsvWriter) -> bytes:

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from polars import Series
 
 from rulelang.columnar.decimals import plain_places
-from rulelang.columnar.series import mask, true
+from rulelang.columnar.series import empty_as_null
 from rulelang.columnar.vectors import Values, Vector
 from rulelang.formats.common.base import BadRecord
 from rulelang.values.paths import Record
@@ -66,6 +66,4 @@ def _unpadded(cells: Vector) -> Vector:
     if plain_places(cells) is not None:  # reading them as numbers would ask that anyway
         return cells
     text = cells.data.str.strip_chars()
-    return Vector(
-        "text", mask(text, ~true(text == "")), own=cells.own, is_ascii=cells.is_ascii, lacks=cells.lacks
-    )
+    return Vector("text", empty_as_null(text), own=cells.own, is_ascii=cells.is_ascii, lacks=cells.lacks)

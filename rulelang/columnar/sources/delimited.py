@@ -4,6 +4,7 @@ Polars' reader pads short rows and misreads stray quotes, so it sees only rows t
 to be regular. The others are read by the format's own reader, and fall back.
 """
 
+import re
 from typing import cast
 
 import polars as pl
@@ -11,7 +12,7 @@ from polars import Series
 
 from rulelang.columnar.python_values import MAGIC_PREFIXES
 from rulelang.columnar.regexes import escaped
-from rulelang.columnar.series import INDEX, arange, mask, scatter, true, where
+from rulelang.columnar.series import INDEX, arange, empty_as_null, scatter, true, where
 from rulelang.columnar.sources.base import ODD_RECORD, ColumnSource, Unsupported
 from rulelang.columnar.vectors import NULL, Values, Vector
 from rulelang.formats.common.base import BadRecord
@@ -22,6 +23,27 @@ from rulelang.values.paths import Record
 _QUOTED = '"(?:[^"]|"")*"'
 # Past this a batch has so few rows that the interpreter is quicker.
 _MAX_COLUMNS = 500
+# With more quotes than this, one regex over all the text is quicker than a look at each quote.
+_SAMPLE_BYTES, _MOST_QUOTES_IN_SAMPLE = 64_000, 1_600
+
+_find_lone_cr = re.compile(rb"\r(?!\n)").search
+
+
+def _as_text(data: bytes) -> Series:
+    return Series([data], dtype=pl.Binary).cast(pl.String)
+
+
+def _quoted_text(data: bytes, mark: str) -> str | None:
+    """All that is inside quotes. None unless each quote starts a cell, ends one, or is doubled in one."""
+    pieces = _as_text(data).str.split('"').explode()
+    outside = pieces.gather_every(2)
+    if (
+        len(pieces) % 2
+        and outside[1:].str.head(1).is_in(["", mark, "\r", "\n"]).all()
+        and outside[:-1].str.tail(1).is_in(["", mark, "\n"]).all()
+    ):
+        return cast(str, pieces.gather_every(2, 1).str.join("")[0])
+    return None
 
 
 class DelimitedSource(ColumnSource):
@@ -57,7 +79,7 @@ class DelimitedSource(ColumnSource):
         """Regular rows with quotes behind a backslash, as Polars reads them."""
         mark, count = escaped(self._dialect.delimiter), len(self.names)
         cell = rf'(?:"(?:[^"\\]|\\(?s:.)|"")*"|[^"\\{mark}\r\n]*)'
-        whole = Series([data if data.endswith(b"\n") else data + b"\n"], dtype=pl.Binary).cast(pl.String)
+        whole = _as_text(data if data.endswith(b"\n") else data + b"\n")
         if count < 2 or not whole.str.contains(rf"\A(?:{cell}(?:{mark}{cell}){{{count - 1}}}\r?\n)*\z")[0]:
             raise Unsupported(ODD_RECORD)
         return cast(bytes, whole.str.replace_many(["\\\\", '\\"'], ["\\", '""']).cast(pl.Binary)[0])
@@ -77,9 +99,7 @@ class DelimitedSource(ColumnSource):
             raise_if_empty=False,
         ).rechunk()
         frame = frame.slice(bool(lead))
-        if has_quotes and b'""' in data:
-            frame = pl.DataFrame([mask(cells, true(cells != "")) for cells in frame])
-        return frame
+        return pl.DataFrame([empty_as_null(cells) for cells in frame]) if has_quotes else frame
 
     def _regular_row(self) -> str:
         mark, count = escaped(self._dialect.delimiter), len(self.names)
@@ -99,12 +119,13 @@ class DelimitedSource(ColumnSource):
         if self._dialect.skips_spaces or self._batch.input.most_cells > count:
             return None
         data = data if data.endswith(b"\n") else data + b"\n"
-        if self._has_quotes or count == 1:
-            whole = Series([data], dtype=pl.Binary).cast(pl.String)
-            return (
-                self._read(data) if whole.str.contains(rf"\A(?:{self._regular_row()}\r?\n)*\z")[0] else None
-            )
-        if b"\r" in data and data.count(b"\r") != data.count(b"\r\n"):
+        is_dense = self._has_quotes and data.count(b'"', 0, _SAMPLE_BYTES) > _MOST_QUOTES_IN_SAMPLE
+        has_lone_cr = b"\r" in data and _find_lone_cr(data)
+        if count == 1 or is_dense or (self._has_quotes and has_lone_cr):
+            is_regular = _as_text(data).str.contains(rf"\A(?:{self._regular_row()}\r?\n)*\z")[0]
+            return self._read(data) if is_regular else None
+        mark = self._dialect.delimiter
+        if has_lone_cr or (quoted := _quoted_text(data, mark) if self._has_quotes else "") is None:
             return None
         try:
             frame = self._read(data)
@@ -113,7 +134,7 @@ class DelimitedSource(ColumnSource):
         # A long row has raised, so only a short one can still hide, and it shows in the last column.
         if self._batch.input.pads or not frame[:, -1].null_count():
             return frame
-        return frame if data.count(self._dialect.delimiter.encode()) == len(frame) * (count - 1) else None
+        return frame if data.count(mark.encode()) - quoted.count(mark) == len(frame) * (count - 1) else None
 
     def _rows(self, text: str) -> Series:
         """The text of each row that is not empty."""
@@ -153,7 +174,9 @@ class DelimitedSource(ColumnSource):
 
     def _record_of(self, row: str) -> Record | BadRecord | None:
         try:
-            return next(DelimitedBatch(self._batch.input, self.names, row.encode(), 0).records(), None)
+            return next(
+                DelimitedBatch(self._batch.input, self.names, row.encode(), lambda: 0).records(), None
+            )
         except FileError:
             raise Unsupported("a quote does not close") from None
 

@@ -41,20 +41,21 @@ class Chunks:
     def ended(self) -> bool:
         return self._stream.ended
 
-    @property
-    def line(self) -> int:
-        """The line on which `pending` starts."""
-        if self._line is None:
-            self._line, left = 1, self._taken
-            if left and (stream := self._stream.opened_again()):
-                with closing(stream):
-                    again = Chunks(stream, self._encoding)
-                    again._line = 1
-                    while left and not again.ended:
-                        again.read_more()
-                        left -= len(again.take(left))
-                    self._line = again._line
-        return self._line
+    def line_finder(self) -> Callable[[], int]:
+        """A function that gives the line on which `pending` starts now."""
+        line, taken = self._line, self._taken
+        return lambda: line or self._line_after(taken)
+
+    def _line_after(self, length: int) -> int:
+        line = 1
+        if length and (stream := self._stream.opened_again()):
+            with closing(stream):
+                again = Chunks(stream, self._encoding)
+                while length and not again.ended:
+                    again.read_more()
+                    taken = again.take(length)
+                    line, length = line + line_count(taken), length - len(taken)
+        return line
 
     def read_more(self) -> None:
         block = self._stream.block()
@@ -65,7 +66,7 @@ class Chunks:
             text = self._decoder.decode(block, self.ended)
             self.pending += (text if self._started else text.removeprefix("\ufeff")).encode()
         except UnicodeError as error:
-            line = self.line + line_count(self.pending + block[: getattr(error, "start", 0)])
+            line = self.line_finder()() + line_count(self.pending + block[: getattr(error, "start", 0)])
             raise EncodingError(
                 f"{self.name}: line {line} is not in the encoding {self._encoding.upper()}",
                 'name the file\'s encoding, as in `file { encoding: "cp1252" }` or --encoding utf-16; '
@@ -84,7 +85,7 @@ class Chunks:
             self._line += line_count(start)
 
     def cut(self, last_end: Callable[[bytes], int] = last_line_end) -> Iterator[bytes]:
-        """Each chunk; `line` is its first until the next is asked for.
+        """Each chunk, which stays in `pending` until the next is asked for.
 
         `last_end` finds where the last whole record ends, or gives 0.
         """
@@ -102,8 +103,8 @@ class Chunks:
     def refuse_huge_record(self, last_end: Callable[[bytes], int]) -> None:
         most = limits.RECORD_BYTES
         if len(self.pending) > most and not last_end(self.pending[: most + 1]):
-            open_quote = last_line_end(self.pending[:most])
+            line, open_quote = self.line_finder()(), last_line_end(self.pending[:most])
             raise FileError(
-                f"{self.name}: the record on line {self.line} is past the limit of {most >> 20} MiB",
+                f"{self.name}: the record on line {line} is past the limit of {most >> 20} MiB",
                 "look there for a quote that never closes" if open_quote else None,
             )

@@ -1,7 +1,7 @@
 """The reader of CSV and TSV: it finds the delimiter and the header, and gives batches of whole records."""
 
 import re
-from collections.abc import Hashable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from contextlib import closing, suppress
 from itertools import islice
 
@@ -165,8 +165,7 @@ class DelimitedReader(Grid):
     def batches(self, names: Sequence[str]) -> Iterator["DelimitedBatch"]:
         check, last, count = MisreadCheck(self.log, self.dialect, self.columns, self._options), b"", 0
         for data in self._chunks.cut(self.dialect.last_end):
-            line = self._chunks.line if b'"' in data else 0  # only a message about a quote names a line
-            check.look_at(data, line)
+            check.look_at(data, line := self._chunks.line_finder())
             if self.log.may_skip(data):
                 data = "\n".join(self.log.without_skipped(self.dialect.row_texts(data.decode()))).encode()
             last, count = data, count + 1
@@ -241,9 +240,11 @@ class CellBlock(Struct, frozen=True):
 
 
 class DelimitedBatch(TextBatch):
-    """Whole rows of delimited text, as UTF-8. If any has a quote, `line` is the first one's in its file."""
+    """Whole rows of delimited text, as UTF-8. `line` finds the number of the first in its file."""
 
-    def __init__(self, input: DelimitedReader, names: Sequence[str], data: bytes, line: int) -> None:
+    def __init__(
+        self, input: DelimitedReader, names: Sequence[str], data: bytes, line: Callable[[], int]
+    ) -> None:
         self.input = input
         self.names = names
         self.data = data
@@ -326,7 +327,7 @@ class DelimitedBatch(TextBatch):
                 else:
                     yield BadRecord.of_text(text.rstrip("\r\n"), _ragged(len(row), count, text, dialect))
         except UnclosedQuote as error:
-            raise _never_closes(self.input.name, self.line + error.lines_before) from None
+            raise _never_closes(self.input.name, self.line() + error.lines_before) from None
 
 
 def _ragged(found: int, wanted: int, text: str, dialect: Dialect) -> EvalError:

@@ -15,6 +15,7 @@ from rulelang.formats.common.read_log import lines_of
 
 # A quoted cell, by the option `quotes`.
 _QUOTED = {"double": '"(?:[^"]++|"")*+"', "backslash": r'"(?:[^"\\]++|\\[\s\S]|"")*+"', "none": "(?!)"}
+_NEAR_BYTES = 4_096
 _unescaped = re.compile(r'\\([\\"])|"(")').sub
 
 
@@ -38,6 +39,8 @@ class Dialect:
         cell = rf"{lead}(?:{quoted}|{unquoted}){rest}"
         self._row = rf"{cell}(?:{mark}{cell})*+"
         self._closed = rf'(?:[^"]++|(?<=[^{mark}\r\n])"|{quoted})*+'.encode()
+        # Whether it closes a cell or is a stray one, no quote is open behind this.
+        self._settling_quote = rf'[^{mark}\r\n"\\]"(?!")'.encode()
 
     def has_quotes(self, data: bytes) -> bool:
         return self.quotes != "none" and b'"' in data
@@ -45,12 +48,15 @@ class Dialect:
     def last_end(self, data: bytes) -> int:
         """Where the last whole record ends."""
         end = last_line_end(data)
-        if not self.has_quotes(data) or (
-            not self.skips_spaces and re.compile(self._closed).fullmatch(data, 0, end)
-        ):
+        if not self.has_quotes(data) or (not self.skips_spaces and self._is_closed(data, end)):
             return end
         found = re.match(rf"(?:{self._row}(?:\r\n?|\n))*+".encode(), data)
         return found.end() if found else 0
+
+    def _is_closed(self, data: bytes, end: int) -> bool:
+        near_the_last = max(data.rfind(b'"', 0, end) - _NEAR_BYTES, 0)
+        settled = re.compile(self._settling_quote).search(data, near_the_last, end)
+        return bool(re.compile(self._closed).fullmatch(data, settled.end() if settled else 0, end))
 
     def row_texts(self, text: str) -> list[str]:
         """The text of each row, without its line end. A quote that never closes takes all the rest."""

@@ -1,7 +1,7 @@
 """Warnings for delimited text that is valid, and still looks misread."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from itertools import islice
 
@@ -39,7 +39,7 @@ class MisreadCheck:
         self._numbers = [at for at, column in enumerate(columns) if loose(column) in names]
         self._tries = _TRIES if self._numbers and not options.decimal else 0
 
-    def look_at(self, data: bytes, line: int) -> None:
+    def look_at(self, data: bytes, line: Callable[[], int]) -> None:
         has_quotes = b'"' in data
         if has_quotes and self._options.quotes is None:
             self._backslashes(data, line)
@@ -59,18 +59,18 @@ class MisreadCheck:
         )
         self._log.warn(DataWarning("quotes", f"{self._log.name}: {problem}", hint, ("quotes", value)))
 
-    def _backslashes(self, data: bytes, line: int) -> None:
-        if b'\\"' not in data:
+    def _backslashes(self, data: bytes, line: Callable[[], int]) -> None:
+        if b"\\" not in data:
             return
         # A cell may end in a backslash, or hold JSON with its quotes doubled.
         mark = re.escape(self._dialect.delimiter.encode())
         if found := re.search(rb'\\"(?:"(?:%b|[\r\n]|\Z)|[^"\r\n%b])' % (mark, mark), data):
-            line += data.count(b"\n", 0, found.start())
+            number = line() + data.count(b"\n", 0, found.start())
             self._warn_of_quotes(
-                f"line {line} has a quote behind a backslash", "that escapes it", "backslash"
+                f"line {number} has a quote behind a backslash", "that escapes it", "backslash"
             )
 
-    def _swallowed_rows(self, data: bytes, line: int) -> None:
+    def _swallowed_rows(self, data: bytes, line: Callable[[], int]) -> None:
         if self._log.has_warned("quotes") or len(self._columns) < 2:
             return
         if b'"' not in data.translate(None, _ALL_BUT_QUOTES_AND_LINE_ENDS).replace(b'""', b""):
@@ -80,9 +80,9 @@ class MisreadCheck:
             if "\n" in row or "\r" in row:
                 lines = [each for each in lines_of(row) if each]
                 if all(each.count(self._dialect.delimiter) == len(self._columns) - 1 for each in lines):
-                    line += text.count("\n", 0, text.index(row))
+                    number = line() + text.count("\n", 0, text.index(row))
                     problem = (
-                        f"a quote on line {line} joins {len(lines):,} lines into one record, "
+                        f"a quote on line {number} joins {len(lines):,} lines into one record, "
                         "though each is a whole row"
                     )
                     self._warn_of_quotes(problem, "no cell is quoted", "none")
