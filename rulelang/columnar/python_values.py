@@ -218,9 +218,14 @@ def _numbers(items: list[Any], decoded: bool) -> Vector:
     return spelled_numbers(spelling)
 
 
-def spelled_numbers(spelling: Series) -> Vector:
-    """Numbers in JSON's notation, which keep it."""
-    plain = mask(spelling, true(spelling.str.contains(r"^-?[0-9]{1,38}(?:\.[0-9]{1,38})?$")))
+def spelled_numbers(spelling: Series, are_floats: bool = False) -> Vector:
+    """Numbers in JSON's notation, which keep it. Of a float's own text, only an exponent can be odd."""
+    is_plain = (
+        ~spelling.str.contains("e", literal=True)
+        if are_floats
+        else spelling.str.contains(r"^-?[0-9]{1,38}(?:\.[0-9]{1,38})?$")
+    )
+    plain = mask(spelling, true(is_plain))
     if plain.null_count() > spelling.null_count():
         odd = where(is_not_null(spelling) & ~is_not_null(plain))
         digits = Series([_plain_digits(text) for text in spelling.gather(odd).to_list()], dtype=pl.String)

@@ -56,9 +56,10 @@ class ArrowSource(ColumnSource):
             values, unfit = (vector,), None
             vector.is_ascii |= name in self._ascii
             if vector.data.null_count() > column.null_count:
-                unfit = _series(column.is_valid()) & ~is_not_null(vector.data)
                 if column.type == "double":  # NaN is null
-                    unfit &= ~true(_series(column).is_nan())
+                    unfit = true(_series(column).is_not_nan()) & ~is_not_null(vector.data)
+                else:
+                    unfit = _series(column.is_valid()) & ~is_not_null(vector.data)
         if unfit is not None:
             self.mark_fallback(where(unfit), f"a value of `{name}` that no column holds exactly")
         return values
@@ -70,7 +71,7 @@ class ArrowSource(ColumnSource):
             raise Unsupported(error.message) from None
 
     def records(self, positions: Series) -> list[Record | BadRecord]:
-        return self._records(self._batch.table.take(positions.to_arrow()))
+        return self._records(self._batch.passthrough_columns(positions.to_arrow()))
 
 
 def _series(column: Any) -> Series:
@@ -131,7 +132,7 @@ def _floats(floats: Series, raw: bool) -> Vector | None:
     if raw and (is_odd := true((size != 0) & ((size < 1e-4) | (size >= 1e15)) & is_not_null(text))).any():
         spelled = Series([repr(each) for each in floats.filter(is_odd)], dtype=pl.String)
         text = scatter(where(is_odd), spelled, len(text)).zip_with(is_odd, text)
-    numbers = spelled_numbers(text)
+    numbers = spelled_numbers(text, are_floats=True)
     numbers.spelling = numbers.spelling if raw else None
     return numbers
 
