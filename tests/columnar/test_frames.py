@@ -148,3 +148,11 @@ def test_faults_of_a_frame():
         RULES.run(pl.LazyFrame())
     with pytest.raises(rulelang.RecordError, match="record 2"):
         rulelang.loads("on error stop  require a < 2").run(pl.DataFrame({"a": [1, 2]}), engine="columnar")
+
+
+@each_engine
+def test_a_record_that_no_column_holds_is_run_with_its_own_values(engine):
+    table = pa.table({"kind": ["a"] * 9 + ["b"], "size": [2.0] * 9 + [1e-60]})
+    rules = rulelang.loads('route { when kind == "b" and size < 1 to tiny  else to usual }')
+    result = rules.run(table, engine=engine)
+    assert (result.ports["tiny"].to_pylist(), len(result.errors)) == ([{"kind": "b", "size": 1e-60}], 0)

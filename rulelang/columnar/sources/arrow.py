@@ -71,7 +71,9 @@ class ArrowSource(ColumnSource):
             raise Unsupported(error.message) from None
 
     def records(self, positions: Series) -> list[Record | BadRecord]:
-        return self._records(self._batch.passthrough_columns(positions.to_arrow()))
+        from rulelang.formats.common.arrow_compute import take
+
+        return self._records(take(self._batch.table, positions.to_arrow()))
 
 
 def _series(column: Any) -> Series:
