@@ -49,7 +49,7 @@ def _microseconds(judges: dict[str, Judge], kind: str, count: int) -> dict[str, 
     def judge(holds: Judge) -> None:
         assert list(map(holds, records)) == answers
 
-    times = alternate({name: partial(judge, holds) for name, holds in judges.items()}, 9)
+    times = alternate({name: partial(judge, holds) for name, holds in judges.items()}, 31)
     return {name: taken / count * 1e6 for name, taken in times.items()}
 
 

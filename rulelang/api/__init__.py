@@ -32,11 +32,12 @@ Tables = Mapping[str, Any] | None
 class Rules:
     """Rules that have checked, from `load` or `loads`. They never change, and threads may share them."""
 
-    __slots__ = ("_apply", "_compiled")
+    __slots__ = ("_apply", "_compiled", "_context")
 
     def __init__(self, compiled: CompiledRules) -> None:
         self._compiled = compiled
         self._apply: Callable[[Record, EvalContext], list[Output]] | None = None
+        self._context: EvalContext | None = None
 
     def __repr__(self) -> str:
         return f"<Rules {self._compiled.program.span.source.name}: {', '.join(self.ports)}>"
@@ -59,14 +60,15 @@ class Rules:
         if (apply := self._apply) is None:
             from rulelang.api.applying import applier
 
+            self._context = self._compiled.shared_context()
             apply = self._apply = applier(self._compiled.interpreter)
-        compiled, record = self._compiled, record if type(record) is dict else as_record(record)
-        if params or now is not None or (context := compiled.shared_context) is None:
+        if params or now is not None or (context := self._context) is None:
+            compiled = self._compiled
             context = EvalContext(
                 read_now(now, compiled.program.settings),
                 compiled.params(params) if params else compiled.own_params,
             )
-        return apply(record, context)
+        return apply(record if type(record) is dict else as_record(record), context)
 
     @limits.deep_recursion()
     def run(

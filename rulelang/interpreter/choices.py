@@ -142,8 +142,10 @@ class ArmSelector:
             except EvalError as fault:
                 raise RecordFailure(fault, arm.site) from None
             if taken is not None and (id := taken.id) is not None:
-                hits = frame.context.counters.hits
-                hits[id] = hits.get(id, 0) + 1
+                try:
+                    frame.context.counters.hits[id] += 1
+                except KeyError:
+                    frame.context.counters.hits[id] = 1
             return step(frame)
 
         return first_in_turn
