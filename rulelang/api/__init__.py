@@ -60,15 +60,20 @@ class Rules:
         if (apply := self._apply) is None:
             from rulelang.api.applying import applier
 
-            self._context = self._compiled.shared_context()
             apply = self._apply = applier(self._compiled.interpreter)
         if params or now is not None or (context := self._context) is None:
-            compiled = self._compiled
-            context = EvalContext(
-                read_now(now, compiled.program.settings),
-                compiled.params(params) if params else compiled.own_params,
-            )
+            context = self._context_for(now, params)
         return apply(record if type(record) is dict else as_record(record), context)
+
+    def _context_for(self, now: Moment, params: Params) -> EvalContext:
+        compiled = self._compiled
+        if not params and now is None and compiled.shared_context:
+            self._context = compiled.shared_context  # a slot is quicker to reach
+            return self._context
+        return EvalContext(
+            read_now(now, compiled.program.settings),
+            compiled.params(params) if params else compiled.own_params,
+        )
 
     @limits.deep_recursion()
     def run(

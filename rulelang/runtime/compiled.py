@@ -76,6 +76,7 @@ class CompiledRules:
 
         return Interpreter(self.program)
 
+    @cached_property
     def shared_context(self) -> "EvalContext | None":
         """One context for all lone records; None if the rules need the clock, or would fill it with notes."""
         from rulelang.interpreter.frame import EvalContext
