@@ -7,6 +7,7 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 from rulelang import limits
+from tests.columnar.compare import same_on_both
 
 # Seeded and quick by default. `HYPOTHESIS_PROFILE=long pytest` searches afresh, and for much longer.
 _UNTIMED = {"deadline": None, "database": None, "suppress_health_check": list(HealthCheck)}
@@ -76,3 +77,30 @@ def needs():
         return found
 
     return check
+
+
+@pytest.fixture
+def run(rulelang):
+    """Runs rules over one input, which is written under `name` first."""
+
+    def run(rules, name, data, *flags):
+        return rulelang("run", "r.rules", name, *flags, files={"r.rules": rules, name: data})
+
+    return run
+
+
+@pytest.fixture
+def both(rulelang):
+    """Runs rules over the files that are named `in*`, on both engines, which must agree."""
+
+    def run(rules, files, *flags):
+        files = {"in.csv": files} if isinstance(files, str | bytes) else files
+        inputs = dict.fromkeys(name.partition("/")[0] for name in files if name.startswith("in"))
+        return same_on_both(rulelang, "r.rules", *inputs, *flags, files={"r.rules": rules, **files})
+
+    return run
+
+
+@pytest.fixture
+def small_batches(monkeypatch):
+    monkeypatch.setattr("rulelang.formats.streams.BLOCK_BYTES", 1_000)

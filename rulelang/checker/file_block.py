@@ -5,7 +5,7 @@ from typing import Literal
 
 from rulelang.checker import expressions, messages, options
 from rulelang.checker.context import Context
-from rulelang.formats.common.options import LAST_HEADER_ROW, ReadOptions, delimiter_named, is_text_encoding
+from rulelang.formats.options import LAST_HEADER_ROW, ReadOptions, delimiter_named, is_text_encoding
 from rulelang.ir import expressions as ex
 from rulelang.syntax import nodes
 from rulelang.values.patterns import Pattern

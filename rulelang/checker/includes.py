@@ -4,7 +4,7 @@ from rulelang import limits
 from rulelang.checker import messages
 from rulelang.checker.context import Context
 from rulelang.checker.files import beside
-from rulelang.formats.common.errors import reason
+from rulelang.formats.errors import reason
 from rulelang.source import Source
 from rulelang.syntax import nodes
 from rulelang.syntax.parser import TOO_DEEP, parse_file

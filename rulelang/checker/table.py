@@ -20,7 +20,7 @@ from rulelang.checker.table_values import OPERATORS as ARITHMETIC
 from rulelang.checker.table_values import TableValues
 from rulelang.checker.table_warnings import TableWarnings
 from rulelang.checker.table_where import WhereTests, bounds_in
-from rulelang.formats.common.base import RAW
+from rulelang.formats.base import RAW
 from rulelang.ir import expressions as ex
 from rulelang.ir import statements as st
 from rulelang.ir.tables import CELL_MARK, LARGE, CellColumn, RowTest, Table, TableArms

@@ -8,9 +8,9 @@ from rulelang.checker.files import beside
 from rulelang.checker.options import Options
 from rulelang.checker.table_where import cell_name
 from rulelang.diagnostics import Edit, Message
-from rulelang.formats.common.errors import FileError, reason
-from rulelang.formats.common.header import matching_columns
-from rulelang.formats.common.options import ReadOptions, is_text_encoding
+from rulelang.formats.errors import FileError, reason
+from rulelang.formats.grid.header import matching_columns
+from rulelang.formats.options import ReadOptions, is_text_encoding
 from rulelang.source import Span
 from rulelang.syntax import nodes
 from rulelang.syntax.words import written_name

@@ -12,7 +12,7 @@ from rulelang.checker import expressions, messages
 from rulelang.checker.cells import ExpressionCells
 from rulelang.checker.comparisons import beside
 from rulelang.checker.context import Context
-from rulelang.formats.common.grid import NO_RESULT, NO_RESULT_HINT, ErrorCell, Formula
+from rulelang.formats.grid.cells import NO_RESULT, NO_RESULT_HINT, ErrorCell, Formula
 from rulelang.ir import expressions as ex
 from rulelang.ir.tables import CellColumn, RowTest
 from rulelang.library import INTRINSICS

@@ -63,7 +63,7 @@ def _diagnostics(path: str, files: Files, data: str | None, flags: options.Flags
     checked = check(source, options.settings_of(flags), files)
     if data is None or checked.result is None:
         return checked.diagnostics
-    from rulelang.runtime.dry_run import dry_run
+    from rulelang.analysis.dry_run import dry_run
 
     program = checked.result
     try:

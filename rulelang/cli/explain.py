@@ -8,7 +8,7 @@ from typing import Any
 import click
 
 from rulelang.cli import options, terminal
-from rulelang.formats.common.errors import FileError
+from rulelang.formats.errors import FileError
 from rulelang.wording import counted
 
 

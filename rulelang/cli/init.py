@@ -10,8 +10,8 @@ import click
 from msgspec.structs import replace
 
 from rulelang.cli import options, terminal
-from rulelang.formats.common.streams import STANDARD_STREAM, STDIN_NAME, Stream
-from rulelang.runtime.inputs import InputFile, input_files
+from rulelang.formats.streams import STANDARD_STREAM, STDIN_NAME, Stream
+from rulelang.io.files.inputs import InputFile, input_files
 from rulelang.scaffold.starter import scaffold
 from rulelang.wording import joined
 

@@ -10,8 +10,8 @@ from msgspec.structs import replace
 
 from rulelang.checker.files import Files, unused_table
 from rulelang.formats import format_names, split_compression
-from rulelang.formats.common.errors import FileError
-from rulelang.formats.common.options import LAST_HEADER_ROW, ReadOptions, delimiter_named, is_text_encoding
+from rulelang.formats.errors import FileError
+from rulelang.formats.options import LAST_HEADER_ROW, ReadOptions, delimiter_named, is_text_encoding
 from rulelang.runtime.compiled import CompiledRules, read_named, read_now
 from rulelang.values.errors import EvalError
 from rulelang.values.json_text import describe
@@ -21,8 +21,8 @@ from rulelang.values.settings import Settings, setting_fault
 from rulelang.wording import joined, listed
 
 if TYPE_CHECKING:
+    from rulelang.io.files.inputs import InputFile
     from rulelang.ir.statements import Program
-    from rulelang.runtime.inputs import InputFile
 
 _Command = TypeVar("_Command", bound=Callable[..., Any])
 # The values of these flags, which a command takes as `**flags`.
@@ -218,7 +218,7 @@ def read_options(flags: Flags) -> ReadOptions:
 
 
 def input_file(path: str, flags: Flags) -> "InputFile":
-    from rulelang.runtime.inputs import InputFile
+    from rulelang.io.files.inputs import InputFile
 
     return InputFile.named(path, read_options(flags), flags["from_format"])
 
@@ -231,7 +231,7 @@ def input_files(
     is_output: Callable[[str], bool] = lambda _: False,
 ) -> list["InputFile"]:
     """An input for each file, also those below a folder, and for each of their sheets that is named."""
-    from rulelang.runtime import inputs
+    from rulelang.io.files import inputs
 
     options, told = read_options(flags), flags["from_format"]
     files = [file for path in paths for file in inputs.input_files(path, options, told, is_output, notes)]

@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterable
 from pathlib import Path
 
-from rulelang.formats.common.errors import FileError
+from rulelang.formats.errors import FileError
 
 
 def rules_files(arguments: Iterable[str], may_be_none: bool = False) -> list[str]:

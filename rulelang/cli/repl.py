@@ -10,7 +10,7 @@ from rulelang import __version__
 from rulelang.cli import options, terminal
 
 if TYPE_CHECKING:
-    from rulelang.runtime.inputs import InputFile
+    from rulelang.io.files.inputs import InputFile
 
 
 @click.command(":data", add_help_option=False)
@@ -20,7 +20,7 @@ def _data_flags(**flags: Any) -> None:
 
 
 def _named_file(usual: options.Flags | None, path: str, words: list[str]) -> "InputFile":
-    from rulelang.formats.common.errors import FileError
+    from rulelang.formats.errors import FileError
 
     try:
         flags = usual if usual and not words else _data_flags.make_context(":data", words).params

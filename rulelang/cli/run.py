@@ -12,10 +12,11 @@ import click
 from rulelang.cli import options, terminal
 from rulelang.cli.progress import ProgressBar
 from rulelang.diagnostics import Styled
-from rulelang.formats.common.errors import FileError
-from rulelang.formats.common.streams import STANDARD_STREAM
+from rulelang.formats.errors import FileError
+from rulelang.formats.streams import STANDARD_STREAM
+from rulelang.io.files.atomic_outputs import identity
+from rulelang.io.files.targets import choose_targets
 from rulelang.ir.statements import ERRORS_PORT, Program
-from rulelang.runtime.atomic_outputs import identity
 from rulelang.runtime.engines import EngineUse
 from rulelang.runtime.files import Failed, FileRun, Job
 from rulelang.runtime.pipeline import Stopped
@@ -23,7 +24,6 @@ from rulelang.runtime.places import Places
 from rulelang.runtime.record import ErrorRecord
 from rulelang.runtime.report import reconciled, report
 from rulelang.runtime.results import BatchResult
-from rulelang.runtime.targets import choose_targets
 from rulelang.values.errors import RegexTimeout
 from rulelang.values.json_text import describe, error_text, to_json
 from rulelang.wording import counted

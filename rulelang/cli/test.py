@@ -9,7 +9,7 @@ import click
 from rulelang.cli import options, terminal
 from rulelang.cli.paths import rules_files
 from rulelang.diagnostics import RulesError
-from rulelang.formats.common.errors import FileError
+from rulelang.formats.errors import FileError
 from rulelang.runtime.compiled import CompiledRules
 from rulelang.wording import counted
 
@@ -86,7 +86,7 @@ def _load(paths: Sequence[str], flags: options.Flags) -> tuple[list[CompiledRule
 
 
 def _write(path: str, content: bytes, protected: Sequence[str]) -> None:
-    from rulelang.runtime.atomic_outputs import write_whole
+    from rulelang.io.files.atomic_outputs import write_whole
 
     if path.endswith(".rules"):  # `--junit *.rules` would take the first of them for the report
         raise click.BadParameter(f"{path} is the name of a rules file", param_hint="'--junit'")

@@ -11,7 +11,7 @@ import click
 from rulelang.cli import options, terminal
 from rulelang.diagnostics import Refused
 from rulelang.formats import is_data
-from rulelang.formats.common.errors import FileError
+from rulelang.formats.errors import FileError
 
 
 @click.command(

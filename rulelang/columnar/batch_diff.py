@@ -34,7 +34,7 @@ from rulelang.columnar.statements import run_rules
 from rulelang.columnar.texts import cell_text, json_text
 from rulelang.columnar.vectors import LARGEST, Values
 from rulelang.columnar.workers import ordered_parallel_map
-from rulelang.formats.common.base import BadRecord, Batch
+from rulelang.formats.base import BadRecord, Batch
 from rulelang.values.numbers import EXACT, ZERO
 from rulelang.values.paths import Record
 

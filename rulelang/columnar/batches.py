@@ -16,7 +16,7 @@ from rulelang.columnar.rows import Rows
 from rulelang.columnar.series import arange, concat, gathered, mask_of, where
 from rulelang.columnar.sources.base import ColumnSource, Unsupported
 from rulelang.columnar.statements import run_rules
-from rulelang.formats.common.base import Batch, OutputChunk
+from rulelang.formats.base import Batch, OutputChunk
 from rulelang.runtime.engines import EngineContext
 from rulelang.runtime.places import Places
 from rulelang.runtime.result_builder import ResultBuilder

@@ -12,8 +12,8 @@ from rulelang.columnar.fallback import try_vectorized
 from rulelang.columnar.sources import ColumnSource, source_of
 from rulelang.columnar.sources.adapted import adapted
 from rulelang.columnar.workers import ordered_parallel_map
-from rulelang.formats.common.base import Batch
-from rulelang.formats.common.errors import FileError
+from rulelang.formats.base import Batch
+from rulelang.formats.errors import FileError
 from rulelang.runtime.engines import EngineContext, EngineUse
 from rulelang.runtime.places import Places
 from rulelang.runtime.results import BatchResult

@@ -15,9 +15,9 @@ from rulelang.columnar.series import as_bytes, broadcast, compute, concat, gathe
 from rulelang.columnar.sources.base import Unsupported
 from rulelang.columnar.texts import json_text
 from rulelang.columnar.vectors import Values, Vector, take
-from rulelang.formats.common.base import OutputChunk, Writer
-from rulelang.formats.common.spool import Spool
-from rulelang.formats.csv import CsvWriter
+from rulelang.formats.base import OutputChunk, Writer
+from rulelang.formats.delimited.csv import CsvWriter
+from rulelang.formats.spool import Spool
 from rulelang.interpreter.frame import EvalContext
 from rulelang.runtime.binding import ERROR_FIELDS
 from rulelang.runtime.engines import EngineContext

@@ -7,7 +7,7 @@ from typing import TypeVar
 
 import polars as pl
 
-from rulelang.formats.common.errors import FileError
+from rulelang.formats.errors import FileError
 
 # Each worker holds a batch, so this bounds the memory.
 _MAX_WORKERS = 4

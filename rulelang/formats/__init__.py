@@ -1,27 +1,35 @@
-"""Readers and writers. Each module here is one format and declares it as `FORMAT`.
+"""Readers and writers. Each format is declared as `FORMAT`, by a module in the folder of its family.
 
 Readers give batches, which either engine can take. No reader guesses a type, and no writer changes a
 value: one that a format cannot hold is an EvalError. Heavy libraries load only when their format is used.
 """
 
 import os
-import pkgutil
 from collections.abc import Mapping
 from functools import cache
 from importlib import import_module
 
-from rulelang.formats.common.base import Format
-from rulelang.formats.common.streams import COMPRESSIONS
+from rulelang.formats.base import Format
+from rulelang.formats.streams import COMPRESSIONS
+
+MODULES = {
+    "csv": "rulelang.formats.delimited.csv",
+    "json": "rulelang.formats.json.document",
+    "jsonl": "rulelang.formats.json.jsonl",
+    "lines": "rulelang.formats.text.lines",
+    "parquet": "rulelang.formats.arrow.parquet",
+    "tsv": "rulelang.formats.delimited.tsv",
+    "xlsx": "rulelang.formats.xlsx.format",
+}
 
 
-@cache
 def format_names() -> list[str]:
-    return [module.name for module in pkgutil.iter_modules(__path__) if not module.ispkg]
+    return list(MODULES)
 
 
 def format_named(name: str) -> Format:
     """One format, without loading the others."""
-    format: Format = import_module(f"{__name__}.{name}").FORMAT
+    format: Format = import_module(MODULES[name]).FORMAT
     return format
 
 

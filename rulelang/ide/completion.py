@@ -11,8 +11,8 @@ from msgspec.structs import replace
 from rulelang.checker import options
 from rulelang.checker.files import Files, beside
 from rulelang.checker.scope import Scope
-from rulelang.formats.common.errors import FileError
-from rulelang.formats.common.options import ReadOptions
+from rulelang.formats.errors import FileError
+from rulelang.formats.options import ReadOptions
 from rulelang.ide import suggestions, vocabulary
 from rulelang.ide.cursor import Cursor, nodes_at, type_in
 from rulelang.ide.hover_docs import hover_doc

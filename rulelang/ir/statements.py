@@ -17,7 +17,7 @@ from rulelang.values.settings import Settings
 from rulelang.values.types import BOOLEAN, Type
 
 if TYPE_CHECKING:
-    from rulelang.formats.common.options import ReadOptions
+    from rulelang.formats.options import ReadOptions
     from rulelang.ir.ports import PortPlan
     from rulelang.ir.tables import Table
 

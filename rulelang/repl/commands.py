@@ -8,20 +8,20 @@ from collections.abc import Callable
 from msgspec import Struct
 
 from rulelang.analysis.explain import Explained
+from rulelang.analysis.sample import Sample, read_sample
 from rulelang.checker.files import Files
 from rulelang.diagnostics import Refused, RulesError
 from rulelang.formats import format_of
-from rulelang.formats.common.errors import FileError
-from rulelang.formats.common.streams import STANDARD_STREAM
+from rulelang.formats.errors import FileError
+from rulelang.formats.streams import STANDARD_STREAM
+from rulelang.io.files.atomic_outputs import identity, write_whole
+from rulelang.io.files.inputs import InputFile
 from rulelang.repl import help, reports
 from rulelang.repl.entries import command_in, parse_entry
 from rulelang.repl.fields import field_lines
 from rulelang.repl.session import NO_DATA_HINT, Session
 from rulelang.repl.working_program import WorkingProgram
-from rulelang.runtime.atomic_outputs import identity, write_whole
 from rulelang.runtime.compiled import read_named
-from rulelang.runtime.inputs import InputFile
-from rulelang.runtime.sample import Sample, read_sample
 from rulelang.syntax import nodes
 from rulelang.values.errors import EvalError
 from rulelang.values.json_text import describe, parse_json

@@ -3,13 +3,13 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
+from rulelang.analysis.sample_run import SampleResult, SampleRun
 from rulelang.diagnostics import Styled, printable, styled_hint
 from rulelang.ir import statements as st
 from rulelang.repl.tables import ROWS, grid, record_table
 from rulelang.repl.working_program import ONWARD, VALUE, TentativeProgram
 from rulelang.runtime.record import ErrorRecord
 from rulelang.runtime.report import reconciled
-from rulelang.runtime.sample_run import SampleResult, SampleRun
 from rulelang.values.json_text import describe
 from rulelang.values.paths import Path, Record, value_at
 from rulelang.wording import counted

@@ -8,12 +8,15 @@ from typing import Any
 
 from msgspec.structs import replace
 
+from rulelang.analysis.sample import Sample, paths_in, read_sample, reading_of
+from rulelang.analysis.sample_run import SampleResult, SampleRun
 from rulelang.analysis.testing import run_tests
 from rulelang.analysis.testing.report import file_lines
 from rulelang.checker.params import complete_params, read_params
 from rulelang.diagnostics import Diagnostic, Message, RulesError, Styled, printable
 from rulelang.interpreter.expressions import ExprCompiler
 from rulelang.interpreter.frame import EvalContext
+from rulelang.io.files.inputs import InputFile
 from rulelang.ir import expressions as ex
 from rulelang.ir.statements import Program
 from rulelang.repl import reports
@@ -22,9 +25,6 @@ from rulelang.repl.tables import ROWS, shown_type
 from rulelang.repl.working_program import AFTERWARDS, UNNAMED, VALUE, TentativeProgram, WorkingProgram
 from rulelang.runtime.binding import BoundInput
 from rulelang.runtime.compiled import CompiledRules
-from rulelang.runtime.inputs import InputFile
-from rulelang.runtime.sample import Sample, paths_in, read_sample, reading_of
-from rulelang.runtime.sample_run import SampleResult, SampleRun
 from rulelang.source import Source
 from rulelang.syntax import nodes
 from rulelang.syntax.words import written_name

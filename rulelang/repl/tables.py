@@ -7,8 +7,8 @@ from typing import Any
 from rich.cells import cell_len, set_cell_size
 
 from rulelang.analysis.phrases import Line, table
+from rulelang.analysis.sample import type_of_values
 from rulelang.diagnostics import Styled, printable
-from rulelang.runtime.sample import type_of_values
 from rulelang.values.json_text import to_text
 from rulelang.values.paths import Path, Record
 from rulelang.values.types import Type

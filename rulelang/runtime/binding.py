@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 
-from rulelang.formats.common.base import RAW, BadRecord, Batch, Reader
-from rulelang.formats.common.read_log import DataWarning
+from rulelang.formats.base import RAW, BadRecord, Batch, Reader
+from rulelang.formats.read_log import DataWarning
 from rulelang.ir.statements import Declared, Program
 from rulelang.runtime.column_names import ColumnMatch
 from rulelang.runtime.places import Places

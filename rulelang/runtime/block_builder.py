@@ -5,9 +5,9 @@ from itertools import chain, count, repeat
 from operator import itemgetter
 from typing import Any, TypeVar
 
-from rulelang.formats.common.base import OutputChunk
-from rulelang.formats.common.delimited import CellBlock
-from rulelang.formats.csv import CsvWriter
+from rulelang.formats.base import OutputChunk
+from rulelang.formats.delimited.csv import CsvWriter
+from rulelang.formats.delimited.reader import CellBlock
 from rulelang.interpreter.cell_blocks import BlockEntry
 from rulelang.interpreter.frame import RecordFailure
 from rulelang.runtime.engines import EngineContext

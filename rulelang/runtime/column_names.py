@@ -3,8 +3,8 @@
 from collections.abc import Mapping, Sequence
 
 from rulelang.diagnostics import Diagnostic, Edit, Message, RulesError
-from rulelang.formats.common.header import matching_columns
-from rulelang.formats.common.read_log import DataWarning
+from rulelang.formats.grid.header import matching_columns
+from rulelang.formats.read_log import DataWarning
 from rulelang.ir.statements import Program
 from rulelang.source import Span
 from rulelang.syntax.words import text_literal, written_name

@@ -10,7 +10,7 @@ from rulelang.checker.files import Files
 from rulelang.checker.params import complete_params, read_params
 from rulelang.diagnostics import RulesError
 from rulelang.formats import is_data
-from rulelang.formats.common.errors import FileError, cannot_read, reason
+from rulelang.formats.errors import FileError, cannot_read, reason
 from rulelang.ir.statements import reads_now
 from rulelang.library import FUNCTIONS
 from rulelang.source import Source

@@ -7,7 +7,7 @@ from typing import Any, Literal, Protocol
 
 from msgspec import Struct, field
 
-from rulelang.formats.common.base import Batch
+from rulelang.formats.base import Batch
 from rulelang.interpreter import Interpreter
 from rulelang.runtime.binding import BoundInput
 from rulelang.runtime.results import BatchResult

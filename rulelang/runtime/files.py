@@ -15,24 +15,24 @@ from msgspec.json import Encoder
 from msgspec.json import format as format_json
 
 from rulelang.diagnostics import Refused, RulesError
-from rulelang.formats.common.base import HeaderOnly, OutputSchema, Reader
-from rulelang.formats.common.errors import changed
-from rulelang.formats.common.read_log import DataWarning
-from rulelang.formats.common.streams import Stream
+from rulelang.formats.base import HeaderOnly, OutputSchema, Reader
+from rulelang.formats.errors import changed
+from rulelang.formats.read_log import DataWarning
+from rulelang.formats.streams import Stream
+from rulelang.io.files.atomic_outputs import AtomicOutputs, writing
+from rulelang.io.files.inputs import InputFile
+from rulelang.io.files.targets import OutputTarget, OutputTargets
+from rulelang.io.files.value_files import ValueNames
+from rulelang.io.files.workbook import Workbook
 from rulelang.ir.statements import ERRORS_PORT, Program
-from rulelang.runtime.atomic_outputs import AtomicOutputs, writing
 from rulelang.runtime.binding import BoundInput
 from rulelang.runtime.compiled import CompiledRules
 from rulelang.runtime.engines import EngineChoice, EngineUse, choose_engine
-from rulelang.runtime.inputs import InputFile
 from rulelang.runtime.pipeline import Pipeline
 from rulelang.runtime.results import BatchResult
 from rulelang.runtime.shared_batches import SMALL_BYTES, SharedReader, likeness
 from rulelang.runtime.sinks import Destination, OutputStream
 from rulelang.runtime.summary import Summary
-from rulelang.runtime.targets import OutputTarget, OutputTargets
-from rulelang.runtime.value_files import ValueNames
-from rulelang.runtime.workbook import Workbook
 from rulelang.wording import counted
 
 # Takes the records read, and the bytes read and to read; the last is None for a pipe.

@@ -9,8 +9,8 @@ from datetime import datetime
 from itertools import chain, islice
 from typing import Any
 
-from rulelang.formats.common.base import Batch, OutputChunk, Reader, RecordBatch, Writer
-from rulelang.formats.common.errors import FileError
+from rulelang.formats.base import Batch, OutputChunk, Reader, RecordBatch, Writer
+from rulelang.formats.errors import FileError
 from rulelang.runtime.binding import BoundInput
 from rulelang.runtime.compiled import CompiledRules
 from rulelang.runtime.engines import LEAST_ROWS, EngineChoice, EngineUse
@@ -84,7 +84,7 @@ def reader_of(data: Any) -> Reader:
 
 
 def _frame_reader(library: str, data: Any) -> Reader:
-    from rulelang.runtime.frames import FRAMES, FrameReader
+    from rulelang.io.memory.frames import FRAMES, FrameReader
 
     try:
         return FrameReader(FRAMES[library](data))
@@ -99,7 +99,7 @@ def table_source(table: Any) -> str | bytes:
     import pyarrow as pa
     import pyarrow.parquet as pq
 
-    from rulelang.runtime.frames import FrameReader
+    from rulelang.io.memory.frames import FrameReader
 
     reader, file = reader_of(table), io.BytesIO()
     if isinstance(reader, FrameReader) and reader.is_arrow:
@@ -131,7 +131,7 @@ def is_columnar(reader: Reader, engine: EngineChoice) -> bool:
     """Whether data in memory runs as columns."""
     if isinstance(reader, RecordsReader):
         return False
-    from rulelang.runtime.frames import FrameReader
+    from rulelang.io.memory.frames import FrameReader
 
     assert isinstance(reader, FrameReader)
     wanted = engine == "columnar" or (engine == "auto" and len(reader.frame.data) >= LEAST_ROWS)
@@ -160,7 +160,7 @@ def run_data(
     if isinstance(reader, RecordsReader):
         writers, summary = run(ListWriter)
         return {port: writer.records for port, writer in writers.items()}, summary
-    from rulelang.runtime.frames import FrameReader, FrameWriter
+    from rulelang.io.memory.frames import FrameReader, FrameWriter
 
     assert isinstance(reader, FrameReader)
     writers, summary = run(FrameWriter)

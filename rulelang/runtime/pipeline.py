@@ -8,9 +8,9 @@ from math import inf
 from typing import TYPE_CHECKING, Any
 
 from rulelang import limits
-from rulelang.formats.common.base import Batch, OutputChunk, TextBatch
-from rulelang.formats.common.errors import FileError
-from rulelang.formats.common.streams import Stream
+from rulelang.formats.base import Batch, OutputChunk, TextBatch
+from rulelang.formats.errors import FileError
+from rulelang.formats.streams import Stream
 from rulelang.interpreter import Interpreter
 from rulelang.interpreter.frame import EvalContext
 from rulelang.runtime.binding import BoundInput

@@ -4,7 +4,7 @@ from bisect import bisect_right
 from functools import cached_property
 from itertools import accumulate
 
-from rulelang.formats.common.base import Batch
+from rulelang.formats.base import Batch
 
 
 class Places:

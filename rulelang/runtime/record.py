@@ -6,7 +6,7 @@ from typing import Any
 
 from msgspec import Struct
 
-from rulelang.formats.common.base import RAW, BadRecord
+from rulelang.formats.base import RAW, BadRecord
 from rulelang.interpreter import Interpreter
 from rulelang.interpreter.frame import EvalContext, RecordFailure
 from rulelang.ir.statements import ERRORS_PORT, Policy, Site

@@ -2,7 +2,7 @@
 
 from collections import Counter
 
-from rulelang.formats.common.base import BadRecord
+from rulelang.formats.base import BadRecord
 from rulelang.interpreter.frame import EvalContext
 from rulelang.runtime.engines import EngineContext
 from rulelang.runtime.ports.held import Held, HeldRecord

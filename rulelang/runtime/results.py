@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Mapping
 from typing import Any
 
-from rulelang.formats.common.base import Batch, OutputChunk
+from rulelang.formats.base import Batch, OutputChunk
 from rulelang.interpreter.frame import Counters
 from rulelang.ir.statements import Policy
 from rulelang.runtime.places import Places

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from functools import cached_property
 from itertools import count, islice
 
-from rulelang.formats.common.base import BadRecord, Batch
-from rulelang.formats.common.delimited import CellBlock, DelimitedBatch
+from rulelang.formats.base import BadRecord, Batch
+from rulelang.formats.delimited.reader import CellBlock, DelimitedBatch
 from rulelang.interpreter.cell_blocks import BlockEntry
 from rulelang.runtime.block_builder import BlockBuilder, block_entry
 from rulelang.runtime.engines import EngineContext

@@ -4,7 +4,7 @@ from collections.abc import Container, Iterable, Sequence
 from functools import cached_property
 from typing import Any
 
-from rulelang.formats.common.base import RAW, OutputField
+from rulelang.formats.base import RAW, OutputField
 from rulelang.ir.layout import ANY_OTHER_FIELD, Layout, merged
 from rulelang.ir.origins import as_declared
 from rulelang.ir.statements import Drop, Keep, Program, Rename, Spawn, Split, Update

@@ -3,9 +3,9 @@
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from contextlib import closing
 
-from rulelang.formats.common.base import Batch, Reader, TextBatch
-from rulelang.formats.common.errors import FileError
-from rulelang.formats.common.streams import BLOCK_BYTES, Stream
+from rulelang.formats.base import Batch, Reader, TextBatch
+from rulelang.formats.errors import FileError
+from rulelang.formats.streams import BLOCK_BYTES, Stream
 from rulelang.runtime.binding import BoundInput
 
 SMALL_BYTES = BLOCK_BYTES // 4

@@ -14,9 +14,9 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from rulelang import limits
-from rulelang.formats.common.base import OutputChunk, OutputSchema, Writer
-from rulelang.formats.common.errors import FileError
-from rulelang.formats.common.spool import Spool
+from rulelang.formats.base import OutputChunk, OutputSchema, Writer
+from rulelang.formats.errors import FileError
+from rulelang.formats.spool import Spool
 from rulelang.ir.statements import ERRORS_PORT
 from rulelang.runtime.record import ErrorRecord
 from rulelang.runtime.schemas import PORT_FIELD, OutputSchemas

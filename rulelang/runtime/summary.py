@@ -8,7 +8,7 @@ from typing import Any
 from msgspec import Struct
 
 from rulelang.diagnostics import Diagnostic, Message
-from rulelang.formats.common.read_log import SHOWN_SKIPPED, DataWarning, ReadLog
+from rulelang.formats.read_log import SHOWN_SKIPPED, DataWarning, ReadLog
 from rulelang.ir.statements import Program
 from rulelang.ir.tables import LARGE, Table
 from rulelang.runtime.arm_hits import ArmHits, Ranking

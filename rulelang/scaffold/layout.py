@@ -8,13 +8,13 @@ from typing import Any
 from msgspec import Struct
 from msgspec.structs import replace
 
-from rulelang.formats.common.base import RAW, BadRecord
-from rulelang.formats.common.delimited import DelimitedReader, UnclosedQuoteError
-from rulelang.formats.common.grid import Grid
-from rulelang.formats.common.header_search import looks_like_record
-from rulelang.formats.common.options import STATED_OPTIONS, ReadOptions
-from rulelang.formats.common.total_row import skip_pattern
-from rulelang.runtime.inputs import InputFile
+from rulelang.formats.base import RAW, BadRecord
+from rulelang.formats.delimited.reader import DelimitedReader, UnclosedQuoteError
+from rulelang.formats.grid.cells import Grid
+from rulelang.formats.grid.header_search import looks_like_record
+from rulelang.formats.grid.total_row import skip_pattern
+from rulelang.formats.options import STATED_OPTIONS, ReadOptions
+from rulelang.io.files.inputs import InputFile
 from rulelang.scaffold.survey import Columns, Survey
 from rulelang.syntax.words import text_literal, written_name
 from rulelang.values.json_text import to_text

@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 
 from rulelang.diagnostics import printable
 from rulelang.formatter import format_source
-from rulelang.runtime.inputs import InputFile
+from rulelang.io.files.inputs import InputFile
 from rulelang.scaffold.layout import Layout
 from rulelang.scaffold.survey import Survey
 from rulelang.scaffold.type_inference import ColumnEvidence, settings_for

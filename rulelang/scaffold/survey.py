@@ -3,10 +3,10 @@
 from collections import deque
 from contextlib import closing
 
-from rulelang.formats.common.base import RAW, BadRecord
-from rulelang.formats.common.header_search import SEARCHED_ROWS
+from rulelang.formats.base import RAW, BadRecord
+from rulelang.formats.grid.header_search import SEARCHED_ROWS
+from rulelang.io.files.inputs import InputFile
 from rulelang.runtime.binding import without_error_fields
-from rulelang.runtime.inputs import InputFile
 from rulelang.scaffold.type_inference import ColumnEvidence
 from rulelang.values.convert import from_python
 from rulelang.values.errors import EvalError

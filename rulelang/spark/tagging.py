@@ -11,10 +11,10 @@ import pyarrow as pa
 from msgspec import Struct
 
 from rulelang.diagnostics import Message, RulesError
-from rulelang.formats.common.arrow import ArrowReader, ArrowWriter
-from rulelang.formats.common.arrow_types import arrow_type
-from rulelang.formats.common.base import RAW, OutputField
-from rulelang.formats.common.errors import FileError
+from rulelang.formats.arrow.tables import ArrowReader, ArrowWriter
+from rulelang.formats.arrow.types import arrow_type
+from rulelang.formats.base import RAW, OutputField
+from rulelang.formats.errors import FileError
 from rulelang.ir import statements as st
 from rulelang.runtime.binding import BoundInput
 from rulelang.runtime.compiled import CompiledRules

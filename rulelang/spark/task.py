@@ -16,7 +16,7 @@ import pyarrow.compute as pc
 from msgspec import Struct
 
 from rulelang import limits
-from rulelang.formats.common.arrow import ArrowWriter
+from rulelang.formats.arrow.tables import ArrowWriter
 from rulelang.runtime.compiled import CompiledRules
 from rulelang.runtime.engines import EngineUse
 from rulelang.runtime.pipeline import Pipeline, Stopped

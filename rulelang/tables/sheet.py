@@ -12,13 +12,13 @@ from typing import Any, cast
 from msgspec.structs import replace
 
 from rulelang.formats import format_named, format_of, is_data, is_other_workbook, split_compression
-from rulelang.formats.common.arrow import ArrowBatch
-from rulelang.formats.common.base import BadRecord, Batch, Format, Reader
-from rulelang.formats.common.chunks import EncodingError
-from rulelang.formats.common.errors import FileError
-from rulelang.formats.common.grid import Block, ErrorCell, Grid, with_sheet
-from rulelang.formats.common.options import ReadOptions
-from rulelang.formats.common.streams import Stream
+from rulelang.formats.arrow.tables import ArrowBatch
+from rulelang.formats.base import BadRecord, Batch, Format, Reader
+from rulelang.formats.errors import FileError
+from rulelang.formats.grid.cells import Block, ErrorCell, Grid, with_sheet
+from rulelang.formats.options import ReadOptions
+from rulelang.formats.streams import Stream
+from rulelang.formats.text.chunks import EncodingError
 from rulelang.source import Cell, Source, Span
 from rulelang.values.json_text import to_text
 from rulelang.values.paths import Record
@@ -84,7 +84,7 @@ class _RecordGrid(Grid):
     def blocks(self, positions: Sequence[int]) -> Iterator[Block | tuple[int, BadRecord]]:
         tables = [batch.table for batch in self._batches if isinstance(batch, ArrowBatch)]
         if tables:
-            from rulelang.formats.common.arrow_values import InvalidText, python_values
+            from rulelang.formats.arrow.values import InvalidText, python_values
 
             with suppress(InvalidText, ValueError, OverflowError, LookupError):
                 columns = [

@@ -5,7 +5,7 @@ from typing import Any
 
 from rulelang.checker.files import beside
 from rulelang.diagnostics import Refused
-from rulelang.formats.common.options import ReadOptions
+from rulelang.formats.options import ReadOptions
 from rulelang.ide.forms import conditions
 from rulelang.ide.forms.cards import Card
 from rulelang.ide.forms.document import Document

@@ -8,14 +8,14 @@ from typing import Any
 
 from rulelang.analysis.explain import Explained
 from rulelang.analysis.phrases import plain
+from rulelang.analysis.sample import Sample
+from rulelang.analysis.sample_run import SampleResult, SampleRun
 from rulelang.diagnostics import Refused
-from rulelang.formats.common.base import BadRecord
+from rulelang.formats.base import BadRecord
 from rulelang.ide.forms.cards import Card
 from rulelang.ide.forms.document import Document
 from rulelang.ir.statements import ERRORS_PORT, Deliver
 from rulelang.runtime.record import ErrorRecord, run_record
-from rulelang.runtime.sample import Sample
-from rulelang.runtime.sample_run import SampleResult, SampleRun
 from rulelang.source import Span
 from rulelang.syntax import nodes
 from rulelang.ui.counting import Counts, counting_interpreter

@@ -7,10 +7,10 @@ from typing import Any
 
 from rulelang import limits
 from rulelang.diagnostics import Refused, RulesError
+from rulelang.io.files.targets import choose_targets
 from rulelang.runtime.files import FileRun, Job
 from rulelang.runtime.pipeline import Stopped
 from rulelang.runtime.report import report
-from rulelang.runtime.targets import choose_targets
 from rulelang.ui.project import Project, values_of
 from rulelang.values.json_text import error_text
 

@@ -7,18 +7,18 @@ from contextlib import suppress
 from datetime import UTC, datetime
 from typing import Any
 
+from rulelang.analysis.sample import Sample, paths_in, read_samples, reading_of, type_of_samples
 from rulelang.checker import check
 from rulelang.checker.files import Files
 from rulelang.checker.params import complete_params, read_params
 from rulelang.diagnostics import Refused, RulesError
-from rulelang.formats.common.options import ReadOptions
+from rulelang.formats.options import ReadOptions
 from rulelang.ide.forms.document import Document
 from rulelang.ide.forms.names import Names
+from rulelang.io.files.inputs import InputFile, input_files
 from rulelang.ir.statements import Program
 from rulelang.runtime.binding import BoundInput
 from rulelang.runtime.compiled import CompiledRules
-from rulelang.runtime.inputs import InputFile, input_files
-from rulelang.runtime.sample import Sample, paths_in, read_samples, reading_of, type_of_samples
 from rulelang.scaffold.starter import PLACE_FOR_RULES, scaffold
 from rulelang.source import Source
 from rulelang.syntax.words import written_name

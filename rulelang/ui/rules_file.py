@@ -8,8 +8,8 @@ from difflib import SequenceMatcher
 
 from rulelang.checker.files import Files
 from rulelang.diagnostics import Refused
-from rulelang.formats.common.errors import cannot_read
-from rulelang.runtime.atomic_outputs import AtomicOutputs
+from rulelang.formats.errors import cannot_read
+from rulelang.io.files.atomic_outputs import AtomicOutputs
 from rulelang.source import Source
 
 _BOM = "\ufeff"

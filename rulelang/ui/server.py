@@ -19,7 +19,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from rulelang import limits
 from rulelang.diagnostics import Refused, RulesError
-from rulelang.formats.common.errors import reason
+from rulelang.formats.errors import reason
 from rulelang.ui.api import Api, Request
 from rulelang.ui.evaluation import Superseded
 from rulelang.ui.rules_file import ChangedOnDisk

@@ -52,7 +52,7 @@ def test_diff_with_one_statement_more(rulelang, seed):
 @settings(max_examples=settings().max_examples // 3)
 @given(seed=st.integers(0, 2**48))
 def test_many_small_batches_and_slices(rulelang, monkeypatch, seed):
-    monkeypatch.setattr("rulelang.formats.common.streams.BLOCK_BYTES", 2_000)
+    monkeypatch.setattr("rulelang.formats.streams.BLOCK_BYTES", 2_000)
     monkeypatch.setattr("rulelang.columnar.batch_state.MAX_ROWS", 20)
     monkeypatch.setattr("rulelang.columnar.choices._PAIRS_AT_ONCE", 20)
     monkeypatch.setattr("rulelang.columnar.batches.FEW_RECORDS", 5)

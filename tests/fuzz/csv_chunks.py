@@ -5,7 +5,7 @@ For any bytes it gives records or a message, and the same ones wherever the chun
 
 import sys
 
-from tests.files.reading import read
+from tests.formats.reading import read
 
 # The fuzzer cannot see into regexes, so most bytes stand for one that they look for.
 MOSTLY_SYNTAX = (b'""",,;\t|\r\n\n  aa1' * 15)[:240] + b"sep=\0\xef\xbb\xbf\xc3\xa9\xc2\xa0\xff\x1a\x0c-"

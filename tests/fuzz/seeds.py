@@ -1,7 +1,7 @@
 """Where each target's search starts."""
 
 from tests.fuzz import targets
-from tests.language import suite
+from tests.interpreter import suite
 
 _CASES = suite.load()
 _VALUES = {cell for case in _CASES if "reading" in case.name for cell in case.input_text.split("\n")}

@@ -14,8 +14,8 @@ from rulelang.checker import check
 from rulelang.checker.files import Files
 from rulelang.diagnostics import Refused
 from rulelang.formats import format_named
-from rulelang.formats.common.errors import FileError
-from rulelang.formats.common.streams import Stream
+from rulelang.formats.errors import FileError
+from rulelang.formats.streams import Stream
 from rulelang.ide.forms.catalog import FORMS
 from rulelang.ide.forms.conditions import Comparison
 from rulelang.ide.forms.document import Document

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from rulelang.runtime import sample, sample_run
+from rulelang.analysis import sample, sample_run
 
 
 @pytest.mark.parametrize(

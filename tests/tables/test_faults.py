@@ -3,7 +3,7 @@
 import pytest
 
 from rulelang.checker.csharp import SUPPORTED
-from tests.files.conftest import workbook
+from tests.helpers import workbook
 from tests.tables.conftest import diagnostics, table
 
 SPAWN = 'input { K: number  Text: text  Sum: number }\nspawn X from Sum using "%s" { %s }'

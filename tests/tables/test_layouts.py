@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 
 import rulelang as package
 from tests.columnar.compare import same_on_both
-from tests.files.conftest import records, workbook
+from tests.helpers import records, workbook
 
 
 @pytest.fixture

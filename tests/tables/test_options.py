@@ -9,8 +9,8 @@ import openpyxl
 import pytest
 
 import rulelang as api
-from rulelang.formats.common import streams
-from tests.files.conftest import workbook
+from rulelang.formats import streams
+from tests.helpers import workbook
 from tests.tables.conftest import diagnostics, table
 
 

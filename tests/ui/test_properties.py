@@ -12,6 +12,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import rulelang
+from rulelang.analysis.sample import Sample
 from rulelang.checker.files import Files
 from rulelang.diagnostics import Refused
 from rulelang.ide.forms import conditions
@@ -21,7 +22,6 @@ from rulelang.ide.forms.document import Document
 from rulelang.ide.forms.edits import Edit, edited
 from rulelang.ide.forms.list_edits import lines_of, prepared
 from rulelang.ide.forms.values import Value
-from rulelang.runtime.sample import Sample
 from rulelang.source import Source
 from rulelang.ui.evaluation import Evaluation
 from tests.formatter.programs import program

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from rulelang.analysis.diff.changes import EXAMPLES, Changes, RecordResult
 from rulelang.analysis.diff.groups import GroupChange, GroupedShifts, group_changes
 from rulelang.diagnostics import Diagnostic
-from rulelang.formats.common.base import BadRecord, Batch, HeaderOnly, Reader
+from rulelang.formats.base import BadRecord, Batch, HeaderOnly, Reader
 from rulelang.interpreter.frame import EvalContext
 from rulelang.interpreter.frame import RecordFailure as RecordFailure
 from rulelang.ir.expressions import Position, walk

@@ -14,7 +14,7 @@ from rulelang.analysis.explain.trace import TracingInterpreter
 from rulelang.analysis.explain.tree_builder import TreeBuilder
 from rulelang.analysis.phrases import Line, joined_lines, name_text, table, value_text
 from rulelang.diagnostics import Styled, styled_hint
-from rulelang.formats.common.base import BadRecord
+from rulelang.formats.base import BadRecord
 from rulelang.interpreter.frame import EvalContext
 from rulelang.ir.statements import Program
 from rulelang.runtime.binding import as_input

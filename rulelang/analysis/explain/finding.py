@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from rulelang.checker import check_expression
 from rulelang.diagnostics import Message, Refused, RulesError
-from rulelang.formats.common.base import BadRecord
+from rulelang.formats.base import BadRecord
 from rulelang.interpreter import Interpreter
 from rulelang.interpreter.expressions import ExprCompiler
 from rulelang.interpreter.frame import EvalContext, Frame, RecordFailure

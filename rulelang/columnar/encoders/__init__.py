@@ -9,9 +9,9 @@ from rulelang.columnar.encoders.delivered import Delivered
 from rulelang.columnar.encoders.json import json_lines
 from rulelang.columnar.encoders.python import python_rows
 from rulelang.columnar.series import INDEX
-from rulelang.formats.common.arrow import ArrowWriter
-from rulelang.formats.common.base import Batch, OutputChunk
-from rulelang.formats.csv import CsvWriter
+from rulelang.formats.arrow.tables import ArrowWriter
+from rulelang.formats.base import Batch, OutputChunk
+from rulelang.formats.delimited.csv import CsvWriter
 
 __all__ = ["Delivered", "encoded", "merged"]
 
@@ -40,7 +40,7 @@ def merged(delivered: Delivered, vectorized: OutputChunk, fallback: OutputChunk,
     if vectorized.encoded is not None and isinstance(writer, ArrowWriter):
         import pyarrow as pa
 
-        from rulelang.formats.common.arrow_compute import take
+        from rulelang.formats.arrow.compute import take
 
         fallback.passthrough_columns = batch.passthrough_columns(fallback.positions)
         table = pa.concat_tables([vectorized.encoded, writer.encode(fallback)])

@@ -9,15 +9,15 @@ from rulelang.columnar.encoders.delivered import Delivered
 from rulelang.columnar.series import broadcast, is_not_null
 from rulelang.columnar.texts import cell_text
 from rulelang.columnar.vectors import NULL, Values
-from rulelang.formats.common.arrow import ArrowWriter
-from rulelang.formats.common.base import Batch
+from rulelang.formats.arrow.tables import ArrowWriter
+from rulelang.formats.base import Batch
 
 
 def arrow_table(delivered: Delivered, writer: ArrowWriter, batch: Batch) -> Any:
     """None if some column has to be fitted value by value."""
     import pyarrow as pa
 
-    from rulelang.formats.common.arrow_compute import cast
+    from rulelang.formats.arrow.compute import cast
 
     size, columns = len(delivered.rows), []
     passthrough_columns: Any = (

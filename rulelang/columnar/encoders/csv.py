@@ -21,9 +21,9 @@ from rulelang.columnar.series import (
 )
 from rulelang.columnar.texts import cell_text
 from rulelang.columnar.vectors import SIGNS, Values, Vector
-from rulelang.formats.common.base import OutputChunk, OutputSchema
-from rulelang.formats.common.spool import Spool
-from rulelang.formats.csv import FORMULA_STARTS, SIGNED_NUMBER, CsvWriter
+from rulelang.formats.base import OutputChunk, OutputSchema
+from rulelang.formats.delimited.csv import FORMULA_STARTS, SIGNED_NUMBER, CsvWriter
+from rulelang.formats.spool import Spool
 from rulelang.runtime.schemas import PORT_FIELD
 
 

@@ -7,8 +7,8 @@ from rulelang.columnar.encoders.delivered import Delivered
 from rulelang.columnar.python_values import vector_to_python
 from rulelang.columnar.rows import port_names
 from rulelang.columnar.series import INDEX, gathered
-from rulelang.formats.common.base import OutputChunk
-from rulelang.formats.common.spool import Spool
+from rulelang.formats.base import OutputChunk
+from rulelang.formats.spool import Spool
 from rulelang.values.errors import EvalError
 
 

@@ -11,11 +11,11 @@ from rulelang.columnar.sources.flat_json import FlatJson
 from rulelang.columnar.sources.json_lines import NotRegular
 from rulelang.columnar.sources.lines import LineSource
 from rulelang.columnar.sources.shaped_json import ShapedJson
-from rulelang.formats.common.arrow import ArrowBatch
-from rulelang.formats.common.base import Batch
-from rulelang.formats.common.delimited import DelimitedBatch
-from rulelang.formats.jsonl import JsonBatch
-from rulelang.formats.lines import LineBatch, MultilineBatch
+from rulelang.formats.arrow.tables import ArrowBatch
+from rulelang.formats.base import Batch
+from rulelang.formats.delimited.reader import DelimitedBatch
+from rulelang.formats.json.jsonl import JsonBatch
+from rulelang.formats.text.lines import LineBatch, MultilineBatch
 
 __all__ = ["ColumnSource", "source_of"]
 

@@ -8,7 +8,7 @@ from rulelang.columnar.python_values import vector_from_python
 from rulelang.columnar.series import INDEX, arange
 from rulelang.columnar.sources.base import ColumnSource, Unsupported
 from rulelang.columnar.vectors import NULL, Values, take
-from rulelang.formats.common.base import BadRecord, Batch
+from rulelang.formats.base import BadRecord, Batch
 from rulelang.runtime.binding import BoundInput
 from rulelang.runtime.places import Places
 from rulelang.values.paths import Record

@@ -11,9 +11,9 @@ from rulelang.columnar.python_values import spelled_numbers, vector_from_python
 from rulelang.columnar.series import is_not_null, mask, scatter, true, where
 from rulelang.columnar.sources.base import ColumnSource, Unsupported
 from rulelang.columnar.vectors import NULL, Values, Vector
-from rulelang.formats.common.arrow import ArrowBatch
-from rulelang.formats.common.base import BadRecord
-from rulelang.formats.common.errors import FileError
+from rulelang.formats.arrow.tables import ArrowBatch
+from rulelang.formats.base import BadRecord
+from rulelang.formats.errors import FileError
 from rulelang.values.paths import Record
 
 
@@ -71,7 +71,7 @@ class ArrowSource(ColumnSource):
             raise Unsupported(error.message) from None
 
     def records(self, positions: Series) -> list[Record | BadRecord]:
-        from rulelang.formats.common.arrow_compute import take
+        from rulelang.formats.arrow.compute import take
 
         return self._records(take(self._batch.table, positions.to_arrow()))
 
@@ -86,7 +86,7 @@ def _vector(column: Any, raw: bool) -> Vector | None:
     from pyarrow import BaseExtensionType, int64
     from pyarrow import types as is_
 
-    from rulelang.formats.common.arrow_compute import cast
+    from rulelang.formats.arrow.compute import cast
 
     type = column.type
     if is_.is_dictionary(type):

@@ -8,7 +8,7 @@ from polars import Series
 from rulelang.columnar.decimals import plain_places
 from rulelang.columnar.series import empty_as_null
 from rulelang.columnar.vectors import Values, Vector
-from rulelang.formats.common.base import BadRecord
+from rulelang.formats.base import BadRecord
 from rulelang.values.paths import Record
 
 ODD_RECORD = "rows that the fast reader does not take"

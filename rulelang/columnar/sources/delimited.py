@@ -15,9 +15,9 @@ from rulelang.columnar.regexes import escaped
 from rulelang.columnar.series import INDEX, arange, empty_as_null, scatter, true, where
 from rulelang.columnar.sources.base import ODD_RECORD, ColumnSource, Unsupported
 from rulelang.columnar.vectors import NULL, Values, Vector
-from rulelang.formats.common.base import BadRecord
-from rulelang.formats.common.delimited import DelimitedBatch
-from rulelang.formats.common.errors import FileError
+from rulelang.formats.base import BadRecord
+from rulelang.formats.delimited.reader import DelimitedBatch
+from rulelang.formats.errors import FileError
 from rulelang.values.paths import Record
 
 _QUOTED = '"(?:[^"]|"")*"'

@@ -24,7 +24,7 @@ from rulelang.columnar.sources.json_lines import (
     read_line,
 )
 from rulelang.columnar.vectors import NULL, Values, Vector
-from rulelang.formats.common.base import BadRecord
+from rulelang.formats.base import BadRecord
 from rulelang.values.paths import Record
 
 # With more, the reader of any JSON is quicker.

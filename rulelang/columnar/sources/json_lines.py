@@ -1,8 +1,8 @@
 """The base of the JSON Lines sources."""
 
 from rulelang.columnar.sources.base import ColumnSource
-from rulelang.formats.common.base import BadRecord
-from rulelang.formats.jsonl import record_of
+from rulelang.formats.base import BadRecord
+from rulelang.formats.json.jsonl import record_of
 from rulelang.runtime.binding import without_error_fields
 from rulelang.values.paths import Record
 

@@ -6,7 +6,7 @@ from polars import Series
 from rulelang.columnar.python_values import lines_of
 from rulelang.columnar.sources.base import ColumnSource
 from rulelang.columnar.vectors import NULL, Values, Vector
-from rulelang.formats.lines import LineBatch, MultilineBatch
+from rulelang.formats.text.lines import LineBatch, MultilineBatch
 from rulelang.values.paths import Record
 
 

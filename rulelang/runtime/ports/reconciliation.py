@@ -6,7 +6,7 @@ from typing import Any
 
 from msgspec import Struct
 
-from rulelang.formats.common.base import BadRecord
+from rulelang.formats.base import BadRecord
 from rulelang.interpreter.frame import EvalContext, as_seen
 from rulelang.ir.ports import Reconcile
 from rulelang.runtime.ports.held import Account

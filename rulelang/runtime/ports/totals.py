@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from decimal import Decimal
 from typing import Any
 
-from rulelang.formats.common.read_log import DataWarning
+from rulelang.formats.read_log import DataWarning
 from rulelang.interpreter.expressions import ExprCompiler
 from rulelang.interpreter.frame import EvalContext, Frame
 from rulelang.ir.ports import Total

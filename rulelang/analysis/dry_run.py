@@ -1,0 +1,88 @@
+"""A dry run, which checks rules against an input and writes nothing: what `check --data` finds."""
+
+from collections.abc import Mapping
+from contextlib import closing
+from datetime import datetime
+from typing import Any
+
+from rulelang.diagnostics import Diagnostic, Message, RulesError
+from rulelang.formats.base import NullWriter
+from rulelang.interpreter import Interpreter
+from rulelang.io.files.inputs import InputFile
+from rulelang.ir.statements import Program, Reject, spawn_patterns, statements_in
+from rulelang.runtime.engines import EngineUse
+from rulelang.runtime.pipeline import Pipeline
+from rulelang.runtime.sinks import MemoryDestination
+from rulelang.runtime.summary import Summary, fix_for
+from rulelang.source import Source
+from rulelang.values.json_text import describe
+from rulelang.wording import counted
+
+TRIED_RECORDS = 100_000
+
+WOULD_FAIL = Message("record-error", "{count} would fail, as record {row} does: {cause}", severity="warning")
+NO_MATCH = Message("missing-field", "no field of {input} matches {pattern!r}", severity="warning")
+NEAR_MISS = Message(
+    "near-miss", "in {input}, {miss}", "keys are compared exactly: fix the table or the data", "warning"
+)
+
+
+def dry_run(program: Program, file: InputFile, now: datetime, params: Mapping[str, Any]) -> list[Diagnostic]:
+    """What the first records of a file show about the rules. Raises FileError."""
+    try:
+        stream, bound = file.bind(program)
+    except RulesError as error:
+        return error.diagnostics
+    names = set(bound.columns or ())
+    pipeline = Pipeline(
+        Interpreter(program), now, params, [bound], MemoryDestination(NullWriter), stops=False
+    )
+    summary = pipeline.summary
+    with closing(stream), pipeline:
+        for result in pipeline.run_input(bound, EngineUse(bound.name, is_columnar=False)):
+            names.update(result.keys)
+            if summary.read >= TRIED_RECORDS:
+                break
+    summary.add_warnings(bound.reader.log.warnings)
+    nowhere = Source(bound.name, "").whole()
+    misread = [
+        Diagnostic("warning", each.code, each.message, nowhere, each.hint) for each in summary.data_warnings
+    ]
+    idle = [
+        NO_MATCH.at(site.span, input=bound.name, pattern=pattern)
+        for site, pattern in spawn_patterns(program).items()
+        if summary.unmatched[site.rule] and not any(map(pattern.search, names))
+    ]
+    return [
+        *misread,
+        *summary.never_seen(),
+        *idle,
+        *_failures(summary, bound.name),
+        *_near_misses(summary, bound.name),
+    ]
+
+
+def _of(count: int, summary: Summary, name: str) -> str:
+    first = "the first " if summary.read >= TRIED_RECORDS else ""
+    return f"{count:,} of {first}{counted(summary.read, 'record')} of {name}"
+
+
+def _failures(summary: Summary, name: str) -> list[Diagnostic]:
+    """Failures that the rules ask for, with `reject` or `on error discard`, are no news."""
+    rejects = {each.site.span for each in statements_in(summary.program.body) if isinstance(each, Reject)}
+    return [
+        WOULD_FAIL.at(
+            cause.first.site.span if cause.first.site else Source(name, "").whole(),
+            count=_of(cause.count, summary, name),
+            row=cause.row,
+            cause=describe(cause.first.fault),
+            hint=fix_for(cause.first),
+        )
+        for cause in summary.commonest_causes()
+        if cause.first.policy != "discard" and not (cause.first.site and cause.first.site.span in rejects)
+    ]
+
+
+def _near_misses(summary: Summary, name: str) -> list[Diagnostic]:
+    misses = [miss for choice in summary.program.tables for miss in summary.table_keys.near_misses(choice)]
+    return [NEAR_MISS.at(miss.cell.span, input=name, miss=miss) for miss in misses]

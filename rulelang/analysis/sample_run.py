@@ -1,0 +1,122 @@
+"""Sends a sample through rules on the interpreter, and says what became of each record."""
+
+import time
+from bisect import bisect_right
+from collections.abc import Iterator, Mapping, Sequence
+from datetime import datetime
+from itertools import accumulate
+from typing import Any
+
+from msgspec import Struct
+
+from rulelang.analysis.sample import Sample
+from rulelang.formats.base import BadRecord
+from rulelang.interpreter import Interpreter
+from rulelang.interpreter.frame import EvalContext
+from rulelang.ir.statements import Program
+from rulelang.runtime.binding import BoundInput
+from rulelang.runtime.ports.by_record import RecordPorts
+from rulelang.runtime.ports.reconciliation import CHANGED, FAILED, IDLE, Reconciliation, account_of
+from rulelang.runtime.record import ErrorRecord, run_record
+from rulelang.values.paths import Record
+from rulelang.wording import counted
+
+TIME_LIMIT_SECONDS = 5.0
+
+
+class SampleResult(Struct, frozen=True):
+    """What became of one record of a sample."""
+
+    number: int
+    record: Record  # as it came
+    delivered: list[tuple[str, Record]]
+    failed: ErrorRecord | None
+    hits: Mapping[int, int]  # by arm, also of a record that failed later
+
+
+class SampleRun:
+    """A run over the samples of some inputs, whose records are numbered as one.
+
+    Raises RulesError if one lacks a field that the rules read.
+    """
+
+    def __init__(
+        self,
+        program: Program,
+        samples: Sequence[Sample],
+        now: datetime,
+        params: Mapping[str, Any],
+        interpreter: Interpreter | None = None,
+    ) -> None:
+        self.samples, spellings = samples, dict[str, str]()
+        self.inputs = [
+            BoundInput(program, each.name, each, False, each.constants, spellings) for each in samples
+        ]
+        # The number of each sample's first record.
+        self._starts = list(
+            accumulate((len(each.records) for each in samples[:-1]), initial=samples[0].first)
+        )
+        self.interpreter = interpreter or Interpreter(program)
+        self.tried = 0
+        self._plan = program.plan
+        self._now = now
+        self._params = params
+
+    def _index_of(self, number: int) -> int:
+        return max(bisect_right(self._starts, number) - 1, 0)
+
+    def input_of(self, number: int) -> BoundInput:
+        return self.inputs[self._index_of(number)]
+
+    def place_of(self, number: int) -> tuple[str | None, int]:
+        """The input of a record, and its row there."""
+        at = self._index_of(number)
+        return self.samples[at].name or None, number - self._starts[at] + self.samples[at].first
+
+    def new_context(self, number: int = 0) -> EvalContext:
+        context = EvalContext(self._now, self._params, self.input_of(number).reader.cells)
+        context.places = self.place_of
+        return context
+
+    def records(self) -> Iterator[Record | BadRecord]:
+        return (record for each in self.inputs for batch in each.batches() for record in each.records(batch))
+
+    @property
+    def is_whole(self) -> bool:
+        """Whether every record of the inputs was tried."""
+        size = sum(len(each.records) for each in self.samples)
+        return self.tried == size and all(each.is_whole for each in self.samples)
+
+    def __iter__(self) -> Iterator[SampleResult]:
+        """Slow rules are tried on fewer records, so that an answer always comes soon."""
+        deadline = time.process_time() + TIME_LIMIT_SECONDS
+        for result in self.without_deadline():
+            self.tried += 1
+            yield result
+            if time.process_time() > deadline:
+                return
+
+    def without_deadline(self) -> Iterator[SampleResult]:
+        self.ports = RecordPorts(self.interpreter.program)
+        self.reconciliations = [
+            Reconciliation(each) for each in (self._plan.reconciles if self._plan else ())
+        ]
+        return (self._result(*each) for each in enumerate(self.records(), self.samples[0].first))
+
+    def _result(self, number: int, record: Record | BadRecord) -> SampleResult:
+        context = self.new_context(number)
+        result = run_record(self.interpreter, record, context, number)
+        counters = context.counters
+        for each in self.reconciliations:
+            cause = FAILED if isinstance(result, ErrorRecord) else IDLE if counters.unmatched else CHANGED
+            account = account_of(each.reconcile, record, context, self.interpreter.program.settings, cause)
+            each.add([account], lambda _: (self.input_of(number).name, self.place_of(number)[1]))
+        if isinstance(result, ErrorRecord):
+            return SampleResult(number, result.fields, [], result, counters.hits)
+        assert isinstance(record, dict)
+        return SampleResult(number, record, self.ports.settled(result, context), None, counters.hits)
+
+    @property
+    def extent(self) -> str:
+        """The records that were tried, as a phrase."""
+        return ("" if self.is_whole else "the first ") + counted(self.tried, "record")

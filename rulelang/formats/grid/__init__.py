@@ -1,0 +1,1 @@
+"""Rows and cells under a header, as delimited text and workbooks both have."""

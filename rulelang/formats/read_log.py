@@ -1,0 +1,70 @@
+"""What a reader reports besides its records: the rows that it skipped, and what looks misread."""
+
+from collections.abc import Sequence
+
+from msgspec import Struct
+
+from rulelang.formats.errors import FileError
+from rulelang.values.errors import EvalError
+from rulelang.values.json_text import describe
+from rulelang.values.patterns import Pattern
+from rulelang.wording import cut
+
+SHOWN_SKIPPED = 3
+_SHOWN_LENGTH = 80
+
+
+class DataWarning(Struct, frozen=True):
+    """A warning about the data. `option` is the name and value of a `file` option that ends it."""
+
+    code: str
+    message: str
+    hint: str | None = None
+    option: tuple[str, str] | None = None
+
+    def __str__(self) -> str:
+        return f"{self.message}; {self.hint}" if self.hint else self.message
+
+
+class ReadLog:
+    """The log of one input, which is whole once its last batch has been read."""
+
+    def __init__(self, name: str = "", skip: Sequence[Pattern] | None = None) -> None:
+        self.name = name
+        self.skipped = 0  # rows that are not blank, and no record or header
+        self.examples: list[str] = []  # the first of those below the header
+        self.notes: list[str] = []
+        self.warnings: list[DataWarning] = []
+        self._skip = skip or ()
+
+    def warn(self, warning: DataWarning) -> None:
+        if not self.has_warned(warning.code):
+            self.warnings.append(warning)
+
+    def has_warned(self, code: str) -> bool:
+        return any(warning.code == code for warning in self.warnings)
+
+    def may_skip(self, data: bytes) -> bool:
+        """False where no row of the data can match `skip`."""
+        return any(each.required_text.encode(errors="replace") in data for each in self._skip)
+
+    def without_skipped(self, rows: list[str]) -> list[str]:
+        """The rows that `skip` leaves. The others are counted."""
+        try:
+            matched = {at for pattern in self._skip for at in pattern.matching_positions(rows)}
+        except EvalError as error:
+            raise FileError(f"{self.name}: `skip` fails: {describe(error)}", error.hint) from None
+        skipped = [rows[at] for at in sorted(matched) if rows[at].strip()]
+        self.skipped += len(skipped)
+        self.examples += [cut(row, _SHOWN_LENGTH) for row in skipped[: SHOWN_SKIPPED - len(self.examples)]]
+        return [row for at, row in enumerate(rows) if at not in matched] if matched else rows
+
+    def without_skipped_lines(self, data: bytes) -> bytes:
+        if not self.may_skip(data):
+            return data
+        return "\n".join(self.without_skipped(lines_of(data.decode()))).encode()
+
+
+def lines_of(text: str) -> list[str]:
+    """The lines, without their ends. After a last line end comes an empty one."""
+    return (text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text).split("\n")

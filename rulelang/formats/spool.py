@@ -1,0 +1,59 @@
+"""A spool, which keeps records on disk until the columns of their output are known."""
+
+import pickle
+import tempfile
+from collections.abc import Callable, Iterator
+from typing import IO
+
+from rulelang.formats.base import OutputChunk, OutputSchema, Writer
+from rulelang.formats.flatten import flat_schema, flattened
+from rulelang.values.paths import Record
+
+
+class Spool(Writer):
+    """A writer that pickles its chunks to a temporary file, and replays them into the real writer."""
+
+    def __init__(self, file: IO[bytes], kind: type[Writer], final_schema: Callable[[], OutputSchema]) -> None:
+        super().__init__(file, final_schema())
+        self._kind = kind
+        self._final_schema = final_schema
+        self._temporary = tempfile.TemporaryFile()  # noqa: SIM115
+        self._chunk_count = 0
+        self.writer: Writer | None = None  # the real one, once there is one
+
+    def row(self, record: Record) -> Record:
+        if not self.schema.lenient:
+            self._kind.validate(record)
+        return record
+
+    def write(self, chunk: OutputChunk) -> None:
+        pickle.dump(chunk, self._temporary)
+        self._chunk_count += 1
+
+    def finish(self) -> None:
+        schema = self._final_schema()
+        if schema.flatten:
+            schema = flat_schema(schema, self._records())
+        self.writer = writer = self._kind.for_records(self.file, schema, self._records())
+        for chunk in self._replay():
+            if chunk.deferred is not None:
+                chunk = OutputChunk(encoded=chunk.deferred.encoded(writer))
+            chunk.rows = [
+                writer.row(flattened(record) if schema.flatten else record) for record in chunk.rows
+            ]
+            writer.write(chunk)
+        writer.finish()
+        self.notes = writer.notes
+        self._temporary.close()
+
+    def _records(self) -> Iterator[Record]:
+        return (record for chunk in self._replay() for record in chunk.rows)
+
+    def abandon(self) -> None:
+        if self.writer:
+            self.writer.abandon()
+        self._temporary.close()
+
+    def _replay(self) -> Iterator[OutputChunk]:
+        self._temporary.seek(0)
+        return (pickle.load(self._temporary) for _ in range(self._chunk_count))

@@ -1,0 +1,1 @@
+"""The formats of plain text, and the reading of text in chunks."""

@@ -1,0 +1,174 @@
+"""The reader of one sheet of a workbook, which keeps the type of each cell."""
+
+from collections import deque
+from collections.abc import Iterator, Sequence
+from itertools import chain, islice
+from typing import Any
+
+from msgspec import Struct
+
+from rulelang.formats.base import BadRecord, Batch, RecordBatch
+from rulelang.formats.errors import FileError
+from rulelang.formats.grid.cells import NO_RESULT, NO_RESULT_HINT, ErrorCell, Formula, Grid, with_sheet
+from rulelang.formats.grid.header import Header
+from rulelang.formats.grid.header_search import SEARCHED_ROWS, count_wanted, find_header, width
+from rulelang.formats.grid.total_row import TAIL_ROWS, skip_pattern, total_row_warning
+from rulelang.formats.options import ReadOptions
+from rulelang.formats.read_log import ReadLog
+from rulelang.formats.streams import Stream
+from rulelang.formats.xlsx.cells import NumberedRow, SheetCells
+from rulelang.formats.xlsx.package import Package
+from rulelang.values.errors import EvalError
+from rulelang.values.json_text import to_text
+from rulelang.values.paths import Record, named
+from rulelang.values.text import SPACES
+from rulelang.wording import did_you_mean, listed
+
+_BATCH_ROWS = 10_000
+_PAST_THE_HEADER = "the row has a cell past the header's last column"
+_PAST_THE_HEADER_HINT = "give that column a heading; if the row is no record, see `skip:` or --skip"
+
+
+def _texts(cells: Sequence[Any], count: int = 0) -> list[str]:
+    return [str(to_text(cell)) for cell in cells] + [""] * (count - len(cells))
+
+
+class _Head(Struct):
+    """The first rows of a sheet as text, and where its header is."""
+
+    title: str
+    cells: SheetCells
+    rows: Iterator[NumberedRow]  # all of them
+    texts: list[list[str]]  # by number, from 1; those that `skip` matches are blank
+    skipped: list[int]
+    header: int | None
+
+
+def visible_sheets(package: Package) -> list[str]:
+    return [title for title, sheet in package.sheets.items() if sheet.is_visible]
+
+
+class WorkbookReader(Grid):
+    """A reader of one sheet of a workbook."""
+
+    def __init__(self, stream: Stream, options: ReadOptions, wanted: Sequence[str]) -> None:
+        self._package = Package(stream.name, stream.seekable())
+        self._options = options
+        self._head = head = self._choose(wanted)
+        self.sheet = head.title
+        self.log = ReadLog(with_sheet(stream.name, options.sheet), options.skip)
+        header = Header(self.log, head.texts, head.header, options, is_open_ended=True)
+        self.columns, self.labels, self.header_row = header.columns, header.labels, header.rows_above
+        self.log.skipped += sum(number <= self.header_row for number in head.skipped)
+        if not options.sheet and (
+            others := [other for other in visible_sheets(self._package) if other != head.title]
+        ):
+            self.log.notes.append(
+                f"{stream.name}: read the sheet `{head.title}`, not {listed(others)} (see --sheet)"
+            )
+
+    def _head_of(self, title: str, wanted: Sequence[str]) -> _Head:
+        options, cells = self._options, SheetCells(self._package, title)
+        rows, first, texts, skipped = cells.rows(), [], list[list[str]](), []
+        for number, row in rows:
+            first.append((number, row))
+            texts += [[]] * (number - len(texts))
+            if options.skips("\t".join(_texts(row))):
+                skipped.append(number)
+            else:
+                texts[-1] = _texts(row)
+            if len(first) - len(skipped) >= SEARCHED_ROWS and number > (options.header_row or 0):
+                break
+        longest = max(map(len, texts), default=0)
+        padded = [row and [*row, *[""] * (longest - len(row))] for row in texts]
+        return _Head(title, cells, chain(first, rows), padded, skipped, find_header(padded, options, wanted))
+
+    def _choose(self, wanted: Sequence[str]) -> _Head:
+        """The sheet that was named, or else the first whose header holds the wanted fields."""
+        sheets, options = self._package.sheets, self._options
+        if not sheets or (options.sheet is not None and options.sheet not in sheets):
+            hint = did_you_mean(options.sheet or "", sheets) or f"it has {listed(sheets, 'and') or 'none'}"
+            raise FileError(f"{self._package.name} has no sheet `{options.sheet or ''}`", hint)
+        best = None
+        for title in [options.sheet] if options.sheet else visible_sheets(self._package) or list(sheets):
+            head = self._head_of(title, wanted)
+            score = -1 if head.header is None else count_wanted(head.texts[head.header], wanted, options)
+            if head.header is not None and not wanted:  # a sheet with records goes before a cover sheet
+                score = any(map(width, head.texts[head.header + options.has_header :]))
+            if best is None or score > best[0]:
+                best = score, head
+            if score == max(len(wanted), 1):
+                break
+        assert best is not None
+        return best[1]
+
+    def sheets_holding(self, wanted: Sequence[str]) -> Sequence[str]:
+        def holds(title: str) -> bool:
+            rows = self._head_of(title, wanted).texts
+            return any(count_wanted(row, wanted, self._options) == len(wanted) for row in rows)
+
+        return [title for title in visible_sheets(self._package) if holds(title)]
+
+    def merged_cells(self) -> Sequence[tuple[int, int, int]]:
+        return self._head.cells.merged_cells()
+
+    def numbered_rows(self) -> Iterator[tuple[int, Sequence[Any] | BadRecord]]:
+        count, tail = len(self.columns), deque[list[Any]](maxlen=TAIL_ROWS)
+        for number, row in self._head.rows:
+            while (
+                row
+                and (row[-1] is None or (type(row[-1]) is str and not row[-1].strip(SPACES)))
+                and len(row) > count
+            ):
+                row.pop()
+            if number <= self.header_row or all(
+                cell is None or (type(cell) is str and not cell.strip(SPACES)) for cell in row
+            ):
+                continue
+            if self._options.skip and not self.log.without_skipped(["\t".join(_texts(row, count))]):
+                continue
+            if len(row) > count:
+                error = EvalError(_PAST_THE_HEADER, hint=_PAST_THE_HEADER_HINT)
+                yield number, BadRecord.of_text(",".join(_texts(row)), error)
+            else:
+                tail.append(row)
+                yield number, row + [None] * (count - len(row))
+        if self._options.skip is None:
+            self._check_last_row([_texts(row, count) for row in tail])
+
+    def _check_last_row(self, tail: list[list[str]]) -> None:
+        def every_row() -> Iterator[list[str]]:
+            return (
+                _texts(row, len(self.columns))
+                for number, row in self._head.cells.rows()
+                if number > self.header_row
+            )
+
+        if warning := total_row_warning(
+            self.log.name,
+            self.columns,
+            tail,
+            every_row,
+            None,
+            lambda: skip_pattern("\t".join(tail[-1]), "\t"),
+        ):
+            self.log.warn(warning)
+
+    def batches(self, names: Sequence[str]) -> Iterator[Batch]:
+        rows = self.numbered_rows()
+        while numbered := list(islice(rows, _BATCH_ROWS)):
+            batch = RecordBatch([_record(names, row) for _, row in numbered])
+            batch.sheet_rows = [number for number, _ in numbered]
+            yield batch
+
+
+def _record(names: Sequence[str], row: Sequence[Any] | BadRecord) -> Record | BadRecord:
+    if isinstance(row, BadRecord):
+        return row
+    if {ErrorCell, Formula}.isdisjoint(map(type, row)):
+        return dict(zip(names, row, strict=True))
+    record = {n: str(c) if isinstance(c, ErrorCell | Formula) else c for n, c in zip(names, row, strict=True)}
+    for name, cell in zip(names, row, strict=True):
+        if isinstance(cell, Formula):
+            return BadRecord(record, EvalError(NO_RESULT, str(cell), NO_RESULT_HINT, named((name,))))
+    return record

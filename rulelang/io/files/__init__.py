@@ -1,0 +1,1 @@
+"""Files, folders and pipes, as sources and as a destination."""

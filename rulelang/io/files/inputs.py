@@ -1,0 +1,197 @@
+"""Opening the input files of a command."""
+
+import os
+import re
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import closing
+from urllib.parse import unquote
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from rulelang.formats import format_named, format_of, formats, is_other_workbook, split_compression
+from rulelang.formats.base import Format, Reader
+from rulelang.formats.errors import FileError, cannot_read
+from rulelang.formats.grid.cells import with_sheet
+from rulelang.formats.options import RULES_OPTIONS, ReadOptions
+from rulelang.formats.streams import STANDARD_STREAM, Stream
+from rulelang.ir.statements import Program
+from rulelang.runtime.binding import ERROR_FIELDS, BoundInput, wanted_fields
+from rulelang.wording import listed, loose
+
+_HEAD_BYTES = 1 << 16
+_NULL_PARTITION = "__HIVE_DEFAULT_PARTITION__"
+_find_error_heading = re.compile(
+    rb'\A(?:\[\s*)?[^\n]*?_error(?:"\s*:[^\n]*|(.))_rule[^\n]+_file[^\n]+_row'
+).match
+
+
+class InputFile(Struct, frozen=True):
+    """An input that has not been opened: its path, its format, and how flags and the rules say to read it."""
+
+    path: str
+    format: Format
+    compression: str | None
+    options: ReadOptions
+    block: ReadOptions | None = None  # the `file` block, under those flags
+    constants: Mapping[str, str | None] = {}  # from the names of its folders
+    names_sheet: bool = False  # it is one of several inputs from a workbook
+    shown_as: str | None = None  # the name of the pipe that it is a copy of
+
+    @classmethod
+    def named(cls, path: str, options: ReadOptions, told: str | None = None) -> "InputFile":
+        """`told` is the value of --from."""
+        name, compression = split_compression(told or "")
+        format = format_named(name or "jsonl") if name or path == STANDARD_STREAM else format_of(path)
+        if os.path.isdir(path):
+            raise FileError(f"{path} is a folder", "name one of the files in it")
+        if format is None:
+            Stream.open(path, None).close()  # a file that is not there is the better message
+            if is_other_workbook(path):
+                raise FileError(f"{path} is a kind of spreadsheet that is not read", "save it as xlsx or CSV")
+            raise FileError(
+                f"the name {path} does not tell its format", f"pass --from with {listed(formats())}"
+            )
+        return cls(path, format, compression or split_compression(path)[1], options)
+
+    def for_rules(self, *programs: Program) -> "InputFile":
+        """With what these rules know of their input. The last goes first."""
+        declared = {
+            field.path[0]: field for each in programs for field in each.declared or () if len(field.path) == 1
+        }
+        read = [name for each in programs for name in each.visible_fields]
+        options = replace(
+            self.options,
+            decimal=next(filter(None, [each.settings.decimal for each in reversed(programs)]), None),
+            other_names={name: field.other_names for name, field in declared.items() if field.other_names},
+            may_be_numbers=tuple(
+                name for name in read if name not in declared or declared[name].type.kind in ("number", "any")
+            ),
+        )
+        return replace(
+            self, options=options, block=next(filter(None, [each.file for each in reversed(programs)]), None)
+        )
+
+    def by_sheet(self) -> list["InputFile"]:
+        """An input for each sheet that is named; otherwise, just this one."""
+        sheets = self.options.sheets or (self.block and self.block.sheets)
+        if self.format.name != "xlsx" or not sheets:
+            return [self]
+        if self.path == STANDARD_STREAM or not os.path.isfile(self.path):
+            if sheets == "all" or len(sheets) > 1:
+                raise FileError("several sheets cannot be read from a pipe", "name the workbook's file")
+            return [self]
+        if not self.options.sheets and self._is_workbook_of_errors():
+            return [replace(self, block=None)]
+        if sheets == "all":
+            from rulelang.formats.xlsx.package import Package
+            from rulelang.formats.xlsx.reader import visible_sheets
+
+            with closing(Stream.open(self.path, self.compression)) as stream:
+                titles, is_one = visible_sheets(Package(stream.name, stream.seekable())), False
+        else:
+            titles, is_one = list(sheets), len(sheets) == 1 and bool(self.options.sheets)
+        return [
+            replace(self, options=replace(self.options, sheets=(title,)), names_sheet=not is_one)
+            for title in titles
+        ]
+
+    def _is_workbook_of_errors(self) -> bool:
+        with closing(Stream.open(self.path, self.compression)) as stream:
+            return set(ERROR_FIELDS) <= set(self.format.open(stream, ReadOptions(), ()).columns or ())
+
+    def _options_for(self, stream: Stream) -> ReadOptions:
+        """An errors file is laid out as rulelang writes it, so the block is not for it."""
+        if self.block is None:
+            return self.options
+        if self.format.is_text and (found := _find_error_heading(stream.peek()[:_HEAD_BYTES])):
+            return replace(
+                self.options, delimiter=self.options.delimiter or (found[1] and found[1].decode("latin-1"))
+            )
+        if (
+            self.format.name == "xlsx"
+            and os.path.isfile(self.path)
+            and not self.names_sheet
+            and self._is_workbook_of_errors()
+        ):
+            return self.options
+        return self.options.over(
+            replace(self.block, **{name: getattr(self.options, name) for name in RULES_OPTIONS})
+        )
+
+    def open(self, wanted: Sequence[str] = ()) -> tuple[Stream, Reader]:
+        if (
+            (self.options.sheets or (self.block and self.block.sheets))
+            and not self.names_sheet
+            and len(self.by_sheet()) > 1
+        ):
+            raise FileError(f"{self.path}: this command reads one sheet", "name it with --sheet")
+        stream = Stream.open(self.path, self.compression)
+        stream.name = self.shown_as or stream.name
+        try:
+            own = [name for name in wanted if loose(name) not in map(loose, self.constants)]
+            reader = self.format.open(stream, self._options_for(stream), own)
+            stream.name = with_sheet(stream.name, self.options.sheet if self.names_sheet else None)
+            return stream, reader
+        except BaseException:
+            stream.close()
+            raise
+
+    def bind(
+        self, program: Program, output: Format | None = None, spellings: dict[str, str] | None = None
+    ) -> tuple[Stream, BoundInput]:
+        """The input, held against the rules. Raises FileError or RulesError. The caller closes the stream."""
+        stream, reader = self.open(wanted_fields(program))
+        typed = output is not None and output.family != self.format.family
+        try:
+            return stream, BoundInput(program, stream.name, reader, typed, self.constants, spellings)
+        except BaseException:
+            stream.close()
+            raise
+
+
+def input_files(
+    path: str, options: ReadOptions, told: str | None, is_output: Callable[[str], bool], notes: list[str]
+) -> list[InputFile]:
+    """A file; or the data files below a folder, by name. `notes` is told of the others."""
+    if not os.path.isdir(path):
+        return [InputFile.named(path, options, told)]
+    found, others = [], []
+    for inside in _files_below(path, (), is_output):
+        name = os.path.join(path, *inside)
+        if told or format_of(name):
+            pairs = [folder.split("=", 1) for folder in inside[:-1] if "=" in folder[1:]]
+            constants = {
+                unquote(key): None if value in ("", _NULL_PARTITION) else unquote(value)
+                for key, value in pairs
+            }
+            found.append(replace(InputFile.named(name, options, told), constants=constants))
+        else:
+            others.append(os.path.join(*inside))
+    if not found:
+        raise FileError(
+            f"the folder {path} holds no data file",
+            "for files with other extensions, pass --from" if others else None,
+        )
+    if others:
+        notes.append(f"{path}: skipped {listed(others, 'and', 5)}, as the extension tells no format")
+    return found
+
+
+def _files_below(
+    folder: str, inside: tuple[str, ...], is_output: Callable[[str], bool]
+) -> Iterator[tuple[str, ...]]:
+    here = os.path.join(folder, *inside)
+    try:
+        entries = sorted(os.scandir(here), key=lambda entry: entry.name)
+    except OSError as error:
+        raise cannot_read(here, error) from None
+    for entry in entries:
+        if entry.name.startswith((".", "_", "~$")) or is_output(entry.path):
+            continue
+        if not entry.is_dir():
+            yield (*inside, entry.name)
+        elif not (os.path.realpath(here) + os.sep).startswith(
+            os.path.realpath(entry.path) + os.sep
+        ):  # a link to above
+            yield from _files_below(folder, (*inside, entry.name), is_output)

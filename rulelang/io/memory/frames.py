@@ -1,0 +1,243 @@
+"""Polars, pandas and Arrow tables in, and the same kind out.
+
+A column that no statement wrote travels through the run as row positions, and is then taken from
+the caller's own table. So it keeps its type, even one that Arrow has no name for.
+"""
+
+import re
+from abc import ABC, abstractmethod
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from datetime import datetime
+from decimal import Decimal
+from typing import Any
+
+import pyarrow as pa
+
+from rulelang.formats.arrow.tables import ArrowBatch, ArrowWriter
+from rulelang.formats.arrow.types import rule_type, without_views
+from rulelang.formats.arrow.values import python_values
+from rulelang.formats.base import Batch, OutputSchema, Reader, RecordBatch
+from rulelang.formats.grid.header import refuse_repeats
+from rulelang.runtime.memory import NAME
+from rulelang.values.numbers import DIVISION_PLACES, normalize
+from rulelang.values.paths import Record
+from rulelang.values.types import Type
+
+_BATCH_ROWS = 65_536
+_is_beyond_arrow = re.compile("Object|Int128").search  # among the names of Polars' types, at any depth
+
+
+class _Positions:
+    """A batch whose own types are just the positions of its rows in the whole table."""
+
+    names: Sequence[str]
+    start: int
+
+    def passthrough_columns(self, positions: Sequence[int]) -> Any:
+        import pyarrow.compute as pc
+
+        moved = pc.add(pa.array(positions, pa.int64()), self.start)
+        return pa.table(dict.fromkeys(self.names, moved))
+
+
+class _TableBatch(_Positions, ArrowBatch):
+    """A slice of a frame, as an Arrow table."""
+
+
+class _ObjectBatch(_Positions, RecordBatch):
+    """A slice of a frame, as Python values."""
+
+
+class FrameReader(Reader):
+    """A reader of a data frame.
+
+    Each column is read through Arrow if Arrow can hold it, whatever the other columns are.
+    """
+
+    def __init__(self, frame: "DataFrameAdapter") -> None:
+        refuse_repeats(NAME, frame.names)
+        self.frame = frame
+        self.columns = tuple(frame.names)
+        self.native_types = dict.fromkeys(frame.names, pa.int64())
+        self.arrow_columns: dict[str, Any] = {}
+        for name in frame.names:
+            with suppress(pa.ArrowException, TypeError, OverflowError, UnicodeError):
+                if (column := frame.arrow(name)) is not None:
+                    self.arrow_columns[name] = _without_views(column)
+        self.types = {name: rule_type(column.type) for name, column in self.arrow_columns.items()}
+
+    @property
+    def is_arrow(self) -> bool:
+        return 0 < len(self.arrow_columns) == len(self.frame.names)
+
+    def batches(self, names: Sequence[str]) -> Iterator[Batch]:
+        for start in range(0, len(self.frame.data), _BATCH_ROWS):
+            batch: _TableBatch | _ObjectBatch
+            if self.is_arrow:
+                columns = [column.slice(start, _BATCH_ROWS) for column in self.arrow_columns.values()]
+                batch = _TableBatch(NAME, pa.table(columns, names=list(names)))
+            else:
+                batch = _ObjectBatch(self._records(names, start))
+            batch.names, batch.start = names, start
+            yield batch
+
+    def _records(self, names: Sequence[str], start: int) -> list[Record]:
+        count = min(_BATCH_ROWS, len(self.frame.data) - start)
+        columns = [
+            python_values(self.arrow_columns[name].slice(start, count))
+            if name in self.arrow_columns
+            else self.frame.values(name, start, count)
+            for name in self.frame.names
+        ]
+        rows = zip(*columns, strict=True) if columns else [()] * count
+        return [dict(zip(names, row, strict=True)) for row in rows]
+
+
+def _without_views(column: Any) -> Any:
+    plain = without_views(column.type)
+    return column if plain == column.type else column.cast(plain)
+
+
+class FrameWriter(ArrowWriter):
+    """A writer that gathers the columns of a data frame.
+
+    In memory a number's scale can wait until its values are known, so that none is refused.
+    """
+
+    @classmethod
+    def knows_types(cls, schema: OutputSchema) -> bool:
+        written = [field.type for field in schema.fields if not field.native_type]
+        return super().knows_types(schema) and all(map(_has_bounded_scale, written))
+
+
+def _has_bounded_scale(type: Type) -> bool:
+    if type.kind == "number":
+        return type.scale is not None and type.scale <= DIVISION_PLACES
+    return all(_has_bounded_scale(inner) for inner in (type.item, *dict(type.fields).values()) if inner)
+
+
+class DataFrameAdapter(ABC):
+    """The interface to one library's data frames."""
+
+    def __init__(self, data: Any) -> None:
+        self.data = data
+        self.names: list[str] = list(data.column_names if hasattr(data, "column_names") else data.columns)
+
+    @abstractmethod
+    def arrow(self, name: str) -> Any:
+        """A column as Arrow's. None, or Arrow's error, if its values would change on the way."""
+
+    @abstractmethod
+    def values(self, name: str, start: int, count: int) -> list[Any]: ...
+
+    @abstractmethod
+    def made_of(self, columns: dict[str, tuple[str | None, Any]]) -> Any:
+        """From Arrow columns. One with the name of a column of the input holds positions in that."""
+
+    def result(self, writer: ArrowWriter, headings: dict[str, str]) -> Any:
+        table = writer.table()
+        sources = [field.source if field.native_type else None for field in writer.schema.fields]
+        named = [None if source is None else headings.get(source, source) for source in sources]
+        return self.made_of(
+            dict(zip(table.column_names, zip(named, table.columns, strict=True), strict=True))
+        )
+
+
+class _Arrow(DataFrameAdapter):
+    """The adapter for Arrow tables and record batches."""
+
+    def arrow(self, name: str) -> Any:
+        return self.data[name]
+
+    def values(self, name: str, start: int, count: int) -> list[Any]:
+        return list(self.data[name].slice(start, count).to_pylist())
+
+    def made_of(self, columns: dict[str, tuple[str | None, Any]]) -> Any:
+        def taken(column: Any, positions: Any) -> Any:
+            own = _without_views(column).take(positions)
+            return own if own.type == column.type else own.cast(column.type)
+
+        whole = pa.table(self.data)
+        table = pa.table(
+            {h: own if name is None else taken(whole[name], own) for h, (name, own) in columns.items()}
+        )
+        if isinstance(self.data, pa.Table):
+            return table
+        return pa.record_batch(
+            [column.combine_chunks() for column in table.columns], names=table.column_names
+        )
+
+
+class _Polars(DataFrameAdapter):
+    """The adapter for Polars frames."""
+
+    def arrow(self, name: str) -> Any:
+        column = self.data[name]
+        return None if _is_beyond_arrow(str(column.dtype)) else column.to_frame().to_arrow().column(0)
+
+    def values(self, name: str, start: int, count: int) -> list[Any]:
+        return list(self.data[name].slice(start, count).to_list())
+
+    def made_of(self, columns: dict[str, tuple[str | None, Any]]) -> Any:
+        frame = type(self.data)
+        # Polars has no decimals wider than 38 digits.
+        arrays = {
+            h: own.cast(pa.string()) if pa.types.is_decimal256(own.type) else own
+            for h, (_, own) in columns.items()
+        }
+        made = frame(pa.table(arrays))
+        # Without their names, since Polars would take one such as `*` for a pattern.
+        return frame(
+            {
+                h: made[h] if name is None else self.data[name].alias("").gather(made[h].alias(""))
+                for h, (name, _) in columns.items()
+            }
+        )
+
+
+class _Pandas(DataFrameAdapter):
+    """The adapter for pandas frames."""
+
+    def __init__(self, data: Any) -> None:
+        # An index with a name is data. The results are numbered afresh.
+        is_data = any(name is not None and name not in data.columns for name in data.index.names)
+        data = data.reset_index(drop=not is_data)
+        self._labels = {str(label): label for label in data.columns}
+        super().__init__(data.set_axis([str(label) for label in data.columns], axis="columns"))
+
+    def arrow(self, name: str) -> Any:
+        column = self.data[name]
+        if column.dtype == object:
+            # Arrow would give every dict the keys of all, and floats for whole numbers.
+            # It would also give all timestamps the zone of the first.
+            kinds = set(map(type, column.dropna()))
+            if len(kinds) > 1 or any(
+                issubclass(kind, dict | list | tuple | Decimal | datetime) for kind in kinds
+            ):
+                return None
+        return pa.array(column, from_pandas=True)
+
+    def values(self, name: str, start: int, count: int) -> list[Any]:
+        column = self.data[name].iloc[start : start + count]
+        return [
+            None if missing else value for value, missing in zip(column.tolist(), column.isna(), strict=True)
+        ]
+
+    def made_of(self, columns: dict[str, tuple[str | None, Any]]) -> Any:
+        made = {}
+        for heading, (name, own) in columns.items():
+            if name is not None:
+                column = self.data[name].take(own.to_numpy()).reset_index(drop=True)
+            elif pa.types.is_decimal(own.type) or pa.types.is_nested(own.type):
+                values = [
+                    normalize(value) if isinstance(value, Decimal) else value for value in own.to_pylist()
+                ]
+                column = self.data._constructor_sliced(values, dtype=object)
+            else:
+                column = own.to_pandas(integer_object_nulls=True)
+            made[self._labels.get(heading, heading)] = column
+        return type(self.data)(made)
+
+
+FRAMES: dict[str, type[DataFrameAdapter]] = {"polars": _Polars, "pandas": _Pandas, "pyarrow": _Arrow}

@@ -1,0 +1,18 @@
+from rulelang.formats.grid.total_row import TAIL_ROWS, total_row_warning
+
+
+def checked(rows):
+    """Whether the last row is taken for a total, and how many rows were left unread."""
+    unread = iter(rows)
+    warning = total_row_warning("in.csv", ["name", "amount"], rows[-TAIL_ROWS:], lambda: unread, None, str)
+    return warning is not None, len(list(unread))
+
+
+def test_a_last_record_with_an_empty_cell_does_not_have_the_file_read_twice():
+    assert checked([*[["a", "2.50"]] * 5_000, ["", "7.25"]]) == (False, 4_501)
+
+
+def test_a_long_file_is_added_up_while_its_last_row_may_be_the_total():
+    assert checked([*[["a", "2.50"]] * 5_000, ["", "12500"]]) == (True, 0)
+    assert checked([*[["a", "9"], ["b", "-1"]] * 1_000, *[["c", "-7"]] * 1_000, ["", "1000"]]) == (True, 0)
+    assert checked([*[["a", "9"]] * 1_000, *[["c", "-8"]] * 1_000, ["Total", "1000"]]) == (True, 0)
