@@ -4,7 +4,7 @@ from rulelang.api import Rules, expression, load, loads
 from rulelang.api.answers import Difference, Explanation, Finding, Output, RecordError, Result, TestReport
 from rulelang.diagnostics import Diagnostic, RulesError
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 __all__ = [
     "Diagnostic",

@@ -14,13 +14,14 @@ from rulelang.interpreter.expressions import ExprCompiler
 from rulelang.interpreter.frame import EvalContext, Frame
 from rulelang.ir.expressions import Now, depth, walk
 from rulelang.ir.statements import ERRORS_PORT
+from rulelang.runtime import forks  # noqa: F401 - it must be loaded before a fork, to notice it
 from rulelang.runtime.compiled import CompiledRules, read_now, read_source
 from rulelang.source import Source
 from rulelang.values.convert import to_python
 from rulelang.values.errors import EvalError
 from rulelang.values.json_text import error_text
 from rulelang.values.nulls import null_marks
-from rulelang.values.paths import Record, as_record
+from rulelang.values.paths import as_record
 from rulelang.values.settings import Settings, setting_fault
 
 Params = Mapping[str, Any] | None
@@ -32,12 +33,10 @@ Tables = Mapping[str, Any] | None
 class Rules:
     """Rules that have checked, from `load` or `loads`. They never change, and threads may share them."""
 
-    __slots__ = ("_apply", "_compiled", "_context")
+    __slots__ = ("_compiled",)
 
     def __init__(self, compiled: CompiledRules) -> None:
         self._compiled = compiled
-        self._apply: Callable[[Record, EvalContext], list[Output]] | None = None
-        self._context: EvalContext | None = None
 
     def __repr__(self) -> str:
         return f"<Rules {self._compiled.program.span.source.name}: {', '.join(self.ports)}>"
@@ -57,23 +56,17 @@ class Rules:
 
     def apply(self, record: Mapping[str, Any], *, now: Moment = None, params: Params = None) -> list[Output]:
         """What comes out for one record: nothing if it is discarded. The record itself is never changed."""
-        if (apply := self._apply) is None:
-            from rulelang.api.applying import applier
-
-            apply = self._apply = applier(self._compiled.interpreter)
-        if params or now is not None or (context := self._context) is None:
-            context = self._context_for(now, params)
-        return apply(record if type(record) is dict else as_record(record), context)
-
-    def _context_for(self, now: Moment, params: Params) -> EvalContext:
         compiled = self._compiled
-        if not params and now is None and compiled.shared_context:
-            self._context = compiled.shared_context  # a slot is quicker to reach
-            return self._context
-        return EvalContext(
+        context = EvalContext(
             read_now(now, compiled.program.settings),
             compiled.params(params) if params else compiled.own_params,
         )
+        delivered, failed = compiled.apply(as_record(record), context)
+        if failed is None:
+            return [Output(port, fields) for port, fields in delivered]
+        if failed.policy == "stop":
+            raise RecordError(error_text(failed.fault), record, failed.rule)
+        return [Output(port, fields, error_text(failed.fault)) for port, fields in delivered]
 
     @limits.deep_recursion()
     def run(
@@ -83,11 +76,10 @@ class Rules:
         now: Moment = None,
         params: Params = None,
         engine: Literal["auto", "interpreter", "columnar"] = "auto",
-        integers: bool = False,
     ) -> Result:
         """Run a data frame, an Arrow stream, or an iterable of dicts or of database rows.
 
-        The engines give the same result. With `integers`, a result that is always whole is one, in a frame.
+        The engines give the same result.
         """
         from rulelang.runtime.memory import run_data
         from rulelang.runtime.pipeline import Stopped
@@ -102,7 +94,6 @@ class Rules:
                 read_now(now, compiled.program.settings),
                 compiled.params(params),
                 engine,
-                integers,
             )
         except Stopped as stop:
             failed = stop.failed

@@ -77,9 +77,6 @@ def _error_limit(
 @click.option("--strict", is_flag=True, help="Stop at any warning about the data.")
 @click.option("--sheets", is_flag=True, help="Write one workbook, with a sheet for each port and total.")
 @click.option("--flatten", is_flag=True, help="Write nested fields to CSV and xlsx as columns named a.b.")
-@click.option(
-    "--integers", is_flag=True, help="In Parquet, write a result that is always whole as an integer."
-)
 @click.option("--summary", metavar="FILE", help="Write the counts, and the hits of each arm, as JSON.")
 @click.option("--escape-formulas", is_flag=True, help="Put ' before CSV text that a spreadsheet would run.")
 @options.context_flags
@@ -168,7 +165,7 @@ def _job(program: Program, inputs: Sequence[str], flags: options.Flags) -> Job:
         max_errors=count,
         max_error_share=share,
         notes=notes,
-        **{name: flags[name] for name in ("escape_formulas", "engine", "flatten", "integers", "strict")},
+        **{name: flags[name] for name in ("escape_formulas", "engine", "flatten", "strict")},
     )
 
 

@@ -30,7 +30,7 @@ class Interpreter:
         self.layout = Layout(program)
         statements = statements or StmtCompiler(ExprCompiler(program.settings))
         statements.notes_endings = program.plan is not None
-        self.body = statements.block(program.body)
+        self._body = statements.block(program.body)
         self._visible = program.visible_fields
         self._declared = [
             (field, self._reader(field), field.path[0] if len(field.path) == 1 else None)
@@ -48,11 +48,8 @@ class Interpreter:
 
         The fields are in no order, and a null one may be absent.
         """
-        return self.run(self.enter(record, context))
-
-    def run(self, frame: Frame) -> list[tuple[str, Record]]:
-        """As `deliveries`, for a record that has entered."""
-        if (others := self.body(frame)) is not ENDED and others is not None:
+        frame = self.enter(record, context)
+        if (others := self._body(frame)) is not ENDED and others is not None:
             next(others, None)
         return frame.delivered
 

@@ -8,7 +8,7 @@ from typing import Any
 from rulelang.interpreter.expressions import ExprCompiler
 from rulelang.interpreter.frame import Evaluate, Frame, RecordFailure, Step
 from rulelang.ir import statements as st
-from rulelang.ir.expressions import Const, Expr, Field, walk
+from rulelang.ir.expressions import Expr, Field, walk
 from rulelang.ir.keys import KeyIndex, in_order
 from rulelang.ir.row_index import RowIndex, row_index
 from rulelang.ir.row_tests import Guard
@@ -37,20 +37,10 @@ class CompiledArm:
         self.arm = arm
         self.body = compile_block(arm.body)
         self._writes = [(write.path, expressions.compile(write.value)) for write in arm.writes]
-        # By name, where the arm writes nothing but constants into fields that are not nested.
-        constants = {
-            w.path[0]: w.value.value for w in arm.writes if len(w.path) == 1 and isinstance(w.value, Const)
-        }
-        is_constant = len(constants) == len(arm.writes) and expressions.takes_shortcuts
-        self._constants = tuple(constants.items()) if is_constant else None
 
     def write(self, frame: Frame) -> None:
-        if self._constants is None:
-            for path, value in self.values(frame):
-                frame.write(path, value)
-        else:
-            for name, value in self._constants:
-                frame.seen[name] = frame.out[name] = value
+        for path, value in self.values(frame):
+            frame.write(path, value)
 
     def values(self, frame: Frame) -> list[tuple[Path, Any]]:
         try:

@@ -7,7 +7,6 @@ from decimal import Decimal
 from typing import Any, assert_never
 
 from rulelang.interpreter.frame import EvalContext, Evaluate, Frame, blame
-from rulelang.interpreter.shortcuts import inlined, shortcut
 from rulelang.ir import expressions as ex
 from rulelang.values.compare import equal
 from rulelang.values.convert import as_number, as_text, from_python, reader
@@ -33,16 +32,10 @@ _looks_like_time = re.compile(r"\d{4}-\d\d-\d\d").match
 class ExprCompiler:
     """Compiles expressions. `compile` is the one way in, so that a subclass can watch every node."""
 
-    takes_shortcuts = True  # past the operands of a condition; a tracer wants to see each one
-
     def __init__(self, settings: Settings) -> None:
         self.settings = settings
 
     def compile(self, expr: ex.Expr) -> Evaluate:
-        general = self._general(expr)
-        return shortcut(expr, general, self.settings) if self.takes_shortcuts else general
-
-    def _general(self, expr: ex.Expr) -> Evaluate:
         match expr:
             case ex.Const():
                 return self._const(expr)
@@ -340,4 +333,4 @@ class ExprCompiler:
                     fault.subject = f"{fault.subject} in {expr.span.quoted()}"
                 raise
 
-        return inlined(expr, let, self.compile) if self.takes_shortcuts else let
+        return let

@@ -42,10 +42,6 @@ class Layout:
         self._program = program
         self._body = _pruned(program.body)
         # Then each port has just the input's fields.
-        self.only_routes = all(
-            isinstance(each, st.Route | st.Deliver | st.Discard | st.Reject)
-            for each in st.statements_in(self._body)
-        )
         self.names = lru_cache(maxsize=256)(self._names)
 
     def _names(self, inputs: tuple[str, ...]) -> dict[str, tuple[str, ...]]:

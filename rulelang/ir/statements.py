@@ -409,24 +409,6 @@ def paths_written(statement: Statement) -> list[Path]:
             assert_never(statement)
 
 
-def fields_changed(block: Block) -> set[str] | None:
-    """The top-level fields that the block may write, move or remove. None if that could be any."""
-    paths: list[Path | None] = []
-    for each in statements_in(block):
-        if isinstance(each, Keep | Update) or (isinstance(each, Spawn) and each.pattern):
-            return None
-        paths += paths_written(each)
-        if isinstance(each, Drop):
-            paths += each.paths
-        elif isinstance(each, Rename):
-            paths.append(each.old)
-        elif isinstance(each, Split):
-            paths.append(each.removed)
-        elif isinstance(each, Spawn) and each.remove_sources:
-            paths += [source.path for source in each.sources]
-    return {path[0] for path in paths if path}
-
-
 def nesting(block: Block) -> int:
     """How many levels of statements and expressions the block has at its deepest."""
     deepest, level, pending = 0, 0, list(block)

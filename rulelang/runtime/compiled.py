@@ -1,17 +1,18 @@
 """Rules that have checked, with all that it takes to run them or to send them to another process."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from datetime import UTC, datetime
-from functools import cached_property
+from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any
 
+from rulelang import limits
 from rulelang.checker import check, messages
 from rulelang.checker.files import Files
 from rulelang.checker.params import complete_params, read_params
 from rulelang.diagnostics import RulesError
 from rulelang.formats import is_data
 from rulelang.formats.errors import FileError, cannot_read, reason
-from rulelang.ir.statements import reads_now
+from rulelang.ir.statements import nesting
 from rulelang.library import FUNCTIONS
 from rulelang.source import Source
 from rulelang.values.convert import from_python
@@ -22,6 +23,8 @@ from rulelang.values.settings import Settings
 if TYPE_CHECKING:
     from rulelang.interpreter import Interpreter
     from rulelang.interpreter.frame import EvalContext
+    from rulelang.runtime.record import Deliveries, ErrorRecord
+    from rulelang.values.paths import Record
 
 
 def read_source(path: str, files: Files) -> Source:
@@ -77,15 +80,12 @@ class CompiledRules:
         return Interpreter(self.program)
 
     @cached_property
-    def shared_context(self) -> "EvalContext | None":
-        """One context for all lone records; None if the rules need the clock, or would fill it with notes."""
-        from rulelang.interpreter.frame import EvalContext
+    def apply(self) -> "Callable[[Record, EvalContext], tuple[Deliveries, ErrorRecord | None]]":
+        """`apply_one` for these rules. Only deep ones pay for a higher limit on recursion."""
+        from rulelang.runtime.record import apply_one
 
-        program = self.program
-        needs_year = any("syslog" in each.formats for each in program.declared or ())
-        if program.plan or program.tables or needs_year or reads_now(program.body):
-            return None
-        return EvalContext(datetime.now(UTC), self.own_params)
+        apply = partial(apply_one, self.interpreter)
+        return apply if nesting(self.program.body) <= limits.SHALLOW else limits.deep_recursion()(apply)
 
     @cached_property
     def own_params(self) -> dict[str, Any]:

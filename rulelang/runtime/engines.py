@@ -18,10 +18,10 @@ EngineChoice = Literal["auto", "interpreter", "columnar"]
 INTERNAL_ERROR = "a fault in the columnar engine"
 
 # Below these, loading Polars takes longer than the interpreter does.
-LEAST_BYTES = 2 << 20
+LEAST_BYTES = 256 << 10
 LEAST_ROWS = 10_000
 # A pipe gathers for a moment what is waiting. This much is more than the interpreter runs in that time.
-FAST_PIPE_BYTES = 256 << 10
+FAST_PIPE_BYTES = 128 << 10
 
 # How many bytes of text a byte of each format is worth. Other formats are read one record at a time.
 _DENSITY = {"csv": 1, "tsv": 1, "jsonl": 1, "json": 1, "lines": 1, "parquet": 5}

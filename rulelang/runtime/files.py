@@ -54,7 +54,6 @@ class Job(Struct, frozen=True):
     engine: EngineChoice = "auto"
     max_error_share: Decimal | None = None  # in percent
     flatten: bool = False
-    integers: bool = False
     strict: bool = False
     notes: Sequence[str] = ()
 
@@ -157,7 +156,6 @@ class FileRun:
             pipeline = Pipeline(
                 self._compiled.interpreter, job.now, params, inputs, destination, job.max_errors
             )
-            pipeline.schemas.integers = job.integers
             self.summary = summary = stack.enter_context(pipeline).summary
             summary.notes += job.notes
             summary.rule_warnings = [

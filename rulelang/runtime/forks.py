@@ -1,26 +1,27 @@
-"""Finding out whether Polars can work in this process. Its threads do not survive a fork."""
+"""Whether Polars can work in this process. Its threads do not survive a fork."""
 
 import os
 import sys
-import threading
-from functools import cache
 
-_PATIENCE_SECONDS = 3.0
-_FIRST_PROCESS = os.getpid()
+
+def _is_forked_worker() -> bool:
+    processes = sys.modules.get("multiprocessing")
+    return bool(processes and processes.parent_process() and processes.get_start_method() == "fork")
+
+
+# A worker may load rulelang only after its fork. Polars is then taken to be the parent's, if it is loaded.
+_has_parents_polars = "polars" in sys.modules and _is_forked_worker()
+
+
+def _note_fork() -> None:
+    global _has_parents_polars
+    _has_parents_polars = "polars" in sys.modules
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_note_fork)
 
 
 def polars_hangs() -> bool:
-    """Whether this process was forked from one that had already used Polars."""
-    processes = sys.modules.get("multiprocessing")
-    may_be_forked = os.getpid() != _FIRST_PROCESS or bool(processes and processes.parent_process())
-    return may_be_forked and "polars" in sys.modules and _hangs(os.getpid())
-
-
-@cache
-def _hangs(process: int) -> bool:
-    polars = sys.modules["polars"]
-    query = polars.LazyFrame({"a": [2, 1], "b": [1, 2]}).sort("a")
-    probe = threading.Thread(target=query.collect, daemon=True)
-    probe.start()
-    probe.join(_PATIENCE_SECONDS)
-    return probe.is_alive()
+    """Whether this process was forked from one that had loaded Polars."""
+    return _has_parents_polars

@@ -26,7 +26,7 @@ NAME = "<data>"
 
 _BATCH_RECORDS = 10_000
 _FORKED = (
-    "Polars cannot work in a process that was forked after it was used: "
+    "Polars cannot work in a process that was forked after it was imported: "
     'start the workers with `multiprocessing.get_context("spawn")`, or pass pandas or Arrow tables'
 )
 
@@ -144,14 +144,12 @@ def run_data(
     now: datetime,
     params: Mapping[str, Any],
     engine: EngineChoice,
-    integers: bool,
 ) -> tuple[dict[str, Any], Summary]:
     """The records of each port and of `errors`, of the kind that `data` is, and the summary."""
     bound = BoundInput(compiled.program, NAME, reader := reader_of(data))
 
     def run(kind: type[Writer]) -> tuple[dict[str, Any], Summary]:
         pipeline = Pipeline(compiled.interpreter, now, params, [bound], MemoryDestination(kind))
-        pipeline.schemas.integers = integers
         with pipeline:
             deque(pipeline.run_input(bound, EngineUse(NAME, is_columnar(reader, engine))), 0)
             pipeline.finish()

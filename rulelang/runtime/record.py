@@ -58,11 +58,8 @@ def run_record(
     try:
         return interpreter.deliveries(record, context)
     except RecordFailure as failure:
-        return failure_of(failure, record, position)
-
-
-def failure_of(failure: RecordFailure, record: Record, position: int) -> ErrorRecord:
-    return ErrorRecord(position, record, failure.fault.without_traceback(), failure.site, failure.site.policy)
+        site = failure.site
+        return ErrorRecord(position, record, failure.fault.without_traceback(), site, site.policy)
 
 
 def apply_one(
@@ -73,13 +70,8 @@ def apply_one(
         record = as_input(record, interpreter.other_names)
     result = run_record(interpreter, record, context, position)
     if not isinstance(result, list):
-        return as_error_output(result), result
+        sent = result.written(None, 1, partial(clear_of_error_fields, others=result.fields))
+        return [(ERRORS_PORT, to_python(sent))] if result.policy == "send" else [], result
     assert isinstance(record, dict)
     names = interpreter.layout.names(tuple(record))
     return [(port, to_python(laid_out(out, names[port]))) for port, out in result], None
-
-
-def as_error_output(failed: ErrorRecord) -> Deliveries:
-    """What a run of just this record writes for its failure."""
-    sent = failed.written(None, 1, partial(clear_of_error_fields, others=failed.fields))
-    return [(ERRORS_PORT, to_python(sent))] if failed.policy == "send" else []

@@ -38,7 +38,6 @@ class OutputSchemas:
         self.has_raw = False
         self.errors_settled = False  # whether `has_raw` is known before any record is
         self.types_settled = False  # whether no column's type can wait for its values
-        self.integers = False  # whether a computed number that is always whole is an integer
         self.metadata = _agreed(
             [each and each.metadata for each in (bound.reader.native_schema for bound in inputs)]
         )
@@ -96,6 +95,10 @@ class OutputSchemas:
         names = self.layout.names((ANY_OTHER_FIELD,))
         return not any(ANY_OTHER_FIELD in names[port] for port in ports)
 
+    def waits_for_sums(self, ports: Sequence[str]) -> bool:
+        """Whether these are totals, whose types wait for their values, as a sum can outgrow an integer."""
+        return not self.types_settled and set(ports).isdisjoint(self._program.ports)
+
     def names(self, port: str, record: Record | None = None) -> Sequence[tuple[str, str]]:
         """The name and the heading of each of a port's fields."""
         names = self.layout.names(tuple(self._inputs if record is None else record))[port]
@@ -122,7 +125,7 @@ class OutputSchemas:
             # In a stream of several ports, a column is the input's own only if no port lacks it.
             source = column.source if all(name in by_port[port] for port in ports) else None
             native = native_types.get(source or "")
-            is_integer = self.integers and not native and column.type == Type("number", scale=0)
+            is_integer = not native and column.type == Type("number", scale=0)
             # A column that some way drops or leaves out is no longer required.
             own = (
                 self._native_fields.get(source)

@@ -120,7 +120,8 @@ class PortSink(Sink):
             fields = schemas.headings(ports, self.with_port) if kind.needs == "names" else ()
             return replace(stream.style, fields=fields)
 
-        super().__init__(stream, current_schema, schemas.is_settled(ports))
+        waits = kind.needs == "types" and schemas.waits_for_sums(ports)
+        super().__init__(stream, current_schema, schemas.is_settled(ports) and not waits)
         self._last: tuple[tuple[str, ...], dict[str, Sequence[tuple[str, str]]]] = ((), {})
 
     def row(self, port: str, fields: Record, input: Record) -> Any:

@@ -57,15 +57,14 @@ def run(
     *,
     now: datetime | str | None = None,
     params: Mapping[str, Any] | None = None,
-    integers: bool = False,
 ) -> Result:
     """Run the rules once over the whole DataFrame. Raises RulesError before the job, or RecordError."""
     compiled = rules._compiled
     schema = _arrow_schema(dataframe)
-    schemas = PortSchemas(compiled, schema, integers)
+    schemas = PortSchemas(compiled, schema)
     _refuse_variants(rules, dataframe, schemas)
     moment = read_now(now, compiled.program.settings)
-    job = Job(pickle.dumps(compiled), moment, compiled.params(params), schema, integers)
+    job = Job(pickle.dumps(compiled), moment, compiled.params(params), schema)
     stages = Stages(job, schemas, dataframe)
     try:
         tagged = stages.records()

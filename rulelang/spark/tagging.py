@@ -54,12 +54,10 @@ class PortSchemas:
         self,
         compiled: CompiledRules,
         schema: Any,
-        integers: bool,
         name: str = "the DataFrame",
         batches: Iterable[Any] = (),
     ) -> None:
         self.program = program = compiled.program
-        self._integers = integers
         try:
             self.bound = BoundInput(program, name, ArrowReader(name, schema, batches))
         except FileError as error:
@@ -83,7 +81,7 @@ class PortSchemas:
 
     def settle(self, schemas: OutputSchemas) -> None:
         """Fix every column before any record is read, as all tasks must agree on them."""
-        schemas.has_raw, schemas.integers = self._has_raw, self._integers
+        schemas.has_raw = self._has_raw
         schemas.errors_settled = schemas.types_settled = True
 
     def _column(self, field: OutputField) -> PortColumn:

@@ -40,7 +40,6 @@ class Job(Struct, frozen=True):
     now: datetime
     params: Mapping[str, Any]
     schema: Any
-    integers: bool
 
 
 @lru_cache(maxsize=4)
@@ -65,7 +64,6 @@ class _Run:
         self.schema = PortSchemas(
             compiled,
             first[0].schema if first else job.schema,
-            job.integers,
             self._name,
             _larger(chain(first, named)),
         )

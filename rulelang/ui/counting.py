@@ -55,9 +55,7 @@ class _CountingExpressions(ExprCompiler):
         if (count := self._counts.get(expr.span)) is None or expr.span in self._open:
             return super().compile(expr)
         self._open.add(expr.span)
-        # The shortcut for `not` would skip its operand, which may be a node too.
-        is_around = isinstance(expr, ex.Not) and expr.operand.span != expr.span
-        evaluate = self._general(expr) if is_around else super().compile(expr)
+        evaluate = super().compile(expr)
         self._open.remove(expr.span)
 
         def counted(frame: Frame) -> Any:

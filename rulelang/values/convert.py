@@ -61,7 +61,7 @@ def from_python(value: Any) -> Any:
 
 
 # The types that a Python caller gets just as they are.
-PLAIN_TYPES = frozenset({str, int, float, bool, type(None), Decimal, date, datetime})
+_PLAIN_TYPES = frozenset({str, int, float, bool, type(None), Decimal, date, datetime})
 
 
 def to_python(value: Any) -> Any:
@@ -77,7 +77,7 @@ def _copied(value: Any) -> Any:
     if kind is list:
         return [_copied(item) for item in value]
     if kind is dict:
-        if PLAIN_TYPES.issuperset(map(type, value.values())):
+        if _PLAIN_TYPES.issuperset(map(type, value.values())):
             return value.copy()
         return {name: _copied(item) for name, item in value.items()}
     if kind is NumberText or kind is SpelledNumber:

@@ -48,7 +48,6 @@ _OTHER_ISO = (
 _EPOCH_TEXT = r"-?(?:0|[1-9]\d{0,30})(?:\.\d{1,30})?"
 _COMMON = r"\d{4}-\d\d-\d\d[T ](?:[01]\d|2[0-3]):\d\d:\d\d(?:\.\d{1,6})?(?:Z|[-+]\d\d:[0-5]\d)"
 _is_common = re.compile(_COMMON, re.ASCII).fullmatch
-_are_common = re.compile(rf"(?:{_COMMON}\n)*+", re.ASCII).fullmatch
 
 
 # Formats that a hint offers for a value that fits one of them.
@@ -135,18 +134,6 @@ def read_moment(text: str, settings: Settings) -> datetime | None:
         text,
         "it has no time of day: read it as a `date`" if is_day else time_hint(text, settings),
     )
-
-
-def read_all_common(texts: list[str]) -> list[datetime] | None:
-    """The moments, if all the texts are ISO timestamps with a zone. This is quicker than reading each."""
-    lines = "\n".join(texts) + "\n"
-    if not _are_common(lines) or lines.count("\n") != len(texts):
-        return None
-    try:
-        written = list(map(datetime.fromisoformat, texts))
-        return written if lines.count("Z") == len(texts) else [each.astimezone(UTC) for each in written]
-    except (ValueError, OverflowError):
-        return None
 
 
 def _timestamp(stripped: str, text: str, settings: Settings) -> datetime | None:

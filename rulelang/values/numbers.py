@@ -33,7 +33,6 @@ _PAST_LIMIT = f"is past the limit of {limits.DIGITS:,} digits, or of an exponent
 
 _PLAIN = r"-?[0-9]{1,100}+(?:\.[0-9]{1,100}+)?"
 is_plain = re.compile(_PLAIN).fullmatch
-_are_plain = re.compile(rf"(?:{_PLAIN}\n)*+").fullmatch
 # Plain, and as `normalize` leaves it.
 is_normal = re.compile(rf"{_PLAIN}(?<!0)|[0-9]{{1,100}}").fullmatch
 _GROUP_MARKS = " \xa0\u202f\u2009'’"
@@ -122,14 +121,6 @@ def read_number(text: str, settings: Settings) -> Decimal | None:
         )
         raise MalformedValue(f'is not a number under `decimal "{settings.decimal}"`', text, hint)
     return from_digits("-" + digits if negative else digits)
-
-
-def read_all_plain(texts: list[str]) -> list[Decimal] | None:
-    """The normalized numbers, if all the texts are plain. This takes half the time of reading each."""
-    lines = "\n".join(texts) + "\n"
-    if not _are_plain(lines) or lines.count("\n") != len(texts):
-        return None
-    return [Decimal(text) if text[-1] != "0" else normalize(Decimal(text)) for text in texts]
 
 
 def _number_hint(text: str) -> str | None:

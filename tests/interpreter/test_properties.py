@@ -210,33 +210,3 @@ def test_mangled_rules_give_diagnostics_or_run(first, second, random):
 def test_rules_that_check_run_on_any_record(random):
     for _ in range(10):
         targets.rules(random_rules(random))
-
-
-NEAR = [0, 1, -1, 1000, 0.1, 0.30000000000000004, 1e-300, 1e22, 2**53 + 1, float(2**53), 10**200, -0.0]
-SHORTCUT_VALUES = st.one_of(
-    st.sampled_from([*NEAR, True, None, "a", "é", "\u212a", "K", float("nan"), float("inf"), Decimal("NaN")]),
-    st.sampled_from(NEAR).map(str),
-    st.floats(),
-    st.decimals(places=2),
-)
-
-
-@given(SHORTCUT_VALUES, st.sampled_from([{}, {"decimal": ","}]))
-def test_a_shortcut_gives_what_the_general_closure_does(value, spelling):
-    numbers = ["0", "1000", "0.1", "0.3", "0.10000000000000001", "9007199254740993", "1e22", "1e400"]
-    texts = [f"a {sign} {number}" for sign in ("<", "<=", "==", "!=", ">") for number in numbers]
-    for text in (*texts, 'a == "a"', 'a != "K"', 'a in ["a", "1000"]', 'a not in ["K", "b"]'):
-        # An operand that is no plain field takes no shortcut.
-        general = text.replace("a ", "(a ?? a) ", 1)
-        assert outcome(text, {"a": value}, **spelling) == outcome(general, {"a": value}, **spelling), text
-
-
-@given(SHORTCUT_VALUES, SHORTCUT_VALUES)
-def test_a_call_on_plain_fields_gives_what_one_on_other_arguments_does(a, b):
-    def applied(body, arguments):
-        rules = rulelang.loads(f"function f(x, y) = {body}  set c = f({arguments})  keep c")
-        (output,) = rules.apply({"a": a, "b": b})
-        return output.error.replace(arguments, "") if output.error else output.record
-
-    for body in ("x > 0.1 and y > 0", "x", 'x starts with "K" or y is empty', "[x, -y]"):
-        assert applied(body, "a, b") == applied(body, "a ?? a, b ?? b"), body

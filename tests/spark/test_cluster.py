@@ -176,7 +176,7 @@ def test_repeats_and_totals_across_partitions_are_those_of_one_run(session, spar
 
 def test_names_with_dots_and_integers(session, spark):
     data = session.createDataFrame([("x", "yy")], ["a.b", "c.d"])
-    output = spark.run(rulelang.loads("set `n.m` = length(`c.d`)"), data, integers=True).ports["output"]
+    output = spark.run(rulelang.loads("set `n.m` = length(`c.d`)"), data).ports["output"]
     assert output.dtypes == [("a.b", "string"), ("c.d", "string"), ("n.m", "bigint")]
     assert tuple(output.first()) == ("x", "yy", 2)
 

@@ -107,8 +107,6 @@ class TracingInterpreter(Interpreter):
 class _TracingExprCompiler(ExprCompiler):
     """An expression compiler whose closures note each value."""
 
-    takes_shortcuts = False
-
     def __init__(self, program: st.Program, trace: Trace) -> None:
         super().__init__(program.settings)
         self._trace = trace

@@ -53,8 +53,10 @@ class ArrowTypeInference:
     def _at(self, key: str | None) -> "ArrowTypeInference":
         return self._inner.get(key) or self._inner.setdefault(key, ArrowTypeInference(self._depth + 1))
 
-    def arrow_type(self, static: Type) -> Any:
+    def arrow_type(self, static: Type, is_integer: bool = False) -> Any:
         """A type that holds every value. Text, in which lists and records are JSON, always does."""
+        if is_integer and self._fits_int64:
+            return pa.int64()
         if not self._kinds:
             return arrow_type(static) or pa.string()
         found = self._of_one_kind(min(self._kinds), static) if len(self._kinds) == 1 else None

@@ -127,10 +127,7 @@ class ArrowWriter(Writer):
         for record in records:
             for heading, found in evidence.items():
                 found.add(record.get(heading))
-        types = [
-            cls.type_of(f) if f.native_type or f.is_integer else evidence[f.heading].arrow_type(f.type)
-            for f in schema.fields
-        ]
+        types = [f.native_type or evidence[f.heading].arrow_type(f.type, f.is_integer) for f in schema.fields]
         writer = cls(file, schema, types)
         writer.notes = [
             f"{named((heading, *path))} is written as text, as no other one type holds all its values"

@@ -141,9 +141,8 @@ def _fitter(type: Any, lenient: bool) -> Callable[[Any], Any]:
 def _integer(value: Any) -> int:
     number: Decimal = _of_kind(value, Decimal, "a number")
     if number != number.to_integral_value() or not -(2**63) <= number < 2**63:
-        raise EvalError(
-            "does not fit a column of 64-bit integers", number, "leave out the option for integers"
-        )
+        hint = "for a decimal column, write `round(x, 1)`; or write it as `text(x)`"
+        raise EvalError("does not fit a column of 64-bit integers", number, hint)
     return int(number)
 
 

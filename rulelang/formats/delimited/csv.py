@@ -1,7 +1,7 @@
 """The CSV format. It is written with LF, and with quotes only where they must be."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from decimal import Decimal
 from functools import partial
 from typing import IO, Any
@@ -33,9 +33,7 @@ class CsvWriter(Writer):
             file.write(self._line([self._cell(field.shown) for field in schema.fields], "backslashreplace"))
 
     def cells(self, record: Record) -> list[str]:
-        return self._cells(map(record.get, self._headings))
-
-    def _cells(self, values: Iterable[Any]) -> list[str]:
+        values = map(record.get, self._headings)
         if self.schema.escape_formulas:
             return [self._cell(value) for value in values]
         return [
@@ -48,23 +46,6 @@ class CsvWriter(Writer):
         except UnicodeEncodeError:
             self.validate(record)
             raise
-
-    def lines(self, columns: Sequence[Sequence[Any]]) -> bytes:
-        """What `row` makes of many records, from each field's values. Raises UnicodeEncodeError."""
-        return (
-            "\n".join(map(self.delimiter.join, zip(*map(self._column, columns), strict=True))) + "\n"
-        ).encode()
-
-    def _column(self, values: Sequence[Any]) -> Sequence[str]:
-        if self.schema.escape_formulas or self.schema.decimal == ",":  # then some text changes, too
-            values = self._cells(values)
-        try:
-            whole = "".join(values)
-        except TypeError:
-            whole = "".join(values := self._cells(values))
-        if self.delimiter in whole or '"' in whole or "\n" in whole or "\r" in whole:
-            values = self._quoted(values)
-        return values if len(self._headings) > 1 else list(map(_never_blank, values))
 
     def write(self, chunk: OutputChunk) -> None:
         self.file.write(chunk.encoded or b"".join(chunk.rows))

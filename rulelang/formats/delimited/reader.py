@@ -1,9 +1,8 @@
 """The reader of CSV and TSV: it finds the delimiter and the header, and gives batches of whole records."""
 
 import re
-from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from contextlib import closing, suppress
-from itertools import islice
 
 from msgspec import Struct
 
@@ -26,8 +25,6 @@ from rulelang.values.types import TEXT
 from rulelang.wording import counted
 
 DELIMITERS = ",;\t|"
-_BLOCK_BYTES = 64 << 10
-_BLOCK_ROWS = 1_000
 
 
 class _Candidate(Struct):
@@ -220,25 +217,6 @@ class DelimitedReader(Grid):
                 yield range(first, first := first + len(cells) // step), [cells[at::step] for at in positions]
 
 
-class CellBlock(Struct, frozen=True):
-    """Some rows as columns, in which an empty cell is "". A row that is no record has only those."""
-
-    size: int
-    columns: Mapping[str, Sequence[str]]
-    bad: Mapping[int, BadRecord] = {}
-
-    def fields(self, at: int) -> Record:
-        return {name: cells[at] or None for name, cells in self.columns.items()}
-
-    def record(self, at: int) -> Record | BadRecord:
-        return self.bad.get(at) or self.fields(at)
-
-    def after(self, count: int) -> "CellBlock":
-        columns = {name: cells[count:] for name, cells in self.columns.items()}
-        bad = {at - count: each for at, each in self.bad.items() if at >= count}
-        return CellBlock(self.size - count, columns, bad)
-
-
 class DelimitedBatch(TextBatch):
     """Whole rows of delimited text, as UTF-8. `line` finds the number of the first in its file."""
 
@@ -282,29 +260,6 @@ class DelimitedBatch(TextBatch):
         cells, lines = [*text.replace("\n", f"{mark}\n{mark}").split(mark), "\n"], text.count("\n") + 1
         is_regular = len(cells) == lines * (count + 1) and cells[count :: count + 1].count("\n") == lines
         return cells if is_regular else None
-
-    def cell_blocks(self) -> Iterator[CellBlock]:
-        """The records, in blocks that are small enough for the processor's cache."""
-        data, start, step = self.data, 0, len(self.names) + 1
-        has_quotes = b'"' in data  # then a line end may be inside a cell
-        while start < len(data):
-            end = (0 if has_quotes else data.find(b"\n", start + _BLOCK_BYTES) + 1) or len(data)
-            part, start = DelimitedBatch(self.input, self.names, data[start:end], self.line), end
-            cells = None if has_quotes else part.plain_cells()
-            if cells and all(map(str.strip, cells[::step])):  # so no row is blank
-                yield CellBlock(
-                    len(cells) // step, {name: cells[at::step] for at, name in enumerate(self.names)}
-                )
-            else:
-                yield from part._blocks_of_rows()
-
-    def _blocks_of_rows(self) -> Iterator[CellBlock]:
-        rows, blank = filter(None, self.rows()), [None] * len(self.names)
-        while some := list(islice(rows, _BLOCK_ROWS)):
-            bad = {at: row for at, row in enumerate(some) if isinstance(row, BadRecord)}
-            columns = zip(*[row if isinstance(row, list) else blank for row in some], strict=True)
-            filled = [list(cells) if all(cells) else [cell or "" for cell in cells] for cells in columns]
-            yield CellBlock(len(some), dict(zip(self.names, filled, strict=True)), bad)
 
     def records(self) -> Iterator[Record | BadRecord]:
         names = self.names

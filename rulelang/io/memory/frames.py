@@ -15,9 +15,9 @@ from typing import Any
 import pyarrow as pa
 
 from rulelang.formats.arrow.tables import ArrowBatch, ArrowWriter
-from rulelang.formats.arrow.types import rule_type, without_views
+from rulelang.formats.arrow.types import PRECISION, rule_type, without_views
 from rulelang.formats.arrow.values import python_values
-from rulelang.formats.base import Batch, OutputSchema, Reader, RecordBatch
+from rulelang.formats.base import Batch, OutputField, OutputSchema, Reader, RecordBatch
 from rulelang.formats.grid.header import refuse_repeats
 from rulelang.runtime.memory import NAME
 from rulelang.values.numbers import DIVISION_PLACES, normalize
@@ -103,7 +103,20 @@ class FrameWriter(ArrowWriter):
     """A writer that gathers the columns of a data frame.
 
     In memory a number's scale can wait until its values are known, so that none is refused.
+    Whole numbers are likewise gathered as decimals, and become integers if all of them fit.
     """
+
+    @staticmethod
+    def type_of(field: OutputField) -> Any:
+        return pa.decimal128(PRECISION, 0) if field.is_integer else ArrowWriter.type_of(field)
+
+    def table(self) -> Any:
+        table = super().table()
+        for at, field in enumerate(self.schema.fields):
+            if field.is_integer:
+                with suppress(pa.ArrowInvalid):
+                    table = table.set_column(at, table.column_names[at], table[at].cast(pa.int64()))
+        return table
 
     @classmethod
     def knows_types(cls, schema: OutputSchema) -> bool:

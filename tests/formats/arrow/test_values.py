@@ -7,7 +7,9 @@ from pathlib import Path
 import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
+import pytest
 
+from rulelang import loads
 from tests.helpers import PASS, records
 
 
@@ -71,7 +73,30 @@ def test_what_a_spawn_carries_is_a_decimal_if_it_is_all_numbers(both):
         assert pq.read_schema("out/o.parquet").field("v").type == type
 
 
-def test_integers(both):
-    for flags, type in (((), pa.decimal128(38, 0)), (("--integers",), pa.int64())):
-        both("set n = length(a)", "a\nxy\n", "-o", "out/o.parquet", *flags)
-        assert pq.read_schema("out/o.parquet").field("n").type == type
+def test_a_whole_result_is_an_integer(both):
+    both("set n = length(a)", "a\nxy\n", "-o", "out/o.parquet")
+    assert pq.read_schema("out/o.parquet").field("n").type == pa.int64()
+
+
+def test_a_whole_result_past_64_bits_is_an_error_whose_hint_works(both):
+    data = f"a\n{2**63 - 1}\n{2**63}\n{-(2**63)}\n"
+    both("set n = floor(a)", data, "-o", "out", "--to", "parquet")
+    assert pq.read_table("out/output.parquet")["n"].to_pylist() == [2**63 - 1, -(2**63)]
+    assert "round(x, 1)" in pq.read_table("out/errors.parquet")["_error"][0].as_py()
+    both("set n = round(floor(a), 1)", data, "-o", "out", "--to", "parquet")
+    assert pq.read_table("out/output.parquet")["n"].to_pylist() == [2**63 - 1, 2**63, -(2**63)]
+
+
+def test_a_total_past_64_bits_is_a_decimal(both):
+    rules = "set n = floor(a)  to o  total t from o { s = sum(n)  c = count() }"
+    both(rules, f"a\n{2**62}\n{2**62}\n", "-o", "out", "--to", "parquet")
+    total = pq.read_table("out/t.parquet")
+    assert total.to_pylist() == [{"s": 2**63, "c": 2}]
+    assert total.schema.types == [pa.decimal128(38, 0), pa.int64()]
+
+
+@pytest.mark.parametrize("engine", ["interpreter", "columnar"])
+@pytest.mark.parametrize(("a", "type"), [(3, pa.int64()), (2**40, pa.decimal128(38, 0))])
+def test_in_a_frame_whole_results_are_integers_if_all_fit(engine, a, type):
+    output = loads("set n = a * a").run(pa.table({"a": [1, a]}), engine=engine).ports["output"]
+    assert (output["n"].to_pylist(), output["n"].type) == ([1, a * a], type)
