@@ -18,7 +18,7 @@ from lsprotocol import types
 from benchmarks.harness import Result, alternate
 from rulelang.lsp.scheduler import PAUSE_SECONDS
 from rulelang.syntax import words
-from rulelang.syntax.parse_tables import grammar_text
+from rulelang.syntax.grammar import grammar_text
 from tests.lsp.editor import Editor
 
 _INPUT = "input {\n  amount: number\n  country: text\n  email: text\n  sku: text\n  placed_at: moment\n}\n"

@@ -3,9 +3,6 @@
 A program that leaves here needs no further name resolution, and no engine can meet a type it does not expect.
 """
 
-import gc
-from collections.abc import Iterator
-from contextlib import contextmanager
 from typing import Generic, TypeVar
 
 from msgspec import Struct
@@ -58,19 +55,6 @@ class Checked(Struct, Generic[_Result], frozen=True):
         return self.result
 
 
-@contextmanager
-def _without_collecting() -> Iterator[None]:
-    """What a check makes stays alive, so the garbage collector would only walk it again and again."""
-    was_on = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if was_on:
-            gc.enable()
-
-
-@_without_collecting()
 @limits.deep_recursion()
 def check(
     source: Source,

@@ -3,7 +3,6 @@
 import atexit
 import gc
 import os
-import sys
 
 # Records make few cycles, and at Python's default a run spends up to a fifth of its time looking for them.
 _OBJECTS_BETWEEN_COLLECTIONS = 200_000
@@ -11,19 +10,9 @@ _OBJECTS_BETWEEN_COLLECTIONS = 200_000
 _LARGE_BLOCK_BYTES = 30 << 20
 
 
-class _WithoutUnusedLibraries:
-    """PyArrow imports these wherever they are installed, which takes half a second."""
-
-    @staticmethod
-    def find_spec(name: str, path: object = None, target: object = None) -> None:
-        if name in ("numpy", "pandas"):
-            raise ModuleNotFoundError(f"the command does not use {name}", name=name)
-
-
 def tune_process() -> None:
     gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     atexit.register(gc.freeze)  # so that the last collection has nothing to look through
-    sys.meta_path.insert(0, _WithoutUnusedLibraries)
     _reuse_memory()
 
 

@@ -1,17 +1,19 @@
-"""The parser: Lark's LALR tables, driven by our lexer. The first syntax error ends a parse."""
+"""The parser: Lark's LALR parser, fed by our lexer. The first syntax error ends a parse."""
 
 from collections.abc import Mapping
+from contextlib import suppress
+from functools import cache
 from typing import Any, Generic, TypeVar
 
+from lark import UnexpectedToken
 from msgspec import Struct
 
 from rulelang import limits
 from rulelang.diagnostics import Diagnostic, Message
 from rulelang.source import Source, Span
 from rulelang.syntax import builder, nodes
-from rulelang.syntax.lalr import Stacks
+from rulelang.syntax.grammar import lark_parser
 from rulelang.syntax.lexer import END, Lexer, Token
-from rulelang.syntax.parse_tables import tables
 
 TOO_DEEP = Message(
     "limit",
@@ -37,9 +39,10 @@ class Parsed(Struct, Generic[_Tree], frozen=True):
     tokens: list[Token]  # those that were read without an error
 
 
+@cache
 def terminals() -> Mapping[str, str]:
     """The grammar's keywords and signs, each with the name of its terminal."""
-    return tables().terminals
+    return {terminal.pattern.value: str(terminal.name) for terminal in lark_parser().terminals}
 
 
 def parse_file(source: Source) -> Parsed[nodes.File]:
@@ -60,18 +63,19 @@ def _parse(lexer: Lexer, start: str) -> Parsed[list[Any]]:
     errors: list[Diagnostic] = []
     builder.errors.set(errors)
     tokens: list[Token] = []
-    stacks, deepest = Stacks(start), 0
-    while (is_taken := stacks.feed(token := lexer.next(stacks.actions()))) and token.type != END:
-        tokens.append(token)
-        if len(stacks.states) > deepest and (deepest := len(stacks.states)) > _DEEPEST_STACK:
-            return Parsed(None, [TOO_DEEP.at(token.span)], tokens)
-    if not is_taken:
+    parser, deepest = _started(start), 0
+    try:
+        while (token := lexer.next(parser.choices())).type != END:
+            parser.feed_token(token)
+            tokens.append(token)
+            if (deepest := max(deepest, len(parser.parser_state.state_stack))) > _DEEPEST_STACK:
+                return Parsed(None, [TOO_DEEP.at(token.span)], tokens)
+        trees = parser.feed_token(token)
+    except UnexpectedToken:
         from rulelang.syntax.error_hints import explain_parse_error
 
-        return Parsed(
-            None, [*errors, explain_parse_error(tokens, token, wanted_after(tokens, start))], tokens
-        )
-    trees = stacks.values[-1]
+        error = explain_parse_error(tokens, token, wanted_after(tokens, start))
+        return Parsed(None, [*errors, error], tokens)
     # A long path nests too, but does not show on the parser's stack.
     steps = token.span.source.text.count(".") + token.span.source.text.count("[")
     if max(deepest, steps) > limits.NESTING and (span := _too_deep(trees)):
@@ -82,11 +86,17 @@ def _parse(lexer: Lexer, start: str) -> Parsed[list[Any]]:
 def wanted_after(tokens: list[Token], start: str = "file") -> set[str]:
     """What may follow the tokens: keywords and signs by their spelling, others by their terminal's name."""
     builder.errors.set([])
-    stacks = Stacks(start)
+    parser = _started(start)
     for token in tokens:
-        stacks.feed(token)
+        with suppress(UnexpectedToken):
+            parser.feed_token(token)
     spellings = {name: spelling for spelling, name in terminals().items()}
-    return {spellings.get(name, name) for name in stacks.actions() if name.isupper() and stacks.takes(name)}
+    return {spellings.get(name, name) for name in parser.accepts()}
+
+
+def _started(start: str) -> Any:
+    """Lark's interactive parser. Of a token it reads only the `type`, so it takes ours."""
+    return lark_parser().parse_interactive("", start)
 
 
 def _too_deep(trees: list[nodes.Node]) -> Span | None:

@@ -8,7 +8,7 @@ from hypothesis import strategies
 
 from rulelang.ide import vocabulary
 from rulelang.source import Source
-from rulelang.syntax.parse_tables import build_lark
+from rulelang.syntax.grammar import lark_parser
 from rulelang.syntax.parser import parse_file, terminals
 from rulelang.syntax.words import ALIASES
 
@@ -32,7 +32,7 @@ COMMENTS = [" # {}\n", "#{}  \n\n", "\n# {} 'a\n", "\n\n  # {}\n\n# and {\n", " 
 @cache
 def _expansions():
     """For each rule, its expansions, each with the fewest steps in which it can end."""
-    rules, steps = build_lark().rules, {}
+    rules, steps = lark_parser().rules, {}
 
     def fewest(rule):
         return 1 + max((steps.get(part.name, 99) for part in rule.expansion if not part.is_term), default=0)

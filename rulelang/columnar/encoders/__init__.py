@@ -40,10 +40,8 @@ def merged(delivered: Delivered, vectorized: OutputChunk, fallback: OutputChunk,
     if vectorized.encoded is not None and isinstance(writer, ArrowWriter):
         import pyarrow as pa
 
-        from rulelang.formats.arrow.compute import take
-
         fallback.passthrough_columns = batch.passthrough_columns(fallback.positions)
         table = pa.concat_tables([vectorized.encoded, writer.encode(fallback)])
-        return OutputChunk(encoded=take(table, order.to_arrow()))
+        return OutputChunk(encoded=table.take(order.to_arrow()))
     rows = vectorized.rows + fallback.rows
     return OutputChunk([rows[at] for at in order.to_list()], positions.to_list())

@@ -17,8 +17,6 @@ def arrow_table(delivered: Delivered, writer: ArrowWriter, batch: Batch) -> Any:
     """None if some column has to be fitted value by value."""
     import pyarrow as pa
 
-    from rulelang.formats.arrow.compute import cast
-
     size, columns = len(delivered.rows), []
     passthrough_columns: Any = (
         batch.passthrough_columns(delivered.rows.origins.to_arrow())
@@ -35,7 +33,7 @@ def arrow_table(delivered: Delivered, writer: ArrowWriter, batch: Batch) -> Any:
         elif (values := delivered.column(field.heading)) is NULL:
             columns.append(pa.nulls(size, type))
         elif (column := _column(delivered, values, type)) is not None:
-            columns.append(cast(broadcast(column, size).to_arrow(), type))
+            columns.append(broadcast(column, size).to_arrow().cast(type))
         else:
             return None
     return pa.Table.from_arrays(columns, schema=writer.arrow_schema)

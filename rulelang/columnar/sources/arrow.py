@@ -71,13 +71,10 @@ class ArrowSource(ColumnSource):
             raise Unsupported(error.message) from None
 
     def records(self, positions: Series) -> list[Record | BadRecord]:
-        from rulelang.formats.arrow.compute import take
-
-        return self._records(take(self._batch.table, positions.to_arrow()))
+        return self._records(self._batch.table.take(positions.to_arrow()))
 
 
 def _series(column: Any) -> Series:
-    """By the C stream interface, as Polars' own way loads all of `pyarrow.compute`."""
     return Series(SimpleNamespace(__arrow_c_stream__=column.__arrow_c_stream__)).rechunk()
 
 
@@ -86,12 +83,10 @@ def _vector(column: Any, raw: bool) -> Vector | None:
     from pyarrow import BaseExtensionType, int64
     from pyarrow import types as is_
 
-    from rulelang.formats.arrow.compute import cast
-
     type = column.type
     if is_.is_dictionary(type):
         is_plain = not (type.value_type.num_fields or isinstance(type.value_type, BaseExtensionType))
-        return _vector(cast(column, type.value_type), raw) if is_plain else None
+        return _vector(column.cast(type.value_type), raw) if is_plain else None
     if is_.is_string(type) or is_.is_large_string(type):
         return Vector("text", _series(column))
     if is_.is_boolean(type):
@@ -107,7 +102,7 @@ def _vector(column: Any, raw: bool) -> Vector | None:
     if is_.is_date32(type):
         return timestamps.dates(_series(column).to_physical().cast(pl.Int64))
     if is_.is_timestamp(type) and (not raw or type.tz == "UTC"):
-        return _timestamps(_series(cast(column, int64())), type)
+        return _timestamps(_series(column.cast(int64())), type)
     return None
 
 

@@ -6,9 +6,9 @@ from contextlib import suppress
 from typing import IO, Any
 
 import pyarrow as pa
+import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
-from rulelang.formats.arrow import compute as arrow_compute
 from rulelang.formats.arrow.types import replaced
 
 _BATCH_ROWS = 65_536
@@ -47,8 +47,6 @@ class ParquetFile:
 
     def _has_nanoseconds(self, paths: list[str]) -> bool:
         """Whether INT96 must be read as nanoseconds, which reach only from 1677 to 2262."""
-        import pyarrow.compute as pc
-
         names = [path for path in paths if path in self._file.schema_arrow.names]
         is_fine = is_far = False
         for coarse, fine in zip(
@@ -116,7 +114,9 @@ def _longest_value(array: Any) -> int:
         return sum(map(_longest_value, array.flatten()))
     if not pa.types.is_dictionary(array.type):
         return _longest_value(array.values) if hasattr(array, "values") else 0
-    return 0 if array.dictionary.nbytes < _LONG_VALUE else arrow_compute.longest(array.dictionary)
+    if array.dictionary.nbytes < _LONG_VALUE:
+        return 0
+    return int(pc.max(pc.binary_length(array.dictionary)).as_py() or 0)
 
 
 def _range_index(schema: Any, rows: int) -> tuple[str, range] | None:

@@ -53,10 +53,8 @@ class ArrowBatch(Batch):
     def passthrough_columns(self, positions: Sequence[int]) -> Any:
         import pyarrow as pa
 
-        from rulelang.formats.arrow.compute import take
-
-        return take(
-            self.table, positions if isinstance(positions, pa.Array) else pa.array(positions, pa.int64())
+        return self.table.take(
+            positions if isinstance(positions, pa.Array) else pa.array(positions, pa.int64())
         )
 
 
