@@ -152,12 +152,12 @@ def _settings(nulls: Nulls, **given: Any) -> Settings:
     return Settings(nulls=null_marks([nulls] if isinstance(nulls, str) else nulls), **given)
 
 
-def _files(tables: Tables, folder: str | None = None) -> Files:
-    if not tables:
-        return Files(folder=folder)
-    from rulelang.runtime.memory import table_source
+def _files(tables: Tables, base: str | None = None) -> Files:
+    if tables:
+        from rulelang.runtime.memory import table_source
 
-    return Files(folder=folder, tables={name: table_source(other) for name, other in tables.items()})
+        tables = {name: table_source(other) for name, other in tables.items()}
+    return Files(folder=base, tables=tables, confined=base is not None)
 
 
 def _rules(source: Source, files: Files, settings: Settings, params: Params) -> Rules:
@@ -203,7 +203,10 @@ def loads(
     nulls: Nulls = None,
     tables: Tables = None,
 ) -> Rules:
-    """As `load`, for the text of rules. Includes and rule tables are found from the folder `base`."""
+    """As `load`, for the text of rules. Includes and rule tables must lie inside the folder `base`.
+
+    By default that is the current folder. A file that `tables` gives may lie anywhere.
+    """
     settings = _settings(
         nulls, timezone=timezone, decimal=decimal, date_order=date_order, currency=currency, language=language
     )

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Mapping, Sequence
+from pathlib import Path
 
 from rulelang import limits
 from rulelang.wording import listed
@@ -12,6 +13,7 @@ class Files:
 
     `known` holds files by absolute path; they are used in place of what is on disk.
     `tables` has, for a table that the rules name, the path of another or the bytes of a Parquet file.
+    If it is `confined`, the rules can name only files inside `folder`.
     """
 
     def __init__(
@@ -19,7 +21,9 @@ class Files:
         known: Mapping[str, bytes] | None = None,
         folder: str | None = None,
         tables: Mapping[str, str | bytes] | None = None,
+        confined: bool = False,
     ) -> None:
+        self._confined = confined
         self.tables = dict(tables or {})
         self.replaced: set[str] = set()  # the keys of `tables` that were used
         self.named_tables: list[str] = []
@@ -38,6 +42,14 @@ class Files:
             if named in (written, os.path.basename(written)) or self.absolute(named) == self.absolute(name):
                 self.replaced.add(named)
                 return other
+        return self.allowed(name)
+
+    def allowed(self, name: str) -> str:
+        """A name that the rules gave. Raises ValueError if they may not read that file."""
+        if self._confined and not Path(os.path.realpath(self.absolute(name))).is_relative_to(
+            os.path.realpath(self.folder)
+        ):
+            raise ValueError("it lies outside the folder `base`, which `loads` keeps the rules to")
         return name
 
     def read(self, name: str) -> bytes:

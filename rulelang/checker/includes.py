@@ -43,7 +43,7 @@ class Includes:
             )
             return []
         try:
-            source = Source.of_file(name, files.read(name).decode())
+            source = Source.of_file(name, files.read(files.allowed(name)).decode())
         except (OSError, ValueError) as error:
             context.report(messages.UNREADABLE_FILE, node.path.span, name=name, cause=reason(error))
             self.whole = False

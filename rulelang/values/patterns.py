@@ -1,7 +1,6 @@
 """Regular expressions, with `$` at the very end and a time limit on matching."""
 
 import re
-import warnings
 from collections.abc import Callable
 from functools import cached_property, lru_cache
 from itertools import compress, count, groupby
@@ -109,12 +108,22 @@ def _simpler(found: re.Match[str]) -> str:
     return "(" if found[0].startswith("(") else "a"
 
 
+def _standard_parser_warns(source: str, flags: str) -> bool:
+    """Whether it may warn of syntax that it reserves. Silencing it would affect every thread."""
+    plain = re.sub(r"(?s)\\.", "a", source)
+    # A bracket in a comment opens no class.
+    has_comments = "#" in plain and ("x" in flags or re.search(r"\(\?(?:#|[a-zA-Z]*x)", plain))
+    classes = [plain] if has_comments else re.findall(r"\[\^?\]?[^\]]*", plain)
+    return "(?(" in plain or any(re.search(r"\[\[|--|&&|~~|\|\|", each) for each in classes)
+
+
 def _parsed(source: str, flags: str) -> Any:
     from re import _parser
 
+    if _standard_parser_warns(source, flags):
+        return None
     try:
-        with warnings.catch_warnings(action="ignore"):
-            return _parser.parse(source, sum(getattr(re, flag.upper()) for flag in set(flags) - {"f"}))
+        return _parser.parse(source, sum(getattr(re, flag.upper()) for flag in set(flags) - {"f"}))
     except (re.error, RecursionError, OverflowError, ValueError):
         return None
 

@@ -56,3 +56,20 @@ def test_check_with_data_takes_params(rulelang):
     assert "pass --param lim=VALUE" in rulelang(*command, files=files).err
     assert rulelang(*command, "--param", "lim=5").status == 0
     assert "would fail" in rulelang(*command, "--param", "lim=0").err
+
+
+def test_loading_changes_no_warning_filter_and_leaves_the_collector_on():
+    script = r"""
+import gc, sys, warnings, rulelang
+from rulelang.values.patterns import Pattern
+rules = "split t matching /(?<a>%s)/ split t by /%s/ into b, c"
+rulelang.loads(rules % ("a", "a"))
+warnings.simplefilter("error")
+filters, changed = warnings.filters, set()
+sys.setprofile(lambda *_: changed.add(warnings.filters is not filters or not gc.isenabled()))
+for source in ("[a-z]", "[[a]", "[a&&b]", "[+--]", "[a||b]", "[a~~b]", "[[:alpha:]]", "(?#[)[][a||b]"):
+    rulelang.loads(rules % (source, source))
+    Pattern(source).structure()
+print(changed)
+"""
+    assert python(script) == "{False}\n"
