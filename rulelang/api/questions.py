@@ -2,6 +2,8 @@
 
 import warnings
 from collections import deque
+from collections.abc import Mapping
+from datetime import datetime
 from typing import Any
 
 from rulelang.analysis import prove as proving
@@ -13,7 +15,6 @@ from rulelang.analysis.phrases import plain
 from rulelang.analysis.testing import run_tests
 from rulelang.analysis.testing.coverage import Coverage
 from rulelang.analysis.testing.report import file_lines, total_line
-from rulelang.api import Moment, Params
 from rulelang.api.answers import Difference, Explanation, Finding, Output, TestReport
 from rulelang.checker.params import read_params
 from rulelang.diagnostics import Refused
@@ -25,7 +26,7 @@ from rulelang.values.json_text import error_text
 from rulelang.values.paths import Record
 
 
-def test(compiled: CompiledRules, now: Moment, params: Params) -> TestReport:
+def test(compiled: CompiledRules, now: datetime | str | None, params: Mapping[str, Any] | None) -> TestReport:
     program = compiled.program
     tested = run_tests(compiled, read_now(now, program.settings), read_params(program, params or {}))
     return TestReport(
@@ -36,7 +37,9 @@ def test(compiled: CompiledRules, now: Moment, params: Params) -> TestReport:
     )
 
 
-def explain(compiled: CompiledRules, record: Record, now: Moment, params: Params) -> Explanation:
+def explain(
+    compiled: CompiledRules, record: Record, now: datetime | str | None, params: Mapping[str, Any] | None
+) -> Explanation:
     run = EvalContext(read_now(now, compiled.program.settings), compiled.params(params))
     explained = Explained(compiled.program, record, run)
     error = error_text(explained.failed.fault) if explained.failed else None
@@ -45,7 +48,12 @@ def explain(compiled: CompiledRules, record: Record, now: Moment, params: Params
 
 
 def diff(
-    old: CompiledRules, new: CompiledRules, data: Any, now: Moment, params: Params, by: str | None
+    old: CompiledRules,
+    new: CompiledRules,
+    data: Any,
+    now: datetime | str | None,
+    params: Mapping[str, Any] | None,
+    by: str | None,
 ) -> Difference:
     moment, reader = read_now(now, settings_for_now(old.program, new.program)), reader_of(data)
     old_params, new_params = shared_out(params or {}, [old.program, new.program])
@@ -70,7 +78,12 @@ def diff(
     )
 
 
-def prove(compiled: CompiledRules, now: Moment, params: Params, timeout: float | None) -> list[Finding]:
+def prove(
+    compiled: CompiledRules,
+    now: datetime | str | None,
+    params: Mapping[str, Any] | None,
+    timeout: float | None,
+) -> list[Finding]:
     program = compiled.program
     findings = proving.prove(
         program,

@@ -15,9 +15,9 @@ from rulelang.checker.file_block import check_file_block
 from rulelang.checker.files import Files
 from rulelang.checker.functions import declare_functions
 from rulelang.checker.includes import Includes
-from rulelang.checker.ports import ACROSS_RECORDS, check_plan, probed_fields
+from rulelang.checker.ports import check_plan, probed_fields
 from rulelang.checker.scope import Scope
-from rulelang.checker.statements import check_block, note_ending, note_port, policy_of
+from rulelang.checker.statements import Declaration, check_block, note_ending, note_port, policy_of
 from rulelang.checker.tests import check_test
 from rulelang.diagnostics import Diagnostic, RulesError, distinct
 from rulelang.ir import statements as st
@@ -28,17 +28,6 @@ from rulelang.syntax.parser import Parsed, parse_expression, parse_file
 from rulelang.values.settings import Settings
 
 _Result = TypeVar("_Result")
-_DECLARATIONS = (
-    nodes.Setting,
-    nodes.Input,
-    nodes.Param,
-    nodes.OnError,
-    nodes.Test,
-    nodes.Nulls,
-    nodes.FileOptions,
-    nodes.Function,
-    *ACROSS_RECORDS,
-)
 _NO_SETTINGS = Settings()
 
 
@@ -103,7 +92,7 @@ def _program(context: Context, source: Source, statements: list[nodes.Statement]
     start, context.probed_fields = Scope(open=not inputs), probed_fields(statements)
     start.fields = dict(context.scope.fields)
 
-    body, ends = check_block(context, [node for node in statements if not isinstance(node, _DECLARATIONS)])
+    body, ends = check_block(context, [node for node in statements if not isinstance(node, Declaration)])
     end = Span(source, len(source.text.rstrip()), len(source.text.rstrip()))
     if not ends:
         body.append(

@@ -15,8 +15,8 @@ from rulelang.syntax.words import written_name
 from rulelang.values.convert import as_number, as_time
 from rulelang.values.errors import EvalError, NotConvertible
 from rulelang.values.lookup import type_of
-from rulelang.values.moments import ZONE_HINT
 from rulelang.values.types import ANY, BOOLEAN, MOMENT, TEXT, TIME, Type
+from rulelang.values.zones import ZONE_HINT
 from rulelang.wording import listed
 
 _TESTS = [name[3:] for name in OPERATORS if name.startswith("is ") and not name.startswith("is not ")]

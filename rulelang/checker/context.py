@@ -11,7 +11,7 @@ from rulelang.checker.scope import FieldState, Named, Scope
 from rulelang.diagnostics import Diagnostic, Edit, Message
 from rulelang.ir import statements as st
 from rulelang.ir.expressions import Const, Expr
-from rulelang.ir.tables import ArmSites
+from rulelang.ir.table_arms import ArmSites
 from rulelang.source import Span
 from rulelang.syntax import nodes
 from rulelang.values.errors import EvalError

@@ -1,7 +1,6 @@
 """Syntax expressions in, typed expressions out. A fault gives the invalid type, which silences others."""
 
-from collections.abc import Callable
-from typing import Any
+from typing import assert_never
 
 from msgspec.structs import replace
 
@@ -37,7 +36,47 @@ from rulelang.values.types import (
 
 def operand(context: Context, node: nodes.Expression) -> ex.Expr:
     """An expression in a place that may also take a regex."""
-    return _CHECKS[type(node)](context, node)
+    match node:
+        case nodes.Name():
+            return read_name(context, node)
+        case nodes.Text():
+            return _text(context, node)
+        case nodes.Invalid():
+            return ex.Const(INVALID, node.span, None)
+        case nodes.Literal():
+            return _literal(context, node)
+        case nodes.Regex():
+            return _regex(context, node)
+        case nodes.Now():
+            return ex.Now(MOMENT, node.span)
+        case nodes.Path():
+            return _path(context, node)
+        case nodes.Call():
+            return _call(context, node)
+        case nodes.Group():
+            return _group(context, node)
+        case nodes.ListLiteral():
+            return _list(context, node)
+        case nodes.RecordLiteral():
+            return _record(context, node)
+        case nodes.Negate():
+            return calls.negated(context, node.span, value(context, node.operand))
+        case nodes.Arithmetic():
+            return _arithmetic(context, node)
+        case nodes.Fallback():
+            return _fallback(context, node)
+        case nodes.Comparison():
+            return _comparison(context, node)
+        case nodes.Not():
+            return ex.Not(BOOLEAN, node.span, condition(context, node.operand))
+        case nodes.Logic():
+            return _logic(context, node)
+        case nodes.Conditional():
+            return _conditional(context, node)
+        case nodes.Loop():
+            return _loop(context, node)
+        case _:
+            assert_never(node)
 
 
 def value(context: Context, node: nodes.Expression) -> ex.Expr:
@@ -229,26 +268,3 @@ def _loop(context: Context, node: nodes.Loop) -> ex.Expr:
     return ex.Loop(
         list_of(result.type) if result else BOOLEAN, node.span, node.keyword, slot, items, where, result
     )
-
-
-_CHECKS: dict[type, Callable[[Context, Any], ex.Expr]] = {
-    nodes.Invalid: lambda context, node: ex.Const(INVALID, node.span, None),
-    nodes.Literal: _literal,
-    nodes.Text: _text,
-    nodes.Regex: _regex,
-    nodes.Now: lambda context, node: ex.Now(MOMENT, node.span),
-    nodes.Name: read_name,
-    nodes.Path: _path,
-    nodes.Call: _call,
-    nodes.Group: _group,
-    nodes.ListLiteral: _list,
-    nodes.RecordLiteral: _record,
-    nodes.Negate: lambda context, node: calls.negated(context, node.span, value(context, node.operand)),
-    nodes.Arithmetic: _arithmetic,
-    nodes.Fallback: _fallback,
-    nodes.Comparison: _comparison,
-    nodes.Not: lambda context, node: ex.Not(BOOLEAN, node.span, condition(context, node.operand)),
-    nodes.Logic: _logic,
-    nodes.Conditional: _conditional,
-    nodes.Loop: _loop,
-}

@@ -1,7 +1,7 @@
 """Blocks, routes and the simple statements. Types flow through them by way of the scope."""
 
 from collections.abc import Iterable
-from typing import cast, get_args
+from typing import assert_never, cast, get_args
 
 from rulelang.checker import expressions, messages, names
 from rulelang.checker.arms import choice_of, refuse_after_else
@@ -20,6 +20,16 @@ from rulelang.syntax import nodes
 from rulelang.values.paths import Path
 from rulelang.values.types import BOOLEAN
 from rulelang.wording import listed
+
+# What holds for the whole file, wherever at its top level it stands.
+Declaration = (
+    nodes.Setting | nodes.Input | nodes.Param | nodes.OnError | nodes.Test | nodes.Nulls | nodes.FileOptions
+    | nodes.Function | nodes.PortOptions | nodes.Total | nodes.Reconcile
+)  # fmt: skip
+_GoingOn = (
+    nodes.Set | nodes.Let | nodes.Drop | nodes.Update | nodes.Keep | nodes.Rename | nodes.Require
+    | nodes.Needs | nodes.Case | nodes.Split | nodes.Spawn
+)  # fmt: skip
 
 _RESERVED_PORTS = {"errors": 'to send a record there, write `reject "why"`', "nothing": "write `discard`"}
 
@@ -53,10 +63,13 @@ def _statement(context: Context, node: nodes.Statement) -> tuple[list[st.Stateme
             return _route(context, node)
         case nodes.Stage():
             return _stage(context, node)
+    if isinstance(node, Declaration | nodes.Include):
+        _refuse_misplaced(context, node)
+        return [], False
     return _going_on(context, node, site), False
 
 
-def _going_on(context: Context, node: nodes.Statement, site: st.Site) -> list[st.Statement]:
+def _going_on(context: Context, node: _GoingOn, site: st.Site) -> list[st.Statement]:
     match node:
         case nodes.Set(target=target):
             value = expressions.value(context, node.value)
@@ -89,10 +102,14 @@ def _going_on(context: Context, node: nodes.Statement, site: st.Site) -> list[st
             return [check_split(context, node)]
         case nodes.Spawn():
             return [check_spawn(context, node)]
+        case _:
+            assert_never(node)
+
+
+def _refuse_misplaced(context: Context, node: nodes.Statement) -> None:
     where = "at the top level of a file" + (" or a `stage`" if isinstance(node, nodes.OnError) else "")
     what = "on error" if isinstance(node, nodes.OnError) else node.span.excerpt().replace("{", " ").split()[0]
     context.report(messages.MISPLACED, node.span, what=what, where=where)
-    return []
 
 
 def note_ending(context: Context, statement: st.Deliver | st.Discard) -> st.Statement:

@@ -23,7 +23,8 @@ from rulelang.checker.table_where import WhereTests, bounds_in
 from rulelang.formats.base import RAW
 from rulelang.ir import expressions as ex
 from rulelang.ir import statements as st
-from rulelang.ir.tables import CELL_MARK, LARGE, CellColumn, RowTest, Table, TableArms
+from rulelang.ir.table_arms import CELL_MARK, TableArms
+from rulelang.ir.tables import LARGE, CellColumn, RowTest, Table
 from rulelang.library import FUNCTIONS, OPERATORS
 from rulelang.source import Cell, Source, Span
 from rulelang.syntax import nodes
@@ -96,13 +97,13 @@ class TableRows:
         def site_of(position: int) -> st.Site:
             return replace(site, span=sheet.row_span(position)) if sheet else site
 
-        table = replace(
-            self._table, id=len(context.tables), results=tuple(templates[: len(templates) - has_else])
-        )
+        table = replace(self._table, id=len(context.tables))
+        results = tuple(templates[: len(templates) - has_else])
         if order:
             table = _reordered(table, order)
-        arms = TableArms(table, (lambda position: site_of(order[position])) if order else site_of)
-        choice = st.Choice(arms, templates[-1] if has_else else None, self._every, tuple(self._keys), table)
+        arms = TableArms(table, results, (lambda position: site_of(order[position])) if order else site_of)
+        otherwise = templates[-1] if has_else else None
+        choice = st.Choice(arms, otherwise, self._every, tuple(self._keys), table, results)
         context.tables.append(choice)
         return choice
 

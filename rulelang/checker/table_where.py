@@ -11,8 +11,8 @@ from rulelang.ir import expressions as ex
 from rulelang.ir.tables import RowTest
 from rulelang.library.operators import ORDERED
 from rulelang.syntax import nodes
-from rulelang.values.moments import ZONE_HINT
 from rulelang.values.types import ANY, INVALID, TEXT, TIME, Type
+from rulelang.values.zones import ZONE_HINT
 
 _ORDERINGS = ("<", "<=", ">", ">=", "between", "not between")
 _ASKS_FOR_EMPTY = ("is null", "is not null", "is empty", "is not empty")

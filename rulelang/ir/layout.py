@@ -90,7 +90,7 @@ def _pruned(block: st.Block) -> st.Block:
     for statement in block:
         if isinstance(statement, st.Route | st.Case | st.Spawn):
             distinct: dict[object, st.Arm] = {}
-            for arm in statement.choice.table.results if statement.choice.table else statement.choice.arms:
+            for arm in statement.choice.results if statement.choice.table else statement.choice.arms:
                 first = arm.body[0] if len(arm.body) == 1 else None
                 ending = first.port if isinstance(first, st.Deliver) else len(arm.body) and id(arm)
                 distinct.setdefault((ending, *[write.path for write in arm.writes]), arm)

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any, Literal, assert_never
 from msgspec import Struct
 
 from rulelang.ir.expressions import Const, Expr, Logic, Now, OneOf, depth, walk
+from rulelang.ir.tables import Table
 from rulelang.source import Span
 from rulelang.values.paths import Path
 from rulelang.values.patterns import Pattern
@@ -19,7 +20,6 @@ from rulelang.values.types import BOOLEAN, Type
 if TYPE_CHECKING:
     from rulelang.formats.options import ReadOptions
     from rulelang.ir.ports import PortPlan
-    from rulelang.ir.tables import Table
 
 Policy = Literal["send", "discard", "stop"]
 
@@ -76,6 +76,7 @@ class Choice(Struct, frozen=True):
     every: bool  # every arm that matches is taken, not only the first
     keys: tuple[Expr, ...] = ()
     table: Table | None = None
+    results: Sequence[Arm] = ()  # templates of what the table's rows write
 
     @property
     def all_arms(self) -> Sequence[Arm]:
@@ -84,7 +85,7 @@ class Choice(Struct, frozen=True):
     @property
     def templates(self) -> tuple[Arm, ...]:
         """Arms whose writes stand for those of all. A table's read its cells from slots."""
-        arms = self.table.results if self.table else self.arms
+        arms = self.results if self.table else self.arms
         return (*arms, self.otherwise) if self.otherwise else tuple(arms)
 
     def arm_at(self, position: int) -> Arm:

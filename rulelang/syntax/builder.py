@@ -27,6 +27,11 @@ def _all(parts: Parts, kind: type[_N]) -> tuple[_N, ...]:
     return tuple([part for part in parts if isinstance(part, kind)])
 
 
+def _expressions(parts: Parts) -> tuple[nodes.Expression, ...]:
+    """The parts of a rule that holds only tokens and expressions."""
+    return tuple([part for part in parts if part and not isinstance(part, Token)])
+
+
 def _word(token: Token) -> nodes.Word:
     if token.type == "TEXT":
         return nodes.Word(token.span, _text(token).value)
@@ -43,7 +48,7 @@ def _optional_text(token: Token | None) -> nodes.Text | None:
 
 def _comparison(parts: Parts, signs: Parts, spelling: str, ignoring_case: bool = False) -> nodes.Node:
     operator = nodes.Word(_span([sign for sign in signs if sign]), spelling)
-    return nodes.Comparison(_span(parts), operator, _all(parts, nodes.Expression), ignoring_case)
+    return nodes.Comparison(_span(parts), operator, _expressions(parts), ignoring_case)
 
 
 class _OtherNames(nodes.Node, frozen=True):
@@ -159,7 +164,7 @@ class Builder:
         return nodes.Require(_span(parts), parts[1], _optional_text(parts[-1]))
 
     def needs(self, parts: Parts) -> nodes.Node:
-        return nodes.Needs(_span(parts), _all(parts, nodes.Expression))
+        return nodes.Needs(_span(parts), _expressions(parts))
 
     def stage(self, parts: Parts) -> nodes.Node:
         return nodes.Stage(_span(parts), _text(parts[1]), parts[2])
@@ -224,7 +229,7 @@ class Builder:
         return nodes.Body(_span(parts), tuple(items))
 
     def value_arm(self, parts: Parts) -> nodes.Node:
-        return nodes.ValueArm(_span(parts), _all(parts[:-1], nodes.Expression), parts[-1])
+        return nodes.ValueArm(_span(parts), _expressions(parts[:-1]), parts[-1])
 
     def with_fields(self, parts: Parts) -> nodes.Node:
         return nodes.With(_span(parts), _all(parts, nodes.Assignment))
@@ -283,7 +288,7 @@ class Builder:
 
     def all_or_any(self, parts: Parts) -> nodes.Node:
         operator = "and" if parts[0].text == "all" else "or"
-        return nodes.Logic(_span(parts), operator, _all(parts, nodes.Expression), True)
+        return nodes.Logic(_span(parts), operator, _expressions(parts), True)
 
     def logical_not(self, parts: Parts) -> nodes.Node:
         return nodes.Not(_span(parts), parts[1])
@@ -368,13 +373,13 @@ class Builder:
         return nodes.Call(_span(parts), _word(parts[0]), parts[1].items)
 
     def arguments(self, parts: Parts) -> nodes.Node:
-        return nodes.Group(_span(parts), _all(parts, nodes.Expression))
+        return nodes.Group(_span(parts), _expressions(parts))
 
     def group(self, parts: Parts) -> Any:
         return parts[0]
 
     def list_literal(self, parts: Parts) -> nodes.Node:
-        return nodes.ListLiteral(_span(parts), _all(parts, nodes.Expression))
+        return nodes.ListLiteral(_span(parts), _expressions(parts))
 
     def record(self, parts: Parts) -> nodes.Node:
         return nodes.RecordLiteral(_span(parts), _all(parts, nodes.Entry))

@@ -1,4 +1,9 @@
-"""The syntax tree. Every node has the span it was read from, and keeps what a formatter needs."""
+"""The syntax tree. Every node has the span it was read from, and keeps what a formatter needs.
+
+`Expression` and `Statement` are closed unions.
+"""
+
+from __future__ import annotations
 
 from collections.abc import Iterator
 from decimal import Decimal
@@ -24,15 +29,11 @@ class Word(Node, frozen=True):
 # Expressions
 
 
-class Expression(Node, frozen=True):
-    """The base of the expression nodes."""
-
-
-class Invalid(Expression, frozen=True):
+class Invalid(Node, frozen=True):
     """A literal whose error has been reported."""
 
 
-class Literal(Expression, frozen=True):
+class Literal(Node, frozen=True):
     """A number, text, boolean or `null`."""
 
     value: str | Decimal | bool | None
@@ -44,18 +45,18 @@ class Text(Literal, frozen=True):
     value: str
 
 
-class Regex(Expression, frozen=True):
+class Regex(Node, frozen=True):
     """`/source/flags`."""
 
     source: str
     flags: str
 
 
-class Now(Expression, frozen=True):
+class Now(Node, frozen=True):
     """`now`."""
 
 
-class Name(Expression, frozen=True):
+class Name(Node, frozen=True):
     """A field, a `let` or a param, by name."""
 
     text: str
@@ -81,27 +82,27 @@ class Method(Node, frozen=True):
     arguments: tuple[Expression, ...]
 
 
-class Path(Expression, frozen=True):
+class Path(Node, frozen=True):
     """An expression followed by steps: `a.b[0]`."""
 
     base: Expression
     steps: tuple[Member | Index | Method, ...]
 
 
-class Call(Expression, frozen=True):
+class Call(Node, frozen=True):
     """`function(arguments)`."""
 
     function: Word
     arguments: tuple[Expression, ...]
 
 
-class Group(Expression, frozen=True):
+class Group(Node, frozen=True):
     """Parentheses: around one expression, or around the items after `in`."""
 
     items: tuple[Expression, ...]
 
 
-class ListLiteral(Expression, frozen=True):
+class ListLiteral(Node, frozen=True):
     """`[a, b]`."""
 
     items: tuple[Expression, ...]
@@ -114,13 +115,13 @@ class Entry(Node, frozen=True):
     value: Expression
 
 
-class RecordLiteral(Expression, frozen=True):
+class RecordLiteral(Node, frozen=True):
     """`{ a: 1, b: 2 }`."""
 
     entries: tuple[Entry, ...]
 
 
-class Negate(Expression, frozen=True):
+class Negate(Node, frozen=True):
     """`-a`."""
 
     operand: Expression
@@ -134,20 +135,20 @@ class Term(Node, frozen=True):
     unit: str | None = None  # in the plural
 
 
-class Arithmetic(Expression, frozen=True):
+class Arithmetic(Node, frozen=True):
     """A flat run of `+ -`, or of `* / %`."""
 
     first: Expression
     terms: tuple[Term, ...]
 
 
-class Fallback(Expression, frozen=True):
+class Fallback(Node, frozen=True):
     """`a ?? b ?? c`."""
 
     operands: tuple[Expression, ...]
 
 
-class Comparison(Expression, frozen=True):
+class Comparison(Node, frozen=True):
     """Any operator that gives a boolean: `is null` has one operand, `between` has three."""
 
     operator: Word  # in its own spelling: "==", "does not start with", "is not null"
@@ -155,13 +156,13 @@ class Comparison(Expression, frozen=True):
     ignoring_case: bool = False
 
 
-class Not(Expression, frozen=True):
+class Not(Node, frozen=True):
     """`not a`."""
 
     operand: Expression
 
 
-class Logic(Expression, frozen=True):
+class Logic(Node, frozen=True):
     """A run of `and` or of `or`, or an `all of` or `any of`."""
 
     operator: str  # "and" or "or"
@@ -169,7 +170,7 @@ class Logic(Expression, frozen=True):
     braces: bool  # written as `all of` or `any of`
 
 
-class Conditional(Expression, frozen=True):
+class Conditional(Node, frozen=True):
     """`if c then a else b`, or `c ? a : b`."""
 
     condition: Expression
@@ -177,7 +178,7 @@ class Conditional(Expression, frozen=True):
     otherwise: Expression
 
 
-class Loop(Expression, frozen=True):
+class Loop(Node, frozen=True):
     """A quantifier (`any`, `every`) or a comprehension (`each`) over a list."""
 
     keyword: str  # "any", "every" or "each"
@@ -338,23 +339,19 @@ class EachSource(Node, frozen=True):
 # Statements
 
 
-class Statement(Node, frozen=True):
-    """The base of the statement nodes."""
-
-
 class Block(Node, frozen=True):
     """Statements in braces."""
 
     statements: tuple[Statement, ...]
 
 
-class Input(Statement, frozen=True):
+class Input(Node, frozen=True):
     """`input { ... }`."""
 
     declarations: tuple[Declaration, ...]
 
 
-class Param(Statement, frozen=True):
+class Param(Node, frozen=True):
     """`param name: type = default`."""
 
     name: Word
@@ -362,32 +359,32 @@ class Param(Statement, frozen=True):
     default: Expression | None
 
 
-class Include(Statement, frozen=True):
+class Include(Node, frozen=True):
     """`include "path"`."""
 
     path: Text
 
 
-class Setting(Statement, frozen=True):
+class Setting(Node, frozen=True):
     """A setting, such as `timezone "UTC"`."""
 
     name: str  # as written: "date order"
     value: Text
 
 
-class Nulls(Statement, frozen=True):
+class Nulls(Node, frozen=True):
     """`nulls "NULL", "n/a"`."""
 
     texts: tuple[Text, ...]
 
 
-class FileOptions(Statement, frozen=True):
+class FileOptions(Node, frozen=True):
     """`file { ... }`."""
 
     options: tuple[Option, ...]
 
 
-class Function(Statement, frozen=True):
+class Function(Node, frozen=True):
     """`function name(parameters) = body`."""
 
     name: Word
@@ -395,14 +392,14 @@ class Function(Statement, frozen=True):
     body: Expression
 
 
-class PortOptions(Statement, frozen=True):
+class PortOptions(Node, frozen=True):
     """`port name { ... }`."""
 
     port: Word
     options: tuple[Option, ...]
 
 
-class Total(Statement, frozen=True):
+class Total(Node, frozen=True):
     """`total name from ports by fields { ... }`."""
 
     name: Word
@@ -411,90 +408,90 @@ class Total(Statement, frozen=True):
     fields: tuple[TotalField, ...]
 
 
-class Reconcile(Statement, frozen=True):
+class Reconcile(Node, frozen=True):
     """`reconcile before with after`."""
 
     before: Target
     after: Target
 
 
-class OnError(Statement, frozen=True):
+class OnError(Node, frozen=True):
     """`on error policy`."""
 
     policy: Word
 
 
-class Set(Statement, frozen=True):
+class Set(Node, frozen=True):
     """`set target = value`."""
 
     target: Target
     value: Expression
 
 
-class Let(Statement, frozen=True):
+class Let(Node, frozen=True):
     """`let name = value`."""
 
     name: Word
     value: Expression
 
 
-class Drop(Statement, frozen=True):
+class Drop(Node, frozen=True):
     """`drop a, b`."""
 
     targets: tuple[Selector, ...]
 
 
-class Update(Statement, frozen=True):
+class Update(Node, frozen=True):
     """`update a, b to value`."""
 
     targets: tuple[Selector, ...]
     value: Expression
 
 
-class Keep(Statement, frozen=True):
+class Keep(Node, frozen=True):
     """`keep a, b as c`."""
 
     fields: tuple[Kept, ...]
 
 
-class Rename(Statement, frozen=True):
+class Rename(Node, frozen=True):
     """`rename old to new`."""
 
     old: Target
     new: Target
 
 
-class Require(Statement, frozen=True):
+class Require(Node, frozen=True):
     """`require condition else "message"`."""
 
     condition: Expression
     message: Text | None
 
 
-class Needs(Statement, frozen=True):
+class Needs(Node, frozen=True):
     """`needs a, b`."""
 
     fields: tuple[Expression, ...]
 
 
-class Stage(Statement, frozen=True):
+class Stage(Node, frozen=True):
     """`stage "name" { ... }`."""
 
     name: Text
     block: Block
 
 
-class Deliver(Statement, frozen=True):
+class Deliver(Node, frozen=True):
     """`to port`."""
 
     port: Word
 
 
-class Discard(Statement, frozen=True):
+class Discard(Node, frozen=True):
     """`discard`."""
 
 
-class Reject(Statement, frozen=True):
+class Reject(Node, frozen=True):
     """`reject "message"`."""
 
     message: Text
@@ -507,14 +504,14 @@ class RouteArm(Node, frozen=True):
     action: Statement | Block
 
 
-class Route(Statement, frozen=True):
+class Route(Node, frozen=True):
     """`route { ... }` or `route all { ... }`."""
 
     all: bool
     arms: tuple[RouteArm, ...]
 
 
-class Case(Statement, frozen=True):
+class Case(Node, frozen=True):
     """`case target { ... }`, with `all`, `on` and `using`."""
 
     all: bool
@@ -524,7 +521,7 @@ class Case(Statement, frozen=True):
     body: Body
 
 
-class Split(Statement, frozen=True):
+class Split(Node, frozen=True):
     """`split ... by ... into ...` or `split ... matching ...`."""
 
     source: Expression
@@ -533,7 +530,7 @@ class Split(Statement, frozen=True):
     body: Body | None
 
 
-class Spawn(Statement, frozen=True):
+class Spawn(Node, frozen=True):
     """`spawn target from sources`."""
 
     target: Target
@@ -568,11 +565,22 @@ class Expect(Node, frozen=True):
     detail: RecordLiteral | Text | None
 
 
-class Test(Statement, frozen=True):
+class Test(Node, frozen=True):
     """`test "name" { ... }`."""
 
     name: Text
     lines: tuple[TestNow | TestParam | Given | Expect, ...]
+
+
+Expression = (
+    Invalid | Literal | Regex | Now | Name | Path | Call | Group | ListLiteral | RecordLiteral | Negate
+    | Arithmetic | Fallback | Comparison | Not | Logic | Conditional | Loop
+)  # fmt: skip
+Statement = (
+    Input | Param | Include | Setting | Nulls | FileOptions | Function | PortOptions | Total | Reconcile
+    | OnError | Set | Let | Drop | Update | Keep | Rename | Require | Needs | Stage | Deliver | Discard
+    | Reject | Route | Case | Split | Spawn | Test
+)  # fmt: skip
 
 
 class File(Node, frozen=True):

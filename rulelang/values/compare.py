@@ -5,7 +5,7 @@ from datetime import date, datetime
 from decimal import Decimal
 from typing import Any
 
-from rulelang.values import moments
+from rulelang.values import moments, zones
 from rulelang.values.convert import as_boolean, as_date, as_number, as_time, from_python
 from rulelang.values.errors import CYCLIC_OR_TOO_DEEP, EvalError, NeedsSetting, NeedsZone, NotConvertible
 from rulelang.values.settings import Settings
@@ -135,5 +135,5 @@ def _same_granularity(left: date, right: date, settings: Settings) -> tuple[date
         return left, right
     if settings.timezone is None:
         day = right if isinstance(left, datetime) else left
-        raise NeedsSetting("is a date, and against a moment that needs a time zone", day, moments.ZONE_HINT)
+        raise NeedsSetting("is a date, and against a moment that needs a time zone", day, zones.ZONE_HINT)
     return moments.day_of(left, settings), moments.day_of(right, settings)

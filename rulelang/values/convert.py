@@ -20,7 +20,6 @@ from rulelang.values.numbers import (
 )
 from rulelang.values.settings import OwnSpelling, Settings
 from rulelang.values.text import SPACES
-from rulelang.values.time_reading import read_formatted
 from rulelang.values.types import ANY, Type
 
 Reader = Callable[[Any], Any]
@@ -181,7 +180,7 @@ def as_formatted(
 ) -> date | None:
     if value is None or (isinstance(value, date) and isinstance(value, datetime) != as_date):
         return value
-    return read_formatted(as_text(value, settings) or "", formats, settings, as_date, now)
+    return moments.read_formatted(as_text(value, settings) or "", formats, settings, as_date, now)
 
 
 def _container(value: Any, kind: type, phrase: str) -> Any:

@@ -2,32 +2,32 @@
 
 import re
 from collections.abc import Sequence
-from datetime import UTC, date, datetime, time, timedelta, timezone, tzinfo
-from decimal import ROUND_FLOOR, Decimal
+from datetime import UTC, date, datetime, time, timedelta
+from decimal import ROUND_FLOOR, ROUND_HALF_EVEN, Decimal
 from functools import lru_cache
 
 from rulelang.values.calendar_names import calendar_names, name_key
-from rulelang.values.errors import EvalError, MalformedValue, NeedsSetting, NeedsZone, NotConvertible
+from rulelang.values.errors import EvalError, MalformedValue, NeedsSetting, NotConvertible
 from rulelang.values.nulls import null_hint
-from rulelang.values.numbers import EXACT
-from rulelang.values.settings import OwnSpelling, Settings, find_zone
+from rulelang.values.numbers import EXACT, read_number
+from rulelang.values.settings import OwnSpelling, Settings
 from rulelang.values.text import SPACES
+from rulelang.values.time_formats import EPOCH_FORMATS
+from rulelang.values.time_reading import SPREADSHEET_START, by_directives, by_syslog, fits
+from rulelang.values.zones import in_named_zone, to_utc
+from rulelang.wording import joined
 
 EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 FIRST_MILLISECONDS = 100_000_000_000
 SPREADSHEET_DAYS = (20_000, 80_000)
+_DAY_MILLISECONDS = 86_400_000
 _DIGIT_FORMATS = {8: "%Y%m%d", 12: "%Y%m%d%H%M", 14: "%Y%m%d%H%M%S"}
 _FINER_EPOCH_HINT = (
     'an epoch counts seconds or milliseconds, unless it is declared `moment "epoch us"` or "epoch ns"'
 )
-ZONE_HINT = 'write `timezone "Europe/Oslo"` (with your zone) at the top of the rules, or pass --timezone'
 TIME_ARITHMETIC_HINT = (
     "to shift it, add a unit, as in `+ 3 days`; for the time between two, use `days_between`"
 )
-
-# The zone names of RFC 1123. Other abbreviations mean different zones in different countries.
-_ZONE_HOURS = {"Z": 0, "UT": 0, "UTC": 0, "GMT": 0, "EST": -5, "EDT": -4, "CST": -6, "CDT": -5}
-_ZONE_HOURS |= {"MST": -7, "MDT": -6, "PST": -8, "PDT": -7}
 
 _WEEKDAY = r"(?:(?P<weekday>[^\0-@]{2,14})\.?,? +)?"
 _MONTH = r"(?P<name>[^\0-@]{2,12})\.?"
@@ -41,7 +41,6 @@ _TIMESTAMP = (
     r"(?P<date>.{6,40}?)(?:T|,? +|:)(?P<hour>\d\d?):(?P<minute>\d\d)"
     r"(?::(?P<second>\d\d)(?:[.,](?P<fraction>\d{1,12}))?)?(?: ?(?P<half>[ap]m))? ?(?P<zone>.{0,60})"
 )
-_OFFSET = r"(?:UTC|GMT)?(?P<sign>[-+−])(?P<hours>\d\d?)(?::?(?P<minutes>[0-5]\d))?(?:\[[\w/+-]+\]| \(\w+\))?"
 _OTHER_ISO = (
     r"\d{4}-?(?:\d\d-?\d\d|W\d\d-?\d|\d{3})T\d\d(?::?\d\d){0,2}(?:[.,]\d+)?(?:Z|[-+]\d\d:?(?:\d\d)?)?"
 )
@@ -155,45 +154,6 @@ def _timestamp(stripped: str, text: str, settings: Settings) -> datetime | None:
     return in_named_zone(clock, found["zone"], text, settings) if found["zone"] else clock
 
 
-def in_named_zone(clock: datetime, name: str, text: str, settings: Settings) -> datetime | None:
-    """A time in the zone that follows it. An abbreviation is first sought in the zone of the rules."""
-    if settings.timezone and name.isalpha():
-        # The time itself, where the name also settles a repeated hour; then the year's other season.
-        seasons = [clock, clock.replace(fold=1), *(datetime(clock.year, month, 15) for month in (1, 7))]
-        for own in (each.replace(tzinfo=settings.zone) for each in seasons):
-            if own.tzname() == name.upper():
-                return clock.replace(tzinfo=timezone(own.utcoffset() or timedelta()))
-    if (zone := _zone(name)) is None:
-        return None
-    return clock.replace(tzinfo=zone) if isinstance(zone, timezone) else _in_zone(clock, zone, text)
-
-
-def _zone(name: str) -> tzinfo | None:
-    if name.upper() in _ZONE_HOURS:
-        return timezone(timedelta(hours=_ZONE_HOURS[name.upper()]))
-    if found := _fullmatch(_OFFSET, name):
-        offset = timedelta(hours=int(found["hours"]), minutes=int(found["minutes"] or 0))
-        return timezone(offset if found["sign"] == "+" else -offset)
-    return find_zone(name.strip("[]")) if _fullmatch(r"\[?[a-z]+(?:/[\w+-]+)+\]?", name) else None
-
-
-def to_utc(written: datetime, text: str, settings: Settings) -> datetime:
-    if written.tzinfo:
-        return written.astimezone(UTC)
-    if settings.timezone is None:
-        raise NeedsZone("has no time zone", text, ZONE_HINT)
-    return _in_zone(written, settings.zone, text)
-
-
-def _in_zone(clock: datetime, zone: tzinfo, text: str) -> datetime:
-    early, late = (clock.replace(tzinfo=zone, fold=fold).astimezone(UTC) for fold in (0, 1))
-    if early != late:
-        change = "repeats" if early < late else "skips"
-        hint = 'add its offset to the value; if the clock never changes, write one such as `timezone "UTC+1"`'
-        raise MalformedValue(f"is a local time that a clock change {change} in {zone}", text, hint)
-    return early
-
-
 def format_in_place_of_epoch(number: Decimal) -> str | None:
     """The format that a number more likely has, if it could be a spreadsheet's day or a date's digits."""
     if SPREADSHEET_DAYS[0] <= number <= SPREADSHEET_DAYS[1]:
@@ -206,6 +166,54 @@ def format_in_place_of_epoch(number: Decimal) -> str | None:
     except ValueError:
         return None
     return _DIGIT_FORMATS[len(digits)] if 1900 <= written.year <= 2100 else None
+
+
+def _by_count(text: str, format: str, settings: Settings) -> datetime | None:
+    try:
+        number = read_number(text, settings)
+    except (NotConvertible, MalformedValue):
+        return None
+    assert number is not None
+    if format == "spreadsheet":
+        # A day's fraction is a binary float, which is good to a millisecond.
+        milliseconds = int(EXACT.multiply(number, _DAY_MILLISECONDS).to_integral_value(ROUND_HALF_EVEN))
+        return SPREADSHEET_START + timedelta(milliseconds=milliseconds)
+    microseconds = int(EXACT.scaleb(number, 6 - EPOCH_FORMATS[format]).to_integral_value(ROUND_FLOOR))
+    return (EPOCH + timedelta(microseconds=microseconds)).astimezone(settings.zone)
+
+
+def read_formatted(
+    text: str, formats: Sequence[str], settings: Settings, as_date: bool, now: datetime | None = None
+) -> date | None:
+    """The moment or the day that text spells in the first format that fits. Only "syslog" needs `now`."""
+    if not text.strip(SPACES):
+        return None
+    is_impossible = False
+    for format in formats:
+        try:
+            if format == "syslog":
+                assert now is not None
+                written = by_syslog(text, settings, now)
+            elif format == "spreadsheet" or format in EPOCH_FORMATS:
+                written = _by_count(text, format, settings)
+            else:
+                written = by_directives(text, format, settings)
+            if written:
+                return written.date() if as_date else to_utc(written, text, settings)
+        except (ValueError, OverflowError):
+            is_impossible = True
+    raise _misfit(text, formats, settings, is_impossible)
+
+
+def _misfit(text: str, formats: Sequence[str], settings: Settings, is_impossible: bool) -> EvalError:
+    quoted = joined([f'"{format}"' for format in formats])
+    if is_impossible:
+        hint: str | None = (
+            "there is no such time, or its parts disagree: correct the value, or the format's order"
+        )
+    else:
+        hint = time_hint(text, settings, formats)
+    return NotConvertible(f"does not fit the format {quoted}", text, hint)
 
 
 def time_hint(text: str, settings: Settings, tried: Sequence[str] = ()) -> str | None:
@@ -229,8 +237,6 @@ def time_hint(text: str, settings: Settings, tried: Sequence[str] = ()) -> str |
 
 @lru_cache(maxsize=1_000)
 def _likely_formats(text: str, language: str | None) -> Sequence[str]:
-    from rulelang.values.time_reading import fits
-
     if _fullmatch(_EPOCH_TEXT, text):
         return list(filter(None, [format_in_place_of_epoch(Decimal(text))]))
     return (

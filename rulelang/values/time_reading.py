@@ -3,24 +3,20 @@
 import re
 from collections.abc import Sequence
 from datetime import UTC, date, datetime, time, timedelta, timezone, tzinfo
-from decimal import ROUND_FLOOR, ROUND_HALF_EVEN
 from functools import lru_cache
 
-from rulelang.values import moments
 from rulelang.values.calendar_names import calendar_names, name_key
-from rulelang.values.errors import EvalError, MalformedValue, NotConvertible
-from rulelang.values.numbers import EXACT, read_number
+from rulelang.values.errors import EvalError
 from rulelang.values.settings import Settings
 from rulelang.values.text import SPACES, casefold
-from rulelang.values.time_formats import EPOCH_FORMATS, NUMBERS, WIDTHS, Directive, Piece, pieces_of
-from rulelang.wording import joined
+from rulelang.values.time_formats import NUMBERS, WIDTHS, Directive, Piece, pieces_of
+from rulelang.values.zones import in_named_zone
 
 SPREADSHEET_START = datetime(1899, 12, 30)
 SYSLOG_FORMATS = ("%Y %b %d %H:%M:%S", "%Y %b %d %H:%M:%S.%f")
 # A format that spells its zone out.
 ends_in_utc = re.compile(r"(?:%[SMf] ?Z|%T ?Z| UTC| GMT)\Z").search
 
-_DAY_MILLISECONDS = 86_400_000
 _YEARS_BETWEEN_LEAP_DAYS = 8
 _OTHERS = {"p": r"[ap]m", "z": r"z|[-+][0-9]{2}(?::?[0-5][0-9]){0,2}", "Z": r"[a-z][\w/+:-]{0,40}"}
 
@@ -85,7 +81,7 @@ def _offset(text: str) -> tzinfo:
     return timezone(-offset if text[0] == "-" else offset)
 
 
-def _by_directives(text: str, format: str, settings: Settings) -> datetime | None:
+def by_directives(text: str, format: str, settings: Settings) -> datetime | None:
     """The time on its own clock, or None if the text does not fit. Raises ValueError if it is no time."""
     stripped = text.strip(SPACES)
     if not (found := _pattern(format, settings.language).fullmatch(casefold(stripped))):
@@ -113,15 +109,15 @@ def _by_directives(text: str, format: str, settings: Settings) -> datetime | Non
         return written.replace(tzinfo=_offset(parts["z"]))
     if "Z" in parts:
         name = re.search(f"(?i){re.escape(parts['Z'])}", stripped)
-        return moments.in_named_zone(written, name[0], text, settings) if name else None
+        return in_named_zone(written, name[0], text, settings) if name else None
     return written.replace(tzinfo=UTC) if ends_in_utc(format) else written
 
 
-def _syslog(text: str, settings: Settings, now: datetime) -> datetime | None:
+def by_syslog(text: str, settings: Settings, now: datetime) -> datetime | None:
     latest = now.astimezone(settings.zone).replace(tzinfo=None) + timedelta(days=1)
     for year in range(latest.year, latest.year - _YEARS_BETWEEN_LEAP_DAYS - 1, -1):
         try:
-            written = _by_directives(
+            written = by_directives(
                 f"{year:04} {text.strip(SPACES)}", SYSLOG_FORMATS[text.count(".") > 0], settings
             )
         except ValueError:
@@ -131,59 +127,11 @@ def _syslog(text: str, settings: Settings, now: datetime) -> datetime | None:
     raise ValueError
 
 
-def _by_count(text: str, format: str, settings: Settings) -> datetime | None:
-    try:
-        number = read_number(text, settings)
-    except (NotConvertible, MalformedValue):
-        return None
-    assert number is not None
-    if format == "spreadsheet":
-        # A day's fraction is a binary float, which is good to a millisecond.
-        milliseconds = int(EXACT.multiply(number, _DAY_MILLISECONDS).to_integral_value(ROUND_HALF_EVEN))
-        return SPREADSHEET_START + timedelta(milliseconds=milliseconds)
-    microseconds = int(EXACT.scaleb(number, 6 - EPOCH_FORMATS[format]).to_integral_value(ROUND_FLOOR))
-    return (moments.EPOCH + timedelta(microseconds=microseconds)).astimezone(settings.zone)
-
-
-def read_formatted(
-    text: str, formats: Sequence[str], settings: Settings, as_date: bool, now: datetime | None = None
-) -> date | None:
-    """The moment or the day that text spells in the first format that fits. Only "syslog" needs `now`."""
-    if not text.strip(SPACES):
-        return None
-    is_impossible = False
-    for format in formats:
-        try:
-            if format == "syslog":
-                assert now is not None
-                written = _syslog(text, settings, now)
-            elif format == "spreadsheet" or format in EPOCH_FORMATS:
-                written = _by_count(text, format, settings)
-            else:
-                written = _by_directives(text, format, settings)
-            if written:
-                return written.date() if as_date else moments.to_utc(written, text, settings)
-        except (ValueError, OverflowError):
-            is_impossible = True
-    raise _misfit(text, formats, settings, is_impossible)
-
-
 def fits(text: str, format: str, language: str | None) -> bool:
     settings = Settings(language=language)
     try:
         if format == "syslog":
-            return _syslog(text, settings, moments.EPOCH) is not None
-        return _by_directives(text, format, settings) is not None
+            return by_syslog(text, settings, datetime(1970, 1, 1, tzinfo=UTC)) is not None
+        return by_directives(text, format, settings) is not None
     except (ValueError, OverflowError, EvalError):
         return False
-
-
-def _misfit(text: str, formats: Sequence[str], settings: Settings, is_impossible: bool) -> EvalError:
-    quoted = joined([f'"{format}"' for format in formats])
-    if is_impossible:
-        hint: str | None = (
-            "there is no such time, or its parts disagree: correct the value, or the format's order"
-        )
-    else:
-        hint = moments.time_hint(text, settings, formats)
-    return NotConvertible(f"does not fit the format {quoted}", text, hint)

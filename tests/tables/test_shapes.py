@@ -7,7 +7,7 @@ from msgspec import Struct
 from msgspec.structs import astuple
 
 from rulelang.checker import cells
-from rulelang.ir.tables import TableArms
+from rulelang.ir.table_arms import TableArms
 from rulelang.library import Function
 from rulelang.source import Span
 from rulelang.tables import parsing

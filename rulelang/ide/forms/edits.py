@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Mapping
-from typing import Any, Literal
+from typing import Any, Literal, assert_never
 
 from msgspec import Struct
 
@@ -96,6 +96,10 @@ def _card_edit(tree: CardTree, part: Card | CardList, edit: Edit, names: Names) 
                 return list_edits.duplicate(tree, part.id)
             case "move":
                 return list_edits.move(tree, part.id, edit.target, edit.position)
+            case "add" | "regroup" | "ungroup":
+                pass
+            case _:
+                assert_never(edit.action)
     raise Refused("that cannot be done to this part")
 
 
@@ -131,7 +135,10 @@ def _condition_edit(tree: CardTree, edit: Edit, names: Names) -> tuple[Changed, 
             return editor.regroup(node, edit.group)
         case "ungroup":
             return editor.ungroup(node)
-    raise Refused("that cannot be done to this part")
+        case "fill" | "add" | "regroup":
+            raise Refused("that cannot be done to this part")
+        case _:
+            assert_never(edit.action)
 
 
 def _refuse_new_errors(old: Document, new: Document, changed: Changed) -> None:

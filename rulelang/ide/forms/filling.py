@@ -1,7 +1,7 @@
 """The form that shows a node of the syntax tree, with the values of its slots."""
 
 from collections.abc import Iterable
-from typing import Any
+from typing import Any, assert_never
 
 from msgspec import Struct
 
@@ -123,7 +123,10 @@ def _statement(node: nodes.Statement) -> Filled | None:
             return _form("split matching", source=value_of(node.source), pattern=value_of(node.pattern))
         case nodes.Spawn():
             return _spawn(node)
-    return None
+        case nodes.Include() | nodes.Nulls() | nodes.Function() | nodes.Needs() | nodes.Case():
+            return None
+        case _:
+            assert_never(node)
 
 
 def _spawn(node: nodes.Spawn) -> Filled | None:

@@ -1,6 +1,6 @@
 """The slots of a form: what a user fills in, and the text that each then stands for."""
 
-from typing import Any, Literal
+from typing import Any, Literal, assert_never
 
 from msgspec import Struct, ValidationError, convert
 
@@ -46,7 +46,7 @@ def written(slot: Slot, given: Any, names: Names) -> str:
 
 
 def _written(slot: Slot, given: Any, names: Names) -> str:
-    if slot.control in ("value", "ending"):
+    if slot.control == "value" or slot.control == "ending":
         return values.written(convert(given, values.Value), names)
     if slot.control == "condition":
         return conditions.written(convert(given, conditions.Comparison), names)
@@ -73,3 +73,5 @@ def _written(slot: Slot, given: Any, names: Names) -> str:
             if text not in dict(slot.choices):
                 raise Refused(f"choose {slot.label}")
             return text
+        case _:
+            assert_never(slot.control)

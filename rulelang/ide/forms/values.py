@@ -1,7 +1,7 @@
 """An expression as a form shows it: a literal, a field, a calculation, a call, or else its text."""
 
 import re
-from typing import Literal
+from typing import Literal, assert_never
 
 from msgspec import Struct
 
@@ -124,6 +124,8 @@ def written(value: Value, names: Names, is_operand: bool = False) -> str:
             return _calculation(value, names)
         case "formula":
             return _formula(value.text, is_operand)
+        case _:
+            assert_never(value.kind)
 
 
 def _calculation(value: Value, names: Names) -> str:
@@ -178,4 +180,7 @@ def phrase(value: Value) -> str:
                 for step, text in zip(value.steps, inner[1:], strict=True)
             )
             return inner[0] + "".join(rest)
-    return " ".join(value.text.split())
+        case "number" | "boolean" | "field" | "formula" | "to" | "discard" | "reject":
+            return " ".join(value.text.split())
+        case _:
+            assert_never(value.kind)

@@ -5,7 +5,7 @@ question is a variable of its own, and what ties them together is stated here.
 """
 
 import re
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, assert_never
 
 from rulelang.library.operators import like
 from rulelang.values.errors import EvalError
@@ -46,11 +46,14 @@ class TextTest(NamedTuple):
                 return self.part in form
             case "like":
                 return bool(like(str, form, self.part))
-        assert self.pattern is not None
-        try:
-            return self.pattern.search(form) is not None
-        except EvalError:  # a time-out, which ends the record's path whatever is said here
-            return False
+            case "matches":
+                assert self.pattern is not None
+                try:
+                    return self.pattern.search(form) is not None
+                except EvalError:  # a time-out, which ends the record's path whatever is said here
+                    return False
+            case _:
+                assert_never(self.name)
 
     def consequences(self) -> list["TextTest"]:
         """The plainer tests that a text passes if it is `like` this pattern."""
