@@ -5,16 +5,14 @@ from contextlib import closing
 from datetime import datetime
 from typing import Any
 
+from rulelang import source as text
 from rulelang.diagnostics import Diagnostic, Message, RulesError
-from rulelang.formats.base import NullWriter
 from rulelang.interpreter import Interpreter
-from rulelang.io.files.inputs import InputFile
+from rulelang.io.base import NullDestination, Source
 from rulelang.ir.statements import Program, Reject, spawn_patterns, statements_in
-from rulelang.runtime.engines import EngineUse
-from rulelang.runtime.pipeline import Pipeline
-from rulelang.runtime.sinks import MemoryDestination
+from rulelang.runtime.job import Job
+from rulelang.runtime.pipeline import RunOptions
 from rulelang.runtime.summary import Summary, fix_for
-from rulelang.source import Source
 from rulelang.values.json_text import describe
 from rulelang.wording import counted
 
@@ -27,24 +25,22 @@ NEAR_MISS = Message(
 )
 
 
-def dry_run(program: Program, file: InputFile, now: datetime, params: Mapping[str, Any]) -> list[Diagnostic]:
-    """What the first records of a file show about the rules. Raises FileError."""
+def dry_run(program: Program, source: Source, now: datetime, params: Mapping[str, Any]) -> list[Diagnostic]:
+    """What the first records of a source show about the rules. Raises FileError."""
+    job, names = Job(Interpreter(program), RunOptions(now, params, stops=False)), set[str]()
+    summary = job.summary
     try:
-        stream, bound = file.bind(program)
+        with closing(job.run([source], NullDestination())) as results:
+            for result in results:
+                names.update(result.keys)
+                if summary.read >= TRIED_RECORDS:
+                    break
     except RulesError as error:
         return error.diagnostics
-    names = set(bound.columns or ())
-    pipeline = Pipeline(
-        Interpreter(program), now, params, [bound], MemoryDestination(NullWriter), stops=False
-    )
-    summary = pipeline.summary
-    with closing(stream), pipeline:
-        for result in pipeline.run_input(bound, EngineUse(bound.name, is_columnar=False)):
-            names.update(result.keys)
-            if summary.read >= TRIED_RECORDS:
-                break
+    (bound,) = job.inputs
+    names.update(bound.columns or ())
     summary.add_warnings(bound.reader.log.warnings)
-    nowhere = Source(bound.name, "").whole()
+    nowhere = text.Source(bound.name, "").whole()
     misread = [
         Diagnostic("warning", each.code, each.message, nowhere, each.hint) for each in summary.data_warnings
     ]
@@ -72,7 +68,7 @@ def _failures(summary: Summary, name: str) -> list[Diagnostic]:
     rejects = {each.site.span for each in statements_in(summary.program.body) if isinstance(each, Reject)}
     return [
         WOULD_FAIL.at(
-            cause.first.site.span if cause.first.site else Source(name, "").whole(),
+            cause.first.site.span if cause.first.site else text.Source(name, "").whole(),
             count=_of(cause.count, summary, name),
             row=cause.row,
             cause=describe(cause.first.fault),

@@ -1,12 +1,12 @@
 """The records at hand: the first ones of a file, or one that was typed."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import closing
 from itertools import islice
 from math import ceil
 from typing import Any
 
 from rulelang.formats.base import BadRecord, Batch, Reader, RecordBatch
+from rulelang.io.base import Input
 from rulelang.io.files.inputs import InputFile
 from rulelang.ir.statements import Program
 from rulelang.runtime.binding import wanted_fields
@@ -66,6 +66,11 @@ class Sample(Reader):
                 record = {renamed.get(name, name): value for name, value in record.items()}
             yield RecordBatch([record])
 
+    def as_input(self) -> Input:
+        input = Input(self.name, self)
+        input.constants = self.constants
+        return input
+
     def only(self, number: int) -> "Sample":
         return Sample(self.name, [self.records[number - self.first]], self, number)
 
@@ -76,9 +81,9 @@ def reading_of(program: Program) -> object:
 
 def read_sample(file: InputFile, program: Program, first: int = 1, most: int = MOST_RECORDS) -> Sample:
     """Raises FileError. The rules tell where the header is and how numbers are spelled."""
-    stream, input = file.for_rules(program).by_sheet()[0].open(wanted_fields(program))
-    with closing(stream):
-        every = (record for batch in input.batches(input.columns or ()) for record in batch.records())
+    with file.for_rules(program).by_sheet()[0].open(wanted_fields(program)) as input:
+        reader = input.reader
+        every = (record for batch in reader.batches(reader.columns or ()) for record in batch.records())
         records: list[Record | BadRecord] = []
         weight, is_whole = 0, True
         for record in islice(every, first - 1, None):
@@ -87,7 +92,7 @@ def read_sample(file: InputFile, program: Program, first: int = 1, most: int = M
                 break
             records.append(record)
             weight += _weight(record if isinstance(record, dict) else record.fields)
-    return Sample(stream.name, records, input, first, is_whole, file.constants)
+    return Sample(input.name, records, reader, first, is_whole, input.constants)
 
 
 def read_samples(files: Sequence[InputFile], program: Program) -> list[Sample]:

@@ -15,8 +15,8 @@ from rulelang.interpreter import Interpreter
 from rulelang.interpreter.frame import EvalContext
 from rulelang.ir.statements import Program
 from rulelang.runtime.binding import BoundInput
-from rulelang.runtime.ports.by_record import RecordPorts
-from rulelang.runtime.ports.reconciliation import CHANGED, FAILED, IDLE, Reconciliation, account_of
+from rulelang.runtime.ports.reconciliation import CHANGED, FAILED, IDLE, account_of
+from rulelang.runtime.ports.stage import PortStage
 from rulelang.runtime.record import ErrorRecord, run_record
 from rulelang.values.paths import Record
 from rulelang.wording import counted
@@ -58,7 +58,6 @@ class SampleRun:
         )
         self.interpreter = interpreter or Interpreter(program)
         self.tried = 0
-        self._plan = program.plan
         self._now = now
         self._params = params
 
@@ -97,17 +96,14 @@ class SampleRun:
                 return
 
     def without_deadline(self) -> Iterator[SampleResult]:
-        self.ports = RecordPorts(self.interpreter.program)
-        self.reconciliations = [
-            Reconciliation(each) for each in (self._plan.reconciles if self._plan else ())
-        ]
+        self.ports = PortStage(self.interpreter.program)
         return (self._result(*each) for each in enumerate(self.records(), self.samples[0].first))
 
     def _result(self, number: int, record: Record | BadRecord) -> SampleResult:
         context = self.new_context(number)
         result = run_record(self.interpreter, record, context, number)
         counters = context.counters
-        for each in self.reconciliations:
+        for each in self.ports.reconciliations:
             cause = FAILED if isinstance(result, ErrorRecord) else IDLE if counters.unmatched else CHANGED
             account = account_of(each.reconcile, record, context, self.interpreter.program.settings, cause)
             each.add([account], lambda _: (self.input_of(number).name, self.place_of(number)[1]))

@@ -1,6 +1,7 @@
 """The Python API. What runs records is imported on first use, so that `rulelang check` starts quickly."""
 
 import os
+from collections import deque
 from collections.abc import Callable, Iterable, Mapping
 from datetime import datetime
 from typing import Any, Literal
@@ -12,9 +13,9 @@ from rulelang.checker.files import Files, unused_table
 from rulelang.diagnostics import Diagnostic
 from rulelang.interpreter.expressions import ExprCompiler
 from rulelang.interpreter.frame import EvalContext, Frame
+from rulelang.io.memory import forks  # noqa: F401 - it must be loaded before a fork, to notice it
 from rulelang.ir.expressions import Now, depth, walk
 from rulelang.ir.statements import ERRORS_PORT
-from rulelang.runtime import forks  # noqa: F401 - it must be loaded before a fork, to notice it
 from rulelang.runtime.compiled import CompiledRules, read_now, read_source
 from rulelang.source import Source
 from rulelang.values.convert import to_python
@@ -81,26 +82,28 @@ class Rules:
 
         The engines give the same result.
         """
-        from rulelang.runtime.memory import run_data
-        from rulelang.runtime.pipeline import Stopped
+        from rulelang.columnar.backend import ColumnarBackend
+        from rulelang.io.memory.base import MemoryDestination
+        from rulelang.io.memory.sources import source_of
+        from rulelang.runtime.job import Job
+        from rulelang.runtime.pipeline import RunOptions, Stopped
 
         if engine not in ("auto", "interpreter", "columnar"):
             raise ValueError('`engine` takes "auto", "interpreter" or "columnar"')
-        compiled = self._compiled
+        compiled, source = self._compiled, source_of(data)
+        moment, destination = read_now(now, compiled.program.settings), MemoryDestination(source.writer)
+        job = Job(
+            compiled.interpreter, RunOptions(moment, compiled.params(params), ColumnarBackend(), engine)
+        )
         try:
-            ports, summary = run_data(
-                compiled,
-                data,
-                read_now(now, compiled.program.settings),
-                compiled.params(params),
-                engine,
-            )
+            deque(job.run([source], destination), 0)
         except Stopped as stop:
             failed = stop.failed
             raise RecordError(error_text(failed.fault), failed.fields, failed.rule, stop.row) from None
-        summary.warn()
+        job.summary.warn()
+        ports = {port: source.result(writer) for port, writer in destination.writers.items()}
         errors = ports.pop(ERRORS_PORT)
-        return Result(ports, errors, summary.to_dict())
+        return Result(ports, errors, job.summary.to_dict())
 
     @limits.deep_recursion()
     def test(self, *, now: Moment = None, params: Params = None) -> TestReport:
@@ -154,9 +157,9 @@ def _settings(nulls: Nulls, **given: Any) -> Settings:
 
 def _files(tables: Tables, base: str | None = None) -> Files:
     if tables:
-        from rulelang.runtime.memory import table_source
+        from rulelang.io.memory.sources import rule_table
 
-        tables = {name: table_source(other) for name, other in tables.items()}
+        tables = {name: rule_table(other) for name, other in tables.items()}
     return Files(folder=base, tables=tables, confined=base is not None)
 
 

@@ -19,8 +19,8 @@ from rulelang.api.answers import Difference, Explanation, Finding, Output, TestR
 from rulelang.checker.params import read_params
 from rulelang.diagnostics import Refused
 from rulelang.interpreter.frame import EvalContext
+from rulelang.io.memory.sources import source_of
 from rulelang.runtime.compiled import CompiledRules, read_now
-from rulelang.runtime.memory import NAME, is_columnar, reader_of
 from rulelang.values.convert import to_python
 from rulelang.values.json_text import error_text
 from rulelang.values.paths import Record
@@ -55,11 +55,11 @@ def diff(
     params: Mapping[str, Any] | None,
     by: str | None,
 ) -> Difference:
-    moment, reader = read_now(now, settings_for_now(old.program, new.program)), reader_of(data)
+    moment, source = read_now(now, settings_for_now(old.program, new.program)), source_of(data)
     old_params, new_params = shared_out(params or {}, [old.program, new.program])
     comparison = RulesDiff(Side(old, old_params, moment), Side(new, new_params, moment), by)
     try:
-        deque(comparison.read(NAME, reader, is_columnar(reader, "auto")), 0)
+        deque(comparison.read(source, "auto"), 0)
         comparison.finish()
     except Refused as refusal:
         raise ValueError(str(refusal)) from None

@@ -1,7 +1,6 @@
 """`rulelang diff`."""
 
 import sys
-from contextlib import closing
 from typing import Any
 
 import click
@@ -39,7 +38,6 @@ def command(old: str, new: str, inputs: tuple[str, ...], **flags: Any) -> None:
     from rulelang.analysis.params import shared_out
     from rulelang.analysis.phrases import joined_lines
     from rulelang.runtime.binding import wanted_fields
-    from rulelang.runtime.engines import choose_engine
 
     tables = flags["table"], flags["table"] | flags["new_table"]
     both = [
@@ -55,17 +53,13 @@ def command(old: str, new: str, inputs: tuple[str, ...], **flags: Any) -> None:
     comparison, bar, notes = RulesDiff(before, after, flags["by"]), ProgressBar(wanted=True), list[str]()
     wanted = list(dict.fromkeys(name for program in programs for name in wanted_fields(program)))
     for file in options.input_files(inputs, flags, programs, notes):
-        stream, reader = file.open(wanted)
-        use = choose_engine(
-            flags["engine"], stream.name, file.format.name, stream.size, bool(file.compression)
-        )
-        with closing(stream):
+        with file.open(wanted) as input:
             try:
-                for read in comparison.read(stream.name, reader, use.is_columnar, file.constants):
-                    bar(read, stream.position, stream.size)
+                for read in comparison.read(input, flags["engine"]):
+                    bar(read, input.position, input.size)
             finally:
                 bar.clear()
-        notes += [*reader.log.notes, *map(str, reader.log.warnings)]
+        notes += [*input.reader.log.notes, *map(str, input.reader.log.warnings)]
     comparison.finish()
     if repr(programs[0].file) != repr(programs[1].file):
         notes.append(

@@ -1,7 +1,6 @@
 """`rulelang explain`."""
 
 import sys
-from contextlib import closing
 from functools import partial
 from typing import Any
 
@@ -36,6 +35,7 @@ def command(rules: str, input: str, record: int | None, where: str | None, **fla
     from rulelang.analysis.explain import Explained
     from rulelang.analysis.explain.finding import NotFound, Where, record_at
     from rulelang.interpreter.frame import EvalContext
+    from rulelang.runtime.binding import BoundInput, wanted_fields
 
     if (record is None) == (where is None):
         raise click.UsageError("name one record, with either --record N or --where COND")
@@ -51,13 +51,13 @@ def command(rules: str, input: str, record: int | None, where: str | None, **fla
             "name one file, and its sheet with --sheet; or find the record with --where",
         )
     for file in files:
-        stream, bound = file.bind(program)
-        for note in bound.reader.log.notes:
-            terminal.show_note(note)
-        run = EvalContext(now, params, bound.reader.cells)
-        run.places = partial(_place, bound.name)
         try:
-            with closing(stream):
+            with file.open(wanted_fields(program)) as opened:
+                bound = BoundInput(program, opened.name, opened.reader, constants=opened.constants)
+                for note in bound.reader.log.notes:
+                    terminal.show_note(note)
+                run = EvalContext(now, params, bound.reader.cells)
+                run.places = partial(_place, bound.name)
                 row, fields = (
                     condition.first(bound, run) if condition else (record or 0, record_at(bound, record or 0))
                 )

@@ -3,7 +3,8 @@
 import os
 import re
 import sys
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
+from contextlib import closing
 from decimal import Decimal
 from typing import Any
 
@@ -11,15 +12,19 @@ import click
 
 from rulelang.cli import options, terminal
 from rulelang.cli.progress import ProgressBar
+from rulelang.columnar.backend import ColumnarBackend
 from rulelang.diagnostics import Styled
 from rulelang.formats.errors import FileError
+from rulelang.formats.read_log import DataWarning
 from rulelang.formats.streams import STANDARD_STREAM
-from rulelang.io.files.atomic_outputs import identity
+from rulelang.io.files.atomic_outputs import identity, writing
+from rulelang.io.files.destination import FileDestination, WriteOptions
 from rulelang.io.files.targets import choose_targets
 from rulelang.ir.statements import ERRORS_PORT, Program
+from rulelang.runtime.compiled import CompiledRules
 from rulelang.runtime.engines import EngineUse
-from rulelang.runtime.files import Failed, FileRun, Job
-from rulelang.runtime.pipeline import Stopped
+from rulelang.runtime.job import Failed, Job
+from rulelang.runtime.pipeline import RunOptions, Stopped
 from rulelang.runtime.places import Places
 from rulelang.runtime.record import ErrorRecord
 from rulelang.runtime.report import reconciled, report
@@ -99,8 +104,17 @@ def command(rules: str, inputs: tuple[str, ...], quiet: bool, verbose: bool, **f
     if len(inputs) > 1 and not flags["output"] and _is_missing(last := inputs[-1]):
         hint = f"if it is meant as the output, write `-o {last}`"
         raise FileError(f"cannot read {last}: no such file or directory", hint)
-    job = _job(compiled.program, inputs or [STANDARD_STREAM], flags)
-    targets = job.targets
+    program, notes = compiled.program, list[str]()
+    sources = options.input_files(
+        inputs or [STANDARD_STREAM], flags, [program], notes, _output_test(program, flags)
+    )
+    targets = choose_targets(
+        program, flags["output"], flags["to"], flags["errors"], sources[0].format, flags["sheets"]
+    )
+    written = WriteOptions(flags["summary"], flags["escape_formulas"], flags["flatten"])
+    destination = FileDestination(program, compiled.files.read_so_far, targets, written)
+    job = _job(compiled, flags)
+    job.summary.notes += notes
     if not inputs and not quiet and sys.stdin.isatty():
         terminal.show_note("reading records from the keyboard; Ctrl-D ends them")
     fills_terminal = any(each.path == STANDARD_STREAM for _, each in targets.outputs) and sys.stdout.isatty()
@@ -112,61 +126,55 @@ def command(rules: str, inputs: tuple[str, ...], quiet: bool, verbose: bool, **f
             lines = [[("", "\n"), *_shown(each, result.places, quiet)] for each in sent]
             terminal.tell([piece for line in lines for piece in line][1:])
 
-    run = FileRun(compiled, job, show_errors, bar)
     try:
         try:
-            run.run()
+            with writing("a temporary file"), closing(job.run(sources, destination)) as results:
+                for result in results:
+                    show_errors(result)
+                    bar(job.summary.read, job.position, job.size)
         finally:
             bar.clear()
-            for use in run.engines if verbose else ():
+            for use in job.engines if verbose else ():
                 terminal.tell([("", _engine_text(use))])
     except Stopped as stop:
         if not quiet:
-            terminal.tell(report(run.summary, {}))
-        _show_stop(stop, job)
+            terminal.tell(report(job.summary, {}))
+        _show_stop(stop, job.options.max_errors, bool(targets.files))
         sys.exit(terminal.FAILED)
     except Failed as failure:
         if not quiet:
-            terminal.tell(report(run.summary, {}))
+            terminal.tell(report(job.summary, {}))
         terminal.show_error(failure.message, failure.hint)
         if targets.files:
             terminal.show_note(_NOTHING_WRITTEN)
         sys.exit(terminal.FAILED)
     except FileError as error:
         terminal.show_error(error.message, error.hint)
-        sys.exit(terminal.FAILED if run.started else terminal.CANNOT_START)
+        sys.exit(terminal.FAILED if job.summary.read else terminal.CANNOT_START)
     except BrokenPipeError:
-        if not targets.files and job.summary_file in (None, STANDARD_STREAM):
+        if not targets.files and written.summary_file in (None, STANDARD_STREAM):
             raise
         os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
         terminal.show_error("the reader of an output closed it before the run had ended", _NOTHING_WRITTEN)
         sys.exit(terminal.FAILED)
     if not quiet:
-        terminal.tell(report(run.summary, targets.files))
-    for each in run.summary.reconciliations if quiet else ():
+        terminal.tell(report(job.summary, targets.files))
+    for each in job.summary.reconciliations if quiet else ():
         if each.records:
             terminal.tell(reconciled(each))
-    if (run.summary.errors and not targets.errors) or not run.summary.reconciles:
+    if (job.summary.errors and not targets.errors) or not job.summary.reconciles:
         sys.exit(terminal.FAILED)
 
 
-def _job(program: Program, inputs: Sequence[str], flags: options.Flags) -> Job:
-    notes: list[str] = []
-    files = options.input_files(inputs, flags, [program], notes, _output_test(program, flags))
-    targets = choose_targets(
-        program, flags["output"], flags["to"], flags["errors"], files[0].format, flags["sheets"]
-    )
+def _job(compiled: CompiledRules, flags: options.Flags) -> Job:
+    now, params = options.now_of(flags, compiled.program.settings), compiled.params()
     count, share = flags["max_errors"]
-    return Job(
-        files,
-        targets,
-        options.now_of(flags, program.settings),
-        flags["summary"],
-        max_errors=count,
-        max_error_share=share,
-        notes=notes,
-        **{name: flags[name] for name in ("escape_formulas", "engine", "flatten", "strict")},
-    )
+    given = RunOptions(now, params, ColumnarBackend(), flags["engine"], count, share, strict=flags["strict"])
+    job = Job(compiled.interpreter, given)
+    job.summary.rule_warnings = [
+        DataWarning(each.code, f"{each.message} ({each.span.place})", each.hint) for each in compiled.warnings
+    ]
+    return job
 
 
 def _output_test(program: Program, flags: options.Flags) -> Callable[[str], bool]:
@@ -209,13 +217,13 @@ def _shown(failed: ErrorRecord, places: Places, with_hint: bool) -> Iterator[Sty
     yield "frame", f"\n  {to_json(failed.fields)}"
 
 
-def _show_stop(stop: Stopped, job: Job) -> None:
+def _show_stop(stop: Stopped, max_errors: int | None, writes_files: bool) -> None:
     failed = stop.failed
     why = "under `on error stop`"
     if failed.policy != "stop" and isinstance(failed.fault, RegexTimeout):
         why = "as a regex keeps running out of time"
     elif failed.policy != "stop":
-        why = f"as --max-errors allows {counted(job.max_errors or 0, 'error')}"
+        why = f"as --max-errors allows {counted(max_errors or 0, 'error')}"
     at = f" ({failed.site.rule})" if failed.site else ""
     message = f"stopped at {stop.place}, {why}: {error_text(failed.fault)}{at}"
-    terminal.show_error(message, _NOTHING_WRITTEN if job.targets.files else None)
+    terminal.show_error(message, _NOTHING_WRITTEN if writes_files else None)

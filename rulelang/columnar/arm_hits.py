@@ -1,8 +1,9 @@
 """The hits of a run's arms as a column, for tables too large to count in a dict."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 
 import polars as pl
+from msgspec import Struct
 from polars import Series
 
 from rulelang.runtime.arm_hits import ArmHits, Ranking
@@ -18,12 +19,10 @@ class ColumnHits(ArmHits):
         self._parts: list[Series] = []
         self._column = pl.zeros(arms, pl.Int64, eager=True)
 
-    def added(self, counts: Mapping[int, int], bulk: Sequence[Series] = ()) -> ArmHits:
-        self._counts.update(counts)
-        self._parts += bulk
+    def add_columns(self, parts: Sequence[Series]) -> None:
+        self._parts += parts
         if len(self._parts) > _MOST_PARTS:
             self._folded()
-        return self
 
     def _folded(self) -> Series:
         """The column, with everything counted so far."""
@@ -56,3 +55,16 @@ class ColumnHits(ArmHits):
             [(ids[at], own[at]) for at in sorted(top, key=lambda at: -own[at])[:most]],
             [ids[at] for at in (own == 0).arg_true().head(most)],
         )
+
+
+class HitColumns(Struct, frozen=True):
+    """The hits of one batch: columns, with an arm's id for each hit."""
+
+    parts: Sequence[Series]
+
+    def added_to(self, hits: ArmHits) -> ArmHits:
+        if not isinstance(hits, ColumnHits):
+            earlier, hits = hits, ColumnHits(hits.arms)
+            hits.add(dict(earlier.taken()))
+        hits.add_columns(self.parts)
+        return hits

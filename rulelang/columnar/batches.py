@@ -7,6 +7,7 @@ from functools import partial
 from msgspec import Struct
 from polars import Series
 
+from rulelang.columnar.arm_hits import HitColumns
 from rulelang.columnar.batch_state import BatchState, FanOutExceeded, PlanCache
 from rulelang.columnar.encoders import Delivered, encoded, merged
 from rulelang.columnar.failures import add_failures
@@ -143,7 +144,7 @@ class BatchRun:
         result.delivered += delivered
         result.discarded += result.read - int(state.left_out.sum()) - delivered
         state.add_counts(result.counters)
-        result.bulk_hits = state.bulk_hits
+        result.bulk_hits = HitColumns(state.bulk_hits) if state.bulk_hits else None
         if result.held and (plan := self._plans.program.plan):
 
             def write_again() -> None:

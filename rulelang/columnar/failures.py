@@ -15,11 +15,10 @@ from rulelang.columnar.series import as_bytes, broadcast, compute, concat, gathe
 from rulelang.columnar.sources.base import Unsupported
 from rulelang.columnar.texts import json_text
 from rulelang.columnar.vectors import Values, Vector, take
-from rulelang.formats.base import OutputChunk, Writer
+from rulelang.formats.base import ERROR_FIELDS, OutputChunk, Writer
 from rulelang.formats.delimited.csv import CsvWriter
 from rulelang.formats.spool import Spool
 from rulelang.interpreter.frame import EvalContext
-from rulelang.runtime.binding import ERROR_FIELDS
 from rulelang.runtime.engines import EngineContext
 from rulelang.runtime.record import ErrorRecord, run_record
 from rulelang.runtime.result_builder import ResultBuilder

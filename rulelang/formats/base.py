@@ -1,7 +1,7 @@
 """The interfaces of a format: a Reader that gives batches, and a Writer that takes chunks."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
 from copy import copy
 from functools import cached_property
 from typing import IO, Any, ClassVar, Literal
@@ -17,6 +17,7 @@ from rulelang.values.paths import Record, named
 from rulelang.values.types import ANY, Type
 
 RAW = "_raw"
+ERROR_FIELDS = ("_error", "_rule", "_file", "_row")
 
 
 class BadRecord(Struct, frozen=True):
@@ -36,6 +37,11 @@ class Batch(ABC):
     sheet_rows: Sequence[int] = ()  # the number of each record's row, where it is a sheet's
     parts: "Sequence[tuple[Any, Batch]]" = ()  # of a batch of several small files: each input with its own
 
+    @property
+    def volume(self) -> int:
+        """About how many bytes of text it is worth to the columnar engine."""
+        return 0
+
     @abstractmethod
     def records(self) -> Iterator[Record | BadRecord]: ...
 
@@ -52,6 +58,10 @@ class TextBatch(Batch):
     """A batch of whole lines, as UTF-8. Those of one layout can be joined."""
 
     data: bytes
+
+    @property
+    def volume(self) -> int:
+        return len(self.data)
 
     @property
     @abstractmethod
@@ -120,6 +130,7 @@ class OutputField(Struct, frozen=True):
     is_integer: bool = False  # where types matter, it is a column of 64-bit integers
     label: str | None = None  # what a header row shows in place of the heading
     native_field: Any = None  # Arrow's field of that column, where all inputs agree on it
+    stored_type: Any = None  # the writer's own type for it, where only its values could tell
 
     @property
     def shown(self) -> str:
@@ -149,6 +160,15 @@ class OutputChunk(Struct):
     labels: Sequence[str | None] = ()  # under `files by`: the value of each record
     deferred: Any = None  # for a Spool: columns, with a method `encoded` that takes the final writer
 
+    def parts(self, groups: Iterable[list[int]]) -> "Iterator[OutputChunk]":
+        """A chunk for each list of the numbers of its records."""
+        for numbers in groups:
+            if self.encoded is not None:
+                yield OutputChunk(encoded=self.encoded.take(numbers))
+            else:
+                own = None if self.passthrough_columns is None else self.passthrough_columns.take(numbers)
+                yield OutputChunk([self.rows[number] for number in numbers], passthrough_columns=own)
+
 
 class Writer(ABC):
     """An open output, which encodes records and writes them in chunks."""
@@ -157,10 +177,10 @@ class Writer(ABC):
     needs: ClassVar[Literal["nothing", "names", "types"]] = "names"
     # What it takes as `OutputChunk.encoded`: the bytes of CSV rows or of JSON lines, or an Arrow table.
     encoding: ClassVar[Literal["csv", "json", "arrow"] | None] = None
+    keeps_native_types: ClassVar[bool] = False  # whether an untouched column can keep its input's type
     notes: Sequence[str] = ()
 
-    def __init__(self, file: IO[bytes], schema: OutputSchema) -> None:
-        self.file = file
+    def __init__(self, schema: OutputSchema) -> None:
         self.schema = schema
 
     @abstractmethod
@@ -174,7 +194,7 @@ class Writer(ABC):
         """Write what follows the last record."""
 
     def abandon(self) -> None:  # noqa: B027
-        """Release the resources of an unfinished file."""
+        """Release the resources of an unfinished output."""
 
     @classmethod
     def validate(cls, record: Record) -> None:
@@ -191,9 +211,17 @@ class Writer(ABC):
         return True
 
     @classmethod
-    def for_records(cls, file: IO[bytes], schema: OutputSchema, records: Iterator[Record]) -> "Writer":
-        """A writer that can store all of these records, which it may scan first."""
-        return cls(file, schema)
+    def fitted(cls, schema: OutputSchema, records: Iterator[Record]) -> tuple[OutputSchema, list[str]]:
+        """A schema that holds all of these records, which it may scan; and notes on what that took."""
+        return schema, []
+
+
+class FileWriter(Writer):
+    """A writer of bytes."""
+
+    def __init__(self, file: IO[bytes], schema: OutputSchema) -> None:
+        super().__init__(schema)
+        self.file = file
 
 
 class NullWriter(Writer):
@@ -215,6 +243,9 @@ class Format(Struct, frozen=True):
     extensions: tuple[str, ...]
     # Takes the stream, the options, and the fields that the header must have.
     open: Callable[[Stream, ReadOptions, Sequence[str]], Reader]
-    writer: type[Writer] | None
+    writer: type[FileWriter] | None
     family: str  # within a family, a field that no statement wrote leaves as it came, declared or not
     is_text: bool = True
+    # How many bytes of text a byte of it is worth. None if it is read one record at a time.
+    density: int | None = None
+    has_lines: bool = False  # its records are lines, so that small files can be joined

@@ -3,7 +3,6 @@
 import pickle
 import tempfile
 from collections.abc import Callable, Iterator
-from typing import IO
 
 from rulelang.formats.base import OutputChunk, OutputSchema, Writer
 from rulelang.formats.flatten import flat_schema, flattened
@@ -13,8 +12,14 @@ from rulelang.values.paths import Record
 class Spool(Writer):
     """A writer that pickles its chunks to a temporary file, and replays them into the real writer."""
 
-    def __init__(self, file: IO[bytes], kind: type[Writer], final_schema: Callable[[], OutputSchema]) -> None:
-        super().__init__(file, final_schema())
+    def __init__(
+        self,
+        kind: type[Writer],
+        make: Callable[[OutputSchema], Writer],
+        final_schema: Callable[[], OutputSchema],
+    ) -> None:
+        super().__init__(final_schema())
+        self._make = make
         self._kind = kind
         self._final_schema = final_schema
         self._temporary = tempfile.TemporaryFile()  # noqa: SIM115
@@ -34,7 +39,8 @@ class Spool(Writer):
         schema = self._final_schema()
         if schema.flatten:
             schema = flat_schema(schema, self._records())
-        self.writer = writer = self._kind.for_records(self.file, schema, self._records())
+        schema, notes = self._kind.fitted(schema, self._records())
+        self.writer = writer = self._make(schema)
         for chunk in self._replay():
             if chunk.deferred is not None:
                 chunk = OutputChunk(encoded=chunk.deferred.encoded(writer))
@@ -43,7 +49,7 @@ class Spool(Writer):
             ]
             writer.write(chunk)
         writer.finish()
-        self.notes = writer.notes
+        self.notes = [*notes, *writer.notes]
         self._temporary.close()
 
     def _records(self) -> Iterator[Record]:

@@ -219,7 +219,7 @@ def destinations(run: SampleRun, width: int) -> Lines:
         yield [("good", name), ("", f": a total of {counted(len(groups), 'group')}")]
         if groups:
             yield from record_table(list(enumerate(groups[:_MOST_ARMS], 1)), [], width)
-    for each in run.reconciliations:
+    for each in run.ports.reconciliations:
         yield list(reconciled(each))
     yield _tally(run.extent, ports, failures)
     yield from failures.lines()

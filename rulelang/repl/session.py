@@ -23,7 +23,7 @@ from rulelang.repl import reports
 from rulelang.repl.screen import Screen
 from rulelang.repl.tables import ROWS, shown_type
 from rulelang.repl.working_program import AFTERWARDS, UNNAMED, VALUE, TentativeProgram, WorkingProgram
-from rulelang.runtime.binding import BoundInput
+from rulelang.runtime.binding import BoundInput, wanted_fields
 from rulelang.runtime.compiled import CompiledRules
 from rulelang.source import Source
 from rulelang.syntax import nodes
@@ -127,7 +127,8 @@ class Session:
                 BoundInput(program, self.data.name, self.data)
                 return
         with suppress(RulesError):  # the header that the rules need may stand below a title
-            self.file.for_rules(program).by_sheet()[0].bind(program)[0].close()
+            with self.file.for_rules(program).by_sheet()[0].open(wanted_fields(program)) as input:
+                BoundInput(program, input.name, input.reader, constants=input.constants)
             self.open_data(self.file, program, None if self.is_typed_record else self.current.first)
 
     def evaluate(self, text: str) -> None:

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from heapq import nsmallest
 from itertools import islice
-from typing import Any
+from typing import Protocol
 
 from msgspec import Struct
 
@@ -21,17 +21,11 @@ class ArmHits:
     """Hits by the id of their arm."""
 
     def __init__(self, arms: int) -> None:
-        self._arms = arms
+        self.arms = arms
         self._counts: Counter[int] = Counter()
 
-    def added(self, counts: Mapping[int, int], bulk: Sequence[Any] = ()) -> "ArmHits":
-        """These hits and more. `bulk` are the columnar engine's columns, with an id for each hit."""
+    def add(self, counts: Mapping[int, int]) -> None:
         self._counts.update(counts)
-        if not bulk:
-            return self
-        from rulelang.columnar.arm_hits import ColumnHits
-
-        return ColumnHits(self._arms).added(self._counts, bulk)
 
     def of(self, ids: Sequence[int]) -> list[int]:
         return [self._counts[id] for id in ids]
@@ -45,3 +39,10 @@ class ArmHits:
         taken = {id: count for id, count in self._counts.items() if count and id in ids}
         busiest = nsmallest(most, taken.items(), key=lambda each: (-each[1], each[0]))
         return Ranking(len(taken), busiest, list(islice((id for id in ids if id not in taken), most)))
+
+
+class BulkHits(Protocol):
+    """The hits of a large table's rows, as an engine has them."""
+
+    def added_to(self, hits: ArmHits) -> ArmHits:
+        """Both together, which may take another kind of ArmHits to hold."""

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 
-from rulelang.formats.base import RAW, BadRecord, Batch, Reader
+from rulelang.formats.base import ERROR_FIELDS, RAW, BadRecord, Batch, Reader
 from rulelang.formats.read_log import DataWarning
 from rulelang.ir.statements import Declared, Program
 from rulelang.runtime.column_names import ColumnMatch
@@ -11,8 +11,6 @@ from rulelang.values.errors import EvalError
 from rulelang.values.paths import Record, has_path, move, named, remove, value_at
 from rulelang.values.text import SPACES
 from rulelang.wording import listed
-
-ERROR_FIELDS = ("_error", "_rule", "_file", "_row")
 
 _STILL_RAW = "this record is still only the text in `_raw`"
 

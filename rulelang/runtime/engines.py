@@ -17,15 +17,10 @@ from rulelang.values.paths import Path
 EngineChoice = Literal["auto", "interpreter", "columnar"]
 INTERNAL_ERROR = "a fault in the columnar engine"
 
-# Below these, loading Polars takes longer than the interpreter does.
+# Below this, loading Polars takes longer than the interpreter does.
 LEAST_BYTES = 256 << 10
-LEAST_ROWS = 10_000
 # A pipe gathers for a moment what is waiting. This much is more than the interpreter runs in that time.
 FAST_PIPE_BYTES = 128 << 10
-
-# How many bytes of text a byte of each format is worth. Other formats are read one record at a time.
-_DENSITY = {"csv": 1, "tsv": 1, "jsonl": 1, "json": 1, "lines": 1, "parquet": 5}
-_COMPRESSION = 5
 
 
 class EngineContext(Struct, frozen=True):
@@ -66,23 +61,26 @@ class EngineUse(Struct):
         )
 
 
+class Backend(Protocol):
+    """A maker of the engine that runs whole batches. The runtime is given one, and imports none."""
+
+    def engine(
+        self, context: EngineContext, use: EngineUse, may_read_ahead: Callable[[], bool]
+    ) -> Engine: ...
+
+
 def fault_warning(cause: str) -> str:
     return f"{cause}; the interpreter took over, so the result is right but slow. Please report this."
 
 
-def choose_engine(
-    engine: EngineChoice, name: str, format: str, size: int | None, is_compressed: bool
-) -> EngineUse:
-    """The engine for an input. `size` is None for a pipe.
-
-    Files that share the cost of loading Polars give the sum of theirs."""
-    if format not in _DENSITY and engine != "interpreter":
-        is_columnar, why = False, f"{format} is read one record at a time"
-    elif engine != "auto":
-        is_columnar, why = engine == "columnar", "--engine says so"
-    elif size is None:
+def choose_engine(engine: EngineChoice, name: str, volume: int | None, not_columnar: str | None) -> EngineUse:
+    """The engine for an input. Inputs that share the cost of loading it give the sum of their volumes."""
+    if not_columnar and engine != "interpreter":
+        return EngineUse(name, False, not_columnar)
+    if engine != "auto":
+        return EngineUse(name, engine == "columnar", "--engine says so")
+    if volume is None:
         return EngineUse(name, False, "the input is a pipe", may_switch=True)
-    else:
-        is_columnar = size * _DENSITY[format] * (_COMPRESSION if is_compressed else 1) >= LEAST_BYTES
-        why = f"the input is {'large' if is_columnar else 'small'}"
-    return EngineUse(name, is_columnar, why)
+    return EngineUse(
+        name, volume >= LEAST_BYTES, f"the input is {'large' if volume >= LEAST_BYTES else 'small'}"
+    )

@@ -6,11 +6,11 @@ from typing import Any
 
 from msgspec import Struct
 
-from rulelang.formats.base import RAW, BadRecord
+from rulelang.formats.base import ERROR_FIELDS, RAW, BadRecord
 from rulelang.interpreter import Interpreter
 from rulelang.interpreter.frame import EvalContext, RecordFailure
 from rulelang.ir.statements import ERRORS_PORT, Policy, Site
-from rulelang.runtime.binding import ERROR_FIELDS, as_input
+from rulelang.runtime.binding import as_input
 from rulelang.runtime.schemas import clear_of_error_fields
 from rulelang.values.convert import to_python
 from rulelang.values.errors import EvalError

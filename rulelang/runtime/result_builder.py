@@ -5,7 +5,7 @@ from collections import Counter
 from rulelang.formats.base import BadRecord
 from rulelang.interpreter.frame import EvalContext
 from rulelang.runtime.engines import EngineContext
-from rulelang.runtime.ports.held import Held, HeldRecord
+from rulelang.runtime.ports.held import Held
 from rulelang.runtime.ports.reconciliation import CHANGED, FAILED, IDLE, account_of
 from rulelang.runtime.record import ErrorRecord, run_record
 from rulelang.runtime.results import BatchResult
@@ -52,11 +52,7 @@ class ResultBuilder:
         for port, _ in deliveries:
             result.ports[port] += 1
         if result.held:
-            probes = [each.values for each in self._context.probed if each.port is not None]
-            result.held.records += [
-                HeldRecord(position, port, values, fields, record)
-                for (port, fields), values in zip(deliveries, probes, strict=True)
-            ]
+            result.held.add(deliveries, record, self._context)
             self._account(record, IDLE if result.counters.unmatched.total() > idle else CHANGED)
         if deliveries:
             result.delivered += 1

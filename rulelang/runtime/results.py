@@ -2,11 +2,11 @@
 
 from collections import Counter
 from collections.abc import Mapping
-from typing import Any
 
 from rulelang.formats.base import Batch, OutputChunk
 from rulelang.interpreter.frame import Counters
 from rulelang.ir.statements import Policy
+from rulelang.runtime.arm_hits import BulkHits
 from rulelang.runtime.places import Places
 from rulelang.runtime.ports.held import Held
 from rulelang.runtime.record import ErrorRecord
@@ -32,7 +32,7 @@ class BatchResult:
         self.keys: dict[str, None] = {}
         self.paths: set[Path] = set()
         self.list_paths: set[Path] = set()  # where a record was looked for, and a list was found
-        self.bulk_hits: list[Any] = []  # of large tables: columns, with an arm's id for each hit
+        self.bulk_hits: BulkHits | None = None
         self.held: Held | None = None  # where the program has a plan
 
     def following(self) -> "BatchResult":

@@ -4,11 +4,11 @@ from collections.abc import Container, Iterable, Sequence
 from functools import cached_property
 from typing import Any
 
-from rulelang.formats.base import RAW, OutputField
+from rulelang.formats.base import ERROR_FIELDS, RAW, OutputField
 from rulelang.ir.layout import ANY_OTHER_FIELD, Layout, merged
 from rulelang.ir.origins import as_declared
 from rulelang.ir.statements import Drop, Keep, Program, Rename, Spawn, Split, Update
-from rulelang.runtime.binding import ERROR_FIELDS, BoundInput
+from rulelang.runtime.binding import BoundInput
 from rulelang.values.paths import Record
 from rulelang.values.types import ANY, NULL, TEXT, Type, widest
 
@@ -29,15 +29,19 @@ def _agreed(values: Sequence[Any]) -> Any:
 
 
 class OutputSchemas:
-    """The schema of each output of a run. Its inputs share one set of columns, in their first order."""
+    """The schema of each output of a run. Its inputs share one set of columns, in their first order.
 
-    def __init__(self, program: Program, layout: Layout, inputs: Sequence[BoundInput]) -> None:
+    With `is_fixed`, no column waits for the records: neither a type for its values, nor `_raw` for a bad row.
+    """
+
+    def __init__(
+        self, program: Program, layout: Layout, inputs: Sequence[BoundInput], is_fixed: bool = False
+    ) -> None:
         self.layout = layout
         self.inputs_known = all(bound.columns is not None for bound in inputs)
         self.typed = any(bound.typed for bound in inputs)
-        self.has_raw = False
-        self.errors_settled = False  # whether `has_raw` is known before any record is
-        self.types_settled = False  # whether no column's type can wait for its values
+        self.is_fixed = is_fixed
+        self.has_raw = is_fixed and any(bound.is_errors_file and RAW in bound.names for bound in inputs)
         self.metadata = _agreed(
             [each and each.metadata for each in (bound.reader.native_schema for bound in inputs)]
         )
@@ -97,7 +101,7 @@ class OutputSchemas:
 
     def waits_for_sums(self, ports: Sequence[str]) -> bool:
         """Whether these are totals, whose types wait for their values, as a sum can outgrow an integer."""
-        return not self.types_settled and set(ports).isdisjoint(self._program.ports)
+        return not self.is_fixed and set(ports).isdisjoint(self._program.ports)
 
     def names(self, port: str, record: Record | None = None) -> Sequence[tuple[str, str]]:
         """The name and the heading of each of a port's fields."""
@@ -117,7 +121,7 @@ class OutputSchemas:
             typed = all(bound.typed for bound in self._bound_inputs)
             read = [path[0] for path in self._program.reads]
             inputs = {name: self._declared.get(name, ANY) if typed else ANY for name in read}
-        by_port = self.layout.columns(inputs, self.types_settled)
+        by_port = self.layout.columns(inputs, self.is_fixed)
         columns = merged(by_port[port] for port in ports)
         native_types = self._native_types if keeps_native_types and self._all_native else {}
         fields = [OutputField(PORT_FIELD, TEXT)] if with_port else []

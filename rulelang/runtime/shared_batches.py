@@ -1,14 +1,12 @@
 """Small files that share batches, as a batch costs much the same however few records it has."""
 
 from collections.abc import Callable, Hashable, Iterator, Sequence
-from contextlib import closing
 
 from rulelang.formats.base import Batch, Reader, TextBatch
 from rulelang.formats.errors import FileError
-from rulelang.formats.streams import BLOCK_BYTES, Stream
+from rulelang.formats.streams import BLOCK_BYTES
+from rulelang.io.base import Input
 from rulelang.runtime.binding import BoundInput
-
-SMALL_BYTES = BLOCK_BYTES // 4
 
 
 def likeness(bound: BoundInput) -> Hashable:
@@ -25,8 +23,8 @@ class SharedReader(Reader):
     def __init__(
         self,
         first: Reader,
-        opened: Iterator[tuple[Stream, BoundInput]],
-        on_end: Callable[[Stream, BoundInput], None],
+        opened: Iterator[tuple[Input, BoundInput]],
+        on_end: Callable[[Input, BoundInput], None],
     ) -> None:
         self.columns, self.types, self.cells = first.columns, first.types, first.cells
         self._opened = opened
@@ -36,10 +34,10 @@ class SharedReader(Reader):
         parts: list[tuple[BoundInput, TextBatch]] = []
         size, layout = 0, None
         try:
-            for stream, bound in self._opened:
-                with closing(stream):
+            for input, bound in self._opened:
+                with input:
                     batches = [batch for batch in bound.batches() if isinstance(batch, TextBatch)]
-                self._on_end(stream, bound)
+                self._on_end(input, bound)
                 if not batches:
                     continue
                 batch = batches[0].with_data(b"".join([_ended(each.data) for each in batches]))

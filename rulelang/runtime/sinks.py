@@ -1,23 +1,19 @@
-"""Sinks, which lay out the records of ports for their writers; and the destinations that they open in."""
+"""Sinks, which lay out the records of ports for their writers."""
 
-import io
 import pickle
 import tempfile
-from abc import ABC, abstractmethod
 from array import array
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import AbstractContextManager
-from itertools import pairwise
-from typing import IO, Any
+from collections.abc import Callable, Sequence
+from typing import Any
 
-from msgspec import Struct
 from msgspec.structs import replace
 
 from rulelang import limits
-from rulelang.formats.base import OutputChunk, OutputSchema, Writer
+from rulelang.formats.base import OutputChunk, OutputSchema
 from rulelang.formats.errors import FileError
 from rulelang.formats.spool import Spool
-from rulelang.ir.statements import ERRORS_PORT
+from rulelang.io.base import Destination, Output
+from rulelang.ir.statements import ERRORS_PORT, Program
 from rulelang.runtime.record import ErrorRecord
 from rulelang.runtime.schemas import PORT_FIELD, OutputSchemas
 from rulelang.values.errors import EvalError
@@ -27,54 +23,19 @@ _PORT_CLASH = f"a record has its own field `{PORT_FIELD}`, which a stream of sev
 _PORT_HINT = f"write `drop {PORT_FIELD}` or rename it, or write a file for each port with -o DIR"
 
 
-class OutputStream(Struct, frozen=True):
-    """An open output: the ports that share it, its writer's class, and its schema without the fields."""
-
-    ports: Sequence[str]
-    kind: type[Writer]
-    file: IO[bytes]
-    style: OutputSchema = OutputSchema()
-    # Under `files by`, `file` takes nothing, and this opens the file of a value.
-    open_part: Callable[[str | None], AbstractContextManager[IO[bytes]]] | None = None
-
-
-class Destination(ABC):
-    """Where a run's records go: files, or memory."""
-
-    @abstractmethod
-    def open(self, port: str) -> OutputStream:
-        """The stream of a port, or of `errors`."""
-
-    @property
-    def keeps_errors(self) -> bool:
-        return True
-
-
-class MemoryDestination(Destination):
-    """A writer that uses no file, for each port."""
-
-    def __init__(self, kind: type[Writer]) -> None:
-        self._kind = kind
-
-    def open(self, port: str) -> OutputStream:
-        return OutputStream([port], self._kind, io.BytesIO())
-
-
 class Sink:
     """One output, with the writer that takes its chunks."""
 
     is_partitioned = False
 
-    def __init__(
-        self, stream: OutputStream, current_schema: Callable[[], OutputSchema], settled: bool
-    ) -> None:
-        self.ports = stream.ports
-        self.kind = kind = stream.kind
+    def __init__(self, output: Output, current_schema: Callable[[], OutputSchema], settled: bool) -> None:
+        self.ports = output.ports
+        self.kind = kind = output.kind
         # A writer starts at once if its columns are known, or else when the last record has come.
-        is_known = (settled or kind.needs == "nothing") and not stream.style.flatten
+        is_known = (settled or kind.needs == "nothing") and not output.style.flatten
         starts = is_known and kind.knows_types(schema := current_schema())
         self._current_schema = current_schema
-        self.writer = kind(stream.file, schema) if starts else Spool(stream.file, kind, current_schema)
+        self.writer = output.writer(schema) if starts else Spool(kind, output.writer, current_schema)
         self.wants_passthrough = any(field.native_type for field in self.writer.schema.fields)
 
     def write(self, chunk: OutputChunk) -> None:
@@ -88,16 +49,12 @@ class Sink:
     def abandon(self) -> None:
         self.writer.abandon()
 
-    @property
-    def finished_writer(self) -> Any:
-        return self.writer.writer if isinstance(self.writer, Spool) else self.writer
-
 
 class PortSink(Sink):
-    """The sink of one port, or of several that share a stream."""
+    """The sink of one port, or of several that share a output."""
 
-    def __init__(self, schemas: OutputSchemas, stream: OutputStream) -> None:
-        ports, kind = stream.ports, stream.kind
+    def __init__(self, schemas: OutputSchemas, output: Output) -> None:
+        ports, kind = output.ports, output.kind
         self.with_port = len(ports) > 1
         self.schemas = schemas
         self.names = {port: schemas.names(port) for port in ports} if schemas.inputs_known else None
@@ -109,19 +66,19 @@ class PortSink(Sink):
             for port, names in (self.names or {}).items()
             if not self.with_port and all(name == heading for name, heading in names)
         }
-        keeps_native_types = kind.encoding == "arrow" and not schemas.typed
+        keeps_native_types = kind.keeps_native_types and not schemas.typed
 
         def current_schema() -> OutputSchema:
             if kind.needs == "types":
                 typed = schemas.fields(ports, self.with_port, keeps_native_types)
                 return replace(
-                    stream.style, fields=typed, metadata=schemas.metadata if keeps_native_types else None
+                    output.style, fields=typed, metadata=schemas.metadata if keeps_native_types else None
                 )
             fields = schemas.headings(ports, self.with_port) if kind.needs == "names" else ()
-            return replace(stream.style, fields=fields)
+            return replace(output.style, fields=fields)
 
         waits = kind.needs == "types" and schemas.waits_for_sums(ports)
-        super().__init__(stream, current_schema, schemas.is_settled(ports) and not waits)
+        super().__init__(output, current_schema, schemas.is_settled(ports) and not waits)
         self._last: tuple[tuple[str, ...], dict[str, Sequence[tuple[str, str]]]] = ((), {})
 
     def row(self, port: str, fields: Record, input: Record) -> Any:
@@ -150,9 +107,9 @@ class PartitionedSink(PortSink):
 
     is_partitioned = True
 
-    def __init__(self, schemas: OutputSchemas, stream: OutputStream) -> None:
-        super().__init__(schemas, stream)
-        self._stream = stream
+    def __init__(self, schemas: OutputSchemas, output: Output) -> None:
+        super().__init__(schemas, output)
+        self._output = output
         self._spool = tempfile.TemporaryFile()  # noqa: SIM115
         self._offsets: dict[str | None, array[int]] = {}
 
@@ -166,20 +123,18 @@ class PartitionedSink(PortSink):
                 f"{limits.FILES_BY_VALUES:,} values for `files by`"
             )
             raise FileError(message, "choose a field with fewer values")
-        for label, part in zip(numbers, split_chunk(chunk, numbers.values()), strict=True):
+        for label, part in zip(numbers, chunk.parts(numbers.values()), strict=True):
             self._offsets.setdefault(label, array("q")).append(self._spool.tell())
             pickle.dump(part, self._spool)
 
     def finish(self) -> Sequence[str]:
-        assert self._stream.open_part is not None
+        assert self._output.open_part is not None
         notes: dict[str, None] = {}
         for label, offsets in self._offsets.items():
-            with self._stream.open_part(label) as file:
+            with self._output.open_part(label) as make:
                 is_spooled = isinstance(self.writer, Spool)
                 writer = (
-                    Spool(file, self.kind, self._current_schema)
-                    if is_spooled
-                    else self.kind(file, self.writer.schema)
+                    Spool(self.kind, make, self._current_schema) if is_spooled else make(self.writer.schema)
                 )
                 for offset in offsets:
                     self._spool.seek(offset)
@@ -194,33 +149,15 @@ class PartitionedSink(PortSink):
         self._spool.close()
 
 
-def split_chunk(chunk: OutputChunk, parts: Iterable[list[int]]) -> Iterator[OutputChunk]:
-    """A chunk for each list of the numbers of its records."""
-    rows = chunk.rows
-    if isinstance(chunk.encoded, bytes):
-        from rulelang.columnar.encoders.csv import row_starts
-
-        starts = row_starts(chunk.encoded, len(chunk.labels)).to_list()
-        rows = [chunk.encoded[start:end] for start, end in pairwise(starts)]
-    for numbers in parts:
-        if chunk.encoded is not None and not rows:
-            yield OutputChunk(encoded=chunk.encoded.take(numbers))
-        elif chunk.encoded:
-            yield OutputChunk(encoded=b"".join([rows[number] for number in numbers]))
-        else:
-            own = None if chunk.passthrough_columns is None else chunk.passthrough_columns.take(numbers)
-            yield OutputChunk([rows[number] for number in numbers], passthrough_columns=own)
-
-
 class ErrorsSink(Sink):
     """The sink of the error records."""
 
-    def __init__(self, schemas: OutputSchemas, stream: OutputStream) -> None:
+    def __init__(self, schemas: OutputSchemas, output: Output) -> None:
         def current_schema() -> OutputSchema:
-            return replace(stream.style, fields=schemas.error_fields(), lenient=True)
+            return replace(output.style, fields=schemas.error_fields(), lenient=True)
 
         # As a rule, whether `_raw` is needed is known only at the end.
-        super().__init__(stream, current_schema, schemas.errors_settled)
+        super().__init__(output, current_schema, schemas.is_fixed)
         self.heading = schemas.error_heading
 
     def error_row(self, failed: ErrorRecord, file: str, row: int) -> Any:
@@ -238,15 +175,19 @@ class Sinks(dict[str, PortSink]):
         self._unfinished: list[Sink] = []
 
     def __missing__(self, port: str) -> PortSink:
-        stream = self._destination.open(port)
-        sink = (PartitionedSink if stream.open_part else PortSink)(self._schemas, stream)
+        output = self._destination.output(port)
+        sink = (PartitionedSink if output.open_part else PortSink)(self._schemas, output)
         self._unfinished.append(sink)
         self.update(dict.fromkeys(sink.ports, sink))
         return sink
 
-    def open_errors(self) -> None:
-        if self._destination.keeps_errors:
-            self.errors = ErrorsSink(self._schemas, self._destination.open(ERRORS_PORT))
+    def open(self, program: Program) -> None:
+        """An output that cannot be written is refused before any record is read."""
+        for port in program.outputs:
+            if port in program.ports or self._destination.takes(port):
+                self[port]
+        if self._destination.takes(ERRORS_PORT):
+            self.errors = ErrorsSink(self._schemas, self._destination.output(ERRORS_PORT))
             self._unfinished.append(self.errors)
 
     def finish(self) -> list[str]:
@@ -260,8 +201,3 @@ class Sinks(dict[str, PortSink]):
     def abandon(self) -> None:
         for sink in self._unfinished:
             sink.abandon()
-
-    def writers(self) -> dict[str, Any]:
-        """By port, and for `errors`."""
-        every: dict[str, Sink] = {**self, **({ERRORS_PORT: self.errors} if self.errors else {})}
-        return {port: sink.finished_writer for port, sink in every.items()}

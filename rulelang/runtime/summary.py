@@ -2,7 +2,7 @@
 
 import warnings
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 from msgspec import Struct
@@ -66,14 +66,14 @@ def _arm_ids(table: Table) -> range:
 class Summary:
     """The counts, causes and notes of a run so far."""
 
-    def __init__(self, program: Program) -> None:
+    def __init__(self, program: Program, reconciliations: Sequence[Reconciliation] = ()) -> None:
         self.program = program
         self.read = self.delivered = self.discarded = self.errors = 0
         self.ports = dict.fromkeys(program.ports, 0)
         self.skipped = 0
         self.skipped_rows: list[str] = []  # the first few
         self.totals: dict[str, int] = {}  # how many groups each has
-        self.reconciliations: list[Reconciliation] = []
+        self.reconciliations = reconciliations
         self.empty: Counter[str] = Counter()
         self.hits = ArmHits(len(program.arms))
         self._lists: set[Path] = set()
@@ -161,7 +161,9 @@ class Summary:
         self.discarded += result.discarded
         for port, count in result.ports.items():
             self.ports[port] += count
-        self.hits = self.hits.added(result.counters.hits, result.bulk_hits)
+        self.hits.add(result.counters.hits)
+        if result.bulk_hits:
+            self.hits = result.bulk_hits.added_to(self.hits)
         self.empty.update(result.counters.empty)
         self._lists |= result.list_paths
         self.unmatched.update(result.counters.unmatched)

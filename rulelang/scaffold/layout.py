@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from contextlib import closing
 from typing import Any
 
 from msgspec import Struct
@@ -208,9 +207,8 @@ def _inner_records(survey: Survey) -> Iterator[_Need]:
                 yield (*holder, name)
 
     if survey.good == 1 and not survey.bad and len(paths := list(lists_in(survey.first[0], ()))) == 1:
-        stream, _ = survey.file.open()
-        with closing(stream):
-            is_array = stream.peek().lstrip().startswith(b"[")
+        with survey.file.open() as input:
+            is_array = input.stream.peek().lstrip().startswith(b"[")
         if not is_array:
             yield _Need("records", paths[0], "the file is one document, and this is its list of records")
 

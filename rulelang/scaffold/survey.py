@@ -1,7 +1,6 @@
 """One pass over an input, which gathers what its values and its odd rows show."""
 
 from collections import deque
-from contextlib import closing
 
 from rulelang.formats.base import RAW, BadRecord
 from rulelang.formats.grid.header_search import SEARCHED_ROWS
@@ -56,14 +55,14 @@ class Survey:
         self.first: list[Record] = []
         self.last = deque[Record | BadRecord](maxlen=_LAST_ROWS)
         self.raw_rows: list[str] = []  # the first of those that are no record
-        stream, self.reader = file.open()
-        self.name = stream.name
+        input = file.open()
+        self.name, self.reader = input.name, input.reader
         header = without_error_fields(dict.fromkeys(self.reader.columns or ()))
         assert not isinstance(header, BadRecord)
         renamed = columns.names_for(list(header))
         self.names = {renamed.get(name, name) for name in (*header, *file.constants)}
         columns.gather({renamed.get(name, name): None for name in header}, self.reader.cells)
-        with closing(stream):
+        with input:
             for batch in self.reader.batches([renamed.get(name, name) for name in self.reader.columns or ()]):
                 for record in batch.records():
                     self._take(

@@ -24,7 +24,7 @@ from rulelang.runtime.summary import Summary
 from rulelang.spark.counts import summary_of
 from rulelang.spark.stages import Stages
 from rulelang.spark.tagging import COUNT, COUNTS, KEY, STOP, TAG, PortSchemas
-from rulelang.spark.task import Job
+from rulelang.spark.task import SparkJob
 from rulelang.spark.types import UnsupportedType, arrow_type_of, reaches_variant
 
 __all__ = ["Result", "run"]
@@ -64,7 +64,7 @@ def run(
     schemas = PortSchemas(compiled, schema)
     _refuse_variants(rules, dataframe, schemas)
     moment = read_now(now, compiled.program.settings)
-    job = Job(pickle.dumps(compiled), moment, compiled.params(params), schema)
+    job = SparkJob(pickle.dumps(compiled), moment, compiled.params(params), schema)
     stages = Stages(job, schemas, dataframe)
     try:
         tagged = stages.records()

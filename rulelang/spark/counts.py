@@ -38,7 +38,7 @@ def summary_of(summary: Summary, counts: Iterable[tuple[str, int]]) -> dict[str,
         elif group == "details":
             _add_details(summary, *pickle.loads(bytes.fromhex(key.split()[1])))
         elif group == "hits":
-            summary.hits = summary.hits.added({int(key): count})
+            summary.hits.add({int(key): count})
         else:
             getattr(summary, group)[key] += count
     summary.warn()

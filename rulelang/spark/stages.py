@@ -9,7 +9,7 @@ from pyspark.sql import DataFrame, Window, functions, types
 
 from rulelang.spark import task
 from rulelang.spark.tagging import COUNT, KEY, PARTIAL, RECORDS, TAG, TAGGED, PortSchemas
-from rulelang.spark.task import ORDER, PARTITION, Job
+from rulelang.spark.task import ORDER, PARTITION, SparkJob
 from rulelang.spark.types import spark_type_of
 
 _KEYS = f"{PARTITION} int, {TAG} string, {KEY} string"
@@ -19,7 +19,7 @@ _TAGGED = types.StructType([types.StructField(each.name, spark_type_of(each.type
 class Stages:
     """Builds each stage as a DataFrame. `cached` are those that it has persisted."""
 
-    def __init__(self, job: Job, schemas: PortSchemas, dataframe: DataFrame) -> None:
+    def __init__(self, job: SparkJob, schemas: PortSchemas, dataframe: DataFrame) -> None:
         self.cached: list[DataFrame] = []
         self._job = job
         self._plan = schemas.program.plan
@@ -77,7 +77,7 @@ class Stages:
         return (own.orderBy(COUNT) if is_total else own).drop(COUNT).toDF(*(each.heading for each in columns))
 
 
-def _whole_partition(job: Job, batches: Any) -> Iterator[pa.RecordBatch]:
+def _whole_partition(job: SparkJob, batches: Any) -> Iterator[pa.RecordBatch]:
     from pyspark import TaskContext
 
     context = TaskContext.get()

@@ -13,7 +13,7 @@ from msgspec import Struct
 from rulelang.diagnostics import Message, RulesError
 from rulelang.formats.arrow.tables import ArrowReader, ArrowWriter
 from rulelang.formats.arrow.types import arrow_type
-from rulelang.formats.base import RAW, OutputField
+from rulelang.formats.base import OutputField
 from rulelang.formats.errors import FileError
 from rulelang.ir import statements as st
 from rulelang.runtime.binding import BoundInput
@@ -31,6 +31,7 @@ TAGGED = pa.schema(
 )
 # Spark passes up to 10,000 rows to Python at once, and they must fit in 2 GiB.
 _ROW_BYTES = 48 << 10
+_NAME = "the DataFrame"
 
 NO_TYPE = Message(
     "no-column-type",
@@ -50,21 +51,13 @@ class PortColumn(Struct, frozen=True):
 class PortSchemas:
     """The columns of each port, from the rules and the input's schema alone. Raises RulesError."""
 
-    def __init__(
-        self,
-        compiled: CompiledRules,
-        schema: Any,
-        name: str = "the DataFrame",
-        batches: Iterable[Any] = (),
-    ) -> None:
+    def __init__(self, compiled: CompiledRules, schema: Any) -> None:
         self.program = program = compiled.program
         try:
-            self.bound = BoundInput(program, name, ArrowReader(name, schema, batches))
+            self.bound = BoundInput(program, _NAME, ArrowReader(_NAME, schema, ()))
         except FileError as error:
             raise ValueError(error.message) from None
-        self.schemas = OutputSchemas(program, compiled.interpreter.layout, [self.bound])
-        self._has_raw = self.bound.is_errors_file and RAW in schema.names
-        self.settle(self.schemas)
+        self.schemas = OutputSchemas(program, compiled.interpreter.layout, [self.bound], is_fixed=True)
         fields = {port: self.schemas.fields([port], False, True) for port in program.outputs}
         faults = [
             NO_TYPE.at(_first_write(program, field.heading), name=field.heading, port=port)
@@ -78,11 +71,6 @@ class PortSchemas:
             port: [self._column(field) for field in own]
             for port, own in (fields | {st.ERRORS_PORT: self.schemas.error_fields()}).items()
         }
-
-    def settle(self, schemas: OutputSchemas) -> None:
-        """Fix every column before any record is read, as all tasks must agree on them."""
-        schemas.has_raw = self._has_raw
-        schemas.errors_settled = schemas.types_settled = True
 
     def _column(self, field: OutputField) -> PortColumn:
         source = self.bound.headings.get(field.source or "", field.source) if field.native_type else None

@@ -16,11 +16,14 @@ import pyarrow.compute as pc
 from msgspec import Struct
 
 from rulelang import limits
-from rulelang.formats.arrow.tables import ArrowWriter
+from rulelang.columnar.backend import ColumnarBackend
+from rulelang.formats.arrow.tables import ArrowReader, ArrowWriter, rebatched
+from rulelang.io.base import OpenSource
+from rulelang.io.memory.base import MemoryDestination
+from rulelang.ir.statements import ERRORS_PORT
 from rulelang.runtime.compiled import CompiledRules
-from rulelang.runtime.engines import EngineUse
-from rulelang.runtime.pipeline import Pipeline, Stopped
-from rulelang.runtime.sinks import MemoryDestination
+from rulelang.runtime.job import Job
+from rulelang.runtime.pipeline import RunOptions, Stopped
 from rulelang.spark.counts import counts_of
 from rulelang.spark.tagging import COUNT, COUNTS, KEY, PARTIAL, STOP, TAG, PortSchemas, tagged, unpacked
 from rulelang.values.json_text import error_text
@@ -29,11 +32,10 @@ from rulelang.values.json_text import error_text
 PARTITION, ORDER = "part", "place"
 
 _BATCH_ROWS = 65_536
-_BATCH_BYTES = 16 << 20
 _ORDER_BITS = 33
 
 
-class Job(Struct, frozen=True):
+class SparkJob(Struct, frozen=True):
     """What every task needs. `rules` is a pickled CompiledRules, and `schema` is the input's."""
 
     rules: bytes
@@ -52,40 +54,50 @@ def _compiled(rules: bytes) -> CompiledRules:
     return compiled
 
 
-class _Run:
-    """The pipeline over one partition, whose first columns are the input's."""
+class _Partition(MemoryDestination):
+    """The Arrow tables of one task. Of the totals, it takes only the one that the task merges."""
 
-    def __init__(self, job: Job, partition: int, batches: Iterable[Any]) -> None:
+    fixes_columns = True  # all tasks must agree on them
+
+    def __init__(self, total: str | None) -> None:
+        super().__init__(ArrowWriter)
+        self._total = total
+
+    def takes(self, name: str) -> bool:
+        return name in (ERRORS_PORT, self._total)
+
+
+class _Run:
+    """The run over one partition, whose first columns are the input's."""
+
+    def __init__(self, job: SparkJob, partition: int, batches: Iterable[Any]) -> None:
         names = job.schema.names
         named = (pa.record_batch(batch.columns[: len(names)], names) for batch in batches)
         first = list(islice(named, 1))
-        compiled, self._name = _compiled(job.rules), f"partition {partition}"
+        compiled, name = _compiled(job.rules), f"partition {partition}"
+        schema = first[0].schema if first else job.schema
         self._partition = partition
-        self.schema = PortSchemas(
-            compiled,
-            first[0].schema if first else job.schema,
-            self._name,
-            _larger(chain(first, named)),
-        )
-        self.pipeline = Pipeline(
-            compiled.interpreter, job.now, job.params, [self.schema.bound], MemoryDestination(ArrowWriter)
-        )
-        self.schema.settle(self.pipeline.schemas)
+        self._schemas = PortSchemas(compiled, schema)
+        self._source = OpenSource(name, ArrowReader(name, schema, rebatched(chain(first, named))))
+        self._job = Job(compiled.interpreter, RunOptions(job.now, job.params, ColumnarBackend(), "columnar"))
+        self.ports = self._job.ports
 
-    def records(self) -> Iterator[Any]:
-        """Raises Stopped."""
-        with self.pipeline, limits.deep_recursion():
-            for _ in self.pipeline.run_input(self.schema.bound, EngineUse(self._name, is_columnar=True)):
-                yield from self.written()
+    def records(self, total: str | None = None, order: Any = None) -> Iterator[Any]:
+        """The tagged records; and those of one total, with their `order`. Raises Stopped."""
+        destination = _Partition(total)
+        with limits.deep_recursion():
+            for _ in self._job.run([self._source], destination):
+                yield from self._written(destination)
+        yield from self._written(destination, order)
 
-    def written(self, order: Any = None) -> Iterator[Any]:
-        for port, writer in self.pipeline.sinks.writers().items():
+    def _written(self, destination: _Partition, order: Any = None) -> Iterator[Any]:
+        for port, writer in destination.writers.items():
             if len(table := writer.table()):
-                yield from self.schema.packed(port, table, order)
+                yield from self._schemas.packed(port, table, order)
             writer.tables.clear()
 
     def partials(self) -> Iterator[Any]:
-        for number, groups in enumerate(self.pipeline.ports.groups if self.pipeline.ports else ()):
+        for number, groups in enumerate(self.ports.groups):
             first, size = self._partition << _ORDER_BITS, len(groups.by_key)
             columns = {
                 KEY: pa.array(list(groups.by_key), pa.string()),
@@ -95,19 +107,18 @@ class _Run:
             yield from tagged(f"{PARTIAL}{number}", columns, size)
 
     def counts(self, tag: str = COUNTS, counts: Mapping[str, int] | None = None) -> list[Any]:
-        counts = counts or counts_of(self.pipeline.summary, self._partition)
+        counts = counts or counts_of(self._job.summary, self._partition)
         columns = {KEY: pa.array(list(counts)), COUNT: pa.array(list(counts.values()))}
         return tagged(tag, columns, len(counts))
 
 
 def run_partition(
-    job: Job, partition: int, batches: Iterable[Any], seeds: Iterable[Any] = ()
+    job: SparkJob, partition: int, batches: Iterable[Any], seeds: Iterable[Any] = ()
 ) -> Iterator[Any]:
     """The tagged batches for one partition. `seeds` are the keys that earlier partitions have claimed."""
     run = _Run(job, partition, batches)
     for batch in seeds:
-        assert run.pipeline.ports is not None
-        for port, keys in run.pipeline.ports.keys.items():
+        for port, keys in run.ports.keys.items():
             keys.add(batch[KEY].filter(pc.equal(batch[TAG], port)).to_pylist())
     try:
         yield from run.records()
@@ -120,14 +131,13 @@ def run_partition(
         yield from run.counts()
 
 
-def find_keys(job: Job, batches: Iterable[Any]) -> Iterator[Any]:
+def find_keys(job: SparkJob, batches: Iterable[Any]) -> Iterator[Any]:
     """Each key that a partition's records claim, with its port."""
     for partition, own in _by_partition(batches):
         run = _Run(job, partition, own)
         with suppress(Stopped):  # the second pass meets it too, and reports it
             deque(run.records(), 0)
-        assert run.pipeline.ports is not None
-        for port, keys in run.pipeline.ports.keys.items():
+        for port, keys in run.ports.keys.items():
             each = iter(keys)
             while part := list(islice(each, _BATCH_ROWS)):
                 numbers = pa.repeat(pa.scalar(partition, pa.int32()), len(part))
@@ -136,7 +146,7 @@ def find_keys(job: Job, batches: Iterable[Any]) -> Iterator[Any]:
                 )
 
 
-def run_seeded(job: Job, batches: Iterable[Any]) -> Iterator[Any]:
+def run_seeded(job: SparkJob, batches: Iterable[Any]) -> Iterator[Any]:
     """As `run_partition`, for whole partitions that each start with their seeds."""
     for partition, own in _by_partition(batches):
         seeds, records = [], []
@@ -149,11 +159,10 @@ def run_seeded(job: Job, batches: Iterable[Any]) -> Iterator[Any]:
         yield from run_partition(job, partition, chain(records, own), seeds)
 
 
-def merge_total(job: Job, number: int, batches: Iterable[Any]) -> Iterator[Any]:
+def merge_total(job: SparkJob, number: int, batches: Iterable[Any]) -> Iterator[Any]:
     """The records of some groups of a total, from all their partials in the order of the input."""
     run = _Run(job, 0, ())
-    assert run.pipeline.ports is not None
-    groups, order, has_rows = run.pipeline.ports.groups[number], dict[str, int](), False
+    groups, order, has_rows = run.ports.groups[number], dict[str, int](), False
     count = len(groups.total.aggregates)
     for batch in batches:
         has_rows = True
@@ -164,14 +173,12 @@ def merge_total(job: Job, number: int, batches: Iterable[Any]) -> Iterator[Any]:
                 values = pickle.loads(bytes.fromhex(partial))
                 groups.add([(order.setdefault(key, place), key, values[count:], values[:count])])
     if has_rows:
-        with run.pipeline, limits.deep_recursion():
-            run.pipeline.write_total(groups)
-            yield from run.written(pa.array(list(order.values()) or [0], pa.int64()))
+        yield from run.records(groups.total.name, pa.array(list(order.values()) or [0], pa.int64()))
         yield from run.counts()
 
 
 def port_records(batches: Iterable[Any]) -> Iterator[Any]:
-    return _larger(unpacked(batches))
+    return rebatched(unpacked(batches))
 
 
 def _by_partition(batches: Iterable[Any]) -> Iterator[tuple[int, Iterator[Any]]]:
@@ -183,16 +190,3 @@ def _by_partition(batches: Iterable[Any]) -> Iterator[tuple[int, Iterator[Any]]]
                 start = end
 
     return ((partition, map(itemgetter(1), own)) for partition, own in groupby(pieces(), itemgetter(0)))
-
-
-def _larger(batches: Iterable[Any]) -> Iterator[Any]:
-    """Spark's batches are so small that the engine would spend its time starting on each."""
-    held: list[Any] = []
-    rows = size = 0
-    for batch in batches:
-        held.append(batch)
-        rows, size = rows + len(batch), size + batch.nbytes
-        if rows >= _BATCH_ROWS or size >= _BATCH_BYTES:
-            yield pa.concat_batches(held)
-            held, rows, size = [], 0, 0
-    yield from [pa.concat_batches(held)] if held else []

@@ -65,7 +65,7 @@ def overview(found: Evaluation, types: dict[str, str]) -> dict[str, Any]:
             *(
                 f"{'.'.join(each.reconcile.field)}: {tidy(each.came)} in, {tidy(each.out)} out, "
                 f"{tidy(each.discarded)} discarded, a difference of {tidy(each.difference)}"
-                for each in found.run.reconciliations
+                for each in found.run.ports.reconciliations
             ),
         ],
     }

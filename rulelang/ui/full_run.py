@@ -2,23 +2,23 @@
 
 import threading
 from collections.abc import Mapping
+from contextlib import closing
 from datetime import UTC, datetime
 from typing import Any
 
 from rulelang import limits
+from rulelang.columnar.backend import ColumnarBackend
 from rulelang.diagnostics import Refused, RulesError
+from rulelang.io.files.atomic_outputs import writing
+from rulelang.io.files.destination import FileDestination
 from rulelang.io.files.targets import choose_targets
-from rulelang.runtime.files import FileRun, Job
-from rulelang.runtime.pipeline import Stopped
+from rulelang.runtime.job import Job
+from rulelang.runtime.pipeline import RunOptions, Stopped
 from rulelang.runtime.report import report
 from rulelang.ui.project import Project, values_of
 from rulelang.values.json_text import error_text
 
 _UNCHANGED = "No file was written or changed."
-
-
-class _Cancelled(Exception):
-    """Raised inside the run, which then discards its outputs."""
 
 
 class FullRun:
@@ -29,14 +29,15 @@ class FullRun:
     ) -> None:
         compiled = project.compiled(text)
         program = compiled.program
-        compiled.given_params = values_of(program, params)
+        options = RunOptions(datetime.now(UTC), values_of(program, params), ColumnarBackend())
         inputs = [sheet for file in project.inputs() for sheet in file.for_rules(program).by_sheet()]
         folder = project.folder.checked(output.strip().rstrip("/\\") or ".")
         self._targets = choose_targets(program, f"{folder}/", format or None, None, inputs[0].format)
         for path in self._targets.files.values():
             project.folder.checked(path)
-        self._run = FileRun(
-            compiled, Job(inputs, self._targets, datetime.now(UTC)), lambda _: None, self._progress
+        self._job = Job(compiled.interpreter, options)
+        self._results = self._job.run(
+            inputs, FileDestination(program, compiled.files.read_so_far, self._targets)
         )
         self._cancelled = threading.Event()
         self.status: dict[str, Any] = {"state": "running", "read": 0, "share": 0}
@@ -47,22 +48,30 @@ class FullRun:
         self._cancelled.set()
         self._thread.join()
 
-    def _progress(self, read: int, done: int, size: int | None) -> None:
-        if self._cancelled.is_set():
-            raise _Cancelled
-        self.status = {"state": "running", "read": read, "share": min(done / size, 1) if size else None}
+    def _runs_to_its_end(self) -> bool:
+        job = self._job
+        with writing("a temporary file"), closing(self._results):
+            for _ in self._results:
+                if self._cancelled.is_set():
+                    return False
+                share = min(job.position / job.size, 1) if job.size else None
+                self.status = {"state": "running", "read": job.summary.read, "share": share}
+        return True
 
     @limits.deep_recursion()
     def _work(self) -> None:
         state, text = "failed", "The run met a fault of rulelang. The terminal has the details."
         try:
-            self._run.run()
-            state, text = "done", "".join(part for _, part in report(self._run.summary, self._targets.files))
-        except _Cancelled:
-            state, text = "cancelled", _UNCHANGED
+            if self._runs_to_its_end():
+                state, text = (
+                    "done",
+                    "".join(part for _, part in report(self._job.summary, self._targets.files)),
+                )
+            else:
+                state, text = "cancelled", _UNCHANGED
         except Stopped as stop:
             text = f"Stopped at {stop.place}: {error_text(stop.failed.fault)}\n{_UNCHANGED}"
         except (Refused, RulesError) as error:
             text = f"{error}\n{_UNCHANGED}"
         finally:
-            self.status = {"state": state, "read": self._run.summary.read, "text": text}
+            self.status = {"state": state, "read": self._job.summary.read, "text": text}

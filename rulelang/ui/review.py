@@ -32,7 +32,7 @@ def changes(project: Project, text: str, params: Mapping[str, str]) -> dict[str,
             Side(old, values_of(old.program, params), now), Side(new, values_of(new.program, params), now)
         )
         for each in samples:
-            deque(comparison.read(each.name, each, False, each.constants), 0)
+            deque(comparison.read(each.as_input(), "interpreter"), 0)
         comparison.finish()
     except (RulesError, Refused):
         return {"why": "The saved rules cannot run on this data, so there is nothing to compare with."}

@@ -111,7 +111,7 @@ def test_a_fault_of_the_engine_costs_only_time_and_is_warned_of_once(rulelang, f
 
 
 def test_the_api_warns_of_a_fault_and_its_diff_uses_columns(fault):
-    rules, frame = loads("set b = n + 1"), pl.DataFrame({"n": range(engines.LEAST_ROWS)})
+    rules, frame = loads("set b = n + 1"), pl.DataFrame({"n": range(10_000)})
     for call in (lambda: rules.run(frame), lambda: rules.diff(rules, frame)):
         with pytest.warns(RuntimeWarning, match=re.escape(fault)) as caught:
             call()

@@ -12,12 +12,13 @@ from rulelang.diagnostics import Diagnostic
 from rulelang.formats.base import BadRecord, Batch, HeaderOnly, Reader
 from rulelang.interpreter.frame import EvalContext
 from rulelang.interpreter.frame import RecordFailure as RecordFailure
+from rulelang.io.base import Input
 from rulelang.ir.expressions import Position, walk
 from rulelang.ir.statements import Program, expressions_of, statements_in
 from rulelang.runtime.binding import BoundInput, wanted_fields, without_error_fields
 from rulelang.runtime.compiled import CompiledRules
-from rulelang.runtime.engines import INTERNAL_ERROR, fault_warning
-from rulelang.runtime.ports.by_record import RecordPorts
+from rulelang.runtime.engines import INTERNAL_ERROR, EngineChoice, choose_engine, fault_warning
+from rulelang.runtime.ports.stage import PortStage
 from rulelang.runtime.record import ErrorRecord, run_record
 from rulelang.runtime.schemas import OutputSchemas
 from rulelang.runtime.summary import NEVER_SEEN
@@ -50,7 +51,7 @@ class Side:
         self.program = compiled.program
         self.interpreter = compiled.interpreter
         self.now, self.params = now, compiled.params(params)
-        self.ports = RecordPorts(self.program)
+        self.ports = PortStage(self.program)
         self.inputs: list[BoundInput] = []
         self._spellings: dict[str, str] = {}
         self._names: dict[str, str] = {}  # as these rules spell a field, by the other rules' spelling
@@ -138,10 +139,10 @@ class RulesDiff:
             for name in (lacking if 0 < len(keys) < _MOST_KEYS else ())
         ]
 
-    def read(
-        self, name: str, reader: Reader, columnar: bool, constants: Mapping[str, str | None] | None = None
-    ) -> Iterator[int]:
+    def read(self, input: Input, engine: EngineChoice) -> Iterator[int]:
         """Compare one input, giving the count so far now and then. Raises FileError or RulesError."""
+        name, reader, constants = input.name, input.reader, input.constants
+        columnar = choose_engine(engine, name, input.volume, input.not_columnar).is_columnar
         old, new = self.old, self.new
         for side in (old, new):
             side.bind(name, reader, constants)

@@ -16,7 +16,7 @@ from rulelang.interpreter.frame import Counters, EvalContext
 from rulelang.ir.expressions import Expr
 from rulelang.ir.statements import ERRORS_PORT, Program, Test
 from rulelang.runtime.compiled import CompiledRules
-from rulelang.runtime.ports.by_record import RecordPorts
+from rulelang.runtime.ports.stage import PortStage
 from rulelang.runtime.record import ErrorRecord, apply_one
 from rulelang.values.convert import to_python
 from rulelang.values.errors import EvalError
@@ -92,7 +92,7 @@ def _written(
 ) -> tuple[list[tuple[str, Record]], list[ErrorRecord]]:
     """What a run writes, and its failures. A total or an unwritten port counts only if it is `named`."""
     program, outputs, failures = compiled.program, [], []
-    ports, written = RecordPorts(program), {*named, *set(program.outputs) & set(program.ports), ERRORS_PORT}
+    ports, written = PortStage(program), {*named, *set(program.outputs) & set(program.ports), ERRORS_PORT}
     for position, given in enumerate(givens):
         delivered, failed = apply_one(compiled.interpreter, given, run, position)
         if failed is None:

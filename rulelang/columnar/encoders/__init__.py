@@ -4,7 +4,7 @@ import polars as pl
 from polars import Series
 
 from rulelang.columnar.encoders.arrow import arrow_table
-from rulelang.columnar.encoders.csv import csv_rows, spliced
+from rulelang.columnar.encoders.csv import EncodedRows, csv_rows, spliced
 from rulelang.columnar.encoders.delivered import Delivered
 from rulelang.columnar.encoders.json import json_lines
 from rulelang.columnar.encoders.python import python_rows
@@ -27,14 +27,16 @@ def encoded(delivered: Delivered, batch: Batch) -> OutputChunk:
         whole = csv_rows(delivered, writer)
     elif isinstance(writer, ArrowWriter) and writer.schema.fields:
         whole = arrow_table(delivered, writer, batch)
-    return python_rows(delivered) if whole is None else OutputChunk(encoded=whole)
+    if whole is None:
+        return python_rows(delivered)
+    return EncodedRows(encoded=whole) if isinstance(whole, bytes) else OutputChunk(encoded=whole)
 
 
 def merged(delivered: Delivered, vectorized: OutputChunk, fallback: OutputChunk, batch: Batch) -> OutputChunk:
     """The vectorized records and those from the interpreter, in the order of the input."""
     writer, origins = delivered.sink.writer, delivered.rows.origins.alias("origin")
     if vectorized.encoded is not None and not isinstance(writer, ArrowWriter):
-        return OutputChunk(encoded=spliced(vectorized.encoded, origins, fallback.rows, fallback.positions))
+        return EncodedRows(encoded=spliced(vectorized.encoded, origins, fallback.rows, fallback.positions))
     both = pl.concat([origins, Series("origin", fallback.positions, dtype=INDEX)]).to_frame()
     order, positions = both.with_row_index().sort("origin", maintain_order=True)
     if vectorized.encoded is not None and isinstance(writer, ArrowWriter):

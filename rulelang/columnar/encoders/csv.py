@@ -1,6 +1,6 @@
 """The CSV encoder."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 import polars as pl
 from polars import Series
@@ -98,6 +98,15 @@ def row_starts(data: bytes, count: int) -> Series:
     if len(lengths) != count or lengths.sum() != len(data):  # a quoted CSV cell holds a line break
         lengths = Series([data.decode()]).str.extract_all(r'(?:[^"\n]|"[^"]*")*\n').explode().str.len_bytes()
     return concat([scalar(0, pl.Int64), lengths.cast(pl.Int64).cum_sum()])
+
+
+class EncodedRows(OutputChunk):
+    """A chunk whose records are the bytes of CSV rows or of JSON lines."""
+
+    def parts(self, groups: Iterable[list[int]]) -> Iterator[OutputChunk]:
+        starts = row_starts(self.encoded, len(self.labels)).to_list()
+        for numbers in groups:
+            yield OutputChunk(encoded=b"".join([self.encoded[starts[at] : starts[at + 1]] for at in numbers]))
 
 
 def spliced(data: bytes, origins: Series, rows: Sequence[bytes], positions: Sequence[int]) -> bytes:

@@ -18,8 +18,7 @@ from rulelang.columnar.series import INDEX, is_not_null, where
 from rulelang.columnar.sources.base import ODD_RECORD, Unsupported
 from rulelang.columnar.sources.json_lines import JsonLinesSource, fields_of, read_line
 from rulelang.columnar.vectors import NULL, Values
-from rulelang.formats.base import BadRecord
-from rulelang.runtime.binding import ERROR_FIELDS
+from rulelang.formats.base import ERROR_FIELDS, BadRecord
 from rulelang.values.paths import Record
 
 # So few decoded records stay in the processor's cache while they are taken apart, which halves the time.

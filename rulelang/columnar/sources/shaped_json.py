@@ -17,7 +17,7 @@ from rulelang.columnar.sources.any_json import DecodedJson
 from rulelang.columnar.sources.base import ODD_RECORD
 from rulelang.columnar.sources.json_lines import JSON_IN_TEXT, MAX_ODD, NotRegular, fields_of
 from rulelang.columnar.vectors import Values
-from rulelang.runtime.binding import ERROR_FIELDS
+from rulelang.formats.base import ERROR_FIELDS
 from rulelang.values.paths import Record
 
 _SAMPLED_LINES = 60

@@ -6,7 +6,7 @@ from contextlib import contextmanager, suppress
 from typing import IO, Any
 
 from rulelang.formats.arrow.tables import ArrowReader, ArrowWriter
-from rulelang.formats.base import Format, OutputSchema
+from rulelang.formats.base import FileWriter, Format, OutputSchema
 from rulelang.formats.errors import FileError
 from rulelang.formats.options import ReadOptions
 from rulelang.formats.streams import Stream
@@ -43,16 +43,16 @@ def _open(stream: Stream, options: ReadOptions, wanted: Sequence[str]) -> ArrowR
     return ArrowReader(stream.name, file.schema, batches())
 
 
-class ParquetWriter(ArrowWriter):
+class ParquetWriter(FileWriter, ArrowWriter):
     """Writes Arrow tables as row groups. An untouched column keeps its field id, and stays required."""
 
-    def __init__(self, file: IO[bytes], schema: OutputSchema, types: Sequence[Any] = ()) -> None:
+    def __init__(self, file: IO[bytes], schema: OutputSchema) -> None:
         import pyarrow as pa
         import pyarrow.parquet as pq
 
         from rulelang.formats.arrow.parquet_file import carried_metadata
 
-        super().__init__(file, schema, types)
+        super().__init__(file, schema)
         fields = [
             made if own.native_field is None else own.native_field.with_name(made.name).with_type(made.type)
             for own, made in zip(schema.fields, self.arrow_schema, strict=True)
@@ -117,4 +117,4 @@ class ParquetWriter(ArrowWriter):
             self._writing.result()
 
 
-FORMAT = Format("parquet", ("parquet", "pq"), _open, ParquetWriter, family="arrow", is_text=False)
+FORMAT = Format("parquet", ("parquet", "pq"), _open, ParquetWriter, family="arrow", is_text=False, density=5)

@@ -1,7 +1,9 @@
 """The reader and writer of Arrow tables, for Parquet, frames and Spark. PyArrow is imported on use."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from typing import IO, Any
+from typing import Any
+
+from msgspec.structs import replace
 
 from rulelang.formats.base import (
     BadRecord,
@@ -16,6 +18,11 @@ from rulelang.formats.errors import FileError
 from rulelang.formats.grid.header import without_repeats
 from rulelang.values.errors import EvalError
 from rulelang.values.paths import Record, named
+
+ROW_VOLUME = 50  # a row takes the interpreter about as long as this many bytes of CSV
+
+_BATCH_ROWS = 65_536
+_BATCH_BYTES = 16 << 20
 
 
 class ArrowBatch(Batch):
@@ -47,6 +54,10 @@ class ArrowBatch(Batch):
             else:
                 yield record
 
+    @property
+    def volume(self) -> int:
+        return len(self.table) * ROW_VOLUME
+
     def count(self) -> int:
         return len(self.table)
 
@@ -56,6 +67,22 @@ class ArrowBatch(Batch):
         return self.table.take(
             positions if isinstance(positions, pa.Array) else pa.array(positions, pa.int64())
         )
+
+
+def rebatched(batches: Iterable[Any]) -> Iterator[Any]:
+    """Record batches of a size that suits the engine: it would spend its time starting on small ones."""
+    import pyarrow as pa
+
+    held: list[Any] = []
+    rows = size = 0
+    for batch in batches:
+        for start in range(0, len(batch), _BATCH_ROWS):
+            held.append(part := batch.slice(start, _BATCH_ROWS))
+            rows, size = rows + len(part), size + part.nbytes
+            if rows >= _BATCH_ROWS or size >= _BATCH_BYTES:
+                yield held[0] if len(held) == 1 else pa.concat_batches(held)
+                held, rows, size = [], 0, 0
+    yield from [pa.concat_batches(held)] if held else []
 
 
 class ArrowReader(Reader):
@@ -85,19 +112,19 @@ class ArrowReader(Reader):
 
 
 class ArrowWriter(Writer):
-    """A writer that gathers Arrow tables in memory. `types` overrides those of the output schema."""
+    """A writer that gathers Arrow tables in memory."""
 
     needs = "types"
     encoding = "arrow"
+    keeps_native_types = True
 
-    def __init__(self, file: IO[bytes], schema: OutputSchema, types: Sequence[Any] = ()) -> None:
+    def __init__(self, schema: OutputSchema) -> None:
         import pyarrow as pa
 
         from rulelang.formats.arrow.types import fitter
 
-        super().__init__(file, schema)
-        types = types or [self.type_of(field) for field in schema.fields]
-        typed = list(zip(schema.fields, types, strict=True))
+        super().__init__(schema)
+        typed = [(field, field.stored_type or self.type_of(field)) for field in schema.fields]
         self.arrow_schema = pa.schema(
             [(f.heading.encode(errors="backslashreplace"), type) for f, type in typed]
         )
@@ -118,22 +145,25 @@ class ArrowWriter(Writer):
         return all(map(cls.type_of, schema.fields))
 
     @classmethod
-    def for_records(cls, file: IO[bytes], schema: OutputSchema, records: Iterator[Record]) -> Writer:
+    def fitted(cls, schema: OutputSchema, records: Iterator[Record]) -> tuple[OutputSchema, list[str]]:
         from rulelang.formats.arrow.inference import ArrowTypeInference
 
         evidence = {field.heading: ArrowTypeInference() for field in schema.fields if not field.native_type}
         for record in records:
             for heading, found in evidence.items():
                 found.add(record.get(heading))
-        types = [f.native_type or evidence[f.heading].arrow_type(f.type, f.is_integer) for f in schema.fields]
-        writer = cls(file, schema, types)
-        writer.notes = [
+        fields = [
+            f
+            if f.native_type
+            else replace(f, stored_type=evidence[f.heading].arrow_type(f.type, f.is_integer))
+            for f in schema.fields
+        ]
+        return replace(schema, fields=tuple(fields)), [
             f"{named((heading, *path))} is written as text, as no other one type holds all its values"
             for heading, found in evidence.items()
             for path in found.text_paths()
             if not schema.lenient
         ]
-        return writer
 
     def row(self, record: Record) -> list[Any]:
         values = []

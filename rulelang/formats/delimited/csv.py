@@ -6,7 +6,7 @@ from decimal import Decimal
 from functools import partial
 from typing import IO, Any
 
-from rulelang.formats.base import Format, OutputChunk, OutputSchema, Writer
+from rulelang.formats.base import FileWriter, Format, OutputChunk, OutputSchema
 from rulelang.formats.delimited.reader import DelimitedReader
 from rulelang.values.json_text import to_text
 from rulelang.values.numbers import NumberText
@@ -18,7 +18,7 @@ FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 SIGNED_NUMBER = r"[-+][0-9.,]*[0-9](?:[eE][-+]?[0-9]+)?"
 
 
-class CsvWriter(Writer):
+class CsvWriter(FileWriter):
     """Writes a header and a row for each record."""
 
     encoding = "csv"
@@ -72,4 +72,12 @@ def _never_blank(line: str) -> str:
     return line if line.strip(SPACES) else f'"{line}"'
 
 
-FORMAT = Format("csv", ("csv",), partial(DelimitedReader, default=","), CsvWriter, family="delimited")
+FORMAT = Format(
+    "csv",
+    ("csv",),
+    partial(DelimitedReader, default=","),
+    CsvWriter,
+    family="delimited",
+    density=1,
+    has_lines=True,
+)

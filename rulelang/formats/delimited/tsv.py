@@ -13,4 +13,12 @@ class TsvWriter(CsvWriter):
     default_delimiter = "\t"
 
 
-FORMAT = Format("tsv", ("tsv", "tab"), partial(DelimitedReader, default="\t"), TsvWriter, family="delimited")
+FORMAT = Format(
+    "tsv",
+    ("tsv", "tab"),
+    partial(DelimitedReader, default="\t"),
+    TsvWriter,
+    family="delimited",
+    density=1,
+    has_lines=True,
+)

@@ -142,4 +142,4 @@ class JsonArrayWriter(JsonLinesWriter):
         self.file.write(b"\n]\n" if self._opened else b"[]\n")
 
 
-FORMAT = Format("json", ("json",), JsonArrayReader, JsonArrayWriter, family="json")
+FORMAT = Format("json", ("json",), JsonArrayReader, JsonArrayWriter, family="json", density=1)

@@ -5,11 +5,11 @@ from collections.abc import Hashable, Iterator, Sequence
 from rulelang.formats.base import (
     BadRecord,
     Batch,
+    FileWriter,
     Format,
     OutputChunk,
     Reader,
     TextBatch,
-    Writer,
 )
 from rulelang.formats.options import ReadOptions
 from rulelang.formats.read_log import ReadLog
@@ -67,7 +67,7 @@ class JsonLinesReader(Reader):
         return (JsonBatch(self.log.without_skipped_lines(data)) for data in self._chunks.cut())
 
 
-class JsonLinesWriter(Writer):
+class JsonLinesWriter(FileWriter):
     """Writes each record as one line of compact JSON."""
 
     needs = "nothing"
@@ -81,4 +81,6 @@ class JsonLinesWriter(Writer):
         self.file.write(chunk.encoded or b"".join(chunk.rows))
 
 
-FORMAT = Format("jsonl", ("jsonl", "ndjson"), JsonLinesReader, JsonLinesWriter, family="json")
+FORMAT = Format(
+    "jsonl", ("jsonl", "ndjson"), JsonLinesReader, JsonLinesWriter, family="json", density=1, has_lines=True
+)

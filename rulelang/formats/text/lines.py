@@ -99,4 +99,4 @@ def _records(groups: list[list[str]]) -> list[str]:
     return ["\n".join(lines) for lines in groups if lines]
 
 
-FORMAT = Format("lines", ("log", "txt"), LinesReader, None, family="lines")
+FORMAT = Format("lines", ("log", "txt"), LinesReader, None, family="lines", density=1, has_lines=True)

@@ -7,7 +7,7 @@ from datetime import date, datetime, time, timedelta
 from decimal import Decimal
 from typing import IO, Any
 
-from rulelang.formats.base import OutputChunk, OutputField, OutputSchema, Writer
+from rulelang.formats.base import FileWriter, OutputChunk, OutputField, OutputSchema
 from rulelang.formats.errors import FileError
 from rulelang.formats.xlsx import archive
 from rulelang.formats.xlsx.cells import LAST_COLUMN, LAST_ROW, column_letters
@@ -78,7 +78,7 @@ def _cell(value: Any, number_style: str = "") -> str:
     return f"{number_style}><v>{text}</v>" if is_number else _text_cell(text)
 
 
-class XlsxWriter(Writer):
+class XlsxWriter(FileWriter):
     """Writes a workbook of one sheet."""
 
     heading_style = ""

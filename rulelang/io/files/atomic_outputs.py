@@ -116,8 +116,8 @@ class AtomicOutputs:
     """
 
     def __init__(self, protected: Iterable[str]) -> None:
-        self._protected = {identity(0 if path == STANDARD_STREAM else path): path for path in protected}
-        self._protected.pop(None, None)
+        self._protected: dict[Identity | None, str] = {}
+        self.protect(protected)
         self._layers: list[tuple[str, IO[bytes]]] = []  # to close, outermost first
         self._direct: list[IO[bytes]] = []
         self._direct_names: list[str] = []
@@ -125,6 +125,10 @@ class AtomicOutputs:
         self._new_folders: list[str] = []
         self._folders: list[StagedFolder] = []
         self._written: dict[Identity | None, str] = {}
+
+    def protect(self, paths: Iterable[str]) -> None:
+        self._protected |= {identity(0 if path == STANDARD_STREAM else path): path for path in paths}
+        self._protected.pop(None, None)
 
     def open(self, path: str, compression: str | None = None) -> IO[bytes]:
         to_stdout = path == STANDARD_STREAM

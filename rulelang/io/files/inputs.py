@@ -1,4 +1,4 @@
-"""Opening the input files of a command."""
+"""The input files of a command, as sources."""
 
 import os
 import re
@@ -10,16 +10,19 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from rulelang.formats import format_named, format_of, formats, is_other_workbook, split_compression
-from rulelang.formats.base import Format, Reader
+from rulelang.formats.base import ERROR_FIELDS, Format, Reader
 from rulelang.formats.errors import FileError, cannot_read
 from rulelang.formats.grid.cells import with_sheet
 from rulelang.formats.options import RULES_OPTIONS, ReadOptions
-from rulelang.formats.streams import STANDARD_STREAM, Stream
+from rulelang.formats.streams import BLOCK_BYTES, STANDARD_STREAM, Stream
+from rulelang.io.base import Input
 from rulelang.ir.statements import Program
-from rulelang.runtime.binding import ERROR_FIELDS, BoundInput, wanted_fields
 from rulelang.wording import listed, loose
 
 _HEAD_BYTES = 1 << 16
+_SMALL_BYTES = BLOCK_BYTES // 4
+_COMPRESSION = 5  # a usual ratio
+_HIGH_COMPRESSION = 10
 _NULL_PARTITION = "__HIVE_DEFAULT_PARTITION__"
 _find_error_heading = re.compile(
     rb'\A(?:\[\s*)?[^\n]*?_error(?:"\s*:[^\n]*|(.))_rule[^\n]+_file[^\n]+_row'
@@ -27,7 +30,7 @@ _find_error_heading = re.compile(
 
 
 class InputFile(Struct, frozen=True):
-    """An input that has not been opened: its path, its format, and how flags and the rules say to read it."""
+    """A file as a source: its path, its format, and how flags and the rules say to read it."""
 
     path: str
     format: Format
@@ -119,7 +122,7 @@ class InputFile(Struct, frozen=True):
             replace(self.block, **{name: getattr(self.options, name) for name in RULES_OPTIONS})
         )
 
-    def open(self, wanted: Sequence[str] = ()) -> tuple[Stream, Reader]:
+    def open(self, wanted: Sequence[str] = ()) -> "FileInput":
         if (
             (self.options.sheets or (self.block and self.block.sheets))
             and not self.names_sheet
@@ -130,24 +133,39 @@ class InputFile(Struct, frozen=True):
         stream.name = self.shown_as or stream.name
         try:
             own = [name for name in wanted if loose(name) not in map(loose, self.constants)]
-            reader = self.format.open(stream, self._options_for(stream), own)
+            reader = self.format.open(stream, options := self._options_for(stream), own)
             stream.name = with_sheet(stream.name, self.options.sheet if self.names_sheet else None)
-            return stream, reader
+            return FileInput(self, options, stream, reader)
         except BaseException:
             stream.close()
             raise
 
-    def bind(
-        self, program: Program, output: Format | None = None, spellings: dict[str, str] | None = None
-    ) -> tuple[Stream, BoundInput]:
-        """The input, held against the rules. Raises FileError or RulesError. The caller closes the stream."""
-        stream, reader = self.open(wanted_fields(program))
-        typed = output is not None and output.family != self.format.family
-        try:
-            return stream, BoundInput(program, stream.name, reader, typed, self.constants, spellings)
-        except BaseException:
-            stream.close()
-            raise
+
+class FileInput(Input):
+    """An open file or pipe."""
+
+    def __init__(self, file: InputFile, options: ReadOptions, stream: Stream, reader: Reader) -> None:
+        super().__init__(stream.name, reader)
+        self.file, self.stream, format = file, stream, file.format
+        self.family, self.constants, self.size = format.family, file.constants, stream.size
+        self.can_reopen = os.path.isfile(file.path)
+        if format.density is None:
+            self.not_columnar = f"{format.name} is read one record at a time"
+        if self.size is not None:
+            self.volume = self.size * (format.density or 1) * (_COMPRESSION if file.compression else 1)
+            is_small = self.size * (_HIGH_COMPRESSION if file.compression else 1) < _SMALL_BYTES
+            spans_lines = options.starts and format.name == "lines"
+            self.sharing = format.name if is_small and format.has_lines and not spans_lines else None
+
+    @property
+    def position(self) -> int:
+        return self.stream.position
+
+    def is_flowing(self) -> bool:
+        return self.stream.is_flowing()
+
+    def close(self) -> None:
+        self.stream.close()
 
 
 def input_files(

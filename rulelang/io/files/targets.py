@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from msgspec import Struct
 
 from rulelang.formats import format_named, format_of, formats, split_compression
-from rulelang.formats.base import Format, Writer
+from rulelang.formats.base import FileWriter, Format
 from rulelang.formats.errors import FileError
 from rulelang.formats.streams import STANDARD_STREAM
 from rulelang.io.files.value_files import is_device
@@ -26,7 +26,7 @@ class OutputTarget(Struct, frozen=True):
     is_folder: bool = False  # it has a file for each value
 
     @property
-    def writer(self) -> type[Writer]:
+    def writer(self) -> type[FileWriter]:
         assert self.format.writer is not None
         return self.format.writer
 

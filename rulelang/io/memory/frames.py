@@ -10,16 +10,17 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from datetime import datetime
 from decimal import Decimal
+from itertools import chain, islice
 from typing import Any
 
 import pyarrow as pa
 
-from rulelang.formats.arrow.tables import ArrowBatch, ArrowWriter
+from rulelang.formats.arrow.tables import ROW_VOLUME, ArrowBatch, ArrowReader, ArrowWriter, rebatched
 from rulelang.formats.arrow.types import PRECISION, rule_type, without_views
 from rulelang.formats.arrow.values import python_values
 from rulelang.formats.base import Batch, OutputField, OutputSchema, Reader, RecordBatch
 from rulelang.formats.grid.header import refuse_repeats
-from rulelang.runtime.memory import NAME
+from rulelang.io.memory.base import NAME, MemorySource
 from rulelang.values.numbers import DIVISION_PLACES, normalize
 from rulelang.values.paths import Record
 from rulelang.values.types import Type
@@ -58,6 +59,7 @@ class FrameReader(Reader):
     def __init__(self, frame: "DataFrameAdapter") -> None:
         refuse_repeats(NAME, frame.names)
         self.frame = frame
+        self.headings: dict[str, str] = {}  # the frame's own, by the names that the rules have for them
         self.columns = tuple(frame.names)
         self.native_types = dict.fromkeys(frame.names, pa.int64())
         self.arrow_columns: dict[str, Any] = {}
@@ -72,6 +74,7 @@ class FrameReader(Reader):
         return 0 < len(self.arrow_columns) == len(self.frame.names)
 
     def batches(self, names: Sequence[str]) -> Iterator[Batch]:
+        self.headings = dict(zip(names, self.frame.names, strict=True))
         for start in range(0, len(self.frame.data), _BATCH_ROWS):
             batch: _TableBatch | _ObjectBatch
             if self.is_arrow:
@@ -254,3 +257,44 @@ class _Pandas(DataFrameAdapter):
 
 
 FRAMES: dict[str, type[DataFrameAdapter]] = {"polars": _Polars, "pandas": _Pandas, "pyarrow": _Arrow}
+
+
+class FrameSource(MemorySource):
+    """A data frame, whose results are frames of the same library."""
+
+    writer = FrameWriter
+    reader: FrameReader
+
+    def __init__(self, frame: DataFrameAdapter) -> None:
+        super().__init__(NAME, FrameReader(frame))
+        self.volume = len(frame.data) * ROW_VOLUME
+        self.not_columnar = None if self.reader.is_arrow else "Arrow cannot hold all its columns"
+
+    def result(self, writer: FrameWriter) -> Any:
+        return self.reader.frame.result(writer, self.reader.headings)
+
+
+class StreamSource(MemorySource):
+    """An Arrow stream, which is read batch by batch. Its results are Arrow tables."""
+
+    writer = FrameWriter
+
+    def __init__(self, data: Any) -> None:
+        try:
+            stream = pa.RecordBatchReader.from_stream(data)
+        except pa.ArrowInvalid:
+            raise TypeError(f"rules run on a table, and {type(data).__name__} is one column") from None
+        refuse_repeats(NAME, stream.schema.names)
+        batches = rebatched(stream)
+        first = list(islice(batches, 1))
+        super().__init__(NAME, ArrowReader(NAME, stream.schema, chain(first, batches)))
+        self.volume = sum(map(len, first)) * ROW_VOLUME  # enough to tell a small stream from a large one
+
+    def result(self, writer: FrameWriter) -> Any:
+        """A column that was a view is one again."""
+        table = writer.table()
+        types = [
+            own.native_field.type if own.native_field else made
+            for own, made in zip(writer.schema.fields, table.schema.types, strict=True)
+        ]
+        return table.cast(pa.schema(zip(table.column_names, types, strict=True)))

@@ -8,6 +8,7 @@ from typing import Any, Protocol
 
 from msgspec import Struct
 
+from rulelang.interpreter.frame import EvalContext
 from rulelang.ir.ports import Reconcile, Total
 from rulelang.values.paths import Record
 
@@ -58,6 +59,14 @@ class Held:
         self.columns: HeldColumns | None = None
         self.accounts: list[list[Account]] = [[] for _ in range(reconciles)]
         self.write_again = write_again
+
+    def add(self, deliveries: Sequence[tuple[str, Record]], input: Record, context: EvalContext) -> None:
+        """Hold what the record that has just been run delivered."""
+        probes = [each.values for each in context.probed if each.port is not None]
+        self.records += [
+            HeldRecord(context.position, port, values, fields, input)
+            for (port, fields), values in zip(deliveries, probes, strict=True)
+        ]
 
     def probe(self, port: str, slot: int) -> tuple[Sequence[int], Sequence[Any], Sequence[HeldRecord | int]]:
         """A port's records in order: positions, probes, and each record or its number in the columns."""

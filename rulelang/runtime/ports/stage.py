@@ -1,36 +1,35 @@
-"""The stage that settles each result's ports, in the order of the input."""
+"""The port stage, which settles each record's port in the order of the input."""
 
+from collections.abc import Callable
 from heapq import merge
 from operator import attrgetter, itemgetter
 
-from rulelang.ir.ports import PortPlan, Unique
+from rulelang.interpreter.frame import EvalContext
+from rulelang.ir.ports import Unique
+from rulelang.ir.statements import Program
 from rulelang.runtime.ports.held import Held
 from rulelang.runtime.ports.key_set import KeySet
 from rulelang.runtime.ports.reconciliation import Reconciliation
 from rulelang.runtime.ports.totals import Groups, partial_of
-from rulelang.runtime.results import BatchResult
-from rulelang.runtime.sinks import Sinks
+from rulelang.values.paths import Record
 
 
 class PortStage:
-    """The keys, groups and sums of one run."""
+    """The keys, groups and sums of the records so far."""
 
-    def __init__(self, plan: PortPlan, sinks: Sinks) -> None:
-        self.groups = [Groups(total) for total in plan.totals]
-        self.reconciliations = [Reconciliation(each) for each in plan.reconciles]
-        self._plan = plan
-        self._sinks = sinks
-        self.keys = {port: KeySet() for port in plan.unique}
+    def __init__(self, program: Program) -> None:
+        self._plan = plan = program.plan
+        self._settings = program.settings
+        self.groups = [Groups(total) for total in plan.totals] if plan else []
+        self.reconciliations = [Reconciliation(each) for each in plan.reconciles] if plan else []
+        self.keys = {port: KeySet() for port in plan.unique} if plan else {}
 
-    def settle(self, result: BatchResult) -> None:
-        if (held := result.held) is None:
-            return
+    def settle(self, held: Held, place: Callable[[int], tuple[str, int]]) -> None:
+        """`place` gives the input and the row of a position."""
+        assert self._plan is not None
         diverted = [self._divert(held, port, unique) for port, unique in self._plan.unique.items()]
         if any(diverted) or self._plan.unwritten & self._plan.unique.keys():
             held.write_again()
-        for port, slot in self._plan.files_by.items():
-            if (sink := self._sinks.get(port)) and sink.is_partitioned and (chunk := result.chunks.get(sink)):
-                chunk.labels = held.probe(port, slot)[1]
         for groups in self.groups:
             total = groups.total
             own = (
@@ -42,7 +41,20 @@ class PortStage:
         for reconciliation, accounts in zip(self.reconciliations, held.accounts, strict=True):
             if held.columns:
                 reconciliation.add_sums(*held.columns.sums(reconciliation.reconcile))
-            reconciliation.add(sorted(accounts, key=attrgetter("position")), result.places.of)
+            reconciliation.add(sorted(accounts, key=attrgetter("position")), place)
+
+    def settled(self, deliveries: list[tuple[str, Record]], context: EvalContext) -> list[tuple[str, Record]]:
+        """As `settle`, for just the record that `context` has run. Gives its final deliveries."""
+        if not (self.keys or self.groups):
+            return deliveries
+        held = Held(len(self.reconciliations), lambda: None)
+        held.add(deliveries, {}, context)
+        self.settle(held, lambda position: ("", position))
+        return [(each.port, each.fields) for each in held.records]
+
+    def totals(self, context: EvalContext) -> dict[str, list[Record]]:
+        """The records of each total."""
+        return {each.total.name: list(each.records(self._settings, context)) for each in self.groups}
 
     def _divert(self, held: Held, port: str, unique: Unique) -> bool:
         positions, keys, records = held.probe(port, unique.slot)

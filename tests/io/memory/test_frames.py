@@ -156,3 +156,25 @@ def test_a_record_that_no_column_holds_is_run_with_its_own_values(engine):
     rules = rulelang.loads('route { when kind == "b" and size < 1 to tiny  else to usual }')
     result = rules.run(table, engine=engine)
     assert (result.ports["tiny"].to_pylist(), len(result.errors)) == ([{"kind": "b", "size": 1e-60}], 0)
+
+
+def test_an_arrow_stream_is_read_batch_by_batch():
+    schema, given = pa.schema({"n": pa.int64()}), []
+
+    def batches():
+        for number in range(100):
+            given.append(number)
+            yield pa.record_batch([pa.repeat(number, 70_000)], schema)
+
+    stream = pa.RecordBatchReader.from_batches(schema, batches())
+    with pytest.raises(rulelang.RecordError):
+        rulelang.loads("on error stop  require n > 0").run(stream)
+    assert len(given) < 20
+
+
+@pytest.mark.parametrize("rows", [0, 3, 70_000])
+def test_an_arrow_stream_gives_what_its_table_does(rows):
+    texts = pa.array(["a", None, "b"] * rows, pa.string_view())[:rows]
+    table = pa.table({"N": pa.array(range(rows), pa.int32()), "t": texts})
+    rules = rulelang.loads("set m = n * 2  route { when n == 1 to one  else to rest }")
+    assert rules.run(table.to_reader(2_000)).ports == rules.run(table).ports

@@ -5,12 +5,17 @@ import os
 import shlex
 import subprocess
 import sys
+from datetime import UTC, datetime
 from pathlib import Path
 
 import pytest
 
-from rulelang import limits
-from rulelang.runtime.files import FileRun
+from rulelang import limits, loads
+from rulelang.io.memory.base import MemoryDestination
+from rulelang.io.memory.records import ListWriter
+from rulelang.io.memory.sources import source_of
+from rulelang.runtime.job import Job
+from rulelang.runtime.pipeline import RunOptions, Stopped
 from tests.helpers import PASS
 
 BAD_ROWS = "a\n" + "x\n" * 50_000
@@ -48,9 +53,9 @@ def test_the_device_of_standard_output_may_be_a_file(folder):
 
 @pytest.mark.parametrize("new", ["a,b\n", "b,a\n1,2\n3,4\n"])
 def test_an_input_that_changes_during_the_run_stops_it(rulelang, monkeypatch, new):
-    run_inputs = FileRun._run_inputs
+    run_inputs = Job._results
     monkeypatch.setattr(
-        FileRun, "_run_inputs", lambda *given: [Path("2.csv").write_text(new), run_inputs(*given)]
+        Job, "_results", lambda *given: [Path("2.csv").write_text(new), run_inputs(*given)][1]
     )
     files = {"r.rules": PASS, "1.csv": "a,b\n1,2\n", "2.csv": "a,b\n1,2\n3,4\n"}
     done = rulelang("run", *files, "-o", "o.csv", files=files)
@@ -59,9 +64,9 @@ def test_an_input_that_changes_during_the_run_stops_it(rulelang, monkeypatch, ne
 
 def test_an_input_that_shrinks_while_it_is_read_stops_the_run(run, monkeypatch):
     monkeypatch.setattr("rulelang.formats.streams.BLOCK_BYTES", 20_000)
-    run_inputs = FileRun._run_inputs
+    run_inputs = Job._results
     monkeypatch.setattr(
-        FileRun, "_run_inputs", lambda *given: [os.truncate("in.csv", 60_000), run_inputs(*given)]
+        Job, "_results", lambda *given: [os.truncate("in.csv", 60_000), run_inputs(*given)][1]
     )
     done = run(PASS, "in.csv", BAD_ROWS, "-o", "o.csv")
     assert (done.status, Path("o.csv").exists()) == (1, False)
@@ -141,3 +146,44 @@ def test_a_fault_in_a_later_block_names_its_line(rulelang, monkeypatch, engine, 
     files = {"r.rules": PASS, name: pack(end.join(rows))}
     done = rulelang("run", *files, "-o", "o.csv", "--engine", engine, "--strict", files=files)
     assert (done.status > 0, "line 2002" in done.err) == (True, True), done.err
+
+
+class Recording(MemoryDestination):
+    """A destination with no bytes, which notes what is asked of it."""
+
+    def __init__(self):
+        super().__init__(ListWriter)
+        self.calls = []
+
+    def open(self, inputs):
+        self.calls.append("open")
+
+    def commit(self, summary):
+        self.calls.append(f"commit {summary.to_dict()['read']}")
+
+    def abort(self):
+        self.calls.append("abort")
+
+
+def started(rules, records, destination):
+    job = Job(loads(rules)._compiled.interpreter, RunOptions(datetime.now(UTC), {}))
+    return job.run([source_of(records)], destination)
+
+
+def test_a_destination_is_committed_after_the_last_record():
+    list(started("set b = a + 1", [{"a": 1}, {"a": 2}], destination := Recording()))
+    assert destination.calls == ["open", "commit 2"]
+    assert destination.writers["output"].records == [{"a": 1, "b": 2}, {"a": 2, "b": 3}]
+
+
+def test_a_destination_is_aborted_if_the_run_stops():
+    with pytest.raises(Stopped):
+        list(started("on error stop  set b = a + 1", [{"a": 1}, {"a": "x"}], destination := Recording()))
+    assert destination.calls == ["open", "abort"]
+
+
+def test_a_destination_is_aborted_if_the_caller_gives_up():
+    results = started(PASS, [{"a": 1}], destination := Recording())
+    next(results)
+    results.close()
+    assert destination.calls == ["open", "abort"]

@@ -1,0 +1,123 @@
+"""The destination of a run that writes files, or standard output."""
+
+import io
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from functools import partial
+from typing import Any
+
+from msgspec import Struct
+from msgspec.json import Encoder
+from msgspec.json import format as format_json
+
+from rulelang.formats.base import OutputSchema
+from rulelang.io.base import Destination, Input, MakeWriter, Output, RunSummary
+from rulelang.io.files.atomic_outputs import AtomicOutputs
+from rulelang.io.files.inputs import FileInput
+from rulelang.io.files.targets import OutputTarget, OutputTargets
+from rulelang.io.files.value_files import ValueNames
+from rulelang.io.files.workbook import Workbook
+from rulelang.ir.statements import ERRORS_PORT, Program
+
+
+class WriteOptions(Struct, frozen=True):
+    """The flags that say how files are written."""
+
+    summary_file: str | None = None
+    escape_formulas: bool = False
+    flatten: bool = False
+
+
+class FileDestination(Destination):
+    """The files of `targets`. It never replaces an input, nor one of `rule_files`."""
+
+    _first: Input
+
+    def __init__(
+        self,
+        program: Program,
+        rule_files: Iterable[str],
+        targets: OutputTargets,
+        options: WriteOptions | None = None,
+    ) -> None:
+        self.family = targets.format.family
+        self._program = program
+        self._targets = targets
+        self._options = options or WriteOptions()
+        self._outputs = AtomicOutputs(rule_files)
+        self._workbook: Workbook | None = None
+
+    def open(self, inputs: Sequence[Input]) -> None:
+        self._first = inputs[0]
+        self._outputs.protect(each.file.path for each in inputs if isinstance(each, FileInput))
+        if self._targets.workbook:
+            self._workbook = Workbook(self._outputs.open(self._targets.workbook))
+        path = self._options.summary_file
+        self._summary_file = self._outputs.open(path) if path else None
+
+    def takes(self, name: str) -> bool:
+        return name != ERRORS_PORT or self._targets.errors is not None
+
+    def output(self, port: str) -> Output:
+        ports, target = self._targets.of(port)
+        kind, style = target.writer, self._style(target, port)
+        if self._workbook and target.path == self._targets.workbook:
+            return self._workbook.sheet(port, style)
+        if not target.is_folder:
+            return Output(
+                ports, kind, partial(kind, self._outputs.open(target.path, target.compression)), style
+            )
+        folder, names = self._outputs.open_folder(target.path), ValueNames()
+        extension = ".".join(filter(None, (target.format.name, target.compression)))
+
+        @contextmanager
+        def open_part(value: str | None) -> Iterator[MakeWriter]:
+            with folder.open(f"{names.of(value)}.{extension}", target.compression) as file:
+                yield partial(kind, file)
+
+        return Output(ports, kind, partial(kind, io.BytesIO()), style, open_part)
+
+    def _style(self, target: OutputTarget, port: str) -> OutputSchema:
+        delimiter, options = None, self._options
+        if isinstance(first := self._first, FileInput):
+            file = first.file
+            delimiter = first.reader.delimiter if target.format is file.format else None
+            if first.reader.delimiter is None and target.format.name == "csv":
+                delimiter = file.options.delimiter or (file.block.delimiter if file.block else None)
+        return OutputSchema(
+            (),
+            delimiter,
+            self._program.settings.decimal,
+            options.escape_formulas,
+            flatten=options.flatten and port != ERRORS_PORT and target.format.family in ("delimited", "xlsx"),
+            siblings=len(self._targets.outputs),
+        )
+
+    def flush(self) -> None:
+        self._outputs.flush()
+
+    def commit(self, summary: RunSummary) -> None:
+        if self._workbook:
+            self._workbook.finish(self._program.span.source.name, summary.to_dict())
+        if self._summary_file:
+            self._summary_file.write(summary_json(summary))
+        self._outputs.commit()
+
+    def abort(self) -> None:
+        if self._workbook:
+            self._workbook.close()
+        self._outputs.discard()
+
+
+def summary_json(summary: RunSummary) -> bytes:
+    text = Encoder(decimal_format="number", enc_hook=str).encode(_printable(summary.to_dict()))
+    return format_json(text, indent=2) + b"\n"
+
+
+def _printable(value: Any) -> Any:
+    """Half of a surrogate pair, as in the name of a file, becomes its escape."""
+    if isinstance(value, dict):
+        return {_printable(name): _printable(inner) for name, inner in value.items()}
+    if isinstance(value, list):
+        return [_printable(item) for item in value]
+    return value.encode(errors="backslashreplace").decode() if isinstance(value, str) else value
