@@ -9,8 +9,8 @@ from rulelang.columnar.regexes import escaped
 
 # Half of a surrogate pair is left out.
 _CODE = r"(?i:[0-9a-cef][0-9a-f]{3}|d[0-7][0-9a-f]{2}|d[89ab][0-9a-f]{2}\\(?-i:u)d[c-f][0-9a-f]{2})"
-ESCAPE = rf'\\(?:["\\/bfnrt]|u{_CODE})'
-_TEXT = rf'"(?:[^"\\\x00-\x1f]|{ESCAPE})*"'
+_ESCAPE = rf'\\(?:["\\/bfnrt]|u{_CODE})'
+_TEXT = rf'"(?:[^"\\\x00-\x1f]|{_ESCAPE})*"'
 # Only numbers that a column holds, and that decoding keeps as they are: not `-0`.
 _NUMBER = (
     r"(?:-?(?:0|[1-9][0-9]{0,15})(?:\.[0-9]{1,22}(?:[eE]-[0-9]{1,2})?|[eE]-[0-9]{1,2})|0|-?[1-9][0-9]{0,18})"

@@ -81,7 +81,7 @@ def values_of(texts: Series, shape: Shape) -> tuple[Values, Series | None]:
 
 def _vector(kind: str, texts: Series, shape: Shape) -> Vector:
     if kind == "text":
-        return Vector(kind, unquoted(texts))
+        return Vector(kind, _unquoted(texts))
     if kind == "boolean":
         return Vector(kind, texts == "true")
     if kind == "number":
@@ -90,7 +90,7 @@ def _vector(kind: str, texts: Series, shape: Shape) -> Vector:
     return Vector(kind, mask(arange(0, len(texts)), is_not_null(texts)), objects=JsonTexts(texts, shape))
 
 
-def unquoted(texts: Series) -> Series:
+def _unquoted(texts: Series) -> Series:
     has_escapes = true(texts.str.contains("\\", literal=True))
     plain = texts.str.strip_chars('"')
     return (

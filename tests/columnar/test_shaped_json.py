@@ -7,8 +7,7 @@ from random import Random
 from hypothesis import given
 from hypothesis import strategies as st
 
-from rulelang.columnar.sources.json_lines import NotRegular
-from rulelang.columnar.sources.shaped_json import ShapedJson
+from rulelang.columnar.sources.shaped_json import NotRegular, ShapedJson
 from tests.columnar.compare import fallback_counts, python_work, same_on_both
 
 NAMES = ["a", "b", "c", "é", "a.b", ",", "1"]

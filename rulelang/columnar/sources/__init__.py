@@ -7,10 +7,8 @@ from rulelang.columnar.sources.any_json import AnyJson
 from rulelang.columnar.sources.arrow import ArrowSource
 from rulelang.columnar.sources.base import ColumnSource, Unsupported
 from rulelang.columnar.sources.delimited import DelimitedSource
-from rulelang.columnar.sources.flat_json import FlatJson
-from rulelang.columnar.sources.json_lines import NotRegular
 from rulelang.columnar.sources.lines import LineSource
-from rulelang.columnar.sources.shaped_json import ShapedJson
+from rulelang.columnar.sources.shaped_json import NotRegular, ShapedJson
 from rulelang.formats.arrow.tables import ArrowBatch
 from rulelang.formats.base import Batch
 from rulelang.formats.delimited.reader import DelimitedBatch
@@ -25,9 +23,8 @@ def source_of(batch: Batch, used: Iterable[str]) -> ColumnSource:
         case DelimitedBatch():
             return DelimitedSource(batch)
         case JsonBatch():
-            for source in (FlatJson, ShapedJson):
-                with suppress(NotRegular):
-                    return source(batch.data)
+            with suppress(NotRegular):
+                return ShapedJson(batch.data)
             return AnyJson(batch.data, used)
         case LineBatch() | MultilineBatch():
             return LineSource(batch)

@@ -15,10 +15,11 @@ from rulelang import limits
 from rulelang.columnar.json_texts import DECODER
 from rulelang.columnar.python_values import ENCODER, lines_of, vector_from_python
 from rulelang.columnar.series import INDEX, is_not_null, where
-from rulelang.columnar.sources.base import ODD_RECORD, Unsupported
-from rulelang.columnar.sources.json_lines import JsonLinesSource, fields_of, read_line
+from rulelang.columnar.sources.base import ODD_RECORD, ColumnSource, Unsupported
 from rulelang.columnar.vectors import NULL, Values
 from rulelang.formats.base import ERROR_FIELDS, BadRecord
+from rulelang.formats.json.jsonl import record_of
+from rulelang.runtime.binding import without_error_fields
 from rulelang.values.paths import Record
 
 # So few decoded records stay in the processor's cache while they are taken apart, which halves the time.
@@ -28,6 +29,17 @@ MAX_CELLS = 1_000_000
 
 _decode = DECODER.decode
 _has_minus_zero = re.compile(rb"-0[\s,\]}]").search
+
+
+def _read_line(line: str) -> Record | BadRecord:
+    record = record_of(line)
+    return record if isinstance(record, BadRecord) else without_error_fields(record)
+
+
+def fields_of(line: str) -> Record:
+    """What the interpreter will find in a line."""
+    record = _read_line(line)
+    return {} if isinstance(record, BadRecord) else record
 
 
 def _decoded(line: bytes) -> Any:
@@ -52,8 +64,10 @@ def _decode_all(lines: list[bytes]) -> list[Any]:
     return list(map(_decoded, lines))
 
 
-class DecodedJson(JsonLinesSource):
+class DecodedJson(ColumnSource):
     """A source that decodes the lines into Python values when it is asked for what only that can tell."""
+
+    is_json = True
 
     def __init__(self, data: bytes) -> None:
         super().__init__()
@@ -67,7 +81,7 @@ class DecodedJson(JsonLinesSource):
         return list(filter(bytes.strip, self._data.splitlines()))
 
     def records(self, positions: Series) -> list[Record | BadRecord]:
-        return [read_line(self._lines[at].decode()) for at in positions.to_list()]
+        return [_read_line(self._lines[at].decode()) for at in positions.to_list()]
 
     @cached_property
     def _decoded_again(self) -> list[Record]:

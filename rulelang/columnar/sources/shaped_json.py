@@ -13,9 +13,8 @@ from rulelang.columnar.json_shapes import Shape
 from rulelang.columnar.json_texts import DECODER, JsonTexts
 from rulelang.columnar.python_values import ENCODER, lines_of
 from rulelang.columnar.series import fill_null, gathered, mask, scatter, true, where
-from rulelang.columnar.sources.any_json import DecodedJson
+from rulelang.columnar.sources.any_json import DecodedJson, fields_of
 from rulelang.columnar.sources.base import ODD_RECORD
-from rulelang.columnar.sources.json_lines import JSON_IN_TEXT, MAX_ODD, NotRegular, fields_of
 from rulelang.columnar.vectors import Values
 from rulelang.formats.base import ERROR_FIELDS
 from rulelang.values.paths import Record
@@ -23,6 +22,14 @@ from rulelang.values.paths import Record
 _SAMPLED_LINES = 60
 _ROUNDS = 3
 _LARGEST_SHAPE = 400
+# With a greater share of lines that do not fit, a source that decodes every line is quicker.
+_MAX_ODD = 0.03
+# Finds a text that may hold a list or a record as JSON.
+_JSON_IN_TEXT = r'": ?"(?:\s|\\[nrt])*[{\[]'
+
+
+class NotRegular(Exception):
+    """Raised when a batch needs a more general source."""
 
 
 class ShapedJson(DecodedJson):
@@ -45,7 +52,7 @@ class ShapedJson(DecodedJson):
                 raise NotRegular from None
             if not len(odd := where(~fits)):
                 break
-        if len(odd) > MAX_ODD * self.size or not self.size:
+        if len(odd) > _MAX_ODD * self.size or not self.size:
             raise NotRegular
         self._odd = odd.to_list()
         self._seen += self._fields_at(lines, odd)
@@ -68,7 +75,7 @@ class ShapedJson(DecodedJson):
 
     def nested_records(self) -> Iterable[Record]:
         """The lines that gave the shape have every path, but for those of JSON that is held in text."""
-        return super().nested_records() if self._texts.str.contains(JSON_IN_TEXT).any() else self._seen
+        return super().nested_records() if self._texts.str.contains(_JSON_IN_TEXT).any() else self._seen
 
     def _read(self, name: str) -> Values:
         values, unfit = self._records.member(name)
