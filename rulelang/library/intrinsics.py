@@ -5,45 +5,43 @@ from decimal import Decimal
 from typing import Any
 
 from rulelang.library.declaration import intrinsic
-from rulelang.values.convert import as_number, as_time, from_python
+from rulelang.values.convert import as_number, as_text, as_time, from_python
 from rulelang.values.errors import EvalError, NotConvertible
-from rulelang.values.json_text import to_text
-from rulelang.values.lookup import kind_of
 from rulelang.values.numbers import normalize
 from rulelang.values.settings import Settings
 from rulelang.values.text import nfc
 from rulelang.values.types import ANY, TEXT
 
-# In a key, the letter before a value of each kind.
-KEY_TAGS = {"null": "-", "text": "t", "number": "n", "boolean": "b", "moment": "m", "date": "d"}
+# In a key, what stands for null, and the letter before any other scalar.
+NULL_KEY, SCALAR_TAG = "-", "s"
 
 
-def _key(value: Any) -> str:
-    if isinstance(value, str):
-        return "t" + nfc(value)
+def _key(value: Any, settings: Settings) -> str:
+    """A scalar's key is its text, as one input may hold as text what another holds with a type."""
     if isinstance(value, list):
-        return "l" + _joined([from_python(item) for item in value])
+        return "l" + _joined([from_python(item) for item in value], settings)
     if isinstance(value, dict):
-        return "r" + _joined([[str(name), value[name]] for name in sorted(value, key=str)])
-    return KEY_TAGS[kind_of(value)] + to_text(normalize(value) if isinstance(value, Decimal) else value)
+        return "r" + _joined([[str(name), value[name]] for name in sorted(value, key=str)], settings)
+    text = as_text(normalize(value) if isinstance(value, Decimal) else value, settings)
+    return NULL_KEY if text is None else SCALAR_TAG + nfc(text)
 
 
-def _joined(values: Any) -> str:
+def _joined(values: Any, settings: Settings) -> str:
     """Each key but the last has its length in front, so that no two lists give the same text."""
-    keys = [_key(value) for value in values]
+    keys = [_key(value, settings) for value in values]
     return "".join([f"{len(key)}:{key}" for key in keys[:-1]] + keys[-1:])
 
 
 @intrinsic(ANY, returns=TEXT, takes_null=True)
-def group_key(*values: Any) -> str:
-    """Text that is the same just for values that are `==` and of one type."""
-    return _joined(values)
+def group_key(settings: Settings, *values: Any) -> str:
+    """Text that is the same just for values of one group."""
+    return _joined(values, settings)
 
 
 @intrinsic(ANY, returns=TEXT, takes_null=True)
-def unique_key(*values: Any) -> str | None:
+def unique_key(settings: Settings, *values: Any) -> str | None:
     """As `group_key`, but null if all the values are."""
-    return None if all(value is None for value in values) else _joined(values)
+    return None if all(value is None for value in values) else _joined(values, settings)
 
 
 @intrinsic(ANY, returns=ANY)

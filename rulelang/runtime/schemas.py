@@ -25,7 +25,8 @@ def clear_of_error_fields(name: str, others: Container[str]) -> str:
 
 
 def _agreed(values: Sequence[Any]) -> Any:
-    return values[0] if values and all(value == values[0] for value in values) else None
+    """The value that all are, if there is one. An Arrow field raises when it is compared with None."""
+    return values[0] if values and all(each is not None and each == values[0] for each in values) else None
 
 
 class OutputSchemas:
@@ -72,10 +73,8 @@ class OutputSchemas:
                     if native and reader.native_schema
                     else None
                 )
-                if self._native_fields.setdefault(name, field) != field:
-                    self._native_fields[name] = None
-                if self._native_types.setdefault(name, native) != native:
-                    self._native_types[name] = None
+                self._native_fields[name] = _agreed([self._native_fields.get(name, field), field])
+                self._native_types[name] = _agreed([self._native_types.get(name, native), native])
 
         for name in self._native_fields if len(inputs) > 1 else ():
             if any(name not in bound.names for bound in inputs):  # so it has nulls

@@ -17,11 +17,12 @@ FLAGS = "imsx"
 
 _Result = TypeVar("_Result")
 _CLASS = r"\[\^?\]?(?:\[:\^?\w+:\]|\\.|[^\]\\])*+\]"
+_PROPERTY = r"\\[pP]\{[^}]*\}"
 _UNTIMED_STEPS = 10_000_000
 _LONGEST_PATTERN = 1_000_000
 _MOST_REPEATS = 100_000
 # What `regex` reads otherwise than the standard parser: POSIX classes, and braces that are no count.
-has_special_syntax = re.compile(r"\[[\^]?\[|\[:|(?<!\\)\{(?!\d+(?:,\d*)?\})|\(\?#").search
+has_special_syntax = re.compile(r"\[[\^]?\[|\[:|(?<!\\)(?:\\\\)*\{(?!\d+(?:,\d*)?\})|\(\?#").search
 
 
 class Pattern:
@@ -35,7 +36,7 @@ class Pattern:
         outline = re.sub(rf"(?s)\\[^1-9gkX]|{_CLASS}", "a", source)
         _refuse_huge(source, outline)
         multiline = "m" in flags or re.search(r"\(\?[a-z]*m", outline)
-        text = source if multiline else re.sub(rf"(?s)\\.|{_CLASS}|(\$)", _very_end, source)
+        text = source if multiline else _rewritten(source, r"\$", r"\Z")
         try:
             self._compiled = regex.compile(text, sum(getattr(regex, flag.upper()) for flag in set(flags)))
         except (regex.error, RecursionError, OverflowError, ValueError, LookupError) as error:
@@ -77,7 +78,7 @@ class Pattern:
 
     def structure(self) -> Any:
         """The pattern as the standard library's parser sees it, or None if it goes beyond that syntax."""
-        return _parsed(re.sub(r"\(\?<(?![=!])", "(?P<", self.source), self.flags)
+        return _parsed(self.source, self.flags)
 
     @cached_property
     def required_text(self) -> str:
@@ -96,16 +97,14 @@ class Pattern:
         return list(compress(count(), map(self._compiled.search if is_quick else self.search, texts)))
 
     def can_match_nothing(self) -> bool:
-        tree = _parsed(re.sub(r"\\[pP]\{[^}]*\}|\(\?P?<\w+>", _simpler, self.source), self.flags)
+        tree = _parsed(_rewritten(_rewritten(self.source, r"\(\?P?<\w+>", "("), _PROPERTY, "a"), self.flags)
         return self.search("") is not None or (tree is not None and tree.getwidth()[0] == 0)
 
 
-def _very_end(found: re.Match[str]) -> str:
-    return r"\Z" if found[1] else found[0]
-
-
-def _simpler(found: re.Match[str]) -> str:
-    return "(" if found[0].startswith("(") else "a"
+def _rewritten(source: str, syntax: str, new: str) -> str:
+    """The source with `new` for each match of `syntax` that is not escaped, in a class or in a comment."""
+    tokens = rf"(?s)({syntax})|\\.|{_CLASS}|\(\?#[^)]*\)"
+    return re.sub(tokens, lambda found: new if found[1] else found[0], source)
 
 
 def _standard_parser_warns(source: str, flags: str) -> bool:
@@ -122,6 +121,7 @@ def _parsed(source: str, flags: str) -> Any:
 
     if _standard_parser_warns(source, flags):
         return None
+    source = _rewritten(source, r"\(\?<(?![=!])", "(?P<")
     try:
         return _parser.parse(source, sum(getattr(re, flag.upper()) for flag in set(flags) - {"f"}))
     except (re.error, RecursionError, OverflowError, ValueError):

@@ -9,7 +9,8 @@ from rulelang import RecordError, RulesError
 from tests.columnar.records import ordinary_records
 
 REGEXES = r"""/^a/ /\d+/ /b$/ /(\w+)-(\d*)/ /[^a-c]/i /\s+/ /é|ß/ /^.{2,3}$/s /(a)|(b)/ /\bAB\b/i /^\S+$/m
-/(?<=a)b/ /[[:alpha:]]/ /a*/ /\W/ /(?i)k/ /[,;]/ /(a|ab)(c|bcd)?/ /.+?-/ /^$/m /[^\d\s]/ /(?:a-)+/""".split()
+/(?<=a)b/ /[[:alpha:]]/ /a*/ /\W/ /(?i)k/ /[,;]/ /(a|ab)(c|bcd)?/ /.+?-/ /^$/m /[^\d\s]/ /(?:a-)+/
+/\(?<\w/ /[(?<]/""".split()
 SEPARATORS = ['"-"', '" "', '"ab"', '"é"', "/-/", "/[-, ]/", r"/\s+/", r"/\d/", "/a|ab/i", r"/\b-/", "/(-)+/"]
 GROUPS = [
     r"/^(?<p>\w+)-(?<q>.*)$/",
@@ -200,6 +201,7 @@ class Programs:
             "sum({number})",
             "min({number})",
             "max({time})",
+            "max(m)",
             "count()",
             "count({boolean})",
             "sum(n) / count()",

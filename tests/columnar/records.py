@@ -19,7 +19,7 @@ _NUMBERS = "0 1 2 5 7 -3 100 1.50 0.05 -0.125 2.5 1234.56 99999999 -0 0.00 007".
 _ODD_NUMBERS = "1e3 +3 .5 5. 1,234 1,234.50 1.234,50 12,5 (12.00) −5 $12 -$1,000.5 12€ NaN 1_000".split()
 _ODD_NUMBERS += ["9" * 40, "9" * 37, "9" * 18 + "." + "9" * 18, "0." + "0" * 29 + "1", "1e-30", "1e2000"]
 _ODD_NUMBERS += ["1 234", "12 kr", " 4 ", "1700000000", "1.234.567", "$-5", "(1,000,000)"]
-_TEXTS = ["a", "AB", "a-1", "b-22-c", "ab abcd", "5", "1.50", "a,b", "x", "a--"]
+_TEXTS = ["a", "AB", "a-1", "b-22-c", "ab abcd", "5", "1.50", "a,b", "x", "a--", "<P"]
 _ODD_TEXTS = "é e\u0301 É-É straße İ ǅ K\u212a ٣ 😀-1 漢-字 \\ =1+1 -2 [1] NA null # \ufeffa \0".split(" ")
 _ODD_TEXTS += ["a\nb\n", "a\r\nb", 'a"b', " a ", "\xa0", "\x1f", "\u2028", '{"x": 1}', "05.03.2026 10:30"]
 _ODD_TEXTS += ["a,", "a, ", '","', ': "}', "/"]
@@ -107,7 +107,7 @@ def as_jsonl(random):
             is_json = False
         return text if is_json else json.dumps(text, ensure_ascii=escapes)
 
-    lines, is_flat = [], random.random() < 0.4  # flat records have a path of their own
+    lines, is_flat = [], random.random() < 0.4
     colon = ": " if comma == ", " else ":"
     for row in _rows(random):
         row = row | {"l": None, "r": None} if is_flat else row

@@ -71,8 +71,9 @@ def test_thousands_of_columns(rulelang, width):
         st.sampled_from([*',,,\n\n\r "x1\0', '""', '"x"', "1,2\n", "1,2,3\n", "\r\n"]), max_size=14
     ),
 )
-def test_any_csv_text(rulelang, header, rows):
-    files = {"r.rules": "set d = a", "in.csv": f"{header}\n{''.join(rows)}"}
+@pytest.mark.parametrize("options", ["", "file { short rows: pad }"])
+def test_any_csv_text(rulelang, options, header, rows):
+    files = {"r.rules": f"{options} set d = a", "in.csv": f"{header}\n{''.join(rows)}"}
     same_on_both(rulelang, "r.rules", "in.csv", "--delimiter", ",", "--header-row", "1", files=files)
 
 

@@ -73,11 +73,14 @@ def test_arithmetic_is_exact_or_unanswered(pairs):
 
 
 PARTS = r"a b - é . \d \w \s \W \b ^ $ \n [a-] [^a] [\d\s] [^\W1] [a&&b] [[:alpha:]] \Z \A".split()
+# What only looks like a group, a class, an end or a count.
+PARTS += r"\(?< [(?<] [^(?<n>] \$ [$] \[ \] \\ \\{e<=1} \\$".split()
 regexes = st.recursive(
     st.sampled_from(PARTS),
     lambda inner: st.one_of(
         st.builds("{}{}".format, inner, inner),
         st.builds("(?:{}|{})".format, inner, inner),
+        st.builds("(?<n>{})".format, inner),
         st.builds("({}){}".format, inner, st.sampled_from(["", "?", "*", "+", "+?", "{1,2}", "++"])),
     ),
     max_leaves=6,
@@ -87,7 +90,7 @@ regexes = st.recursive(
 @given(
     regexes,
     st.sampled_from(["", "i", "m", "s"]),
-    st.lists(st.text("abA1-é_ \n\r\x1c٣", max_size=5), min_size=8),
+    st.lists(st.text("abA1-é_ \n\r\x1c٣(<P$[\\", max_size=5), min_size=8),
 )
 def test_a_translated_regex_finds_the_same(source, flags, texts):
     try:
@@ -95,7 +98,7 @@ def test_a_translated_regex_finds_the_same(source, flags, texts):
     except EvalError:
         assume(False)
     assume(translation := translated(pattern, captures=True))
-    texts = [text for text in texts if text.isascii() or not translation.needs_ascii]
+    texts = [text for text in [*texts, "<", "P", "\\"] if text.isascii() or not translation.needs_ascii]
     found = pl.Series(texts, dtype=pl.String).str.extract_groups(translation.source).struct.unnest().rows()
     nothing = (None,) * pattern.group_count
     assert found == [match.groups() if (match := pattern.search(text)) else nothing for text in texts]

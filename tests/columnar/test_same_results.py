@@ -18,7 +18,12 @@ def job(seed):
     to = random.choice([format, format, format, "csv", "jsonl", "parquet", "json"])
     flags = random.choice([["-o", "out"], ["-o", f"out/all.{to}", "--errors", "out/errors.csv"]])
     flags += random.choice([[]] * 8 + [["--escape-formulas"], ["--max-errors", "3"]])
-    return ["r.rules", f"in.{format}", "--to", to, *flags], files
+    inputs = [f"in.{format}"]
+    if random.random() < 0.25:
+        other = random.choice(sorted(records.WRITERS))
+        files[f"more.{other}"] = records.WRITERS[other](random)
+        inputs.append(f"more.{other}")
+    return ["r.rules", *inputs, "--to", to, *flags], files
 
 
 def test_random_rules_on_awkward_data(rulelang):

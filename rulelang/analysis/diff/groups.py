@@ -36,7 +36,8 @@ def group_changes(
         for total in program.plan.totals if program.plan else ():
             for record in records[total.name]:
                 group = {".".join(path): value_at(record, path) for path, _ in total.by}
-                groups[total.name, group_key(group)] = group, {name: record[name] for name, _ in total.fields}
+                key = total.name, group_key(old.settings, group)
+                groups[key] = group, {name: record[name] for name, _ in total.fields}
     found = []
     for key, (group, _) in (sides[0] | sides[1]).items():
         was, now = (groups[key][1] if key in groups else {} for groups in sides)

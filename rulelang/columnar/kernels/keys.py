@@ -9,29 +9,29 @@ from rulelang.columnar.kernels.declaration import KernelCall, PartialResult, ker
 from rulelang.columnar.kernels.text import comparable
 from rulelang.columnar.series import FALSE, any_of, compute, is_not_null, lit, mask
 from rulelang.columnar.vectors import Vector
-from rulelang.library.intrinsics import KEY_TAGS
+from rulelang.library.intrinsics import NULL_KEY, SCALAR_TAG
 
 
-def _joined(values: tuple[Vector, ...]) -> Series | None:
+def _joined(call: KernelCall, values: tuple[Vector, ...]) -> Series | None:
     keys = []
     for value in values:
         plain = decimals.number(value.data, value.scale) if value.kind == "number" else value
-        if (text := written(plain, None)) is None:
+        if (text := written(plain, call.settings.decimal)) is None:
             return None
         data = comparable(text, ignoring_case=False)
-        keys.append(pl.concat_str(pl.lit(KEY_TAGS[value.kind]), lit(data)).fill_null(KEY_TAGS["null"]))
+        keys.append(pl.concat_str(pl.lit(SCALAR_TAG), lit(data)).fill_null(NULL_KEY))
     counted = [part for key in keys[:-1] for part in (key.str.len_chars(), pl.lit(":"), key)]
     return compute(pl.concat_str([*counted, keys[-1]]) if counted else keys[-1])
 
 
 @kernel("group_key")
 def group_key(call: KernelCall, *values: Vector) -> Vector | None:
-    return None if (keys := _joined(values)) is None else Vector("text", keys)
+    return None if (keys := _joined(call, values)) is None else Vector("text", keys)
 
 
 @kernel("unique_key")
 def unique_key(call: KernelCall, *values: Vector) -> PartialResult | None:
-    if (keys := _joined(values)) is None:
+    if (keys := _joined(call, values)) is None:
         return None
     return PartialResult(Vector("text", mask(keys, any_of(is_not_null(each.data) for each in values))), FALSE)
 

@@ -87,7 +87,9 @@ class DelimitedSource(ColumnSource):
     def _read(self, data: bytes, has_more_cells: bool = False) -> pl.DataFrame:
         names = [str(number) for number in range(len(self.names))]
         has_quotes, mark = self._has_quotes and b'"' in data, self._dialect.delimiter
-        lead = f"é{mark * (len(names) - 1)}\n".encode() if data.startswith(MAGIC_PREFIXES) else b""
+        # Polars counts the columns in the first row, and takes some first bytes for a sign of compression.
+        needs_lead = self._batch.input.pads or data.startswith(MAGIC_PREFIXES)
+        lead = f"é{mark * (len(names) - 1)}\n".encode() if needs_lead else b""
         frame = pl.read_csv(
             lead + data,
             has_header=False,

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from datetime import date, datetime
 from decimal import Decimal
+from math import isnan
 from typing import Any
 
 import pyarrow as pa
@@ -101,9 +102,13 @@ def arrow_type(type: Type) -> Any:
 def fitter(type: Any, lenient: bool = False) -> Callable[[Any], Any]:
     """The function that makes a value fit a column of this type, or raises EvalError. It never rounds."""
     if is_.is_string(type):
-        return lambda value: None if value is None else _text(value, lenient)
+        return lambda value: None if value is None or _is_nan(value) else _text(value, lenient)
     fit = _fitter(type, lenient)
     return lambda value: None if (own := from_python(value)) is None else fit(own)
+
+
+def _is_nan(value: Any) -> bool:
+    return isinstance(value, float) and isnan(value)
 
 
 def _text(value: Any, lenient: bool) -> str:

@@ -11,6 +11,7 @@ from rulelang.ir.ports import Total
 from rulelang.runtime.ports.held import Partial
 from rulelang.values.errors import EvalError
 from rulelang.values.json_text import describe
+from rulelang.values.lookup import kind_of
 from rulelang.values.numbers import EXACT, ZERO, normalize
 from rulelang.values.paths import Record, put
 from rulelang.values.settings import Settings
@@ -22,7 +23,7 @@ _MIXED = ...
 
 def _extreme(pick: Callable[[Any, Any], Any]) -> Callable[[Any, Any], Any]:
     return lambda first, second: (
-        pick(first, second) if type(first) is type(second) is not type(_MIXED) else _MIXED
+        pick(first, second) if first is not _MIXED and kind_of(first) == kind_of(second) else _MIXED
     )
 
 
