@@ -11,6 +11,7 @@ from rulelang.api.answers import Difference, Explanation, Finding, Output, Recor
 from rulelang.checker import check_expression
 from rulelang.checker.files import Files, unused_table
 from rulelang.diagnostics import Diagnostic
+from rulelang.interpreter.binder import Binder
 from rulelang.interpreter.expressions import ExprCompiler
 from rulelang.interpreter.frame import EvalContext, Frame
 from rulelang.io.memory import forks  # noqa: F401 - it must be loaded before a fork, to notice it
@@ -62,7 +63,7 @@ class Rules:
             read_now(now, compiled.program.settings),
             compiled.params(params) if params else compiled.own_params,
         )
-        delivered, failed = compiled.apply(as_record(record), context)
+        delivered, failed = compiled.apply(compiled.interpreter.bind(as_record(record)), context)
         if failed is None:
             return [Output(port, fields) for port, fields in delivered]
         if failed.policy == "stop":
@@ -234,13 +235,13 @@ def expression(
         None, timezone=timezone, decimal=decimal, date_order=date_order, currency=currency, language=language
     )
     expr = check_expression(Source.of_file("<expression>", text), settings).sound()
-    evaluate = ExprCompiler(settings).compile(expr)
+    evaluate, binder = ExprCompiler(settings).compile(expr), Binder.of_expression(expr)
     needs_clock = now is None and any(isinstance(part, Now) for part in walk(expr))
     fixed = EvalContext(read_now(now, settings), {})
 
     def value_for(record: Mapping[str, Any]) -> Any:
-        fields = record if type(record) is dict else as_record(record)
         try:
+            fields = binder.bound(as_record(record))
             context = EvalContext(read_now(None, settings), {}) if needs_clock else fixed
             value = evaluate(Frame(fields, fields, context, {}, []))
         except EvalError as fault:

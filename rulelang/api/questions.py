@@ -18,6 +18,7 @@ from rulelang.analysis.testing.report import file_lines, total_line
 from rulelang.api.answers import Difference, Explanation, Finding, Output, TestReport
 from rulelang.checker.params import read_params
 from rulelang.diagnostics import Refused
+from rulelang.interpreter.binder import headed
 from rulelang.interpreter.frame import EvalContext
 from rulelang.io.memory.sources import source_of
 from rulelang.runtime.compiled import CompiledRules, read_now
@@ -43,7 +44,7 @@ def explain(
     run = EvalContext(read_now(now, compiled.program.settings), compiled.params(params))
     explained = Explained(compiled.program, record, run)
     error = error_text(explained.failed.fault) if explained.failed else None
-    outputs = [Output(port, fields, error) for port, fields in explained.outputs]
+    outputs = [Output(port, headed(fields, explained.headings), error) for port, fields in explained.outputs]
     return Explanation(plain(explained.lines()), outputs, error, to_python(explained.to_dict()))
 
 

@@ -123,6 +123,7 @@ def _program(context: Context, source: Source, statements: list[nodes.Statement]
         context.writes,
         file,
         plan,
+        frozenset(context.nested),
     )
 
 

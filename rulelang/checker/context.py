@@ -77,6 +77,7 @@ class Context:
         self.arms = ArmSites()
         self.tables: list[st.Choice] = []
         self.reads: dict[Path, st.InputRead] = {}
+        self.nested: set[Path] = set()
         self.writes: dict[str, st.FieldWrite] = {}
         self.definitions: list[Named] = []
         self.functions: dict[str, OwnFunction] = {}

@@ -73,6 +73,7 @@ def read_member(context: Context, base: ex.Expr, name: str, step: Span) -> ex.Ex
         line = state.span.line if state and state.span else step.line
         return context.report(messages.DROPPED_FIELD, span, name=span.excerpt(), line=line)
     if path and state:
+        context.nested.add(path)
         context.note_read(path, span, state)
         context.mention(name_span, "field", ".".join(path), member.type, state.span)
     return member
@@ -110,6 +111,7 @@ def write_field(context: Context, path: Path, span: Span, type: Type, exact: boo
     if exact or path[0] not in context.writes:
         context.writes[path[0]] = st.FieldWrite(span, exact)
     if len(path) > 1:
+        context.nested.add(path)
         state = context.scope.field(path[0])
         holder = state.type if state and state.how != "dropped" else NEW_RECORD
         if state and state.how != "dropped":  # the rest of the record is kept, so the rules must see it

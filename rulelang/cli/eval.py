@@ -7,6 +7,7 @@ import click
 
 from rulelang.checker import check_expression
 from rulelang.cli import options, terminal
+from rulelang.interpreter.binder import Binder
 from rulelang.interpreter.expressions import ExprCompiler
 from rulelang.interpreter.frame import EvalContext
 from rulelang.source import Source
@@ -48,6 +49,7 @@ def command(expr: str, record: Record, **flags: Any) -> None:
     terminal.show_diagnostics(checked.diagnostics)
     run = EvalContext(options.now_of(flags, settings), {})
     try:
+        record = Binder.of_expression(expression).bound(record)
         terminal.show_text(
             to_json(ExprCompiler(settings).value(expression, run, with_nulls(record, settings.nulls or ())))
         )

@@ -35,6 +35,7 @@ from rulelang.columnar.texts import cell_text, json_text
 from rulelang.columnar.vectors import LARGEST, Values
 from rulelang.columnar.workers import ordered_parallel_map
 from rulelang.formats.base import BadRecord, Batch
+from rulelang.interpreter.binder import Binder
 from rulelang.values.numbers import EXACT, ZERO
 from rulelang.values.paths import Record
 
@@ -75,6 +76,7 @@ class BatchDiffer:
 
     def __init__(self, old: PlanCache, new: PlanCache, as_cells: bool, examples: int) -> None:
         self._plans = old, new
+        self._binders = Binder.of_program(old.program), Binder.of_program(new.program)
         self._as_cells = as_cells
         self._examples = examples
 
@@ -88,6 +90,8 @@ class BatchDiffer:
 
     def _compare(self, source: ColumnSource) -> BatchDiff | None:
         if not (size := source.size):
+            return None
+        if source.is_json and any(binder.respelled(source.names) for binder in self._binders):
             return None
         states = [BatchState(plans, source, 0, size) for plans in self._plans]
         try:

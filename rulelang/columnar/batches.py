@@ -183,7 +183,7 @@ class BatchRun:
         source = self._source
         if not source.is_json:
             return
-        result.keys = dict.fromkeys(source.names)
+        result.keys = {name: source.headings.get(name) for name in source.names}
         if holders := self._context.unseen_holders():
             for record in source.nested_records():
                 result.note_keys(record, holders)

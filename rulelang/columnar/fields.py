@@ -19,6 +19,10 @@ from rulelang.values.paths import Path, Record
 SIDES: tuple[Side, Side] = ("out", "seen")
 
 
+def _own(evaluator: ColumnEvaluator, record: Record, path: Path) -> Path:
+    return paths.own_path(record, path, evaluator.state.plans.program.nested)
+
+
 def _reorder(rows: Rows, change: Callable[[Record], object]) -> None:
     orders = [order.copy() for order in rows.key_orders]
     for order in orders:
@@ -39,7 +43,7 @@ def _edit_in_python(
     def edited(*values: Any) -> Record:
         record = dict(zip(names, values, strict=False))
         change(record, *values[len(names) :])
-        return record
+        return dict.fromkeys(names) | record
 
     before = {side: [rows[side, name] for name in names] for side in sides}
     after: list[Values] = []
@@ -78,7 +82,11 @@ def write(evaluator: ColumnEvaluator, path: Path, values: Values, sides: Sequenc
     _reorder(evaluator.rows, lambda order: order.setdefault(path[0]))
     if len(path) > 1:
         _edit_in_python(
-            evaluator, path[:1], lambda record, value: paths.put(record, path, value), values, sides=sides
+            evaluator,
+            path[:1],
+            lambda record, value: paths.put(record, _own(evaluator, record, path), value),
+            values,
+            sides=sides,
         )
         return
     for side in sides:
@@ -99,7 +107,9 @@ def write_some(evaluator: ColumnEvaluator, path: Path, values: Values, mask: Ser
 
 def remove(evaluator: ColumnEvaluator, path: Path) -> None:
     if len(path) > 1:
-        _edit_in_python(evaluator, path[:1], lambda record: paths.remove(record, path))
+        _edit_in_python(
+            evaluator, path[:1], lambda record: paths.remove(record, _own(evaluator, record, path))
+        )
         return
     _reorder(evaluator.rows, lambda order: order.pop(path[0], None))
     for side in SIDES:
@@ -110,7 +120,14 @@ def move(evaluator: ColumnEvaluator, old: Path, new: Path) -> None:
     rows = evaluator.rows
     if len(old) > 1 or len(new) > 1:
         _reorder(rows, lambda order: (len(old) == 1 and order.pop(old[0], None), order.setdefault(new[0])))
-        _edit_in_python(evaluator, (old[0], new[0]), lambda record: paths.move(record, old, new))
+        spelled = evaluator.state.plans.program.nested
+        _edit_in_python(
+            evaluator,
+            (old[0], new[0]),
+            lambda record: paths.move(
+                record, paths.own_path(record, old, spelled), paths.renamed_path(record, new, spelled)
+            ),
+        )
         return
     _reorder(rows, lambda order: paths.move(order, old, new))
     for side in SIDES:

@@ -20,7 +20,7 @@ from rulelang.columnar.vectors import NULL, Values, Vector, choose, take
 from rulelang.ir.statements import Declared
 from rulelang.values.convert import reader
 from rulelang.values.nulls import with_nulls
-from rulelang.values.paths import Path, Record, has_path, put, value_at
+from rulelang.values.paths import Path, Record, own_path, put, value_at
 
 
 def without_nulls(values: Values, nulls: Sequence[str], in_numbers: bool = False) -> Values:
@@ -139,8 +139,8 @@ class InputColumns:
         def with_inner(holder: Any, *read: Any) -> Any:
             record: Record = {name: holder}
             for (field, _), value in zip(inner, read, strict=True):
-                if has_path(record, field.path) and value_at(record, field.path) is not None:
-                    put(record, field.path, value)
+                if value_at(record, path := own_path(record, field.path)) is not None:
+                    put(record, path, value)
             return record[name]
 
         return self._checked(

@@ -14,6 +14,7 @@ from rulelang.columnar.python_values import spelled_numbers
 from rulelang.columnar.regexes import escaped
 from rulelang.columnar.series import any_of, arange, as_bytes, fill_null, gathered, is_not_null, mask, true
 from rulelang.columnar.vectors import NULL, Objects, Values, Vector
+from rulelang.values.paths import alike
 
 DECODER = Decoder(float_hook=Raw)
 
@@ -31,7 +32,11 @@ class JsonTexts(Objects):
     def items(self) -> list[Any]:  # type: ignore[override]
         return DECODER.decode_lines(as_bytes([self._texts.fill_null("null")], quote_style="never"))
 
-    def member(self, name: str) -> tuple[Values, Series | None]:
+    def member(self, name: str) -> tuple[Values, Series | None] | None:
+        keys = alike(name, self._shape.members) or [name]
+        return self.at_key(keys[0]) if len(keys) == 1 else None
+
+    def at_key(self, name: str) -> tuple[Values, Series | None]:
         shape = self._shape
         if name not in shape.members:
             return NULL, None

@@ -31,6 +31,7 @@ from rulelang.values.errors import EvalError
 from rulelang.values.json_text import to_text
 from rulelang.values.moments import EPOCH
 from rulelang.values.numbers import NumberText, SpelledNumber, from_digits, places_of
+from rulelang.values.paths import own_key
 from rulelang.values.patterns import Pattern
 from rulelang.values.settings import OwnSpelling
 
@@ -255,12 +256,28 @@ def member(values: Values, name: str, raw: bool = False) -> tuple[Values, Series
         if (name, raw) not in objects.cache and (quick := objects.member(name)) and quick[1] is None:
             objects.cache[name, raw] = quick
         if (name, raw) not in objects.cache:
-            fields = [item.get(name) if type(item) is dict else None for item in objects.items]
-            objects.cache[name, raw] = vector_from_python(fields, objects.decoded, raw)
+            objects.cache[name, raw] = _decoded_member(objects, name, raw)
         inner, odd = objects.cache[name, raw]
         found += [] if inner is NULL else take(inner, part.data)
         unfit += [] if odd is None else [true(odd.gather(part.data))]
     return tuple(found) or NULL, any_of(unfit) if unfit else None
+
+
+def _decoded_member(objects: Objects, name: str, raw: bool) -> tuple[Values, Series | None]:
+    """A record in which the name finds several keys is unfit, so that the interpreter names them."""
+    fields = [item.get(name) if type(item) is dict else None for item in objects.items]
+    in_doubt = set()
+    for at in [at for at, field in enumerate(fields) if field is None]:
+        if type(item := objects.items[at]) is dict:
+            try:
+                fields[at] = item.get(own_key(item, name))
+            except EvalError:
+                in_doubt.add(at)
+    values, unfit = vector_from_python(fields, objects.decoded, raw)
+    if in_doubt:
+        doubts = Series([at in in_doubt for at in range(len(fields))])
+        unfit = doubts if unfit is None else doubts | unfit
+    return values, unfit
 
 
 def lengths_of(lists: Vector) -> Series:

@@ -8,6 +8,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from rulelang import limits
+from rulelang.interpreter.binder import Binder
 from rulelang.interpreter.expressions import ExprCompiler
 from rulelang.interpreter.frame import ENDED, EvalContext, Frame, RecordFailure
 from rulelang.interpreter.statements import StmtCompiler
@@ -16,7 +17,7 @@ from rulelang.ir.statements import Declared, Program
 from rulelang.values.convert import Reader, from_python, reader
 from rulelang.values.errors import EvalError
 from rulelang.values.nulls import with_nulls
-from rulelang.values.paths import Path, Record, has_path, named, put, value_at
+from rulelang.values.paths import Path, Record, has_path, named, own_path, put, value_at
 from rulelang.values.text import SPACES
 from rulelang.values.types import RECORD, TEXT
 
@@ -39,7 +40,7 @@ class Interpreter:
         # Text that is declared as text needs no reading.
         self._not_text = [each for each in self._declared if each[2] is None or each[0].type != TEXT]
         self._nulls = frozenset(program.settings.nulls or ())
-        self.other_names = [field for field in program.declared or () if field.other_names]
+        self.bind = Binder.of_program(program)
         self._exact = {field.path[0] for field in program.declared or () if field.exact}
         self._read_record = reader(RECORD, program.settings)
 
@@ -72,7 +73,7 @@ class Interpreter:
                     seen[name] = record[name]
         if self._nulls:
             seen = with_nulls(seen, self._nulls)
-        frame = Frame(seen, {**record}, context, {}, [])
+        frame = Frame(seen, {**record}, context, {}, [], False, self.program.nested)
         if self._declared:
             self._read_declared(frame, self._not_text if is_all_text else self._declared)
         return frame
@@ -95,7 +96,7 @@ class Interpreter:
                 context.typed
                 and field.type.kind != "any"
                 and not failures
-                and has_path(frame.out, path := field.path)
+                and has_path(frame.out, path := frame.own(field.path))
             ):
                 is_text = field.type.kind == "text" and type(value_at(frame.out, path)) is str
                 if not is_text:  # text keeps its padding
@@ -116,6 +117,7 @@ class Interpreter:
 
     def _nested(self, seen: Record, path: Path, read: Reader) -> Any:
         """Read a declared field inside a record, which a cell may hold as JSON."""
+        path = own_path(seen, path)
         for depth in range(1, len(path)):
             outer = value_at(seen, path[:depth])
             if outer is not None and type(outer) is not dict:

@@ -15,7 +15,7 @@ from rulelang.values.json_text import unpacked
 from rulelang.values.lookup import ConstantIndex, LookupUndecided
 from rulelang.values.moments import TIME_ARITHMETIC_HINT
 from rulelang.values.numbers import whole
-from rulelang.values.paths import Record
+from rulelang.values.paths import Record, own_key
 from rulelang.values.patterns import pattern_of
 from rulelang.values.settings import Settings
 from rulelang.values.text import casefold, nfc
@@ -138,7 +138,9 @@ class ExprCompiler:
             if type(holder := base(frame)) is str:
                 holder = unpacked(holder)
             try:
-                return from_python(holder.get(name)) if type(holder) is dict else None
+                if type(holder) is not dict:
+                    return None
+                return from_python(holder[name] if name in holder else holder.get(own_key(holder, name)))
             except EvalError as fault:
                 raise blame(fault, expr) from None
 

@@ -12,7 +12,7 @@ from rulelang.ir.expressions import Const, Expr
 from rulelang.ir.statements import Site
 from rulelang.values.errors import NO_VALUE, EvalError
 from rulelang.values.nulls import with_nulls
-from rulelang.values.paths import Path, Record, put, remove
+from rulelang.values.paths import Path, Record, own_path, put, remove
 from rulelang.values.text import SPACES
 
 
@@ -84,6 +84,7 @@ class Frame(Struct):
     locals: dict[int, Any]
     delivered: list[tuple[str, Record]]
     is_extra: bool = False  # it is a kept parent, or a later copy of a `route all`
+    spelled: frozenset[Path] = frozenset()  # the program's nested paths
 
     def copy(self, is_extra: bool = False) -> "Frame":
         # Copies run depth first, so none overwrites a local that another still needs.
@@ -94,16 +95,23 @@ class Frame(Struct):
             self.locals,
             self.delivered,
             is_extra or self.is_extra,
+            self.spelled,
         )
+
+    def own(self, path: Path) -> Path:
+        """The path as this record spells it. Raises EvalError."""
+        return own_path(self.out, path, self.spelled) if len(path) > 1 else path
 
     def write(self, path: Path, value: Any) -> None:
         if len(path) == 1:
             self.seen[path[0]] = self.out[path[0]] = value
         else:
+            path = self.own(path)
             put(self.out, path, value)
             put(self.seen, path, value)
 
     def remove(self, path: Path) -> None:
+        path = self.own(path)
         remove(self.seen, path)
         remove(self.out, path)
 

@@ -13,7 +13,7 @@ from rulelang.interpreter.update import compile_update
 from rulelang.ir import statements as st
 from rulelang.ir.expressions import Expr, Field, Member, children, field_path
 from rulelang.values.errors import EvalError
-from rulelang.values.paths import Path, Record, move, named, put, value_at
+from rulelang.values.paths import Path, Record, found_at, move, named, own_path, put, renamed_path, value_at
 
 _MOST_SHOWN_FIELDS = 4
 
@@ -140,10 +140,10 @@ class StmtCompiler:
                 raise EvalError(require.message or f"{written} does not hold")
             if len(paths) == 1:
                 raise EvalError(
-                    f"does not meet {written}", value_at(frame.seen, paths[0]), subject=named(paths[0])
+                    f"does not meet {written}", found_at(frame.seen, paths[0]), subject=named(paths[0])
                 )
             raise EvalError(
-                f"does not meet {written}", {".".join(path): value_at(frame.seen, path) for path in paths}
+                f"does not meet {written}", {".".join(path): found_at(frame.seen, path) for path in paths}
             )
 
         return run
@@ -214,11 +214,13 @@ def _keep(frame: Frame, moves: tuple[tuple[Path, Path], ...]) -> None:
     seen: Record = {}
     out: Record = {}
     for old, new in moves:
+        old = own_path(frame.out, old)
         put(out, new, value_at(frame.out, old))
         put(seen, new, value_at(frame.seen, old))
     frame.seen, frame.out = seen, out
 
 
 def _rename(frame: Frame, old: Path, new: Path) -> None:
+    old, new = frame.own(old), renamed_path(frame.out, new, frame.spelled)
     move(frame.out, old, new)
     move(frame.seen, old, new)

@@ -321,6 +321,7 @@ class Program(Struct, frozen=True):
     writes: Mapping[str, FieldWrite]
     file: ReadOptions | None
     plan: PortPlan | None  # None where nothing is done across records
+    nested: frozenset[Path] = frozenset()  # the paths into records that the rules spell out
 
     @property
     def outputs(self) -> tuple[str, ...]:

@@ -9,7 +9,7 @@ from rulelang.repl.completion import cursor_in
 from rulelang.repl.session import Session
 from rulelang.repl.tables import EMPTY, cell, grid, leaves, shown_type
 from rulelang.syntax.words import written_name
-from rulelang.values.paths import Path, value_at
+from rulelang.values.paths import Path, found_at
 from rulelang.values.types import ANY, Type
 from rulelang.wording import counted
 
@@ -37,8 +37,8 @@ def field_lines(session: Session, briefly: bool = False) -> Iterator[list[Styled
     rows = [
         [
             _name(path),
-            _type(types.get(path), value_at(record, path), scope.open),
-            cell(value_at(record, path)) if session.records else EMPTY,
+            _type(types.get(path), found_at(record, path), scope.open),
+            cell(found_at(record, path)) if session.records else EMPTY,
         ]
         for path in shown
     ]

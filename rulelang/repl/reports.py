@@ -11,7 +11,7 @@ from rulelang.repl.working_program import ONWARD, VALUE, TentativeProgram
 from rulelang.runtime.record import ErrorRecord
 from rulelang.runtime.report import reconciled
 from rulelang.values.json_text import describe
-from rulelang.values.paths import Path, Record, value_at
+from rulelang.values.paths import Path, Record, found_at
 from rulelang.wording import counted
 
 Lines = Iterator[list[Styled]]
@@ -151,7 +151,7 @@ class _Examples:
         self._offered += 1
         if not record:
             return
-        value = repr(value_at(record, self._fields[-1])) if self._fields else None
+        value = repr(found_at(record, self._fields[-1])) if self._fields else None
         for kept, key in ((self._by_port, port), (self._by_value, value), (self._first, self._offered)):
             if len(kept) < ROWS:
                 kept.setdefault(key, (self._offered, number, port, record))

@@ -4,62 +4,17 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from rulelang.formats.base import ERROR_FIELDS, RAW, BadRecord, Batch, Reader
 from rulelang.formats.read_log import DataWarning
-from rulelang.ir.statements import Declared, Program
+from rulelang.interpreter.binder import Binder, BoundRecord, headings_of
+from rulelang.ir.statements import Program
 from rulelang.runtime.column_names import ColumnMatch
 from rulelang.runtime.places import Places
-from rulelang.values.errors import EvalError
-from rulelang.values.paths import Record, has_path, move, named, remove, value_at
+from rulelang.values.paths import Record
 from rulelang.values.text import SPACES
-from rulelang.wording import listed
-
-_STILL_RAW = "this record is still only the text in `_raw`"
 
 
 def wanted_fields(program: Program) -> list[str]:
     """The fields that a header must hold."""
     return [path[0] for path, read in program.reads.items() if len(path) == 1 and read.required]
-
-
-def without_error_fields(record: Record) -> Record | BadRecord:
-    """A record of an errors file as it first came in; any other record as it is."""
-    if "_error" not in record or not all(name in record for name in ERROR_FIELDS):
-        return record
-    fields = {name: value for name, value in record.items() if name not in (*ERROR_FIELDS, RAW)}
-    if record.get(RAW) is not None and all(value is None for value in fields.values()):
-        return BadRecord.of_text(record[RAW], EvalError(_STILL_RAW, hint="move its values into their fields"))
-    return fields
-
-
-def under_declared_names(record: Record, fields: Sequence[Declared], is_error: bool) -> Record | BadRecord:
-    """The record with these fields under their declared names. In an error record, nulls do not count."""
-    for field in fields:
-        holder, name = field.path[:-1], field.path[-1]
-        found = [each for each in (name, *field.other_names) if has_path(record, (*holder, each))]
-        if found in ([], [name]):
-            continue
-        record = dict(record)
-        filled = [
-            each for each in found if not is_error or value_at(record, (*holder, each)) is not None
-        ] or found[:1]
-        if len(filled) > 1:
-            problem = f"the record has {listed(filled, 'and')}, and each is a name of {named(field.path)}"
-            return BadRecord(
-                record, EvalError(problem, hint="take one of them out of `from`, or of the record")
-            )
-        for each in set(found) - set(filled):
-            remove(record, (*holder, each))
-        move(record, (*holder, filled[0]), field.path)
-    return record
-
-
-def as_input(record: Record, other_names: Sequence[Declared]) -> Record | BadRecord:
-    """A record with its own fields, as the rules take it."""
-    own = without_error_fields(record)
-    return (
-        under_declared_names(own, other_names, own is not record)
-        if other_names and isinstance(own, dict)
-        else own
-    )
 
 
 class BoundInput:
@@ -106,6 +61,9 @@ class BoundInput:
         self.other_names = [
             field for field in aliased if not own or self.is_errors_file or len(field.path) > 1
         ]
+        self.bind = Binder.of_program(program) if reader.columns is None else Binder((), self.other_names)
+        if reader.columns is None and self.constants:
+            self.constants = Binder(program.visible_fields).bound(self.constants)
         if reader.columns is not None:
             present = [by_column.get(column, column) for column in own or wanted_fields(program)]
             merged = {
@@ -143,10 +101,8 @@ class BoundInput:
 
     def adapted(self, record: Record | BadRecord) -> Record | BadRecord:
         """A record of the reader as the rules take it."""
-        if (
-            isinstance(record, dict)
-            and isinstance(record := as_input(record, self.other_names), dict)
-            and self.constants
-        ):
-            return record | {name: value for name, value in self.constants.items() if name not in record}
-        return record
+        record = self.bind(record)
+        if not (self.constants and isinstance(record, dict)):
+            return record
+        added = {name: value for name, value in self.constants.items() if name not in record}
+        return BoundRecord(record | added, headings_of(record))

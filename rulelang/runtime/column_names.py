@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from rulelang.diagnostics import Diagnostic, Edit, Message, RulesError
 from rulelang.formats.grid.header import matching_columns
 from rulelang.formats.read_log import DataWarning
+from rulelang.interpreter.binder import loose_writes, matching_writes
 from rulelang.ir.statements import Program
 from rulelang.source import Span
 from rulelang.syntax.words import text_literal, written_name
@@ -92,25 +93,21 @@ class ColumnMatch:
 
     def _match_writes(self, free: Sequence[str]) -> None:
         writes = self._program.writes
-        loosely = [
-            name for name, write in writes.items() if not write.exact and (name,) not in self._program.reads
-        ]
-        for name, found in matching_columns(
-            loosely, [column for column in free if column in loosely or column not in writes]
-        ).items():
-            place = writes[name].span.place
+        for name, found in matching_writes(loose_writes(self._program), writes, free).items():
             if len(found) == 1 and found[0] != name:
                 self.columns[name] = found[0]
-                message = f"{self._input}: the rule at {place} writes `{name}` into the column `{found[0]}`"
-                hint = (
-                    f"write {written_name(found[0])} or declare the field; "
-                    "for a new column, choose another name"
-                )
-                self.warnings.append(DataWarning("loose-write", message, hint))
+                self.warnings.append(loose_write(self._program, self._input, name, found[0]))
             elif len(found) > 1:
                 self._fail(AMBIGUOUS_FIELD, writes[name].span, name, columns=listed(found))
             elif not found and name not in free:
                 self._refuse_repeated(name, writes[name].span)
+
+
+def loose_write(program: Program, input: str, name: str, column: str) -> DataWarning:
+    place = program.writes[name].span.place
+    message = f"{input}: the rule at {place} writes `{name}` into the column `{column}`"
+    hint = f"write {written_name(column)} or declare the field; for a new column, choose another name"
+    return DataWarning("loose-write", message, hint)
 
 
 def _what_it_has(columns: Sequence[str], in_doubt: bool) -> str:

@@ -21,6 +21,7 @@ from rulelang.values.json_text import error_text
 from rulelang.values.settings import Settings
 
 if TYPE_CHECKING:
+    from rulelang.formats.base import BadRecord
     from rulelang.interpreter import Interpreter
     from rulelang.interpreter.frame import EvalContext
     from rulelang.runtime.record import Deliveries, ErrorRecord
@@ -80,7 +81,7 @@ class CompiledRules:
         return Interpreter(self.program)
 
     @cached_property
-    def apply(self) -> "Callable[[Record, EvalContext], tuple[Deliveries, ErrorRecord | None]]":
+    def apply(self) -> "Callable[[Record | BadRecord, EvalContext], tuple[Deliveries, ErrorRecord | None]]":
         """`apply_one` for these rules. Only deep ones pay for a higher limit on recursion."""
         from rulelang.runtime.record import apply_one
 

@@ -1,16 +1,16 @@
 """The run of one record, and the error record that it becomes if it fails."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from functools import partial
-from typing import Any
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from rulelang.formats.base import ERROR_FIELDS, RAW, BadRecord
 from rulelang.interpreter import Interpreter
+from rulelang.interpreter.binder import as_it_came, headed, headings_of
 from rulelang.interpreter.frame import EvalContext, RecordFailure
 from rulelang.ir.statements import ERRORS_PORT, Policy, Site
-from rulelang.runtime.binding import as_input
 from rulelang.runtime.schemas import clear_of_error_fields
 from rulelang.values.convert import to_python
 from rulelang.values.errors import EvalError
@@ -36,9 +36,12 @@ class ErrorRecord(Struct, frozen=True):
     def rule(self) -> str | None:
         return self.site.rule if self.site else None
 
+    def as_it_came(self) -> "ErrorRecord":
+        return replace(self, fields=as_it_came(self.fields))
+
     def written(self, file: str | None, row: int, heading: Callable[[str], str]) -> Record:
         """The input record as it came, followed by the cause and the place."""
-        fields: Mapping[str, Any] = self.fields
+        fields = self.fields
         if not self.is_raw:
             fields = {heading(name): value for name, value in fields.items()}
         values = (error_text(self.fault), self.rule, file, row)
@@ -65,13 +68,13 @@ def run_record(
 def apply_one(
     interpreter: Interpreter, record: Record | BadRecord, context: EvalContext, position: int = 0
 ) -> tuple[Deliveries, ErrorRecord | None]:
-    """What a run of just this record writes, in plain Python values; and the failure if there was one."""
-    if isinstance(record, dict) and (interpreter.other_names or ERROR_FIELDS[0] in record):
-        record = as_input(record, interpreter.other_names)
+    """What a run of just this bound record writes, in plain Python values; and its failure, if any."""
     result = run_record(interpreter, record, context, position)
     if not isinstance(result, list):
-        sent = result.written(None, 1, partial(clear_of_error_fields, others=result.fields))
+        sent = result.as_it_came().written(None, 1, partial(clear_of_error_fields, others=result.fields))
         return [(ERRORS_PORT, to_python(sent))] if result.policy == "send" else [], result
     assert isinstance(record, dict)
     names = interpreter.layout.names(tuple(record))
-    return [(port, to_python(laid_out(out, names[port]))) for port, out in result], None
+    return [
+        (port, to_python(headed(laid_out(out, names[port]), headings_of(record)))) for port, out in result
+    ], None

@@ -3,14 +3,21 @@
 from collections import Counter
 
 from rulelang.formats.base import BadRecord
+from rulelang.interpreter.binder import as_it_came
 from rulelang.interpreter.frame import EvalContext
 from rulelang.runtime.engines import EngineContext
 from rulelang.runtime.ports.held import Held
 from rulelang.runtime.ports.reconciliation import CHANGED, FAILED, IDLE, account_of
 from rulelang.runtime.record import ErrorRecord, run_record
 from rulelang.runtime.results import BatchResult
+from rulelang.runtime.sinks import Sink
 from rulelang.values.errors import EvalError
 from rulelang.values.paths import Record
+
+
+def input_for(sink: Sink, record: Record) -> Record:
+    """A bound record as a sink takes it. Only where there are no columns can each keep its own keys."""
+    return as_it_came(record) if sink.kind.needs == "nothing" else record
 
 
 class ResultBuilder:
@@ -42,7 +49,9 @@ class ResultBuilder:
         try:
             for port, fields in deliveries:
                 if trial := plan.trial_port(port) if plan else port:
-                    rows.append((sink := self._sinks[trial], sink.row(trial, fields, record)))
+                    rows.append(
+                        (sink := self._sinks[trial], sink.row(trial, fields, input_for(sink, record)))
+                    )
         except EvalError as fault:
             policy = self._interpreter.program.policy
             self.fail(ErrorRecord(position, record, fault.without_traceback(), None, policy), record)
@@ -65,7 +74,8 @@ class ResultBuilder:
         self._context.position = failed.position
         self._account(record, FAILED)
         if failed.policy == "send" and (sink := self._sinks.errors):
-            row = sink.error_row(failed, *self.result.places.of(failed.position))
+            own = failed.as_it_came() if sink.kind.needs == "nothing" else failed
+            row = sink.error_row(own, *self.result.places.of(failed.position))
             self.result.add_row(sink, row, failed.position)
 
     def _account(self, record: Record | BadRecord, cause: str) -> None:
@@ -83,6 +93,8 @@ class ResultBuilder:
         for each in result.held.records:
             if each.port not in self._plan.unwritten:
                 result.add_row(
-                    sinks[each.port], sinks[each.port].row(each.port, each.fields, each.input), each.position
+                    sinks[each.port],
+                    sinks[each.port].row(each.port, each.fields, input_for(sinks[each.port], each.input)),
+                    each.position,
                 )
         result.add_passthrough_columns()

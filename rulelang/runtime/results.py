@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Mapping
 
 from rulelang.formats.base import Batch, OutputChunk
+from rulelang.interpreter.binder import headings_of
 from rulelang.interpreter.frame import Counters
 from rulelang.ir.statements import Policy
 from rulelang.runtime.arm_hits import BulkHits
@@ -12,7 +13,7 @@ from rulelang.runtime.ports.held import Held
 from rulelang.runtime.record import ErrorRecord
 from rulelang.runtime.sinks import Sink
 from rulelang.values.json_text import unpacked
-from rulelang.values.paths import Path, Record, value_at
+from rulelang.values.paths import Path, Record, found_at
 
 
 class BatchResult:
@@ -29,7 +30,7 @@ class BatchResult:
         self.failed: list[ErrorRecord] = []
         self.counters = Counters()
         # Of records that each have their own fields: those in order, and the nested ones that are looked for.
-        self.keys: dict[str, None] = {}
+        self.keys: dict[str, str | None] = {}  # each with its first spelling, if the rules have another
         self.paths: set[Path] = set()
         self.list_paths: set[Path] = set()  # where a record was looked for, and a list was found
         self.bulk_hits: BulkHits | None = None
@@ -51,9 +52,10 @@ class BatchResult:
     def note_keys(self, record: Record, holders: frozenset[Path]) -> None:
         """Note a record's fields, and those of the records inside it at these paths."""
         if not record.keys() <= self.keys.keys():
-            self.keys |= dict.fromkeys(record)
+            headings = headings_of(record)
+            self.keys |= {name: headings.get(name) for name in record if name not in self.keys}
         for holder in holders:
-            if isinstance(inner := unpacked(value_at(record, holder)), Mapping):
+            if isinstance(inner := unpacked(found_at(record, holder)), Mapping):
                 self.paths.update([(*holder, key) for key in inner])
             elif isinstance(inner, list):
                 self.list_paths.add(holder)

@@ -1,10 +1,11 @@
 """The columns of each output, from the inputs' columns and the rules."""
 
-from collections.abc import Container, Iterable, Sequence
+from collections.abc import Container, Mapping, Sequence
 from functools import cached_property
 from typing import Any
 
 from rulelang.formats.base import ERROR_FIELDS, RAW, OutputField
+from rulelang.interpreter.binder import Binder
 from rulelang.ir.layout import ANY_OTHER_FIELD, Layout, merged
 from rulelang.ir.origins import as_declared
 from rulelang.ir.statements import Drop, Keep, Program, Rename, Spawn, Split, Update
@@ -46,6 +47,8 @@ class OutputSchemas:
         self.metadata = _agreed(
             [each and each.metadata for each in (bound.reader.native_schema for bound in inputs)]
         )
+        self.key_spellings: dict[str, str] = {}  # by name: the records' first key, where that differs
+        self._binder = Binder.of_program(program)
         self._labels: dict[str, str] = {}
         self._native_fields: dict[str, Any] = {}
         self._program = program
@@ -86,10 +89,12 @@ class OutputSchemas:
             type = ANY if declared.kind == "any" else as_declared(type, declared)
         self._inputs[name] = widest(self._inputs.get(name, NULL), type)
 
-    def add_keys(self, keys: Iterable[str], bound: BoundInput) -> None:
-        """Note the fields of records that each have their own."""
-        for key in keys:
-            self._add(key, ANY, bound.typed)
+    def add_keys(self, keys: Mapping[str, str | None], bound: BoundInput) -> None:
+        """Note the fields of records that each have their own, with any other spelling that they have."""
+        for name, spelling in keys.items():
+            if spelling and name not in self._inputs:
+                self._labels[name] = self.key_spellings[name] = spelling
+            self._add(name, ANY, bound.typed)
 
     def is_settled(self, ports: Sequence[str]) -> bool:
         """Whether these ports' columns are known before any record is."""
@@ -104,13 +109,15 @@ class OutputSchemas:
 
     def names(self, port: str, record: Record | None = None) -> Sequence[tuple[str, str]]:
         """The name and the heading of each of a port's fields."""
-        names = self.layout.names(tuple(self._inputs if record is None else record))[port]
-        return list(zip(names, self._headed(names), strict=True))
+        keys = tuple(self._inputs if record is None else record)
+        renames = {} if record is None else self._binder.renames(keys)
+        names = self.layout.names(tuple(renames.get(key, key) for key in keys))[port]
+        return list(zip(names, self._headed(names, self._binder.headings(renames)), strict=True))
 
-    def _headed(self, names: Sequence[str]) -> list[str]:
+    def _headed(self, names: Sequence[str], own: Mapping[str, str]) -> list[str]:
         """The input's spelling, unless the rules have made another field of just that name."""
-        taken = set(names)
-        return [name if (heading := self._headings.get(name, name)) in taken else heading for name in names]
+        taken, headings = set(names), {**self._headings, **own}
+        return [name if (heading := headings.get(name, name)) in taken else heading for name in names]
 
     def fields(
         self, ports: Sequence[str], with_port: bool, keeps_native_types: bool
@@ -124,7 +131,7 @@ class OutputSchemas:
         columns = merged(by_port[port] for port in ports)
         native_types = self._native_types if keeps_native_types and self._all_native else {}
         fields = [OutputField(PORT_FIELD, TEXT)] if with_port else []
-        for (name, column), heading in zip(columns.items(), self._headed(list(columns)), strict=True):
+        for (name, column), heading in zip(columns.items(), self._headed(list(columns), {}), strict=True):
             # In a stream of several ports, a column is the input's own only if no port lacks it.
             source = column.source if all(name in by_port[port] for port in ports) else None
             native = native_types.get(source or "")
@@ -164,7 +171,14 @@ class OutputSchemas:
     def error_fields(self) -> tuple[OutputField, ...]:
         native_types = self._native_types if self._all_native else {}
         fields = [
-            OutputField(self.error_heading(name), ANY, name, native_types.get(name)) for name in self._inputs
+            OutputField(
+                self.error_heading(name),
+                ANY,
+                name,
+                native_types.get(name),
+                label=self.key_spellings.get(name),
+            )
+            for name in self._inputs
         ]
         fields += [OutputField(RAW, TEXT)] if self.has_raw else []
         return (

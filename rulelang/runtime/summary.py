@@ -13,6 +13,7 @@ from rulelang.ir.statements import Program
 from rulelang.ir.tables import LARGE, Table
 from rulelang.runtime.arm_hits import ArmHits, Ranking
 from rulelang.runtime.binding import BoundInput
+from rulelang.runtime.column_names import loose_write
 from rulelang.runtime.places import Places
 from rulelang.runtime.ports.reconciliation import Reconciliation
 from rulelang.runtime.record import ErrorRecord
@@ -21,7 +22,7 @@ from rulelang.runtime.table_keys import TableKeys
 from rulelang.syntax.words import text_literal, written_name
 from rulelang.values.json_text import describe
 from rulelang.values.paths import Path
-from rulelang.wording import counted, cut, did_you_mean_field, list_hint
+from rulelang.wording import counted, cut, did_you_mean_field, list_hint, loose
 
 NEVER_SEEN = Message(
     "missing-field", "no record had the field `{name}`, so it was always null", severity="warning"
@@ -168,9 +169,17 @@ class Summary:
         self._lists |= result.list_paths
         self.unmatched.update(result.counters.unmatched)
         self.table_keys.add(result.counters, result.ends_batch)
+        self.add_warnings(
+            loose_write(self.program, result.places.of(result.start)[0], name, key)
+            for name, key in result.keys.items()
+            if key and (name,) not in self.program.reads
+        )
         if self.unseen:
             seen = [*((key,) for key in result.keys), *sorted(result.paths)]
-            self.unseen = self.unseen.difference(seen)
+            inner = {(*path[:-1], loose(str(path[-1]))) for path in result.paths}
+            self.unseen = frozenset(
+                path for path in self.unseen.difference(seen) if (*path[:-1], loose(path[-1])) not in inner
+            )
             self._seen |= dict.fromkeys(seen[: max(0, _MOST_PATHS - len(self._seen))])
 
     def _add_failed(self, failed: ErrorRecord, places: Places) -> None:

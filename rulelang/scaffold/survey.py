@@ -4,8 +4,8 @@ from collections import deque
 
 from rulelang.formats.base import RAW, BadRecord
 from rulelang.formats.grid.header_search import SEARCHED_ROWS
+from rulelang.interpreter.binder import without_error_fields
 from rulelang.io.files.inputs import InputFile
-from rulelang.runtime.binding import without_error_fields
 from rulelang.scaffold.type_inference import ColumnEvidence
 from rulelang.values.convert import from_python
 from rulelang.values.errors import EvalError

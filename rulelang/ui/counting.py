@@ -13,7 +13,7 @@ from rulelang.ir import statements as st
 from rulelang.source import Span
 from rulelang.values.errors import EvalError
 from rulelang.values.json_text import describe
-from rulelang.values.paths import value_at
+from rulelang.values.paths import found_at
 
 _SHOWN_SPLITS = 4
 
@@ -112,7 +112,7 @@ class _CountingStatements(StmtCompiler):
                 raise
             if len(shown) - len(failures) < _SHOWN_SPLITS and text is not None:
                 shown[text] = [
-                    (".".join(path), value_at(frame.out, path)) for path in st.paths_written(split)
+                    (".".join(path), found_at(frame.out, path)) for path in st.paths_written(split)
                 ]
             return None
 

@@ -16,7 +16,7 @@ from rulelang.tables.sheet import Sheet
 from rulelang.ui.evaluation import DISCARDED, INPUT, Evaluation
 from rulelang.values.json_text import error_text, to_text
 from rulelang.values.numbers import tidy
-from rulelang.values.paths import value_at
+from rulelang.values.paths import found_at
 from rulelang.wording import cut
 
 PAGE = 50
@@ -108,7 +108,7 @@ def column_counts(found: Evaluation, table: str | None, path: tuple[str, ...]) -
         )
     else:
         rows = found.rows(table)
-    values = (value_at(record, path) for _, record in rows)
+    values = (found_at(record, path) for _, record in rows)
     strips = all(each.cells for each in found.run.samples)
     counts = Counter(
         None if value is None else (to_text(value).strip() or None) if strips else to_text(value)

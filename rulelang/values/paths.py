@@ -1,10 +1,11 @@
 """Reading and changing nested fields. Inner records are copied on write, never changed in place."""
 
-from collections.abc import Mapping
+from collections.abc import Container, Iterable, Mapping, Sequence
 from typing import Any
 
 from rulelang.values.errors import EvalError
 from rulelang.values.json_text import unpacked
+from rulelang.wording import listed, loose
 
 Path = tuple[str, ...]
 Record = dict[str, Any]
@@ -19,6 +20,54 @@ def as_record(record: Any) -> Record:
     if len(fields := dict(record)) < len(record.keys()):
         raise ValueError("two columns of a row have the same name: give each its own")
     return fields
+
+
+def alike(name: str, keys: Iterable[Any]) -> list[str]:
+    """The keys that differ from a name at most in letter case, spaces, `_` and `-`."""
+    wanted = loose(name)
+    return [key for key in keys if isinstance(key, str) and loose(key) == wanted]
+
+
+def ambiguous(name: str, keys: Sequence[str]) -> EvalError:
+    problem = f"could be {listed(keys)}"
+    return EvalError(problem, hint="write the one that you mean exactly as it is", subject=f"`{name}`")
+
+
+def own_key(holder: Mapping[Any, Any], name: str) -> str:
+    """The key that a name finds in a record, or else the name. Raises EvalError if it finds several."""
+    if name in holder or not (found := alike(name, holder)):
+        return name
+    if len(found) > 1:
+        raise ambiguous(name, found)
+    return found[0]
+
+
+def own_path(record: Record, path: Path, spelled: Container[Path] = ()) -> Path:
+    """A path with the record's own keys after its first step. Raises EvalError.
+
+    A key that the rules name exactly, by a path in `spelled`, is not found by another spelling.
+    """
+    own, holder = [path[0]], record.get(path[0])
+    for depth, name in enumerate(path[1:], 1):
+        if type(holder) is not dict and not isinstance(holder := unpacked(holder), Mapping):
+            return (*own, *path[depth:])
+        key = own_key(holder, name)
+        own.append(name if key != name and (*path[:depth], key) in spelled else key)
+        holder = holder.get(own[-1])
+    return tuple(own)
+
+
+def renamed_path(record: Record, new: Path, spelled: Container[Path]) -> Path:
+    """As `own_path`, for the new name in a `rename`, whose last step is exact."""
+    return (*own_path(record, new[:-1], spelled), new[-1]) if len(new) > 1 else new
+
+
+def found_at(record: Record, path: Path) -> Any:
+    """The value that a path finds by any spelling, for a report; None where that is in doubt."""
+    try:
+        return value_at(record, own_path(record, path))
+    except EvalError:
+        return None
 
 
 def value_at(record: Any, path: Path) -> Any:

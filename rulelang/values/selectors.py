@@ -6,6 +6,7 @@ from typing import Any
 from msgspec import Struct
 
 from rulelang.values.json_text import unpacked
+from rulelang.values.paths import own_key
 from rulelang.values.patterns import Pattern
 from rulelang.values.types import ANY, DROPPED, Type, list_of
 
@@ -59,8 +60,8 @@ def _along(steps: tuple[str | None, ...], value: Any, location: Location) -> Ite
     if step is None:
         for position, item in enumerate(value) if isinstance(value, list | tuple) else ():
             yield from _along(steps[1:], item, (*location, position))
-    elif isinstance(value, Mapping) and step in value:
-        yield from _along(steps[1:], value[step], (*location, step))
+    elif isinstance(value, Mapping) and (key := own_key(value, step)) in value:
+        yield from _along(steps[1:], value[key], (*location, key))
 
 
 def _matching(pattern: Pattern, value: Any, location: Location) -> Iterator[tuple[Location, Any]]:

@@ -126,7 +126,8 @@ def test_a_batch_of_mostly_fallback_records_goes_whole(rulelang):
 
 def test_tiny_files_stay_on_the_interpreter_beside_a_large_one(rulelang):
     large = "n\n" + "1234567\n" * (engines.LEAST_BYTES // 8)
-    files = {"r.rules": "discard", "tiny.csv": "n\n1\n", "large.csv": large}
+    # With another header, it cannot share the large one's batch.
+    files = {"r.rules": "discard", "tiny.csv": "m\n1\n", "large.csv": large}
     said = rulelang("run", "r.rules", "tiny.csv", "large.csv", "-v", files=files).err
     assert "tiny.csv: the interpreter ran" in said and "large.csv: the columnar engine ran" in said
 

@@ -10,12 +10,13 @@ from rulelang.analysis.diff.changes import EXAMPLES, Changes, RecordResult
 from rulelang.analysis.diff.groups import GroupChange, GroupedShifts, group_changes
 from rulelang.diagnostics import Diagnostic
 from rulelang.formats.base import BadRecord, Batch, HeaderOnly, Reader
+from rulelang.interpreter.binder import headed, headings_of, without_error_fields
 from rulelang.interpreter.frame import EvalContext
 from rulelang.interpreter.frame import RecordFailure as RecordFailure
 from rulelang.io.base import Input
 from rulelang.ir.expressions import Position, walk
 from rulelang.ir.statements import Program, expressions_of, statements_in
-from rulelang.runtime.binding import BoundInput, wanted_fields, without_error_fields
+from rulelang.runtime.binding import BoundInput, wanted_fields
 from rulelang.runtime.compiled import CompiledRules
 from rulelang.runtime.engines import INTERNAL_ERROR, EngineChoice, choose_engine, fault_warning
 from rulelang.runtime.ports.stage import PortStage
@@ -85,7 +86,15 @@ class Side:
         deliveries = self.ports.settled(deliveries, self.context)
         if self._headings:
             deliveries = [(port, respelled(fields, self._headings)) for port, fields in deliveries]
+        if headings := headings_of(record):
+            deliveries = [(port, headed(fields, headings)) for port, fields in deliveries]
         return RecordResult(deliveries)
+
+    def note_keys(self, keys: Iterable[str]) -> None:
+        """Take these as the fields of records that each have their own."""
+        for key in keys:
+            name = self.bound.bind.renames((key,)).get(key, key)
+            self.schemas.add_keys({name: None if name == key else key}, self.bound)
 
     def forget(self) -> None:
         """The counters of a run grow with the keys that miss a table, and nobody reads them here."""
@@ -171,7 +180,7 @@ class RulesDiff:
     def finish(self) -> None:
         """Raises Refused for a field of --by that no output has."""
         for side in (self.old, self.new):
-            side.schemas.add_keys(self._keys, side.bound)
+            side.note_keys(self._keys)
         self.columns = self._columns()
         totals = [side.ports.totals(side.context) for side in (self.old, self.new)]
         self.groups = group_changes(self.old.program, self.new.program, *totals)
@@ -234,7 +243,11 @@ class RulesDiff:
         for port in self.new.program.outputs:
             if port in self.old.program.outputs:
                 old, new = (
-                    [heading for _, heading in side.schemas.names(port)] for side in (self.old, self.new)
+                    [
+                        side.schemas.key_spellings.get(name, heading)
+                        for name, heading in side.schemas.names(port)
+                    ]
+                    for side in (self.old, self.new)
                 )
                 if old != new:
                     found.append(ColumnChange(port, old, new))

@@ -47,7 +47,7 @@ class _Dependencies:
         side, found = self.side, {}
         context = EvalContext(side.now, side.params, side.bound.reader.cells)
         names = {column: name for name, column in side.bound.sources.items()}
-        run_record(side.interpreter, respelled(record, names), context)
+        run_record(side.interpreter, side.bound.adapted(respelled(record, names)), context)
         hits = context.counters.hits
         for choice in self._choices:
             ids = choice.table.ids if choice.table else [arm.id for arm in choice.arms]

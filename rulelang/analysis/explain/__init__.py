@@ -15,9 +15,9 @@ from rulelang.analysis.explain.tree_builder import TreeBuilder
 from rulelang.analysis.phrases import Line, joined_lines, name_text, table, value_text
 from rulelang.diagnostics import Styled, styled_hint
 from rulelang.formats.base import BadRecord
+from rulelang.interpreter.binder import headed, headings_of
 from rulelang.interpreter.frame import EvalContext
 from rulelang.ir.statements import Program
-from rulelang.runtime.binding import as_input
 from rulelang.runtime.record import ErrorRecord as ErrorRecord
 from rulelang.runtime.record import apply_one
 from rulelang.runtime.table_keys import TableKeys
@@ -48,10 +48,12 @@ class Explained:
         position: int = 0,
     ) -> None:
         self._program = program
-        self._headings = headings or {}
         interpreter = TracingInterpreter(program)
-        self.outputs, self.failed = apply_one(interpreter, record, run, position)
-        record = record if isinstance(record, BadRecord) else as_input(record, interpreter.other_names)
+        record = interpreter.bind(record)
+        self.headings = {**(headings or {}), **headings_of(record)}
+        # The steps speak in the rules' names, so the outputs have those too until they are shown.
+        plain = record if isinstance(record, BadRecord) else dict(record)
+        self.outputs, self.failed = apply_one(interpreter, plain, run, position)
         self.record = record.fields if isinstance(record, BadRecord) else record
         self._entered = interpreter.trace.entered or {}
         table_keys = TableKeys(program)
@@ -65,10 +67,12 @@ class Explained:
         failed = self.failed
         error = failed and {"cause": error_text(failed.fault), "rule": failed.rule, "policy": failed.policy}
         return {
-            "record": self._headed(self.record),
+            "record": headed(self.record, self.headings),
             "values": [self._entry(name).to_dict() for name in self._entered],
             "steps": [node.to_dict() for node in self.steps],
-            "outputs": [{"port": port, "record": self._headed(fields)} for port, fields in self._delivered],
+            "outputs": [
+                {"port": port, "record": headed(fields, self.headings)} for port, fields in self._delivered
+            ],
             "error": error,
         }
 
@@ -88,10 +92,6 @@ class Explained:
     @property
     def _delivered(self) -> list[tuple[str, Record]]:
         return [] if self.failed else self.outputs
-
-    def _headed(self, fields: Record) -> Record:
-        headings = {name: heading for name, heading in self._headings.items() if heading not in fields}
-        return {headings.get(name, name): value for name, value in fields.items()}
 
     def _verdict(self) -> str:
         if self.failed:
@@ -123,7 +123,7 @@ class Explained:
         rows: list[list[Styled]] = []
         for name in self.record:
             if name not in hidden:
-                heading = self._headings.get(name)
+                heading = self.headings.get(name)
                 notes = [self._entry(name).reading, f"from the column `{heading}`" if heading else ""]
                 value = value_text(self.record[name], VALUE_WIDTH)
                 rows.append([("", name_text(name)), ("", value), ("frame", "; ".join(filter(None, notes)))])

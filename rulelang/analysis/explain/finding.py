@@ -17,7 +17,7 @@ from rulelang.runtime.binding import BoundInput
 from rulelang.source import Source
 from rulelang.values.errors import EvalError
 from rulelang.values.json_text import describe
-from rulelang.values.paths import Record
+from rulelang.values.paths import Record, alike
 from rulelang.values.types import BOOLEAN
 from rulelang.wording import counted, did_you_mean
 
@@ -81,7 +81,10 @@ class Where:
             if bound.columns is None and len(names) < _MOST_NAMES:
                 names.update(record)
             run.position = row
-            seen = {**run.params, **{name: read(record) for name, read in readers.items()}}
+            fields = own.bind(record) if bound.columns is None else record
+            if isinstance(fields, BadRecord):
+                continue
+            seen = {**run.params, **{name: read(fields) for name, read in readers.items()}}
             try:
                 if self._holds(Frame(seen, seen, run, {}, [])):
                     return row, record
@@ -106,7 +109,7 @@ class Where:
         return value
 
     def _never_seen(self, names: set[str]) -> str | None:
-        missing = next((name for name in self._reads if name not in names), None)
+        missing = next((name for name in self._reads if not alike(name, names)), None)
         if missing is None or not 0 < len(names) < _MOST_NAMES:
             return None
         hint = did_you_mean(missing, sorted(names))

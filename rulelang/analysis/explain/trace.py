@@ -16,7 +16,7 @@ from rulelang.ir import expressions as ex
 from rulelang.ir import statements as st
 from rulelang.values.errors import NO_VALUE, EvalError
 from rulelang.values.json_text import unpacked
-from rulelang.values.paths import Path, Record, value_at
+from rulelang.values.paths import Path, Record, found_at
 
 # The notes stay small however much a record spawns. Past these, only counts are kept.
 _FIRST_OF_A_SPAWN = 6
@@ -266,7 +266,7 @@ def _end_scan(step: Step) -> None:
 
 
 def _written(frame: Frame, paths: Iterable[Path]) -> Written:
-    return [(path, value_at(frame.out, path)) for path in dict.fromkeys(paths)]
+    return [(path, found_at(frame.out, path)) for path in dict.fromkeys(paths)]
 
 
 def _updated(old: Any, new: Any, place: str) -> Iterator[tuple[str, Any, Any]]:

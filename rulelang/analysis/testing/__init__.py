@@ -94,7 +94,7 @@ def _written(
     program, outputs, failures = compiled.program, [], []
     ports, written = PortStage(program), {*named, *set(program.outputs) & set(program.ports), ERRORS_PORT}
     for position, given in enumerate(givens):
-        delivered, failed = apply_one(compiled.interpreter, given, run, position)
+        delivered, failed = apply_one(compiled.interpreter, compiled.interpreter.bind(given), run, position)
         if failed is None:
             outputs += ports.settled(delivered, run)
             continue

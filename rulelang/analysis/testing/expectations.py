@@ -7,13 +7,14 @@ from typing import Any
 from msgspec import Struct
 
 from rulelang.analysis.phrases import NOTHING, contrasted, name_text, value_text
+from rulelang.interpreter.binder import Binder
 from rulelang.ir.statements import ERRORS_PORT, Program
 from rulelang.runtime.record import ErrorRecord
 from rulelang.values.compare import equal
 from rulelang.values.convert import from_python
 from rulelang.values.errors import EvalError
 from rulelang.values.json_text import error_text
-from rulelang.values.paths import Record
+from rulelang.values.paths import Record, alike
 from rulelang.values.settings import Settings
 from rulelang.values.text import nfc
 from rulelang.wording import counted, did_you_mean, nearest
@@ -92,13 +93,14 @@ def _ports(ports: Sequence[str]) -> str:
 
 def _wrong_fields(expected: Record, record: Record, settings: Settings) -> Iterator[WrongField]:
     for name, value in expected.items():
-        actual, note = record.get(name), ""
+        key = name if name in record else next(iter(alike(name, record)), name)
+        actual, note = record.get(key), ""
         try:
             if equal(from_python(actual), value, settings):
                 continue
         except EvalError as fault:
             note = error_text(fault)
-        if name not in record:
+        if key not in record:
             hint = did_you_mean(name, record)
             note = "there is no such field" + (f"; {hint}" if hint else "")
         yield WrongField(name, *contrasted(value, actual), note)
@@ -106,9 +108,8 @@ def _wrong_fields(expected: Record, record: Record, settings: Settings) -> Itera
 
 def misspelled_fields(given: dict[str, Any], program: Program) -> list[Mismatch]:
     """A field that the rules read and `given` lacks is null, which a slip in its name would hide."""
-    given = {
-        name: None for name in given if not any(name in each.other_names for each in program.declared or ())
-    }
+    if isinstance(bound := Binder.of_program(program)(given), dict):
+        given = bound
     lacking = [path[0] for path in program.reads if path[0] not in given]
     slips = [(name, nearest(name, lacking)) for name in given if (name,) not in program.reads]
     return [

@@ -9,8 +9,11 @@ from rulelang.columnar.batch_state import BatchState
 from rulelang.columnar.input_columns import InputColumns
 from rulelang.columnar.rows import PORT, Rows, in_order
 from rulelang.columnar.vectors import NULL, Values
+from rulelang.interpreter.binder import BoundRecord
+from rulelang.runtime.result_builder import input_for
 from rulelang.runtime.schemas import PORT_FIELD
 from rulelang.runtime.sinks import PortSink
+from rulelang.values.paths import Record
 
 
 class Delivered:
@@ -32,9 +35,11 @@ class Delivered:
 
     def names(self, port: str, inputs: Sequence[str]) -> Sequence[tuple[str, str]]:
         """The name and the heading of each field of a port, for a record that came with these."""
-        return (
-            self.sink.names[port] if self.sink.names else self.sink.schemas.names(port, dict.fromkeys(inputs))
-        )
+        return self.sink.names[port] if self.sink.names else self.sink.schemas.names(port, self.input(inputs))
+
+    def input(self, names: Sequence[str]) -> Record:
+        """A stand-in for an input record with these fields."""
+        return input_for(self.sink, BoundRecord(dict.fromkeys(names), self.source.headings))
 
     @cached_property
     def all_names(self) -> dict[str, str]:

@@ -31,7 +31,7 @@ def _without_passthrough(delivered: Delivered) -> OutputChunk | None:
 def _whole_records(delivered: Delivered) -> OutputChunk:
     rows, size, names = delivered.rows, len(delivered.rows), list(delivered.all_names.values())
     orders, numbers = delivered.source.key_orders()
-    inputs = [dict.fromkeys(order) for order in orders]
+    inputs = [delivered.input(order) for order in orders]
     own_orders = [0] * size if numbers is None else gathered(numbers, rows.origins).to_list()
     columns = [vector_to_python(rows["out", name], size) for name in names]
     chunk, unwritable = OutputChunk(positions=rows.origins.to_list()), []

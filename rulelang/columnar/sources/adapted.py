@@ -15,15 +15,32 @@ from rulelang.values.paths import Record
 
 
 def adapted(source: ColumnSource, bound: BoundInput, batch: Batch) -> ColumnSource:
-    renamed: dict[str, str] = {}
+    respelled = _respelled(source, bound)
+    renamed = dict(respelled)
     for field in bound.other_names:
-        present = [name for name in (field.path[0], *field.other_names) if name in source.names]
+        names = (field.path[0], *field.other_names)
+        present = [key for key in source.names if respelled.get(key, key) in names]
         if len(field.path) > 1 or len(present) > 1:
             raise Unsupported(f"{field.site.span.place}: the field may have several names in one batch")
         renamed |= {name: field.path[0] for name in present if name != field.path[0]}
-    if bound.constants.keys() & set(source.names):
+    if bound.constants.keys() & {renamed.get(key, key) for key in source.names}:
         raise Unsupported("a field has the name of a folder's")
-    return AdaptedSource(source, bound, batch, renamed) if renamed or bound.constants else source
+    if not (renamed or bound.constants):
+        return source
+    source = AdaptedSource(source, bound, batch, renamed)
+    source.headings = bound.bind.headings(respelled)
+    return source
+
+
+def _respelled(source: ColumnSource, bound: BoundInput) -> dict[str, str]:
+    """By key: the name that it stands for in every record of the batch, where that is another."""
+    renames = bound.bind.renames
+    alone = {
+        key: name for each in bound.bind.respelled(source.names) for key, name in renames((each,)).items()
+    }
+    if len(set(alone.values()).difference(source.names)) < len(alone):
+        raise Unsupported("the records spell a field in several ways")
+    return alone
 
 
 class AdaptedSource(ColumnSource):

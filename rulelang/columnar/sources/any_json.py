@@ -19,7 +19,7 @@ from rulelang.columnar.sources.base import ODD_RECORD, ColumnSource, Unsupported
 from rulelang.columnar.vectors import NULL, Values
 from rulelang.formats.base import ERROR_FIELDS, BadRecord
 from rulelang.formats.json.jsonl import record_of
-from rulelang.runtime.binding import without_error_fields
+from rulelang.interpreter.binder import without_error_fields
 from rulelang.values.paths import Record
 
 # So few decoded records stay in the processor's cache while they are taken apart, which halves the time.

@@ -1,7 +1,7 @@
 """The interface of a column source."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 from polars import Series
 
@@ -23,6 +23,7 @@ class ColumnSource(ABC):
 
     size: int
     names: Sequence[str]  # of all fields, in the order in which they first stand
+    headings: Mapping[str, str] = {}  # by name: the records' own key, where that differs
     has_cells = False
     is_json = False
 

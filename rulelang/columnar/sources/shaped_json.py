@@ -78,7 +78,7 @@ class ShapedJson(DecodedJson):
         return super().nested_records() if self._texts.str.contains(_JSON_IN_TEXT).any() else self._seen
 
     def _read(self, name: str) -> Values:
-        values, unfit = self._records.member(name)
+        values, unfit = self._records.at_key(name)
         return values if unfit is None else super()._read(name)
 
 

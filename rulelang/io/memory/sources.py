@@ -8,6 +8,7 @@ from typing import Any
 
 from rulelang.formats.errors import FileError
 from rulelang.io.memory.base import NAME, MemorySource
+from rulelang.io.memory.cursors import CursorReader, is_cursor
 from rulelang.io.memory.forks import polars_hangs
 from rulelang.io.memory.records import RecordsReader, RecordsSource
 from rulelang.values.json_text import to_text
@@ -19,7 +20,7 @@ _FORKED = (
 
 
 def source_of(data: Any) -> MemorySource:
-    """A table, an Arrow stream or an iterable of dicts, as a source."""
+    """A table, an Arrow stream, a cursor or an iterable of dicts, as a source."""
     for library, kind in [(each.__module__.partition(".")[0], each.__name__) for each in type(data).__mro__]:
         if (library, kind) == ("polars", "LazyFrame"):
             raise TypeError("rules run on a DataFrame: call `.collect()` on the LazyFrame first")
@@ -31,7 +32,7 @@ def source_of(data: Any) -> MemorySource:
             return _table_source(library, data)
     if hasattr(data, "__arrow_c_stream__"):
         return _table_source(None, data)
-    return RecordsSource(NAME, RecordsReader(data))
+    return RecordsSource(NAME, CursorReader(data) if is_cursor(data) else RecordsReader(data))
 
 
 def _table_source(library: str | None, data: Any) -> MemorySource:

@@ -13,7 +13,7 @@ from rulelang.runtime.ports.held import Account
 from rulelang.values.convert import as_number, from_python
 from rulelang.values.errors import EvalError
 from rulelang.values.numbers import EXACT, ZERO, tidy
-from rulelang.values.paths import Record, value_at
+from rulelang.values.paths import Record, found_at
 from rulelang.values.settings import Settings
 
 FAILED, IDLE, CHANGED, UNREADABLE = (
@@ -32,7 +32,7 @@ def account_of(
     account = Account(context.position, None, ZERO, ZERO, cause)
     if isinstance(record, dict):
         try:
-            came = value_at(record, reconcile.field)
+            came = found_at(record, reconcile.field)
             account.came = as_number(from_python(as_seen(came, context, settings.nulls)), settings) or ZERO
         except EvalError:
             pass
