@@ -87,11 +87,12 @@ class Binder:
 
     def __call__(self, record: Record | BadRecord) -> Record | BadRecord:
         """The record as the rules take it: the very same one, where it is spelled as they are."""
-        own = without_error_fields(record) if isinstance(record, dict) else record
-        if not isinstance(own, dict):
+        if not isinstance(record, dict):
+            return record
+        if not isinstance(own := without_error_fields(record) if "_error" in record else record, dict):
             return own
         try:
-            return self.bound(own, is_error=own is not record)
+            return self.bound(own, own is not record)
         except EvalError as fault:
             return BadRecord(own, fault.without_traceback())
 

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from rulelang.analysis.sample import paths_in
 from rulelang.diagnostics import Styled, printable
+from rulelang.interpreter.binder import headings_of
 from rulelang.repl import reports
 from rulelang.repl.completion import cursor_in
 from rulelang.repl.session import Session
@@ -20,7 +21,8 @@ def field_lines(session: Session, briefly: bool = False) -> Iterator[list[Styled
     run = session.sample_run(session.working.onward, session.current)
     result = next(iter(run))
     record = next(iter(reports.onward(result)), result.record)
-    names = {heading: name for name, heading in run.inputs[0].headings.items()}
+    headings = {**run.inputs[0].headings, **headings_of(next(run.records()))}
+    names = {heading: name for name, heading in headings.items()}
     at_hand = session.current.type if briefly else session.fields_type
     data = Type("record", fields=tuple((names.get(name, name), type) for name, type in at_hand.fields))
     cursor = cursor_in(session, "", 0, as_expression=True)

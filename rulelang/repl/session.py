@@ -30,6 +30,7 @@ from rulelang.syntax import nodes
 from rulelang.syntax.words import written_name
 from rulelang.values.errors import EvalError
 from rulelang.values.json_text import describe, to_json
+from rulelang.values.paths import alike
 from rulelang.values.settings import Settings
 from rulelang.values.types import BOOLEAN, Type
 from rulelang.wording import did_you_mean_field
@@ -192,11 +193,12 @@ class Session:
         for path, read in tentative.program.reads.items():
             holder = self.fields_type
             for name in path[:-1]:
-                holder = dict(holder.fields).get(name, BOOLEAN)
+                inner = dict(holder.fields)
+                holder = inner.get(name) or next((inner[key] for key in alike(name, inner)), BOOLEAN)
             known = dict(holder.fields)
             if (
                 holder.kind == "record"
-                and path[-1] not in known
+                and not alike(path[-1], known)
                 and read.required
                 and tentative.is_typed(read.span)
             ):

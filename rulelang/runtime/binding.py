@@ -105,4 +105,5 @@ class BoundInput:
         if not (self.constants and isinstance(record, dict)):
             return record
         added = {name: value for name, value in self.constants.items() if name not in record}
-        return BoundRecord(record | added, headings_of(record))
+        headings = headings_of(record)
+        return BoundRecord(record | added, headings) if headings else record | added

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from rulelang.formats.base import ERROR_FIELDS, RAW, BadRecord
 from rulelang.interpreter import Interpreter
-from rulelang.interpreter.binder import as_it_came, headed, headings_of
+from rulelang.interpreter.binder import BoundRecord, as_it_came, headed
 from rulelang.interpreter.frame import EvalContext, RecordFailure
 from rulelang.ir.statements import ERRORS_PORT, Policy, Site
 from rulelang.runtime.schemas import clear_of_error_fields
@@ -75,6 +75,7 @@ def apply_one(
         return [(ERRORS_PORT, to_python(sent))] if result.policy == "send" else [], result
     assert isinstance(record, dict)
     names = interpreter.layout.names(tuple(record))
-    return [
-        (port, to_python(headed(laid_out(out, names[port]), headings_of(record)))) for port, out in result
-    ], None
+    outputs = [(port, to_python(laid_out(out, names[port]))) for port, out in result]
+    if isinstance(record, BoundRecord):
+        outputs = [(port, headed(fields, record.headings)) for port, fields in outputs]
+    return outputs, None

@@ -114,3 +114,11 @@ def test_diff_finds_keys(rulelang, engine):
     files["c.rules"] = ROUTE.replace("amount", "Amount")
     assert rulelang("diff", "a.rules", "b.rules", "in.jsonl", "--engine", engine, files=files).status == 1
     assert rulelang("diff", "a.rules", "c.rules", "in.jsonl", "--engine", engine).status == 0
+
+
+def test_the_repl_finds_keys(rulelang):
+    typed = "amount + c.n\nset amount = amount * 2\n:fields\n:explain\n"
+    done = rulelang("repl", "--data", "in.jsonl", files=lines({"Amount": 5000, "C": {"N": 1}}), stdin=typed)
+    assert "5001 : number" in done.out
+    assert "warning" not in done.out + done.err
+    assert "from the column `Amount`" in done.out

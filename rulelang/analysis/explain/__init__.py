@@ -52,8 +52,8 @@ class Explained:
         record = interpreter.bind(record)
         self.headings = {**(headings or {}), **headings_of(record)}
         # The steps speak in the rules' names, so the outputs have those too until they are shown.
-        plain = record if isinstance(record, BadRecord) else dict(record)
-        self.outputs, self.failed = apply_one(interpreter, plain, run, position)
+        record = record if isinstance(record, BadRecord) else dict(record)
+        self.outputs, self.failed = apply_one(interpreter, record, run, position)
         self.record = record.fields if isinstance(record, BadRecord) else record
         self._entered = interpreter.trace.entered or {}
         table_keys = TableKeys(program)
