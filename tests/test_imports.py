@@ -5,13 +5,10 @@ from graphlib import CycleError, TopologicalSorter
 import grimp
 import pytest
 
-UNCHECKED = ("rulelang.runtime", "rulelang.io", "rulelang.spark")
-
 
 def test_there_is_no_import_circle():
     graph = grimp.build_graph("rulelang", cache_dir=None)
-    modules = [module for module in graph.modules if not module.startswith(UNCHECKED)]
-    imports = {module: graph.find_modules_directly_imported_by(module) for module in modules}
+    imports = {module: graph.find_modules_directly_imported_by(module) for module in graph.modules}
     assert "rulelang.syntax.parser" in imports["rulelang.checker"]
     try:
         TopologicalSorter(imports).prepare()
