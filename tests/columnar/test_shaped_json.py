@@ -4,6 +4,7 @@ import json
 from contextlib import suppress
 from random import Random
 
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -12,11 +13,16 @@ from tests.columnar.compare import fallback_counts, python_work, same_on_both
 
 NAMES = ["a", "b", "c", "é", "a.b", ",", "1"]
 TEXTS = ["", "x", "5", "é🙂", '"a":1', '","b":', "\\", "[1]", '{"a":2}', "a/b", "\n\x01", "}]", "null"]
+SPACED_TEXTS = [": a", "a, ", '": ', ', "', ", ", "a, b", "a: b"]
 NUMBERS = ["0", "7", "-12", "1.50", "0.0", "-0.0", "1e-7", "2.5E-3", "9" * 19, "0." + "3" * 22]
 ODD = [
     '{"a":1,"a":2}',
     '{"a":-0}',
     "[1]",
+    '{"a":1},{"a":2}',
+    '{"a":[1,"\x7f",2]}',
+    '{"a":"x\ny"}',
+    '{"a":[1\n2]}',
     '{"a":1e400}',
     '{"a":1,}',
     '{"a":"\\ud800"}',
@@ -94,6 +100,14 @@ def test_random_shapes(rulelang):
 
     compare()
     assert sum(were_shaped) > len(were_shaped) / 2
+
+
+@pytest.mark.parametrize("text", SPACED_TEXTS)
+def test_spaces_inside_texts_stay(rulelang, text):
+    for record in ({"a": text, "b": 1}, {"b": 1, "a": text}, {"a": 1, text: 2}):
+        files = {"r.rules": "set s = a", "in.jsonl": f"{json.dumps(record)}\n" * 3}
+        done = same_on_both(rulelang, *files, files=files)
+        assert json.loads(done.out.splitlines()[0]) == record | {"s": record["a"]}
 
 
 def test_orders_need_no_decoding(rulelang, monkeypatch):

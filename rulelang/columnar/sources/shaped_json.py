@@ -1,6 +1,7 @@
 """JSON Lines whose records nearly all fit one shape, nested or not. No line is decoded but the first few."""
 
 from collections.abc import Iterable
+from contextlib import suppress
 from functools import cached_property
 from itertools import chain
 
@@ -27,6 +28,9 @@ _MAX_ODD = 0.03
 # Finds a text that may hold a list or a record as JSON.
 _JSON_IN_TEXT = r'": ?"(?:\s|\\[nrt])*[{\[]'
 
+# A rare byte, as the text that stands between two lines. After a quote that does not close, it is no JSON.
+_MARK = b"\x7f"
+
 
 class NotRegular(Exception):
     """Raised when a batch needs a more general source."""
@@ -38,7 +42,7 @@ class ShapedJson(DecodedJson):
     def __init__(self, data: bytes) -> None:
         super().__init__(data)
         is_spaced = b'": ' in data[: data.find(b"\n")]
-        lines = lines_of(b"\n".join(map(_compact, self._lines)) if is_spaced else data.replace(b"\r", b"\n"))
+        lines = _all_compact(data) if is_spaced else lines_of(data.replace(b"\r", b"\n"))
         if not lines.str.starts_with("{").all():
             lines = lines.filter(lines.str.contains(r"[^ \t\x0b\x0c]"))
         self.size, self._seen = len(lines), list[Record]()
@@ -80,6 +84,17 @@ class ShapedJson(DecodedJson):
     def _read(self, name: str) -> Values:
         values, unfit = self._records.at_key(name)
         return values if unfit is None else super()._read(name)
+
+
+def _all_compact(data: bytes) -> Series:
+    """The lines as one list if they make one, which is several times quicker than line by line."""
+    if _MARK not in data:
+        ends = data.replace(b"\r\n", b"\n").replace(b"\r", b"\n") if b"\r" in data else data
+        items = ends.rstrip(b"\n").replace(b"\n", b',"%b",' % _MARK)
+        with suppress(DecodeError, RecursionError):
+            whole = format_json(b'["%b",%b,"%b"]' % (_MARK, items, _MARK), indent=-1)
+            return lines_of(whole.replace(_MARK, b"\n"))[1:-1].str.strip_prefix('",').str.strip_suffix(',"')
+    return lines_of(b"\n".join(map(_compact, data.splitlines())))
 
 
 def _compact(line: bytes) -> bytes:
