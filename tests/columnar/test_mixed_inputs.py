@@ -81,7 +81,8 @@ def test_keys_and_totals_are_right(rulelang, seed):
 def test_every_pair_of_formats_into_every_output(rulelang, to):
     rows = [{"k": 1, "a": 1.5}, {"k": 2, "a": float("nan")}]
     for first, second in product(FORMATS, FORMATS):
-        files = {"r.rules": RULES, f"a.{first}": written(first, rows), f"b.{second}": written(second, rows)}
+        more = [*rows, {"k": 3, "a": 2.5}]
+        files = {"r.rules": RULES, f"a.{first}": written(first, rows), f"b.{second}": written(second, more)}
         assert same_on_both(rulelang, *files, "-o", "out", "--to", to, files=files).status == 0
 
 
