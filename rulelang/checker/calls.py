@@ -78,16 +78,23 @@ def named_call(context: Context, name: nodes.Word, span: Span, arguments: list[e
     return context.report_unknown(messages.UNKNOWN_FUNCTION, name.span, name.text, near, hint=above)
 
 
+def _miscounted(
+    context: Context, callee: Function | OwnFunction, span: Span, wanted: str, found: int
+) -> ex.Expr:
+    return context.report(
+        messages.ARGUMENT_COUNT,
+        span,
+        name=callee.name,
+        wanted=wanted,
+        found=found,
+        signature=callee.signature,
+    )
+
+
 def _expanded(context: Context, function: OwnFunction, span: Span, arguments: list[ex.Expr]) -> ex.Expr:
     if len(arguments) != len(function.parameters):
         wanted = counted(len(function.parameters), "argument")
-        details = {
-            "name": function.name,
-            "wanted": wanted,
-            "found": len(arguments),
-            "signature": function.signature,
-        }
-        return context.report(messages.ARGUMENT_COUNT, span, **details)
+        return _miscounted(context, function, span, wanted, len(arguments))
     if function.body.type is INVALID:
         return ex.Const(INVALID, span, None)
     context.expanded += function.size
@@ -118,13 +125,7 @@ def call(context: Context, function: Function, span: Span, arguments: list[ex.Ex
             wanted = "at least 1 argument"
         elif function.required < len(takes):
             wanted = f"{function.required} or {wanted}"
-        details = {
-            "name": function.name,
-            "wanted": wanted,
-            "found": len(arguments),
-            "signature": function.signature,
-        }
-        return context.report(messages.ARGUMENT_COUNT, span, **details)
+        return _miscounted(context, function, span, wanted, len(arguments))
     checked = [
         _checked_literal(
             context,

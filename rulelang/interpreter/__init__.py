@@ -10,16 +10,15 @@ from typing import Any
 from rulelang import limits
 from rulelang.interpreter.binder import Binder
 from rulelang.interpreter.expressions import ExprCompiler
-from rulelang.interpreter.frame import ENDED, EvalContext, Frame, RecordFailure
-from rulelang.interpreter.statements import StmtCompiler
+from rulelang.interpreter.frame import EvalContext, Frame, RecordFailure, unpadded
+from rulelang.interpreter.statements import StmtCompiler, run_out
 from rulelang.ir.layout import Layout
 from rulelang.ir.statements import Declared, Program
 from rulelang.values.convert import Reader, from_python, reader
 from rulelang.values.errors import EvalError
 from rulelang.values.nulls import with_nulls
 from rulelang.values.paths import Path, Record, has_path, named, own_path, put, value_at
-from rulelang.values.text import SPACES
-from rulelang.values.types import RECORD, TEXT
+from rulelang.values.types import RECORD
 
 
 class Interpreter:
@@ -33,12 +32,7 @@ class Interpreter:
         statements.notes_endings = program.plan is not None
         self._body = statements.block(program.body)
         self._visible = program.visible_fields
-        self._declared = [
-            (field, self._reader(field), field.path[0] if len(field.path) == 1 else None)
-            for field in program.declared or ()
-        ]
-        # Text that is declared as text needs no reading.
-        self._not_text = [each for each in self._declared if each[2] is None or each[0].type != TEXT]
+        self._declared = [(field, self._reader(field)) for field in program.declared or ()]
         self._nulls = frozenset(program.settings.nulls or ())
         self.bind = Binder.of_program(program)
         self._exact = {field.path[0] for field in program.declared or () if field.exact}
@@ -50,44 +44,32 @@ class Interpreter:
         The fields are in no order, and a null one may be absent.
         """
         frame = self.enter(record, context)
-        if (others := self._body(frame)) is not ENDED and others is not None:
-            next(others, None)
+        run_out(self._body, frame)
         return frame.delivered
 
     def enter(self, record: Mapping[str, Any], context: EvalContext) -> Frame:
         """The record as the first statement finds it."""
-        seen: Record = {}
-        is_all_text = context.cells and not context.typed
         if context.cells:
-            for name in self._visible:
-                if type(cell := record.get(name)) is str:
-                    # Python's own white space is wider than ours, but much quicker to look for.
-                    seen[name] = (cell if cell.strip() is cell else cell.strip(SPACES)) or None
-                else:
-                    seen[name], is_all_text = cell, is_all_text and cell is None
+            seen = {name: unpadded(record.get(name)) for name in self._visible}
             for name in self._exact:
                 seen[name] = record.get(name)
         else:
-            for name in self._visible:
-                if name in record:
-                    seen[name] = record[name]
+            seen = {name: record[name] for name in self._visible if name in record}
         if self._nulls:
             seen = with_nulls(seen, self._nulls)
         frame = Frame(seen, {**record}, context, {}, [], False, self.program.nested)
-        if self._declared:
-            self._read_declared(frame, self._not_text if is_all_text else self._declared)
+        self._read_declared(frame)
         return frame
 
-    def _read_declared(self, frame: Frame, fields: list[tuple[Declared, Reader | None, str | None]]) -> None:
+    def _read_declared(self, frame: Frame) -> None:
         seen, context, failures = frame.seen, frame.context, None
-        for field, read, name in fields:
+        for field, read in self._declared:
             try:
                 own = read or reader(field.type, self.program.settings, field.formats, context.now)
-                if name is None:
+                if len(field.path) > 1:
                     value = self._nested(seen, field.path, own)
                 else:
-                    value = seen.get(name)
-                    value = seen[name] = own(value if type(value) is str else from_python(value))
+                    value = seen[field.path[0]] = own(from_python(seen.get(field.path[0])))
             except EvalError as fault:
                 fault.subject = fault.subject or named(field.path)
                 failures = [*(failures or ()), RecordFailure(fault, field.site)]

@@ -131,11 +131,8 @@ class ArmSelector:
                     step = last
             except EvalError as fault:
                 raise RecordFailure(fault, arm.site) from None
-            if taken is not None and (id := taken.id) is not None:
-                try:
-                    frame.context.counters.hits[id] += 1
-                except KeyError:
-                    frame.context.counters.hits[id] = 1
+            if taken is not None:
+                frame.context.counters.hit(taken.id)
             return step(frame)
 
         return first_in_turn
@@ -161,9 +158,7 @@ class ArmSelector:
             if len(self._taken) > LARGE:
                 self._taken = {}
             taken = self._taken[position] = self._compiled(self.choice.arm_at(position))
-        if taken.arm.id is not None:
-            hits = frame.context.counters.hits
-            hits[taken.arm.id] = hits.get(taken.arm.id, 0) + 1
+        frame.context.counters.hit(taken.arm.id)
         return taken
 
     def candidates(self, frame: Frame) -> Iterable[int] | None:

@@ -37,16 +37,16 @@ class ExprCompiler:
 
     def compile(self, expr: ex.Expr) -> Evaluate:
         match expr:
-            case ex.Const():
-                return self._const(expr)
+            case ex.Const(value=value):
+                return lambda frame: value
             case ex.Field():
                 return self._field(expr)
-            case ex.Local():
-                return self._local(expr)
+            case ex.Local(slot=slot):
+                return lambda frame: frame.locals[slot]
             case ex.Param():
                 return self._param(expr)
             case ex.Now():
-                return self._now(expr)
+                return lambda frame: frame.context.now
             case ex.Member():
                 return self._member(expr)
             case ex.Item():
@@ -58,7 +58,8 @@ class ExprCompiler:
             case ex.OneOf():
                 return self._one_of(expr)
             case ex.Not():
-                return self._not(expr)
+                operand = self.compile(expr.operand)
+                return lambda frame: not operand(frame)
             case ex.Logic():
                 return self._logic(expr)
             case ex.If():
@@ -66,7 +67,8 @@ class ExprCompiler:
             case ex.Coalesce():
                 return self._coalesce(expr)
             case ex.MakeList():
-                return self._make_list(expr)
+                items = [self.compile(item) for item in expr.items]
+                return lambda frame: [item(frame) for item in items]
             case ex.MakeRecord():
                 return self._make_record(expr)
             case ex.Loop():
@@ -84,10 +86,6 @@ class ExprCompiler:
         """The value of an expression that is wanted only once. Raises EvalError."""
         return self.compile(expr)(Frame(fields or {}, {}, context, {}, []))
 
-    def _const(self, expr: ex.Const) -> Evaluate:
-        value = expr.value
-        return lambda frame: value
-
     def _field(self, expr: ex.Field) -> Evaluate:
         name, own = expr.name, Decimal if expr.type == NUMBER else str
 
@@ -100,18 +98,11 @@ class ExprCompiler:
 
         return field
 
-    def _local(self, expr: ex.Local) -> Evaluate:
-        slot = expr.slot
-        return lambda frame: frame.locals[slot]
-
     def _param(self, expr: ex.Param) -> Evaluate:
         name = expr.name
         if expr.type.kind in ("list", "record", "any"):  # a caller may change an output that holds it
             return lambda frame: deepcopy(frame.context.params[name])
         return lambda frame: frame.context.params[name]
-
-    def _now(self, expr: ex.Now) -> Evaluate:
-        return lambda frame: frame.context.now
 
     def _position(self, expr: ex.Position) -> Evaluate:
         if expr.part == "file":
@@ -188,11 +179,8 @@ class ExprCompiler:
 
     def _call(self, expr: ex.Call) -> Evaluate:
         function, operands = expr.function, expr.arguments
-        body, on_null, takes_null = (
-            function.bound(self.settings, expr.ignoring_case),
-            function.on_null,
-            function.takes_null,
-        )
+        body = function.bound(self.settings, expr.ignoring_case)
+        on_null, takes_null = function.on_null, function.takes_null
         arguments = [self.compile(operand) for operand in operands]
 
         def call(frame: Frame) -> Any:
@@ -204,16 +192,8 @@ class ExprCompiler:
             except EvalError as fault:
                 raise blame(fault, expr, operands, tuple(values)) from None
 
-        def call_with_one(frame: Frame) -> Any:
-            if (value := arguments[0](frame)) is None and not takes_null:
-                return on_null
-            try:
-                return body(value)
-            except EvalError as fault:
-                raise blame(fault, expr, operands, (value,)) from None
-
         if len(arguments) != 2:
-            return call_with_one if len(arguments) == 1 else call
+            return call
         first, second = arguments
 
         # Nearly every operator has two sides, and this takes half the time.
@@ -233,13 +213,9 @@ class ExprCompiler:
         fold = casefold if expr.ignoring_case else nfc
         constants = [constant.value for constant in expr.constants]
         lookup = ConstantIndex(constants, settings, fold)
-        texts = {fold(constant) for constant in constants if isinstance(constant, str)}
-        only_text = all(isinstance(constant, str) for constant in constants)
 
         def one_of(frame: Frame) -> bool:
             value = subject(frame)
-            if only_text and type(value) is str:
-                return fold(value) in texts
             try:
                 return bool(lookup.positions(value))
             except LookupUndecided:
@@ -251,38 +227,20 @@ class ExprCompiler:
 
         return one_of
 
-    def _not(self, expr: ex.Not) -> Evaluate:
-        operand = self.compile(expr.operand)
-        return lambda frame: not operand(frame)
-
     def _logic(self, expr: ex.Logic) -> Evaluate:
         operands = [self.compile(operand) for operand in expr.operands]
+        decides = not expr.all
 
-        def all_hold(frame: Frame) -> bool:
-            for operand in operands:  # noqa: SIM110 - twice as fast as all()
-                if not operand(frame):
-                    return False
-            return True
+        def logic(frame: Frame) -> bool:
+            for operand in operands:
+                if bool(operand(frame)) is decides:
+                    return decides
+            return not decides
 
-        def any_holds(frame: Frame) -> bool:
-            for operand in operands:  # noqa: SIM110
-                if operand(frame):
-                    return True
-            return False
-
-        if len(operands) == 2:
-            first, second = operands
-            if expr.all:
-                return lambda frame: True if first(frame) and second(frame) else False  # noqa: SIM210
-            return lambda frame: True if first(frame) or second(frame) else False  # noqa: SIM210
-        return all_hold if expr.all else any_holds
+        return logic
 
     def _if(self, expr: ex.If) -> Evaluate:
-        condition, then, otherwise = (
-            self.compile(expr.condition),
-            self.compile(expr.then),
-            self.compile(expr.otherwise),
-        )
+        condition, then, otherwise = map(self.compile, ex.children(expr))
         return lambda frame: then(frame) if condition(frame) else otherwise(frame)
 
     def _coalesce(self, expr: ex.Coalesce) -> Evaluate:
@@ -295,10 +253,6 @@ class ExprCompiler:
             return None
 
         return coalesce
-
-    def _make_list(self, expr: ex.MakeList) -> Evaluate:
-        items = [self.compile(item) for item in expr.items]
-        return lambda frame: [item(frame) for item in items]
 
     def _make_record(self, expr: ex.MakeRecord) -> Evaluate:
         entries = [(name, self.compile(value)) for name, value in zip(expr.names, expr.values, strict=True)]

@@ -3,10 +3,10 @@
 from collections import Counter
 from collections.abc import Callable, Collection, Iterator, Mapping
 from datetime import datetime
-from functools import cached_property
 from typing import Any, NamedTuple
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from rulelang.ir.expressions import Const, Expr
 from rulelang.ir.statements import Site
@@ -21,28 +21,15 @@ class Counters:
 
     def __init__(self) -> None:
         self.hits: dict[int, int] = {}  # by arm
+        self.unmatched: Counter[str] = Counter()  # sources that spawned nothing, by their spawn's rule
+        self.empty: Counter[str] = Counter()  # sources that were null and gave null shares, likewise
+        self.missed_keys: Counter[tuple[int, tuple[str, ...]]] = Counter()  # by table: keys with no row
+        # By table and key: values that no row names.
+        self.stray_keys: Counter[tuple[int, int, str]] = Counter()
 
-    # These are made when they are first used, as making them takes longer than most records do.
-
-    @cached_property
-    def unmatched(self) -> Counter[str]:
-        """Sources that spawned nothing, by their spawn's rule."""
-        return Counter()
-
-    @cached_property
-    def empty(self) -> Counter[str]:
-        """Sources that were null and gave null shares, likewise."""
-        return Counter()
-
-    @cached_property
-    def missed_keys(self) -> Counter[tuple[int, tuple[str, ...]]]:
-        """By table: keys for which no row held."""
-        return Counter()
-
-    @cached_property
-    def stray_keys(self) -> Counter[tuple[int, int, str]]:
-        """By table and key: values that no row names."""
-        return Counter()
+    def hit(self, arm: int | None) -> None:
+        if arm is not None:
+            self.hits[arm] = self.hits.get(arm, 0) + 1
 
 
 class Probed(NamedTuple):
@@ -88,15 +75,11 @@ class Frame(Struct):
 
     def copy(self, is_extra: bool = False) -> "Frame":
         # Copies run depth first, so none overwrites a local that another still needs.
-        return Frame(
-            self.seen.copy(),
-            self.out.copy(),
-            self.context,
-            self.locals,
-            self.delivered,
-            is_extra or self.is_extra,
-            self.spelled,
-        )
+        return replace(self, seen=self.seen.copy(), out=self.out.copy(), is_extra=is_extra or self.is_extra)
+
+    def as_seen(self, name: str, nulls: Collection[str] | None) -> Any:
+        """A field as the rules see it, even if it is hidden from expressions."""
+        return self.seen[name] if name in self.seen else as_seen(self.out[name], self.context, nulls)
 
     def own(self, path: Path) -> Path:
         """The path as this record spells it. Raises EvalError."""

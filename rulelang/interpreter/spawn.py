@@ -6,7 +6,7 @@ from typing import Any
 from rulelang import limits
 from rulelang.interpreter.choices import ArmSelector
 from rulelang.interpreter.expressions import ExprCompiler
-from rulelang.interpreter.frame import Frame, RecordFailure, as_seen
+from rulelang.interpreter.frame import Frame, RecordFailure
 from rulelang.ir import statements as st
 from rulelang.values.balance import balanced, in_proportion
 from rulelang.values.convert import as_number, from_python
@@ -77,12 +77,7 @@ class Spawner:
             for item in (value or ()) if self._spawn.each else (value,):
                 yield source.name, source.type_id, item
         for name in matching:
-            seen = (
-                parent.seen[name]
-                if name in parent.seen
-                else as_seen(parent.out[name], parent.context, self._settings.nulls)
-            )
-            yield str(name), str(name), from_python(seen)
+            yield str(name), str(name), from_python(parent.as_seen(name, self._settings.nulls))
 
     def _values(self, parent: Frame, name: str, value: Any) -> Iterator[Values]:
         try:

@@ -15,8 +15,6 @@ from rulelang.wording import counted
 def compile_split(split: st.Split, source: Evaluate) -> Step:
     wanted = len(split.targets)
     removed = None if split.removed in split.targets else split.removed
-
-    names = [path[0] for path in split.targets] if all(len(path) == 1 for path in split.targets) else None
     cut = _cutter(split)
 
     def run(frame: Frame) -> None:
@@ -34,29 +32,12 @@ def compile_split(split: st.Split, source: Evaluate) -> Step:
             pieces = [piece and piece.strip(SPACES) for piece in pieces]
         if removed:
             frame.remove(removed)
-        if names and len(pieces) >= wanted:
-            seen, out = frame.seen, frame.out
-            for position, name in enumerate(names):
-                seen[name] = out[name] = pieces[position]
-        else:
-            for path, piece in zip_longest(split.targets, pieces[:wanted]):
-                frame.write(path, piece)
+        for path, piece in zip_longest(split.targets, pieces[:wanted]):
+            frame.write(path, piece)
         if split.rest:
             frame.write(split.rest, list(pieces[wanted:]))
 
-    if not (names and isinstance(separator := split.separator, str)) or split.trim or split.rest or removed:
-        return run
-    places, most = list(enumerate(names)), wanted - 1 if split.too_many == "last" else -1
-
-    def run_plainly(frame: Frame) -> None:
-        if (text := source(frame)) is None or len(pieces := text.split(separator, most)) != wanted:
-            return run(frame)
-        seen, out = frame.seen, frame.out
-        for position, name in places:
-            seen[name] = out[name] = pieces[position]
-        return None
-
-    return run_plainly
+    return run
 
 
 def _cutter(split: st.Split) -> Callable[[str], Sequence[str | None]]:

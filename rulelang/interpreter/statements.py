@@ -54,13 +54,8 @@ class StmtCompiler:
                     pending.append((start, others))
 
         def run(frame: Frame) -> Iterator[Frame] | None:
-            try:
-                for step in steps:
-                    if (others := step(frame)) is not None:
-                        return others if others is ENDED else go_on(steps.index(step) + 1, others)
-            except EvalError as fault:
-                raise RecordFailure(fault, block[steps.index(step)].site) from None
-            return None
+            start, others = run_from(0, frame)
+            return others if others is None or others is ENDED else go_on(start, others)
 
         # These raise nothing but a RecordFailure, and have no statement to go on with.
         match block:
@@ -118,15 +113,7 @@ class StmtCompiler:
                 frame.delivered.append((port, frame.out))
             return ENDED
 
-        if self.notes_endings or port is None:
-            return end
-        name = port
-
-        def deliver(frame: Frame) -> Iterator[Frame]:
-            frame.delivered.append((name, frame.out))
-            return ENDED
-
-        return deliver
+        return end
 
     def _require(self, require: st.Require) -> Step:
         holds = self.expressions.compile(require.condition)

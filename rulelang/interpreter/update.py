@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from rulelang.interpreter.frame import Evaluate, Frame, Step, as_seen
+from rulelang.interpreter.frame import Evaluate, Frame, Step
 from rulelang.ir import statements as st
 from rulelang.values.convert import from_python
 from rulelang.values.errors import CYCLIC_OR_TOO_DEEP, EvalError
@@ -15,11 +15,7 @@ def compile_update(update: st.Update, value: Evaluate | None, settings: Settings
     has_pattern = any(each.pattern for each in update.selectors)
 
     def changes_in(frame: Frame, name: str) -> dict[Location, Any]:
-        seen = (
-            frame.seen[name]
-            if name in frame.seen
-            else as_seen(frame.out[name], frame.context, settings.nulls)
-        )
+        seen = frame.as_seen(name, settings.nulls)
         changes: dict[Location, Any] = {}
         for selector in update.selectors:
             for location, old in selector.inside(name, seen):

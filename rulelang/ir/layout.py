@@ -41,7 +41,6 @@ class Layout:
     def __init__(self, program: st.Program) -> None:
         self._program = program
         self._body = _pruned(program.body)
-        # Then each port has just the input's fields.
         self.names = lru_cache(maxsize=256)(self._names)
 
     def _names(self, inputs: tuple[str, ...]) -> dict[str, tuple[str, ...]]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from decimal import Decimal
+from functools import reduce
 from typing import assert_never
 
 from rulelang.ir import expressions as ex
@@ -89,10 +90,7 @@ def as_declared(found: Type, static: Type) -> Type:
 
 
 def _widest_of(options: tuple[ex.Expr, ...], known: Known) -> Type:
-    result = NULL
-    for option in options:
-        result = widest(result, refined(option, known))
-    return result
+    return reduce(widest, [refined(option, known) for option in options], NULL)
 
 
 def _scale(call: ex.Call, known: Known) -> int | None:

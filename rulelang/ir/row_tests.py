@@ -138,7 +138,7 @@ class RowTests:
             values = (
                 [each.value]
                 if isinstance(each, ex.Const)
-                else filter(_is_there, self._table.cells[each.slot].values)
+                else [value for value in self._table.cells[each.slot].values if value is not None]
             )
             samples |= {str if isinstance(value, str | Pattern) else type(value): value for value in values}
         if len(samples) != 1:
@@ -151,10 +151,6 @@ class RowTests:
         key = _shape(subject), kind.__name__
         self.guards.setdefault(key, Guard(subject, "" if kind is str else sample))
         return [Comparison(key, operator, constants, ignoring_case)]
-
-
-def _is_there(value: Any) -> bool:
-    return value is not None
 
 
 def _conjuncts(expr: ex.Expr) -> Iterator[ex.Expr]:

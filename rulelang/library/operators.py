@@ -33,8 +33,6 @@ def condition(
 )
 def equals(settings: Settings, fold: Fold, a: Any, b: Any) -> bool:
     """Two texts compare as text; otherwise text is read as the other side's type. Only null equals null."""
-    if type(a) is str and type(b) is str:
-        return a == b or fold(a) == fold(b)
     return equal(a, b, settings, fold)
 
 

@@ -235,11 +235,7 @@ def pairs(text: str) -> dict[str, str]:
 
 
 def _unescaped(text: str) -> str:
-    return (
-        re.sub(r"(?s)\\(.)", lambda found: _PAIR_ESCAPES.get(found[1], found[0]), text)
-        if "\\" in text
-        else text
-    )
+    return re.sub(r"(?s)\\(.)", lambda found: _PAIR_ESCAPES.get(found[1], found[0]), text)
 
 
 @lru_cache(maxsize=4_096)

@@ -1,5 +1,6 @@
 """Time functions. Calendar work uses `timezone`, else UTC."""
 
+from calendar import monthrange
 from collections.abc import Callable
 from datetime import date, datetime, timedelta
 from decimal import Decimal
@@ -90,11 +91,7 @@ def format_time(settings: Settings, time: date, format: str) -> str:
 def make_date(year: Decimal, month: Decimal, day: Decimal) -> date:
     """The date with these parts. One that the calendar lacks is a record error."""
     first = date(whole(year, 1, 9999), whole(month, 1, 12), 1)
-    return first.replace(day=whole(day, 1, _month_length(first)))
-
-
-def _month_length(day: date) -> int:
-    return 31 if day.month == 12 else (date(day.year, day.month + 1, 1) - day.replace(day=1)).days
+    return first.replace(day=whole(day, 1, monthrange(first.year, first.month)[1]))
 
 
 @function(TIME, returns=NUMBER, scale=0, examples={'quarter("2026-10-01")': "4"})
@@ -113,7 +110,7 @@ def month_start(settings: Settings, time: date) -> date:
 def month_end(settings: Settings, time: date) -> date:
     """The last day of its month."""
     day = day_of(time, settings)
-    return day.replace(day=_month_length(day))
+    return day.replace(day=monthrange(day.year, day.month)[1])
 
 
 def _first_by(

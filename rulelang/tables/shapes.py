@@ -68,10 +68,8 @@ class Template:
             return lambda source, starts, _: Span(source, starts[first] + after, starts[last] + beyond)
         if id(part) in self._literals:
             number, make = self._literals[id(part)]
-            (first, after), (last, beyond) = self._relative(part.span.start), self._relative(part.span.end)
-            return lambda source, starts, values: make(
-                Span(source, starts[first] + after, starts[last] + beyond), values[number]
-            )
+            span = self._builder(part.span)
+            return lambda source, starts, values: make(span(source, starts, values), values[number])
         if not isinstance(part, tuple) and not hasattr(part, "span"):
             return lambda *_: part
         parts = list(part if isinstance(part, tuple) else astuple(part))

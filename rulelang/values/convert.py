@@ -9,15 +9,7 @@ from rulelang.values import moments
 from rulelang.values.errors import EvalError, NotConvertible
 from rulelang.values.json_text import from_numpy, to_text, unpacked
 from rulelang.values.nulls import null_hint
-from rulelang.values.numbers import (
-    NumberText,
-    SpelledNumber,
-    from_digits,
-    from_json,
-    is_normal,
-    normalize,
-    read_number,
-)
+from rulelang.values.numbers import NumberText, SpelledNumber, from_digits, from_json, normalize, read_number
 from rulelang.values.settings import OwnSpelling, Settings
 from rulelang.values.text import SPACES
 from rulelang.values.types import ANY, Type
@@ -59,10 +51,6 @@ def from_python(value: Any) -> Any:
     return None if kind.__name__ == "NAType" else str.__str__(to_text(value))
 
 
-# The types that a Python caller gets just as they are.
-_PLAIN_TYPES = frozenset({str, int, float, bool, type(None), Decimal, date, datetime})
-
-
 def to_python(value: Any) -> Any:
     """A value for a Python caller: in plain types, and sharing no list or record with the rules."""
     try:
@@ -76,8 +64,6 @@ def _copied(value: Any) -> Any:
     if kind is list:
         return [_copied(item) for item in value]
     if kind is dict:
-        if _PLAIN_TYPES.issuperset(map(type, value.values())):
-            return value.copy()
         return {name: _copied(item) for name, item in value.items()}
     if kind is NumberText or kind is SpelledNumber:
         return Decimal(value)
@@ -209,21 +195,11 @@ def reader(
     if formats:
         return lambda value: as_formatted(value, formats, settings, wanted.kind == "date", now)
     if wanted.kind == "number":
-        takes_points = settings.decimal != ","
 
         def read_as_number(value: Any) -> Decimal | None:
-            if type(value) is str and takes_points and is_normal(value):
-                return Decimal(value)
             number = as_number(value, settings)
             return None if number is None else normalize(number)
 
         return read_as_number
-    if wanted.kind == "text":
-        return lambda value: value if type(value) is str else as_text(value, settings)
-    if wanted.kind == "moment":
-        read_moment = moments.read_moment
-        return lambda value: (
-            read_moment(value, settings) if type(value) is str else as_moment(value, settings)
-        )
     read = SCALAR_READERS.get(wanted.kind)
     return (lambda value: read(value, settings)) if read else (lambda value: value)

@@ -287,12 +287,8 @@ def time_text(value: date) -> str:
     """ISO 8601, with `Z` for UTC and a fraction of 3 or 6 digits only where there is one."""
     if not isinstance(value, datetime):
         return value.isoformat()
-    text = value.isoformat(timespec="milliseconds") if _whole_milliseconds(value) else value.isoformat()
-    return text.replace("+00:00", "Z")
-
-
-def _whole_milliseconds(value: datetime) -> bool:
-    return value.microsecond > 0 and value.microsecond % 1000 == 0
+    in_milliseconds = value.microsecond > 0 and value.microsecond % 1000 == 0
+    return value.isoformat(timespec="milliseconds" if in_milliseconds else "auto").replace("+00:00", "Z")
 
 
 def duration_text(count: int, digits: int) -> str:

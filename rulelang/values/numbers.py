@@ -31,10 +31,7 @@ _LIMITED = Context(
 )
 _PAST_LIMIT = f"is past the limit of {limits.DIGITS:,} digits, or of an exponent of {limits.EXPONENT:,}"
 
-_PLAIN = r"-?[0-9]{1,100}+(?:\.[0-9]{1,100}+)?"
-is_plain = re.compile(_PLAIN).fullmatch
-# Plain, and as `normalize` leaves it.
-is_normal = re.compile(rf"{_PLAIN}(?<!0)|[0-9]{{1,100}}").fullmatch
+is_plain = re.compile(r"-?[0-9]{1,100}+(?:\.[0-9]{1,100}+)?").fullmatch
 _GROUP_MARKS = " \xa0\u202f\u2009'’"
 
 
