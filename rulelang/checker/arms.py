@@ -53,9 +53,7 @@ class Writes:
         if exact:
             self._context.writes[target.path[0]] = st.FieldWrite(target.span, True)
         if (first := self._targets.setdefault(target.path, target)) is not target:
-            self._context.report(
-                messages.DUPLICATE, target.span, what=f"`{target.path[-1]}`", place=first.span.place
-            )
+            self._context.report_duplicate(target.span, f"`{target.path[-1]}`", first.span)
 
     def _extras(self, extras: Iterable[nodes.With], others: Iterable[st.Write]) -> list[st.Write]:
         writes: list[st.Write] = []
@@ -64,9 +62,7 @@ class Writes:
             target = assignment.target
             value = expressions.plain_value(self._context, assignment.value, "put it in parentheses")
             if (first := taken.setdefault(target.path, target.span)) is not target.span:
-                self._context.report(
-                    messages.DUPLICATE, target.span, what=target.span.quoted(), place=first.place
-                )
+                self._context.report_duplicate(target.span, target.span.quoted(), first)
                 continue
             self._targets.setdefault(target.path, target)
             writes.append(st.Write(target.path, value))

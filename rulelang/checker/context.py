@@ -7,6 +7,7 @@ from typing import Any
 from msgspec import Struct
 
 from rulelang.checker.files import Files
+from rulelang.checker.messages import DUPLICATE
 from rulelang.checker.scope import FieldState, Named, Scope
 from rulelang.diagnostics import Diagnostic, Edit, Message
 from rulelang.ir import statements as st
@@ -99,6 +100,9 @@ class Context:
 
     def report_fault(self, message: Message, span: Span, fault: EvalError, **details: Any) -> Expr:
         return self.report(message, span, cause=describe(fault), hint=fault.hint, **details)
+
+    def report_duplicate(self, span: Span, what: str, first: Span) -> None:
+        self.report(DUPLICATE, span, what=what, place=first.place)
 
     def report_unknown(
         self,

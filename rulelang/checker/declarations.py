@@ -47,7 +47,7 @@ def settle_settings(context: Context, written: Iterable[nodes.Setting], nulls: I
         first = found.setdefault(name, node)
         agrees = first.value.value == node.value.value and first.span.source is not node.span.source
         if first is not node and not agrees:
-            context.report(messages.DUPLICATE, node.span, what=f"`{node.name}`", place=first.span.place)
+            context.report_duplicate(node.span, f"`{node.name}`", first.span)
     given = {name: value for name, value in asdict(context.settings).items() if value is not None}
     stated: dict[str, Any] = {name: node.value.value for name, node in found.items()}
     stated["nulls"] = tuple(text.value.strip(SPACES) for node in nulls for text in node.texts) or None
@@ -102,12 +102,7 @@ def declare_fields(context: Context, blocks: Iterable[nodes.Input]) -> list[st.D
         first = declared.setdefault(path, field)
         agrees = replace(first, site=field.site) == field
         if first is not field and not (agrees and first.site.span.source is not node.span.source):
-            context.report(
-                messages.DUPLICATE,
-                node.target.span,
-                what=node.target.span.quoted(),
-                place=first.site.span.place,
-            )
+            context.report_duplicate(node.target.span, node.target.span.quoted(), first.site.span)
         context.mention(node.target.span, "field", ".".join(path), field.type, node.target.span)
         for read in (path[:1], path):
             if read not in context.reads or not (context.reads[read].required or node.optional):
@@ -120,12 +115,8 @@ def declare_fields(context: Context, blocks: Iterable[nodes.Input]) -> list[st.D
         if scalar := next(
             (each for each in outer if each.type.kind not in ("record", "any", "invalid")), None
         ):
-            details = {
-                "operand": f"`{'.'.join(scalar.path)}`",
-                "found": scalar.type.phrase,
-                "parts": "fields",
-            }
-            context.report(messages.NO_FIELDS, field.site.span, **details)
+            operand, found = f"`{'.'.join(scalar.path)}`", scalar.type.phrase
+            context.report(messages.NO_FIELDS, field.site.span, operand=operand, found=found, parts="fields")
             continue
         state = context.scope.fields.get(field.path[0])
         type = (state.type if state else NEW_RECORD).with_field(field.path[1:], field.type)
@@ -140,9 +131,7 @@ def _refuse_shared_names(context: Context, declared: dict[Path, st.Declared]) ->
     for field in declared.values():
         for name in field.other_names:
             if (first := owners.setdefault((*field.path[:-1], name), field)) is not field:
-                context.report(
-                    messages.DUPLICATE, field.site.span, what=f"`{name}`", place=first.site.span.place
-                )
+                context.report_duplicate(field.site.span, f"`{name}`", first.site.span)
 
 
 def declare_params(context: Context, written: Iterable[nodes.Param]) -> dict[str, st.Parameter]:
@@ -152,9 +141,7 @@ def declare_params(context: Context, written: Iterable[nodes.Param]) -> dict[str
         type = declared_type(context, node.type)
         default = node.default and param_literal(context, name, type, node.default)
         if name in params:
-            context.report(
-                messages.DUPLICATE, span, what=f"the param `{name}`", place=params[name].span.place
-            )
+            context.report_duplicate(span, f"the param `{name}`", params[name].span)
             continue
         params[name] = st.Parameter(span, type, node.default is None, default)
         named = context.define(name, "param", span, ex.Param(type, span, name))

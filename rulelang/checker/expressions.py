@@ -40,11 +40,11 @@ def operand(context: Context, node: nodes.Expression) -> ex.Expr:
         case nodes.Name():
             return read_name(context, node)
         case nodes.Text():
-            return _text(context, node)
+            return ex.Const(TEXT, node.span, spelled(node.value, context.literal_settings, context.settings))
         case nodes.Invalid():
             return ex.Const(INVALID, node.span, None)
         case nodes.Literal():
-            return _literal(context, node)
+            return ex.Const(type_of(node.value), node.span, node.value)
         case nodes.Regex():
             return _regex(context, node)
         case nodes.Now():
@@ -104,14 +104,6 @@ def plain_value(context: Context, node: nodes.Expression, hint: str) -> ex.Expr:
 
 def always(span: Span) -> ex.Expr:
     return ex.Const(BOOLEAN, span, True)
-
-
-def _literal(context: Context, node: nodes.Literal) -> ex.Expr:
-    return ex.Const(type_of(node.value), node.span, node.value)
-
-
-def _text(context: Context, node: nodes.Text) -> ex.Expr:
-    return ex.Const(TEXT, node.span, spelled(node.value, context.literal_settings, context.settings))
 
 
 def _regex(context: Context, node: nodes.Regex) -> ex.Expr:
@@ -189,9 +181,7 @@ def _record(context: Context, node: nodes.RecordLiteral) -> ex.Expr:
     values: dict[str, ex.Expr] = {}
     for entry in node.entries:
         if first := values.get(entry.key.text):
-            context.report(
-                messages.DUPLICATE, entry.key.span, what=f"`{entry.key.text}`", place=first.span.place
-            )
+            context.report_duplicate(entry.key.span, f"`{entry.key.text}`", first.span)
         values[entry.key.text] = value(context, entry.value)
     type = Type("record", fields=tuple([(name, each.type) for name, each in values.items()]), closed=True)
     return _within_nesting(context, ex.MakeRecord(type, node.span, tuple(values), tuple(values.values())))

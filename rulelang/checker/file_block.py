@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Literal
 
-from rulelang.checker import expressions, messages, options
+from rulelang.checker import expressions, options
 from rulelang.checker.context import Context
 from rulelang.formats.options import LAST_HEADER_ROW, ReadOptions, delimiter_named, is_text_encoding
 from rulelang.ir import expressions as ex
@@ -15,7 +15,7 @@ def check_file_block(context: Context, blocks: Sequence[nodes.FileOptions]) -> R
     if not blocks:
         return None
     for other in blocks[1:]:
-        context.report(messages.DUPLICATE, other.span, what="a `file` block", place=blocks[0].span.place)
+        context.report_duplicate(other.span, "a `file` block", blocks[0].span)
     given = options.Options(context, nodes.Body(blocks[0].span, blocks[0].options), "file", options.FILE)
     starts = _patterns(context, given, "starts", "one regex, such as /^\\d{4}-/")
     if len(starts) > 1:

@@ -24,9 +24,7 @@ def declare_functions(
         for each in node.parameters:
             word, type = each.name, declared_type(context, each.type) if each.type else ANY
             if word.text in parameters:
-                context.report(
-                    messages.DUPLICATE, word.span, what=f"the parameter `{word.text}`", place=span.place
-                )
+                context.report_duplicate(word.span, f"the parameter `{word.text}`", span)
             parameters[word.text] = word.text, type, (slot := context.new_slot())
             context.define(word.text, "parameter", word.span, ex.Local(type, word.span, slot))
         before, body = context.expanded, expressions.value(context, node.body)
@@ -36,7 +34,7 @@ def declare_functions(
             body, size = context.report(messages.TOO_LARGE, span, what=f"`{name}`", most=most), 0
         context.expanded = before
         if first := context.functions.get(name):
-            context.report(messages.DUPLICATE, span, what=f"the function `{name}`", place=first.span.place)
+            context.report_duplicate(span, f"the function `{name}`", first.span)
         else:
             context.functions[name] = OwnFunction(node.span, name, tuple(parameters.values()), body, size)
         context.mention(span, "own function", name, body.type, span)

@@ -54,7 +54,7 @@ class Options:
             if isinstance(option, nodes.Where) and name in known:
                 self.wheres.append(option)
             elif name in self.given:
-                context.report(messages.DUPLICATE, span, what=f"`{name}`", place=self.given[name].span.place)
+                context.report_duplicate(span, f"`{name}`", self.given[name].span)
             elif name in known and isinstance(option, nodes.Option):
                 self.given[name] = option
             elif block in ("case", "spawn") and name in (SPAWN_TABLE if block == "spawn" else CASE_TABLE):

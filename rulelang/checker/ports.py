@@ -87,9 +87,7 @@ def _blocks(context: Context, written: Sequence[nodes.PortOptions]) -> _Blocks:
         given = options.Options(context, nodes.Body(node.span, node.options), "port", options.PORT)
         first, _ = blocks.setdefault(node.port.text, (node, given))
         if first is not node:
-            context.report(
-                messages.DUPLICATE, node.port.span, what=f"`port {node.port.text}`", place=first.span.place
-            )
+            context.report_duplicate(node.port.span, f"`port {node.port.text}`", first.span)
     return blocks
 
 

@@ -57,10 +57,7 @@ class Scope:
             scope = scope.parent
 
     def named(self, name: str) -> Named | None:
-        scope: Scope | None = self
-        while scope and name not in scope.names:
-            scope = scope.parent
-        return scope.names[name] if scope else None
+        return next((scope.names[name] for scope in self._chain() if name in scope.names), None)
 
     def field(self, name: str) -> FieldState | None:
         if state := self.fields.get(name):

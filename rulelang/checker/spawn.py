@@ -135,7 +135,7 @@ def _sources(context: Context, node: nodes.Spawn) -> tuple[list[st.SpawnSource],
     for source in sources.fields:
         target, name = source.field, ".".join(source.field.path)
         if first := found.get(target.path):
-            context.report(messages.DUPLICATE, target.span, what=f"`{name}`", place=first.value.span.place)
+            context.report_duplicate(target.span, f"`{name}`", first.value.span)
         field = read_target(context, target)
         if field.type.kind == "list":
             hint = f"for a record for each item, write `from each {target.span.text}`"

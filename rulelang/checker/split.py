@@ -65,7 +65,7 @@ def _write(context: Context, targets: list[nodes.Target], rest: nodes.Target | N
     seen: dict[Path, nodes.Target] = {}
     for target in targets:
         if (first := seen.setdefault(target.path, target)) is not target:
-            context.report(messages.DUPLICATE, target.span, what=target.span.quoted(), place=first.span.place)
+            context.report_duplicate(target.span, target.span.quoted(), first.span)
         write_target(context, target, list_of(TEXT) if target is rest else TEXT)
 
 

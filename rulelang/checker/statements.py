@@ -140,7 +140,7 @@ def _let(context: Context, node: nodes.Let, site: st.Site) -> list[st.Statement]
     value = expressions.operand(context, node.value)
     if first := context.scope.names.get(name):
         first.used = True
-        context.report(messages.DUPLICATE, span, what=f"the name `{name}`", place=first.span.place)
+        context.report_duplicate(span, f"the name `{name}`", first.span)
         return []
     if (hidden := context.scope.field(name)) and hidden.how == "declared":
         context.report(messages.HIDDEN_FIELD, span, name=name, meaning="this `let`")
@@ -159,7 +159,7 @@ def _keep(context: Context, node: nodes.Keep, site: st.Site) -> st.Statement:
     for kept, type in zip(node.fields, types, strict=True):
         target = kept.alias or kept.source
         if (first := targets.setdefault(target.path, target)) is not target:
-            context.report(messages.DUPLICATE, target.span, what=target.span.quoted(), place=first.span.place)
+            context.report_duplicate(target.span, target.span.quoted(), first.span)
         names.write_field(context, target.path, target.span, type, exact=bool(kept.alias))
     return st.Keep(
         site, tuple([(kept.source.path, (kept.alias or kept.source).path) for kept in node.fields])
@@ -181,7 +181,7 @@ def policy_of(context: Context, statements: Iterable[nodes.Statement]) -> st.Pol
         if not isinstance(node, nodes.OnError):
             continue
         if first:
-            context.report(messages.DUPLICATE, node.span, what="`on error`", place=first.span.place)
+            context.report_duplicate(node.span, "`on error`", first.span)
         elif node.policy.text not in policies:
             context.report(messages.BAD_SETTING, node.policy.span, name="on error", wanted=listed(policies))
         else:

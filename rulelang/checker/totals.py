@@ -43,7 +43,7 @@ def check_total(
             hint="give the total another name",
         )
     elif (first := taken.setdefault(name.casefold(), node.name)) is not node.name:
-        context.report(messages.DUPLICATE, node.name.span, what=f"the total `{name}`", place=first.span.place)
+        context.report_duplicate(node.name.span, f"the total `{name}`", first.span)
     for port in node.ports:
         if port.text not in known:
             context.report_unknown(
@@ -91,7 +91,7 @@ def _field(context: Context, node: nodes.TotalField) -> ex.Expr:
             where="inside `sum`, `min`, `max` or `count`",
         )
     if (first := context.scope.fields.get(name)) and first.span:
-        context.report(messages.DUPLICATE, node.name.span, what=f"`{name}`", place=first.span.place)
+        context.report_duplicate(node.name.span, f"`{name}`", first.span)
     context.scope.fields[name] = FieldState(value.type, node.name.span, "written")
     return value
 
