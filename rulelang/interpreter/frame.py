@@ -1,6 +1,6 @@
 """What the interpreter's closures work on: one record on its way, and the run around it."""
 
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Callable, Collection, Iterator, Mapping
 from datetime import datetime
 from typing import Any, NamedTuple
@@ -21,11 +21,12 @@ class Counters:
 
     def __init__(self) -> None:
         self.hits: dict[int, int] = {}  # by arm
-        self.unmatched: Counter[str] = Counter()  # sources that spawned nothing, by their spawn's rule
-        self.empty: Counter[str] = Counter()  # sources that were null and gave null shares, likewise
-        self.missed_keys: Counter[tuple[int, tuple[str, ...]]] = Counter()  # by table: keys with no row
-        # By table and key: values that no row names.
-        self.stray_keys: Counter[tuple[int, int, str]] = Counter()
+        # No `Counter`s: each record of `apply` has its own, and those are slow to make.
+        self.unmatched: dict[str, int] = defaultdict(int)  # sources that spawned nothing, by their rule
+        self.empty: dict[str, int] = defaultdict(int)  # sources that were null and gave null shares, likewise
+        # By table: keys for which no row held. By table and key: values that no row names.
+        self.missed_keys: dict[tuple[int, tuple[str, ...]], int] = defaultdict(int)
+        self.stray_keys: dict[tuple[int, int, str], int] = defaultdict(int)
 
     def hit(self, arm: int | None) -> None:
         if arm is not None:

@@ -37,7 +37,7 @@ class ResultBuilder:
         """How many records came out; None if it failed."""
         result, plan = self.result, self._plan
         result.read += 1
-        idle = result.counters.unmatched.total() if plan else 0
+        idle = sum(result.counters.unmatched.values()) if plan else 0
         deliveries = run_record(self._interpreter, record, self._context, position)
         if self._holders is not None and not isinstance(record, BadRecord):
             result.note_keys(record, self._holders)
@@ -62,7 +62,7 @@ class ResultBuilder:
             result.ports[port] += 1
         if result.held:
             result.held.add(deliveries, record, self._context)
-            self._account(record, IDLE if result.counters.unmatched.total() > idle else CHANGED)
+            self._account(record, IDLE if sum(result.counters.unmatched.values()) > idle else CHANGED)
         if deliveries:
             result.delivered += 1
         else:
