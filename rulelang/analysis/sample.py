@@ -47,12 +47,8 @@ class Sample(Reader):
         self.first = first
         self.is_whole = is_whole
         if origin:
-            self.columns, self.cells, self.labels, self.log = (
-                origin.columns,
-                origin.cells,
-                origin.labels,
-                origin.log,
-            )
+            self.columns, self.labels = origin.columns, origin.labels
+            self.cells, self.log = origin.cells, origin.log
         header = dict.fromkeys(self.columns or ())
         self.type = type_of_values([header, *(record for record in records if isinstance(record, dict))])
 

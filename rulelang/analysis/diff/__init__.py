@@ -12,7 +12,6 @@ from rulelang.diagnostics import Diagnostic
 from rulelang.formats.base import BadRecord, Batch, HeaderOnly, Reader
 from rulelang.interpreter.binder import headed, headings_of, without_error_fields
 from rulelang.interpreter.frame import EvalContext
-from rulelang.interpreter.frame import RecordFailure as RecordFailure
 from rulelang.io.base import Input
 from rulelang.ir.expressions import Position, walk
 from rulelang.ir.statements import Program, expressions_of, statements_in
@@ -62,6 +61,9 @@ class Side:
     def schemas(self) -> OutputSchemas:
         """Once every input has been read."""
         return OutputSchemas(self.program, self.interpreter.layout, self.inputs)
+
+    def columns(self, port: str) -> list[str]:
+        return [self.schemas.key_spellings.get(name, heading) for name, heading in self.schemas.names(port)]
 
     def bind(self, name: str, reader: Reader, constants: Mapping[str, str | None] | None) -> None:
         """Raises RulesError."""
@@ -179,21 +181,15 @@ class RulesDiff:
 
     def finish(self) -> None:
         """Raises Refused for a field of --by that no output has."""
-        for side in (self.old, self.new):
+        sides = self.old, self.new
+        for side in sides:
             side.note_keys(self._keys)
         self.columns = self._columns()
-        totals = [side.ports.totals(side.context) for side in (self.old, self.new)]
+        totals = [side.ports.totals(side.context) for side in sides]
         self.groups = group_changes(self.old.program, self.new.program, *totals)
         if self.shifts:
-            sides = self.old, self.new
-            self.shifts.refuse_unknown(
-                [
-                    name
-                    for side in sides
-                    for port in side.program.ports
-                    for _, name in side.schemas.names(port)
-                ]
-            )
+            outputs = [side.schemas.names(port) for side in sides for port in side.program.ports]
+            self.shifts.refuse_unknown([name for names in outputs for _, name in names])
 
     def _fits_columns(self) -> bool:
         """Columns count like records in bulk, so they cannot do what depends on a record's place."""
@@ -239,16 +235,6 @@ class RulesDiff:
     def _columns(self) -> list[ColumnChange]:
         if not self.new.bound.reader.columns and not self._keys:  # nothing tells what the input's are
             return []
-        found = []
-        for port in self.new.program.outputs:
-            if port in self.old.program.outputs:
-                old, new = (
-                    [
-                        side.schemas.key_spellings.get(name, heading)
-                        for name, heading in side.schemas.names(port)
-                    ]
-                    for side in (self.old, self.new)
-                )
-                if old != new:
-                    found.append(ColumnChange(port, old, new))
-        return found
+        shared = [port for port in self.new.program.outputs if port in self.old.program.outputs]
+        changes = [ColumnChange(port, self.old.columns(port), self.new.columns(port)) for port in shared]
+        return [change for change in changes if change.old != change.new]

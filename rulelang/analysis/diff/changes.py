@@ -1,6 +1,6 @@
 """Counting how two sets of rules differ, from each record's old and new result. Its memory stays flat."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -52,11 +52,6 @@ class ChangeKind:
     count: int = 0
     examples: list[DiffExample] = field(default_factory=list)
 
-    def counts_example(self) -> bool:
-        """Count a record, and say whether it is wanted as an example."""
-        self.count += 1
-        return self.count <= EXAMPLES
-
 
 class Changes:
     """The counts and examples of each kind of change.
@@ -68,10 +63,10 @@ class Changes:
         self.read = self.changed = 0
         self.old_places: Counter[str] = Counter()  # the records that come out, by port
         self.new_places: Counter[str] = Counter()
-        self.moves: dict[tuple[str, str], ChangeKind] = {}
+        self.moves: dict[tuple[str, str], ChangeKind] = defaultdict(ChangeKind)
         # Of the moves from or to nothing: those where the input record is delivered under both rules.
         self.partial: Counter[tuple[str, str]] = Counter()
-        self.fields: dict[Path, ChangeKind] = {}
+        self.fields: dict[Path, ChangeKind] = defaultdict(ChangeKind)
         self.totals: dict[Path, SumShift] = {}
         self.reordered = ChangeKind()
         self.stops = ChangeKind()  # records that stop the run under the new rules or the old, but not both
@@ -84,14 +79,6 @@ class Changes:
     def add(self, row: int, record: Record, old: RecordResult, new: RecordResult) -> None:
         self.read += 1
         before, after = old.deliveries, new.deliveries
-        if len(before) == len(after) == 1:  # nearly always, so it has a short way
-            (old_port, old_fields), (new_port, new_fields) = before[0], after[0]
-            self.old_places[old_port] += 1
-            self.new_places[new_port] += 1
-            changes = self._pairing.changes(old_fields, new_fields)
-            if changes or old_port != new_port:
-                self._add_pairs(row, record, old, new, [(before[0], after[0], changes)])
-            return
         for counts, result in ((self.old_places, old), (self.new_places, new)):
             for place in _places(result):
                 counts[place] += 1
@@ -136,12 +123,12 @@ class Changes:
         self._count(row, record, old, new, list(moves), fields)
         if moves and old.deliveries and new.deliveries:
             self.partial.update(move for move in moves if NOTHING in move)
-        if not moves and not fields and self.reordered.counts_example():
-            self.reordered.examples.append(self._example(row, record, _places(old), _places(new)))
+        if not moves and not fields:
+            self._note(self.reordered, row, record, _places(old), _places(new))
 
     def _add_failures(self, row: int, record: Record, old: RecordResult, new: RecordResult) -> None:
-        if old.cause and new.cause and self.failing.counts_example():
-            self.failing.examples.append(self._example(row, record, [old.place], [new.place], new.cause))
+        if old.cause and new.cause:
+            self._note(self.failing, row, record, [old.place], [new.place], new.cause)
         if old.place != new.place:
             self._count(row, record, old, new, [(old.place, new.place)], {})
         elif old.place == ERRORS_PORT and old != new:
@@ -159,24 +146,23 @@ class Changes:
     ) -> None:
         self.changed += 1
         for move in moves:
-            kind = self.moves.get(move) or self.moves.setdefault(move, ChangeKind())
-            if kind.counts_example():
-                kind.examples.append(
-                    self._example(row, record, _places(old), _places(new), new.cause or old.cause)
-                )
+            self._note(self.moves[move], row, record, _places(old), _places(new), new.cause or old.cause)
         for path, values in fields.items():
-            if path not in self.fields and len(self.fields) >= _MOST_FIELDS:
+            if path in self.fields or len(self.fields) < _MOST_FIELDS:
+                self._note(self.fields[path], row, record, *values)
+            else:
                 self.has_more_fields = True
-                continue
-            kind = self.fields.get(path) or self.fields.setdefault(path, ChangeKind())
-            if kind.counts_example():
-                kind.examples.append(self._example(row, record, *values))
-        if (old.policy == "stop") != (new.policy == "stop") and self.stops.counts_example():
+        if (old.policy == "stop") != (new.policy == "stop"):
             cause = new.cause if new.policy == "stop" else old.cause
-            self.stops.examples.append(self._example(row, record, old.policy, new.policy, cause))
+            self._note(self.stops, row, record, old.policy, new.policy, cause)
 
-    def _example(self, *parts: Any) -> DiffExample:
-        return DiffExample(*parts)._replace(file=self.file)
+    def _note(
+        self, kind: ChangeKind, row: int, record: Record, old: Any, new: Any, cause: str | None = None
+    ) -> None:
+        """Count a record, and keep the first few as examples."""
+        kind.count += 1
+        if kind.count <= EXAMPLES:
+            kind.examples.append(DiffExample(row, record, old, new, cause, self.file))
 
     def _new_total(self, path: Path) -> SumShift | None:
         if len(self.totals) < _MOST_FIELDS:

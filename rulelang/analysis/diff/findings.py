@@ -7,6 +7,7 @@ from typing import Any
 from rulelang.analysis.diff import RulesDiff, Side, respelled
 from rulelang.analysis.diff.changes import DiffExample
 from rulelang.analysis.diff.groups import GroupedShifts
+from rulelang.analysis.diff.totals import SumShift
 from rulelang.analysis.phrases import NOTHING
 from rulelang.ir.statements import ERRORS_PORT
 from rulelang.values.numbers import tidy
@@ -45,12 +46,7 @@ def findings(comparison: RulesDiff) -> dict[str, Any]:
         ],
         "fields": [{"field": name(path), "count": kind.count} for path, kind in fields],
         "totals": [
-            {
-                "field": name(path),
-                "old": tidy(total.old),
-                "new": tidy(total.new),
-                "shift": tidy(total.shift),
-            }
+            {"field": name(path), **_sums(total)}
             for path, total in changes.totals.items()
             if total.is_of_numbers and (path in changes.fields or name(path[:1]) in made)
         ],
@@ -78,6 +74,10 @@ def findings(comparison: RulesDiff) -> dict[str, Any]:
     }
 
 
+def _sums(total: SumShift) -> dict[str, Any]:
+    return {"old": tidy(total.old), "new": tidy(total.new), "shift": tidy(total.shift)}
+
+
 def _made_fields(side: Side) -> Iterator[str]:
     """The fields that the rules write. Nobody wants the total of an id that only passes through."""
     inputs = dict.fromkeys(side.bound.columns or (path[0] for path in side.program.reads), ANY)
@@ -88,13 +88,7 @@ def _made_fields(side: Side) -> Iterator[str]:
 
 def _shifts_by(shifts: GroupedShifts, summed: set[str], name: Callable[[Path], str]) -> list[dict[str, Any]]:
     rows = [
-        {
-            "group": group,
-            "field": name((field,)),
-            "old": tidy(total.old),
-            "new": tidy(total.new),
-            "shift": tidy(total.shift),
-        }
+        {"group": group, "field": name((field,)), **_sums(total)}
         for group, sums in shifts.groups.items()
         for field, total in sums.items()
         if total.shift and total.is_of_numbers and field in summed and loose(field) != loose(shifts.by)

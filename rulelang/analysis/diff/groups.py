@@ -9,7 +9,7 @@ from rulelang.diagnostics import Refused
 from rulelang.ir.statements import Program
 from rulelang.library.intrinsics import group_key
 from rulelang.values.json_text import to_json, to_text
-from rulelang.values.paths import Record, value_at
+from rulelang.values.paths import Record, alike, value_at
 from rulelang.values.settings import Settings
 from rulelang.values.text import SPACES
 from rulelang.wording import did_you_mean, listed, loose
@@ -74,11 +74,7 @@ class GroupedShifts:
             )
 
     def _group(self, fields: Record) -> str | None:
-        name = (
-            self.by
-            if self.by in fields
-            else next((n for n in fields if loose(str(n)) == loose(self.by)), None)
-        )
+        name = self.by if self.by in fields else next(iter(alike(self.by, fields)), None)
         value = fields[name] if name else value_at(fields, tuple(self.by.split(".")))
         return to_text(value).strip(SPACES) or None
 

@@ -95,11 +95,9 @@ class Report:
             ]
             kinds.append((_name(field["field"]), field["count"], rows))
         lines = _section("Fields that change", kinds, "field")
-        return (
-            [*lines, [("", "  and others, too many to count")]]
-            if self._comparison.changes.has_more_fields
-            else lines
-        )
+        if self._comparison.changes.has_more_fields:
+            lines.append([("", "  and others, too many to count")])
+        return lines
 
     def _ports(self) -> list[Line]:
         ports = [each for each in self.found["ports"] if each["old"] or each["new"]]
@@ -107,20 +105,11 @@ class Report:
             ports = sorted(ports, key=lambda each: -abs(each["new"] - each["old"]))[:_MOST_PORTS]
         rows: list[list[Styled]] = [[("frame", text) for text in ("", "old", "new", "change")]]
         for each in ports:
-            name, old, new = _place(each["port"]), each["old"], each["new"]
-            rows.append(
-                [
-                    ("", name),
-                    ("", f"{old:,}"),
-                    ("", f"{new:,}"),
-                    ("message", f"{new - old:+,}" * (new != old)),
-                ]
-            )
-        return (
-            [[("message", "Records in each port")], *table(rows, numbers=(1, 2, 3))]
-            if self.found["moves"]
-            else []
-        )
+            old, new = each["old"], each["new"]
+            change = f"{new - old:+,}" if new != old else ""
+            rows.append([("", _place(each["port"])), ("", f"{old:,}"), ("", f"{new:,}"), ("message", change)])
+        lines: list[Line] = [[("message", "Records in each port")], *table(rows, numbers=(1, 2, 3))]
+        return lines if self.found["moves"] else []
 
     def _totals(self) -> list[Line]:
         rows: list[list[Styled]] = []
@@ -164,13 +153,10 @@ class Report:
         return [[("message", title)], *table(rows)] if rows else []
 
     def _stops(self) -> list[Line]:
-        rows: list[list[Styled]] = [
-            [
-                _row(each),
-                ("", f"stops the {'new' if each['new'] == 'stop' else 'old'} rules: {each['error']}"),
-            ]
-            for each in self._examples("stop")
-        ]
+        rows: list[list[Styled]] = []
+        for each in self._examples("stop"):
+            side = "new" if each["new"] == "stop" else "old"
+            rows.append([_row(each), ("", f"stops the {side} rules: {each['error']}")])
         title = (
             f"{counted(self.found['stops'], 'record')} would stop one run and not the other (`on error stop`)"
         )

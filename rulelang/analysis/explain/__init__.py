@@ -18,7 +18,6 @@ from rulelang.formats.base import BadRecord
 from rulelang.interpreter.binder import headed, headings_of
 from rulelang.interpreter.frame import EvalContext
 from rulelang.ir.statements import Program
-from rulelang.runtime.record import ErrorRecord as ErrorRecord
 from rulelang.runtime.record import apply_one
 from rulelang.runtime.table_keys import TableKeys
 from rulelang.values.convert import from_python
@@ -148,12 +147,6 @@ class Explained:
         ports, plan = dict(self.outputs), self._program.plan
         for port, unique in plan.unique.items() if plan else ():
             if port in ports:
-                lines.append(
-                    [
-                        (
-                            "frame",
-                            f"If it repeats an earlier record of {port}, a run moves it to {unique.repeats}.",
-                        )
-                    ]
-                )
+                note = f"If it repeats an earlier record of {port}, a run moves it to {unique.repeats}."
+                lines.append([("frame", note)])
         return lines

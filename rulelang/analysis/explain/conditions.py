@@ -94,9 +94,7 @@ class Conditions:
         ):
             body = evaluation.parts[-1]
             text = f"{call.function} is {rule_text(body.expr.span)}"
-            return [
-                ExplainNode("note", text, body.expr.span, facts=self.facts(body), nodes=self.reasons(body))
-            ]
+            return [ExplainNode("note", text, body.expr.span, None, self.facts(body), self.reasons(body))]
         parts = () if isinstance(evaluation.expr, ex.Loop) else evaluation.parts
         return list(islice((node for part in parts for node in self.reasons(part)), _MOST_FACTS))
 

@@ -1,8 +1,11 @@
 """The notes on a record's way, as a tree of statements, arms and writes."""
 
 from collections.abc import Iterator, Sequence
+from functools import partial
 from itertools import groupby
 from typing import assert_never
+
+from msgspec.structs import replace
 
 from rulelang.analysis.explain.conditions import Conditions, result_of
 from rulelang.analysis.explain.nodes import ExplainNode, Fact, elided
@@ -73,9 +76,7 @@ class TreeBuilder:
             case st.Require():
                 test = conditions.tree(statement.condition, step.evaluations[0])
                 keyword = "needs" if statement.site.span == statement.condition.span else "require"
-                node = ExplainNode(
-                    "statement", f"{keyword} {test.text}", node.span, test.result, test.facts, test.nodes
-                )
+                node = replace(test, kind="statement", text=f"{keyword} {test.text}", span=node.span)
             case st.Bind():
                 node = self._let(statement, step.evaluations[0])
             case st.Assign() | st.Split():
@@ -140,10 +141,7 @@ class TreeBuilder:
         taken = [attempt for attempt in scan.attempts if attempt.taken and not attempt.skipped]
         telling = {id(attempt) for attempt in (*taken[:_MOST_TAKEN], *taken[-1:])}
         telling |= {id(attempt) for attempt in scan.attempts[-1:] if self._cause}
-
-        def node(entry: _Entry) -> ExplainNode:
-            return self._arm(statement, *entry)
-
+        node = partial(self._arm, statement)
         yield from elided(entries, lambda entry: id(entry[1]) in telling, node, lambda g: _gap(g, noun))
         if not any(attempt.taken or result_of(attempt.condition) == "error" for attempt in scan.attempts):
             then = {st.Route: ", so the record goes on", st.Spawn: ", so nothing is spawned"}
@@ -165,13 +163,8 @@ class TreeBuilder:
             "note", text, facts=facts, nodes=[ExplainNode("note", f"near miss: {miss}") for miss in misses]
         )
 
-    def _arm(
-        self,
-        statement: st.Route | st.Case | st.Spawn,
-        arm: st.Arm,
-        attempt: ArmAttempt | None,
-        ruled_out: bool,
-    ) -> ExplainNode:
+    def _arm(self, statement: st.Route | st.Case | st.Spawn, entry: _Entry) -> ExplainNode:
+        arm, attempt, ruled_out = entry
         choice, evaluation = statement.choice, attempt.condition if attempt else None
         if arm is choice.otherwise:
             node = ExplainNode("arm", "else", arm.site.span, "true" if attempt else "not evaluated")
@@ -203,14 +196,9 @@ class TreeBuilder:
         nodes: list[ExplainNode] = []
         for write, evaluation in zip(attempt.arm.writes, attempt.values, strict=False):
             if _is_computed(write.value):
-                node = ExplainNode(
-                    "note", f"{name_text(write.path)} comes from {rule_text(write.value.span)}"
-                )
-                node.facts, node.nodes = (
-                    self._conditions.facts(evaluation),
-                    self._conditions.reasons(evaluation),
-                )
-                nodes.append(node)
+                text = f"{name_text(write.path)} comes from {rule_text(write.value.span)}"
+                facts, reasons = self._conditions.facts(evaluation), self._conditions.reasons(evaluation)
+                nodes.append(ExplainNode("note", text, facts=facts, nodes=reasons))
         if attempt.number:
             inner = [*nodes, *_writes(attempt.written), *self._steps(attempt.steps)]
             return [ExplainNode("record", f"new record {attempt.number:,}", nodes=inner)]

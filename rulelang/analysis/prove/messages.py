@@ -62,14 +62,8 @@ def dead_arm(arm: st.Arm, is_else: bool, causes: Sequence[PathConstraint], is_cu
     span = arm.site.span
     start = f"this {'`else`' if is_else else _noun(span)} can never be taken"
     if not causes:
-        message = f"{start}: its condition holds for no record"
-        return Diagnostic(
-            "error",
-            "dead-arm",
-            message,
-            span,
-            "look for parts that rule each other out, or a value that is never written",
-        )
+        hint = "look for parts that rule each other out, or a value that is never written"
+        return Diagnostic("error", "dead-arm", f"{start}: its condition holds for no record", span, hint)
     reasons, hints = [], []
     for role, (reason, hint) in _CAUSES.items():
         if spans := list(dict.fromkeys(cause.span for cause in causes if cause.role == role)):

@@ -25,10 +25,8 @@ class Coverage:
         arms: dict[tuple[str, int, int], Span] = {}
         taken = set()
         for tested in files:
-            paths: dict[str, str] = {}
             for id, site in enumerate(tested.program.arms):
-                name = site.span.source.shown
-                path = paths.get(name) or paths.setdefault(name, os.path.abspath(name))
+                path = os.path.abspath(site.span.source.shown)
                 arms.setdefault(key := (path, site.span.line, site.span.start), site.span)
                 if id in tested.taken:
                     taken.add(key)

@@ -13,7 +13,7 @@ from typing import Any
 from rulelang.analysis.prove.examples.pieces import joined
 from rulelang.analysis.prove.examples.samples import samples
 from rulelang.analysis.prove.model.readings import DAY, FAILURES, HOUR, MICROSECOND, SUCCESSES, day_number
-from rulelang.analysis.prove.model.terms import Term, TermNode, Variable, evaluate, nodes_in
+from rulelang.analysis.prove.model.terms import Term, TermNode, evaluate, nodes_in
 from rulelang.analysis.prove.model.unknowns import FOLLOWED_ITEMS, KINDS, Unknown
 from rulelang.analysis.prove.model.values import Known, Value, text_of
 from rulelang.analysis.prove.solver import Model
@@ -73,11 +73,8 @@ class CandidateValues:
 
     def _modelled(self, term: Term) -> Any:
         """The term's value in the model, or None if the formula has no say in it."""
-        if not isinstance(term, TermNode) or isinstance(term, Variable):
-            return self._model.get(term) if isinstance(term, Variable) else term
-        values: dict[TermNode, Any] = {}
-        evaluate(nodes_in([term], ()), self._model.get, values)
-        return values[term]
+        values = evaluate(nodes_in([term], ()), self._model.get, {})
+        return values[term] if isinstance(term, TermNode) else term
 
     def _wanted(self, value: Value, depth: int) -> Iterator[Any]:
         uses = self._uses(value) if depth else ()

@@ -75,9 +75,7 @@ class _Search:
         )
 
     def _under(self, model: Model) -> dict[TermNode, Any]:
-        values: dict[TermNode, Any] = {}
-        evaluate(list(self._problem.nodes), model.get, values)
-        return values
+        return evaluate(self._problem.nodes, model.get, {})
 
     def _extend(self, step: _Step) -> Iterator[Assignment]:
         if len(step.assigned) == len(self._lineage.inputs):
@@ -117,16 +115,16 @@ class _Search:
             self._guesses -= 1
             if self._guesses < 0:
                 return
-            assigned, decided = step.assigned | {value: guess}, dict(step.decided)
+            assigned = step.assigned | {value: guess}
             answers = step.answers | self._answers(assigned, variables)
-            evaluate(nodes, answers.get, decided)
+            decided = evaluate(nodes, answers.get, dict(step.decided))
             if all(decided[node] is not False for node in required):
                 yield step._replace(assigned=assigned, answers=answers, decided=decided)
 
     def _fitting(self, step: _Step, nodes: list[TermNode], is_strict: bool) -> _Step | None:
         """The step with a model that agrees with it, if any. `is_strict` keeps all soft constraints."""
-        likely, preferred = dict(step.likely), set(step.soft_constraints)
-        evaluate(nodes, (step.model | step.answers).get, likely)
+        preferred = set(step.soft_constraints)
+        likely = evaluate(nodes, (step.model | step.answers).get, dict(step.likely))
         if all(likely[node] for node in nodes if node in self._required or node in preferred):
             return step._replace(likely=likely)
         self._questions -= 1

@@ -22,9 +22,8 @@ def soft_constraints_for(
     while done < len(problem.variables):
         fresh, done = problem.variables[done:], len(problem.variables)
         owners = dict.fromkeys(each.owner for each in fresh if isinstance(each.owner, Unknown))
-        ordinary += [soft for each in owners for soft in each.soft_constraints] + [
-            soft for each in fresh for soft in each.soft_constraints
-        ]
+        ordinary += [soft for each in owners for soft in each.soft_constraints]
+        ordinary += [soft for each in fresh for soft in each.soft_constraints]
         problem.include(ordinary)
     inputs = dict.fromkeys(each.owner for each in problem.variables if isinstance(each.owner, SymbolicInput))
     small = [soft for each in inputs for soft in _small(each, problem.nodes)]
@@ -56,9 +55,8 @@ def _typical(value: SymbolicInput, used: Collection[TermNode], today: datetime) 
         if variable in used:
             midnight = instant_of(today) // DAY * day
             is_near = within(variable, midnight - _NEAR_DAYS * day, midnight + _NEAR_DAYS * day)
-            soft_constraints.append(
-                any_of(not_(outcome["unreadable"]), is_near)
-            )  # a number need not be a recent epoch
+            # A number need not be a recent epoch.
+            soft_constraints.append(any_of(not_(outcome["unreadable"]), is_near))
     return soft_constraints
 
 

@@ -87,11 +87,9 @@ class SymbolicCall:
             failed = failure(self.arguments, self.compute)
             fails = all_of(not_(absent), failed)
             value = failed.owner = self.result(null=any_of(absent, fails), type=type)
-            return (
-                self.test(SymbolicCondition(truth_of(value), fails))
-                if type.kind == "boolean"
-                else SymbolicResult(value, fails)
-            )
+            if type.kind == "boolean":
+                return self.test(SymbolicCondition(truth_of(value), fails))
+            return SymbolicResult(value, fails)
         value, goes_wrong = unmodelled(type, self.settings, self.arguments, self.compute, name)
         value.note(implies(absent, value.null))
         return SymbolicResult(value, all_of(not_(absent), goes_wrong))

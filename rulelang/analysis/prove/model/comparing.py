@@ -4,12 +4,10 @@ from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
 from rulelang.analysis.prove.model.readings import Scale, SymbolicConversion
-from rulelang.analysis.prove.model.terms import Term, all_of, any_of, eq, implies, not_
+from rulelang.analysis.prove.model.terms import Binary, Term, all_of, any_of, eq, implies, not_
 from rulelang.analysis.prove.model.text_tests import WHOLE
 from rulelang.analysis.prove.model.unknowns import Unknown
 from rulelang.analysis.prove.model.values import Either, Value
-
-Relation = Callable[[Term, Term], Term]
 
 
 class SymbolicCondition(NamedTuple):
@@ -68,7 +66,7 @@ def _faulty(reading: SymbolicConversion) -> Term:
     return any_of(reading.outcome["misspelled"], reading.outcome["faulty"])
 
 
-def _related(left: SymbolicConversion, right: SymbolicConversion, relation: Relation) -> Term:
+def _related(left: SymbolicConversion, right: SymbolicConversion, relation: Binary) -> Term:
     both = all_of(left.outcome["ok"], right.outcome["ok"])
     return both is not False and all_of(both, relation(left.value, right.value))
 
@@ -88,9 +86,6 @@ def equal(
     def booleans() -> SymbolicCondition:
         return SymbolicCondition(_related(left.reading("boolean"), right.reading("boolean"), eq))
 
-    def times() -> SymbolicCondition:
-        return _times(left, right, eq)
-
     def readable(scale: Scale, kinds: tuple[str, ...], others: tuple[str, ...]) -> Term:
         """As `_mixed`, but false at once for a constant that is no such thing, as most codes are not."""
         either_way = _mixed(left, right, kinds, others)
@@ -109,12 +104,12 @@ def equal(
         only_if(alike[1], texts),
         only_if(readable("number", ("number",), ("text",)), numbers),
         only_if(readable("boolean", ("boolean",), ("text",)), booleans),
-        only_if(timed, times),
+        only_if(timed, lambda: _times(left, right, eq)),
         only_if(any_of(*alike[2:]), containers),
     )
 
 
-def ordered(left: Value, right: Value, relation: Relation) -> SymbolicCondition:
+def ordered(left: Value, right: Value, relation: Binary) -> SymbolicCondition:
     first, second = left.reading("number"), right.reading("number")
     present = all_of(not_(left.null), not_(right.null))
     blank = any_of(first.outcome["blank"], second.outcome["blank"])
@@ -135,7 +130,7 @@ def ordered(left: Value, right: Value, relation: Relation) -> SymbolicCondition:
     )
 
 
-def _times(left: Value, right: Value, relation: Relation) -> SymbolicCondition:
+def _times(left: Value, right: Value, relation: Binary) -> SymbolicCondition:
     """Both sides as moments or as dates. Where one is neither, this does not hold and does not fail."""
     first, second = left.reading("time"), right.reading("time")
     one, other = first.outcome, second.outcome

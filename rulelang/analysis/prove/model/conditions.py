@@ -5,7 +5,6 @@ from functools import partial
 
 from rulelang.analysis.prove.model.calls import Model, SymbolicCall
 from rulelang.analysis.prove.model.comparing import (
-    Relation,
     SymbolicCondition,
     each_of,
     equal,
@@ -16,7 +15,7 @@ from rulelang.analysis.prove.model.comparing import (
     prefer_kind,
 )
 from rulelang.analysis.prove.model.readings import Scale
-from rulelang.analysis.prove.model.terms import Term, all_of, any_of, eq, le, lt, not_
+from rulelang.analysis.prove.model.terms import Binary, Term, all_of, any_of, eq, le, lt, not_
 from rulelang.analysis.prove.model.text_tests import WHOLE, TextTest
 from rulelang.analysis.prove.model.values import Value, text_of
 from rulelang.library import OPERATORS
@@ -30,7 +29,7 @@ def equality(left: Value, right: Value, ignoring_case: bool) -> SymbolicConditio
     return equal(left, right, ignoring_case, containers)
 
 
-def _order(relation: Relation, call: SymbolicCall) -> SymbolicCondition:
+def _order(relation: Binary, call: SymbolicCall) -> SymbolicCondition:
     return ordered(call.arguments[0], call.arguments[1], relation)
 
 

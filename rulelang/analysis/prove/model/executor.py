@@ -4,6 +4,7 @@ The invariant: every real record that comes to a choice satisfies all of its con
 """
 
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from datetime import datetime
 from typing import Any, Literal, NamedTuple, assert_never
 
@@ -53,16 +54,14 @@ class Visit(NamedTuple):
     has_keys: Term  # for a small table: whether the record has the keys of a row that names some
 
 
+@dataclass
 class PathState:
     """The symbolic fields of the records on a path, and the constraints that they satisfy."""
 
-    def __init__(
-        self, fields: Fields, constraints: list[PathConstraint], passed: Term, within: tuple[st.Arm, ...]
-    ) -> None:
-        self.fields = fields
-        self.constraints = constraints
-        self.passed = passed
-        self.within = within
+    fields: Fields
+    constraints: list[PathConstraint]
+    passed: Term
+    within: tuple[st.Arm, ...]
 
 
 class SymbolicExecutor:
@@ -109,6 +108,7 @@ class SymbolicExecutor:
         """Whether a record may go on after the block."""
         for statement in block:
             self._deadline.remaining()
+            span = statement.site.span
             match statement:
                 case st.Deliver() | st.Discard() | st.Reject():
                     return False
@@ -124,16 +124,10 @@ class SymbolicExecutor:
                             state.fields.write((name,), Unknown(ANY, self._settings))
                 case st.Require():
                     holds, fails = self._evaluator.test(statement.condition, state.fields)
-                    self._constrain(
-                        state, PathConstraint(all_of(not_(fails), holds), "requires", statement.site.span)
-                    )
+                    self._constrain(state, PathConstraint(all_of(not_(fails), holds), "requires", span))
                 case st.Assign() | st.Bind() | st.Drop() | st.Keep() | st.Rename() | st.Split():
-                    self._constrain(
-                        state,
-                        PathConstraint(
-                            not_(self._apply(statement, state.fields)), "fails", statement.site.span
-                        ),
-                    )
+                    fails = self._apply(statement, state.fields)
+                    self._constrain(state, PathConstraint(not_(fails), "fails", span))
                 case _:
                     assert_never(statement)
         return True
@@ -180,17 +174,8 @@ class SymbolicExecutor:
         evaluator = self._evaluator
         source = evaluator.locals[statement.value_slot] if isinstance(statement, st.Spawn) else None
         has_keys = self._has_keys(choice, state.fields)
-        self.visits.append(
-            Visit(
-                statement,
-                [*state.constraints, *constraints],
-                tests,
-                state.within,
-                source,
-                evaluator.reads_now,
-                has_keys,
-            )
-        )
+        path = [*state.constraints, *constraints]
+        self.visits.append(Visit(statement, path, tests, state.within, source, evaluator.reads_now, has_keys))
         arms: list[tuple[st.Arm, SymbolicCondition, Term]] = []
         none_held: Term = True
         tried: Term = True

@@ -5,7 +5,7 @@ The same operation on the same values gives the very same value, so what is not 
 
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from functools import partial
-from typing import Any, TypeVar, assert_never
+from typing import Any, assert_never
 
 from rulelang.analysis.prove.deadline import Deadline
 from rulelang.analysis.prove.model.arithmetic import ARITHMETIC
@@ -17,7 +17,7 @@ from rulelang.analysis.prove.model.conversions import converted, reader_of
 from rulelang.analysis.prove.model.fields import Fields
 from rulelang.analysis.prove.model.terms import Term, all_of, any_of, not_
 from rulelang.analysis.prove.model.unknowns import FOLLOWED_ITEMS, Unknown
-from rulelang.analysis.prove.model.values import Either, Known, SymbolicResult, Value, either
+from rulelang.analysis.prove.model.values import Either, Known, Memo, SymbolicResult, Value, either
 from rulelang.interpreter.expressions import ExprCompiler
 from rulelang.interpreter.frame import EvalContext, Frame
 from rulelang.ir import expressions as ex
@@ -27,33 +27,32 @@ from rulelang.values.moments import EPOCH
 from rulelang.values.settings import Settings
 from rulelang.values.types import ANY, BOOLEAN, LIST, Type
 
-_Made = TypeVar("_Made")
 # The nodes that evaluate all their children, and those that may not.
 _Strict = ex.Call | ex.Convert | ex.Member | ex.Item | ex.MakeList | ex.MakeRecord
-_Branching = ex.Not | ex.Logic | ex.OneOf | ex.If | ex.Coalesce | ex.Loop
+_Branching = ex.Not | ex.Logic | ex.OneOf | ex.If | ex.Coalesce | ex.Loop | ex.Try
 
 _MODELS = CONDITIONS | ARITHMETIC
 # A function that is not modelled is worked out for each of this many values that an argument may have.
 _MOST_OPTIONS = 256
 
 
-class SymbolicEvaluator:
+class SymbolicEvaluator(Memo):
     """Evaluates expressions to symbolic values and conditions, with memoization."""
 
     def __init__(
         self, settings: Settings, params: Mapping[str, Value], now: Value, deadline: Deadline
     ) -> None:
+        super().__init__()
         self.settings = settings
         self.locals: dict[int, Value] = {}
         self.reads_now = False
         self._params = params
         self._now = now
         self._deadline = deadline
-        self._made: dict[Hashable, Any] = {}
         self.null = self.known(None)
 
     def known(self, value: Any) -> Value:
-        return self._once(_identity(value), lambda: Known(value, self.settings))
+        return self.once(_identity(value), lambda: Known(value, self.settings))
 
     def test(self, expr: ex.Expr, fields: Fields) -> SymbolicCondition:
         """The expression as a condition."""
@@ -86,15 +85,13 @@ class SymbolicEvaluator:
                 self.reads_now = True
                 return SymbolicResult(self._now)
             case ex.Position():
-                return SymbolicResult(self._once(expr.part, lambda: Unknown(expr.type, self.settings)))
-            case ex.Try():
-                return self._once(self._shape(expr, fields), partial(self._try, expr, fields))
+                return SymbolicResult(self.once(expr.part, lambda: Unknown(expr.type, self.settings)))
             case ex.Let():
                 return self._let(expr, fields)
-            case ex.Not() | ex.Logic() | ex.OneOf() | ex.If() | ex.Coalesce() | ex.Loop():
+            case ex.Not() | ex.Logic() | ex.OneOf() | ex.If() | ex.Coalesce() | ex.Loop() | ex.Try():
                 self._deadline.remaining()
                 # These are remembered by their shape, as the terms inside them are made afresh each time.
-                return self._once(self._shape(expr, fields), partial(self._branching, expr, fields))
+                return self.once(self._shape(expr, fields), partial(self._branching, expr, fields))
             case ex.Call() | ex.Convert() | ex.Member() | ex.Item() | ex.MakeList() | ex.MakeRecord():
                 self._deadline.remaining()
                 results = [self.value(operand, fields) for operand in ex.children(expr)]
@@ -102,12 +99,6 @@ class SymbolicEvaluator:
                 return SymbolicResult(value, any_of(*[result.fails for result in results], fails))
             case _:
                 assert_never(expr)
-
-    def _once(self, key: Hashable, make: Callable[[], _Made]) -> _Made:
-        if key not in self._made:
-            self._made[key] = make()
-        made: _Made = self._made[key]
-        return made
 
     def _applied(self, expr: _Strict, operands: tuple[Value, ...], fields: Fields) -> SymbolicResult:
         match expr:
@@ -119,16 +110,16 @@ class SymbolicEvaluator:
                 return SymbolicResult(operands[0].member(expr.name))
             case ex.MakeList():
                 items = [(True, item) for item in operands]
-                return SymbolicResult(self._once((Items, operands), lambda: Items(items, self.settings)))
+                return SymbolicResult(self.once((Items, operands), lambda: Items(items, self.settings)))
             case ex.MakeRecord():
                 record = self.known({})
                 for name, value in zip(expr.names, operands, strict=True):
-                    record = self._once(
+                    record = self.once(
                         (WithField, record, name, value), partial(WithField, record, name, value)
                     )
                 return SymbolicResult(record)
             case ex.Item():
-                return self._once(
+                return self.once(
                     (ex.Item, operands), partial(self._item, expr, operands[0], operands[1], fields)
                 )
             case _:
@@ -155,7 +146,7 @@ class SymbolicEvaluator:
             by_option = self._by_option(arguments, lambda given: self._call(function, given, ignoring_case))
             return by_option or call.unknown()
 
-        return self._once((function, arguments, ignoring_case), make)
+        return self.once((function, arguments, ignoring_case), make)
 
     def _convert(self, value: Value, wanted: Type) -> SymbolicResult:
         def make() -> SymbolicResult:
@@ -164,7 +155,7 @@ class SymbolicEvaluator:
             by_option = self._by_option((value,), lambda given: self._convert(given[0], wanted))
             return by_option or converted(value, wanted, self._convert)
 
-        return self._once((wanted, value), make)
+        return self.once((wanted, value), make)
 
     def _computed(self, compute: Callable[..., Any], arguments: Sequence[Value]) -> SymbolicResult:
         try:
@@ -190,10 +181,6 @@ class SymbolicEvaluator:
             either(options[:-1], options[-1][1]), varying.where([each.fails for each in results])
         )
 
-    def _try(self, expr: ex.Try, fields: Fields) -> SymbolicResult:
-        """The model may leave a failure out, so it cannot tell where this is null."""
-        return SymbolicResult(self._unmodelled(expr, expr.type, fields).value)
-
     def _let(self, expr: ex.Let, fields: Fields) -> SymbolicResult:
         failures = []
         for slot, value in zip(expr.slots, expr.values, strict=True):
@@ -209,6 +196,8 @@ class SymbolicEvaluator:
                 then, otherwise = self.value(expr.then, fields), self.value(expr.otherwise, fields)
                 fails = any_of(fails, all_of(holds, then.fails), all_of(not_(holds), otherwise.fails))
                 return SymbolicResult(either([(holds, then.value)], otherwise.value), fails)
+            case ex.Try():  # the model may leave a failure out, so it cannot tell where this is null
+                return SymbolicResult(self._unmodelled(expr, expr.type, fields).value)
             case ex.Coalesce():
                 return _first_present([self.value(operand, fields) for operand in expr.operands])
             case ex.Loop():

@@ -5,8 +5,9 @@ The builders fold constants, so that what is known never reaches the solver.
 """
 
 import operator
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable
 from fractions import Fraction
+from functools import partial, reduce
 from typing import Any, Literal
 
 # A "fine" variable is whole too, but counts steps so small that Z3 would lose itself in searching among them.
@@ -26,6 +27,8 @@ class TermNode:
 
 
 Term = TermNode | bool | int | Fraction | str
+Binary = Callable[[Term, Term], Term]
+NodeValues = dict[TermNode, Any]
 
 
 class Variable(TermNode):
@@ -110,35 +113,19 @@ def eq(left: Term, right: Term) -> Term:
     return left is right or binary("=", left, right)
 
 
-def lt(left: Term, right: Term) -> Term:
-    return binary("<", left, right)
-
-
-def le(left: Term, right: Term) -> Term:
-    return binary("<=", left, right)
+lt: Binary = partial(binary, "<")
+le: Binary = partial(binary, "<=")
+plus: Binary = partial(binary, "+")
+minus: Binary = partial(binary, "-")
+times: Binary = partial(binary, "*")
 
 
 def within(term: Term, lowest: Term, highest: Term) -> Term:
     return all_of(le(lowest, term), le(term, highest))
 
 
-def plus(left: Term, right: Term) -> Term:
-    return binary("+", left, right)
-
-
 def total(terms: Iterable[Term]) -> Term:
-    result: Term = 0
-    for term in terms:
-        result = plus(result, term)
-    return result
-
-
-def minus(left: Term, right: Term) -> Term:
-    return binary("-", left, right)
-
-
-def times(left: Term, right: Term) -> Term:
-    return binary("*", left, right)
+    return reduce(plus, [0, *terms])
 
 
 def nodes_in(terms: Iterable[Term], seen: Any) -> list[TermNode]:
@@ -159,7 +146,7 @@ def variables_in(terms: Iterable[Term]) -> list[Variable]:
     return [node for node in nodes_in(terms, ()) if isinstance(node, Variable)]
 
 
-def evaluate(nodes: Sequence[TermNode], answer: Callable[[Any], Any], values: dict[TermNode, Any]) -> None:
+def evaluate(nodes: Iterable[TermNode], answer: Callable[[Any], Any], values: NodeValues) -> NodeValues:
     """Add the value of each node, operands first, to `values`. None stands for one that is still open."""
     known: Callable[[Any, Any], Any] = values.get
     for node in nodes:
@@ -180,3 +167,4 @@ def evaluate(nodes: Sequence[TermNode], answer: Callable[[Any], Any], values: di
             values[node] = given[1] if given[0] else given[2]
         else:
             values[node] = None if given[1] is None else _BINARY[name](*given)
+    return values

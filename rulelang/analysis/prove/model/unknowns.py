@@ -1,6 +1,7 @@
 """Values that differ from record to record: inputs, and what is computed from them."""
 
 from collections.abc import Callable, Mapping, Sequence
+from functools import partial
 from typing import Any
 
 from rulelang.analysis.prove.model import terms as t
@@ -108,9 +109,8 @@ class Unknown(Value):
     def _reading(self, scale: Scale) -> SymbolicConversion:
         def observed(sort: Sort, position: int) -> Variable:
             def observe(valuation: Valuation) -> Any:
-                if (self, scale) not in valuation.notes:
-                    valuation.notes[self, scale] = read(valuation.value(self), scale, self.settings)
-                return valuation.notes[self, scale][position]
+                reading = partial(read, valuation.value(self), scale, self.settings)
+                return valuation.once((self, scale), reading)[position]
 
             return Variable(sort, observe, self)
 
@@ -165,11 +165,8 @@ class Unknown(Value):
         """The value as text operators see it."""
         if self.type.kind == "text":
             return self
-        return self.once(text_of, self._as_text)
-
-    def _as_text(self) -> "Unknown":
-        null = self.is_a("null", "list", "record")
-        return Unknown(TEXT, self.settings, [self], lambda value: text_of(value, self.settings), "as", null)
+        null, compute = self.is_a("null", "list", "record"), partial(text_of, settings=self.settings)
+        return self.once(text_of, lambda: Unknown(TEXT, self.settings, [self], compute, "as", null))
 
     def _text(self, test: TextTest) -> Term:
         if self.type.kind != "text":

@@ -34,14 +34,27 @@ class Undetermined(Exception):
     """A value depends on an unknown that the valuation does not assign."""
 
 
-class Valuation:
+class Memo:
+    """Something that works out each of its answers once."""
+
+    def __init__(self) -> None:
+        self._answers: dict[Any, Any] = {}
+
+    def once(self, question: Any, answer: Callable[[], _Answer]) -> _Answer:
+        if question not in self._answers:
+            self._answers[question] = answer()
+        found: _Answer = self._answers[question]
+        return found
+
+
+class Valuation(Memo):
     """Concrete values for some of the unknowns, and all that follows from them."""
 
     def __init__(self, given: "dict[Value, Any]", choices: dict[Variable, Any] | None = None) -> None:
+        super().__init__()
         self._values = dict(given)
         self._choices = choices or {}  # for the variables that no record determines, such as a spawn's source
         self._terms: dict[TermNode, Any] = {}
-        self.notes: dict[Any, Any] = {}  # what several variables would each work out
 
     def value(self, value: "Value") -> Any:
         """Raises Undetermined."""
@@ -74,7 +87,7 @@ class Entries(NamedTuple):
     more: Term = False
 
 
-class Value(ABC):
+class Value(Memo, ABC):
     """A symbolic value, whose properties are terms that are built on demand."""
 
     kinds: Cases
@@ -82,9 +95,9 @@ class Value(ABC):
     conditions: Sequence[Term] = ()  # and on these
 
     def __init__(self, settings: Settings) -> None:
+        super().__init__()
         self.settings = settings
         self.compared_kinds: set[str] = set()  # the kinds that the rules compare it with
-        self._answers: dict[Any, Any] = {}
 
     @property
     def null(self) -> Term:
@@ -110,12 +123,6 @@ class Value(ABC):
     def size(self) -> Term:
         """How many items a list has, or how many fields a record. Otherwise 0."""
         return self.once(len, self._size)
-
-    def once(self, question: Any, answer: Callable[[], _Answer]) -> _Answer:
-        if question not in self._answers:
-            self._answers[question] = answer()
-        found: _Answer = self._answers[question]
-        return found
 
     @abstractmethod
     def real(self, valuation: Valuation) -> Any:
