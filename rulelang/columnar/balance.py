@@ -1,17 +1,12 @@
 """`balance` on columns: shares rounded by largest remainder, as `values.balance` defines it."""
 
-from functools import partial
-
 import polars as pl
 from polars import Series
 
 from rulelang.columnar import calls, decimals
 from rulelang.columnar.expressions import ColumnEvaluator
-from rulelang.columnar.kernels import KernelCall
-from rulelang.columnar.kernels.conversion import converted
 from rulelang.columnar.series import TRUE, broadcast, is_not_null, mask, mask_of, true
 from rulelang.columnar.vectors import NULL, Values, Vector, not_null, take, whole
-from rulelang.values.convert import as_number
 from rulelang.values.numbers import DIVISION_PLACES
 
 # Sums and products of these stay within 38 digits.
@@ -19,12 +14,9 @@ _LARGEST = 10**31
 
 
 def _totals(evaluator: ColumnEvaluator, pairs: pl.DataFrame, sources: Values) -> Values:
-    settings, wanted = evaluator.state.plans.settings, mask_of(pairs["row"], len(evaluator.rows))
-    native, exact = (
-        partial(converted, KernelCall(settings), kind="number"),
-        partial(as_number, settings=settings),
-    )
-    return take(evaluator.checked(calls.call(native, exact, [sources], wanted)), pairs["row"])
+    wanted = mask_of(pairs["row"], len(evaluator.rows))
+    totals = calls.as_numbers(sources, evaluator.state.plans.settings, wanted)
+    return take(evaluator.checked(totals), pairs["row"])
 
 
 def in_proportion(
@@ -46,21 +38,21 @@ def in_proportion(
     return (shares,) if shares else NULL
 
 
+def _ranked(pairs: pl.DataFrame, **aggregates: pl.Expr) -> pl.DataFrame:
+    """For each pair, its `place` by `rest` among those of its source, and these aggregates of them."""
+    ordered = pairs.with_row_index().sort(["row", "rest", "arm"], descending=[False, True, False])
+    place = pl.int_range(pl.len()).over("row").cast(pl.Int128)
+    by_source = {name: each.over("row") for name, each in aggregates.items()}
+    return ordered.select("index", place=place, **by_source).sort("index")
+
+
 def _by_largest_remainder(pairs: pl.DataFrame, total: Vector, weight: Vector, sums: Series) -> Vector | None:
     units = broadcast(decimals.within(total, _LARGEST).data, len(pairs))
     if (product := decimals.multiply(decimals.number(units.abs(), 0, total.bound), weight)) is None:
         return None
     floors = product.data // sums
-    frame = pairs.with_columns(floor=floors, rest=product.data - floors * sums).with_row_index()
-    ranked = (
-        frame.sort(["row", "rest", "arm"], descending=[False, True, False])
-        .select(
-            "index",
-            pl.col("floor").sum().over("row"),
-            place=pl.int_range(pl.len()).over("row").cast(pl.Int128),
-        )
-        .sort("index")
-    )
+    frame = pairs.with_columns(floor=floors, rest=product.data - floors * sums)
+    ranked = _ranked(frame, floor=pl.col("floor").sum())
     shares = floors + (ranked["place"] < units.abs() - ranked["floor"]).cast(pl.Int128)
     return decimals.number((whole(0) - shares).zip_with(true(units < whole(0)), shares), total.scale)
 
@@ -81,17 +73,9 @@ def balanced(
     exact_shares = broadcast(decimals.at_scale(shares[0], scale, _LARGEST).data, size) * sign
     units, unit = units * sign, whole(10 ** (scale - places))
 
-    frame = pairs.with_columns(
-        exact=exact_shares, floor=exact_shares // unit, rest=exact_shares % unit
-    ).with_row_index()
-    frame = frame.sort(["row", "rest", "arm"], descending=[False, True, False])
-    sums = frame.select(
-        "index",
-        pl.col("exact", "floor").sum().over("row"),
-        place=pl.int_range(pl.len()).over("row").cast(pl.Int128),
-        count=pl.len().over("row").cast(pl.Int128),
-        known=pl.col("exact").is_not_null().all().over("row"),
-    ).sort("index")
+    frame = pairs.with_columns(exact=exact_shares, floor=exact_shares // unit, rest=exact_shares % unit)
+    known, count = pl.col("exact").is_not_null().all(), pl.len().cast(pl.Int128)
+    sums = _ranked(frame, exact=pl.col("exact").sum(), floor=pl.col("floor").sum(), count=count, known=known)
     left_over = units - sums["floor"]
     larger = units.zip_with(true(units > whole(10**places)), whole(10**places))
     finer = DIVISION_PLACES - (scale - places)

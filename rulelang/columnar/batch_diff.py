@@ -95,16 +95,10 @@ class BatchDiffer:
             return None
         states = [BatchState(plans, source, 0, size) for plans in self._plans]
         try:
-            deliveries = [
-                {
-                    port: rows
-                    for port, rows in run_rules(state, InputColumns(state.plans, source, False)).items()
-                    if port
-                }
-                for state in states
-            ]
+            endings = [run_rules(state, InputColumns(state.plans, source, False)) for state in states]
         except FanOutExceeded:
             return None
+        deliveries = [{port: rows for port, rows in each.items() if port} for each in endings]
         if not all(deliveries):
             return None
         sides = [in_order(each, state.fallback) for each, state in zip(deliveries, states, strict=True)]

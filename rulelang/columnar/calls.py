@@ -1,7 +1,7 @@
 """Calling a function on columns: by its kernel as far as that goes, and value by value for the rest."""
 
 from collections.abc import Callable, Sequence
-from functools import reduce
+from functools import partial, reduce
 from itertools import product
 from math import prod
 from operator import and_
@@ -9,12 +9,15 @@ from typing import Any
 
 from polars import Series
 
-from rulelang.columnar.kernels import PartialResult
+from rulelang.columnar.kernels import KernelCall, PartialResult
+from rulelang.columnar.kernels.conversion import converted
 from rulelang.columnar.map_distinct import PythonWork, map_distinct
 from rulelang.columnar.python_values import constant
 from rulelang.columnar.series import FALSE, TRUE, any_of, broadcast, is_not_null, true
 from rulelang.columnar.vectors import NULL, Values, Vector, choose, is_constant, not_null
+from rulelang.values.convert import as_number
 from rulelang.values.errors import EvalError
+from rulelang.values.settings import Settings
 
 _MAX_COMBINATIONS = 16
 
@@ -51,6 +54,11 @@ def call(
         rest, failed = map_distinct(exact, arguments, unanswered, work=work)
         result = choose(unanswered, rest, result)
     return (Vector("boolean", broadcast(mask(result), len(wanted))),) if is_condition else result, failed
+
+
+def as_numbers(values: Values, settings: Settings, wanted: Series) -> tuple[Values, Series]:
+    native = partial(converted, KernelCall(settings), kind="number")
+    return call(native, partial(as_number, settings=settings), [values], wanted)
 
 
 def mask(condition: Values) -> Series:

@@ -17,10 +17,11 @@ from rulelang.columnar.reading import read_as
 from rulelang.columnar.series import (
     FALSE,
     INDEX,
-    arange,
+    any_of,
     broadcast,
     gathered,
     greatest,
+    indexes,
     is_not_null,
     mask_of,
     scalar,
@@ -36,15 +37,6 @@ from rulelang.values.lookup import kind_of
 from rulelang.values.settings import Settings
 
 NO_PAIRS = pl.DataFrame(schema={"row": INDEX, "arm": INDEX})
-
-
-def _indexes(numbers: Sequence[int | None]) -> Series:
-    is_counting = isinstance(numbers, range) and numbers.step == 1
-    return (
-        arange(numbers[0] or 0, len(numbers) + (numbers[0] or 0))
-        if is_counting and numbers
-        else Series(numbers, dtype=INDEX)
-    )
 
 
 class Postings:
@@ -139,8 +131,8 @@ class Candidates:
                 for named, filed in keys.patterns.items()
             ]
             return
-        columns = {str(key): _indexes(numbers) for key, numbers in enumerate(keys.numbers)}
-        entries, named = pl.DataFrame(columns | {"arm": _indexes(keys.positions)}), list(columns)
+        columns = {str(key): indexes(numbers) for key, numbers in enumerate(keys.numbers)}
+        entries, named = pl.DataFrame(columns | {"arm": indexes(keys.positions)}), list(columns)
         parts = [entries]
         if any(column.null_count() for column in entries):
             parts = [
@@ -165,9 +157,7 @@ class Candidates:
         size = len(evaluator.rows)
         with evaluator.only_for(mask_of(found["row"], size)):
             read = [self._guarded(evaluator, guard) for guard in self.index.guards]
-        unguarded = broadcast(read[0][1], size)
-        for _, failed in read[1:]:
-            unguarded = unguarded | failed
+        unguarded = broadcast(any_of(failed for _, failed in read), size)
         is_odd = gathered(unguarded, found["row"])
         plain = found.filter(~is_odd)
         pairs, lost = self._narrower.pairs(plain, read[0][0])

@@ -19,6 +19,7 @@ from rulelang.columnar.series import (
     broadcast,
     concat,
     gathered,
+    indexes,
     mask_of,
     scalar,
     where,
@@ -48,9 +49,7 @@ def _add_hits(ids: Series, arms: set[int], counters: Counters, counted: Series |
 
 def _numbers(numbers: Sequence[int | None] | None, count: int) -> Series:
     """None stands for zeros."""
-    if isinstance(numbers, range):
-        return pl.int_range(numbers.start, numbers.stop, dtype=INDEX, eager=True)
-    return Series(numbers, dtype=INDEX) if numbers else pl.zeros(count, INDEX, eager=True)
+    return indexes(numbers) if numbers else pl.zeros(count, INDEX, eager=True)
 
 
 class _Templates:

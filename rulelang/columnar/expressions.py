@@ -27,6 +27,7 @@ from rulelang.columnar.series import (
     arange,
     broadcast,
     concat,
+    gathered,
     is_not_null,
     mask,
     mask_of,
@@ -331,9 +332,9 @@ class ColumnEvaluator:
             lists = self.value(expr)
         owners, items = [self.rows.origins.clear()], [NULL]
         for part in lists:
-            if part.kind == "list":
+            if part.kind == "list" and part.objects:
                 live = part.changed(lambda data: mask(broadcast(data, len(self.rows)), self.live))
-                check_fan_out(sum(map(len, owners)) + int(python_values.lengths_of(live).sum()))
+                check_fan_out(sum(map(len, owners)) + int(gathered(part.objects.lengths(), live.data).sum()))
                 whose, values, unfit = python_values.items_of(live)
                 self.mark_fallback(None if unfit is None else mask_of(whose.filter(unfit), len(self.rows)))
                 owners.append(whose)

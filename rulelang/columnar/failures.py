@@ -13,7 +13,7 @@ from rulelang.columnar.encoders.csv import csv_bytes, escaped_cells, spliced
 from rulelang.columnar.map_distinct import distinct
 from rulelang.columnar.series import as_bytes, broadcast, compute, concat, gathered, lit, scalar
 from rulelang.columnar.sources.base import Unsupported
-from rulelang.columnar.texts import json_text
+from rulelang.columnar.texts import json_text, text_column
 from rulelang.columnar.vectors import Values, Vector, take
 from rulelang.formats.base import ERROR_FIELDS, OutputChunk, Writer
 from rulelang.formats.delimited.csv import CsvWriter
@@ -112,25 +112,20 @@ def _sent(causes: _Causes) -> _Causes:
 
 def _messages(causes: _Causes) -> Series:
     if causes.shown is None:
-        return _gathered_texts([error_text(error.fault) for error in causes.errors], causes.numbers)
+        return gathered(text_column([error_text(error.fault) for error in causes.errors]), causes.numbers)
     fault = causes.errors[0].fault
     return compute(
         pl.concat_str(pl.lit(f"{fault.subject}: "), lit(causes.shown), pl.lit(f" {fault.problem}"))
     )
 
 
-def _gathered_texts(texts: Sequence[str | None], numbers: Series) -> Series:
-    try:
-        return gathered(Series(texts, dtype=pl.String), numbers)
-    except (UnicodeError, TypeError):
-        raise Unsupported("a value holds half of a surrogate pair") from None
-
-
 def _chunk(sink: ErrorsSink, state: BatchState, sent: Sequence[_Causes], others: OutputChunk) -> OutputChunk:
     origins = concat(causes.origins for causes in sent)
     order = origins.arg_sort()
     origins, source = gathered(origins, order), state.source
-    rules = concat(_gathered_texts([error.rule for error in each.errors], each.numbers) for each in sent)
+    rules = concat(
+        gathered(text_column([error.rule for error in each.errors]), each.numbers) for each in sent
+    )
     texts = [(Vector("text", gathered(each, order)),) for each in (concat(map(_messages, sent)), rules)]
     added = dict(zip(ERROR_FIELDS, [*texts, state.files(origins), state.row_numbers(origins)], strict=True))
     if sink.kind.encoding == "json":

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from decimal import Decimal
-from functools import partial
 from typing import Any
 
 import polars as pl
@@ -11,8 +10,6 @@ from polars import Series
 from rulelang.columnar import calls, decimals
 from rulelang.columnar.batch_state import BatchState
 from rulelang.columnar.input_columns import InputColumns
-from rulelang.columnar.kernels import KernelCall
-from rulelang.columnar.kernels.conversion import converted
 from rulelang.columnar.python_values import member, vector_to_python
 from rulelang.columnar.rows import IS_EXTRA, Rows, in_order
 from rulelang.columnar.series import (
@@ -34,7 +31,6 @@ from rulelang.columnar.vectors import LARGEST, NULL, Values, Vector, not_null, t
 from rulelang.ir.ports import Aggregate, Reconcile, Total
 from rulelang.runtime.ports.held import Partial
 from rulelang.runtime.ports.totals import partial_of
-from rulelang.values.convert import as_number
 from rulelang.values.numbers import EXACT
 
 # The sum of a batch of these stays within 38 digits.
@@ -87,8 +83,7 @@ class Accounts:
         for name in reconcile.field[1:]:
             values, unfit = member(values, name)
             odd += [] if unfit is None else [unfit]
-        native = partial(converted, KernelCall(settings), kind="number")
-        values, failed = calls.call(native, partial(as_number, settings=settings), [values], everyone)
+        values, failed = calls.as_numbers(values, settings, everyone)
         self._state.mark_fallback(where(any_of([failed, *odd]) & everyone & ~self._state.failed), self._cause)
         return values
 

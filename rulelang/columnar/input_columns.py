@@ -127,12 +127,10 @@ class InputColumns:
             elif own and own[0].type.kind != "any":
                 values = own[1]
         inner = [
-            input_columns
-            for path, input_columns in self._declared.items()
-            if len(path) > 1 and path[0] == name
+            (field, read)
+            for path, (field, read) in self._declared.items()
+            if len(path) > 1 and path[0] == name and (side == "seen" or field.type.kind != "any")
         ]
-        if side == "out":
-            inner = [(field, read) for field, read in inner if field.type.kind != "any"]
         if not inner:
             return values
 

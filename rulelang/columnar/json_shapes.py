@@ -1,7 +1,6 @@
 """The shape of some JSON values, as a regex. Text that fits one can be taken apart without decoding."""
 
 from collections import Counter
-from collections.abc import Iterator
 from functools import cached_property
 from typing import Any
 
@@ -100,9 +99,5 @@ class Shape:
     @cached_property
     def name_counts(self) -> Counter[str]:
         """How often each name stands in the shape, at any depth."""
-        return Counter(self._names())
-
-    def _names(self) -> Iterator[str]:
-        yield from self.members
-        for inner in (*self.members.values(), *filter(None, [self.item])):
-            yield from inner._names()
+        inner = [*self.members.values(), *filter(None, [self.item])]
+        return sum((each.name_counts for each in inner), Counter(list(self.members)))

@@ -71,9 +71,8 @@ class ArmGroups:
     """
 
     def __init__(self, arms: Sequence[tuple[Hashable, Sequence[ex.Expr]]]) -> None:
-        numbers: dict[Hashable, int] = {}
-        firsts: list[int] = []
-        members: list[list[list[ex.Const]]] = []
+        # By shape: the group's number, the position of its first arm, and the literals of each arm.
+        groups: dict[Hashable, tuple[int, int, list[list[ex.Const]]]] = {}
         group_of, member_of = [], []
         for position, (key, expressions) in enumerate(arms):
             shape: list[Hashable] = [key]
@@ -82,14 +81,11 @@ class ArmGroups:
                 _shape(expr, shape, literals, {})
             if len(literals) > 1 and len(set(map(id, literals))) < len(literals):
                 shape.append(position)  # one node in two places could not be given two columns
-            group = numbers.setdefault(tuple(shape), len(numbers))
-            if group == len(members):
-                firsts.append(position)
-                members.append([])
+            group, _, members = groups.setdefault(tuple(shape), (len(groups), position, []))
             group_of.append(group)
-            member_of.append(len(members[group]))
-            members[group].append(literals)
-        self.groups = [ArmGroup(first, literals) for first, literals in zip(firsts, members, strict=True)]
+            member_of.append(len(members))
+            members.append(literals)
+        self.groups = [ArmGroup(first, members) for _, first, members in groups.values()]
         self._group_of, self._member_of = Series(group_of, dtype=INDEX), Series(member_of, dtype=INDEX)
 
     def split(self, pairs: pl.DataFrame, which: Series) -> Iterator[tuple[ArmGroup, pl.DataFrame, Series]]:

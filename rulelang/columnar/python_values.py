@@ -1,6 +1,8 @@
 """Conversion between vectors and the Python values that the interpreter works on."""
 
+import re
 from collections.abc import Sequence
+from contextlib import suppress
 from datetime import UTC, date, datetime, timedelta
 from decimal import Decimal
 from operator import countOf
@@ -17,7 +19,6 @@ from rulelang.columnar.series import (
     any_of,
     arange,
     fill_null,
-    gathered,
     is_not_null,
     mask,
     scatter,
@@ -49,6 +50,7 @@ _KINDS: dict[type, str] = {
 _KINDS |= dict.fromkeys((int, Decimal, SpelledNumber, NumberText, Raw), "number")
 _KINDS |= {list: "list", dict: "record", Pattern: "other", type(None): "null"}
 _UNFIT = object()
+_surrogate = re.compile("[\ud800-\udfff]").search
 
 
 def lines_of(data: bytes) -> Series:
@@ -118,8 +120,7 @@ def constant(value: Any) -> Values | None:
         top, bottom = value.as_integer_ratio()
         if scale > decimals.MAX_PLACES or abs(units := top * 10**scale // bottom) >= 10**38:
             return None
-        values: Values = (decimals.number(whole(units), scale, abs(units)),)
-        values[0].spelling = Series([to_text(value)])
+        values: Values = (Vector("number", whole(units), scale, abs(units), Series([to_text(value)])),)
     else:
         values, unfit = vector_from_python([value])
         if unfit is not None:
@@ -183,15 +184,11 @@ def _converted(item: Any) -> Any:
 
 def _vector(kind: str, items: list[Any], decoded: bool) -> Vector:
     if kind == "text":
-        try:
+        with suppress(UnicodeError, TypeError):  # half of a surrogate pair
             return Vector(kind, Series(items, dtype=pl.String))
-        except (UnicodeError, TypeError):  # half of a surrogate pair
-            return Vector(
-                kind,
-                Series(
-                    [text if text is None or _is_whole(text) else None for text in items], dtype=pl.String
-                ),
-            )
+        return Vector(
+            kind, Series([None if text and _surrogate(text) else text for text in items], dtype=pl.String)
+        )
     if kind == "boolean":
         return Vector(kind, Series(items, dtype=pl.Boolean))
     if kind == "number":
@@ -204,10 +201,6 @@ def _vector(kind: str, items: list[Any], decoded: bool) -> Vector:
         return Vector(kind, Series(items, dtype=pl.Date).to_physical().cast(pl.Int64))
     positions = Series([None if item is None else at for at, item in enumerate(items)], dtype=INDEX)
     return Vector(kind, positions, objects=Objects(items, decoded))
-
-
-def _is_whole(text: str) -> bool:
-    return not any("\ud800" <= character <= "\udfff" for character in text)
 
 
 def _numbers(items: list[Any], decoded: bool) -> Vector:
@@ -278,12 +271,6 @@ def _decoded_member(objects: Objects, name: str, raw: bool) -> tuple[Values, Ser
         doubts = Series([at in in_doubt for at in range(len(fields))])
         unfit = doubts if unfit is None else doubts | unfit
     return values, unfit
-
-
-def lengths_of(lists: Vector) -> Series:
-    """How many items each list has."""
-    assert lists.objects is not None
-    return gathered(lists.objects.lengths(), lists.data)
 
 
 def items_of(lists: Vector) -> tuple[Series, Values, Series | None]:

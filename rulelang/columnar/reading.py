@@ -167,12 +167,10 @@ def formatted(
         found = numbers and _by_count(numbers, formats[0], kind, settings)
         if len(formats) == 1 or not found or found.data.null_count() == vector.data.null_count():
             return found
-        rest = mask(vector.data, ~is_not_null(found.data)) if vector.kind == "text" else None
-        return (
-            found
-            if rest is None
-            else Vector(kind, fill_null(found.data, _read_times(rest, kind, formats, settings, now)))
-        )
+        if vector.kind != "text":
+            return found
+        rest = mask(vector.data, ~is_not_null(found.data))
+        return Vector(kind, fill_null(found.data, _read_times(rest, kind, formats, settings, now)))
     if vector.kind == "number" and vector.scale:
         return None
     text = vector.data if vector.kind == "text" else decimals.plain_text(vector)

@@ -1,6 +1,7 @@
 """The records at one point of the rules, as columns that are gathered lazily."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from copy import copy
 from functools import partial
 from typing import Any, Literal
 
@@ -27,6 +28,7 @@ PORT = -1
 IS_EXTRA = -2
 
 _MAX_KEY_ORDERS = 1_000
+_FIRST = scalar(0, INDEX)
 
 
 class Rows:
@@ -84,13 +86,8 @@ class Rows:
         self._rest = lambda _: NULL
 
     def copy(self) -> "Rows":
-        other = Rows(self._input_columns, self.origins, self._is_whole_batch)
-        other.sort_keys, other.changes, other.key_orders = (
-            self.sort_keys,
-            self.changes.copy(),
-            self.key_orders,
-        )
-        other._rest, other._gathered = self._rest, self._gathered
+        other = copy(self)
+        other.changes = self.changes.copy()
         return other
 
     def taken(self, positions: Series) -> "Rows":
@@ -107,11 +104,8 @@ class Rows:
     def within(self, mask: Series) -> "Rows":
         return self.copy() if len(self) and mask.all() else self.taken(where(broadcast(mask, len(self))))
 
-    def fork(self, sort_key: Series | int) -> None:
-        self.sort_keys = [
-            *self.sort_keys,
-            broadcast(scalar(sort_key, INDEX), len(self)) if isinstance(sort_key, int) else sort_key,
-        ]
+    def fork(self, sort_key: Series) -> None:
+        self.sort_keys = [*self.sort_keys, sort_key]
 
     def positions(self) -> Series:
         return arange(0, len(self))
@@ -157,14 +151,8 @@ def union(branches: Sequence[Rows]) -> Rows:
     if any(branch._rest for branch in branches):
         rows._rest = together
     for depth in range(max(len(branch.sort_keys) for branch in branches)):
-        rows.sort_keys.append(
-            concat(
-                branch.sort_keys[depth]
-                if depth < len(branch.sort_keys)
-                else broadcast(scalar(0, INDEX), len(branch))
-                for branch in branches
-            )
-        )
+        own = (each.sort_keys[depth] if depth < len(each.sort_keys) else _FIRST for each in branches)
+        rows.sort_keys.append(concat(map(broadcast, own, sizes)))
     rows.add_key_orders(order for branch in branches for order in branch.key_orders)
     return rows
 

@@ -1,7 +1,7 @@
 """Helpers for Polars series. A mask is a boolean series with no nulls; one of length 1 is a constant."""
 
 import io
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from functools import cache, reduce
 from operator import or_
 from typing import Any, cast
@@ -80,6 +80,12 @@ def arange(start: int, end: int) -> Series:
 @cache
 def _counting_to(bits: int) -> Series:
     return pl.int_range(1 << bits, dtype=INDEX, eager=True).alias("")
+
+
+def indexes(numbers: Sequence[int | None]) -> Series:
+    if isinstance(numbers, range):
+        return pl.int_range(numbers.start, numbers.stop, numbers.step, dtype=INDEX, eager=True)
+    return Series(numbers, dtype=INDEX)
 
 
 def where(mask: Series) -> Series:

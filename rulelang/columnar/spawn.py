@@ -1,7 +1,6 @@
 """`spawn` on columns."""
 
 from collections.abc import Callable
-from itertools import compress
 
 import polars as pl
 from polars import Series
@@ -112,11 +111,10 @@ def _children(
 ) -> list[Rows]:
     groups = list(selector.written(evaluator.state, evaluator.rows, pairs))
     if spawn.weighted:  # `else` is always alone, and has an amount in place of a weight
-        is_row = [own["arm"][0] < len(spawn.choice.arms) for own, *_ in groups]
-        _share(evaluator, spawn, list(compress(groups, is_row)), in_proportion)
-        _share(
-            evaluator, spawn, [each for each, own in zip(groups, is_row, strict=True) if not own], balanced
-        )
+        rows = [group for group in groups if group[0]["arm"][0] < len(spawn.choice.arms)]
+        others = [group for group in groups if group[0]["arm"][0] >= len(spawn.choice.arms)]
+        _share(evaluator, spawn, rows, in_proportion)
+        _share(evaluator, spawn, others, balanced)
     else:
         _share(evaluator, spawn, groups, balanced)
     sources = evaluator.rows[spawn.value_slot]

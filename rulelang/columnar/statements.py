@@ -12,7 +12,7 @@ from rulelang.columnar.expressions import ColumnEvaluator
 from rulelang.columnar.input_columns import InputColumns
 from rulelang.columnar.python_values import lists_of
 from rulelang.columnar.rows import IS_EXTRA, Rows, union
-from rulelang.columnar.series import TRUE, arange, concat, is_not_null, mask_of, scatter
+from rulelang.columnar.series import INDEX, TRUE, arange, concat, is_not_null, mask_of, scatter
 from rulelang.columnar.spawn import run_spawn
 from rulelang.columnar.split import run_split
 from rulelang.columnar.update import run_update
@@ -44,12 +44,11 @@ def run_rules(state: BatchState, input_columns: InputColumns) -> dict[str | None
 
 
 def _matches_fields(body: st.Block) -> bool:
-    statements = list(st.statements_in(body))
-    selectors = [
-        selector for each in statements if isinstance(each, st.Update) for selector in each.selectors
-    ]
-    spawns = [each for each in statements if isinstance(each, st.Spawn)]
-    return any(each.pattern for each in selectors) or any(each.pattern for each in spawns)
+    return any(
+        any(selector.pattern for selector in each.selectors) if isinstance(each, st.Update) else each.pattern
+        for each in st.statements_in(body)
+        if isinstance(each, st.Update | st.Spawn)
+    )
 
 
 class StmtExecutor:
@@ -122,7 +121,7 @@ class StmtExecutor:
         for (arm,), own in pairs.partition_by("arm", as_dict=True).items():
             taking = rows.taken(own["row"])
             if route.choice.every:
-                taking.fork(arm)
+                taking.fork(own["arm"].cast(INDEX))
                 taking[IS_EXTRA] = (Vector("boolean", own["is_later"] | calls.mask(taking[IS_EXTRA])),)
             if (going_on := self.block(route.choice.arm_at(arm).body, taking)) is not None:
                 branches.append(going_on)

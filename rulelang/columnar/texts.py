@@ -1,6 +1,6 @@
 """Columns as the text of cells and of JSON, just as `values.json_text` writes each value."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import reduce
 from json.encoder import encode_basestring
 
@@ -61,9 +61,13 @@ def _json_text(part: Vector) -> Series:
     return compute(pl.concat_str(pl.lit('"'), lit(data), pl.lit('"')))
 
 
-def _by_python(part: Vector, write: Callable[[object], str]) -> Series:
+def text_column(texts: Sequence[str | None]) -> Series:
     try:
-        texts = Series([write(value) for value in vector_to_python((part,), len(part.data))], dtype=pl.String)
+        return Series(texts, dtype=pl.String)
     except (UnicodeError, TypeError):
         raise Unsupported("a value holds half of a surrogate pair") from None
+
+
+def _by_python(part: Vector, write: Callable[[object], str]) -> Series:
+    texts = text_column([write(value) for value in vector_to_python((part,), len(part.data))])
     return mask(texts, is_not_null(part.data))

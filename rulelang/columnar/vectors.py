@@ -4,6 +4,8 @@ from collections.abc import Callable, Sequence
 from typing import Any, TypeVar
 
 import polars as pl
+from msgspec import Struct
+from msgspec.structs import replace
 from polars import Series
 
 from rulelang.columnar.series import (
@@ -50,7 +52,7 @@ class Objects:
         return Series([len(item) if type(item) is list else 0 for item in self.items], dtype=pl.Int64)
 
 
-class Vector:
+class Vector(Struct, eq=False):
     """Values of one kind, and nulls. `data` holds:
 
     text, boolean: the values.  number: 128-bit whole numbers of units of 10 ** -scale.
@@ -58,64 +60,24 @@ class Vector:
     list, record, other: positions in `objects`.  null: only nulls.
     """
 
-    __slots__ = (
-        "bound",
-        "cache",
-        "constant",
-        "data",
-        "has_fixed_places",
-        "is_ascii",
-        "kind",
-        "lacks",
-        "objects",
-        "own",
-        "scale",
-        "spelling",
-        "value",
-    )
-
-    def __init__(
-        self,
-        kind: str,
-        data: Series,
-        *,
-        scale: int = 0,
-        bound: int = LARGEST,
-        spelling: Series | None = None,
-        own: Settings | None = None,
-        is_ascii: bool = False,
-        lacks: frozenset[str] = frozenset(),
-        objects: Objects | None = None,
-    ) -> None:
-        self.kind = kind
-        self.data = data
-        self.scale = scale
-        self.bound = bound  # no number's `data` is farther from zero
-        self.spelling = spelling  # of numbers that are copied as they came
-        self.has_fixed_places = False  # in place of a spelling: they came with every place of the scale
-        self.own = own  # the settings that read this text, where they are not the data's
-        self.is_ascii = is_ascii  # where known
-        self.lacks = lacks  # those of SIGNS that are known to be in none of the texts
-        self.objects = objects
-        self.constant = False  # `data` has one value, which stands for every record
-        self.value: Any = None  # of a constant
-        self.cache: dict[object, Any] = {}  # what has been worked out from it
+    kind: str
+    data: Series
+    scale: int = 0
+    bound: int = LARGEST  # no number's `data` is farther from zero
+    spelling: Series | None = None  # of numbers that are copied as they came
+    has_fixed_places: bool = False  # in place of a spelling: they came with every place of the scale
+    own: Settings | None = None  # the settings that read this text, where they are not the data's
+    is_ascii: bool = False  # where known
+    lacks: frozenset[str] = frozenset()  # those of SIGNS that are known to be in none of the texts
+    objects: Objects | None = None
+    constant: bool = False  # `data` has one value, which stands for every record
+    value: Any = None  # of a constant
+    cache: dict[object, Any] = {}  # what has been worked out from it
 
     def changed(self, change: Callable[[Series], Series]) -> "Vector":
         """The same kind of values, for other records."""
-        other = Vector(
-            self.kind,
-            change(self.data),
-            scale=self.scale,
-            bound=self.bound,
-            spelling=None if self.spelling is None else change(self.spelling),
-            own=self.own,
-            is_ascii=self.is_ascii,
-            lacks=self.lacks,
-            objects=self.objects,
-        )
-        other.has_fixed_places, other.value = self.has_fixed_places, self.value
-        return other
+        spelling = None if self.spelling is None else change(self.spelling)
+        return replace(self, data=change(self.data), spelling=spelling, constant=False, cache={})
 
     def cached(self, key: object, work: Callable[[], _Cached]) -> _Cached:
         if key not in self.cache:
@@ -136,8 +98,7 @@ class Vector:
 # At most one of them is not null for any record, and only a lone one can be constant.
 Values = tuple[Vector, ...]
 
-NULL_VECTOR = Vector("null", null_of(pl.Boolean))
-NULL_VECTOR.constant = True
+NULL_VECTOR = Vector("null", null_of(pl.Boolean), constant=True)
 NULL: Values = (NULL_VECTOR,)
 
 
@@ -187,31 +148,27 @@ def _combined(sides: Sequence[Values], combine: Callable[[list[Series]], Series]
                 while side in groups.setdefault(key, {}):
                     key = (*key, "further")
                 groups[key][side] = part
-    vectors = []
-    for group in groups.values():
-        for alike in _alike(group):
-            first = next(iter(alike.values()))
-            nothing = null_of(first.data.dtype)
-            data = combine([alike[side].data if side in alike else nothing for side in range(len(sides))])
-            spellings = [alike[side].spelling if side in alike else None for side in range(len(sides))]
-            spelled = any(spelling is not None for spelling in spellings)
-            vectors.append(
-                Vector(
-                    first.kind,
-                    data,
-                    scale=first.scale,
-                    bound=max(part.bound for part in alike.values()),
-                    spelling=combine([null_of(pl.String) if s is None else s for s in spellings])
-                    if spelled
-                    else None,
-                    own=first.own,
-                    is_ascii=all(part.is_ascii for part in alike.values()),
-                    lacks=SIGNS.intersection(*[part.lacks for part in alike.values()]),
-                    objects=first.objects,
-                )
-            )
-            vectors[-1].has_fixed_places = first.has_fixed_places
-    return tuple(vectors) or NULL
+    kinds = [alike for group in groups.values() for alike in _alike(group)]
+    return tuple([_merged(alike, len(sides), combine) for alike in kinds]) or NULL
+
+
+def _merged(alike: dict[int, Vector], count: int, combine: Callable[[list[Series]], Series]) -> Vector:
+    parts = list(alike.values())
+    first, nothing = parts[0], Vector(parts[0].kind, null_of(parts[0].data.dtype))
+    sides = [alike.get(side, nothing) for side in range(count)]
+    spellings = [null_of(pl.String) if side.spelling is None else side.spelling for side in sides]
+    return Vector(
+        first.kind,
+        combine([side.data for side in sides]),
+        scale=first.scale,
+        bound=max(part.bound for part in parts),
+        spelling=combine(spellings) if any(part.spelling is not None for part in parts) else None,
+        has_fixed_places=first.has_fixed_places,
+        own=first.own,
+        is_ascii=all(part.is_ascii for part in parts),
+        lacks=SIGNS.intersection(*[part.lacks for part in parts]),
+        objects=first.objects,
+    )
 
 
 def _alike(group: dict[int, Vector]) -> list[dict[int, Vector]]:

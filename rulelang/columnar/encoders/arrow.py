@@ -45,18 +45,13 @@ def _column(delivered: Delivered, values: Values, type: Any) -> pl.Series | None
     part, kind = values[0], values[0].kind if len(values) == 1 else None
     if is_.is_string(type):
         return cell_text(values, None)
-    if is_.is_decimal128(type) and kind == "number":
-        fitted, origins = decimals.exactly_at(part, type.scale), delivered.rows.origins
-        delivered.cannot_write(
-            origins.filter(broadcast(is_not_null(part.data) & ~is_not_null(fitted.data), len(origins)))
-        )
-        return decimals.as_decimals(fitted)
-    if is_.is_int64(type) and kind == "number":
-        fitted, origins = decimals.within(decimals.exactly_at(part, 0), 2**63 - 1), delivered.rows.origins
-        delivered.cannot_write(
-            origins.filter(broadcast(is_not_null(part.data) & ~is_not_null(fitted.data), len(origins)))
-        )
-        return fitted.data.cast(pl.Int64)
+    if (is_.is_decimal128(type) or is_.is_int64(type)) and kind == "number":
+        is_whole, origins = is_.is_int64(type), delivered.rows.origins
+        fitted = decimals.exactly_at(part, 0 if is_whole else type.scale)
+        fitted = decimals.within(fitted, 2**63 - 1) if is_whole else fitted
+        is_lost = is_not_null(part.data) & ~is_not_null(fitted.data)
+        delivered.cannot_write(origins.filter(broadcast(is_lost, len(origins))))
+        return fitted.data.cast(pl.Int64) if is_whole else decimals.as_decimals(fitted)
     if is_.is_timestamp(type) and kind == "moment":
         return part.data.cast(timestamps.CLOCK)
     if is_.is_date(type) and kind == "date":

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from datetime import datetime
+from functools import partial
 
 import polars as pl
 
@@ -56,9 +57,13 @@ def already_converted(call: KernelCall, value: Vector) -> Vector:
     return value
 
 
-def _by_format(
-    call: KernelCall, value: Vector, kind: str, format: Vector, now: Vector | None
+def _as_time(
+    kind: str, call: KernelCall, value: Vector, format: Vector | None = None, now: Vector | None = None
 ) -> Vector | None:
+    if format is None:
+        if (times := read_time(value, call.settings)) and kind == "moment":
+            return timestamps.start_of(times, call.settings)
+        return times and timestamps.dates(timestamps.days_of(times, call.settings))
     if not format.constant:
         return None
     try:
@@ -68,21 +73,5 @@ def _by_format(
     return converted(call, value, kind, [format.value], now.value if now else None)
 
 
-@kernel("moment")
-def moment(
-    call: KernelCall, value: Vector, format: Vector | None = None, now: Vector | None = None
-) -> Vector | None:
-    if format is not None:
-        return _by_format(call, value, "moment", format, now)
-    times = read_time(value, call.settings)
-    return timestamps.start_of(times, call.settings) if times else None
-
-
-@kernel("date")
-def date(
-    call: KernelCall, value: Vector, format: Vector | None = None, now: Vector | None = None
-) -> Vector | None:
-    if format is not None:
-        return _by_format(call, value, "date", format, now)
-    times = read_time(value, call.settings)
-    return timestamps.dates(timestamps.days_of(times, call.settings)) if times else None
+kernel("moment")(partial(_as_time, "moment"))
+kernel("date")(partial(_as_time, "date"))

@@ -25,21 +25,15 @@ _operator("/", decimals.divide)
 _operator("%", decimals.remainder)
 
 
-def _rounded(
-    number: Vector, places: Vector | None, quotient: Callable[[Series, Series], Series]
-) -> Vector | None:
-    count = small_constant(places, -_MAX_PLACES, _MAX_PLACES, absent=0)
-    return None if count is None else decimals.rounded(number, count, quotient)
+def _rounding(name: str, quotient: Callable[[Series, Series], Series]) -> None:
+    @kernel(name)
+    def rounded(call: KernelCall, number: Vector, places: Vector | None = None) -> Vector | None:
+        count = small_constant(places, -_MAX_PLACES, _MAX_PLACES, absent=0)
+        return None if count is None else decimals.rounded(number, count, quotient)
 
 
-@kernel("round")
-def round_(call: KernelCall, number: Vector, places: Vector | None = None) -> Vector | None:
-    return _rounded(number, places, decimals.half_up)
-
-
-@kernel("round_even")
-def round_even(call: KernelCall, number: Vector, places: Vector | None = None) -> Vector | None:
-    return _rounded(number, places, decimals.half_even)
+_rounding("round", decimals.half_up)
+_rounding("round_even", decimals.half_even)
 
 
 @kernel("floor")

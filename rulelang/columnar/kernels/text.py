@@ -145,18 +145,16 @@ def matches(call: KernelCall, text: Vector, regex: Vector) -> Vector | None:
     return boolean(has_it & mask(data, true(has_it)).str.contains(source))
 
 
-@kernel("lower")
-def lower(call: KernelCall, text: Vector) -> Vector:
-    return _text(
-        text.data.str.to_lowercase() if is_ascii(text) else _noted(characters.lowered(text.data), call), text
-    )
+def _case(
+    name: str, of_ascii: Callable[[Series], Series], of_any: Callable[[Series], tuple[Series, int]]
+) -> None:
+    @kernel(name)
+    def changed(call: KernelCall, text: Vector) -> Vector:
+        return _text(of_ascii(text.data) if is_ascii(text) else _noted(of_any(text.data), call), text)
 
 
-@kernel("upper")
-def upper(call: KernelCall, text: Vector) -> Vector:
-    return _text(
-        text.data.str.to_uppercase() if is_ascii(text) else _noted(characters.uppered(text.data), call), text
-    )
+_case("lower", lambda text: text.str.to_lowercase(), characters.lowered)
+_case("upper", lambda text: text.str.to_uppercase(), characters.uppered)
 
 
 @kernel("sha256")
@@ -174,13 +172,11 @@ def sha256(call: KernelCall, text: Vector) -> Vector:
 @kernel("in_network")
 def in_network(call: KernelCall, address: Vector, networks: Vector) -> Vector | None:
     """For IPv4 addresses."""
-    try:
-        wanted = (
-            [each for each in networks_of(networks.value) if each.version == 4] if networks.constant else None
-        )
-    except EvalError:
+    if not networks.constant:
         return None
-    if wanted is None:
+    try:
+        wanted = [each for each in networks_of(networks.value) if each.version == 4]
+    except EvalError:
         return None
     octet = "(?:25[0-5]|2[0-4][0-9]|1[0-9][0-9]|[1-9]?[0-9])"
     plain = mask(address.data, true(address.data.str.contains(rf"\A{octet}(?:\.{octet}){{3}}\z")))

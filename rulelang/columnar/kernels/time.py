@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from datetime import datetime, timedelta
-from functools import lru_cache
+from functools import lru_cache, partial
 
 import polars as pl
 from polars import Series
@@ -46,21 +46,21 @@ def shift(call: KernelCall, start: Vector, count: Vector, unit: Vector) -> Vecto
     )
 
 
-def _part(name: str, of: Callable[[Series], Series]) -> None:
-    kernel(name)(
-        lambda call, time: decimals.counts(
-            of(timestamps.wall_clock(time, call.settings).cast(timestamps.CLOCK))
-        )
-    )
+def _part(name: str, call: KernelCall, time: Vector) -> Vector:
+    clock = timestamps.wall_clock(time, call.settings).cast(timestamps.CLOCK)
+    return decimals.counts(getattr(clock.dt, name)())
 
 
-_part("year", lambda clock: clock.dt.year())
-_part("month", lambda clock: clock.dt.month())
-_part("quarter", lambda clock: clock.dt.quarter())
-_part("day", lambda clock: clock.dt.day())
-_part("hour", lambda clock: clock.dt.hour())
-_part("minute", lambda clock: clock.dt.minute())
-_part("weekday", lambda clock: clock.dt.weekday())
+def _day_in_month(name: str, call: KernelCall, time: Vector) -> Vector:
+    days = timestamps.days_of(time, call.settings).cast(pl.Int32).cast(pl.Date)
+    return timestamps.dates(getattr(days.dt, name)().to_physical().cast(pl.Int64))
+
+
+# Polars has each of these under the same name.
+for _name in ("year", "month", "quarter", "day", "hour", "minute", "weekday"):
+    kernel(_name)(partial(_part, _name))
+for _name in ("month_start", "month_end"):
+    kernel(_name)(partial(_day_in_month, _name))
 
 
 @kernel("days_between")
@@ -83,17 +83,6 @@ def make_date(call: KernelCall, *parts: Vector) -> Vector:
     first = compute(pl.date(lit(mask(year, fits)), lit(mask(month, fits)), 1))
     days = first.to_physical().cast(pl.Int64) + day - 1
     return timestamps.dates(mask(days, true(days <= first.dt.month_end().to_physical())))
-
-
-def _day_in_month(name: str, of: Callable[[Series], Series]) -> None:
-    @kernel(name)
-    def find(call: KernelCall, time: Vector) -> Vector:
-        days = timestamps.days_of(time, call.settings).cast(pl.Int32).cast(pl.Date)
-        return timestamps.dates(of(days).to_physical().cast(pl.Int64))
-
-
-_day_in_month("month_start", lambda days: days.dt.month_start())
-_day_in_month("month_end", lambda days: days.dt.month_end())
 
 
 def _extreme(name: str, pick: Callable[..., pl.Expr]) -> None:

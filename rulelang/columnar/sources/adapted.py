@@ -64,11 +64,9 @@ class AdaptedSource(ColumnSource):
         return (*(self._renamed.get(name, name) for name in names), *self._constants)
 
     def out(self, name: str) -> Values:
-        return (
-            NULL
-            if name in self._renamed
-            else self._constants.get(name) or self._inner.out(self._own.get(name, name))
-        )
+        if name in self._renamed:
+            return NULL
+        return self._constants.get(name) or self._inner.out(self._own.get(name, name))
 
     def seen(self, name: str) -> Values:
         if values := self._constants.get(name):

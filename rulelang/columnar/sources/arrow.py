@@ -10,7 +10,7 @@ from rulelang.columnar import decimals, timestamps
 from rulelang.columnar.python_values import spelled_numbers, vector_from_python
 from rulelang.columnar.series import is_not_null, mask, scatter, true, where
 from rulelang.columnar.sources.base import ColumnSource, Unsupported
-from rulelang.columnar.vectors import NULL, Values, Vector
+from rulelang.columnar.vectors import LARGEST, NULL, Values, Vector
 from rulelang.formats.arrow.tables import ArrowBatch
 from rulelang.formats.base import BadRecord
 from rulelang.formats.errors import FileError
@@ -94,9 +94,8 @@ def _vector(column: Any, raw: bool) -> Vector | None:
     if is_.is_integer(type):
         return decimals.counts(_series(column))
     if is_.is_decimal128(type) and 0 <= type.scale <= decimals.MAX_PLACES:
-        numbers = decimals.number(_series(column).to_physical(), type.scale, 10**type.precision)
-        numbers.has_fixed_places = True
-        return numbers
+        units = _series(column).to_physical()
+        return Vector("number", units, type.scale, min(10**type.precision, LARGEST), has_fixed_places=True)
     if is_.is_float64(type):
         return _floats(_series(column), raw)
     if is_.is_date32(type):
@@ -137,10 +136,8 @@ def _floats(floats: Series, raw: bool) -> Vector | None:
 def _timestamps(counts: Series, type: Any) -> Vector:
     if type.unit == "ns":
         counts = mask(counts // 1_000, true(counts % 1_000 == 0))
-    elif type.unit != "us":
-        counts = mask(counts, true(counts.abs() < 10**15 // (1_000 if type.unit == "s" else 1))) * (
-            10**6 if type.unit == "s" else 1_000
-        )
+    elif factor := {"s": 10**6, "ms": 1_000}.get(type.unit):
+        counts = mask(counts, true(counts.abs() < 10**18 // factor)) * factor
     moments = timestamps.moments(counts)
     # With no zone it is text, which needs `timezone` as any other such timestamp does.
     return (
