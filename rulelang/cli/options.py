@@ -9,7 +9,7 @@ import click
 from msgspec.structs import replace
 
 from rulelang.checker.files import Files, unused_table
-from rulelang.formats import format_names, split_compression
+from rulelang.formats import MODULES, split_compression
 from rulelang.formats.errors import FileError
 from rulelang.formats.options import LAST_HEADER_ROW, ReadOptions, delimiter_named, is_text_encoding
 from rulelang.runtime.compiled import CompiledRules, read_named, read_now
@@ -88,8 +88,8 @@ def _skip(context: click.Context, option: click.Parameter, values: Sequence[str]
 
 
 def format_name(context: click.Context, option: click.Parameter, value: str | None) -> str | None:
-    if value is not None and split_compression(value := value.lower())[0] not in format_names():
-        raise click.BadParameter(f"it takes {listed(format_names())}, with or without `.gz` or `.zst`")
+    if value is not None and split_compression(value := value.lower())[0] not in MODULES:
+        raise click.BadParameter(f"it takes {listed(list(MODULES))}, with or without `.gz` or `.zst`")
     return value
 
 
@@ -131,7 +131,7 @@ input_flags = _together(
         "from_format",
         metavar="FORMAT",
         callback=format_name,
-        help=f"{joined(format_names())}. By default from the extension; a pipe is jsonl.",
+        help=f"{joined(list(MODULES))}. By default from the extension; a pipe is jsonl.",
     ),
     click.option(
         "--delimiter", metavar="CHAR", callback=_delimiter, help="The CSV delimiter, if not , ; tab or |."

@@ -101,7 +101,8 @@ def command(rules: str, inputs: tuple[str, ...], quiet: bool, verbose: bool, **f
         terminal.show_diagnostics(compiled.warnings)
     if inputs.count(STANDARD_STREAM) > 1:
         raise click.UsageError("standard input can be read only once")
-    if len(inputs) > 1 and not flags["output"] and _is_missing(last := inputs[-1]):
+    last = inputs[-1] if len(inputs) > 1 else STANDARD_STREAM
+    if last != STANDARD_STREAM and not flags["output"] and not os.path.lexists(last):
         hint = f"if it is meant as the output, write `-o {last}`"
         raise FileError(f"cannot read {last}: no such file or directory", hint)
     program, notes = compiled.program, list[str]()
@@ -136,17 +137,15 @@ def command(rules: str, inputs: tuple[str, ...], quiet: bool, verbose: bool, **f
             bar.clear()
             for use in job.engines if verbose else ():
                 terminal.tell([("", _engine_text(use))])
-    except Stopped as stop:
+    except (Stopped, Failed) as failure:
         if not quiet:
             terminal.tell(report(job.summary, {}))
-        _show_stop(stop, job.options.max_errors, bool(targets.files))
-        sys.exit(terminal.FAILED)
-    except Failed as failure:
-        if not quiet:
-            terminal.tell(report(job.summary, {}))
-        terminal.show_error(failure.message, failure.hint)
-        if targets.files:
-            terminal.show_note(_NOTHING_WRITTEN)
+        if isinstance(failure, Stopped):
+            _show_stop(failure, job.options.max_errors, bool(targets.files))
+        else:
+            terminal.show_error(failure.message, failure.hint)
+            if targets.files:
+                terminal.show_note(_NOTHING_WRITTEN)
         sys.exit(terminal.FAILED)
     except FileError as error:
         terminal.show_error(error.message, error.hint)
@@ -188,10 +187,6 @@ def _output_test(program: Program, flags: options.Flags) -> Callable[[str], bool
         return real in named or is_of_port or (stdout is not None and identity(path) == stdout)
 
     return is_output
-
-
-def _is_missing(path: str) -> bool:
-    return path != STANDARD_STREAM and not os.path.lexists(path)
 
 
 def _engine_text(use: EngineUse) -> str:

@@ -13,11 +13,7 @@ _LARGE_BLOCK_BYTES = 30 << 20
 def tune_process() -> None:
     gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     atexit.register(gc.freeze)  # so that the last collection has nothing to look through
-    _reuse_memory()
-
-
-def _reuse_memory() -> None:
-    """Lets each batch have the memory of the one before. Fresh pages take a quarter of a plain job's time."""
+    # The rest lets each batch have the memory of the one before. Fresh pages take a quarter of a plain job.
     bytes(_LARGE_BLOCK_BYTES)  # once it has freed a block this large, glibc keeps smaller ones
     os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
     # By default each of Polars' threads frees into an arena of its own.

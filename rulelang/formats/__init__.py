@@ -23,10 +23,6 @@ MODULES = {
 }
 
 
-def format_names() -> list[str]:
-    return list(MODULES)
-
-
 def format_named(name: str) -> Format:
     """One format, without loading the others."""
     format: Format = import_module(MODULES[name]).FORMAT
@@ -35,7 +31,7 @@ def format_named(name: str) -> Format:
 
 @cache
 def formats() -> Mapping[str, Format]:
-    return {name: format_named(name) for name in format_names()}
+    return {name: format_named(name) for name in MODULES}
 
 
 def split_compression(name: str) -> tuple[str, str | None]:
@@ -52,7 +48,7 @@ def is_other_workbook(path: str) -> bool:
 def format_of(path: str) -> Format | None:
     """The format that a file's extension stands for."""
     extension = os.path.splitext(split_compression(path)[0])[1][1:].lower()
-    if extension in format_names() and extension in (usual := format_named(extension)).extensions:
+    if extension in MODULES and extension in (usual := format_named(extension)).extensions:
         return usual
     return next((format for format in formats().values() if extension in format.extensions), None)
 

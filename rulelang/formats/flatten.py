@@ -11,23 +11,23 @@ from rulelang.formats.errors import FileError
 from rulelang.values.paths import Path, Record
 
 
-def _leaves(record: Mapping[Any, Any], holder: Path = ()) -> Iterator[tuple[Path, Any]]:
+def leaves(record: Mapping[Any, Any], holder: Path = ()) -> Iterator[tuple[Path, Any]]:
     for name, value in record.items():
         if isinstance(value, Mapping) and value:
-            yield from _leaves(value, (*holder, str(name)))
+            yield from leaves(value, (*holder, str(name)))
         else:
             yield (*holder, str(name)), value
 
 
 def flattened(record: Record) -> Record:
-    return {".".join(path): value for path, value in _leaves(record) if value is not None}
+    return {".".join(path): value for path, value in leaves(record) if value is not None}
 
 
 def flat_schema(schema: OutputSchema, records: Iterable[Record]) -> OutputSchema:
     """A column for each path to a value, in the place of the field that holds it. Raises FileError."""
     has_value: dict[Path, bool] = {}
     for record in records:
-        for path, value in _leaves(record):
+        for path, value in leaves(record):
             has_value[path] = has_value.get(path) or value is not None
         if len(has_value) > limits.FLAT_COLUMNS:
             message = f"--flatten would make more than the limit of {limits.FLAT_COLUMNS:,} columns"

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import Literal
 
 from msgspec import Struct
-from msgspec.structs import asdict, replace
+from msgspec.structs import replace
 
 from rulelang.values.patterns import Pattern
 
@@ -44,8 +44,8 @@ class ReadOptions(Struct, frozen=True):
 
     def over(self, others: "ReadOptions") -> "ReadOptions":
         """These options, and the others where these state nothing."""
-        stated = {name: value for name, value in asdict(self).items() if value is not None}
-        return replace(others, **{name: stated[name] for name in STATED_OPTIONS if name in stated})
+        stated = {name: value for name in STATED_OPTIONS if (value := getattr(self, name)) is not None}
+        return replace(others, **stated)
 
     def skips(self, text: str) -> bool:
         return any(pattern.search(text) for pattern in self.skip or ())

@@ -149,10 +149,8 @@ OPTION_TOPICS = {
 
 
 def hover_doc(name: str) -> HoverDoc | None:
-    if name in KEYWORD_TOPICS:
-        return KEYWORD_TOPICS[name]
-    if name in OPTION_TOPICS:
-        return OPTION_TOPICS[name]
+    if topic := KEYWORD_TOPICS.get(name) or OPTION_TOPICS.get(name):
+        return topic
     if function := FUNCTIONS.get(name):
         return _declared(f"{function.signature} -> {function.returns}", function.doc, function)
     return _operator(name) if name in documented_words() else OPTION_TOPICS.get(f"{name}:")
@@ -166,9 +164,8 @@ def documented_words() -> list[str]:
 def _operator(spelling: str) -> HoverDoc:
     function = OPERATORS[spelling]
     form = f"a {spelling}" + ("", " b", " low and high")[len(function.takes) - 1]
-    if spelling == function.opposite:
-        return _declared(form, f"The exact opposite of `{function.name}`. {function.doc}", function)
-    return _declared(form, function.doc, function)
+    lead = f"The exact opposite of `{function.name}`. " if spelling == function.opposite else ""
+    return _declared(form, lead + function.doc, function)
 
 
 def _declared(form: str, text: str, function: Function) -> HoverDoc:

@@ -43,16 +43,11 @@ def included_trees(tree: nodes.File, files: Files) -> list[nodes.File]:
 def links_by_file(source: Source, files: Files) -> dict[str, nodes.Text]:
     """For each file that a check has read, by its absolute path, the link in `source` that leads to it."""
     found: dict[str, nodes.Text] = {}
-    pending: list[tuple[Source, nodes.Text | None]] = [(source, None)]
-    for naming, first in pending:
-        if (tree := parse_file(naming).tree) is None:
-            continue
-        included = [node.path for node in tree.statements if isinstance(node, nodes.Include)]
-        for link in links(tree):
-            path = files.absolute(beside(naming.name, link.value))
-            if path in files.read_so_far and path not in found:
-                found[path] = first or link
-                if link in included:
-                    text = files.read_so_far[path].decode(errors="replace")
-                    pending.append((Source.of_file(path, text), found[path]))
+    tree = parse_file(source).tree
+    for naming in included_trees(tree, files) if tree else ():
+        name = naming.span.source.name
+        first = found.get(files.absolute(name))
+        for link in links(naming):
+            if (path := files.absolute(beside(name, link.value))) in files.read_so_far:
+                found.setdefault(path, first or link)
     return found

@@ -37,7 +37,7 @@ class ParsedPrefix:
         self.tree = parsed.tree
         self.tokens = parsed.tokens
         self.read_to = self.tokens[-1].span.end if self.tokens else 0
-        self.stop = len(text) if parsed.tree else next_token_at(text, self.read_to)
+        self.stop = len(text) if parsed.tree else next_token_at(text, self.tokens)
 
     @property
     def can_go_on(self) -> bool:
@@ -45,8 +45,8 @@ class ParsedPrefix:
         return self.stop == len(self.text)
 
 
-def next_token_at(text: str, offset: int) -> int:
-    gap = _gap(text, offset)
+def next_token_at(text: str, tokens: list[Token]) -> int:
+    gap = _gap(text, tokens[-1].span.end if tokens else 0)
     assert gap is not None
     return gap.end()
 

@@ -8,7 +8,6 @@ from rulelang.ide.brackets import open_brackets
 from rulelang.ide.recovery import ParsedPrefix, next_token_at
 from rulelang.source import Source
 from rulelang.syntax import nodes
-from rulelang.syntax.lexer import Token
 from rulelang.syntax.parser import parse_expression, parse_file
 
 TYPED = "<typed>"
@@ -17,17 +16,13 @@ command_in = re.compile(r"\s*:(?P<name>[^\s{]*)\s*(?P<argument>.*)", re.DOTALL).
 _starts_command = re.compile(r"\s*:[a-z]").match
 
 
-def _stop(text: str, tokens: list[Token]) -> int:
-    return next_token_at(text, tokens[-1].span.end if tokens else 0)
-
-
 def parse_entry(text: str) -> nodes.File | nodes.Expression:
     """Raises RulesError, with the fault of the reading that got further."""
     source = Source(TYPED, text)
     statements, expression = parse_file(source), parse_expression(source)
     if tree := statements.tree or expression.tree:
         return tree
-    is_expression = _stop(text, expression.tokens) > _stop(text, statements.tokens)
+    is_expression = next_token_at(text, expression.tokens) > next_token_at(text, statements.tokens)
     is_misspelled = not statements.tokens and len(expression.tokens) == 1 and statements.diagnostics[0].fix
     raise RulesError((expression if is_expression and not is_misspelled else statements).diagnostics)
 
@@ -47,9 +42,8 @@ def is_unfinished(text: str) -> bool:
         return True
     if not opened and not text.rpartition("\n")[2].strip():
         return False
-    return ParsedPrefix(text).can_go_on or _stop(text, parse_expression(Source(TYPED, text)).tokens) == len(
-        text
-    )
+    tokens = parse_expression(Source(TYPED, text)).tokens
+    return ParsedPrefix(text).can_go_on or next_token_at(text, tokens) == len(text)
 
 
 def entries(lines: Iterable[str]) -> Iterator[str]:

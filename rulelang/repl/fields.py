@@ -4,11 +4,12 @@ from collections.abc import Iterator
 
 from rulelang.analysis.sample import paths_in
 from rulelang.diagnostics import Styled, printable
+from rulelang.formats.flatten import leaves
 from rulelang.interpreter.binder import headings_of
 from rulelang.repl import reports
 from rulelang.repl.completion import cursor_in
 from rulelang.repl.session import Session
-from rulelang.repl.tables import EMPTY, cell, grid, leaves, shown_type
+from rulelang.repl.tables import EMPTY, cell, grid, shown_type
 from rulelang.syntax.words import written_name
 from rulelang.values.paths import Path, found_at
 from rulelang.values.types import ANY, Type

@@ -1,7 +1,7 @@
 """Tables that fit the screen, however wide or nested the records are."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 from rich.cells import cell_len, set_cell_size
@@ -9,6 +9,7 @@ from rich.cells import cell_len, set_cell_size
 from rulelang.analysis.phrases import Line, table
 from rulelang.analysis.sample import type_of_values
 from rulelang.diagnostics import Styled, printable
+from rulelang.formats.flatten import leaves
 from rulelang.values.json_text import to_text
 from rulelang.values.paths import Path, Record
 from rulelang.values.types import Type
@@ -58,14 +59,6 @@ def _fitted(cell: Styled, size: int) -> Styled:
 def _holds_numbers(cells: Sequence[Styled]) -> bool:
     texts = [each[1] for each in cells if each not in (EMPTY, cell(None))]
     return bool(texts) and all(map(_is_number, texts))
-
-
-def leaves(record: Mapping[str, Any], holder: Path = ()) -> Iterator[tuple[Path, Any]]:
-    for name, value in record.items():
-        if isinstance(value, dict) and value:
-            yield from leaves(value, (*holder, name))
-        else:
-            yield (*holder, name), value
 
 
 def record_table(

@@ -9,10 +9,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
+from rulelang.formats.arrow.tables import BATCH_BYTES, BATCH_ROWS, rebatched
 from rulelang.formats.arrow.types import replaced
 
-_BATCH_ROWS = 65_536
-_BATCH_BYTES = 16 << 20
 # A dictionary whose values are all shorter than this cannot make a batch large.
 _LONG_VALUE = 256
 
@@ -93,20 +92,17 @@ class ParquetFile:
         return max(int(average) + longest, 1)
 
     def batches(self) -> Iterator[Any]:
-        rows, start = max(1, min(_BATCH_ROWS, _BATCH_BYTES // self._row_bytes())), 0
-        held: list[Any] = []
-        size = 0
+        # One long value makes the batches short, and most of them small.
+        return rebatched(self._stored_batches(), fullness=0.5)
+
+    def _stored_batches(self) -> Iterator[Any]:
+        rows, start = max(1, min(BATCH_ROWS, BATCH_BYTES // self._row_bytes())), 0
         for batch in self._file.iter_batches(rows, use_threads=False):
             if self._index:
                 name, numbers = self._index
                 batch = batch.add_column(0, name, pa.array(numbers[start : start + len(batch)], pa.int64()))
-            # One long value makes the batches short, and most of them small.
-            held.append(batch)
-            start, size = start + len(batch), size + batch.nbytes
-            if size > _BATCH_BYTES // 2 or len(held) * rows > _BATCH_ROWS // 2:
-                yield held[0] if len(held) == 1 else pa.concat_batches(held)
-                held, size = [], 0
-        yield from [pa.concat_batches(held)] if held else []
+            start += len(batch)
+            yield batch
 
 
 def _longest_value(array: Any) -> int:

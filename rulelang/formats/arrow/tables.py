@@ -21,8 +21,8 @@ from rulelang.values.paths import Record, named
 
 ROW_VOLUME = 50  # a row takes the interpreter about as long as this many bytes of CSV
 
-_BATCH_ROWS = 65_536
-_BATCH_BYTES = 16 << 20
+BATCH_ROWS = 65_536
+BATCH_BYTES = 16 << 20
 
 
 class ArrowBatch(Batch):
@@ -69,17 +69,17 @@ class ArrowBatch(Batch):
         )
 
 
-def rebatched(batches: Iterable[Any]) -> Iterator[Any]:
+def rebatched(batches: Iterable[Any], fullness: float = 1) -> Iterator[Any]:
     """Record batches of a size that suits the engine: it would spend its time starting on small ones."""
     import pyarrow as pa
 
     held: list[Any] = []
     rows = size = 0
     for batch in batches:
-        for start in range(0, len(batch), _BATCH_ROWS):
-            held.append(part := batch.slice(start, _BATCH_ROWS))
+        for start in range(0, len(batch), BATCH_ROWS):
+            held.append(part := batch.slice(start, BATCH_ROWS))
             rows, size = rows + len(part), size + part.nbytes
-            if rows >= _BATCH_ROWS or size >= _BATCH_BYTES:
+            if max(rows / BATCH_ROWS, size / BATCH_BYTES) >= fullness:
                 yield held[0] if len(held) == 1 else pa.concat_batches(held)
                 held, rows, size = [], 0, 0
     yield from [pa.concat_batches(held)] if held else []

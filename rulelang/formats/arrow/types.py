@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from datetime import date, datetime
 from decimal import Decimal
+from functools import partial
 from math import isnan
 from typing import Any
 
@@ -102,16 +103,14 @@ def arrow_type(type: Type) -> Any:
 def fitter(type: Any, lenient: bool = False) -> Callable[[Any], Any]:
     """The function that makes a value fit a column of this type, or raises EvalError. It never rounds."""
     if is_.is_string(type):
-        return lambda value: None if value is None or _is_nan(value) else _text(value, lenient)
+        return partial(_text, lenient)
     fit = _fitter(type, lenient)
     return lambda value: None if (own := from_python(value)) is None else fit(own)
 
 
-def _is_nan(value: Any) -> bool:
-    return isinstance(value, float) and isnan(value)
-
-
-def _text(value: Any, lenient: bool) -> str:
+def _text(lenient: bool, value: Any) -> str | None:
+    if value is None or (isinstance(value, float) and isnan(value)):
+        return None
     text = to_text(value)
     try:
         return (
@@ -125,7 +124,7 @@ def _text(value: Any, lenient: bool) -> str:
 
 def _fitter(type: Any, lenient: bool) -> Callable[[Any], Any]:
     if is_.is_decimal(type):
-        return _decimal_fitter(type.precision, type.scale)
+        return partial(_decimal, type.precision, type.scale)
     if is_.is_integer(type):
         return _integer
     if is_.is_list(type):
@@ -157,12 +156,9 @@ def _of_kind(value: Any, kind: type, phrase: str) -> Any:
     return value
 
 
-def _decimal_fitter(precision: int, scale: int) -> Callable[[Any], Decimal]:
-    def fit(value: Any) -> Decimal:
-        number: Decimal = _of_kind(value, Decimal, "a number")
-        if places_of(number) > scale or (number and number.adjusted() >= precision - scale):
-            problem = f"does not fit a column of {precision - scale} digits and {scale} decimal places"
-            raise EvalError(problem, number, "round it with `round(x, places)`, or write it as `text(x)`")
-        return rounded(number or ZERO, scale, "ROUND_DOWN")
-
-    return fit
+def _decimal(precision: int, scale: int, value: Any) -> Decimal:
+    number: Decimal = _of_kind(value, Decimal, "a number")
+    if places_of(number) > scale or (number and number.adjusted() >= precision - scale):
+        problem = f"does not fit a column of {precision - scale} digits and {scale} decimal places"
+        raise EvalError(problem, number, "round it with `round(x, places)`, or write it as `text(x)`")
+    return rounded(number or ZERO, scale, "ROUND_DOWN")

@@ -1,7 +1,6 @@
 """The CSV format. It is written with LF, and with quotes only where they must be."""
 
 import re
-from collections.abc import Sequence
 from decimal import Decimal
 from functools import partial
 from typing import IO, Any
@@ -60,16 +59,13 @@ class CsvWriter(FileWriter):
     def _line(self, cells: list[str], errors: str) -> bytes:
         line = self.delimiter.join(cells)
         if line.count(self.delimiter) >= len(cells) or '"' in line or "\n" in line or "\r" in line:
-            line = self.delimiter.join(self._quoted(cells))
-        return ((line if len(cells) > 1 else _never_blank(line)) + "\n").encode(errors=errors)
-
-    def _quoted(self, cells: Sequence[str]) -> list[str]:
-        return ['"' + cell.replace('"', '""') + '"' if self._needs_quotes(cell) else cell for cell in cells]
-
-
-def _never_blank(line: str) -> str:
-    """A row of one cell, which must not read back as a blank line."""
-    return line if line.strip(SPACES) else f'"{line}"'
+            quoted = [
+                '"' + cell.replace('"', '""') + '"' if self._needs_quotes(cell) else cell for cell in cells
+            ]
+            line = self.delimiter.join(quoted)
+        if len(cells) < 2 and not line.strip(SPACES):  # it must not read back as a blank line
+            line = f'"{line}"'
+        return (line + "\n").encode(errors=errors)
 
 
 FORMAT = Format(

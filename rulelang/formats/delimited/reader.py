@@ -13,7 +13,7 @@ from rulelang.formats.errors import FileError
 from rulelang.formats.grid.cells import Block, Grid, blocks_of
 from rulelang.formats.grid.header import Header
 from rulelang.formats.grid.header_search import SEARCHED_ROWS, Row, count_wanted, find_header, width
-from rulelang.formats.grid.total_row import TAIL_ROWS, skip_pattern, total_row_warning
+from rulelang.formats.grid.total_row import TAIL_ROWS, check_total_row, skip_pattern
 from rulelang.formats.options import ReadOptions
 from rulelang.formats.read_log import ReadLog
 from rulelang.formats.streams import Stream
@@ -195,12 +195,10 @@ class DelimitedReader(Grid):
                     for data in chunks.cut(self.dialect.last_end):
                         yield from (row for row, _ in self._full_rows(data.decode()))
 
-        rows = [row for row, _ in tail]
-        if warning := total_row_warning(
-            self.name, self.columns, rows, every_row, self._options.decimal,
-            lambda: skip_pattern(tail[-1][1].rstrip("\r\n"), self.dialect.delimiter),
-        ):  # fmt: skip
-            self.log.warn(warning)
+        rows, text = [row for row, _ in tail], tail[-1][1].rstrip("\r\n") if tail else ""
+        check_total_row(
+            self.log, self.columns, rows, every_row, self._options.decimal, text, self.dialect.delimiter
+        )
 
     def numbered_rows(self) -> Iterator[tuple[int, list[str | None] | BadRecord]]:
         rows = (row for batch in self.batches(self.columns) for row in batch.rows())

@@ -6,7 +6,7 @@ from contextlib import suppress
 from decimal import Decimal
 
 from rulelang.formats.grid.header_search import Row
-from rulelang.formats.read_log import DataWarning
+from rulelang.formats.read_log import DataWarning, ReadLog
 from rulelang.values.errors import EvalError
 from rulelang.values.numbers import EXACT, ZERO, read_number
 from rulelang.values.settings import Settings
@@ -32,7 +32,7 @@ def _amount(cell: str, decimal: str | None) -> Decimal | None:
     return None
 
 
-def _stands_out(last: Row, above: Sequence[Row], decimal: str | None) -> bool:
+def _stands_out(last: Row, above: Sequence[Row]) -> bool:
     """Whether a row is labelled as a total, or lacks what all the rows above it have."""
     for at, cell in enumerate(last):
         cells = [row[at].strip(SPACES) for row in above]
@@ -88,28 +88,28 @@ def _escaped(text: str) -> str:
     return re.sub(r"[][\\/.^$*+?{}()|]", r"\\\g<0>", text).replace("\t", r"\t").replace("\n", r"\n")
 
 
-def total_row_warning(
-    name: str,
+def check_total_row(
+    log: ReadLog,
     columns: Sequence[str],
     tail: Sequence[Row],
     every_row: Callable[[], Iterable[Row]],
     decimal: str | None,
-    skip: Callable[[], str],
-) -> DataWarning | None:
-    """`tail` holds the last records. `every_row` reads all again, if the last is suspect."""
+    last_text: str,
+    delimiter: str,
+) -> None:
+    """Warn of a total. `tail` holds the last records. `every_row` reads all again, if the last is suspect."""
     if len(tail) < 3:
-        return None
+        return
     *above, last = tail
     totals = {at: total for at, cell in enumerate(last) if (total := _amount(cell, decimal))}
-    if totals and not _stands_out(last, above, decimal):
+    if totals and not _stands_out(last, above):
         totals = {at: total for at, total in totals.items() if _outweighs(at, total, above, decimal)}
     column = _summed_column(totals, every_row(), any(map(_says_total, last)), decimal) if totals else None
-    if column is None:
-        return None
-    return DataWarning(
-        "total-row",
-        f"{name}: the last row is counted as a record, but its `{columns[column]}` is the sum of those above",
-        f"to leave it out, write `file {{ skip: {skip()} }}` or pass --skip; "
-        "if it is a record, write `skip: none`",
-        ("skip", skip()),
-    )
+    if column is not None:
+        skip = skip_pattern(last_text, delimiter)
+        problem = (
+            f"the last row is counted as a record, but its `{columns[column]}` is the sum of those above"
+        )
+        hint = f"to leave it out, write `file {{ skip: {skip} }}` or pass --skip; "
+        hint += "if it is a record, write `skip: none`"
+        log.warn(DataWarning("total-row", f"{log.name}: {problem}", hint, ("skip", skip)))

@@ -12,7 +12,7 @@ from rulelang.formats.errors import FileError
 from rulelang.formats.grid.cells import NO_RESULT, NO_RESULT_HINT, ErrorCell, Formula, Grid, with_sheet
 from rulelang.formats.grid.header import Header
 from rulelang.formats.grid.header_search import SEARCHED_ROWS, count_wanted, find_header, width
-from rulelang.formats.grid.total_row import TAIL_ROWS, skip_pattern, total_row_warning
+from rulelang.formats.grid.total_row import TAIL_ROWS, check_total_row
 from rulelang.formats.options import ReadOptions
 from rulelang.formats.read_log import ReadLog
 from rulelang.formats.streams import Stream
@@ -31,6 +31,10 @@ _PAST_THE_HEADER_HINT = "give that column a heading; if the row is no record, se
 
 def _texts(cells: Sequence[Any], count: int = 0) -> list[str]:
     return [str(to_text(cell)) for cell in cells] + [""] * (count - len(cells))
+
+
+def _is_blank(cell: Any) -> bool:
+    return cell is None or (type(cell) is str and not cell.strip(SPACES))
 
 
 class _Head(Struct):
@@ -115,15 +119,9 @@ class WorkbookReader(Grid):
     def numbered_rows(self) -> Iterator[tuple[int, Sequence[Any] | BadRecord]]:
         count, tail = len(self.columns), deque[list[Any]](maxlen=TAIL_ROWS)
         for number, row in self._head.rows:
-            while (
-                row
-                and (row[-1] is None or (type(row[-1]) is str and not row[-1].strip(SPACES)))
-                and len(row) > count
-            ):
+            while len(row) > count and _is_blank(row[-1]):
                 row.pop()
-            if number <= self.header_row or all(
-                cell is None or (type(cell) is str and not cell.strip(SPACES)) for cell in row
-            ):
+            if number <= self.header_row or all(map(_is_blank, row)):
                 continue
             if self._options.skip and not self.log.without_skipped(["\t".join(_texts(row, count))]):
                 continue
@@ -138,21 +136,12 @@ class WorkbookReader(Grid):
 
     def _check_last_row(self, tail: list[list[str]]) -> None:
         def every_row() -> Iterator[list[str]]:
-            return (
-                _texts(row, len(self.columns))
-                for number, row in self._head.cells.rows()
-                if number > self.header_row
-            )
+            rows = self._head.cells.rows()
+            return (_texts(row, len(self.columns)) for number, row in rows if number > self.header_row)
 
-        if warning := total_row_warning(
-            self.log.name,
-            self.columns,
-            tail,
-            every_row,
-            None,
-            lambda: skip_pattern("\t".join(tail[-1]), "\t"),
-        ):
-            self.log.warn(warning)
+        check_total_row(
+            self.log, self.columns, tail, every_row, None, "\t".join(tail[-1] if tail else ()), "\t"
+        )
 
     def batches(self, names: Sequence[str]) -> Iterator[Batch]:
         rows = self.numbered_rows()

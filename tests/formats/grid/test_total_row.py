@@ -1,11 +1,12 @@
-from rulelang.formats.grid.total_row import TAIL_ROWS, total_row_warning
+from rulelang.formats.grid.total_row import TAIL_ROWS, check_total_row
+from rulelang.formats.read_log import ReadLog
 
 
 def checked(rows):
     """Whether the last row is taken for a total, and how many rows were left unread."""
-    unread = iter(rows)
-    warning = total_row_warning("in.csv", ["name", "amount"], rows[-TAIL_ROWS:], lambda: unread, None, str)
-    return warning is not None, len(list(unread))
+    unread, log = iter(rows), ReadLog("in.csv")
+    check_total_row(log, ["name", "amount"], rows[-TAIL_ROWS:], lambda: unread, None, ",".join(rows[-1]), ",")
+    return log.has_warned("total-row"), len(list(unread))
 
 
 def test_a_last_record_with_an_empty_cell_does_not_have_the_file_read_twice():
