@@ -15,6 +15,7 @@ from rulelang.checker.file_block import check_file_block
 from rulelang.checker.files import Files
 from rulelang.checker.functions import declare_functions
 from rulelang.checker.includes import Includes
+from rulelang.checker.masking import masks
 from rulelang.checker.ports import check_plan, probed_fields
 from rulelang.checker.scope import Scope
 from rulelang.checker.statements import Declaration, check_block, note_ending, note_port, policy_of
@@ -124,6 +125,7 @@ def _program(context: Context, source: Source, statements: list[nodes.Statement]
         file,
         plan,
         frozenset(context.nested),
+        masks=masks(probed),
     )
 
 

@@ -322,6 +322,7 @@ class Program(Struct, frozen=True):
     file: ReadOptions | None
     plan: PortPlan | None  # None where nothing is done across records
     nested: frozenset[Path] = frozenset()  # the paths into records that the rules spell out
+    masks: bool = False  # the rules hide values, so no report of a run may quote one
 
     @property
     def outputs(self) -> tuple[str, ...]:
