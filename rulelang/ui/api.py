@@ -4,7 +4,6 @@ import os
 import threading
 from collections.abc import Mapping
 from contextlib import suppress
-from typing import Any
 
 from msgspec import Struct
 
@@ -14,7 +13,7 @@ from rulelang.ide.forms.cards import Card
 from rulelang.ide.forms.document import Document
 from rulelang.ide.forms.edits import Edit, edited, with_test
 from rulelang.ide.forms.names import label_of, path_of
-from rulelang.ui import data_views, review, text_views
+from rulelang.ui import data_views, replies, review, text_views
 from rulelang.ui.folder import Folder
 from rulelang.ui.full_run import FullRun
 from rulelang.ui.new_test import test_for
@@ -47,7 +46,7 @@ class Api:
     """`rules` and `data` are what the command was given. A method may raise Refused or RulesError."""
 
     def __init__(self, rules: str, data: str) -> None:
-        self._given = {"rules": rules, "data": data}
+        self._given = Request(rules, data)
         self._folder = Folder(filter(None, (rules, data)))
         self._projects: dict[tuple[str, str], Project] = {}
         self._run: FullRun | None = None
@@ -60,18 +59,23 @@ class Api:
             self._projects = dict([*self._projects.items(), (key, found)][-_KEPT_PROJECTS:])
         return found
 
-    def start(self, request: Request) -> Any:
-        writable = [name for name, format in formats().items() if format.writer]
-        found = {"folder": self._folder.path, "language": text_views.language(), "formats": writable}
-        return self._given | found | {"files": self._folder.listing()}
+    def start(self, request: Request) -> replies.Start:
+        return {
+            "rules": self._given.rules,
+            "data": self._given.data,
+            "folder": self._folder.path,
+            "language": text_views.language(),
+            "formats": [name for name, format in formats().items() if format.writer],
+            "files": self._folder.listing(),
+        }
 
-    def files(self, request: Request) -> Any:
+    def files(self, request: Request) -> replies.Listing:
         """The tables are named as the rules would name them."""
         listing, folder = self._folder.listing(), os.path.dirname(request.rules) or "."
         tables = [os.path.relpath(name, folder).replace(os.sep, "/") for name in listing["data"]]
-        return listing | {"tables": tables}
+        return {**listing, "tables": tables}
 
-    def open(self, request: Request) -> Any:
+    def open(self, request: Request) -> replies.Opened:
         """With only data, the rules are a new file beside it."""
         rules = request.rules or self._new_name(request.data)
         project = self._project(Request(rules, request.data))
@@ -90,26 +94,26 @@ class Api:
         names = (f"{stem}{f'-{number}' * (number > 1)}.rules" for number in range(1, 1_000))
         return next(name for name in names if not os.path.lexists(name))
 
-    def watch(self, request: Request) -> Any:
+    def watch(self, request: Request) -> replies.Watched:
         project = self._project(request)
         saved = project.on_disk()
         text = saved.text if saved.version != request.version else None
         return {"version": saved.version, "text": text, "stamps": project.stamps()}
 
-    def save(self, request: Request) -> Any:
+    def save(self, request: Request) -> replies.Saved:
         project = self._project(request)
         with self._writing:
             project.on_disk().save(request.text, request.version)
             return {"version": project.on_disk().version}
 
-    def view(self, request: Request) -> Any:
+    def view(self, request: Request) -> replies.View:
         project = self._project(request)
         return text_views.view(project.document(request.text), project)
 
-    def highlight(self, request: Request) -> Any:
+    def highlight(self, request: Request) -> list[tuple[int, int, str]]:
         return text_views.highlights(request.text)
 
-    def complete(self, request: Request) -> Any:
+    def complete(self, request: Request) -> replies.Suggestions:
         project = self._project(request)
         return text_views.suggestions(project, request.text, request.offset, project.data_type)
 
@@ -120,12 +124,12 @@ class Api:
             raise Refused("the forms wait until the text parses")
         return edited(document, request.edit, project.names(document), project.document)
 
-    def edit(self, request: Request) -> Any:
+    def edit(self, request: Request) -> replies.Edited:
         document, selected = self._edited(request)
         view = text_views.view(document, self._project(request))
         return {"text": document.text, "selected": selected, "view": view}
 
-    def preview(self, request: Request) -> Any:
+    def preview(self, request: Request) -> replies.Preview:
         """What a draft would do to the first records, if they can be run."""
         document, selected = self._edited(request)
         with suppress(Refused, RulesError):
@@ -137,32 +141,32 @@ class Api:
             return {"read": len(found.results), "count": count, "split": found.splits().get(selected or "")}
         return {}
 
-    def evaluate(self, request: Request) -> Any:
-        """`why` says why nothing was counted."""
+    def evaluate(self, request: Request) -> replies.Evaluated:
         project = self._project(request)
         document = project.document(request.text)
+        answer: replies.Evaluated = {"names": None, "columns": []}
         try:
             found = project.evaluation(request.text, request.params)
-            answer = {"overview": data_views.overview(found, text_views.types_of(project.names(document)))}
+            answer["overview"] = data_views.overview(found, text_views.types_of(project.names(document)))
         except Refused as refusal:
-            answer = {"why": {"message": refusal.message, "hint": refusal.hint}}
+            answer["why"] = {"message": refusal.message, "hint": refusal.hint}
         except RulesError as error:
-            answer = {"why": {"message": error.diagnostics[0].message, "hint": error.diagnostics[0].hint}}
+            answer["why"] = {"message": error.diagnostics[0].message, "hint": error.diagnostics[0].hint}
         names = project.names(document).offered if document.root else None
-        return answer | {"names": names, "columns": list(map(label_of, project.columns()))}
+        return {**answer, "names": names, "columns": list(map(label_of, project.columns()))}
 
-    def records(self, request: Request) -> Any:
+    def records(self, request: Request) -> replies.Page:
         found = self._project(request).evaluation(request.text, request.params)
         return data_views.records(found, request.table or "", request.offset)
 
-    def column(self, request: Request) -> Any:
+    def column(self, request: Request) -> replies.ColumnCounts:
         project = self._project(request)
         found = project.last_evaluation() if request.table is None else None
         found = found or project.evaluation(request.text, request.params)
         path = path_of(project.names(found.document).written(request.field))
         return data_views.column_counts(found, request.table, path)
 
-    def table(self, request: Request) -> Any:
+    def table(self, request: Request) -> replies.Page:
         project, found = self._project(request), None
         document = project.document(request.text)
         card = document.find(request.card) if request.card else None
@@ -173,27 +177,27 @@ class Api:
             document, request.table or "", own, found, request.offset, request.only_hits
         )
 
-    def explain(self, request: Request) -> Any:
+    def explain(self, request: Request) -> replies.Explanation:
         text, path = self._project(request).evaluation(request.text, request.params).explained(request.number)
         return {"text": text, "path": path}
 
-    def add_test(self, request: Request) -> Any:
+    def add_test(self, request: Request) -> replies.Edited:
         project = self._project(request)
         found = project.evaluation(request.text, request.params)
         document = project.document(with_test(found.document, test_for(found, request.number)))
         selected = [card.id for card in document.cards if card.form == "test"][-1]
         return {"text": document.text, "selected": selected, "view": text_views.view(document, project)}
 
-    def tests(self, request: Request) -> Any:
+    def tests(self, request: Request) -> list[replies.Verdict]:
         return review.verdicts(self._project(request), request.text, request.params)
 
-    def changes(self, request: Request) -> Any:
+    def changes(self, request: Request) -> replies.Changes | replies.NoComparison:
         return review.changes(self._project(request), request.text, request.params)
 
-    def prove(self, request: Request) -> Any:
+    def prove(self, request: Request) -> list[replies.Problem]:
         return review.findings(self._project(request), request.text)
 
-    def run(self, request: Request) -> Any:
+    def run(self, request: Request) -> replies.RunStatus:
         with self._writing:
             if self._run and self._run.status["state"] == "running":
                 raise Refused("a run is going on", "wait for it, or cancel it")
@@ -202,10 +206,10 @@ class Api:
             )
             return self._run.status
 
-    def progress(self, request: Request) -> Any:
-        return self._run and self._run.status
+    def progress(self, request: Request) -> replies.RunStatus | None:
+        return self._run.status if self._run else None
 
-    def cancel(self, request: Request) -> Any:
+    def cancel(self, request: Request) -> replies.RunStatus | None:
         if self._run:
             self._run.cancel()
         return self.progress(request)

@@ -14,6 +14,7 @@ from rulelang.ir.statements import ERRORS_PORT
 from rulelang.syntax.words import written_name
 from rulelang.tables.sheet import Sheet
 from rulelang.ui.evaluation import DISCARDED, INPUT, Evaluation
+from rulelang.ui.replies import ColumnCounts, Overview, Page
 from rulelang.values.json_text import error_text, to_text
 from rulelang.values.numbers import tidy
 from rulelang.values.paths import found_at
@@ -30,7 +31,7 @@ def _cell(value: Any) -> str | None:
     return None if value is None else cut(to_text(value), _LONGEST_CELL)
 
 
-def overview(found: Evaluation, types: dict[str, str]) -> dict[str, Any]:
+def overview(found: Evaluation, types: dict[str, str]) -> Overview:
     sizes, flows = Counter[str](), Counter[tuple[str, str, str]]()
     for (span, port), count in found.flows.items():
         card = found.rule_of(span)
@@ -79,7 +80,7 @@ def _flow_label(card: Card, types: dict[str, str]) -> str:
     return card.node.span.excerpt(80)
 
 
-def records(found: Evaluation, table: str, start: int) -> dict[str, Any]:
+def records(found: Evaluation, table: str, start: int) -> Page:
     every = found.rows(table)
     page = every[start : start + PAGE]
     columns = found.columns(table, page)[:_MOST_COLUMNS]
@@ -88,7 +89,7 @@ def records(found: Evaluation, table: str, start: int) -> dict[str, Any]:
         "columns": [label_of(written_name(str(name))) for name in columns],
         "rows": [
             {
-                "number": result and result.number,
+                "number": result.number if result else None,
                 "cells": [_cell(record.get(name)) for name in columns],
                 "error": error_text(result.failed.fault) if result and result.failed else None,
             }
@@ -97,7 +98,7 @@ def records(found: Evaluation, table: str, start: int) -> dict[str, Any]:
     }
 
 
-def column_counts(found: Evaluation, table: str | None, path: tuple[str, ...]) -> dict[str, Any]:
+def column_counts(found: Evaluation, table: str | None, path: tuple[str, ...]) -> ColumnCounts:
     """The commonest values of a field in a table; or with none, in the input or else in every port."""
     if table is None:
         is_input = any(path[0] in result.record for result in found.results)
@@ -124,7 +125,7 @@ def column_counts(found: Evaluation, table: str | None, path: tuple[str, ...]) -
 
 def rule_table(
     document: Document, written: str, card: Card | None, found: Evaluation | None, start: int, only_hits: bool
-) -> dict[str, Any]:
+) -> Page:
     """A page of the rows of a table, with their hits. `card` is the one that uses it, if there is one yet."""
     options = (
         {each.form.partition(":")[0]: each.values.get("value") for each in card.inner.cards}

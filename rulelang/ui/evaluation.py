@@ -19,6 +19,7 @@ from rulelang.runtime.record import ErrorRecord, run_record
 from rulelang.source import Span
 from rulelang.syntax import nodes
 from rulelang.ui.counting import Counts, counting_interpreter
+from rulelang.ui.replies import Count, Pieces
 from rulelang.values.json_text import to_text
 from rulelang.values.paths import Record
 
@@ -80,11 +81,11 @@ class Evaluation:
         if failed and failed.site:
             self._counts.failures[failed.site.span] += 1
 
-    def counts(self) -> dict[str, list[int | None]]:
-        """By id: how often it was reached, was true and failed. None where that has no meaning."""
+    def counts(self) -> dict[str, Count]:
+        """By id. A figure is None where it has no meaning."""
         return dict(self._by_id(self._counts))
 
-    def _by_id(self, counts: Counts) -> Iterator[tuple[str, list[int | None]]]:
+    def _by_id(self, counts: Counts) -> Iterator[tuple[str, Count]]:
         taken = {
             self.program.arms[arm].span: count for arm, count in counts.arms.items() if self._is_own(arm)
         }
@@ -92,20 +93,20 @@ class Evaluation:
             span, root = card.node.span, card.condition_span
             if isinstance(card.node, nodes.RouteArm | nodes.ValueArm):
                 reached = counts.conditions[root].reached if root else None
-                yield card.id, [reached, taken.get(span, 0), counts.failures[span]]
+                yield card.id, (reached, taken.get(span, 0), counts.failures[span])
             elif span in counts.statements or span in counts.failures:
                 count = counts.statements.get(span)
-                yield card.id, [count.reached if count else None, None, counts.failures[span]]
+                yield card.id, (count.reached if count else None, None, counts.failures[span])
             for node in card.condition.walk() if card.condition else ():
                 assert node.outer is not None
                 count = counts.conditions[node.outer]
-                yield node.id, [count.reached, count.held, count.failed]
+                yield node.id, (count.reached, count.held, count.failed)
 
     def _is_own(self, arm: int) -> bool:
         is_row = any(choice.table and arm in choice.table.ids for choice in self.program.tables)
         return not is_row and self.program.arms[arm].span.source is self.document.source
 
-    def splits(self) -> dict[str, list[tuple[str, list[tuple[str, str]] | str]]]:
+    def splits(self) -> dict[str, Pieces]:
         """By card: some texts, each with its pieces or with why it fails."""
         return {
             card.id: [
@@ -156,7 +157,7 @@ class Evaluation:
             raise Refused(f"the sample has no record {number:,}")
         return self.results[number - 1]
 
-    def explained(self, number: int) -> tuple[str, dict[str, list[int | None]]]:
+    def explained(self, number: int) -> tuple[str, dict[str, Count]]:
         """What `explain` says of a record, and its own counts, which mark its path."""
         self.result(number)
         record: Record | BadRecord = next(islice(self.run.records(), number - 1, None))

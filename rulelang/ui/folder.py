@@ -6,6 +6,7 @@ from itertools import islice
 
 from rulelang.diagnostics import Refused
 from rulelang.formats import format_of
+from rulelang.ui.replies import Listing
 
 _MOST_LISTED = 500
 _DEEPEST_LISTED = 3
@@ -31,7 +32,7 @@ class Folder:
             raise Refused(f"cannot use {name}: {_OUTSIDE}", "start `rulelang ui` in a folder that holds it")
         return name
 
-    def listing(self) -> dict[str, list[str]]:
+    def listing(self) -> Listing:
         names = list(islice(self._names(), _MOST_LISTED))
         return {
             "rules": [name for name in names if name.endswith(".rules")],

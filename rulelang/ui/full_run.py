@@ -4,7 +4,7 @@ import threading
 from collections.abc import Mapping
 from contextlib import closing
 from datetime import UTC, datetime
-from typing import Any
+from typing import Literal
 
 from rulelang import limits
 from rulelang.columnar.backend import ColumnarBackend
@@ -16,6 +16,7 @@ from rulelang.runtime.job import Job
 from rulelang.runtime.pipeline import RunOptions, Stopped
 from rulelang.runtime.report import report
 from rulelang.ui.project import Project, values_of
+from rulelang.ui.replies import RunStatus
 from rulelang.values.json_text import error_text
 
 _UNCHANGED = "No file was written or changed."
@@ -40,7 +41,7 @@ class FullRun:
             inputs, FileDestination(program, compiled.files.read_so_far, self._targets)
         )
         self._cancelled = threading.Event()
-        self.status: dict[str, Any] = {"state": "running", "read": 0, "share": 0}
+        self.status: RunStatus = {"state": "running", "read": 0, "share": 0}
         self._thread = threading.Thread(target=self._work)
         self._thread.start()
 
@@ -60,6 +61,7 @@ class FullRun:
 
     @limits.deep_recursion()
     def _work(self) -> None:
+        state: Literal["done", "failed", "cancelled"]
         state, text = "failed", "The run met a fault of rulelang. The terminal has the details."
         try:
             if self._runs_to_its_end():

@@ -3,7 +3,6 @@
 from collections import deque
 from collections.abc import Mapping
 from datetime import UTC, datetime
-from typing import Any
 
 from rulelang.analysis.diff import RulesDiff, Side
 from rulelang.analysis.diff.report import Report
@@ -13,13 +12,14 @@ from rulelang.analysis.testing import run_tests
 from rulelang.diagnostics import Refused, RulesError
 from rulelang.runtime.compiled import CompiledRules
 from rulelang.ui.project import Project, values_of
+from rulelang.ui.replies import Changes, NoComparison, Problem, Verdict
 from rulelang.ui.text_views import problem
 from rulelang.values.json_text import to_json
 
 _PROOF_SECONDS = 10.0
 
 
-def changes(project: Project, text: str, params: Mapping[str, str]) -> dict[str, Any]:
+def changes(project: Project, text: str, params: Mapping[str, str]) -> Changes | NoComparison:
     """The difference from the saved file, on the sample. `why` says why there is none to show."""
     saved = project.on_disk()
     if not saved.version or not project.data:
@@ -37,14 +37,21 @@ def changes(project: Project, text: str, params: Mapping[str, str]) -> dict[str,
     except (RulesError, Refused):
         return {"why": "The saved rules cannot run on this data, so there is nothing to compare with."}
     report = Report(comparison)
-    found = {key: report.found[key] for key in ("read", "changed", "moves", "fields")}
-    extent = {"isWhole": all(each.is_whole for each in samples), "files": len(samples)}
-    return found | extent | {"differs": comparison.differs, "text": plain(report.lines())}
+    return {
+        "read": report.found["read"],
+        "isWhole": all(each.is_whole for each in samples),
+        "files": len(samples),
+        "changed": report.found["changed"],
+        "moves": report.found["moves"],
+        "fields": report.found["fields"],
+        "differs": comparison.differs,
+        "text": plain(report.lines()),
+    }
 
 
-def verdicts(project: Project, text: str, params: Mapping[str, str]) -> list[dict[str, Any]]:
+def verdicts(project: Project, text: str, params: Mapping[str, str]) -> list[Verdict]:
     document, compiled = project.document(text), project.compiled(text)
-    found = []
+    found: list[Verdict] = []
     for verdict in run_tests(compiled, datetime.now(UTC), _given(compiled, params)).verdicts:
         card = document.card_at(verdict.test.span.start)
         reasons = [
@@ -56,7 +63,7 @@ def verdicts(project: Project, text: str, params: Mapping[str, str]) -> list[dic
             )
             for each in verdict.mismatches
         ]
-        found.append({"name": verdict.test.name, "card": card and card.id, "reasons": reasons})
+        found.append({"name": verdict.test.name, "card": card.id if card else None, "reasons": reasons})
     return found
 
 
@@ -66,12 +73,12 @@ def _given(compiled: CompiledRules, params: Mapping[str, str]) -> dict[str, str]
     return {name: text for name, text in params.items() if text and name in own and own[name].required}
 
 
-def findings(project: Project, text: str) -> list[dict[str, Any]]:
+def findings(project: Project, text: str) -> list[Problem]:
     """What `prove` finds, as warnings, and the questions that it leaves undecided, as information."""
     document = project.document(text)
     return [
-        problem(each.diagnostic, document)
-        | {
+        {
+            **problem(each.diagnostic, document),
             "severity": "info" if each.diagnostic.code == "undecided" else "warning",
             "example": None if each.example is None else to_json(each.example),
         }

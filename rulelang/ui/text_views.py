@@ -1,7 +1,5 @@
 """The rules as the page shows them. Offsets count code points."""
 
-from typing import Any
-
 from rulelang.diagnostics import Diagnostic
 from rulelang.ide.completion import completions
 from rulelang.ide.cursor import Cursor
@@ -15,6 +13,7 @@ from rulelang.ide.forms.text import indent_at, reindented
 from rulelang.ide.pygments_lexer import TOKENS, RulelangLexer
 from rulelang.library import FUNCTIONS
 from rulelang.syntax import nodes
+from rulelang.ui import replies
 from rulelang.ui.project import Project
 from rulelang.values.types import Type
 
@@ -22,9 +21,9 @@ _MOST_DIAGNOSTICS = 200
 _ROLES = {kind: role for role, kind in TOKENS.items() if role not in ("name", "punctuation", "sign")}
 
 
-def language() -> dict[str, Any]:
+def language() -> replies.Language:
     """All that the page needs to know of the language."""
-    functions = [
+    functions: list[replies.FunctionInfo] = [
         {
             "name": name,
             "parameters": each.parameters[: each.required],
@@ -36,21 +35,20 @@ def language() -> dict[str, Any]:
         }
         for name, each in sorted(FUNCTIONS.items())
     ]
-    count = {
+    count: replies.FunctionInfo = {
         "name": "count",
         "parameters": [],
         "optional": ["condition"],
         "repeats": False,
         "takes": ["boolean"],
+        "type": "number",
+        "help": "In a total, how many records there are.",
     }
     return {
         "forms": FORMS,
         "operators": conditions.operator_table(),
         "steps": list(values.STEPS.items()),
-        "functions": [
-            *functions,
-            count | {"type": "number", "help": "In a total, how many records there are."},
-        ],
+        "functions": [*functions, count],
     }
 
 
@@ -58,9 +56,8 @@ def types_of(names: Names) -> dict[str, str]:
     return {name.label: name.type for name in names.offered}
 
 
-def view(document: Document, project: Project) -> dict[str, Any]:
-    """`forms` is null while the text does not parse."""
-    found: dict[str, Any] = {
+def view(document: Document, project: Project) -> replies.View:
+    found: replies.View = {
         "forms": None,
         "problems": [problem(each, document) for each in document.diagnostics[:_MOST_DIAGNOSTICS]],
     }
@@ -69,7 +66,8 @@ def view(document: Document, project: Project) -> dict[str, Any]:
     names = project.names(document)
     endings = (card.node for card in document.cards if isinstance(card.node, nodes.Deliver))
     ports = document.program.ports if document.program else dict.fromkeys(each.port.text for each in endings)
-    return found | {
+    return {
+        **found,
         "forms": _list(document.root, types_of(names)),
         "names": names.offered,
         "ports": list(ports),
@@ -80,7 +78,7 @@ def view(document: Document, project: Project) -> dict[str, Any]:
     }
 
 
-def problem(diagnostic: Diagnostic, document: Document) -> dict[str, Any]:
+def problem(diagnostic: Diagnostic, document: Document) -> replies.Problem:
     """One in a table stands where the rules name that, and one in an include at the top."""
     span, cell = diagnostic.span, diagnostic.span.source.cell
     message = diagnostic.message
@@ -102,29 +100,38 @@ def problem(diagnostic: Diagnostic, document: Document) -> dict[str, Any]:
         "start": start,
         "end": end,
         "line": document.source.position(start)[0],
-        "card": card and card.id,
+        "card": card.id if card else None,
         "node": inner[-1] if inner else None,
     }
 
 
-def _list(cards: CardList, types: dict[str, str]) -> dict[str, Any]:
+def _list(cards: CardList, types: dict[str, str]) -> replies.CardList:
     own = [_card(card, types) for card in cards.cards]
     return {"id": cards.id, "family": cards.family, "offers": cards.offers, "cards": own}
 
 
-def _card(card: Card, types: dict[str, str]) -> dict[str, Any]:
+def _card(card: Card, types: dict[str, str]) -> replies.Card:
     span = card.node.span
-    found = {"id": card.id, "form": card.form, "values": card.values, "start": span.start, "end": span.end}
+    found: replies.Card = {
+        "id": card.id,
+        "form": card.form,
+        "values": card.values,
+        "start": span.start,
+        "end": span.end,
+        "isLast": card.is_else,
+        "note": card.note,
+    }
     if card.form in ("code", "test"):
         found["code"] = reindented(span.text, indent_at(span.source.text, span.start), "")
     if card.condition:
-        found |= {"condition": _condition(card.condition), "phrase": conditions.phrase(card.condition, types)}
+        found["condition"] = _condition(card.condition)
+        found["phrase"] = conditions.phrase(card.condition, types)
     if card.inner:
         found["inner"] = _list(card.inner, types)
-    return found | {"isLast": card.is_else, "note": card.note}
+    return found
 
 
-def _condition(node: Condition) -> dict[str, Any]:
+def _condition(node: Condition) -> replies.Leaf | replies.Group:
     assert node.node is not None
     if node.kind is None:
         return {"id": node.id, "comparison": conditions.comparison_of(node.node)}
@@ -136,14 +143,14 @@ def highlights(text: str) -> list[tuple[int, int, str]]:
     return [(start, start + len(own), _ROLES[kind]) for start, kind, own in tokens if kind in _ROLES]
 
 
-def suggestions(project: Project, text: str, offset: int, data: Type) -> dict[str, Any]:
+def suggestions(project: Project, text: str, offset: int, data: Type) -> replies.Suggestions:
     cursor = Cursor(project.source(text), min(offset, len(text)), project.outside)
-    items = [
+    items: list[replies.Suggestion] = [
         {
             "label": each.text,
             "type": each.kind,
             "detail": each.detail,
-            "info": each.hover_doc and each.hover_doc.text,
+            "info": each.hover_doc.text if each.hover_doc else None,
         }
         for each in completions(cursor, data)
     ]

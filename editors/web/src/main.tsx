@@ -4,14 +4,13 @@ import { render } from "preact";
 import { App } from "./shell/App";
 import { open, watch } from "./state/disk";
 import { given, type Refusal, request } from "./state/server";
-import type { Start } from "./types";
 import { sentence } from "./words";
 import "./style/base.css";
 import "./style/forms.css";
 import "./style/data.css";
 import "./style/text.css";
 
-Object.assign(given, await request<Start>("start"));
+Object.assign(given, await request("start"));
 const chosen = new URLSearchParams(location.hash.slice(1));
 const [rules, data] = [chosen.get("rules") ?? given.rules, chosen.get("data") ?? given.data];
 const fault =

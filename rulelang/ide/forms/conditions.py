@@ -1,7 +1,7 @@
 """A condition as a tree of groups and comparisons, and the operators in words."""
 
 from collections.abc import Iterator, Sequence
-from typing import Any, Literal
+from typing import Literal, TypedDict
 
 from msgspec import Struct
 
@@ -147,16 +147,26 @@ def phrase(condition: Condition, types: dict[str, str], is_inner: bool = False) 
     return f"({text})" if is_inner and len(condition.children) > 1 else text or empty
 
 
-def operator_table() -> dict[str, Any]:
+class OperatorShape(TypedDict):
+    takes: list[Literal["same", "regex", "list"]]
+    folds: bool
+
+
+class OperatorTable(TypedDict):
+    shapes: dict[str, OperatorShape]
+    byType: dict[str, list[tuple[str, str]]]
+
+
+def operator_table() -> OperatorTable:
     """What each operator takes after its subject; and for each type, the operators that fit, in words."""
 
-    def takes(spelling: str) -> list[str]:
+    def takes(spelling: str) -> list[Literal["same", "regex", "list"]]:
         wanted = _CONDITIONS[spelling].takes[1:]
         return [
             "regex" if each == REGEX else "list" if getattr(each, "item", None) else "same" for each in wanted
         ]
 
-    shapes = {
+    shapes: dict[str, OperatorShape] = {
         spelling: {"takes": takes(spelling), "folds": each.folds} for spelling, each in _CONDITIONS.items()
     }
     by_type = {
@@ -169,4 +179,5 @@ def operator_table() -> dict[str, Any]:
         + [(IS_TRUE, IS_TRUE)] * (name == "any")
         for name, type in NAMED.items()
     }
-    return {"shapes": shapes | {IS_TRUE: {"takes": [], "folds": False}}, "byType": by_type}
+    shapes[IS_TRUE] = {"takes": [], "folds": False}
+    return {"shapes": shapes, "byType": by_type}

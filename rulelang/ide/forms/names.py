@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from typing import Literal, get_args
 
 from msgspec import Struct
 
@@ -9,6 +10,9 @@ from rulelang.checker.context import Mention
 from rulelang.syntax import nodes, words
 from rulelang.values.types import Type
 
+NameKind = Literal["field", "let", "param"]
+
+_KINDS: dict[str, NameKind] = {kind: kind for kind in get_args(NameKind)}
 _NAME = rf"(?:\w+|{words.FIELD_PATTERN})"
 _is_path = re.compile(rf"{_NAME}(?:\.{_NAME})*").fullmatch
 
@@ -17,7 +21,7 @@ class Name(Struct, frozen=True):
     """A field, a `let`, a param or `now`. It can be used from the offset `start` up to `end`."""
 
     label: str
-    kind: str
+    kind: NameKind
     type: str
     start: int = 0
     end: int | None = None
@@ -76,17 +80,17 @@ def _offered(tree: nodes.File, mentions: Iterable[Mention], columns: dict[str, T
     own = tree.span.source
     for mention in mentions:
         span, kind = mention.definition, mention.type.kind
-        if mention.kind in ("field", "let", "param") and span and span == mention.span:
+        if (own_kind := _KINDS.get(mention.kind)) and span and span == mention.span:
             is_plain = mention.kind != "field" or "." not in mention.name
             label = label_of(words.written_name(mention.name) if is_plain else span.text)
             if (label, 0) not in found or mention.kind != "field":
                 start = span.end if span.source is own and mention.kind != "param" else 0
                 found[label, start] = Name(
-                    label, mention.kind, "any" if kind in ("invalid", "null") else kind, start
+                    label, own_kind, "any" if kind in ("invalid", "null") else kind, start
                 )
     for written, type in columns.items():
         holder = label_of(written.partition(".")[0])
-        if not declared or (found.get((holder, 0)) or Name("", "", "")).type in ("record", "any"):
+        if not declared or (found.get((holder, 0)) or Name("", "field", "")).type in ("record", "any"):
             # Undeclared text is read as whatever it is compared with.
             kind = "any" if type.kind == "text" else type.kind
             found.setdefault((label_of(written), 0), Name(label_of(written), "field", kind))

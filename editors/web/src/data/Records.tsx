@@ -5,7 +5,7 @@ import { useState } from "preact/hooks";
 import { reveal, startCondition } from "../forms/selection";
 import { useAnswer } from "../state/answer";
 import { complain, overview, rewrite, trace, traced } from "../state/session";
-import type { ColumnCounts, Page } from "../types";
+import type { Page } from "../types";
 import { counted, figure } from "../words";
 import { portLabel } from "./Flow";
 import { Grid } from "./Grid";
@@ -13,7 +13,7 @@ import { Grid } from "./Grid";
 export function Records({ table }: { table: string }) {
   const [offset, setOffset] = useState(0);
   const [field, setField] = useState<string | null>(null);
-  const page = useAnswer<Page>("records", { table, offset }, overview.value).answer;
+  const page = useAnswer("records", { table, offset }, overview.value).answer;
   const why = {
     heading: "Why",
     of: ({ error }: Page["rows"][number]) => (
@@ -72,7 +72,7 @@ function Detail({
 }
 
 function Values({ table, field, close }: { table: string; field: string; close: () => void }) {
-  const counts = useAnswer<ColumnCounts>("column", { table, field }, overview.value).answer;
+  const counts = useAnswer("column", { table, field }, overview.value).answer;
   const most = counts?.values[0]?.[1] ?? 1;
   const tools = (
     <span class="quiet">

@@ -4,7 +4,7 @@ import { useComputed } from "@preact/signals";
 import { useContext, useLayoutEffect, useRef, useState } from "preact/hooks";
 import { useAnswer } from "../state/answer";
 import { given, type Refusal } from "../state/server";
-import type { Edit, Page, Position, Preview } from "../types";
+import type { Edit, Position } from "../types";
 import { counted } from "../words";
 import { ComparisonEditor } from "./ComparisonEditor";
 import { blankComparison, blankForm, isFilled, isWholeComparison } from "./filling";
@@ -31,8 +31,8 @@ function DraftView({ own }: { own: Draft }) {
     ? Object.entries(form.slots).every(([name, slot]) => isFilled(slot, values[name]))
     : isWholeComparison(comparison);
   const edit: Edit = { ...own, action: "add", ...(form ? { values } : { comparison }) };
-  const preview = useAnswer<Preview>("preview", isComplete ? { edit } : null, null, PREVIEW_PAUSE_MS);
-  const table = useAnswer<Page>("table", values.table ? { table: values.table } : null);
+  const preview = useAnswer("preview", isComplete ? { edit } : null, null, PREVIEW_PAUSE_MS);
+  const table = useAnswer("table", values.table ? { table: String(values.table) } : null);
   const around = useContext(Scope);
   const scope = {
     ...around,

@@ -4,7 +4,7 @@ import { useState } from "preact/hooks";
 import { Grid } from "../data/Grid";
 import { useAnswer } from "../state/answer";
 import { overview, uncounted } from "../state/session";
-import type { Card, Page } from "../types";
+import type { Card } from "../types";
 import { figure } from "../words";
 import { Remarks } from "./Row";
 
@@ -13,9 +13,9 @@ export function useRuleTable({ id, values: { table } }: Card) {
   const [offset, setOffset] = useState(0);
   const [onlyHits, setOnlyHits] = useState(false);
   const occasion = table ? (overview.value ?? uncounted.value) : null;
-  const { answer, refusal } = useAnswer<Page>(
+  const { answer, refusal } = useAnswer(
     "table",
-    occasion && { table, card: id, offset, onlyHits },
+    occasion && { table: String(table), card: id, offset, onlyHits },
     occasion,
   );
   if (!table) return null;

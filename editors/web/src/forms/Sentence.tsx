@@ -4,7 +4,7 @@ import type { ComponentChildren } from "preact";
 import { useContext } from "preact/hooks";
 import { useAnswer } from "../state/answer";
 import { columns, stamps, view } from "../state/session";
-import type { Comparison, Filling, Fillings, Form, Kind, Listing, Slot, Value } from "../types";
+import type { Comparison, Filling, Fillings, Form, Kind, Slot, Value } from "../types";
 import { ComparisonEditor } from "./ComparisonEditor";
 import { Box, Choice, FieldChoice, Small } from "./controls";
 import { blank, blankFor } from "./filling";
@@ -75,7 +75,7 @@ function Optional({ slot, value, onChange }: SlotProps) {
 function Control({ slot, value, onChange }: SlotProps) {
   const scope = useContext(Scope);
   const fields = useNames().filter((name) => name.kind === "field");
-  const tables = useAnswer<Listing>(
+  const tables = useAnswer(
     "files",
     slot.control === "table" ? {} : null,
     slot.control === "table" && stamps.value,

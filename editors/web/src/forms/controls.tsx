@@ -2,7 +2,6 @@
 
 import { useId, useState } from "preact/hooks";
 import { useAnswer } from "../state/answer";
-import type { ColumnCounts } from "../types";
 import { counted } from "../words";
 import type { OnChange } from "./pending";
 import { useNames } from "./scope";
@@ -20,7 +19,7 @@ export function Box(
   const { label, value, onChange, valuesOf } = props;
   const [isActive, setActive] = useState(false);
   const id = useId();
-  const counts = useAnswer<ColumnCounts>("column", isActive && valuesOf ? { field: valuesOf } : null).answer;
+  const counts = useAnswer("column", isActive && valuesOf ? { field: valuesOf } : null).answer;
   const common = counts?.values.flatMap(([text, count]) => (text ? [[text, counted(count, "record")]] : []));
   const options = isActive ? (common ?? props.suggestions?.map((text) => [text]) ?? []) : [];
   const hint = props.hint ?? label;

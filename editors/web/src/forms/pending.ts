@@ -4,7 +4,7 @@ import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import { useAnswer } from "../state/answer";
 import type { Refusal } from "../state/server";
 import { apply } from "../state/session";
-import type { Edit, Preview } from "../types";
+import type { Edit } from "../types";
 
 export const PREVIEW_PAUSE_MS = 200;
 
@@ -20,7 +20,7 @@ export function usePending<Held>(saved: Held, editOf: (value: Held) => Edit | nu
     if (key && !sending.current) setPending(null);
   }, [key]);
   const edit = pending && editOf(pending.value);
-  const preview = useAnswer<Preview>("preview", edit && { edit }, null, PREVIEW_PAUSE_MS);
+  const preview = useAnswer("preview", edit && { edit }, null, PREVIEW_PAUSE_MS);
 
   const change: OnChange<Held> = async (value, isFinal) => {
     setPending(JSON.stringify(value) === key && !sending.current ? null : { value });

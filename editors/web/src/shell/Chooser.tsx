@@ -5,11 +5,10 @@ import { useAnswer } from "../state/answer";
 import { open } from "../state/disk";
 import { given, type Refusal } from "../state/server";
 import { files } from "../state/session";
-import type { Listing } from "../types";
 import { sentence } from "../words";
 
 export function Chooser({ close, fault }: { close?: () => void; fault?: string }) {
-  const listing = useAnswer<Listing>("files", {}).answer ?? given.files;
+  const listing = useAnswer("files", {}).answer ?? given.files;
   const [data, setData] = useState(files.value?.data ?? given.data);
   const [rules, setRules] = useState(files.value?.rules ?? given.rules);
   const [refusal, setRefusal] = useState(fault ?? "");

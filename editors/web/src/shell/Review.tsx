@@ -5,31 +5,18 @@ import { reveal } from "../forms/selection";
 import { useAnswer } from "../state/answer";
 import { isDirty, save } from "../state/disk";
 import { complain, files, findings, hasErrors, notice } from "../state/session";
-import type { Problem, Verdict } from "../types";
+import type { Problem, Replies } from "../types";
 import { counted, extent, figure, sentence } from "../words";
 import { Dialog } from "./Dialog";
-
-type Changes =
-  | { why: string }
-  | {
-      read: number;
-      isWhole: boolean;
-      files: number;
-      changed: number;
-      differs: boolean;
-      text: string;
-      moves: { from: string; to: string; count: number }[];
-      fields: { field: string; count: number }[];
-    };
 
 const isDecided = (finding: Problem) => finding.severity !== "info";
 
 export function Review({ close }: { close: () => void }) {
   const [isSaving, setSaving] = useState(false);
   const body = hasErrors.value ? null : {};
-  const changes = useAnswer<Changes>("changes", body);
-  const tests = useAnswer<Verdict[]>("tests", body);
-  const proof = useAnswer<Problem[]>("prove", body);
+  const changes = useAnswer("changes", body);
+  const tests = useAnswer("tests", body);
+  const proof = useAnswer("prove", body);
   useEffect(() => {
     if (proof.answer) findings.value = proof.answer.filter(isDecided);
   }, [proof.answer]);
@@ -112,7 +99,7 @@ export function Review({ close }: { close: () => void }) {
   );
 }
 
-function Moves({ changes }: { changes: Changes }) {
+function Moves({ changes }: { changes: Replies["changes"] }) {
   if ("why" in changes) return <p>{changes.why}</p>;
   return (
     <>

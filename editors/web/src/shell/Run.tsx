@@ -4,32 +4,26 @@ import { useEffect, useState } from "preact/hooks";
 import { isDirty } from "../state/disk";
 import { given, type Refusal } from "../state/server";
 import { ask, files } from "../state/session";
+import type { RunStatus } from "../types";
 import { counted, sentence } from "../words";
 import { Dialog } from "./Dialog";
 
 const POLL_MS = 200;
-
-interface Status {
-  state: "running" | "done" | "failed" | "cancelled";
-  read: number;
-  share?: number | null;
-  text?: string;
-}
 
 const HEADLINES = { running: "", done: "Done.", failed: "The run failed.", cancelled: "Cancelled." };
 
 export function Run({ close }: { close: () => void }) {
   const [output, setOutput] = useState("out");
   const [format, setFormat] = useState("");
-  const [status, setStatus] = useState<Status | null>(null);
-  const send = (name: string) =>
-    ask<Status>(name, { output, format }).then(setStatus, (refusal: Refusal) =>
+  const [status, setStatus] = useState<RunStatus | null>(null);
+  const send = (name: "run" | "progress" | "cancel") =>
+    ask(name, { output, format }).then(setStatus, (refusal: Refusal) =>
       setStatus({ state: "failed", read: 0, text: sentence(refusal) }),
     );
   const isRunning = status?.state === "running";
   // A run goes on when the dialog is closed, or the page reloaded.
   useEffect(() => {
-    ask<Status | null>("progress").then(
+    ask("progress").then(
       (found) => found?.state === "running" && setStatus(found),
       () => null,
     );

@@ -41,9 +41,8 @@ const [colours, marked] = [layer(), layer()];
 async function suggest({ state, pos, explicit }: CompletionContext) {
   const before = state.sliceDoc(0, pos);
   if (!explicit && !/[\p{L}_`.]$/u.test(before)) return null;
-  type Item = { label: string; type: string; detail: string; info: string | null };
   const doc = state.doc.toString();
-  const found = await ask<{ start: number; items: Item[] }>("complete", {
+  const found = await ask("complete", {
     text: doc,
     offset: [...before].length,
   }).catch(() => null);
@@ -76,7 +75,7 @@ function whileCurrent(doc: string | null, act: (at: (offset: number) => number) 
 effect(() => {
   const doc = viewed.value;
   if (doc === null) return;
-  ask<[number, number, string][]>("highlight", { text: doc }).then(
+  ask("highlight", { text: doc }).then(
     (tokens) =>
       whileCurrent(doc, (at) => {
         const ranges = tokens.map(([start, end, role]) =>

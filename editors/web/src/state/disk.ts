@@ -33,7 +33,7 @@ export const isDirty = computed(() => text.value !== saved.value.text || !saved.
 const keyOf = (rules: string) => `unsaved ${given.folder} ${rules}`;
 
 export async function open(rules: string, data: string) {
-  const found = await request<Version & { rules: string }>("open", { rules, data });
+  const found = await request("open", { rules, data });
   const kept: (Version & { base: string }) | null = JSON.parse(
     localStorage.getItem(keyOf(found.rules)) ?? "null",
   );
@@ -74,7 +74,7 @@ effect(() => {
 export async function save() {
   const own = text.peek();
   try {
-    const { version } = await ask<{ version: string }>("save", { version: saved.peek().version });
+    const { version } = await ask("save", { version: saved.peek().version });
     saved.value = { text: own, version };
   } catch (error) {
     if ((error as Refusal).status === CHANGED_ON_DISK) await look();
@@ -95,7 +95,7 @@ export function settle(takesDisk: boolean) {
 async function look() {
   const [open, base, wasConnected] = [files.peek(), saved.peek(), isConnected.peek()];
   if (!open) return;
-  const found = await request<{ version: string; text: string | null; stamps: string }>("watch", {
+  const found = await request("watch", {
     ...open,
     version: base.version,
   });

@@ -1,7 +1,7 @@
 // Requests to the server, and whether it answers.
 
 import { signal } from "@preact/signals";
-import type { Complaint, Start } from "../types";
+import type { Complaint, Replies, Request, Start } from "../types";
 
 const token = new URLSearchParams(location.search).get("token") ?? "";
 
@@ -23,7 +23,10 @@ export const CHANGED_ON_DISK = 409;
 export const SUPERSEDED = 410;
 
 /** Rejects with a Refusal, and with nothing else. */
-export async function request<Answer>(name: string, body: object = {}): Promise<Answer> {
+export async function request<Name extends keyof Replies>(
+  name: Name,
+  body: Request = {},
+): Promise<Replies[Name]> {
   const address = `/api/${name}?token=${encodeURIComponent(token)}`;
   const response = await fetch(address, { method: "POST", body: JSON.stringify(body) }).catch(() => null);
   // A server that was started again has another token.

@@ -5,12 +5,13 @@ import type {
   Card,
   CardList,
   Complaint,
-  Count,
   Edit,
-  Edited,
+  Explanation,
   Name,
   Overview,
   Problem,
+  Replies,
+  Request,
   Verdict,
   View,
 } from "../types";
@@ -39,7 +40,7 @@ export const isCounting = signal(false);
 export const verdicts = signal<Verdict[]>([]);
 export const findings = signal<Problem[]>([]);
 /** The record whose path is lit, with its own counts. */
-export const traced = signal<{ number: number; text: string; path: Record<string, Count> } | null>(null);
+export const traced = signal<({ number: number } & Explanation) | null>(null);
 
 export const selected = signal<string | null>(null);
 export const notice = signal<string | null>(null);
@@ -47,7 +48,7 @@ export const notice = signal<string | null>(null);
 export const hasErrors = computed(() => problems.value.some((each) => each.severity === "error"));
 
 /** A request about the open files and the text as it stands. */
-export function ask<Answer>(name: string, more: object = {}): Promise<Answer> {
+export function ask<Key extends keyof Replies>(name: Key, more: Request = {}) {
   return request(name, { ...files.peek(), text: text.peek(), params: params.peek(), ...more });
 }
 
@@ -79,9 +80,7 @@ function show(next: View, of: string) {
 async function count() {
   const own = ++round;
   isCounting.value = true;
-  const answer = await ask<{ overview?: Overview; why?: Complaint; names: Name[] | null; columns: string[] }>(
-    "evaluate",
-  );
+  const answer = await ask("evaluate");
   if (own !== round) return;
   batch(() => {
     overview.value = answer.overview ?? null;
@@ -92,19 +91,17 @@ async function count() {
   });
   const number = traced.peek()?.number;
   if (number) await trace(answer.overview && number <= answer.overview.read ? number : null);
-  const found = hasErrors.peek() ? [] : await ask<Verdict[]>("tests");
+  const found = hasErrors.peek() ? [] : await ask("tests");
   if (own === round) verdicts.value = found;
 }
 
 export async function trace(number: number | null) {
-  traced.value = number
-    ? { number, ...(await ask<{ text: string; path: Record<string, Count> }>("explain", { number })) }
-    : null;
+  traced.value = number ? { number, ...(await ask("explain", { number })) } : null;
 }
 
 export async function refresh() {
   const of = text.peek();
-  const next = await ask<View>("view");
+  const next = await ask("view");
   if (of === text.peek()) show(next, of);
 }
 
@@ -118,10 +115,10 @@ effect(() => {
 let queue: Promise<unknown> = Promise.resolve();
 
 /** Asks for a new text, after any earlier request for one. Rejects with a Refusal. */
-export function rewrite(name: string, more: object): Promise<string | null> {
+export function rewrite(name: "edit" | "add_test", more: Request): Promise<string | null> {
   const done = queue.then(async () => {
     const before = text.peek();
-    const answer = await ask<Edited>(name, more);
+    const answer = await ask(name, more);
     if (before !== text.peek()) throw new Error("the text changed meanwhile, so this was not applied");
     batch(() => {
       replace(answer.text);

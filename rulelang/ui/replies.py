@@ -1,0 +1,245 @@
+"""What the server sends to the page. `editors/web/generate_types.py` turns these into the page's types."""
+
+from collections.abc import Mapping, Sequence
+from typing import Literal, NotRequired, TypedDict
+
+from rulelang.ide.forms.catalog import Form
+from rulelang.ide.forms.conditions import Comparison, GroupKind, OperatorTable
+from rulelang.ide.forms.names import Name
+from rulelang.ide.forms.values import Value
+
+Filling = str | Value | Comparison | list[list["Filling"]] | None  # what a slot holds
+Count = tuple[int | None, int | None, int | None]  # how often it was reached, was true and failed
+Pieces = list[tuple[str, list[tuple[str, str]] | str]]  # texts, each with its pieces or with why it fails
+
+
+class Complaint(TypedDict):
+    """Why something was refused, and what to do about it."""
+
+    message: str
+    hint: NotRequired[str | None]
+
+
+class FunctionInfo(TypedDict):
+    name: str
+    parameters: Sequence[str]
+    optional: Sequence[str]
+    repeats: bool
+    takes: Sequence[str]
+    type: str
+    help: str
+
+
+class Language(TypedDict):
+    forms: Mapping[str, Form]
+    operators: OperatorTable
+    steps: list[tuple[str, str]]
+    functions: list[FunctionInfo]
+
+
+class Listing(TypedDict):
+    rules: list[str]
+    data: list[str]
+    tables: NotRequired[list[str]]
+
+
+class Start(TypedDict):
+    """What never changes while the server runs."""
+
+    rules: str
+    data: str
+    folder: str
+    language: Language
+    formats: list[str]
+    files: Listing
+
+
+class Opened(TypedDict):
+    rules: str
+    version: str
+    text: str
+
+
+class Watched(TypedDict):
+    """`text` is None while the file has the version that the page knows."""
+
+    version: str
+    text: str | None
+    stamps: str
+
+
+class Saved(TypedDict):
+    version: str
+
+
+class Leaf(TypedDict):
+    id: str
+    comparison: Comparison
+
+
+class Group(TypedDict):
+    id: str
+    group: GroupKind
+    children: "list[Leaf | Group]"
+
+
+class Card(TypedDict):
+    id: str
+    form: str
+    values: Mapping[str, Filling]
+    start: int
+    end: int
+    isLast: bool
+    note: str
+    code: NotRequired[str]
+    condition: NotRequired[Leaf | Group]
+    phrase: NotRequired[str]
+    inner: NotRequired["CardList"]
+
+
+class CardList(TypedDict):
+    id: str
+    family: str
+    offers: Sequence[str]
+    cards: list[Card]
+
+
+class Problem(Complaint):
+    severity: Literal["error", "warning", "info"]
+    start: int
+    end: int
+    line: int
+    card: str | None
+    node: str | None
+    example: NotRequired[str | None]
+
+
+class Param(TypedDict):
+    name: str
+    isRequired: bool
+
+
+class View(TypedDict):
+    """`forms` is None while the text does not parse."""
+
+    forms: CardList | None
+    problems: list[Problem]
+    names: NotRequired[list[Name]]
+    ports: NotRequired[list[str]]
+    params: NotRequired[list[Param]]
+
+
+class Edited(TypedDict):
+    text: str
+    selected: str | None
+    view: View
+
+
+class Suggestion(TypedDict):
+    label: str
+    type: str
+    detail: str
+    info: str | None
+
+
+class Suggestions(TypedDict):
+    start: int
+    items: list[Suggestion]
+
+
+class Preview(TypedDict):
+    read: NotRequired[int]
+    count: NotRequired[Count | None]
+    split: NotRequired[Pieces | None]
+
+
+class Extent(TypedDict):
+    """How much of the data some counts are of."""
+
+    read: int
+    isWhole: bool
+    files: int
+
+
+class Flow(TypedDict):
+    card: str
+    label: str
+    port: str
+    count: int
+
+
+class Overview(Extent):
+    counts: dict[str, Count]
+    splits: dict[str, Pieces]
+    flows: list[Flow]
+    ports: list[tuple[str, int]]
+    totals: list[tuple[str, int]]
+    notes: list[str]
+
+
+class Evaluated(TypedDict):
+    """`why` says why nothing was counted."""
+
+    overview: NotRequired[Overview]
+    why: NotRequired[Complaint]
+    names: list[Name] | None
+    columns: list[str]
+
+
+class PageRow(TypedDict):
+    number: int | None
+    cells: list[str | None]
+    error: NotRequired[str | None]
+    hits: NotRequired[int | None]
+
+
+class Page(TypedDict):
+    size: int
+    columns: Sequence[str]
+    rows: list[PageRow]
+
+
+class ColumnCounts(TypedDict):
+    size: int
+    distinct: int
+    values: list[tuple[str | None, int]]
+
+
+class Explanation(TypedDict):
+    """What `explain` says of a record, and its own counts, which mark its path."""
+
+    text: str
+    path: dict[str, Count]
+
+
+class Verdict(TypedDict):
+    name: str
+    card: str | None
+    reasons: list[str]
+
+
+Move = TypedDict("Move", {"from": str, "to": str, "count": int})
+
+
+class FieldChange(TypedDict):
+    field: str
+    count: int
+
+
+class Changes(Extent):
+    changed: int
+    differs: bool
+    text: str
+    moves: list[Move]
+    fields: list[FieldChange]
+
+
+class NoComparison(TypedDict):
+    why: str
+
+
+class RunStatus(TypedDict):
+    state: Literal["running", "done", "failed", "cancelled"]
+    read: int
+    share: NotRequired[float | None]
+    text: NotRequired[str]
