@@ -52,6 +52,11 @@ class Rules:
         return self._compiled.program.ports
 
     @property
+    def version(self) -> str:
+        """12 hex digits that change whenever the rules, their includes or their tables do."""
+        return self._compiled.version
+
+    @property
     def warnings(self) -> tuple[Diagnostic, ...]:
         """What the checker warned of."""
         return self._compiled.warnings

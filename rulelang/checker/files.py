@@ -29,11 +29,17 @@ class Files:
         self.named_tables: list[str] = []
         self.folder = folder or os.getcwd()
         self.read_so_far: dict[str, bytes] = {}
+        self.given: dict[str, bytes] = {}  # the tables in use that are no files, by name
+        self.row_counts: dict[str, int] = {}  # of those that came from a database, by their key here
         self.asked_for: set[str] = set()  # those that could not be read too
         self._known = known or {}
 
     def absolute(self, name: str) -> str:
         return os.path.normpath(os.path.join(self.folder, name))
+
+    def shown(self, path: str) -> str:
+        """An absolute path, made relative if it lies in `folder`."""
+        return path.removeprefix(os.path.join(self.folder, ""))
 
     def table(self, written: str, name: str) -> str | bytes:
         """The table that the rules call `written`: the file `name`, unless another takes its place."""
@@ -41,6 +47,7 @@ class Files:
         for named, other in self.tables.items():
             if named in (written, os.path.basename(written)) or self.absolute(named) == self.absolute(name):
                 self.replaced.add(named)
+                self.given |= {named: other} if isinstance(other, bytes) else {}
                 return other
         return self.allowed(name)
 

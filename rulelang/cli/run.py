@@ -3,23 +3,27 @@
 import os
 import re
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing
 from decimal import Decimal
+from functools import partial
 from typing import Any
 
 import click
+from msgspec.structs import replace
 
 from rulelang.cli import options, terminal
 from rulelang.cli.progress import ProgressBar
+from rulelang.cli.summary_file import SummaryFile
 from rulelang.columnar.backend import ColumnarBackend
-from rulelang.diagnostics import Styled
+from rulelang.diagnostics import Refused, RulesError, Styled
 from rulelang.formats.errors import FileError
 from rulelang.formats.read_log import DataWarning
 from rulelang.formats.streams import STANDARD_STREAM
 from rulelang.io.files.atomic_outputs import identity, writing
 from rulelang.io.files.destination import FileDestination, WriteOptions
 from rulelang.io.files.targets import choose_targets
+from rulelang.io.manifest import Entry
 from rulelang.ir.statements import ERRORS_PORT, Program
 from rulelang.runtime.compiled import CompiledRules
 from rulelang.runtime.engines import EngineUse
@@ -29,11 +33,13 @@ from rulelang.runtime.places import Places
 from rulelang.runtime.record import ErrorRecord
 from rulelang.runtime.report import reconciled, report
 from rulelang.runtime.results import BatchResult
+from rulelang.runtime.summary import Summary
 from rulelang.values.errors import RegexTimeout
 from rulelang.values.json_text import describe, error_text, to_json
 from rulelang.wording import counted
 
 _NOTHING_WRITTEN = "no file was written or changed"
+_READER_LEFT = "the reader of an output closed it before the run had ended"
 
 
 def _error_limit(
@@ -82,7 +88,7 @@ def _error_limit(
 @click.option("--strict", is_flag=True, help="Stop at any warning about the data.")
 @click.option("--sheets", is_flag=True, help="Write one workbook, with a sheet for each port and total.")
 @click.option("--flatten", is_flag=True, help="Write nested fields to CSV and xlsx as columns named a.b.")
-@click.option("--summary", metavar="FILE", help="Write the counts, and the hits of each arm, as JSON.")
+@click.option("--summary", metavar="FILE", help="Write the counts and the record of the run, as JSON.")
 @click.option("--escape-formulas", is_flag=True, help="Put ' before CSV text that a spreadsheet would run.")
 @options.context_flags
 @options.input_flags
@@ -112,10 +118,13 @@ def command(rules: str, inputs: tuple[str, ...], quiet: bool, verbose: bool, **f
     targets = choose_targets(
         program, flags["output"], flags["to"], flags["errors"], sources[0].format, flags["sheets"]
     )
-    written = WriteOptions(flags["summary"], flags["escape_formulas"], flags["flatten"])
+    sources = [replace(each, digests=bool(flags["summary"])) for each in sources]
+    written = WriteOptions(bool(flags["summary"]), flags["escape_formulas"], flags["flatten"])
     destination = FileDestination(program, compiled.files.read_so_far, targets, written)
     job = _job(compiled, flags)
     job.summary.notes += notes
+    outputs = [each.path for _, each in targets.outputs] + ([targets.errors.path] if targets.errors else [])
+    summary = SummaryFile(flags["summary"], compiled, job, [each.path for each in sources], outputs)
     if not inputs and not quiet and sys.stdin.isatty():
         terminal.show_note("reading records from the keyboard; Ctrl-D ends them")
     fills_terminal = any(each.path == STANDARD_STREAM for _, each in targets.outputs) and sys.stdout.isatty()
@@ -127,9 +136,16 @@ def command(rules: str, inputs: tuple[str, ...], quiet: bool, verbose: bool, **f
             lines = [[("", "\n"), *_shown(each, result.places, quiet)] for each in sent]
             terminal.tell([piece for line in lines for piece in line][1:])
 
+    def stage_summary(entries: Sequence[Entry]) -> None:
+        summary.stage(entries, _flaw(job.summary, destination.takes(ERRORS_PORT)))
+
     try:
         try:
-            with writing("a temporary file"), closing(job.run(sources, destination)) as results:
+            with (
+                summary.around_run(partial(_reason, job)),
+                writing("a temporary file"),
+                closing(job.run(sources, destination, stage_summary)) as results,
+            ):
                 for result in results:
                     show_errors(result)
                     bar(job.summary.read, job.position, job.size)
@@ -141,7 +157,7 @@ def command(rules: str, inputs: tuple[str, ...], quiet: bool, verbose: bool, **f
         if not quiet:
             terminal.tell(report(job.summary, {}))
         if isinstance(failure, Stopped):
-            _show_stop(failure, job.options.max_errors, bool(targets.files))
+            terminal.show_error(_reason(job, failure), _NOTHING_WRITTEN if targets.files else None)
         else:
             terminal.show_error(failure.message, failure.hint)
             if targets.files:
@@ -151,18 +167,43 @@ def command(rules: str, inputs: tuple[str, ...], quiet: bool, verbose: bool, **f
         terminal.show_error(error.message, error.hint)
         sys.exit(terminal.FAILED if job.summary.read else terminal.CANNOT_START)
     except BrokenPipeError:
-        if not targets.files and written.summary_file in (None, STANDARD_STREAM):
+        if not targets.files and flags["summary"] in (None, STANDARD_STREAM):
             raise
         os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
-        terminal.show_error("the reader of an output closed it before the run had ended", _NOTHING_WRITTEN)
+        terminal.show_error(_READER_LEFT, _NOTHING_WRITTEN)
         sys.exit(terminal.FAILED)
     if not quiet:
         terminal.tell(report(job.summary, targets.files))
     for each in job.summary.reconciliations if quiet else ():
         if each.records:
             terminal.tell(reconciled(each))
-    if (job.summary.errors and not targets.errors) or not job.summary.reconciles:
+    if _flaw(job.summary, destination.takes(ERRORS_PORT)):
         sys.exit(terminal.FAILED)
+
+
+def _flaw(summary: Summary, keeps_errors: bool) -> str | None:
+    """Why a run that has reached its end has failed all the same."""
+    if differing := next((each for each in summary.reconciliations if each.records), None):
+        return f"`{differing.to_dict()['field']}` does not reconcile"
+    if summary.errors and not keeps_errors:
+        return f"{counted(summary.errors, 'record')} failed, and there is no errors file"
+    return None
+
+
+def _reason(job: Job, failure: BaseException) -> str:
+    """Why a run ended early."""
+    match failure:
+        case Stopped():
+            return _stop_text(failure, job.options.max_errors)
+        case Refused():
+            return failure.message
+        case RulesError():
+            return "; ".join(each.message for each in failure.diagnostics)
+        case BrokenPipeError():
+            return _READER_LEFT
+        case KeyboardInterrupt() | SystemExit():
+            return "it was interrupted"
+    return "there is not enough memory" if isinstance(failure, MemoryError) else type(failure).__name__
 
 
 def _job(compiled: CompiledRules, flags: options.Flags) -> Job:
@@ -212,7 +253,7 @@ def _shown(failed: ErrorRecord, places: Places, with_hint: bool) -> Iterator[Sty
     yield "frame", f"\n  {to_json(failed.fields)}"
 
 
-def _show_stop(stop: Stopped, max_errors: int | None, writes_files: bool) -> None:
+def _stop_text(stop: Stopped, max_errors: int | None) -> str:
     failed = stop.failed
     why = "under `on error stop`"
     if failed.policy != "stop" and isinstance(failed.fault, RegexTimeout):
@@ -220,5 +261,4 @@ def _show_stop(stop: Stopped, max_errors: int | None, writes_files: bool) -> Non
     elif failed.policy != "stop":
         why = f"as --max-errors allows {counted(max_errors or 0, 'error')}"
     at = f" ({failed.site.rule})" if failed.site else ""
-    message = f"stopped at {stop.place}, {why}: {error_text(failed.fault)}{at}"
-    terminal.show_error(message, _NOTHING_WRITTEN if writes_files else None)
+    return f"stopped at {stop.place}, {why}: {error_text(failed.fault)}{at}"

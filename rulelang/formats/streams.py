@@ -11,6 +11,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import IO, Any, cast
 
+from rulelang.formats.digests import Digest, DigestingReader
 from rulelang.formats.errors import FileError, cannot_read, changed
 
 COMPRESSIONS = ("gz", "zst")
@@ -58,16 +59,21 @@ class Stream:
         self._start = b""  # its first bytes, as they were when it was opened
         self._ahead: bytes | None = None
         self._was_full = False
+        self._digesting: DigestingReader | None = None
 
     @classmethod
-    def open(cls, path: str, compression: str | None) -> "Stream":
+    def open(cls, path: str, compression: str | None, digests: bool = False) -> "Stream":
         name = STDIN_NAME if path == STANDARD_STREAM else path
         try:
-            file = open(0 if path == STANDARD_STREAM else path, "rb", closefd=path != STANDARD_STREAM)  # noqa: SIM115
+            raw = io.FileIO(0 if path == STANDARD_STREAM else path, closefd=path != STANDARD_STREAM)
         except (OSError, ValueError) as error:
             raise cannot_read(name, error) from None
-        status = os.fstat(file.fileno())
-        stream = cls(name, file, status.st_size if stat.S_ISREG(status.st_mode) else None, compression)
+        status = os.fstat(raw.fileno())
+        size = status.st_size if stat.S_ISREG(status.st_mode) else None
+        digesting = DigestingReader(raw, size) if digests else None
+        file: io.BufferedReader[io.RawIOBase] = io.BufferedReader(digesting or raw)
+        stream = cls(name, file, size, compression)
+        stream._digesting = digesting
         if compression and not file.peek(1):
             file.close()
             raise FileError(
@@ -101,6 +107,11 @@ class Stream:
     @property
     def position(self) -> int:
         return 0 if self.size is None else self._raw.tell()
+
+    def digest(self) -> Digest | None:
+        """Of the whole file as it is stored. None if not asked for, or if a pipe has not ended."""
+        with self._reading():
+            return self._digesting.whole() if self._digesting else None
 
     def close(self) -> None:
         self._raw.close()
@@ -167,6 +178,7 @@ class Stream:
         copy = tempfile.TemporaryFile()  # noqa: SIM115
         with self._reading():
             shutil.copyfileobj(self._file, copy)
+        self.digest()
         self._raw.close()
         self._raw = self._file = copy
         self.size, self.compression, self._path = copy.tell(), None, None

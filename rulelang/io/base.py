@@ -8,6 +8,7 @@ from typing import Any, Protocol, Self
 from msgspec import Struct
 
 from rulelang.formats.base import NullWriter, OutputSchema, Reader, Writer
+from rulelang.io.manifest import Entry, TableEntry
 
 MakeWriter = Callable[[OutputSchema], Writer]
 
@@ -41,6 +42,10 @@ class Input:
     def is_flowing(self) -> bool:
         """Whether the next batch will come without a wait."""
         return True
+
+    def entry(self, rows: int | None) -> Entry:
+        """For the record of the run. `rows` were read, and it is still open; None if it was not reached."""
+        return TableEntry(self.name, rows)
 
     def close(self) -> None:
         """Release what it holds open."""
@@ -98,8 +103,15 @@ class Destination(ABC):
     def flush(self) -> None:  # noqa: B027
         """Pass on what has been written, where records go out as they come."""
 
+    def prepare(self, summary: RunSummary) -> Sequence[Entry]:
+        """Write what remains, and list what `commit` will make final, for the record of the run.
+
+        Every writer has finished. Raises FileError.
+        """
+        return ()
+
     def commit(self, summary: RunSummary) -> None:  # noqa: B027
-        """Make all outputs final, or none. Every writer has finished. Raises FileError."""
+        """Make all outputs final, or none. It follows `prepare`. Raises FileError."""
 
     def abort(self) -> None:  # noqa: B027
         """Leave all as it was before the run. It also follows an `open` or a `commit` that failed."""

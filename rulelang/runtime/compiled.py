@@ -1,5 +1,6 @@
 """Rules that have checked, with all that it takes to run them or to send them to another process."""
 
+import hashlib
 from collections.abc import Callable, Mapping
 from datetime import UTC, datetime
 from functools import cached_property, partial
@@ -12,6 +13,7 @@ from rulelang.checker.params import complete_params, read_params
 from rulelang.diagnostics import RulesError
 from rulelang.formats import is_data
 from rulelang.formats.errors import FileError, cannot_read, reason
+from rulelang.io.manifest import Entry, FileEntry, TableEntry
 from rulelang.ir.statements import nesting
 from rulelang.library import FUNCTIONS
 from rulelang.source import Source
@@ -75,6 +77,28 @@ class CompiledRules:
         self.given_params = read_params(self.program, params)
 
     @cached_property
+    def _digests(self) -> dict[str, FileEntry]:
+        """The rules, and then their includes and tables, by the keys that `files` has for them."""
+        source, files = self.program.span.source, self.files
+        own = {files.absolute(source.name): source.text.encode(errors="surrogatepass")}
+        contents = own | files.read_so_far | files.given
+        return {key: FileEntry.of(files.shown(key), content) for key, content in contents.items()}
+
+    @cached_property
+    def version(self) -> str:
+        """12 hex digits that follow from the contents of the rules, their includes and their tables."""
+        digests = "".join(f"{each.sha256}\n" for each in self._digests.values())
+        return hashlib.sha256(digests.encode()).hexdigest()[:12]
+
+    @property
+    def manifest(self) -> list[Entry]:
+        """What `version` is made of."""
+        rows = self.files.row_counts
+        return [
+            TableEntry(each.name, rows[key]) if key in rows else each for key, each in self._digests.items()
+        ]
+
+    @cached_property
     def interpreter(self) -> "Interpreter":
         from rulelang.interpreter import Interpreter
 
@@ -104,4 +128,5 @@ class CompiledRules:
             self.program.span.source,
             Files(self.files.read_so_far, self.files.folder, self.files.tables),
         )
-        return CompiledRules, (Source(source.name, source.text), files, self._overrides, self.given_params)
+        given = Source(source.name, source.text), files, self._overrides, self.given_params
+        return CompiledRules, given, {"_digests": self._digests}

@@ -1,7 +1,7 @@
 """The one entry of every run: a Job takes the records of its sources to a destination."""
 
-from collections.abc import Generator, Hashable, Iterator, Sequence
-from contextlib import ExitStack, nullcontext
+from collections.abc import Callable, Generator, Hashable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager, nullcontext
 from copy import copy
 from itertools import groupby
 
@@ -13,6 +13,7 @@ from rulelang.formats.errors import changed
 from rulelang.formats.read_log import DataWarning
 from rulelang.interpreter import Interpreter
 from rulelang.io.base import Destination, Input, Source
+from rulelang.io.manifest import Entry
 from rulelang.runtime.binding import BoundInput, wanted_fields
 from rulelang.runtime.engines import EngineUse, choose_engine
 from rulelang.runtime.pipeline import Pipeline, RunOptions
@@ -46,17 +47,25 @@ class Job:
         self.ports = PortStage(interpreter.program)
         self.summary = Summary(interpreter.program, self.ports.reconciliations)
         self.inputs: list[BoundInput] = []
+        self.read: list[Entry] = []  # one for each input
         self.engines: list[EngineUse] = []
         self.position = 0  # how much of `size` has been read
         self.size: int | None = None  # of all inputs; None if one does not tell
         self._interpreter = interpreter
         self._spellings: dict[str, str] = {}
         self._family: str | None = None
+        self._ended = 0  # how many inputs have been read
         self._done = 0  # the size of the inputs that have been read
 
-    def run(self, sources: Sequence[Source], destination: Destination) -> Generator[BatchResult, None, None]:
+    def run(
+        self,
+        sources: Sequence[Source],
+        destination: Destination,
+        before_commit: Callable[[Sequence[Entry]], None] = lambda _: None,
+    ) -> Generator[BatchResult, None, None]:
         """Give each result once it has been written, and commit the destination after the last.
 
+        `before_commit` hears what the destination has written.
         If it raises, or is closed before its end, the destination is aborted. Raises RulesError if a
         source lacks a field, and Stopped, Failed or FileError.
         """
@@ -76,6 +85,7 @@ class Job:
                 yield result
             pipeline.finish()
             self._judge()
+            before_commit(destination.prepare(self.summary))
             destination.commit(self.summary)
             undo.pop_all()
 
@@ -104,6 +114,7 @@ class Job:
     def _header(self, source: Source, inputs: ExitStack, has_others: bool) -> _Header:
         """Every header is read before any record. A file is then let go, as there may be thousands."""
         input, bound = self._open(source)
+        self.read.append(input.entry(None))
         if is_open := not (has_others and input.can_reopen):
             inputs.enter_context(input)
         else:
@@ -135,18 +146,34 @@ class Job:
             volume = whole if whole and own and own >= _LEAST_INPUT_BYTES else own
             engine = self.options.engine if self.options.backend else "interpreter"
             self.engines.append(choose_engine(engine, name, volume, group[0].input.not_columnar))
-            with input or nullcontext():
+            with self._reading(input) if input else nullcontext():
                 for result in pipeline.run_input(bound, self.engines[-1], input):
                     self._refuse([*self.summary.data_warnings, *bound.reader.log.warnings])
                     self.position = self._done + (input.position if input else 0)
                     yield result
             self._done += (group[0].input.size or 0) if input else 0
 
+    @contextmanager
+    def _reading(self, input: Input) -> Iterator[None]:
+        """A run that fails still says what it read. One that is interrupted does not wait for that."""
+        with input:
+            try:
+                yield
+            except Exception:
+                self._end(input, self.engines[-1].read)
+                raise
+            self._end(input, self.engines[-1].read)
+
+    def _end(self, input: Input, rows: int) -> None:
+        self.read[self._ended] = input.entry(rows)
+        self._ended += 1
+
     def _shared(self, group: Sequence[_Header]) -> BoundInput:
         def on_end(input: Input, bound: BoundInput) -> None:
             self.summary.add_input(bound)
             self.summary.add_log(bound.reader.log)
             self._done += input.size or 0
+            self._end(input, 0)  # only files share batches, and their entries count bytes
 
         bound = copy(group[0].bound)
         bound.reader = SharedReader(bound.reader, map(self._again, group), on_end)

@@ -37,7 +37,7 @@ class SharedReader(Reader):
             for input, bound in self._opened:
                 with input:
                     batches = [batch for batch in bound.batches() if isinstance(batch, TextBatch)]
-                self._on_end(input, bound)
+                    self._on_end(input, bound)
                 if not batches:
                     continue
                 batch = batches[0].with_data(b"".join([_ended(each.data) for each in batches]))

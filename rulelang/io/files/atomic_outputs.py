@@ -12,8 +12,10 @@ from collections.abc import Iterable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
 from typing import IO, Any
 
+from rulelang.formats.digests import Digest
 from rulelang.formats.errors import FileError, reason
 from rulelang.formats.streams import STANDARD_STREAM, compressed
+from rulelang.io.manifest import FileEntry
 from rulelang.values.text import nfc
 
 Identity = tuple[int, int]
@@ -42,10 +44,26 @@ class _NamedFile(io.FileIO):
     """A file whose faults name the output, not the temporary file."""
 
     shown: str
+    digest: Digest | None = None  # of the bytes that have passed in order
+    is_direct = False  # it is written under its final name
 
     def write(self, data: Any) -> int:
         with writing(self.shown):
-            return super().write(data)
+            ahead = self.tell() - self.digest.size if self.digest and not self.is_direct else 0
+            count = super().write(data)
+        if ahead < 0:  # a zip file goes back to fill in its headers
+            self.digest = Digest()
+        elif self.digest and not ahead:
+            self.digest.add(memoryview(data).cast("B")[:count])
+        return count
+
+    def entry(self) -> FileEntry:
+        """Once it is closed."""
+        assert self.digest is not None
+        if not self.is_direct:
+            with writing(self.shown), io.FileIO(self.name) as file:
+                self.digest.add_rest(file, os.fstat(file.fileno()).st_size)
+        return FileEntry(self.shown, self.digest.size, self.digest.text)
 
 
 class StagedFolder:
@@ -54,7 +72,9 @@ class StagedFolder:
     Raises FileError if the folder holds anything else, or one of the files in `kept`.
     """
 
-    def __init__(self, path: str, kept: Iterable[str]) -> None:
+    def __init__(self, path: str, kept: Iterable[str], digests: bool = False) -> None:
+        self.entries: list[FileEntry] = []
+        self._digests = digests
         self.final, self._shown = os.path.realpath(path), path
         self._names: list[str] = []
         self._refuse_others(kept)
@@ -94,12 +114,12 @@ class StagedFolder:
     @contextmanager
     def open(self, name: str, compression: str | None) -> Iterator[IO[bytes]]:
         self._names.append(name)
-        with (
-            writing(os.path.join(self._shown, name)),
-            open(os.path.join(self.temporary, name), "xb") as file,
-            compressed(file, compression, "wb") as outer,
-        ):
-            yield outer
+        with writing(shown := os.path.join(self._shown, name)):
+            raw = _NamedFile(os.path.join(self.temporary, name), "x")
+            raw.shown, raw.digest = shown, Digest() if self._digests else None
+            with io.BufferedWriter(raw) as file, compressed(file, compression, "wb") as outer:
+                yield outer
+        self.entries += [raw.entry()] if self._digests else []
 
     def close(self, kept: Iterable[str]) -> None:
         """Files may have come into the folder while the run went on."""
@@ -115,7 +135,9 @@ class AtomicOutputs:
     `protected` are the files that the run reads; `-` is standard input.
     """
 
-    def __init__(self, protected: Iterable[str]) -> None:
+    def __init__(self, protected: Iterable[str], digests: bool = False) -> None:
+        self._digests = digests
+        self._files: list[_NamedFile] = []
         self._protected: dict[Identity | None, str] = {}
         self.protect(protected)
         self._layers: list[tuple[str, IO[bytes]]] = []  # to close, outermost first
@@ -154,7 +176,8 @@ class AtomicOutputs:
                 if direct
                 else self._stage(path)
             )
-        raw.shown = shown
+        raw.shown, raw.is_direct, raw.digest = shown, direct, Digest() if self._digests else None
+        self._files.append(raw)
         file: IO[bytes] = io.BufferedWriter(raw)
         outer = compressed(file, compression, "wb")
         self._layers += [(shown, layer) for layer in dict.fromkeys((outer, file))]
@@ -168,7 +191,7 @@ class AtomicOutputs:
         _refuse_url(path)
         with writing(path):
             self._make_folder(os.path.dirname(os.path.realpath(path)))
-            self._folders.append(StagedFolder(path, [*self._protected.values(), *self._moves]))
+            self._folders.append(StagedFolder(path, [*self._protected.values(), *self._moves], self._digests))
         return self._folders[-1]
 
     def _stage(self, path: str) -> _NamedFile:
@@ -196,10 +219,18 @@ class AtomicOutputs:
         for file in self._direct:
             file.flush()
 
-    def commit(self) -> None:
+    def close(self) -> None:
         for shown, file in self._layers:
             with writing(shown):
                 file.close()
+
+    def entries(self) -> list[FileEntry]:
+        """Of all files, once they are closed. There are none unless digests were asked for."""
+        in_folders = [entry for folder in self._folders for entry in folder.entries]
+        return [*(file.entry() for file in self._files if file.digest), *in_folders]
+
+    def commit(self) -> None:
+        self.close()
         for folder in self._folders:
             folder.close(self._moves)
         with _undisturbed():

@@ -4,11 +4,8 @@ import io
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
-from typing import Any
 
 from msgspec import Struct
-from msgspec.json import Encoder
-from msgspec.json import format as format_json
 
 from rulelang.formats.base import OutputSchema
 from rulelang.io.base import Destination, Input, MakeWriter, Output, RunSummary
@@ -17,13 +14,14 @@ from rulelang.io.files.inputs import FileInput
 from rulelang.io.files.targets import OutputTarget, OutputTargets
 from rulelang.io.files.value_files import ValueNames
 from rulelang.io.files.workbook import Workbook
+from rulelang.io.manifest import Entry
 from rulelang.ir.statements import ERRORS_PORT, Program
 
 
 class WriteOptions(Struct, frozen=True):
     """The flags that say how files are written."""
 
-    summary_file: str | None = None
+    digests: bool = False  # for the record of the run
     escape_formulas: bool = False
     flatten: bool = False
 
@@ -44,7 +42,7 @@ class FileDestination(Destination):
         self._program = program
         self._targets = targets
         self._options = options or WriteOptions()
-        self._outputs = AtomicOutputs(rule_files)
+        self._outputs = AtomicOutputs(rule_files, self._options.digests)
         self._workbook: Workbook | None = None
 
     def open(self, inputs: Sequence[Input]) -> None:
@@ -52,8 +50,6 @@ class FileDestination(Destination):
         self._outputs.protect(each.file.path for each in inputs if isinstance(each, FileInput))
         if self._targets.workbook:
             self._workbook = Workbook(self._outputs.open(self._targets.workbook))
-        path = self._options.summary_file
-        self._summary_file = self._outputs.open(path) if path else None
 
     def takes(self, name: str) -> bool:
         return name != ERRORS_PORT or self._targets.errors is not None
@@ -96,28 +92,16 @@ class FileDestination(Destination):
     def flush(self) -> None:
         self._outputs.flush()
 
-    def commit(self, summary: RunSummary) -> None:
+    def prepare(self, summary: RunSummary) -> Sequence[Entry]:
         if self._workbook:
             self._workbook.finish(self._program.span.source.name, summary.to_dict())
-        if self._summary_file:
-            self._summary_file.write(summary_json(summary))
+        self._outputs.close()
+        return self._outputs.entries()
+
+    def commit(self, summary: RunSummary) -> None:
         self._outputs.commit()
 
     def abort(self) -> None:
         if self._workbook:
             self._workbook.close()
         self._outputs.discard()
-
-
-def summary_json(summary: RunSummary) -> bytes:
-    text = Encoder(decimal_format="number", enc_hook=str).encode(_printable(summary.to_dict()))
-    return format_json(text, indent=2) + b"\n"
-
-
-def _printable(value: Any) -> Any:
-    """Half of a surrogate pair, as in the name of a file, becomes its escape."""
-    if isinstance(value, dict):
-        return {_printable(name): _printable(inner) for name, inner in value.items()}
-    if isinstance(value, list):
-        return [_printable(item) for item in value]
-    return value.encode(errors="backslashreplace").decode() if isinstance(value, str) else value

@@ -14,8 +14,9 @@ from rulelang.formats.base import ERROR_FIELDS, Format, Reader
 from rulelang.formats.errors import FileError, cannot_read
 from rulelang.formats.grid.cells import with_sheet
 from rulelang.formats.options import RULES_OPTIONS, ReadOptions
-from rulelang.formats.streams import BLOCK_BYTES, STANDARD_STREAM, Stream
+from rulelang.formats.streams import BLOCK_BYTES, STANDARD_STREAM, STDIN_NAME, Stream
 from rulelang.io.base import Input
+from rulelang.io.manifest import FileEntry
 from rulelang.ir.statements import Program
 from rulelang.wording import listed, loose
 
@@ -40,6 +41,7 @@ class InputFile(Struct, frozen=True):
     constants: Mapping[str, str | None] = {}  # from the names of its folders
     names_sheet: bool = False  # it is one of several inputs from a workbook
     shown_as: str | None = None  # the name of the pipe that it is a copy of
+    digests: bool = False  # for the record of the run
 
     @classmethod
     def named(cls, path: str, options: ReadOptions, told: str | None = None) -> "InputFile":
@@ -129,7 +131,7 @@ class InputFile(Struct, frozen=True):
             and len(self.by_sheet()) > 1
         ):
             raise FileError(f"{self.path}: this command reads one sheet", "name it with --sheet")
-        stream = Stream.open(self.path, self.compression)
+        stream = Stream.open(self.path, self.compression, self.digests)
         stream.name = self.shown_as or stream.name
         try:
             own = [name for name in wanted if loose(name) not in map(loose, self.constants)]
@@ -163,6 +165,11 @@ class FileInput(Input):
 
     def is_flowing(self) -> bool:
         return self.stream.is_flowing()
+
+    def entry(self, rows: int | None) -> FileEntry:
+        name = STDIN_NAME if self.file.path == STANDARD_STREAM else self.file.path
+        digest = None if rows is None else self.stream.digest()
+        return FileEntry(name, digest.size, digest.text) if digest else FileEntry(name, self.size, None)
 
     def close(self) -> None:
         self.stream.close()

@@ -66,7 +66,7 @@ def test_a_killed_run_leaves_only_hidden_files_beside_the_earlier_results(out):
     ],
 )
 def test_a_stopped_run_leaves_the_folder_as_it_was(run, out, rules, flags, says):
-    done = run(rules, "in.csv", "n\n1\n0\n0\n1\n", "-o", "out", "--summary", "out/summary.json", *flags)
+    done = run(rules, "in.csv", "n\n1\n0\n0\n1\n", "-o", "out", *flags)
     assert done.status == 1
     assert says in done.err
     assert contents(out) == EARLIER
