@@ -36,7 +36,13 @@ FILE: Known = {
     "quotes": ("double", "backslash", "none"),
     "short rows": ("error", "pad"),
 }
-PORT: Known = {"unique": (), "repeats": (), "files by": (), "write": ("true", "false")}
+PORT: Known = {
+    "unique": (),
+    "repeats": (),
+    "same input": ("repeat", "keep"),
+    "files by": (),
+    "write": ("true", "false"),
+}
 
 
 class Options:

@@ -16,7 +16,8 @@ from rulelang.ir.ports import PortPlan, Reconcile, Unique
 from rulelang.library import FUNCTIONS
 from rulelang.syntax import nodes
 from rulelang.values.numbers import ZERO
-from rulelang.values.types import NUMBER, TEXT
+from rulelang.values.paths import Path
+from rulelang.values.types import NULL, NUMBER, TEXT, Type, widest
 from rulelang.wording import listed
 
 ACROSS_RECORDS = (nodes.PortOptions, nodes.Total, nodes.Reconcile)
@@ -57,10 +58,8 @@ def check_plan(
                 messages.UNKNOWN_PORT, node.port.span, port, known, names=listed(known, "and")
             )
         if targets := _targets(given, "unique"):
-            slot, _ = probes.add(
-                probes.endings([port]), partial(key_of, context, "unique_key", node.span, targets)
-            )
-            unique[port] = Unique(slot, repeats[port])
+            slot, fields = _unique_key(context, probes, node, targets)
+            unique[port] = Unique(slot, repeats[port], fields, given.word("same input") == "keep")
         if len(targets := _targets(given, "files by")) > 1:
             given.refuse("files by", 'one field; for two, first write `set both = concat(a, "-", b)`')
         elif targets:
@@ -98,11 +97,11 @@ def _repeats(context: Context, blocks: _Blocks) -> dict[str, str]:
         word = given.single("repeats", ("word", "field", "text"), "the name of a port")
         span, name = (word.span, word.text) if word else (node.port.span, REPEATS_PORT)
         if "unique" not in given.given:
-            if word:
+            for option in [each for each in ("repeats", "same input") if each in given.given]:
                 context.report(
                     messages.BAD_PORT,
                     span,
-                    cause="`repeats` needs `unique`",
+                    cause=f"`{option}` needs `unique`",
                     hint="name the fields, as in `unique: id`",
                 )
             continue
@@ -132,6 +131,21 @@ def _targets(given: options.Options, name: str) -> list[nodes.Target]:
     return [
         nodes.Target(value.span, (value.word.text, *value.steps), value.kind != "word") for value in values
     ]
+
+
+def _unique_key(
+    context: Context, probes: Probes, node: nodes.PortOptions, targets: Sequence[nodes.Target]
+) -> tuple[int, tuple[tuple[Path, Type], ...]]:
+    """The slot of a port's key, and each field of the key with its type."""
+    types = [NULL] * len(targets)
+
+    def key() -> ex.Expr:
+        call = key_of(context, "unique_key", node.span, targets)
+        types[:] = map(widest, types, [each.type for each in ex.children(call)])
+        return call
+
+    slot, _ = probes.add(probes.endings([node.port.text]), key)
+    return slot, tuple(zip([each.path for each in targets], types, strict=True))
 
 
 def _file_text(context: Context, target: nodes.Target) -> ex.Expr:

@@ -85,6 +85,7 @@ def _error_limit(
     callback=_error_limit,
     help="More error records than this, or than N%, fail the run.",
 )
+@click.option("--append", is_flag=True, help="Add to the outputs that are there, all or nothing.")
 @click.option("--strict", is_flag=True, help="Stop at any warning about the data.")
 @click.option("--sheets", is_flag=True, help="Write one workbook, with a sheet for each port and total.")
 @click.option("--flatten", is_flag=True, help="Write nested fields to CSV and xlsx as columns named a.b.")
@@ -118,6 +119,8 @@ def command(rules: str, inputs: tuple[str, ...], quiet: bool, verbose: bool, **f
     targets = choose_targets(
         program, flags["output"], flags["to"], flags["errors"], sources[0].format, flags["sheets"]
     )
+    if flags["append"]:
+        raise FileError("files cannot be appended to yet")
     sources = [replace(each, digests=bool(flags["summary"])) for each in sources]
     written = WriteOptions(bool(flags["summary"]), flags["escape_formulas"], flags["flatten"])
     destination = FileDestination(program, compiled.files.read_so_far, targets, written)

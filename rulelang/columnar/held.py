@@ -125,6 +125,10 @@ class PortColumns:
         rows = self.rows(port)
         return (rows.origins.to_list(), vector_to_python(rows[slot], len(rows))) if rows else ([], [])
 
+    def field(self, port: str, name: str) -> list[Any]:
+        rows = self.rows(port)
+        return vector_to_python(rows["out", name], len(rows)) if rows else []
+
     def divert(self, port: str, numbers: Sequence[int], other: str) -> None:
         rows = self.rows(port)
         assert rows is not None

@@ -207,6 +207,11 @@ class Writer(ABC):
                 raise EvalError(problem, subject=named((name,))) from None
 
     @classmethod
+    def read_back(cls, value: Any, schema: OutputSchema) -> Any:
+        """A value as a reader gives it once it has been written, where that may differ."""
+        return value
+
+    @classmethod
     def knows_types(cls, schema: OutputSchema) -> bool:
         return True
 

@@ -121,6 +121,7 @@ OPTION_TOPICS = {
         "starts: /^\\d{4}-/": "A record begins at a line that matches, and the lines after it join it.",
         "unique: a, b": "The first record with these values stays, and later ones go to `duplicates`.",
         "repeats: seen_before": "The port that takes the repeats of `unique`.",
+        "same input: keep": "With `keep`, equal records of one input stay; only their copies are repeats.",
         "files by: area": "In an output folder, one file for each value.",
         "write: false": "The port's records are counted and totalled, and not written.",
         "too few: continue": "Too few pieces, or no match, are an `error`, or with `continue` give nulls.",

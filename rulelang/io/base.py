@@ -88,6 +88,7 @@ class Destination(ABC):
 
     family: str | None = None  # declared fields leave as their type if their input's is another
     fixes_columns = False  # no column's name or type may wait for the records
+    appends = False  # it adds to what its outputs hold, so a run that does not reconcile commits nothing
 
     def open(self, inputs: Sequence[Input]) -> None:  # noqa: B027
         """Get ready for the records of these inputs. Raises FileError."""
@@ -99,6 +100,14 @@ class Destination(ABC):
     @abstractmethod
     def output(self, port: str) -> Output:
         """The output of a port, of a total or of `errors`. Raises FileError."""
+
+    def stored(self, port: str) -> Sequence[Source]:
+        """Where it `appends`: the records that a port's output already holds, under its headings.
+
+        It is asked of each port with `unique`, after `output` and before any record is written. The records
+        need only have the fields of the key, and `_port` if ports share the output. Raises FileError.
+        """
+        return ()
 
     def flush(self) -> None:  # noqa: B027
         """Pass on what has been written, where records go out as they come."""

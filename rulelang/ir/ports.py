@@ -11,6 +11,7 @@ from msgspec import Struct
 from rulelang.ir.expressions import Expr
 from rulelang.source import Span
 from rulelang.values.paths import Path
+from rulelang.values.types import Type
 
 AggregateName = Literal["sum", "min", "max", "count"]
 
@@ -20,6 +21,8 @@ class Unique(Struct, frozen=True):
 
     slot: int
     repeats: str
+    fields: tuple[tuple[Path, Type], ...]
+    keeps_same_input: bool
 
 
 class Aggregate(Struct, frozen=True):

@@ -1,5 +1,6 @@
 """Functions that only the checker calls."""
 
+from collections.abc import Sequence
 from datetime import date
 from decimal import Decimal
 from typing import Any
@@ -16,7 +17,7 @@ from rulelang.values.types import ANY, TEXT
 NULL_KEY, SCALAR_TAG = "-", "s"
 
 
-def _key(value: Any, settings: Settings) -> str:
+def value_key(value: Any, settings: Settings) -> str:
     """A scalar's key is its text, as one input may hold as text what another holds with a type."""
     if isinstance(value, list):
         return "l" + _joined([from_python(item) for item in value], settings)
@@ -27,9 +28,12 @@ def _key(value: Any, settings: Settings) -> str:
 
 
 def _joined(values: Any, settings: Settings) -> str:
+    return joined_keys([value_key(value, settings) for value in values])
+
+
+def joined_keys(keys: Sequence[str]) -> str:
     """Each key but the last has its length in front, so that no two lists give the same text."""
-    keys = [_key(value, settings) for value in values]
-    return "".join([f"{len(key)}:{key}" for key in keys[:-1]] + keys[-1:])
+    return "".join([*[f"{len(key)}:{key}" for key in keys[:-1]], *keys[-1:]])
 
 
 @intrinsic(ANY, returns=TEXT, takes_null=True)

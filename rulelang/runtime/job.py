@@ -80,11 +80,15 @@ class Job:
             )
             undo.callback(pipeline.sinks.abandon)
             pipeline.sinks.open(self._interpreter.program)
+            if destination.appends:
+                pipeline.seed_keys(destination, any(each.reader.cells for each in self.inputs))
             for result in self._results(pipeline, headers):
                 destination.flush()
                 yield result
             pipeline.finish()
             self._judge()
+            if destination.appends and not self.summary.reconciles:
+                raise Failed("nothing was appended, as the amounts do not reconcile")
             before_commit(destination.prepare(self.summary))
             destination.commit(self.summary)
             undo.pop_all()

@@ -21,6 +21,7 @@ from rulelang.runtime.places import Places
 from rulelang.runtime.ports.held import Held
 from rulelang.runtime.ports.stage import PortStage
 from rulelang.runtime.ports.totals import Groups
+from rulelang.runtime.ports.written_keys import WrittenKeys
 from rulelang.runtime.record import ErrorRecord
 from rulelang.runtime.results import BatchResult
 from rulelang.runtime.row_engine import RowEngine
@@ -78,6 +79,17 @@ class Pipeline:
         self._options = options
         self._max_errors = inf if options.max_errors is None else options.max_errors
 
+    def seed_keys(self, destination: Destination, cells: bool) -> None:
+        """Read the keys that the ports with `unique` already hold. Raises FileError."""
+        program, now = self._interpreter.program, self._options.now
+        for repeats in self._ports.repeats:
+            if (port := repeats.port) not in program.outputs:
+                raise FileError(
+                    f"cannot append: the port `{port}` has `write: false`, so nothing holds its earlier keys",
+                    "write the port, or take its `unique` away",
+                )
+            repeats.seed(WrittenKeys(program, port, self.sinks[port], destination.stored(port), now, cells))
+
     def run_input(self, bound: BoundInput, use: EngineUse, input: Input | None) -> Iterator[BatchResult]:
         """Run one input, and give each result once it has been written. Raises Stopped or FileError."""
         self.summary.add_input(bound)
@@ -105,7 +117,9 @@ class Pipeline:
         self.schemas.add_keys(result.keys, bound)
         self.schemas.has_raw |= any(each.is_raw and each.policy == "send" for each in result.failed)
         if held := result.held:
-            self._ports.settle(held, result.places.of)
+            # Finding where the inputs of a shared batch begin takes a pass over it.
+            counts = any(each.unique.keeps_same_input for each in self._ports.repeats)
+            self._ports.settle(held, result.places.of, result.input_starts() if counts else ())
             self._label(result, held)
             result.held = None  # it refers back to the result, and would keep the batch in memory
         self.summary.add(result)

@@ -40,6 +40,11 @@ class BatchResult:
         """An empty result for the records after these."""
         return BatchResult(self.batch, self.places, self.start + self.read)
 
+    def input_starts(self) -> list[int]:
+        """The positions among its records at which an input begins."""
+        starts = [] if self.places.rows_before else self.places.starts
+        return [start for start in starts if self.start <= start < self.start + self.read]
+
     def count_failed(self, policy: Policy) -> int:
         return sum(failed.count for failed in self.failed if failed.policy == policy)
 

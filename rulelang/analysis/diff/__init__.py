@@ -69,6 +69,7 @@ class Side:
         """Raises RulesError."""
         self.bound = BoundInput(self.program, name, reader, False, constants, self._spellings)
         self.inputs.append(self.bound)
+        self.ports.start_input()
         self.forget()
 
     def meet(self, reader: "Side", other: "Side") -> None:

@@ -42,6 +42,9 @@ class HeldColumns(Protocol):
     def probe(self, port: str, slot: int) -> tuple[list[int], list[Any]]:
         """The position of each record of a port, and its value in a slot."""
 
+    def field(self, port: str, name: str) -> list[Any]:
+        """A field of each record of a port, as it will be written."""
+
     def divert(self, port: str, numbers: Sequence[int], other: str) -> None:
         """Move these records of a port to another."""
 
@@ -67,6 +70,16 @@ class Held:
             HeldRecord(context.position, port, values, fields, input)
             for (port, fields), values in zip(deliveries, probes, strict=True)
         ]
+
+    def fields(
+        self, port: str, names: Sequence[str], records: Sequence[HeldRecord | int]
+    ) -> dict[str, list[Any]]:
+        """These fields of the records that `probe` gave, as they will be written."""
+        columns = {name: self.columns.field(port, name) if self.columns else [] for name in names}
+        return {
+            name: [column[each] if isinstance(each, int) else each.fields.get(name) for each in records]
+            for name, column in columns.items()
+        }
 
     def probe(self, port: str, slot: int) -> tuple[Sequence[int], Sequence[Any], Sequence[HeldRecord | int]]:
         """A port's records in order: positions, probes, and each record or its number in the columns."""

@@ -28,6 +28,15 @@ class KeySet:
             self._repack()
         return known
 
+    def known(self, keys: Sequence[str | None]) -> list[int]:
+        """The numbers of the keys that are there."""
+        if not (buckets := self._buckets):
+            return [number for number, key in enumerate(keys) if key in self._set]
+        packed = [(key or "").encode(errors="surrogatepass") for key in keys]
+        return [
+            at for at, data in enumerate(packed) if _MARK + data + _MARK in buckets[hash(data) % len(buckets)]
+        ]
+
     def repeats(self, keys: Sequence[str | None], positions: Sequence[int]) -> list[int]:
         """Add the keys, and give the numbers of those that an earlier position has had. None is no key."""
         known = self.add(keys)

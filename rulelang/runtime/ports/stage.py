@@ -1,15 +1,15 @@
 """The port stage, which settles each record's port in the order of the input."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from heapq import merge
 from operator import attrgetter, itemgetter
 
 from rulelang.interpreter.frame import EvalContext
-from rulelang.ir.ports import Unique
 from rulelang.ir.statements import Program
 from rulelang.runtime.ports.held import Held
 from rulelang.runtime.ports.key_set import KeySet
 from rulelang.runtime.ports.reconciliation import Reconciliation
+from rulelang.runtime.ports.repeats import Repeats
 from rulelang.runtime.ports.totals import Groups, partial_of
 from rulelang.values.paths import Record
 
@@ -22,12 +22,23 @@ class PortStage:
         self._settings = program.settings
         self.groups = [Groups(total) for total in plan.totals] if plan else []
         self.reconciliations = [Reconciliation(each) for each in plan.reconciles] if plan else []
-        self.keys = {port: KeySet() for port in plan.unique} if plan else {}
+        self.repeats = [Repeats(port, unique) for port, unique in plan.unique.items()] if plan else []
 
-    def settle(self, held: Held, place: Callable[[int], tuple[str, int]]) -> None:
-        """`place` gives the input and the row of a position."""
+    @property
+    def keys(self) -> dict[str, KeySet]:
+        """The keys of each port in which one input can have repeats."""
+        return {each.port: each.keys for each in self.repeats if not each.unique.keeps_same_input}
+
+    def start_input(self) -> None:
+        for each in self.repeats:
+            each.start_input()
+
+    def settle(
+        self, held: Held, place: Callable[[int], tuple[str, int]], input_starts: Sequence[int] = ()
+    ) -> None:
+        """`place` gives the input and the row of a position. At each of `input_starts` an input begins."""
         assert self._plan is not None
-        diverted = [self._divert(held, port, unique) for port, unique in self._plan.unique.items()]
+        diverted = [self._divert(held, each, input_starts) for each in self.repeats]
         if any(diverted) or self._plan.unwritten & self._plan.unique.keys():
             held.write_again()
         for groups in self.groups:
@@ -45,7 +56,7 @@ class PortStage:
 
     def settled(self, deliveries: list[tuple[str, Record]], context: EvalContext) -> list[tuple[str, Record]]:
         """As `settle`, for just the record that `context` has run. Gives its final deliveries."""
-        if not (self.keys or self.groups):
+        if not (self.repeats or self.groups):
             return deliveries
         held = Held(len(self.reconciliations), lambda: None)
         held.add(deliveries, {}, context)
@@ -56,9 +67,8 @@ class PortStage:
         """The records of each total."""
         return {each.total.name: list(each.records(self._settings, context)) for each in self.groups}
 
-    def _divert(self, held: Held, port: str, unique: Unique) -> bool:
-        positions, keys, records = held.probe(port, unique.slot)
-        repeats = [records[number] for number in self.keys[port].repeats(keys, positions)]
+    def _divert(self, held: Held, own: Repeats, input_starts: Sequence[int]) -> bool:
+        port, unique, repeats = own.port, own.unique, own.find(held, input_starts)
         for record in repeats:
             if not isinstance(record, int):
                 record.port = unique.repeats
