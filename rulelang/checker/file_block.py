@@ -17,6 +17,11 @@ def check_file_block(context: Context, blocks: Sequence[nodes.FileOptions]) -> R
     for other in blocks[1:]:
         context.report_duplicate(other.span, "a `file` block", blocks[0].span)
     given = options.Options(context, nodes.Body(blocks[0].span, blocks[0].options), "file", options.FILE)
+    return read_options(context, given)
+
+
+def read_options(context: Context, given: options.Options) -> ReadOptions:
+    """What the options of a `file` block, or of a table's, say about the layout of the file."""
     starts = _patterns(context, given, "starts", "one regex, such as /^\\d{4}-/")
     if len(starts) > 1:
         given.refuse("starts", "one regex")

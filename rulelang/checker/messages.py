@@ -155,6 +155,7 @@ BAD_ROW = Message("bad-row", "{cause}")
 BAD_CELL = Message("bad-cell", "{cause}")
 ERROR_CELL = Message("bad-cell", "this cell holds the spreadsheet error {text}", "fix its formula")
 UNKNOWN_OPERATOR = Message("bad-cell", "{cause}", "the operators are = + - * and /")
+LOOKS_LIKE = Message("key-as-text", "the key {text} looks like {what}, but would be compared as it stands")
 IGNORED_OPERATOR = _warning(
     "ignored-option", "`operator` is ignored, as a formula gives the result", "remove it"
 )
@@ -165,7 +166,6 @@ HIDDEN_ROW = _warning(
     "this row has the keys and the condition of row {row}, which comes first",
     "remove one of them",
 )
-LOOKS_LIKE = _warning("key-as-text", "the key {text} is compared as it stands, though it looks like {what}")
 HIDES_ALL = _warning(
     "hidden-rows",
     "this row holds for every record, so the {rows} below it never can",

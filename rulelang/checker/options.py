@@ -22,20 +22,27 @@ SPAWN = {
     "unmatched": ("discard", "keep", "error"),
     "balance": (),
 }
-CASE_TABLE: Known = {
-    **dict.fromkeys(("keys", "value", "formula", "condition", "copy", "sheet", "decimal", "encoding"), ()),
-    "match": ("all", "best"),
-    "where": (),
-    "tests": (),
-    "wildcards": ("false", "true"),
-    "unmatched": ("continue", "error"),
-}
-SPAWN_TABLE = {**CASE_TABLE, **SPAWN, "type": (), "operator": (), "weight": ()}
 FILE: Known = {
     **dict.fromkeys(("delimiter", "encoding", "header", "sheet", "skip", "records", "starts"), ()),
     "quotes": ("double", "backslash", "none"),
     "short rows": ("error", "pad"),
 }
+# How the file of a table is read.
+TABLE_FILE: Known = {
+    **{name: words for name, words in FILE.items() if name not in ("records", "starts")},
+    "struck rows": ("error", "skip", "count"),
+}
+CASE_TABLE: Known = {
+    **dict.fromkeys(("keys", "value", "formula", "condition", "copy"), ()),
+    "match": ("all", "best"),
+    "where": (),
+    "tests": (),
+    "wildcards": ("false", "true"),
+    "unmatched": ("continue", "error"),
+    "decimal": (),
+    **TABLE_FILE,
+}
+SPAWN_TABLE = {**CASE_TABLE, **SPAWN, "type": (), "operator": (), "weight": ()}
 PORT: Known = {
     "unique": (),
     "repeats": (),

@@ -1,7 +1,7 @@
 """The `spawn` statement."""
 
 from decimal import Decimal
-from typing import Literal, cast
+from typing import cast
 
 from msgspec.structs import replace
 
@@ -72,7 +72,7 @@ def check_spawn(context: Context, node: nodes.Spawn) -> st.Statement:
         rows.choice(arms, has_else) if rows else choice_of(arms, has_else, True),
         keep_parent=given.word("parent") == "keep",
         remove_sources=given.word("sources") == "remove",
-        unmatched=cast(Literal["discard", "keep", "error"], given.word("unmatched")),
+        unmatched=_unmatched(given),
         balance=balance,
         carries=isinstance(value, ex.Call),
         weighted="weight" in given.given,
@@ -90,6 +90,13 @@ def check_spawn(context: Context, node: nodes.Spawn) -> st.Statement:
         context.leave()
         context.scope.join([children, context.scope.branch()])
     return spawn
+
+
+def _unmatched(given: options.Options) -> st.Unmatched:
+    """Shares promise to add up to their source, so by default no amount may be left out."""
+    if "unmatched" not in given.given and ("weight" in given.given or "balance" in given.given):
+        return "error for an amount"
+    return cast(st.Unmatched, given.word("unmatched"))
 
 
 def _counts_with_value(node: nodes.Spawn) -> bool:

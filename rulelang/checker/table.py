@@ -14,13 +14,13 @@ from rulelang.checker.coercion import coerce
 from rulelang.checker.context import Context
 from rulelang.checker.names import read_name
 from rulelang.checker.options import Options
-from rulelang.checker.table_columns import TableColumn, TableColumns
+from rulelang.checker.table_columns import TableColumn, rule_columns
+from rulelang.checker.table_keys import refuse_tests_as_keys
 from rulelang.checker.table_tests import unary_test_reader
 from rulelang.checker.table_values import OPERATORS as ARITHMETIC
 from rulelang.checker.table_values import TableValues
 from rulelang.checker.table_warnings import TableWarnings
 from rulelang.checker.table_where import WhereTests, bounds_in
-from rulelang.formats.base import RAW
 from rulelang.ir import expressions as ex
 from rulelang.ir import statements as st
 from rulelang.ir.table_arms import CELL_MARK, TableArms
@@ -58,7 +58,7 @@ class TableRows:
         self._options = options
         self._every = every
         self._source_value = source_value
-        self._columns = columns = TableColumns(context, path, options)
+        self._columns = columns = rule_columns(context, path, options)
         self._invalid: ex.Expr = ex.Const(INVALID, path.span, None)
         self._keys = [self._subject(column) for column in columns.all("keys")]
         self._keys += [type_id] if type_id and columns.all("type") else []
@@ -122,16 +122,6 @@ class TableRows:
     def _read(self, sheet: Sheet, type_ids: Collection[str]) -> tuple[list[ex.Expr], list[ex.Expr]]:
         """Fills in the table, and gives the templates of its result and of its copies."""
         context, columns, options, site = self._context, self._columns, self._options, self._site
-        for number, bad in sheet.bad_rows:
-            if "`file {" in (bad.fault.hint or ""):  # that block is about the data, not about a table
-                bad.fault.hint = (
-                    "give the row a cell for each column, with quotes around any that holds the delimiter"
-                )
-            context.report_fault(
-                messages.BAD_ROW, sheet.line_span(number, str(bad.fields.get(RAW, ""))), bad.fault
-            )
-        if columns.used and not sheet.lines and not sheet.bad_rows:
-            context.report(messages.EMPTY_TABLE, self._path.span, table=sheet.shown)
         before, values, count = (
             len(context.diagnostics),
             TableValues(context, sheet, columns.decimal),
@@ -181,6 +171,8 @@ class TableRows:
         """The keys, the tests that their wildcards become, and the columns that `match: best` counts."""
         keys, tests, named = [], [], list[Sequence[Any]]()
         has_wildcards, plain = self._options.word("wildcards") == "true", self._columns.all("keys")
+        for column in plain:
+            refuse_tests_as_keys(self._context, sheet, column, self._options)
         for key, column in zip(self._keys, [*plain, *self._columns.all("type")], strict=True):
             if (at := column.position) is None:
                 keys.append(CellColumn([None] * len(sheet.lines), sheet.row_span))
@@ -226,7 +218,7 @@ class TableRows:
         if at is None:
             return self._invalid
         return values.local(
-            at, values.numbers(at) if type is NUMBER else values.verbatim(at), type, self._path.span
+            at, values.numbers(at) if type is NUMBER else values.passed_on(at), type, self._path.span
         )
 
     def _results(self, sheet: Sheet, values: TableValues) -> tuple[list[ex.Expr], list[int] | None]:

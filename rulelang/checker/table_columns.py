@@ -1,21 +1,27 @@
-"""Opening the rule table of a `case` or a `spawn`, and finding the columns that its options name."""
+"""Opening a table that the rules name, and finding the columns that its options name."""
+
+import re
+from collections.abc import Mapping
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from rulelang.checker import messages
 from rulelang.checker.context import Context
+from rulelang.checker.file_block import read_options
 from rulelang.checker.files import beside
 from rulelang.checker.options import Options
 from rulelang.checker.table_where import cell_name
 from rulelang.diagnostics import Edit, Message
-from rulelang.formats.errors import FileError, reason
+from rulelang.formats.base import RAW
+from rulelang.formats.errors import FileError, Misread, reason
 from rulelang.formats.grid.header import matching_columns
-from rulelang.formats.options import ReadOptions, is_text_encoding
+from rulelang.formats.options import is_text_encoding
 from rulelang.source import Span
 from rulelang.syntax import nodes
 from rulelang.syntax.words import written_name
 from rulelang.tables.sheet import Sheet
-from rulelang.wording import listed, nearest
+from rulelang.wording import counted, listed, nearest
 
 WHICH_SHEET = Message(
     "which-sheet",
@@ -23,8 +29,22 @@ WHICH_SHEET = Message(
     'name the sheet, as in `sheet: "{read}"`',
     "warning",
 )
+MISREAD = Message("ambiguous-table", "{cause}")
+STRUCK_ROW = Message(
+    "struck-row",
+    "this row is struck through{others}",
+    "to leave such rows out, write `struck rows: skip` in the table's block; "
+    "if they still hold, `struck rows: count`",
+)
+STRUCK_PART = Message(
+    "struck-row",
+    "a part of this cell is struck through",
+    "delete that part; if it still holds, write `struck rows: count` in the table's block",
+)
 
-_NAME_KINDS = ("word", "field", "text", "number")
+NAME_KINDS = ("word", "field", "text", "number")
+
+Named = Mapping[str, list[nodes.OptionValue]]  # by option
 
 
 def _name_span(path: nodes.Node) -> Span:
@@ -43,51 +63,82 @@ class TableColumn(Struct, frozen=True):
         return self.option.word.text
 
 
-class TableColumns:
-    """An opened rule table, with the columns that each option names."""
+def column_names(options: Options, name: str) -> list[nodes.OptionValue]:
+    """The columns that an option names."""
+    given = options.given[name].values if name in options.given else ()
+    values = [
+        value
+        for value in given
+        if isinstance(value, nodes.OptionValue)
+        and value.kind in NAME_KINDS
+        and not value.steps
+        and (name in ("keys", "tests") or not value.expression)
+        and (name == "copy" or not value.alias)
+    ]
+    if len(values) < len(given):
+        options.refuse(name, "the names of columns")
+    return values
 
-    def __init__(self, context: Context, path: nodes.Text, options: Options) -> None:
+
+def column_name(options: Options, name: str) -> list[nodes.OptionValue]:
+    """As `column_names`, for an option that takes one."""
+    return column_names(options, name) if options.single(name, NAME_KINDS, "the name of one column") else []
+
+
+def rule_columns(context: Context, path: nodes.Text, options: Options) -> "TableColumns":
+    """The table of a `case` or a `spawn`."""
+    named = {name: column_names(options, name) for name in ("keys", "tests", "copy")}
+    for name in ("type", "value", "formula", "weight", "operator", "condition"):
+        named[name] = column_name(options, name)
+    named["where"] = [
+        nodes.OptionValue(part.span, nodes.Word(_name_span(part), cell), "field")
+        for where in options.wheres
+        for part in nodes.walk(where.condition)
+        if (cell := cell_name(part)) is not None
+    ]
+    results: list[str] = [name for name in ("value", "formula", "weight") if name in options.given]
+    if "operator" in options.given and "weight" in results:
+        results.append("operator")
+    elif "formula" in options.given and "operator" in options.given:
+        context.report(messages.IGNORED_OPERATOR, options.given["operator"].span)
+        named["operator"] = []
+    if len(results) > 1:
+        span = options.given[results[1]].span
+        context.report(messages.VALUE_AND_FORMULA, span, first=results[0], second=results[1])
+    elif not results:
+        context.report(messages.MISSING_OPTION, path.span, wanted="`value:` or `formula:`")
+    return TableColumns(context, path, options, named)
+
+
+def _for_a_table(hint: str | None) -> str | None:
+    """A reader's hint names a `file` block and flags, which are about the data."""
+    return hint and re.sub(
+        r"`file \{ (.*?) \}`(?: or pass --[\w-]+(?: \w+)?)?", r"`\1` in the table's block", hint
+    )
+
+
+class TableColumns:
+    """An opened table, with the columns that each option names. `sheet` is None if it cannot be read."""
+
+    def __init__(self, context: Context, path: nodes.Text, options: Options, named: Named) -> None:
         self._context = context
-        named = {name: self._named(options, name) for name in ("keys", "tests", "copy")}
-        for name in ("type", "value", "formula", "weight", "operator", "condition"):
-            is_valid = options.single(name, _NAME_KINDS, "the name of one column")
-            named[name] = self._named(options, name) if is_valid else []
-        named["where"] = [
-            nodes.OptionValue(part.span, nodes.Word(_name_span(part), cell), "field")
-            for where in options.wheres
-            for part in nodes.walk(where.condition)
-            if (cell := cell_name(part)) is not None
-        ]
-        results: list[str] = [name for name in ("value", "formula", "weight") if name in options.given]
-        if "operator" in options.given and "weight" in results:
-            results.append("operator")
-        elif "formula" in options.given and "operator" in options.given:
-            context.report(messages.IGNORED_OPERATOR, options.given["operator"].span)
-            named["operator"] = []
-        if len(results) > 1:
-            context.report(
-                messages.VALUE_AND_FORMULA,
-                options.given[results[1]].span,
-                first=results[0],
-                second=results[1],
-            )
-        elif not results:
-            context.report(messages.MISSING_OPTION, path.span, wanted="`value:` or `formula:`")
-        self.decimal = self._text(options, "decimal", '"." or ","')
+        self._path = path
+        word = options.single("decimal", NAME_KINDS, '"." or ","')
+        self.decimal = word.text if word else None
         if self.decimal not in (None, ".", ","):
             options.refuse("decimal", '"." or ","')
             self.decimal = None
         wanted = [value.word.text for values in named.values() for value in values]
-        self.sheet = self._open(path, options, wanted)
+        self.sheet = self._open(options, wanted)
         matches = matching_columns(wanted, self.sheet.columns) if self.sheet else {}
         self._found = {
             name: [self._find(value, matches) for value in values] for name, values in named.items()
         }
         try:
             if self.sheet:
-                self.sheet.read(self.used)
+                self._read(self.sheet, options.word("struck rows"))
         except FileError as error:
-            context.report(messages.UNREADABLE_TABLE, path.span, cause=error.message, hint=error.hint)
+            self._report(error)
             self.sheet = None
 
     @property
@@ -102,42 +153,21 @@ class TableColumns:
     def position(self, option: str) -> int | None:
         return self._found[option][0].position if self._found[option] else None
 
-    def _named(self, options: Options, name: str) -> list[nodes.OptionValue]:
-        given = options.given[name].values if name in options.given else ()
-        values = [
-            value
-            for value in given
-            if isinstance(value, nodes.OptionValue)
-            and (name in ("keys", "tests") or not value.expression)
-            and (name == "copy" or not value.alias)
-        ]
-        if len(values) < len(given):
-            options.refuse(name, "the names of columns")
-        return values
-
-    def _text(self, options: Options, name: str, wanted: str) -> str | None:
-        word = options.single(name, _NAME_KINDS, wanted)
-        return word.text if word else None
-
-    def _open(self, path: nodes.Text, options: Options, wanted: list[str]) -> Sheet | None:
-        context, name = self._context, beside(path.span.source.name, path.value)
-        an_encoding = 'the name of an encoding, such as "cp1252"'
-        encoding = self._text(options, "encoding", an_encoding) or "utf-8"
-        if not is_text_encoding(encoding):
-            options.refuse("encoding", an_encoding)
+    def _open(self, options: Options, wanted: list[str]) -> Sheet | None:
+        context, path = self._context, self._path
+        name, stated = beside(path.span.source.name, path.value), read_options(context, options)
+        if not is_text_encoding(stated.encoding or "utf-8"):
             return None
-        title = self._text(options, "sheet", "a sheet's name")
-        read_options = ReadOptions(
-            encoding=encoding, sheets=None if title is None else (title,), decimal=self.decimal
-        )
+        title = options.single("sheet", NAME_KINDS, "a sheet's name")
+        stated = replace(stated, sheets=title and (title.text,), decimal=self.decimal)
         try:
             if isinstance(other := context.files.table(path.value, name), bytes):
                 format = "parquet" if other.startswith(b"PAR1") else "jsonl"
-                sheet = Sheet(name, other, read_options, wanted, format, path.span)
+                sheet = Sheet(name, other, stated, wanted, format, path.span)
             else:
-                sheet = Sheet(name := other, context.files.read(other), read_options, wanted, None, path.span)
+                sheet = Sheet(name := other, context.files.read(other), stated, wanted, None, path.span)
         except FileError as error:
-            context.report(messages.UNREADABLE_TABLE, path.span, cause=error.message, hint=error.hint)
+            self._report(error)
         except (OSError, ValueError) as error:
             context.report(messages.UNREADABLE_FILE, path.span, name=name, cause=reason(error))
         else:
@@ -146,6 +176,42 @@ class TableColumns:
                 context.report(WHICH_SHEET, path.span, table=name, read=read, others=listed(others))
             return sheet
         return None
+
+    def _report(self, error: FileError) -> None:
+        if not isinstance(error, Misread):
+            hint = _for_a_table(error.hint)
+            self._context.report(messages.UNREADABLE_TABLE, self._path.span, cause=error.message, hint=hint)
+            return
+        lines = [
+            f"{each.purpose}, write `{each.name}: {each.value}` in the table's block"
+            for each in error.remedies
+        ]
+        self._context.report(MISREAD, self._path.span, cause=error.message, hint="; ".join(lines) or None)
+
+    def _read(self, sheet: Sheet, struck_rows: str) -> None:
+        context = self._context
+        sheet.read(self.used)
+        for number, bad in sheet.bad_rows:
+            bad.fault.hint = _for_a_table(bad.fault.hint)
+            span = sheet.line_span(number, str(bad.fields.get(RAW, "")))
+            context.report_fault(messages.BAD_ROW, span, bad.fault)
+        if struck_rows != "count":
+            self._leave_out_struck(sheet, is_meant=struck_rows == "skip")
+        if self.sheet and self.used and not self.sheet.lines and not sheet.bad_rows:
+            context.report(messages.EMPTY_TABLE, self._path.span, table=sheet.shown)
+
+    def _leave_out_struck(self, sheet: Sheet, is_meant: bool) -> None:
+        """A row is struck through if a cell that the rules read is."""
+        cells = sheet.struck_cells()
+        rows = {position for position, _, is_whole in cells if is_whole}
+        for position, column, _ in cells:
+            if position not in rows:
+                self._context.report(STRUCK_PART, sheet.cell_span(column, position))
+        if rows and not is_meant:
+            others = f", like {counted(len(rows) - 1, 'other')}" if len(rows) > 1 else ""
+            self._context.report(STRUCK_ROW, sheet.row_span(min(rows)), others=others)
+        if rows:
+            self.sheet = sheet.only([at for at in range(len(sheet.lines)) if at not in rows])
 
     def _find(self, option: nodes.OptionValue, matches: dict[str, list[str]]) -> TableColumn:
         name, span = option.word.text, option.word.span

@@ -46,6 +46,14 @@ def unary_test_reader(
     return read
 
 
+def _meant_as_number(text: str) -> str | None:
+    """What to write, where a word that no number equals may be meant to match numbers."""
+    ends = re.fullmatch(r"(0|[1-9][0-9]{0,17})(?:[.,][0-9]+)?-([1-9][0-9]{0,17})(?:[.,][0-9]+)?", text)
+    if ends and int(ends[1]) < int(ends[2]):
+        return f"a range is like `[{text.replace('-', '..')}]`"
+    return "write a share as a number: 30% is 0.3" if re.fullmatch(r"[0-9.,]+ ?%", text) else None
+
+
 class _Cell:
     """The lowering of one cell. Its nodes get texts such as `Age >= 18`, which `explain` shows."""
 
@@ -105,6 +113,8 @@ class _Cell:
             with suppress(NotConvertible):
                 if (number := as_number(text, self._own)) is not None:
                     return ex.Const(NUMBER, span, normalize(number))
+        if kind == "bare" and self._subject.type.kind == "any" and (hint := _meant_as_number(text)):
+            raise EvalError("is no test", span.text, f"{hint}; if it is plain text, put it in double quotes")
         data = (
             context.settings
             if self._subject.type.kind in ("text", "any") and operator in ("==", "!=")

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from decimal import Decimal
 from functools import partial
 from typing import Any
@@ -20,13 +21,14 @@ from rulelang.source import Span
 from rulelang.tables.sheet import Sheet, cell_text
 from rulelang.values.convert import as_number, from_python, reader
 from rulelang.values.errors import EvalError
-from rulelang.values.numbers import normalize
+from rulelang.values.numbers import NumberText, from_json, normalize
 from rulelang.values.patterns import pattern_of
 from rulelang.values.settings import Settings, spelled
 from rulelang.values.types import ANY, INVALID, NAMED, NUMBER, REGEX, TEXT, TIME, Type
 
 OPERATORS = ("=", "+", "-", "*", "/")
 
+_is_figure = re.compile(r"-?(?:0|[1-9][0-9]*)(?:[.,][0-9]+)*").fullmatch
 _has_decimal_comma = re.compile(r"-?[0-9. ]*,[0-9]+").fullmatch
 
 
@@ -87,6 +89,17 @@ class TableValues:
         return self._read(
             position, lambda cell: spelled(cell, self.own, data) if type(cell) is str else from_python(cell)
         )
+
+    def passed_on(self, position: int) -> Sequence[Any]:
+        """A column that is written to records. Numbers are read if the data has the other decimal mark."""
+        cells, has_comma = self._sheet.cells[position], self.own.decimal == ","
+        if self._sheet.is_text and has_comma != (self._context.settings.decimal == ","):
+            texts = set(cells) - {None}
+            if all(map(_is_figure, texts)) and not all(text.lstrip("-").isdigit() for text in texts):
+                with suppress(EvalError):
+                    numbers = {text: format(as_number(text, self.own), "f") for text in texts}
+                    return [cell and from_json(NumberText(numbers[cell])) for cell in cells]
+        return self.verbatim(position)
 
     def numbers(self, position: int) -> Sequence[Any]:
         for at, cell in enumerate(self._sheet.cells[position]):

@@ -1,6 +1,5 @@
 """Warnings for a table's rows: repeated, hidden, under a wildcard, for no source, or not adding up."""
 
-import re
 from collections.abc import Callable, Collection, Hashable, Iterator, Sequence
 from decimal import Decimal
 from functools import reduce
@@ -26,8 +25,6 @@ NEAR_TYPE_ID = Message(
 )
 _MOST_PAIRS = 500
 _MOST_OF_A_KIND = 1_000
-_is_test = re.compile(r"[<>≤≥]=? ?[-0-9\"d].*|[\[\](].*\.\..*[\[\])]|not ?\(.*\)|-|\".*\", ?\".*\"").fullmatch
-_ENDS_IT = "if it is plain text, write `wildcards: false`"
 
 
 class TableWarnings:
@@ -61,8 +58,6 @@ class TableWarnings:
         ):
             return
         self._duplicates(every)
-        if "wildcards" not in given:
-            self._keys_like_tests()
         if not every and not self._table.ranks:
             self._hidden_rows()
         if is_spawn and "match" not in given:
@@ -107,30 +102,6 @@ class TableWarnings:
     def _repeats(self, key: Callable[[int], Hashable]) -> Iterator[tuple[int, int]]:
         first: dict[Hashable, int] = {}
         return ((at, earlier) for at in self._positions if (earlier := first.setdefault(key(at), at)) != at)
-
-    def _keys_like_tests(self) -> None:
-        for column, cells in zip(self._columns.all("keys"), self._cells("keys"), strict=True):
-            texts = "\n".join(["", *(cells if set(map(type, cells)) == {str} else map(cell_text, cells)), ""])
-            if not any(
-                sign in texts for sign in ("*", "?", "<", ">", "≤", "≥", "..", "\nnot", "\n-\n", '\n"')
-            ):
-                continue
-            for position, text in enumerate(map(cell_text, cells)):
-                if "*" in text or "?" in text:
-                    what, hint = (
-                        "a pattern",
-                        f"to match with `*` and `?`, write `wildcards: true`; {_ENDS_IT}",
-                    )
-                elif _is_test(text[:200]):
-                    what, hint = (
-                        "a test",
-                        f"name `{column.name}` under `tests:` in place of `keys:`; {_ENDS_IT}",
-                    )
-                else:
-                    continue
-                span = self._sheet.cell_span(column.position or 0, position)
-                self._context.report(messages.LOOKS_LIKE, span, text=span.quoted(), what=what, hint=hint)
-                break
 
     def _has_no_tests(self, position: int) -> bool:
         return not any(

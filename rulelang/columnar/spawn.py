@@ -5,16 +5,27 @@ from collections.abc import Callable
 import polars as pl
 from polars import Series
 
-from rulelang.columnar import fields
+from rulelang.columnar import calls, fields
 from rulelang.columnar.balance import balanced, in_proportion
-from rulelang.columnar.batch_state import check_fan_out
+from rulelang.columnar.batch_state import BatchState, check_fan_out
 from rulelang.columnar.choices import ColumnArmSelector
 from rulelang.columnar.expressions import ColumnEvaluator
 from rulelang.columnar.python_values import constant, vector_from_python
 from rulelang.columnar.rows import IS_EXTRA, Rows, union
-from rulelang.columnar.series import INDEX, arange, broadcast, concat, gathered, mask_of, where
+from rulelang.columnar.series import (
+    INDEX,
+    TRUE,
+    any_of,
+    arange,
+    broadcast,
+    concat,
+    gathered,
+    mask_of,
+    true,
+    where,
+)
 from rulelang.columnar.sources.base import Unsupported
-from rulelang.columnar.vectors import NULL, Values, concatenated, not_null, take
+from rulelang.columnar.vectors import NULL, Values, concatenated, not_null, take, whole
 from rulelang.ir import statements as st
 
 
@@ -30,6 +41,8 @@ def run_spawn(evaluator: ColumnEvaluator, spawn: st.Spawn, selector: ColumnArmSe
     state.count(idle, "unmatched", lambda: spawn.site.rule)
     if spawn.unmatched == "error":
         state.mark_fallback(idle, evaluator.cause)
+    elif spawn.unmatched == "error for an amount" and len(unmatched):
+        state.mark_fallback(_with_amounts(iterations.taken(unmatched), spawn, state), evaluator.cause)
 
     branches, spawning = [], owners.clear()
     if pairs is not None and len(pairs):
@@ -46,6 +59,14 @@ def run_spawn(evaluator: ColumnEvaluator, spawn: st.Spawn, selector: ColumnArmSe
         if spawn.keep_parent:
             branches[-1][IS_EXTRA] = constant(True) or NULL
     return union(branches or [parents.taken(owners.clear())])
+
+
+def _with_amounts(sources: Rows, spawn: st.Spawn, state: BatchState) -> Series:
+    """The origins of the sources that are neither null nor zero."""
+    everyone = broadcast(TRUE, len(sources))
+    numbers, failed = calls.as_numbers(sources[spawn.value_slot], state.plans.settings, everyone)
+    amounts = [true(part.data != whole(0)) for part in numbers if part.kind == "number"]
+    return sources.origins.filter(everyone & any_of([failed, *amounts]))
 
 
 def _matching(spawn: st.Spawn, rows: Rows) -> list[str]:

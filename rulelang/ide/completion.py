@@ -67,7 +67,7 @@ class _Completion:
             return plain("column", map(written_name, self._table_columns()))
         if cursor.follows("."):
             return self._members()
-        if self._block in ("file", "port") and "NUMBER" in wanted:
+        if "WORD" in wanted and "NUMBER" in wanted:
             return self._option_values()
         if begun := self._operator_begun():
             typed = "".join(f"{token.text} " for token in begun)
@@ -76,8 +76,6 @@ class _Completion:
             return self._values()
         if cursor.follows("on", "error") and "WORD" in wanted:
             return plain("keyword", get_args(Policy))
-        if "WORD" in wanted and "NUMBER" in wanted:
-            return self._option_values()
         if "WORD" in wanted and "FIELD" in wanted:  # the key of a record
             return self._fields(self._scope_at_end()) if self._block == "test" else ()
         if "WORD" in wanted:

@@ -142,6 +142,7 @@ OPTION_TOPICS = {
         "copy: Name as RuleName": "Columns that are written into the record.",
         'decimal: ","': "The decimal mark of the table's numbers.",
         "match: best": "Whether `all` rows that hold count, or the `best`: those with the fewest empty keys.",
+        "struck rows: skip": "A row that is struck through is an `error`; or `skip` it, or let it `count`.",
         "type: Kind": "The column that says which source a row is for.",
         "operator: Op": "The column that says what is done with the source and the value, such as `*`.",
         "weight: Headcount": "The rows that hold share the source in proportion to this column.",

@@ -62,6 +62,8 @@ class Spawner:
                 self._unmatched(
                     parent, EvalError("spawned nothing: no arm holds", value, subject=named((name,)))
                 )
+                if spawn.unmatched == "error for an amount" and self._is_amount(value):
+                    raise self._unshared(parent, name, value)
         if not source_count:
             subject = named((spawn.sources[0].name,)) if spawn.each else None
             self._unmatched(
@@ -122,6 +124,21 @@ class Spawner:
         for path, value in values:
             child.write(path, value)
         return child
+
+    def _is_amount(self, value: Any) -> bool:
+        try:
+            return bool(as_number(value, self._settings))
+        except EvalError:
+            return True
+
+    def _unshared(self, parent: Frame, name: str, value: Any) -> EvalError:
+        to_drop = "to leave such amounts out, write `unmatched: discard`"
+        if not self._spawn.choice.table:
+            hint = f"add an arm for it, or an `else`; {to_drop}"
+            return EvalError("cannot be shared, as no arm holds", value, hint, named((name,)))
+        fault = self._selector.unmatched(parent)
+        fault.problem, fault.hint = f"{fault.problem} to share {named((name,))}", f"{fault.hint}; {to_drop}"
+        return fault
 
     def _unmatched(self, parent: Frame, fault: EvalError) -> None:
         parent.context.counters.unmatched[self._rule] += 1

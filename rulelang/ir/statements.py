@@ -212,6 +212,10 @@ class SpawnSource(Struct, frozen=True):
     path: Path | None
 
 
+# What becomes of a source that spawns nothing. The last fails its record unless it is null or zero.
+Unmatched = Literal["discard", "keep", "error", "error for an amount"]
+
+
 class Spawn(_Located, frozen=True):
     """`spawn`."""
 
@@ -224,7 +228,7 @@ class Spawn(_Located, frozen=True):
     choice: Choice
     keep_parent: bool
     remove_sources: bool
-    unmatched: Literal["discard", "keep", "error"]
+    unmatched: Unmatched
     balance: int | None
     carries: bool = False  # a source that is no number is no error
     weighted: bool = False  # a row's value is its weight, and the rows share the source

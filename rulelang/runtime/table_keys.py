@@ -20,6 +20,10 @@ SHOWN = 5
 # Memory must not grow with the input, so rare keys are forgotten. A count is then a lower bound.
 REMEMBERED = 1_000
 
+_BLANKS = SPACES + "\u200b\ufeff"  # the last two have no width
+BLANK = f"[{_BLANKS}]"
+_without_blanks = re.compile(BLANK).sub
+
 _Key = TypeVar("_Key", bound=tuple[Any, ...])
 
 
@@ -33,15 +37,21 @@ class NearMiss(Struct, frozen=True):
 
     def __str__(self) -> str:
         found, cell = self.found, self.cell.value
-        by = "spaces" if casefold(found) != casefold(found.strip(SPACES)) else "letter case"
-        if casefold(found.strip(SPACES)) != casefold(cell):
+        by = "letter case" if casefold(found) == casefold(cell) else "spaces"
+        if by == "spaces" and set(found + cell) & set(_BLANKS) - {" "}:
+            by = "a no-break or other unusual space"
+        if _unspaced(found) != _unspaced(cell):
             by = "trailing zeros" if found.partition(".")[2] != cell.partition(".")[2] else "leading zeros"
         return f'`{self.column}` "{found}" differs from the table\'s "{cell}" only by {by}'
 
 
+def _unspaced(key: str) -> str:
+    return casefold(_without_blanks("", key))
+
+
 def roughly(key: str) -> str:
     """Without what spreadsheets and exports add to a code, or take from it."""
-    return re.sub(r"^0+(?=[^.])|(?<=[0-9])\.0+$", "", casefold(key.strip(SPACES)))
+    return re.sub(r"^0+(?=[^.])|(?<=[0-9])\.0+$", "", _unspaced(key))
 
 
 def _commonest(counts: Mapping[_Key, int], most: int) -> list[tuple[_Key, int]]:

@@ -35,7 +35,7 @@ _KEYWORD_BEFORE = {
 _ALL_OF_CASE = rf"{_GAP}(?!on{_GAP}(?!\{{|on\b|using\b)|using(?:{_GAP})?[\"'])[^\s{{.]"
 _LIST_OF = rf"{_GAP}of{_GAP}\w"
 _LIST_OPTION = rf"{_GAP}(?:`|{_NOT_RESERVED}(?!too\s+\w+\s*:){_NAME}(?!\s*:))"
-_OPTION = r"(?:(?:too|short|files|same)\s+)?\w+\s*:"
+_OPTION = r"(?:(?:too|short|struck|files|same)\s+)?\w+\s*:"
 _TEXT_FOLLOWS = rf"(?:{_GAP})?[\"']"
 _EQUALS_FOLLOWS = rf"(?:{_GAP})?=(?!=)"
 OPTION_TOKENS = ("OPTION", "WHERE_OPTION")

@@ -4,12 +4,11 @@ import io
 import re
 from array import array
 from bisect import bisect_left, bisect_right
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
+from copy import copy
 from itertools import compress
 from typing import Any, cast
-
-from msgspec.structs import replace
 
 from rulelang.formats import format_named, format_of, is_data, is_other_workbook, split_compression
 from rulelang.formats.arrow.tables import ArrowBatch
@@ -112,9 +111,7 @@ class Sheet:
     ) -> None:
         def opened() -> Grid:
             stream = Stream(name, io.BytesIO(data), len(data), None if format else split_compression(name)[1])
-            reader = (format_named(format) if format else _format(name)).open(
-                stream, replace(options, skip=()), wanted
-            )
+            reader = (format_named(format) if format else _format(name)).open(stream, options, wanted)
             return reader if isinstance(reader, Grid) else _RecordGrid(reader)
 
         self.name = name
@@ -126,6 +123,8 @@ class Sheet:
         with _naming_encoding():
             self._grid: Grid | None = (grid := opened())
         self.columns, self.header_row, self.title = grid.columns, grid.header_row, grid.sheet
+        self.is_text = grid.sheet is None and not isinstance(grid, _RecordGrid)  # its cells have no types
+        self._struck: Mapping[tuple[int, int], bool] = grid.struck_cells()
         self.fitting_sheets = () if options.sheet else grid.sheets_holding(wanted)
 
     @property
@@ -139,6 +138,22 @@ class Sheet:
             filled = [any(cell is not None for cell in row) for row in zip(*columns, strict=True)]
             self.lines, *columns = [list(compress(each, filled)) for each in (self.lines, *columns)]
         self.cells = dict(zip(positions, columns, strict=True))
+
+    def only(self, positions: Sequence[int]) -> "Sheet":
+        """The same table with just the rows at these positions."""
+        other = copy(self)
+        other.lines = [self.lines[at] for at in positions]
+        other.cells = {column: [cells[at] for at in positions] for column, cells in self.cells.items()}
+        return other
+
+    def struck_cells(self) -> list[tuple[int, int, bool]]:
+        """Of those that were read: the position of each one's row, its column, and whether all of it is."""
+        positions = {line: at for at, line in enumerate(self.lines)} if self._struck else {}
+        return [
+            (positions[line], column, is_whole)
+            for (line, column), is_whole in self._struck.items()
+            if line in positions and column in self.cells and self.cells[column][positions[line]] is not None
+        ]
 
     def whole_rows(self) -> dict[int, tuple[str, ...]]:
         """The text of all the cells, by the number of their row. It reads the table again."""

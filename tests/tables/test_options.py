@@ -39,7 +39,7 @@ from tests.tables.conftest import diagnostics, table
         ("keys: K  value: V  unmatched: keep", "K,V\n1,5\n", ["1,10,5", "2,20,"]),
         ("keys: K  value: V  sources: remove", "K,V\n1,5\n", ["1,5"]),
         (
-            "keys: K  formula: V  balance: 2",
+            "keys: K  formula: V  balance: 2  unmatched: discard",
             "K,V\n" + "1,value * 0.3333\n" * 2 + "1,value * 0.3334\n",
             ["1,10,3.33", "1,10,3.33", "1,10,3.34"],
         ),

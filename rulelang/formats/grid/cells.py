@@ -1,7 +1,7 @@
 """The interface of readers with rows and cells, which can also read rule tables."""
 
 from abc import abstractmethod
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 from rulelang.formats.base import BadRecord, Reader
@@ -47,6 +47,10 @@ class Grid(Reader):
     def merged_cells(self) -> Sequence[tuple[int, int, int]]:
         """The position of each one's first column, and the numbers of its first and last row."""
         return ()
+
+    def struck_cells(self) -> Mapping[tuple[int, int], bool]:
+        """By row number and column position, whether all of the cell is struck through."""
+        return {}
 
     def sheets_holding(self, wanted: Sequence[str]) -> Sequence[str]:
         """The titles of the visible sheets whose header holds all of these names."""

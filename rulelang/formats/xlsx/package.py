@@ -118,7 +118,7 @@ class Package:
                     SheetPart(path, sheet.get("state", "visible") == "visible"),
                 )
 
-    def _part_of_kind(self, kind: str) -> str | None:
+    def part_of_kind(self, kind: str) -> str | None:
         return next(
             (path for own, path in self._related.values() if own == kind and path.lower() in self._names),
             None,
@@ -139,7 +139,7 @@ class Package:
     @cached_property
     def shared_texts(self) -> list[str]:
         texts, item = [], f"{self.namespace}si"
-        if path := self._part_of_kind("sharedStrings"):
+        if path := self.part_of_kind("sharedStrings"):
             with self.open(path) as file:
                 for _, element in ElementTree.iterparse(file):
                     if element.tag == item:
@@ -150,7 +150,7 @@ class Package:
     @cached_property
     def number_readers(self) -> dict[str, ReadNumber]:
         """By the number of a cell's style."""
-        if not (path := self._part_of_kind("styles")):
+        if not (path := self.part_of_kind("styles")):
             return {}
         styles = self._parsed(path)
         codes = {

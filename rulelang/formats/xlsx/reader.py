@@ -1,7 +1,7 @@
 """The reader of one sheet of a workbook, which keeps the type of each cell."""
 
 from collections import deque
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import chain, islice
 from typing import Any
 
@@ -18,6 +18,7 @@ from rulelang.formats.read_log import ReadLog
 from rulelang.formats.streams import Stream
 from rulelang.formats.xlsx.cells import NumberedRow, SheetCells
 from rulelang.formats.xlsx.package import Package
+from rulelang.formats.xlsx.strikethrough import struck_cells
 from rulelang.values.errors import EvalError
 from rulelang.values.json_text import to_text
 from rulelang.values.paths import Record, named
@@ -115,6 +116,9 @@ class WorkbookReader(Grid):
 
     def merged_cells(self) -> Sequence[tuple[int, int, int]]:
         return self._head.cells.merged_cells()
+
+    def struck_cells(self) -> Mapping[tuple[int, int], bool]:
+        return struck_cells(self._package, self._head.title)
 
     def numbered_rows(self) -> Iterator[tuple[int, Sequence[Any] | BadRecord]]:
         count, tail = len(self.columns), deque[list[Any]](maxlen=TAIL_ROWS)
