@@ -5,7 +5,9 @@ from tests.tables.conftest import diagnostics, table
 RULES = 'case x using "t.csv" { keys: K  value: V  %s }'
 
 
-@pytest.mark.parametrize("key", ["61*", "A?", ">= 100", "[1..5)", "A1000..A1999", "<> EU", "-", "'a', 'b'", "NOT(a)"])
+@pytest.mark.parametrize(
+    "key", ["61*", "A?", ">= 100", "[1..5)", "A1000..A1999", "<> EU", "-", "'a', 'b'", "NOT(a)"]
+)
 def test_a_key_like_a_pattern_or_a_test_is_a_fault_until_it_is_called_plain(key):
     content = table(["K", "V"], ["a", 1], [key, 2])
     (fault,) = diagnostics(RULES % "", content)

@@ -17,5 +17,5 @@ import pytest
 def test_a_column_of_numbers_is_written_with_the_mark_of_the_data(both, setting, option, cells, out):
     rules = f'{setting} case R using "t.csv" {{ keys: K  value: V  copy: V as C  {option} }}'
     table = "K|V\na|{}\nb|{}\n".format(*cells)
-    both(rules, {"in.csv": "K;N\na;x\nb;y\n", "t.csv": table})
+    both(rules, {"in.csv": "K;N\na;x\nb;y\n", "t.csv": table}, "-o", "out")
     assert Path("out/output.csv").read_text() == "K;N;R;C\na;x;{0};{0}\nb;y;{1};{1}\n".format(*out)

@@ -34,7 +34,20 @@ def test_what_is_not_understood_is_a_fault_and_quotes_make_it_text(run, cell, fi
 
 
 @pytest.mark.parametrize(
-    "cell", ["O'Brien", "R&D", "A+", "C++", "2026-01", "A-1", "01-02", "New York", "n/a", "Notary", "Trinidad and Tobago"]
+    "cell",
+    [
+        "O'Brien",
+        "R&D",
+        "A+",
+        "C++",
+        "2026-01",
+        "A-1",
+        "01-02",
+        "New York",
+        "n/a",
+        "Notary",
+        "Trinidad and Tobago",
+    ],
 )
 def test_an_ordinary_word_is_text(run, cell):
     done = run(RULES, table(["X", "V"], [cell, "y"]), table(["X"], [cell]))

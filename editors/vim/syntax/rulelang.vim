@@ -23,7 +23,7 @@ syntax match rulelangOperator ~\v%(%(is|IS)[ \t]+%(not|NOT)[ \t]+boolean|ignorin
 syntax match rulelangUnit ~\v%(minutes|seconds|minute|months|second|hours|month|weeks|years|days|hour|week|year|day)%(\k)@!~
 syntax match rulelangConstant ~\v%(%(false|FALSE)|%(null|NULL)|%(true|TRUE)|now)%(\k)@!~
 syntax match rulelangKey ~\v%(%(minutes|seconds|minute|months|second|%(false|FALSE)|hours|month|weeks|years|days|hour|%(null|NULL)|%(true|TRUE)|week|year|day|now)%(\k)@![ \t]+)@!%(%([0-9])@!\k+%(\k)@!|`%([^`]|``)*`)%(\.%(%([0-9])@!\k+%(\k)@!|`%([^`]|``)*`))*[ \t]*:~ nextgroup=@rulelang_type skipwhite skipempty
-syntax match rulelangKey ~\v%(same[ \t]+input|short[ \t]+rows|unmatched|wildcards|files[ \t]+by|original|too[ \t]+many|sources|too[ \t]+few|parent|quotes|match|write|trim)%(\k)@![ \t]*:~ nextgroup=@rulelang_choice skipwhite skipempty
+syntax match rulelangKey ~\v%(struck[ \t]+rows|same[ \t]+input|short[ \t]+rows|unmatched|wildcards|files[ \t]+by|original|too[ \t]+many|sources|too[ \t]+few|parent|quotes|match|write|trim)%(\k)@![ \t]*:~ nextgroup=@rulelang_choice skipwhite skipempty
 syntax match rulelangNumber ~\v%([0-9]+%(\.[0-9]+)?|\.[0-9]+)%([eE][-+]?[0-9]+)?~
 syntax match rulelangText ~\v"%([^"\\]|\\.?)*"?|'%([^'\\]|\\.?)*'?~ contains=rulelangEscape
 syntax match rulelangComment ~\v#.*~ contains=@Spell
@@ -42,7 +42,7 @@ syntax match rulelangFunction_type ~\v%(seconds_between|days_between|format_time
 syntax match rulelangComment_type ~\v#.*~ contained contains=@Spell nextgroup=@rulelang_type skipwhite skipempty
 syntax cluster rulelang_type contains=rulelangComment_type,rulelangFunction_type,rulelangType_type,rulelangRegex_type,rulelangFunction_type,rulelangName_type
 
-syntax match rulelangConstant_choice ~\v%(backslash|continue|discard|double|remove|repeat|error|%(false|FALSE)|best|keep|last|none|%(true|TRUE)|all|pad)%(\k)@!~ contained
+syntax match rulelangConstant_choice ~\v%(backslash|continue|discard|double|remove|repeat|count|error|%(false|FALSE)|best|keep|last|none|skip|%(true|TRUE)|all|pad)%(\k)@!~ contained
 syntax match rulelangComment_choice ~\v#.*~ contained contains=@Spell nextgroup=@rulelang_choice skipwhite skipempty
 syntax cluster rulelang_choice contains=rulelangComment_choice,rulelangConstant_choice
 
