@@ -18,6 +18,10 @@ EXPANDED_CALLS = 1_000_000  # likewise, for all the calls of one file
 REGEX_TIMEOUTS = 5  # in one run
 RULES_BYTES = 256 * 1024 * 1024  # a rules file or a rule table
 WORKBOOK_BYTES = 1024 * 1024 * 1024  # an xlsx file, unpacked
+REQUEST_BYTES = 8 * 1024 * 1024  # the body of a request to the service
+REQUEST_RECORDS = 10_000
+REQUEST_SECONDS = 5.0
+CONNECTION_SECONDS = 10  # that a client may take to send a request, or to read a reply
 
 # A level of nesting costs a walk of the tree up to about 40 Python frames.
 FRAMES = NESTING * 50

@@ -12,7 +12,21 @@ from rulelang import __version__, limits
 from rulelang.cli import startup, terminal
 from rulelang.diagnostics import Refused, RulesError
 
-COMMANDS = ("run", "check", "eval", "test", "explain", "diff", "prove", "fmt", "init", "repl", "ui", "lsp")
+COMMANDS = (
+    "run",
+    "check",
+    "eval",
+    "test",
+    "explain",
+    "diff",
+    "prove",
+    "fmt",
+    "init",
+    "repl",
+    "ui",
+    "serve",
+    "lsp",
+)
 
 
 class _Commands(click.Group):

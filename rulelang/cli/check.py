@@ -9,8 +9,8 @@ from rulelang.checker import check
 from rulelang.checker.files import Files
 from rulelang.checker.params import complete_params, read_params
 from rulelang.cli import options, terminal
-from rulelang.cli.paths import rules_files
 from rulelang.diagnostics import Diagnostic, RulesError, distinct
+from rulelang.io.files.paths import rules_files
 from rulelang.runtime.compiled import read_named
 from rulelang.wording import counted
 

@@ -7,12 +7,12 @@ import click
 
 from rulelang.checker.files import Files
 from rulelang.cli import options, terminal
-from rulelang.cli.paths import rules_files
 from rulelang.diagnostics import RulesError
 from rulelang.formats.errors import FileError
 from rulelang.formats.streams import STANDARD_STREAM, STDIN_NAME
 from rulelang.formatter import format_source
 from rulelang.io.files.atomic_outputs import write_whole
+from rulelang.io.files.paths import rules_files
 from rulelang.runtime.compiled import read_named, read_source
 from rulelang.source import Source
 from rulelang.wording import counted

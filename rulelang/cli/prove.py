@@ -9,8 +9,8 @@ import click
 from rulelang.analysis.params import shared_out
 from rulelang.analysis.prove import SECONDS, ProofFinding, prove
 from rulelang.cli import options, terminal
-from rulelang.cli.paths import rules_files
 from rulelang.diagnostics import Styled
+from rulelang.io.files.paths import rules_files
 from rulelang.wording import counted, listed
 
 _MOST_SHOWN = 200

@@ -7,9 +7,9 @@ from typing import Any
 import click
 
 from rulelang.cli import options, terminal
-from rulelang.cli.paths import rules_files
 from rulelang.diagnostics import RulesError
 from rulelang.formats.errors import FileError
+from rulelang.io.files.paths import rules_files
 from rulelang.runtime.compiled import CompiledRules
 from rulelang.wording import counted
 

@@ -32,6 +32,7 @@ def command(rules: str, data: str, port: int | None, no_browser: bool) -> None:
     """
     from rulelang.ui import server
     from rulelang.ui.api import Api
+    from rulelang.web.listener import address_of
 
     if not (server.STATIC / "main.js").exists():
         raise Refused(
@@ -43,7 +44,7 @@ def command(rules: str, data: str, port: int | None, no_browser: bool) -> None:
     if data and not os.path.exists(data):
         raise FileError(f"cannot read {data}: no such file or directory")
     listener, token = server.listen(port), secrets.token_urlsafe(24)
-    address = f"http://{server.HOST}:{listener.getsockname()[1]}/?token={token}"
+    address = f"{address_of(listener)}/?token={token}"
     terminal.show_text(address)
     terminal.show_note("the visual editor is at that address; Ctrl-C ends it")
     if not no_browser:

@@ -74,6 +74,10 @@ class CompiledRules:
         self.warnings = tuple(checked.diagnostics)
         self.files = files
         self._overrides = overrides
+        self.give(params)
+
+    def give(self, params: Mapping[str, Any]) -> None:
+        """Set the params for all runs, before the first. Raises RulesError."""
         self.given_params = read_params(self.program, params)
 
     @cached_property

@@ -78,12 +78,3 @@ class OutsideFiles(Mapping[str, bytes]):
 
     def __bool__(self) -> bool:
         return True
-
-
-def stamp(path: str) -> str:
-    """Text that changes when the file does."""
-    try:
-        found = os.stat(path)
-    except (OSError, ValueError):
-        return ""
-    return f"{found.st_mtime_ns}.{found.st_size}.{found.st_ino}"

@@ -16,6 +16,7 @@ from rulelang.formats.options import ReadOptions
 from rulelang.ide.forms.document import Document
 from rulelang.ide.forms.names import Names
 from rulelang.io.files.inputs import InputFile, input_files
+from rulelang.io.files.paths import stamp
 from rulelang.ir.statements import Program
 from rulelang.runtime.binding import BoundInput
 from rulelang.runtime.compiled import CompiledRules
@@ -23,7 +24,7 @@ from rulelang.scaffold.starter import PLACE_FOR_RULES, scaffold
 from rulelang.source import Source
 from rulelang.syntax.words import written_name
 from rulelang.ui.evaluation import Evaluation
-from rulelang.ui.folder import Folder, OutsideFiles, stamp
+from rulelang.ui.folder import Folder, OutsideFiles
 from rulelang.ui.rules_file import RulesFile
 from rulelang.values.settings import Settings
 from rulelang.values.types import RECORD, Type

@@ -4,6 +4,7 @@ import json
 import secrets
 import socket
 from collections.abc import Awaitable, Callable
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -19,13 +20,13 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from rulelang import limits
 from rulelang.diagnostics import Refused, RulesError
-from rulelang.formats.errors import reason
 from rulelang.ui.api import Api, Request
 from rulelang.ui.evaluation import Superseded
 from rulelang.ui.rules_file import ChangedOnDisk
+from rulelang.web import listener
+from rulelang.web.guard import LOOPBACK, Guard
 
 STATIC = Path(__file__).with_name("static")
-HOST = "127.0.0.1"
 # The browser keeps unsaved edits by port, so a server that is started again should get the same one.
 USUAL_PORT = 8457
 MOST_BYTES = 8 << 20
@@ -50,8 +51,7 @@ class Gate:
 
     def __init__(self, app: ASGIApp, port: int, token: str, nonce: str) -> None:
         self._app = app
-        self._hosts = {f"{HOST}:{port}", f"localhost:{port}"}
-        self._token = token.encode()
+        self._guard = Guard(LOOPBACK, port, token)
         self._headers = {
             "Content-Security-Policy": "default-src 'none'; script-src 'self'; connect-src 'self'; "
             f"style-src 'self' 'nonce-{nonce}'; img-src data:; base-uri 'none'; form-action 'none'; "
@@ -71,9 +71,8 @@ class Gate:
         await (self._app if self._admits(HttpRequest(scope)) else refusal)(scope, receive, with_headers)
 
     def _admits(self, request: HttpRequest) -> bool:
-        host, token = request.headers.get("host"), request.query_params.get("token", "")
-        is_own = host in self._hosts and request.headers.get("origin", f"http://{host}") == f"http://{host}"
-        return is_own and secrets.compare_digest(token.encode(errors="replace"), self._token)
+        is_own = self._guard.is_own(request.headers.get("host"), request.headers.get("origin"))
+        return is_own and self._guard.accepts(request.query_params.get("token", ""))
 
 
 def application(api: Api, port: int, token: str) -> ASGIApp:
@@ -126,19 +125,17 @@ def _json(answer: Any, status: int = 200) -> Response:
 
 def listen(port: int | None) -> socket.socket:
     """Raises Refused."""
-    try:
-        return socket.create_server((HOST, USUAL_PORT if port is None else port))
-    except OSError as error:
-        if port is None:
-            return listen(0)
-        raise Refused(f"cannot listen on port {port}: {reason(error)}", "name another with --port") from None
+    if port is None:
+        with suppress(Refused):
+            return listener.listen(LOOPBACK, USUAL_PORT)
+    return listener.listen(LOOPBACK, port or 0)
 
 
-def serve(api: Api, listener: socket.socket, token: str) -> None:
+def serve(api: Api, listening: socket.socket, token: str) -> None:
     """Answer until the process is interrupted."""
-    app = application(api, listener.getsockname()[1], token)
+    app = application(api, listening.getsockname()[1], token)
     config = uvicorn.Config(app, log_level="error", lifespan="off", ws="none", timeout_graceful_shutdown=1)
     try:
-        uvicorn.Server(config).run([listener])
+        uvicorn.Server(config).run([listening])
     finally:
         api.cancel(Request())

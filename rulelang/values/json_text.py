@@ -40,11 +40,24 @@ DECODER = json.JSONDecoder(
 )
 
 
-def parse_json(text: str) -> Any:
+def _refuse_constant(name: str) -> None:
+    raise EvalError(f"not valid JSON: it has no {name}")
+
+
+# Files may hold NaN and Infinity, as Python writes them. This takes only what the standard allows.
+STRICT_DECODER = json.JSONDecoder(
+    object_pairs_hook=_without_repeats,
+    parse_float=NumberText,
+    parse_int=NumberText,
+    parse_constant=_refuse_constant,
+)
+
+
+def parse_json(text: str, decoder: json.JSONDecoder = DECODER) -> Any:
     """The value of JSON text, with its numbers as NumberText. Raises EvalError."""
     refuse_deep_json(text)
     try:
-        return DECODER.decode(text)
+        return decoder.decode(text)
     except json.JSONDecodeError as error:
         raise json_fault(error) from None
 

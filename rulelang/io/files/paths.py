@@ -1,4 +1,4 @@
-"""The rules files that a command's arguments name."""
+"""The rules files that a command's arguments name, and whether a file has changed."""
 
 import os
 from collections.abc import Iterable
@@ -24,3 +24,12 @@ def rules_files(arguments: Iterable[str], may_be_none: bool = False) -> list[str
             raise FileError(f"the folder {argument} holds no .rules file")
         paths += shown
     return list(dict.fromkeys(paths))
+
+
+def stamp(path: str) -> str:
+    """Text that changes when the file does."""
+    try:
+        found = os.stat(path)
+    except (OSError, ValueError):
+        return ""
+    return f"{found.st_mtime_ns}.{found.st_size}.{found.st_ino}"
