@@ -7,12 +7,14 @@ from contextlib import suppress
 
 from msgspec import Struct
 
+from rulelang.checker.files import beside
 from rulelang.diagnostics import Refused, RulesError
 from rulelang.formats import formats
 from rulelang.ide.forms.cards import Card
 from rulelang.ide.forms.document import Document
 from rulelang.ide.forms.edits import Edit, edited, with_test
 from rulelang.ide.forms.names import label_of, path_of
+from rulelang.io.files.inputs import sheets_of
 from rulelang.ui import data_views, replies, review, text_views
 from rulelang.ui.folder import Folder
 from rulelang.ui.full_run import FullRun
@@ -38,6 +40,7 @@ class Request(Struct, frozen=True, rename="camel"):
     field: str = ""
     card: str = ""
     only_hits: bool = False
+    options: Mapping[str, str] = {}  # of the table of a draft
     output: str = ""
     format: str = ""
 
@@ -70,10 +73,23 @@ class Api:
         }
 
     def files(self, request: Request) -> replies.Listing:
-        """The tables are named as the rules would name them."""
+        """The tables and the includes are named as the rules would name them."""
         listing, folder = self._folder.listing(), os.path.dirname(request.rules) or "."
-        tables = [os.path.relpath(name, folder).replace(os.sep, "/") for name in listing["data"]]
-        return {**listing, "tables": tables}
+
+        def named(names: list[str]) -> list[str]:
+            others = (name for name in names if name != request.rules)
+            return [os.path.relpath(name, folder).replace(os.sep, "/") for name in others]
+
+        return {**listing, "tables": named(listing["data"]), "includes": named(listing["rules"])}
+
+    def sheets(self, request: Request) -> list[str]:
+        """Those of a table, or else of the data. What is no workbook has none."""
+        project = self._project(request)
+        if request.table:
+            name = beside(project.rules, request.table)
+        else:
+            name = project.inputs()[0].path
+        return sheets_of(self._folder.checked(name))
 
     def open(self, request: Request) -> replies.Opened:
         """With only data, the rules are a new file beside it."""
@@ -174,7 +190,7 @@ class Api:
             found = project.evaluation(request.text, request.params) if card else None
         own = card if isinstance(card, Card) else None
         return data_views.rule_table(
-            document, request.table or "", own, found, request.offset, request.only_hits
+            document, request.table or "", own, found, request.offset, request.only_hits, request.options
         )
 
     def explain(self, request: Request) -> replies.Explanation:

@@ -1,6 +1,7 @@
 """The data as the page shows it. Every value is text."""
 
 from collections import Counter
+from collections.abc import Mapping
 from typing import Any
 
 from rulelang.checker.files import beside
@@ -123,23 +124,31 @@ def column_counts(found: Evaluation, table: str | None, path: tuple[str, ...]) -
     return {"size": len(rows), "distinct": len(counts), "values": common}
 
 
-def rule_table(
-    document: Document, written: str, card: Card | None, found: Evaluation | None, start: int, only_hits: bool
-) -> Page:
-    """A page of the rows of a table, with their hits. `card` is the one that uses it, if there is one yet."""
-    options = (
-        {each.form.partition(":")[0]: each.values.get("value") for each in card.inner.cards}
-        if card and card.inner
-        else {}
-    )
-    sheet, encoding = options.pop("sheet", None), options.pop("encoding", None)
-    wanted = [str(options[name]) for name in ("value", "formula", "weight") if name in options]
+def table_bytes(document: Document, written: str) -> tuple[str, bytes]:
+    """The name and the content of a table that the rules name so."""
     name = beside(document.source.name, written)
     try:
-        data = document.files.read(name)
+        return name, document.files.read(name)
     except (OSError, ValueError) as error:
         raise Refused(f"cannot read {name}: {error}") from None
-    table = Sheet(name, data, ReadOptions(sheets=(sheet,) if sheet else None, encoding=encoding), wanted)
+
+
+def rule_table(
+    document: Document,
+    written: str,
+    card: Card | None,
+    found: Evaluation | None,
+    start: int,
+    only_hits: bool,
+    drafted: Mapping[str, str],
+) -> Page:
+    """A page of the rows of a table, with their hits. A draft has no `card` yet, and brings its options."""
+    own = card.inner.cards if card and card.inner else ()
+    options = {**drafted, **{each.form.partition(":")[0]: str(each.values.get("value")) for each in own}}
+    sheet = options.get("sheet")
+    read_options = ReadOptions(sheets=(sheet,) if sheet else None, encoding=options.get("encoding"))
+    wanted = [options[name] for name in ("value", "formula", "weight") if name in options]
+    table = Sheet(*table_bytes(document, written), read_options, wanted)
     columns = table.columns[:_MOST_COLUMNS]
     table.read(range(len(columns)))
     hits = found.table_hits(card) if found and card else {}

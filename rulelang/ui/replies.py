@@ -3,12 +3,13 @@
 from collections.abc import Mapping, Sequence
 from typing import Literal, NotRequired, TypedDict
 
-from rulelang.ide.forms.catalog import Form
 from rulelang.ide.forms.conditions import Comparison, GroupKind, OperatorTable
+from rulelang.ide.forms.constructs import Construct
 from rulelang.ide.forms.names import Name
+from rulelang.ide.forms.slots import Form, Variant
 from rulelang.ide.forms.values import Value
 
-Filling = str | Value | Comparison | list[list["Filling"]] | None  # what a slot holds
+Filling = str | Value | Comparison | Variant | list[list["Filling"]] | None  # what a slot holds
 Count = tuple[int | None, int | None, int | None]  # how often it was reached, was true and failed
 Pieces = list[tuple[str, list[tuple[str, str]] | str]]  # texts, each with its pieces or with why it fails
 
@@ -32,6 +33,7 @@ class FunctionInfo(TypedDict):
 
 class Language(TypedDict):
     forms: Mapping[str, Form]
+    constructs: Mapping[str, Construct]
     operators: OperatorTable
     steps: list[tuple[str, str]]
     functions: list[FunctionInfo]
@@ -41,6 +43,7 @@ class Listing(TypedDict):
     rules: list[str]
     data: list[str]
     tables: NotRequired[list[str]]
+    includes: NotRequired[list[str]]
 
 
 class Start(TypedDict):

@@ -7,6 +7,7 @@ from rulelang.ide.forms import conditions, values
 from rulelang.ide.forms.cards import Card, CardList
 from rulelang.ide.forms.catalog import FORMS
 from rulelang.ide.forms.conditions import Condition
+from rulelang.ide.forms.constructs import CONSTRUCTS
 from rulelang.ide.forms.document import Document
 from rulelang.ide.forms.names import Names
 from rulelang.ide.forms.text import indent_at, reindented
@@ -35,20 +36,12 @@ def language() -> replies.Language:
         }
         for name, each in sorted(FUNCTIONS.items())
     ]
-    count: replies.FunctionInfo = {
-        "name": "count",
-        "parameters": [],
-        "optional": ["condition"],
-        "repeats": False,
-        "takes": ["boolean"],
-        "type": "number",
-        "help": "In a total, how many records there are.",
-    }
     return {
         "forms": FORMS,
+        "constructs": CONSTRUCTS,
         "operators": conditions.operator_table(),
         "steps": list(values.STEPS.items()),
-        "functions": [*functions, count],
+        "functions": functions,
     }
 
 
@@ -121,7 +114,7 @@ def _card(card: Card, types: dict[str, str]) -> replies.Card:
         "isLast": card.is_else,
         "note": card.note,
     }
-    if card.form in ("code", "test"):
+    if card.form == "code":
         found["code"] = reindented(span.text, indent_at(span.source.text, span.start), "")
     if card.condition:
         found["condition"] = _condition(card.condition)

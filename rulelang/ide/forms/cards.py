@@ -1,6 +1,6 @@
 """The syntax tree as cards. A card is one statement, arm, option or declaration, in its form."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -8,8 +8,12 @@ from rulelang.checker import options
 from rulelang.ide.forms import catalog
 from rulelang.ide.forms.conditions import Condition, condition_of
 from rulelang.ide.forms.filling import Filled, filled
+from rulelang.ide.forms.option_forms import forms_for
 from rulelang.source import Span
 from rulelang.syntax import nodes
+
+# The blocks in which some options have a form of their own.
+_BLOCKS: dict[type, str] = {nodes.Case: "case", nodes.Spawn: "spawn", nodes.FileOptions: "file"}
 
 
 @dataclass
@@ -58,20 +62,20 @@ def cards_of(tree: nodes.File) -> CardList:
     return _fill(CardList("file", "statement", catalog.TOP_LEVEL, None), tree.statements, {})
 
 
-def _fill(cards: CardList, parts: Sequence[nodes.Node], known: options.Known) -> CardList:
+def _fill(cards: CardList, parts: Sequence[nodes.Node], option_forms: Mapping[str, str]) -> CardList:
     owner = cards.owner.node if cards.owner else None
     for at, node in enumerate(parts):
-        found = filled(node, owner, known) or Filled("code", {})
+        found = filled(node, owner, option_forms) or Filled("code", {})
         card = Card(f"{cards.id}/{at}", node, found.form, found.values, cards)
         if found.condition:
             card.condition = condition_of(found.condition, f"{card.id}?")
         if found.form != "code":
             card.inner = _inner(card)
         cards.cards.append(card)
-    given = {card.form for card in cards.cards if card.form.partition(":")[0] in known.keys() - {"where"}}
-    if any(card.is_else for card in cards.cards):
-        given |= {"else", "new route else"}
-    cards.offers = [name for name in cards.offers if name not in given]
+    given, forms = {card.form for card in cards.cards}, catalog.FORMS
+    cards.offers = [
+        name for name in cards.offers if not (forms[name].is_single and (forms[name].card or name) in given)
+    ]
     return cards
 
 
@@ -79,21 +83,22 @@ def _inner(card: Card) -> CardList | None:
     def inner(
         family: str, parts: Sequence[nodes.Node], *offers: str, known: options.Known | None = None
     ) -> CardList:
-        own = [catalog.option_form(name, known) for name in known] if known else []
-        return _fill(CardList(f"{card.id}/in", family, [*offers, *own], card), parts, known or {})
+        own = forms_for(_BLOCKS.get(type(card.node), ""), known or {})
+        return _fill(CardList(f"{card.id}/in", family, [*offers, *own.values()], card), parts, own)
 
     match node := card.node:
         case nodes.Input():
             return inner("declaration", node.declarations, "declaration")
         case nodes.Route():
             return inner("route arm", node.arms, "new route arm", "new route else")
-        case (
-            nodes.RouteArm(action=nodes.Block(statements=statements))
-            | nodes.Stage(block=nodes.Block(statements=statements))
-        ):
+        case nodes.RouteArm(action=nodes.Block(statements=statements)):
             return inner("statement", statements, *catalog.STEPS)
         case nodes.RouteArm():
             return inner("statement", [node.action], *catalog.STEPS)
+        case nodes.Stage():
+            return inner("statement", node.block.statements, *catalog.STEPS, "on error")
+        case nodes.Test():
+            return inner("test line", node.lines, "given", "expect", "test now", "test param")
         case nodes.FileOptions() | nodes.PortOptions():
             return inner(card.id, node.options, known=options.FILE if card.form == "file" else options.PORT)
         case nodes.Total():
@@ -102,17 +107,14 @@ def _inner(card: Card) -> CardList | None:
             known = options.SPLIT if node.targets else options.SPLIT_MATCHING
             return inner(card.id, node.body.items if node.body else (), known=known)
         case nodes.Case() if node.table:
-            return inner(card.id, node.body.items, "else", known=options.CASE_TABLE)
+            return inner(card.id, node.body.items, "else", "with", known=options.CASE_TABLE)
+        case nodes.Case() if node.subject:
+            return inner(card.id, node.body.items, "arm on", "else", "with")
         case nodes.Case():
-            return inner(
-                card.id if node.subject else "arm",
-                node.body.items,
-                "arm on" if node.subject else "arm",
-                "else",
-            )
+            return inner("arm", node.body.items, "arm", "else", "with")
         case nodes.Spawn():
             items = node.body.items if node.body else ()
             if node.table:
-                return inner(card.id, items, "with", known=options.SPAWN_TABLE)
+                return inner(card.id, items, "else", "with", known=options.SPAWN_TABLE)
             return inner(card.id, items, "share", "arm", "else", "with", known=options.SPAWN)
     return None

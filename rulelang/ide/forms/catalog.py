@@ -1,251 +1,322 @@
-"""Every form, declared once: its sentence, its syntax and its slots."""
+"""The form of every statement and of its parts, declared once: its sentence, its syntax and its slots.
+
+A form whose name starts with `new` adds a statement together with the parts that it cannot do without.
+"""
 
 from collections.abc import Mapping
-from typing import get_args
 
-from msgspec import Struct
+from msgspec.structs import replace
 
 from rulelang.checker import options
-from rulelang.ide.forms.slots import Control, Slot
-from rulelang.ide.hover_docs import hover_doc
-from rulelang.ir.statements import Policy
+from rulelang.ide.forms import common_slots as common
+from rulelang.ide.forms.common_slots import (
+    COLUMN,
+    CONDITION,
+    FIELD,
+    FIELDS,
+    NAME,
+    PATTERN,
+    SOURCE,
+    TARGET,
+    VALUE,
+    choice,
+    optional,
+    rows,
+    variant,
+)
+from rulelang.ide.forms.constructs import FALLBACK
+from rulelang.ide.forms.option_forms import OPTION_FORMS, first_option
+from rulelang.ide.forms.slots import ACROSS, ENDING, SETUP, TEST, Form, Slot
+from rulelang.ide.forms.values import Value
 
-# Where a new statement goes in a file: after the last that is of its section or an earlier one.
-SETUP, STEP, ENDING, ACROSS, TEST = range(5)
+_LINE = "\n  "  # the next line of a block
 
-
-class Form(Struct, frozen=True):
-    """`sentence` and `syntax` name the slots in braces. `{body}` in the syntax is kept as it stands.
-
-    `label` is its entry in the menu of a list; with none, it only shows what is there.
-    """
-
-    label: str
-    sentence: str
-    syntax: str
-    slots: Mapping[str, Slot] = {}
-    section: int = STEP
-    help: str = ""
-
-
-def _choice(label: str, choices: Mapping[str, str], lead: str = "") -> Slot:
-    return Slot("choice", label, tuple(choices.items()), optional=bool(lead), lead=lead)
-
-
-def _rows(label: str, *columns: Slot, lead: str = "", before: str = "", joint: str = ", ") -> Slot:
-    return Slot("rows", label, optional=bool(lead), lead=lead, before=before, columns=columns, joint=joint)
-
-
-def _optional(control: Control, label: str, lead: str, before: str) -> Slot:
-    return Slot(control, label, optional=True, lead=lead, before=before, starts_as="field")
-
-
-_CONDITION = Slot("condition", "the condition")
 _ENDING = Slot("ending", "where the record goes")
-_FIELD = Slot("field", "the field")
-_FIELDS = _rows("the fields", _FIELD)
-_TARGET = Slot("target", "the field to write")
-_VALUE = Slot("value", "the value")
-_SOURCE = Slot("value", "the field", starts_as="field")
-_SHARE = Slot("value", "the share", starts_as="calculation")
-_NAME = Slot("identifier", "the name")
-_PORT = Slot("port", "the port")
-_COLUMN = Slot("column", "the column")
-_TABLE = Slot("table", "the table")
-_PAIR = (_TARGET, Slot("value", "the value", lead="=", before=" = "))
-_WITH = _rows("other fields", *_PAIR, lead="also set", before=" with ")
-_KEYS = _rows("the keys", _COLUMN, _optional("value", "the field", "equals", " = "))
-_TYPES = {
-    "text": "text",
-    "number": "a number",
-    "date": "a date",
-    "moment": "a moment",
-    "boolean": "yes or no",
+_OUTPUT = Slot("output", "the port")
+_TITLE = Slot("text", "the name")
+_PLAIN = replace(VALUE, needs=FALLBACK)
+_ASSIGNMENTS = (TARGET, replace(_PLAIN, lead="=", before=" = "))
+_WITH = optional(rows("other fields", *_ASSIGNMENTS), "also set", " with ")
+_RECORD = Slot("value", "the record", starts_as="record", kinds=("record",))
+_FIGURE = Slot("value", "the figure", starts_as="sum")
+
+_TYPES = {"text": "text", "number": "a number", "date": "a date", "moment": "a date and time"}
+_TYPES |= {"boolean": "yes or no", "list": "a list", "record": "a record", "any": "anything"}
+_PLURALS = {"text": "texts", "number": "numbers", "date": "dates", "moment": "dates and times"}
+_PLURALS |= {"boolean": "yes or no", "list": "lists", "record": "records", "any": "anything"}
+_TYPE = choice("the type", _TYPES | {f"list of {type}": f"a list of {own}" for type, own in _PLURALS.items()})
+_FORMATS = {
+    "%d/%m/%Y": "31/12/2026",
+    "%m/%d/%Y": "12/31/2026",
+    "%d.%m.%Y": "31.12.2026",
+    "%d-%m-%Y": "31-12-2026",
+    "%d/%m/%y": "31/12/26",
+    "%m/%d/%y": "12/31/26",
+    "%Y%m%d": "20261231",
+    "%Y-%m": "2026-12",
+    "%d/%m/%Y %H:%M": "31/12/2026 23:59",
+    "%m/%d/%Y %I:%M %p": "12/31/2026 11:59 PM",
+    "spreadsheet": "a spreadsheet's day number",
+    "epoch": "seconds since 1970",
+    "epoch ms": "milliseconds since 1970",
+    "syslog": "Dec 31 23:59:00",
 }
-_TYPES |= {"list": "a list", "record": "a record", "any": "anything"}
-_TYPES |= {f"list of {item}": f"a list of {item}" for item in ("text", "number", "date", "moment", "record")}
-_TYPE = _choice("the type", _TYPES)
-_SPAWN = {
-    "target": _TARGET,
-    "sources": _rows("the sources", _FIELD, _optional("text", "its type", "of type", " as ")),
+_LANGUAGES = {"da": "Danish", "nl": "Dutch", "fi": "Finnish", "fr": "French", "de": "German", "it": "Italian"}
+_LANGUAGES |= {"nb": "Norwegian", "pl": "Polish", "pt": "Portuguese", "es": "Spanish", "sv": "Swedish"}
+
+_DEPTH = choice("how deep", {"": "at the top level", " everywhere": "at any depth"})
+_SELECTOR = {
+    "field": Form("the field", "{field}", "{field}", {"field": Slot("selector", "the field")}),
+    "matching": Form(
+        "the fields whose names",
+        "{pattern} {depth}",
+        "fields matching {pattern}{depth}",
+        {"pattern": PATTERN, "depth": _DEPTH},
+    ),
 }
+_SELECTORS = rows("the fields", variant("which fields", _SELECTOR))
+
+_NAMED_SOURCES = rows("the sources", FIELD, optional(Slot("text", "its type"), "of type", " as "))
+_SOURCES = variant(
+    "which sources",
+    {
+        "named": Form("the field", "{fields}", "{fields}", {"fields": _NAMED_SOURCES}),
+        "each": Form("each item of", "{items}", "each {items}", {"items": SOURCE}),
+        "matching": Form(
+            "the fields whose names", "{pattern}", "fields matching {pattern}", {"pattern": PATTERN}
+        ),
+    },
+)
+_SPAWN = {"target": TARGET, "sources": _SOURCES}
 _CASE = {
-    "all": _choice("which arms count", {"": "the first match", " all": "every match, as a list"}),
-    "target": _TARGET,
+    "all": choice("which arms count", {"": "the first match", " all": "every match, as a list"}),
+    "target": TARGET,
 }
 _SPLIT = {
-    "source": _SOURCE,
+    "source": SOURCE,
     "by": Slot("value", "the separator"),
-    "into": _rows("the pieces", Slot("target", "a new field")),
+    "into": rows("the pieces", Slot("target", "a new field")),
 }
 _TOTAL = {
-    "name": _NAME,
-    "ports": _rows("the ports", _PORT),
-    "by": _rows("the groups", _FIELD, lead="for each", before=" by "),
+    "name": NAME,
+    "ports": rows("the ports", _OUTPUT),
+    "by": optional(rows("the groups", FIELD), "for each", " by "),
 }
-_SETTINGS = {
-    "timezone": Form(
-        "Time zone",
-        "The time zone is {value}",
-        "timezone {value}",
-        {"value": Slot("text", "a zone, such as Europe/Oslo")},
-    ),
-    "decimal": Form(
-        "Decimal mark",
-        "The decimal mark is {value}",
-        "decimal {value}",
-        {"value": _choice("the mark", {'","': "a comma", '"."': "a point"})},
-    ),
-    "date order": Form(
-        "Date order",
-        "Dates are written {value}",
-        "date order {value}",
-        {"value": _choice("the order", {'"dmy"': "day first", '"mdy"': "month first"})},
-    ),
-    "currency": Form(
-        "Currency sign",
-        "Amounts may carry the sign {value}",
-        "currency {value}",
-        {"value": Slot("text", "the sign")},
-    ),
-    "language": Form(
-        "Language of months",
-        "Months are named in {value}",
-        "language {value}",
-        {"value": Slot("text", "a code, such as es")},
-    ),
-    "nulls": Form(
-        "Texts for no value",
-        "These texts mean no value: {texts}",
-        "nulls {texts}",
-        {"texts": _rows("the texts", Slot("text", "a text"))},
-    ),
-    "on error": Form(
-        "Records that fail",
-        "A record that fails {policy}",
-        "on error {policy}",
-        {
-            "policy": _choice(
-                "the policy",
-                dict(zip(get_args(Policy), ("goes to errors", "is discarded", "stops the run"), strict=True)),
-            )
-        },
-    ),
-    "param": Form(
-        "Parameter",
-        "The parameter {name} is {type} {default}",
-        "param {name}: {type}{default}",
-        {
-            "name": _NAME,
-            "type": _TYPE,
-            "default": Slot(
-                "value", "the default", optional=True, lead="by default", before=" = ", starts_as="number"
-            ),
-        },
-    ),
-    "new input": Form(
-        "Input fields",
-        "Read the field {name} as {type}",
-        "input {{\n  {name}: {type}\n}}",
-        {"name": Slot("target", "the column"), "type": _TYPE},
-    ),
-    "file": Form("File layout", "The file's layout", "file {body}"),
+
+_TABLE = {"table": Slot("table", "the table")}
+_BAND = {
+    "value": replace(SOURCE, needs=FALLBACK),
+    "low": replace(COLUMN, label="the column of lower ends"),
+    "sign": choice("the upper end", {"<": "up to but not including", "<=": "up to and including"}),
+    "high": replace(COLUMN, label="the column of upper ends"),
 }
+_MATCHED_ROWS = {
+    "keys": Form("the rows where", "{keys}", f"{_LINE}keys: {{keys}}", {"keys": common.KEYS}),
+    "band": Form(
+        "the rows whose band holds",
+        "{value} from {low} {sign} {high}",
+        f"{_LINE}where: {{value}} >= row.{{low}}{_LINE}where: {{value}} {{sign}} row.{{high}}",
+        _BAND,
+    ),
+    "words": Form(
+        "the rows whose words are in",
+        "{value} with the words in {column}",
+        f"{_LINE}where: {{value}} contains row.{{column}} ignoring case",
+        {"value": _BAND["value"], "column": replace(COLUMN, label="the column of words")},
+    ),
+    "tests": Form("the rows whose tests in", "{tests}", f"{_LINE}tests: {{tests}}", {"tests": common.TESTS}),
+    "all": Form("all its rows, for every record", "", ""),
+}
+_NEW_TABLE = _TABLE | {
+    "sheet": optional(common.SHEET, "on the sheet", f"{_LINE}sheet: "),
+    "encoding": optional(common.ENCODING, "in the encoding", f"{_LINE}encoding: "),
+    "decimal": optional(common.DECIMAL_MARK, "with the decimal mark", f"{_LINE}decimal: "),
+    "rows": variant("which rows", _MATCHED_ROWS),
+    "copy": optional(common.COPIES, "and copy", f"{_LINE}copy: "),
+}
+_RESULT = {"value": replace(COLUMN, label="the column of values")}
+_FORMULA = {"formula": replace(COLUMN, label="the column of formulas")}
+_BALANCE = optional(common.PLACES, "rounded so that they add up, to this many places:", f"{_LINE}balance: ")
+_UNBALANCED = {"balance": replace(_BALANCE, default=None)}
+_SHARES = {
+    "weight": Form(
+        "in proportion to",
+        "{weight} {balance}",
+        "weight: {weight}{balance}",
+        {"weight": replace(COLUMN, label="the column of weights"), "balance": _BALANCE},
+    ),
+    "operator": Form(
+        "by the value in",
+        "{value} and the operator in {operator} {balance}",
+        f"value: {{value}}{_LINE}operator: {{operator}}{{balance}}",
+        _RESULT | {"operator": replace(COLUMN, label="the column of operators")} | _UNBALANCED,
+    ),
+    "value": Form("as the fixed amount in", "{value}", "value: {value}", _RESULT),
+    "formula": Form("by the formula in", "{formula} {balance}", "formula: {formula}{balance}", _FORMULA | _UNBALANCED),
+}
+_RESULTS = {
+    "value": Form("take the value in", "{value}", "value: {value}", _RESULT),
+    "formula": Form("work out the formula in", "{formula}", "formula: {formula}", _FORMULA),
+}
+
+_EXPECTED = variant(
+    "what is expected",
+    {
+        "record": Form(
+            "a record in",
+            "{port} {fields}",
+            "{port}{fields}",
+            {"port": Slot("port", "the port"), "fields": optional(_RECORD, "with", " ")},
+        ),
+        "errors": Form(
+            "that it fails",
+            "{cause}",
+            "errors{cause}",
+            {"cause": optional(Slot("text", "the cause"), "with a cause that has", " ")},
+        ),
+        "nothing": Form("that it is discarded", "", "nothing"),
+    },
+)
+
+
+def _setting(label: str, sentence: str, name: str, slot: Slot) -> Form:
+    return Form(label, sentence, f"{name} {{value}}", {"value": slot}, SETUP, is_single=True)
+
+
+def _suggesting(label: str, choices: Mapping[str, str]) -> Slot:
+    return Slot("text", label, tuple(choices.items()))
+
 
 _STEPS = {
     "new route": Form(
-        "Route to ports",
-        "When {condition} {ending}",
+        "Route",
+        "Route a record when {condition} {ending}",
         "route {{\n  when {condition} {ending}\n}}",
-        {"condition": _CONDITION, "ending": _ENDING},
+        {"condition": CONDITION, "ending": _ENDING},
         help="Send records to different outputs.",
+        card="route",
     ),
     "new case": Form(
         "Classify",
         "Classify into {target} when {condition} then {value}",
         "case {target} {{\n  when {condition} then {value}\n}}",
-        {"target": _TARGET, "condition": _CONDITION, "value": _VALUE},
+        {"target": TARGET, "condition": CONDITION, "value": VALUE},
         help="Fill a field by conditions.",
+        card="case",
+    ),
+    "new case on": Form(
+        "Classify by value",
+        "Classify by value of {on} into {target} when it is {tests} then {value}",
+        "case {target} on {on} {{\n  when {tests} then {value}\n}}",
+        {"on": SOURCE, "target": TARGET, "tests": rows("the values", _PLAIN), "value": VALUE},
+        help="Fill a field by the values of another.",
+        card="case on",
     ),
     "new lookup": Form(
-        "Look up in a table",
-        "Look up {target} in {table} by {keys} and take {value}",
-        "case {target} using {table} {{\n  keys: {keys}\n  value: {value}\n}}",
-        {"target": _TARGET, "table": _TABLE, "keys": _KEYS, "value": _COLUMN},
-        help="Fill a field from a spreadsheet.",
+        "Look up",
+        "Look up {target} in {table} {sheet} {encoding} {decimal} using {rows} and {result} {copy}",
+        "case {target} using {table} {{{sheet}{encoding}{decimal}{rows}\n  {result}{copy}\n}}",
+        {"target": TARGET, **_NEW_TABLE, "result": variant("what to take", _RESULTS)},
+        help="Fill a field from a table.",
+        card="lookup",
     ),
     "set": Form(
-        "Set a field",
+        "Set",
         "Set {target} to {value}",
         "set {target} = {value}",
-        {"target": _TARGET, "value": _VALUE},
-        help="A value, a calculation or a function.",
+        {"target": TARGET, "value": VALUE},
+        help="Write a value, a calculation or a function.",
     ),
-    "split": Form(
-        "Split a field",
-        "Split {source} at {by} into {into}",
-        "split {source} by {by} into {into}{body}",
-        _SPLIT,
+    "set condition": Form(
+        "Mark",
+        "Mark in {target} whether {condition}",
+        "set {target} = {condition}",
+        {"target": TARGET, "condition": CONDITION},
+        help="Write yes or no to a field.",
+    ),
+    "new split": Form(
+        "Split",
+        "Split {source} at {by} into {into} {rest}",
+        "split {source} by {by} into {into}{rest}",
+        _SPLIT
+        | {"rest": optional(Slot("target", "the list"), "and the rest into the list", " {\n  too many: list ", "\n}")},
         help="Cut text into pieces.",
+        card="split",
     ),
     "split matching": Form(
-        "Split by a regex",
-        "Split {source} into the named groups of {pattern}",
+        "Extract",
+        "Extract from {source} the named groups of {pattern}",
         "split {source} matching {pattern}{body}",
-        {"source": _SOURCE, "pattern": Slot("value", "the regex", starts_as="regex")},
+        {"source": SOURCE, "pattern": common.REGEX},
+        help="Take pieces out of text with a regex.",
     ),
     "spawn": Form(
         "Spawn records",
-        "Spawn {target} from {sources}",
+        "Spawn records with {target} from {sources}",
         "spawn {target} from {sources}{body}",
         _SPAWN,
         help="Make several records of one.",
     ),
     "new allocation": Form(
-        "Share out by a table",
-        "Spawn {target} from {sources} for the rows of {table} in proportion to {weight} and copy {copy}",
-        "spawn {target} from {sources} using {table} {{\n"
-        "  weight: {weight}\n  copy: {copy}\n  balance: 2\n}}",
-        _SPAWN | {"table": _TABLE, "weight": _COLUMN, "copy": _COLUMN},
-        help="Allocate an amount, to the cent.",
+        "Share out",
+        "Share out {sources} into {target} by {table} {sheet} {encoding} {decimal} among {rows} {shares} {copy}",
+        "spawn {target} from {sources} using {table} {{{sheet}{encoding}{decimal}{rows}\n  {shares}{copy}\n}}",
+        _SPAWN | _NEW_TABLE | {"shares": variant("how to share", _SHARES)},
+        help="Allocate an amount by a table, to the cent.",
+        card="allocation",
     ),
     "require": Form(
         "Require",
         "Require that {condition} {message}",
         "require {condition}{message}",
-        {"condition": _CONDITION, "message": _optional("text", "the message", "or fail with", " else ")},
+        {"condition": CONDITION, "message": optional(Slot("text", "the message"), "or fail with", " else ")},
         help="Send other records to errors.",
     ),
     "needs": Form(
-        "Require values", "These must have a value: {fields}", "needs {fields}", {"fields": _FIELDS}
+        "Require values",
+        "Require values in {fields}",
+        "needs {fields}",
+        {"fields": rows("the fields", SOURCE)},
     ),
     "let condition": Form(
         "Name a condition",
-        "Let {name} mean that {condition}",
+        "Name a condition: {name} means that {condition}",
         "let {name} = {condition}",
-        {"name": _NAME, "condition": _CONDITION},
+        {"name": NAME, "condition": CONDITION},
     ),
     "let": Form(
-        "Name a value", "Let {name} be {value}", "let {name} = {value}", {"name": _NAME, "value": _VALUE}
+        "Name a value",
+        "Name a value: {name} is {value}",
+        "let {name} = {value}",
+        {"name": NAME, "value": VALUE},
     ),
     "update": Form(
-        "Update fields",
+        "Update",
         "Update {fields} to {value}",
         "update {fields} to {value}",
-        {"fields": _FIELDS, "value": _VALUE},
+        {"fields": _SELECTORS, "value": VALUE},
+        help="Rewrite or mask several fields alike.",
+        brings=("value",),
     ),
     "rename": Form(
-        "Rename a field",
+        "Rename",
         "Rename {old} to {new}",
         "rename {old} to {new}",
-        {"old": _FIELD, "new": Slot("target", "the new name")},
+        {"old": FIELD, "new": Slot("target", "the new name")},
     ),
-    "drop": Form("Drop fields", "Drop {fields}", "drop {fields}", {"fields": _FIELDS}),
+    "drop": Form("Drop", "Drop {fields}", "drop {fields}", {"fields": _SELECTORS}),
     "keep": Form(
-        "Keep only some fields",
+        "Keep only",
         "Keep only {fields}",
         "keep {fields}",
-        {"fields": _rows("the fields", _FIELD, _optional("target", "the new name", "as", " as "))},
+        {"fields": rows("the fields", FIELD, optional(Slot("target", "the new name"), "as", " as "))},
+    ),
+    "stage": Form(
+        "Stage",
+        "Stage {name}",
+        "stage {name} {body}",
+        {"name": _TITLE},
+        help="Name some steps, for error reports.",
     ),
     "ending": Form("Send or discard", "{ending}", "{ending}", {"ending": _ENDING}, ENDING),
 }
@@ -253,84 +324,172 @@ _STEPS = {
 _ACROSS = {
     "new total": Form(
         "Total",
-        "Total {name} of {ports} {by} with the sum of {field}",
-        "total {name} from {ports}{by} {{\n  records = count()\n  total = sum({field})\n}}",
-        _TOTAL | {"field": _FIELD},
+        "Total the records of {ports} {by} under the name {name} in which {figures}",
+        "total {name} from {ports}{by} {{\n  {figures}\n}}",
+        _TOTAL
+        | {
+            "figures": replace(
+                rows(
+                    "the figures",
+                    Slot("target", "the name of the figure"),
+                    replace(_FIGURE, lead="is", before=" = "),
+                    joint=_LINE,
+                ),
+                default=[["records", Value("construct", "count")]],
+            )
+        },
         ACROSS,
-        "Add up records, group by group.",
+        "Count or add up, group by group.",
+        card="total",
     ),
-    "port": Form(
+    "new port": Form(
         "Port options",
-        "The port {port}",
-        "port {port} {body}",
-        {"port": _PORT},
+        "Port options of {port} {option}",
+        "port {port} {{\n  {option}\n}}",
+        {"port": _OUTPUT, "option": first_option("port", options.PORT)},
         ACROSS,
-        "Find repeats, or write a file for each value.",
+        "Take out repeats, or write a file for each value.",
+        card="port",
     ),
     "reconcile": Form(
         "Reconcile",
         "Reconcile {before} as it was read with {after}",
         "reconcile {before} with {after}",
-        {"before": _FIELD, "after": _FIELD},
+        {"before": FIELD, "after": FIELD},
         ACROSS,
         "Show that what came in went out.",
     ),
+    "new test": Form(
+        "Test",
+        "Test {name} given {record} expect {expected}",
+        "test {name} {{\n  given {record}\n  expect {expected}\n}}",
+        {"name": _TITLE, "record": _RECORD, "expected": _EXPECTED},
+        TEST,
+        card="test",
+    ),
 }
 
-_PARTS = {
+_POLICIES = {"send": "go to errors", "discard": "are discarded", "stop": "stop the run"}
+_SETTINGS = {
+    "new input": Form(
+        "Input fields",
+        "Input fields begin with {name} which is {type}",
+        "input {{\n  {name}: {type}\n}}",
+        {"name": Slot("target", "the column"), "type": _TYPE},
+        SETUP,
+        card="input",
+        is_single=True,
+    ),
+    "new file": Form(
+        "File layout",
+        "File layout: {option}",
+        "file {{\n  {option}\n}}",
+        {"option": first_option("file", options.FILE)},
+        SETUP,
+        "Headings, sheets, encoding and rows to skip.",
+        card="file",
+        is_single=True,
+    ),
+    "timezone": _setting("Time zone", "The time zone is {value}", "timezone", Slot("zone", "the time zone")),
+    "decimal": _setting("Decimal mark", "The decimal mark is {value}", "decimal", common.DECIMAL_MARK),
+    "date order": _setting(
+        "Date order",
+        "The date order is {value}",
+        "date order",
+        choice("the order", {'"dmy"': "day first", '"mdy"': "month first"}),
+    ),
+    "currency": _setting(
+        "Currency sign",
+        "The currency sign on amounts is {value}",
+        "currency",
+        _suggesting("the sign", {sign: sign for sign in "$€£¥"}),
+    ),
+    "language": _setting(
+        "Language of months", "The language of months is {value}", "language", _suggesting("the language", _LANGUAGES)
+    ),
+    "nulls": _setting(
+        "Texts for no value",
+        "The texts for no value are {value}",
+        "nulls",
+        rows("the texts", Slot("value", "a text", kinds=("text",))),
+    ),
+    "on error": _setting(
+        "Records that fail", "Records that fail {value}", "on error", choice("what happens to them", _POLICIES)
+    ),
+    "param": Form(
+        "Parameter",
+        "The parameter {name} is {type} {default}",
+        "param {name}: {type}{default}",
+        {
+            "name": NAME,
+            "type": replace(_TYPE, default="number"),
+            "default": optional(Slot("value", "the default", starts_as="number"), "by default", " = "),
+        },
+        SETUP,
+    ),
+    "function": Form(
+        "Function",
+        "The function {name} {parameters} gives {value}",
+        "function {name}({parameters}) = {value}",
+        {
+            "name": NAME,
+            "parameters": replace(
+                optional(rows("the parameters", Slot("parameter", "a parameter"), optional(_TYPE, "which is", ": ")), "of"),
+                default=[["", None]],
+            ),
+            "value": Slot("value", "the result", starts_as="calculation"),
+        },
+        SETUP,
+        "Name a calculation, to use it in several rules.",
+    ),
+    "include": Form(
+        "Include", "Include the rules of {path}", "include {path}", {"path": Slot("rules", "the rules file")}, SETUP
+    ),
+}
+
+_CARDS = {
     "code": Form("", "", "{body}"),
-    "test": Form("", "Test {name}", "test {name} {body}", {"name": Slot("text", "the name")}, TEST),
-    "stage": Form("", "Stage {name}", "stage {name} {body}", {"name": Slot("text", "the name")}),
     "input": Form("", "Input fields", "input {body}", section=SETUP),
+    "file": Form("", "File layout", "file {body}", section=SETUP),
     "route": Form(
         "",
         "Route each record by {all}",
         "route{all} {body}",
-        {"all": _choice("which arms count", {"": "the first match", " all": "every match"})},
+        {"all": choice("which arms count", {"": "the first match", " all": "every match"})},
     ),
-    "case": Form(
+    "case": Form("", "Classify into {target} by {all}", "case{all} {target} {body}", _CASE),
+    "case on": Form(
         "",
-        "Classify into {target} by {all} {on}",
-        "case{all} {target}{on} {body}",
-        _CASE | {"on": _optional("value", "the subject", "on", " on ")},
+        "Classify by value of {on} into {target} by {all}",
+        "case{all} {target} on {on} {body}",
+        _CASE | {"on": SOURCE},
     ),
     "lookup": Form(
-        "",
-        "Look up {target} in {table} by {all}",
-        "case{all} {target} using {table} {body}",
-        _CASE | {"table": _TABLE},
+        "", "Look up {target} in {table} by {all}", "case{all} {target} using {table} {body}", _CASE | _TABLE
+    ),
+    "split": Form(
+        "", "Split {source} at {by} into {into}", "split {source} by {by} into {into}{body}", _SPLIT
     ),
     "allocation": Form(
         "",
-        "Spawn {target} from {sources} for the rows of {table}",
+        "Share out {sources} into {target} by {table}",
         "spawn {target} from {sources} using {table}{body}",
-        _SPAWN | {"table": _TABLE},
+        _SPAWN | _TABLE,
     ),
-    "spawn each": Form(
+    "total": Form(
         "",
-        "Spawn {target} from each item of {items}",
-        "spawn {target} from each {items}{body}",
-        {"target": _TARGET, "items": _SOURCE},
+        "Total the records of {ports} {by} under the name {name}",
+        "total {name} from {ports}{by} {body}",
+        _TOTAL,
+        ACROSS,
     ),
-    "spawn matching": Form(
-        "",
-        "Spawn {target} from the fields that match {pattern}",
-        "spawn {target} from fields matching {pattern}{body}",
-        {"target": _TARGET, "pattern": Slot("value", "the regex", starts_as="regex")},
-    ),
-    "set condition": Form(
-        "",
-        "Set {target} to whether {condition}",
-        "set {target} = {condition}",
-        {"target": _TARGET, "condition": _CONDITION},
-    ),
-    "total": Form("", "Total {name} of {ports} {by}", "total {name} from {ports}{by} {body}", _TOTAL, ACROSS),
-    "total field": Form(
-        "Field",
-        "{name} is {value}",
-        "{name} = {value}",
-        {"name": Slot("target", "the name"), "value": Slot("value", "the value", starts_as="function")},
-    ),
+    "port": Form("", "Port options of {port}", "port {port} {body}", {"port": _OUTPUT}, ACROSS),
+    "test": Form("", "Test {name}", "test {name} {body}", {"name": _TITLE}, TEST),
+    "route arm": Form("", "When {condition}", "when {condition} {body}", {"condition": CONDITION}),
+    "route else": Form("", "Otherwise", "else {body}", section=ENDING),
+}
+
+_PARTS = {
     "declaration": Form(
         "Field",
         "{name} is {type} {formats} {names} {optional} {exact}",
@@ -338,118 +497,80 @@ _PARTS = {
         {
             "name": Slot("target", "the column"),
             "type": _TYPE,
-            "formats": _rows(
-                "the formats",
-                Slot("text", "a format, such as %d/%m/%Y"),
-                lead="written as",
-                before=" ",
-                joint=" or ",
-            ),
-            "names": _rows("other names", Slot("text", "a heading"), lead="also called", before=" from "),
-            "optional": _choice("optional", {"": "have it", " optional": "have it or not"}, "files"),
-            "exact": _choice("padding", {"": "ignored", " exact": "kept"}, "padding is"),
+            "formats": optional(rows("the formats", _suggesting("the format", _FORMATS), joint=" or "), "written as", " "),
+            "names": optional(rows("other names", Slot("text", "a heading")), "also called", " from "),
+            "optional": optional(choice("if it is missing", {"optional": "may be missing"}), "in some files", " "),
+            "exact": optional(choice("its spaces", {"exact": "are kept"}), "spaces around it", " "),
         },
+    ),
+    "total field": Form(
+        "Figure", "{name} is {value}", "{name} = {value}", {"name": Slot("target", "the name"), "value": _FIGURE}
     ),
     "new route arm": Form(
         "When…",
         "When {condition} {ending}",
         "when {condition} {ending}",
-        {"condition": _CONDITION, "ending": _ENDING},
+        {"condition": CONDITION, "ending": _ENDING},
+        card="route arm",
     ),
-    "new route else": Form("Otherwise…", "Otherwise {ending}", "else {ending}", {"ending": _ENDING}, ENDING),
-    "route arm": Form("", "When {condition}", "when {condition} {body}", {"condition": _CONDITION}),
-    "route else": Form("", "Otherwise", "else {body}", section=ENDING),
+    "new route else": Form(
+        "Otherwise…",
+        "Otherwise {ending}",
+        "else {ending}",
+        {"ending": _ENDING},
+        ENDING,
+        card="route else",
+        is_single=True,
+    ),
     "arm": Form(
         "When…",
         "When {condition} then {value} {with}",
         "when {condition} then {value}{with}",
-        {"condition": _CONDITION, "value": _VALUE, "with": _WITH},
+        {"condition": CONDITION, "value": VALUE, "with": _WITH},
     ),
     "arm on": Form(
         "When it is…",
         "When it is {tests} then {value} {with}",
         "when {tests} then {value}{with}",
-        {"tests": _rows("the values", _VALUE), "value": _VALUE, "with": _WITH},
+        {"tests": rows("the values", _PLAIN), "value": VALUE, "with": _WITH},
     ),
     "share": Form(
-        "A share for every record",
+        "Always spawn…",
         "Always spawn {value} {with}",
         "when true then {value}{with}",
-        {"value": _SHARE, "with": _WITH},
+        {"value": Slot("value", "the share", starts_as="calculation"), "with": _WITH},
+        help="A share of every record.",
     ),
     "else": Form(
         "Otherwise…",
         "Otherwise {value} {with}",
         "else {value}{with}",
-        {"value": _VALUE, "with": _WITH},
+        {"value": VALUE, "with": _WITH},
         ENDING,
+        is_single=True,
     ),
     "with": Form(
-        "Fields for every arm",
-        "Always set {fields}",
-        "with {fields}",
-        {"fields": _rows("the fields", *_PAIR)},
+        "Always set…", "Always set {fields}", "with {fields}", {"fields": rows("the fields", *_ASSIGNMENTS)}, SETUP
+    ),
+    "test now": Form(
+        "The time is…",
+        "The time is {moment}",
+        "now {moment}",
+        {"moment": Slot("text", "a time, such as 2026-03-05T09:00:00Z")},
+        SETUP,
+        is_single=True,
+    ),
+    "test param": Form(
+        "The parameter…",
+        "The parameter {name} is {value}",
+        "param {name} = {value}",
+        {"name": NAME, "value": replace(VALUE, starts_as="number")},
         SETUP,
     ),
+    "given": Form("Given…", "Given {record}", "given {record}", {"record": _RECORD}),
+    "expect": Form("Expect…", "Expect {expected}", "expect {expected}", {"expected": _EXPECTED}, ENDING),
 }
 
-_OPTION_SLOTS = {
-    **dict.fromkeys(("value", "formula", "condition", "type", "operator", "weight"), _COLUMN),
-    **dict.fromkeys(("sheet", "encoding", "delimiter", "decimal"), Slot("text", "the text")),
-    "keys": _KEYS,
-    "tests": _KEYS,
-    "copy": _rows("the columns", _COLUMN, _optional("target", "the field", "as", " as ")),
-    "where": _CONDITION,
-    "header": Slot("number", "the row, or none", (("none", "none"),)),
-    "balance": Slot("number", "the decimal places"),
-    "skip": _rows("the regexes", Slot("value", "the regex", starts_as="regex")),
-    "starts": Slot("value", "the regex", starts_as="regex"),
-    "records": Slot("target", "the path"),
-    "unique": _FIELDS,
-    "files by": _FIELD,
-    "repeats": _PORT,
-}
-
-# Where the name alone makes no sentence.
-_OPTION_LEADS = {"skip": "Skip the rows that match", "starts": "A record starts where a line matches"}
-
-
-def option_form(name: str, known: options.Known) -> str:
-    """The name of an option's form. `unmatched` has other words in a `case` than in a `spawn`."""
-    return f"{name}: {' '.join(known[name])}".strip()
-
-
-def _option_forms() -> dict[str, Form]:
-    found = {}
-    for known in (options.SPLIT, options.CASE_TABLE, options.SPAWN_TABLE, options.FILE, options.PORT):
-        for name, words in known.items():
-            slot = _OPTION_SLOTS.get(name) or _choice(name, {word: word for word in words if word != "list"})
-            key, label, doc = (
-                "condition" if name == "where" else "value",
-                name.capitalize(),
-                hover_doc(f"{name}:"),
-            )
-            help = doc.text.replace("`", "") if doc else ""
-            found[option_form(name, known)] = Form(
-                label,
-                f"{_OPTION_LEADS.get(name, label)} {{{key}}}",
-                f"{name}: {{{key}}}",
-                {key: slot},
-                SETUP,
-                help,
-            )
-    return found
-
-
-FORMS = {
-    **{
-        name: Form(each.label, each.sentence, each.syntax, each.slots, SETUP)
-        for name, each in _SETTINGS.items()
-    },
-    **_STEPS,
-    **_ACROSS,
-    **_PARTS,
-    **_option_forms(),
-}
+FORMS = {**_STEPS, **_ACROSS, **_SETTINGS, **_CARDS, **_PARTS, **OPTION_FORMS}
 STEPS = tuple(_STEPS)
 TOP_LEVEL = (*_STEPS, *_ACROSS, *_SETTINGS)

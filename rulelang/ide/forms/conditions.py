@@ -1,54 +1,20 @@
-"""A condition as a tree of groups and comparisons, and the operators in words."""
+"""A condition as a tree of groups and comparisons, and the operators that a comparison offers."""
 
 from collections.abc import Iterator, Sequence
 from typing import Literal, TypedDict
 
 from msgspec import Struct
 
-from rulelang.diagnostics import Refused
 from rulelang.ide.forms import values
 from rulelang.ide.forms.names import Names
+from rulelang.ide.forms.operators import COMPARISONS, IS_TRUE, in_words
 from rulelang.ide.forms.values import Value, value_of
 from rulelang.ide.suggestions import operator_fits
-from rulelang.library import OPERATORS
 from rulelang.source import Span
 from rulelang.syntax import nodes
-from rulelang.values.types import BOOLEAN, NAMED, REGEX
+from rulelang.values.types import NAMED, REGEX
 
 GroupKind = Literal["all", "any", "not"]
-
-IS_TRUE = "is true"  # stands for a condition that is only a value
-_WORDS = {
-    "==": "is",
-    "!=": "is not",
-    "<": "is less than",
-    "<=": "is at most",
-    ">": "is more than",
-    ">=": "is at least",
-    "between": "is between",
-    "not between": "is not between",
-    "in": "is one of",
-    "not in": "is none of",
-    "is null": "has no value",
-    "is not null": "has a value",
-    "is truthy": "means yes",
-    "is not truthy": "does not mean yes",
-    "like": "fits the wildcards",
-    "not like": "does not fit the wildcards",
-    "matches": "matches the regex",
-    "does not match": "does not match the regex",
-} | {
-    f"is {denial}{type}": f"is {denial}{label}"
-    for denial in ("", "not ")
-    for type, label in {
-        "number": "a number",
-        "moment": "a moment",
-        "date": "a date",
-        "boolean": "yes or no",
-    }.items()
-}
-_TIME_WORDS = {"<": "is before", "<=": "is no later than", ">": "is after", ">=": "is no earlier than"}
-_CONDITIONS = {spelling: each for spelling, each in OPERATORS.items() if each.returns == BOOLEAN}
 
 
 class Comparison(Struct, frozen=True):
@@ -105,40 +71,27 @@ def condition_of(node: nodes.Expression, id: str) -> Condition:
 
 
 def comparison_of(node: nodes.Expression) -> Comparison:
-    if not (isinstance(node, nodes.Comparison) and node.operator.text in _CONDITIONS):
-        return Comparison(IS_TRUE, (value_of(node),))
-    operands = [value_of(each) for each in node.operands]
-    if node.operator.text in ("in", "not in") and isinstance(node.operands[1], nodes.Group):
-        operands[1] = Value("list", parts=tuple(map(value_of, node.operands[1].items)))
-    return Comparison(node.operator.text, tuple(operands), node.ignoring_case)
+    found = value_of(node)
+    if found.kind != "comparison":
+        return Comparison(IS_TRUE, (found,))
+    return Comparison(found.text, found.parts, "i" in found.flags)
 
 
 def written(comparison: Comparison, names: Names) -> str:
     """Raises Refused."""
-    operator, operands = _CONDITIONS.get(comparison.operator), comparison.operands
-    if len(operands) != (len(operator.takes) if operator else 1):
-        raise Refused("this comparison is not complete")
-    if operator is None:
-        return values.written(operands[0], names)
-    subject, *others = (values.written(each, names, is_operand=True) for each in operands)
-    ending = "ignoring case" * (comparison.ignoring_case and operator.folds)
-    return " ".join(filter(None, (subject, comparison.operator, " and ".join(others), ending)))
-
-
-def _in_words(operator: str, type: str) -> str:
-    return (_TIME_WORDS.get(operator) if type in ("moment", "date") else None) or _WORDS.get(
-        operator, operator
-    )
+    flags = "i" * comparison.ignoring_case
+    return values.written(Value("comparison", comparison.operator, comparison.operands, flags=flags), names)
 
 
 def phrase(condition: Condition, types: dict[str, str], is_inner: bool = False) -> str:
     """The condition as a sentence. `types` are those of the fields, by their labels."""
     if condition.kind is None:
         assert condition.node is not None
-        found = comparison_of(condition.node)
-        subject, *others = map(values.phrase, found.operands)
-        words = _in_words(found.operator, types.get(found.operands[0].text, ""))
-        return f"{subject} {words} {' and '.join(others)}".strip() + ", ignoring case" * found.ignoring_case
+        found = value_of(condition.node)
+        text = values.phrase(found, types)
+        if found.kind == "construct":
+            return f"({text})" if is_inner else text
+        return text if found.kind == "comparison" else f"{text} {IS_TRUE}"
     if condition.kind == "not":
         return f"not ({phrase(condition.children[0], types)})"
     joint = " and " if condition.kind == "all" else " or "
@@ -161,19 +114,19 @@ def operator_table() -> OperatorTable:
     """What each operator takes after its subject; and for each type, the operators that fit, in words."""
 
     def takes(spelling: str) -> list[Literal["same", "regex", "list"]]:
-        wanted = _CONDITIONS[spelling].takes[1:]
+        wanted = COMPARISONS[spelling].takes[1:]
         return [
             "regex" if each == REGEX else "list" if getattr(each, "item", None) else "same" for each in wanted
         ]
 
     shapes: dict[str, OperatorShape] = {
-        spelling: {"takes": takes(spelling), "folds": each.folds} for spelling, each in _CONDITIONS.items()
+        spelling: {"takes": takes(spelling), "folds": each.folds} for spelling, each in COMPARISONS.items()
     }
     by_type = {
         name: [(IS_TRUE, IS_TRUE)] * (name == "boolean")
         + [
-            (spelling, _in_words(spelling, name))
-            for spelling, each in _CONDITIONS.items()
+            (spelling, in_words(spelling, name))
+            for spelling, each in COMPARISONS.items()
             if operator_fits(each, type)
         ]
         + [(IS_TRUE, IS_TRUE)] * (name == "any")

@@ -7,14 +7,15 @@ from typing import Any, Literal, assert_never
 from msgspec import Struct
 
 from rulelang.diagnostics import Refused
-from rulelang.ide.forms import conditions, list_edits, slots
+from rulelang.ide.forms import conditions, list_edits
 from rulelang.ide.forms.cards import Card, CardList
-from rulelang.ide.forms.catalog import FORMS, TEST
+from rulelang.ide.forms.catalog import FORMS
 from rulelang.ide.forms.condition_edits import ConditionEdit
 from rulelang.ide.forms.conditions import Comparison, Condition, GroupKind
 from rulelang.ide.forms.document import CardTree, Document
 from rulelang.ide.forms.list_edits import Position
 from rulelang.ide.forms.names import Names
+from rulelang.ide.forms.slots import TEST, form_text
 from rulelang.ide.forms.text import Change, Changed, applied, indent_at, line_start
 from rulelang.ir.statements import DEFAULT_PORT
 from rulelang.syntax import nodes
@@ -67,24 +68,13 @@ def with_test(tree: CardTree, test: str) -> str:
     return applied(tree.text, list_edits.inserted(tree, cards, index, test)).text
 
 
-def form_text(form: str, values: Mapping[str, Any], names: Names, kept: Mapping[str, str]) -> str:
-    """`kept` has the text of the parts that stay as they are. Raises Refused."""
-    own = FORMS[form].slots
-    parts = {
-        name: slots.written(slot, values.get(name), names) for name, slot in own.items() if name not in kept
-    }
-    return FORMS[form].syntax.format(
-        **{"body": "{\n}" if " {body}" in FORMS[form].syntax else "", **parts, **kept}
-    )
-
-
 def _card_edit(tree: CardTree, part: Card | CardList, edit: Edit, names: Names) -> Changed:
     if edit.action == "add":
         tree, target, cards = list_edits.prepared(tree, edit.node)
         if edit.form not in cards.offers:
             raise Refused("that kind of part cannot go there")
         index = list_edits.index_for(cards, target, edit.position, FORMS[edit.form].section)
-        lines = form_text(edit.form, edit.values, names, {})
+        lines = form_text(FORMS[edit.form], edit.values, names, {})
         return applied(tree.text, list_edits.inserted(tree, cards, index, lines))
     if isinstance(part, Card):
         match edit.action:
@@ -115,7 +105,7 @@ def _filled(tree: CardTree, card: Card, values: Mapping[str, Any], names: Names)
     kept = {"body": " " * (end < span.end and " {body}" not in syntax and end > span.start)}
     if card.condition_span:
         kept["condition"] = card.condition_span.text
-    return applied(tree.text, Change(span.start, end, form_text(card.form, values, names, kept)))
+    return applied(tree.text, Change(span.start, end, form_text(FORMS[card.form], values, names, kept)))
 
 
 def _condition_edit(tree: CardTree, edit: Edit, names: Names) -> tuple[Changed, str]:

@@ -1,14 +1,14 @@
 """The form that shows a node of the syntax tree, with the values of its slots."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import Any, assert_never
 
 from msgspec import Struct
 
-from rulelang.checker import options
-from rulelang.ide.forms.catalog import FORMS, option_form
-from rulelang.ide.forms.names import is_name, label_of
-from rulelang.ide.forms.slots import Slot
+from rulelang.ide.forms.catalog import FORMS
+from rulelang.ide.forms.names import label_of
+from rulelang.ide.forms.option_filling import option_value, pattern_variant
+from rulelang.ide.forms.slots import Slot, Variant
 from rulelang.ide.forms.values import Value, value_of
 from rulelang.syntax import nodes, words
 
@@ -21,19 +21,23 @@ class Filled(Struct, frozen=True):
     condition: nodes.Expression | None = None
 
 
-def filled(node: nodes.Node, owner: nodes.Node | None, known: options.Known) -> Filled | None:
-    """None for a node that no form can show whole. `known` are the options of its owner."""
+def filled(node: nodes.Node, owner: nodes.Node | None, options: Mapping[str, str]) -> Filled | None:
+    """None for a node that no form can show whole. `options` has the form of each option of its owner."""
     if isinstance(node, nodes.Option | nodes.Where):
-        found = _option(node, known)
+        found = _option(node, options[node.name.text]) if node.name.text in options else None
     else:
         found = _statement(node) if isinstance(node, nodes.Statement) else _part(node, owner)
     slots = FORMS[found.form].slots if found else {}
-    fits = all(
-        found and found.values[name] in dict(slot.choices)
-        for name, slot in slots.items()
-        if slot.control == "choice"
-    )
-    return found if fits else None
+    return found if found and all(_fits(slot, found.values.get(name)) for name, slot in slots.items()) else None
+
+
+def _fits(slot: Slot, value: Any) -> bool:
+    """Whether every choice in it is one that is offered."""
+    if slot.optional and not value:
+        return True
+    if slot.control == "rows":
+        return all(_fits(*each) for row in value for each in zip(slot.columns, row, strict=True))
+    return slot.control != "choice" or value in dict(slot.choices)
 
 
 def _form(form: str, condition: nodes.Expression | None = None, /, **values: Any) -> Filled:
@@ -68,10 +72,15 @@ def _statement(node: nodes.Statement) -> Filled | None:
             return _form(
                 node.name, value=words.text_literal(node.value.value) if is_choice else node.value.value
             )
-        case nodes.Nulls() if all(text.value for text in node.texts):
-            return _form("nulls", texts=[[text.value] for text in node.texts])
+        case nodes.Nulls():
+            return _form("nulls", value=[[value_of(text)] for text in node.texts])
+        case nodes.Include():
+            return _form("include", path=node.path.value)
+        case nodes.Function():
+            parameters = [[each.name.text, each.type and _type(each.type)] for each in node.parameters]
+            return _form("function", name=node.name.text, parameters=parameters, value=value_of(node.body))
         case nodes.OnError():
-            return _form("on error", policy=node.policy.text)
+            return _form("on error", value=node.policy.text)
         case nodes.PortOptions():
             return _form("port", port=node.port.text)
         case nodes.Total():
@@ -87,9 +96,9 @@ def _statement(node: nodes.Statement) -> Filled | None:
         case nodes.Let():
             return _form("let", name=node.name.text, value=value_of(node.value))
         case nodes.Drop():
-            return _form("drop", fields=_labels(node.targets))
+            return _form("drop", fields=_selectors(node.targets))
         case nodes.Update():
-            return _form("update", fields=_labels(node.targets), value=value_of(node.value))
+            return _form("update", fields=_selectors(node.targets), value=value_of(node.value))
         case nodes.Keep():
             return _form(
                 "keep", fields=[[_label(each.source), _label(each.alias) or None] for each in node.fields]
@@ -98,8 +107,8 @@ def _statement(node: nodes.Statement) -> Filled | None:
             return _form("rename", old=_label(node.old), new=_label(node.new))
         case nodes.Require():
             return _form("require", node.condition, message=node.message and node.message.value)
-        case nodes.Needs() if all(map(is_name, node.fields)):
-            return _form("needs", fields=_labels(node.fields))
+        case nodes.Needs():
+            return _form("needs", fields=[[value_of(each)] for each in node.fields])
         case nodes.Stage() | nodes.Test():
             return _form("stage" if isinstance(node, nodes.Stage) else "test", name=node.name.value)
         case nodes.Deliver():
@@ -110,11 +119,11 @@ def _statement(node: nodes.Statement) -> Filled | None:
             return _form("ending", ending=Value("reject", node.message.value))
         case nodes.Route():
             return _form("route", all=" all" * node.all)
-        case nodes.Case() if not (node.table and node.subject):
+        case nodes.Case():
             head = {"all": " all" * node.all, "target": _label(node.target)}
             if node.table:
-                return _form("lookup", **head, table=node.table.value)
-            return _form("case", **head, on=node.subject and value_of(node.subject))
+                return None if node.subject else _form("lookup", **head, table=node.table.value)
+            return _form("case on", **head, on=value_of(node.subject)) if node.subject else _form("case", **head)
         case nodes.Split() if node.targets:
             return _form(
                 "split", source=value_of(node.source), by=value_of(node.pattern), into=_labels(node.targets)
@@ -122,25 +131,32 @@ def _statement(node: nodes.Statement) -> Filled | None:
         case nodes.Split():
             return _form("split matching", source=value_of(node.source), pattern=value_of(node.pattern))
         case nodes.Spawn():
-            return _spawn(node)
-        case nodes.Include() | nodes.Nulls() | nodes.Function() | nodes.Needs() | nodes.Case():
-            return None
+            own = {"target": _label(node.target), "sources": _sources(node.sources)}
+            return _form("allocation", **own, table=node.table.value) if node.table else _form("spawn", **own)
         case _:
             assert_never(node)
 
 
-def _spawn(node: nodes.Spawn) -> Filled | None:
-    target, sources = _label(node.target), node.sources
-    if isinstance(sources, nodes.NamedSources):
-        rows = [[_label(each.field), each.type_id and each.type_id.text] for each in sources.fields]
-        if node.table:
-            return _form("allocation", target=target, sources=rows, table=node.table.value)
-        return _form("spawn", target=target, sources=rows)
-    if node.table:
-        return None
-    if isinstance(sources, nodes.EachSource):
-        return _form("spawn each", target=target, items=value_of(sources.items))
-    return _form("spawn matching", target=target, pattern=value_of(sources.pattern))
+def _selectors(targets: Iterable[nodes.Selector]) -> list[list[Variant]]:
+    def selector(node: nodes.Selector) -> Variant:
+        if not isinstance(node, nodes.MatchingFields):
+            return Variant("field", {"field": _label(node)})
+        return Variant("matching", {"pattern": pattern_variant(node.pattern), "depth": " everywhere" * node.everywhere})
+
+    return [[selector(each)] for each in targets]
+
+
+def _sources(node: nodes.NamedSources | nodes.MatchingSources | nodes.EachSource) -> Variant:
+    match node:
+        case nodes.NamedSources():
+            rows = [[_label(each.field), each.type_id and each.type_id.text] for each in node.fields]
+            return Variant("named", {"fields": rows})
+        case nodes.EachSource():
+            return Variant("each", {"items": value_of(node.items)})
+        case nodes.MatchingSources():
+            return Variant("matching", {"pattern": pattern_variant(node.pattern)})
+        case _:
+            assert_never(node)
 
 
 def _assignments(extras: Iterable[nodes.With]) -> list[list[Any]]:
@@ -156,11 +172,19 @@ def _part(node: nodes.Node, owner: nodes.Node | None) -> Filled | None:
                 type=_type(node.type),
                 formats=[[each.value] for each in node.type.formats],
                 names=[[each.value] for each in node.other_names],
-                optional=" optional" * node.optional,
-                exact=" exact" * node.type.exact,
+                optional="optional" * node.optional,
+                exact="exact" * node.type.exact,
             )
         case nodes.TotalField():
             return _form("total field", name=_label(node.name), value=value_of(node.value))
+        case nodes.TestNow():
+            return _form("test now", moment=node.moment.value)
+        case nodes.TestParam():
+            return _form("test param", name=node.name.text, value=value_of(node.value))
+        case nodes.Given():
+            return _form("given", record=value_of(node.record))
+        case nodes.Expect() if expected := _expected(node):
+            return _form("expect", expected=expected)
         case nodes.RouteArm():
             return _form("route arm" if node.condition else "route else", node.condition)
         case nodes.With():
@@ -177,40 +201,19 @@ def _part(node: nodes.Node, owner: nodes.Node | None) -> Filled | None:
     return None
 
 
-def _option(node: nodes.Option | nodes.Where, known: options.Known) -> Filled | None:
-    if node.name.text not in known:
-        return None
-    form = option_form(node.name.text, known)
+def _expected(node: nodes.Expect) -> Variant | None:
+    match node.port.text, node.detail:
+        case "nothing", None:
+            return Variant("nothing")
+        case "errors", nodes.Text() | None as cause:
+            return Variant("errors", {"cause": cause and cause.value})
+        case port, nodes.RecordLiteral() | None as fields:
+            return Variant("record", {"port": port, "fields": fields and value_of(fields)})
+    return None
+
+
+def _option(node: nodes.Option | nodes.Where, form: str) -> Filled | None:
     if isinstance(node, nodes.Where):
         return _form(form, node.condition)
-    slot = FORMS[form].slots["value"]
-    rows = [_option_row(each, slot.columns or (slot,)) for each in node.values]
-    if None in rows or (len(rows) > 1 and not slot.columns):
-        return None
-    return _form(form, value=rows if slot.columns else (rows[0] or [])[0])
-
-
-_TOKENS = {
-    "text": ("text",),
-    "number": ("number", "word"),
-    "value": ("regex",),
-    "column": ("word", "field", "text"),
-}
-
-
-def _option_row(node: nodes.OptionValue | nodes.ListOption, slots: tuple[Slot, ...]) -> list[Any] | None:
-    first, more = slots[0].control, slots[1].control if len(slots) > 1 else None
-    if (
-        isinstance(node, nodes.ListOption)
-        or node.kind not in _TOKENS.get(first, ("word", "field"))
-        or (node.expression and "value" not in (first, more))
-        or (node.alias and more != "target")
-        or node.steps
-    ):
-        return None
-    if node.kind == "regex":
-        source, _, flags = node.span.text[1:].rpartition("/")
-        return [Value("regex", source, flags=flags)]
-    text = _label(node.word) if first in ("field", "target") else node.word.text
-    alias = node.alias and label_of(words.written_name(node.alias.text))
-    return [text, value_of(node.expression) if node.expression else alias] if more else [text]
+    value = option_value(node, FORMS[form].slots["value"])
+    return None if value is None else _form(form, value=value)

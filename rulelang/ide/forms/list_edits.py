@@ -6,8 +6,9 @@ from typing import Literal
 
 from rulelang.diagnostics import Refused
 from rulelang.ide.forms.cards import Card, CardList
-from rulelang.ide.forms.catalog import ENDING, FORMS, SETUP, STEP
+from rulelang.ide.forms.catalog import FORMS
 from rulelang.ide.forms.document import CardTree
+from rulelang.ide.forms.slots import ENDING, SETUP, STEP
 from rulelang.ide.forms.text import INDENT, Change, Changed, applied, indent_at, line_start, reindented
 from rulelang.syntax import nodes
 
@@ -90,8 +91,7 @@ def copy_of(tree: CardTree, card: Card) -> str:
 
 
 def _section(card: Card) -> int:
-    is_setup = isinstance(card.node, nodes.Include | nodes.Function | nodes.Option)
-    return ENDING if card.is_else else SETUP if is_setup else FORMS[card.form].section
+    return SETUP if isinstance(card.node, nodes.Option) else FORMS[card.form].section
 
 
 def index_for(

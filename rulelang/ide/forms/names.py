@@ -1,7 +1,8 @@
 """The names that a form offers, and the two ways to spell each: as a label, and as rules write it."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
+from copy import copy
 from typing import Literal, get_args
 
 from msgspec import Struct
@@ -18,13 +19,17 @@ _is_path = re.compile(rf"{_NAME}(?:\.{_NAME})*").fullmatch
 
 
 class Name(Struct, frozen=True):
-    """A field, a `let`, a param or `now`. It can be used from the offset `start` up to `end`."""
+    """A name that can be used from the offset `start` up to `end`. `now` counts as a param.
+
+    A path through the items of a list, such as `lines[*].price`, is of the kind `items`.
+    """
 
     label: str
-    kind: NameKind
+    kind: Literal["field", "let", "param", "items", "function"]
     type: str
     start: int = 0
     end: int | None = None
+    parameters: tuple[str, ...] = ()  # of a function
 
 
 def label_of(written: str) -> str:
@@ -52,16 +57,28 @@ def is_name(node: nodes.Node) -> bool:
 class Names:
     """The names of one text. `columns` are the fields of the data, by their paths as rules write them."""
 
-    def __init__(self, tree: nodes.File, mentions: Iterable[Mention], columns: dict[str, Type]) -> None:
-        self.offered = list(_offered(tree, mentions, columns))
+    def __init__(self, tree: nodes.File, mentions: Sequence[Mention], columns: dict[str, Type]) -> None:
+        self.offered = [*_offered(tree, mentions, columns), *_functions(mentions)]
+        self.offered += [name for path, type in columns.items() for name in _items(path, type)]
         used = (
             node.span.text
             for node in nodes.walk(tree)
             if isinstance(node, nodes.Selector) or (isinstance(node, nodes.Path) and is_name(node))
         )
         self._written = {label_of(written): written for written in (*columns, *used, "now")}
+        self._written |= {name.label: name.label for name in self.offered if name.kind == "items"}
+        self._items: dict[str, str] = {}
+
+    def with_item(self, label: str, written: str) -> "Names":
+        """The names inside a loop, which calls its item so."""
+        inner = copy(self)
+        inner._items = self._items | {label: written}
+        return inner
 
     def written(self, label: str) -> str:
+        first, dot, rest = label.partition(".")
+        if first in self._items and (not dot or _is_path(rest)):
+            return self._items[first] + dot + rest
         if label in self._written:
             return self._written[label]
         if label.startswith("row."):
@@ -96,8 +113,27 @@ def _offered(tree: nodes.File, mentions: Iterable[Mention], columns: dict[str, T
             found.setdefault((label_of(written), 0), Name(label_of(written), "field", kind))
     yield from found.values()
     for node in nodes.walk(tree):
-        if isinstance(node, nodes.Spawn | nodes.Update):
-            yield Name("value", "let", "any", node.span.start, node.span.end)
         if isinstance(node, nodes.Spawn):
+            yield Name("value", "let", "any", node.span.start, node.span.end)
             yield Name("source", "let", "text", node.span.start, node.span.end)
     yield Name("now", "param", "moment")
+
+
+def _functions(mentions: Iterable[Mention]) -> Iterator[Name]:
+    """Those of the rules' own. The checker mentions the parameters of each just before it."""
+    parameters: list[str] = []
+    for each in (each for each in mentions if each.span == each.definition):
+        if each.kind == "parameter":
+            parameters.append(each.name)
+        elif each.kind == "own function":
+            yield Name(each.name, "function", each.type.kind, parameters=tuple(parameters))
+            parameters.clear()
+
+
+def _items(path: str, type: Type) -> Iterator[Name]:
+    if "[*]" in path and not type.fields:
+        yield Name(path, "items", "any" if type.kind == "text" else type.kind)
+    if type.item:
+        yield from _items(f"{path}[*]", type.item)
+    for name, inner in type.fields:
+        yield from _items(f"{path}.{words.written_name(name)}", inner)

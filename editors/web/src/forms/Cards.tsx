@@ -23,6 +23,8 @@ import { draft, isWithin, setFolded, unfolded } from "./selection";
 // A long list is drawn in parts, as it is scrolled.
 const AT_ONCE = 30;
 
+const ADDERS: Record<string, string> = { statement: "+ Step", "test line": "+ Line" };
+
 const formOf = (name: string) => given.language.forms[name] as Form;
 
 function offers(list: CardList, node: string, position: Position): Item[] {
@@ -36,7 +38,7 @@ function offers(list: CardList, node: string, position: Position): Item[] {
 
 export function Adder({ list, class: style, children }: { list: CardList; class: string; children: string }) {
   const items = offers(list, list.id, "inside");
-  if (items.length > 2) {
+  if (items.length > 3) {
     return (
       <Menu class={style} id={list.id} label={children.replace("+", "Add")} items={() => items}>
         {children}
@@ -125,10 +127,14 @@ function CardView({ card, list, at }: { card: Card; list: CardList; at: number }
     () => ({ offset: card.start, columns, seesRow: card.form.startsWith("where") }),
     [card.start, card.form, columns],
   );
-  const innerScope = useMemo(() => ({ offset: card.end - 1, columns, seesRow: false }), [card.end, columns]);
+  const tableName = card.values.table ? String(card.values.table) : undefined;
+  const innerScope = useMemo(
+    () => ({ offset: card.end - 1, columns, seesRow: false, table: tableName }),
+    [card.end, columns, tableName],
+  );
   const isDrafting = useComputed(() => isWithin(draft.value?.node, `${id}/in`)).value;
   const isOpen = !!unfolded.value[id] || isDrafting;
-  const foldsList = inner?.family === "declaration";
+  const foldsList = inner?.family === "declaration" || card.form === "test";
   const [only, ...rest] = inner?.cards ?? [];
   const ending =
     list.family === "route arm" && only?.form === "ending" && !rest.length && !isDrafting ? only : null;
@@ -181,7 +187,7 @@ function CardView({ card, list, at }: { card: Card; list: CardList; at: number }
           />
           {ending && <InlineEnding card={ending} />}
           {card.form === "code" && <pre>{card.code}</pre>}
-          {foldsList && (
+          {inner?.family === "declaration" && (
             <Fold id={id} isOpen={isOpen}>
               {counted(inner.cards.length, "field")}
             </Fold>
@@ -209,7 +215,6 @@ function CardView({ card, list, at }: { card: Card; list: CardList; at: number }
           <SplitPreview pieces={pending.preview?.split ?? overview.value?.splits[id]} />
         )}
         {condition && isOpen && <ConditionTree root={condition} />}
-        {card.form === "test" && isOpen && <pre class="remark">{card.code}</pre>}
       </Scope.Provider>
       {inner && !ending && (isOpen || !foldsList) && (
         <Scope.Provider value={innerScope}>
@@ -218,11 +223,7 @@ function CardView({ card, list, at }: { card: Card; list: CardList; at: number }
             <DraftAt node={inner.id} positions={["inside"]} />
             <div class="adders">
               <Adder list={inner} class="plain add">
-                {inner.family === "statement"
-                  ? "+ Step"
-                  : inner.offers.includes("share")
-                    ? "+ Share or option"
-                    : "+ Option"}
+                {ADDERS[inner.family] ?? (inner.offers.includes("share") ? "+ Share or option" : "+ Option")}
               </Adder>
             </div>
           </div>

@@ -10,6 +10,7 @@ import { ComparisonEditor } from "./ComparisonEditor";
 import { blankComparison, blankForm, isFilled, isWholeComparison } from "./filling";
 import { PREVIEW_PAUSE_MS } from "./pending";
 import { Remarks, SplitPreview, Tally } from "./Row";
+import { useDraftedTable } from "./RuleTable";
 import { Sentence } from "./Sentence";
 import { Scope } from "./scope";
 import { type Draft, draft, restructure } from "./selection";
@@ -32,7 +33,7 @@ function DraftView({ own }: { own: Draft }) {
     : isWholeComparison(comparison);
   const edit: Edit = { ...own, action: "add", ...(form ? { values } : { comparison }) };
   const preview = useAnswer("preview", isComplete ? { edit } : null, null, PREVIEW_PAUSE_MS);
-  const table = useAnswer("table", values.table ? { table: String(values.table) } : null);
+  const table = useDraftedTable(values);
   const around = useContext(Scope);
   const scope = {
     ...around,

@@ -4,9 +4,15 @@ import { useState } from "preact/hooks";
 import { Grid } from "../data/Grid";
 import { useAnswer } from "../state/answer";
 import { overview, uncounted } from "../state/session";
-import type { Card } from "../types";
+import type { Card, Fillings } from "../types";
 import { figure } from "../words";
 import { Remarks } from "./Row";
+
+/** The table of a draft, read with the sheet and the encoding that the draft has so far. */
+export function useDraftedTable({ table, sheet, encoding }: Fillings) {
+  const options = Object.fromEntries(Object.entries({ sheet, encoding }).filter(([, value]) => value));
+  return useAnswer("table", table ? { table: String(table), options: options as Record<string, string> } : null);
+}
 
 /** Null for a card that uses no table. */
 export function useRuleTable({ id, values: { table } }: Card) {

@@ -4,12 +4,12 @@ import type { ComponentChildren } from "preact";
 import { useContext } from "preact/hooks";
 import { useAnswer } from "../state/answer";
 import { columns, stamps, view } from "../state/session";
-import type { Comparison, Filling, Fillings, Form, Kind, Slot, Value } from "../types";
+import type { Comparison, Filling, Fillings, Form, Slot, Value, Variant } from "../types";
 import { ComparisonEditor } from "./ComparisonEditor";
-import { Box, Choice, FieldChoice, Small } from "./controls";
-import { blank, blankFor } from "./filling";
+import { Box, Choice, FieldChoice, OpenChoice, Small } from "./controls";
+import { blank, blankFor, blankRow, blankVariant } from "./filling";
 import type { OnChange } from "./pending";
-import { Scope, useNames } from "./scope";
+import { localName, Scope, useNames } from "./scope";
 import { ValueEditor } from "./ValueEditor";
 
 const ENDINGS = [
@@ -17,6 +17,8 @@ const ENDINGS = [
   ["discard", "discard"],
   ["reject", "reject with"],
 ];
+
+const plainly = (texts: string[] = []) => texts.map((text) => [text, text]);
 
 interface Props {
   form: Form;
@@ -26,10 +28,27 @@ interface Props {
   condition?: ComponentChildren;
 }
 
-export function Sentence({ form, values, onChange, condition }: Props) {
+export function Sentence(props: Props) {
+  const { form, values } = props;
+  const around = useContext(Scope);
+  const [parameters] = Object.keys(form.slots).filter((name) => form.slots[name]?.columns[0]?.control === "parameter");
+  const rows = ((parameters && values[parameters]) || []) as [string, string | null][];
+  const own = [
+    ...form.brings.map((name) => localName(name)),
+    ...rows.filter(([name]) => name).map(([name, type]) => localName(name, type ?? "any")),
+  ];
+  const table = form.slots.table ? String(values.table ?? "") : around.table;
+  return (
+    <Scope.Provider value={{ ...around, own, table, hidesFields: !!parameters }}>
+      <Pieces {...props} leads />
+    </Scope.Provider>
+  );
+}
+
+function Pieces({ form, values, onChange, condition, leads }: Props & { leads?: boolean }) {
   const pieces = form.sentence.split(/\{(\w+)\}/).map((piece, at) => {
     const slot = at % 2 ? form.slots[piece] : undefined;
-    if (!slot) return piece.trim() && <span class={at ? "words" : "words lead"}>{piece.trim()}</span>;
+    if (!slot) return piece.trim() && <span class={leads && !at ? "words lead" : "words"}>{piece.trim()}</span>;
     if (slot.control === "condition" && condition) return condition;
     const change: OnChange<Filling> = (next, isFinal) => onChange({ ...values, [piece]: next }, isFinal);
     return <Optional key={piece} slot={slot} value={values[piece] ?? null} onChange={change} />;
@@ -44,26 +63,22 @@ interface SlotProps {
 }
 
 /** An empty optional slot is a link that brings it out. */
-function Optional({ slot, value, onChange }: SlotProps) {
-  if (
-    slot.optional &&
-    (value === null || (Array.isArray(value) && !value.length) || (slot.control === "choice" && !value))
-  ) {
+function Optional(props: SlotProps) {
+  const { slot, value, onChange } = props;
+  if (slot.control === "sheet") return <SheetChoice {...props} />;
+  const isChoice = slot.control === "choice";
+  if (slot.optional && (value === null || (Array.isArray(value) && !value.length) || (isChoice && !value))) {
     return (
-      <button
-        type="button"
-        class="plain more"
-        onClick={() => onChange(blankFor(slot), slot.control === "choice")}
-      >
-        + {slot.control === "choice" ? slot.label : slot.lead}
+      <button type="button" class="plain more" onClick={() => onChange(blankFor(slot), isChoice)}>
+        + {slot.lead} {slot.choices.length === 1 && slot.choices[0]?.[1]}
       </button>
     );
   }
   return (
     <>
       {slot.lead && <span class="words">{slot.lead}</span>}
-      <Control slot={slot} value={value} onChange={onChange} />
-      {slot.optional && slot.control === "value" && (
+      <Control {...props} />
+      {slot.optional && slot.control !== "rows" && (
         <Small label={`Remove ${slot.label}`} onClick={() => onChange(null, true)}>
           ×
         </Small>
@@ -72,19 +87,18 @@ function Optional({ slot, value, onChange }: SlotProps) {
   );
 }
 
-function Control({ slot, value, onChange }: SlotProps) {
+function Control(props: SlotProps) {
+  const { slot, value, onChange } = props;
   const scope = useContext(Scope);
   const fields = useNames().filter((name) => name.kind === "field");
-  const tables = useAnswer(
-    "files",
-    slot.control === "table" ? {} : null,
-    slot.control === "table" && stamps.value,
-  ).answer?.tables;
+  const isFile = slot.control === "table" || slot.control === "rules";
+  const files = useAnswer("files", isFile ? {} : null, isFile && stamps.value).answer;
   const own = { label: slot.label, value: typeof value === "string" ? value : "", onChange };
-  const plainly = (texts: string[]) => texts.map((text) => [text, text]);
   switch (slot.control) {
     case "field":
-      return <FieldChoice {...own} onlyFields />;
+      return <FieldChoice {...own} kinds={["field"]} />;
+    case "selector":
+      return <FieldChoice {...own} kinds={["field", "items"]} />;
     case "target":
       return (
         <Box
@@ -95,23 +109,55 @@ function Control({ slot, value, onChange }: SlotProps) {
       );
     case "port":
       return <Box {...own} class="port" suggestions={view.value?.ports} />;
+    case "output":
+      return <Choice {...own} class="port" choices={[...plainly(view.value?.ports), ...slot.choices]} />;
     case "choice":
+      if (slot.choices.length === 1) return <span class="words">{slot.choices[0]?.[1]}</span>;
       return <Choice {...own} choices={slot.choices} />;
+    case "text":
+      return slot.choices.length ? <OpenChoice {...own} choices={slot.choices} /> : <Box {...own} />;
+    case "zone":
+      return <OpenChoice {...own} choices={zones()} />;
     case "table":
-      return <Choice {...own} choices={plainly(tables ?? [])} />;
+      return <Choice {...own} choices={plainly(files?.tables)} />;
+    case "rules":
+      return <Choice {...own} choices={plainly(files?.includes)} />;
     case "column":
       return <Choice {...own} class="field" choices={plainly(scope.columns)} />;
     case "value":
-      return <ValueEditor label={slot.label} value={value as Value} onChange={onChange} />;
+      return <ValueEditor label={slot.label} value={value as Value} kinds={slot.kinds} onChange={onChange} />;
     case "condition":
       return <ComparisonEditor value={value as Comparison} onChange={onChange} />;
     case "ending":
       return <Ending value={value as Value} onChange={onChange} />;
     case "rows":
-      return <Rows slot={slot} value={value} onChange={onChange} />;
+      return <Rows {...props} />;
+    case "variant":
+      return <Variants {...props} />;
     default:
       return <Box {...own} />;
   }
+}
+
+/** This computer's zone comes first. */
+function zones() {
+  const own = Intl.DateTimeFormat().resolvedOptions().timeZone;
+  return plainly([...new Set([own, "UTC", ...Intl.supportedValuesOf("timeZone")])]);
+}
+
+/** Where it is optional, it appears by itself for a workbook with several sheets. */
+function SheetChoice({ slot, value, onChange }: SlotProps) {
+  const { table } = useContext(Scope);
+  const sheets = useAnswer("sheets", table === "" ? null : { table }, stamps.value).answer ?? [];
+  if (slot.optional && !value && sheets.length < 2) return null;
+  const none = slot.optional ? [["", "that has the columns"]] : [];
+  const own = { label: slot.label, value: String(value ?? ""), onChange };
+  return (
+    <>
+      {slot.lead && <span class="words">{slot.lead}</span>}
+      {sheets.length ? <Choice {...own} choices={[...none, ...plainly(sheets)]} /> : <Box {...own} />}
+    </>
+  );
 }
 
 function Ending({ value, onChange }: { value: Value; onChange: OnChange<Value> }) {
@@ -122,7 +168,7 @@ function Ending({ value, onChange }: { value: Value; onChange: OnChange<Value> }
         label="what happens"
         value={value.kind}
         choices={ENDINGS}
-        onChange={(kind) => onChange(blank(kind as Kind), true)}
+        onChange={(kind) => onChange(blank(kind), true)}
       />
       {value.kind !== "discard" && (
         <Box
@@ -137,8 +183,49 @@ function Ending({ value, onChange }: { value: Value; onChange: OnChange<Value> }
   );
 }
 
+function Variants({ slot, value, onChange }: SlotProps) {
+  const { name, values } = value as Variant;
+  const form = slot.variants[name] as Form;
+
+  function choose(next: string) {
+    const fresh = blankVariant(slot, next);
+    const isAlike = (key: string) => JSON.stringify(form.slots[key]) === JSON.stringify(slot.variants[next]?.slots[key]);
+    const kept = Object.entries(values).filter(([key]) => isAlike(key));
+    onChange({ ...fresh, values: { ...fresh.values, ...Object.fromEntries(kept) } }, true);
+  }
+
+  return (
+    <>
+      <Choice
+        class="operator"
+        label={slot.label}
+        value={name}
+        choices={Object.entries(slot.variants).map(([each, { label }]) => [each, label])}
+        onChange={choose}
+      />
+      <Pieces
+        key={name}
+        form={form}
+        values={values as Fillings}
+        onChange={(next, isFinal) => onChange({ name, values: next }, isFinal)}
+      />
+    </>
+  );
+}
+
+const loosely = (name: string) => name.toLowerCase().replace(/[\s_-]/g, "");
+
 function Rows({ slot, value, onChange }: SlotProps) {
   const rows = value as Filling[][];
+  const names = useNames();
+
+  /** A column of a table is most often compared with the field of its name. */
+  function changed(row: Filling[], place: number, next: Filling): Filling[] {
+    const isOpen = slot.implies_field && place === 0 && (row.at(-1) as Value).isBlank;
+    const twin = isOpen && names.find(({ kind, label }) => kind === "field" && loosely(label) === loosely(String(next)));
+    return (twin ? row.with(-1, blank("field", twin.label)) : row).with(place, next);
+  }
+
   return (
     <span class="parts">
       {rows.map((row, at) => (
@@ -148,7 +235,7 @@ function Rows({ slot, value, onChange }: SlotProps) {
               key={column.label}
               slot={column}
               value={row[place] ?? null}
-              onChange={(next, isFinal) => onChange(rows.with(at, row.with(place, next)), isFinal)}
+              onChange={(next, isFinal) => onChange(rows.with(at, changed(row, place, next)), isFinal)}
             />
           ))}
           {(slot.optional || rows.length > 1) && (
@@ -158,10 +245,7 @@ function Rows({ slot, value, onChange }: SlotProps) {
           )}
         </span>
       ))}
-      <Small
-        label={`Add to ${slot.label}`}
-        onClick={() => onChange([...rows, ...(blankFor(slot) as Filling[][])], true)}
-      >
+      <Small label={`Add to ${slot.label}`} onClick={() => onChange([...rows, blankRow(slot)], true)}>
         +
       </Small>
     </span>

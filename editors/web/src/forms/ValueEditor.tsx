@@ -1,12 +1,15 @@
-// A value: a literal, a field, a list, a calculation, a function's result or a formula.
+// A value: a literal, a field, a list, a calculation, a function's result, a construct or a formula.
 
-import { Menu } from "../shell/Menu";
+import { type Item, Menu } from "../shell/Menu";
 import { given } from "../state/server";
-import type { Kind, Value } from "../types";
+import type { FunctionInfo, Kind, Value } from "../types";
 import { figure } from "../words";
+import { ComparisonEditor } from "./ComparisonEditor";
+import { ConstructEditor, RecordEditor } from "./ConstructEditor";
 import { Box, Choice, FieldChoice, Small } from "./controls";
-import { blank, literalKind } from "./filling";
+import { asComparison, asValue, blank, literalKind } from "./filling";
 import type { OnChange } from "./pending";
+import { useNames } from "./scope";
 
 const MOST_ITEMS = 40;
 
@@ -18,10 +21,18 @@ const KINDS: [Kind, string, string][] = [
   ["field", "A field, a parameter or now", "▤"],
   ["calculation", "A calculation", "±"],
   ["function", "A function", "fx"],
+  ["comparison", "A condition", "?"],
   ["list", "A list", "[ ]"],
+  ["record", "A record", "{ }"],
   ["regex", "A regex", ".*"],
   ["formula", "A formula, typed", "="],
 ];
+// An empty box is one that is still to be filled in, and no box takes a tab or a line break.
+const UNTYPABLE = new Map([
+  ["", "empty text"],
+  ["\t", "a tab"],
+  ["\n", "a line break"],
+]);
 const HINTS: Record<string, string> = { date: "2026-03-05", moment: "2026-03-05T09:00:00Z" };
 
 interface Props {
@@ -31,6 +42,8 @@ interface Props {
   /** Of what it is compared with. */
   type?: string;
   valuesOf?: string;
+  /** The only ones that it can have, if there are any. */
+  kinds?: Kind[];
 }
 
 function converted(value: Value, kind: Kind): Value {
@@ -38,24 +51,51 @@ function converted(value: Value, kind: Kind): Value {
     kind,
     [value.kind, kind].every((each) => each === "text" || each === "number") ? value.text : "",
   );
+  if (kind === "comparison" && value.kind === "field") return { ...fresh, parts: fresh.parts.with(0, value) };
   if (kind === "list") return { ...fresh, parts: [value] };
   if (kind === "calculation" && value.kind !== "text") return { ...fresh, parts: [value, blank("number")] };
   return kind === "function" && value.kind === "field" ? { ...fresh, parts: [value] } : fresh;
 }
 
+/** A group of constructs has one entry, which starts as the first of them. */
+function constructItems(value: Value, change: (next: Value) => void): Item[] {
+  const items = new Map<string, Item>();
+  for (const [name, { label, group }] of Object.entries(given.language.constructs)) {
+    const fresh = blank(name);
+    const at = fresh.parts.findIndex((part) => part.kind === value.kind);
+    const act = () => change(at < 0 ? fresh : { ...fresh, parts: fresh.parts.with(at, value) });
+    if (!items.has(group || label)) items.set(group || label, { label: group || label, section: 2, act });
+  }
+  return [...items.values()];
+}
+
 export function ValueEditor(props: Props) {
-  const { label, value, onChange } = props;
-  const items = () =>
-    KINDS.map(([kind, name, keys]) => ({
+  const { label, value, onChange, kinds = [] } = props;
+  const change = (next: Value) => onChange(next, true);
+  const allows = (kind: Kind) => !kinds.length || kinds.includes(kind);
+  const isUntypable = value.kind === "text" && !value.isBlank && UNTYPABLE.has(value.text);
+  const items = (): Item[] => [
+    ...KINDS.filter(([kind]) => allows(kind)).map(([kind, name, keys]) => ({
       label: name,
       keys,
-      act: () => kind !== value.kind && onChange(converted(value, kind), true),
-    }));
+      section: 0,
+      act: () => (isUntypable ? change(blank(kind)) : kind !== value.kind && change(converted(value, kind))),
+    })),
+    ...[...(allows("text") ? UNTYPABLE : [])].map(([text, name]) => ({
+      label: name.replace(/^./, (first) => first.toUpperCase()),
+      section: 1,
+      act: () => change({ ...blank("text", text), isBlank: false }),
+    })),
+    ...(allows("construct") ? constructItems(value, change) : []),
+  ];
+  const isFixed = kinds.length === 1 && kinds[0] === value.kind && !allows("text");
   return (
     <span class={`value is-${value.kind}`}>
-      <Menu class="kind" label={`Kind of ${label}`} items={items}>
-        <span data-glyph={KINDS.find(([kind]) => kind === value.kind)?.[2]} />
-      </Menu>
+      {!isFixed && (
+        <Menu class="kind" label={`Kind of ${label}`} items={items}>
+          <span data-glyph={KINDS.find(([kind]) => kind === value.kind)?.[2] ?? "…"} />
+        </Menu>
+      )}
       <Content {...props} />
     </span>
   );
@@ -104,11 +144,26 @@ function Content(props: Props) {
         </>
       );
     }
+    case "comparison":
+      return (
+        <span class="parts">
+          <ComparisonEditor
+            value={asComparison(value)}
+            onChange={(next, isFinal) => onChange(asValue(next), isFinal)}
+          />
+        </span>
+      );
+    case "construct":
+      return <ConstructEditor {...props} />;
+    case "record":
+      return <RecordEditor {...props} />;
     case "list":
     case "calculation":
     case "function":
       return <Parts {...props} />;
     default:
+      if (value.kind === "text" && !value.isBlank && UNTYPABLE.has(value.text))
+        return <i>{UNTYPABLE.get(value.text)}</i>;
       return <Box {...own} hint={HINTS[type ?? ""]} valuesOf={valuesOf} />;
   }
 }
@@ -128,9 +183,25 @@ export function CaseToggle({ isOn, onChange }: { isOn: boolean; onChange: () => 
   );
 }
 
+/** Those of the rules' own come first, as they hide a built-in one of the same name. */
+function useFunctions(): FunctionInfo[] {
+  const own = useNames()
+    .filter(({ kind }) => kind === "function")
+    .map(({ label, parameters, type }) => ({
+      name: label,
+      parameters,
+      type,
+      optional: [],
+      repeats: false,
+      takes: [],
+      help: "",
+    }));
+  return [...own, ...given.language.functions.filter(({ name }) => !own.some((each) => each.name === name))];
+}
+
 function Parts({ label, value, onChange, type, valuesOf }: Props) {
   const { parts, steps, kind } = value;
-  const { functions } = given.language;
+  const functions = useFunctions();
   const info = kind === "function" ? functions.find(({ name }) => name === value.text) : undefined;
   const argumentAt = (takes: string[], at: number) =>
     at ? blank(literalKind(takes[at] ?? takes.at(-1) ?? "")) : blank("field");

@@ -2,6 +2,7 @@
 
 import { useId, useState } from "preact/hooks";
 import { useAnswer } from "../state/answer";
+import type { Name } from "../types";
 import { counted } from "../words";
 import type { OnChange } from "./pending";
 import { useNames } from "./scope";
@@ -88,10 +89,34 @@ export function Choice({
   );
 }
 
-const GROUPS = { field: "Fields", let: "Named values", param: "Parameters" };
+const ANOTHER = "\u0000another";
 
-export function FieldChoice(props: Control & { onlyFields?: boolean }) {
-  const names = useNames().filter((name) => !props.onlyFields || name.kind === "field");
+/** A list of the usual texts, whose last entry brings out a box for any other. */
+export function OpenChoice({ choices, ...own }: Control & { choices: string[][] }) {
+  const [isTyped, setTyped] = useState(false);
+  if (isTyped) return <Box {...own} />;
+  return (
+    <Choice
+      {...own}
+      choices={[...choices, [ANOTHER, "another…"]]}
+      onChange={(text, isFinal) => (text === ANOTHER ? setTyped(true) : own.onChange(text, isFinal))}
+    />
+  );
+}
+
+const GROUPS = {
+  field: "Fields",
+  let: "Named values",
+  param: "Parameters",
+  items: "In every item of a list",
+  function: "Functions",
+};
+
+export function FieldChoice({
+  kinds = ["field", "let", "param"],
+  ...props
+}: Control & { kinds?: Name["kind"][] }) {
+  const names = useNames().filter((name) => kinds.includes(name.kind));
   const choices = names.map((name) => [name.label, name.label, GROUPS[name.kind]]);
   return (
     <Choice

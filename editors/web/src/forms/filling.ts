@@ -1,22 +1,48 @@
 // Empty values for slots, and whether a form is complete.
 
 import { given } from "../state/server";
-import type { Comparison, Filling, Fillings, Form, Kind, Name, Slot, Value } from "../types";
+import type { Comparison, Filling, Fillings, Form, Kind, Name, Slot, Value, Variant } from "../types";
 
-export function blank(kind: Kind, text = ""): Value {
+/** `start` is a kind, or the name of a construct. */
+export function blank(start: string, text = ""): Value {
+  const kind = start as Kind;
   const value = { kind, text, parts: [], steps: [], flags: "" };
+  const construct = given.language.constructs[start];
+  if (construct)
+    return { ...value, kind: "construct", text: start, parts: construct.starts_as.map((each) => blank(each)) };
   if (kind === "calculation") return { ...value, parts: [blank("field"), blank("number")], steps: ["*"] };
+  if (kind === "comparison") return asValue(blankComparison());
+  if (kind === "record") return { ...value, parts: [blank("text")], steps: [""] };
   if (kind === "boolean") return { ...value, text: text || "true" };
+  if (kind === "name") return { ...value, text: text || "item" };
   return { ...value, isBlank: !text && !["null", "list", "discard"].includes(kind) };
 }
+
+export const asValue = ({ operator, operands, ignoring_case }: Comparison): Value => ({
+  kind: "comparison",
+  text: operator,
+  parts: operands,
+  steps: [],
+  flags: ignoring_case ? "i" : "",
+});
+
+export const asComparison = ({ text, parts, flags }: Value): Comparison => ({
+  operator: text,
+  operands: parts,
+  ignoring_case: flags.includes("i"),
+});
 
 export const literalKind = (type: string): Kind =>
   type === "number" || type === "boolean" || type === "regex" ? type : "text";
 
 export function typeOf(value: Value | undefined, names: Name[]): string {
-  if (value?.kind === "field") return names.findLast((name) => name.label === value.text)?.type ?? "any";
+  const named = (isFunction: boolean) =>
+    names.findLast((name) => name.label === value?.text && (name.kind === "function") === isFunction)?.type;
+  if (value?.kind === "field") return named(false) ?? "any";
   if (value?.kind === "function")
-    return given.language.functions.find(({ name }) => name === value.text)?.type ?? "any";
+    return named(true) ?? given.language.functions.find(({ name }) => name === value.text)?.type ?? "any";
+  if (value?.kind === "construct") return given.language.constructs[value.text]?.type ?? "any";
+  if (value?.kind === "comparison") return "boolean";
   if (value?.kind === "calculation")
     return value.steps.some((step) => step.includes(" ")) ? "moment" : "number";
   return value && value.kind in given.language.operators.byType ? value.kind : "any";
@@ -29,7 +55,8 @@ export const operatorsFor = (type: string) =>
 export function reshaped(old: Comparison, subject: Value, wanted: string, names: Name[]): Comparison {
   const type = typeOf(subject, names);
   const fitting = operatorsFor(type).map(([spelling]) => spelling);
-  const operator = fitting.includes(wanted) ? wanted : (fitting[0] ?? wanted);
+  const isCondition = type === "boolean" && subject.kind === "construct" && old.operands[0]?.kind !== "construct";
+  const operator = fitting.includes(wanted) && !isCondition ? wanted : (fitting[0] ?? wanted);
   const isAlike = type === "any" || literalKind(type) === literalKind(typeOf(old.operands[0], names));
   const [before, shape] = [
     given.language.operators.shapes[old.operator],
@@ -59,30 +86,43 @@ export function comparing(field: string, value: string | null, names: Name[]): C
   return { ...blankComparison(), operands: [subject, blank(literalKind(typeOf(subject, names)), value)] };
 }
 
+export const blankRow = (slot: Slot): Filling[] => slot.columns.map(atFirst);
+
+export const blankVariant = (slot: Slot, name: string): Variant => ({
+  name,
+  values: blankForm(slot.variants[name] as Form),
+});
+
+/** What a slot holds once it is shown. */
 export function blankFor(slot: Slot): Filling {
-  if (slot.control === "rows")
-    return [slot.columns.map((column) => (column.optional ? null : blankFor(column)))];
+  if (slot.default !== null) return slot.default as Filling;
+  if (slot.control === "rows") return [blankRow(slot)];
+  if (slot.control === "variant") return blankVariant(slot, Object.keys(slot.variants)[0] ?? "");
   if (slot.control === "value") return blank(slot.starts_as);
   if (slot.control === "ending") return blank("to");
   if (slot.control === "condition") return blankComparison();
-  return slot.control === "choice" ? (slot.choices[slot.optional ? 1 : 0]?.[0] ?? "") : "";
+  return slot.control === "choice" ? (slot.choices[0]?.[0] ?? "") : "";
 }
 
-export const blankForm = (form: Form): Fillings =>
-  Object.fromEntries(
-    Object.entries(form.slots).map(([name, slot]) => [name, slot.optional ? null : blankFor(slot)]),
-  );
+const atFirst = (slot: Slot) => (slot.optional && slot.default === null ? null : blankFor(slot));
 
-const isWhole = (value: Value): boolean => !value.isBlank && value.parts.every(isWhole);
+export const blankForm = (form: Form): Fillings =>
+  Object.fromEntries(Object.entries(form.slots).map(([name, slot]) => [name, atFirst(slot)]));
+
+const isWhole = (value: Value): boolean =>
+  !value.isBlank && value.parts.every(isWhole) && !value.steps.includes("");
 
 export const isWholeComparison = (comparison: Comparison) => comparison.operands.every(isWhole);
 
 export function isFilled(slot: Slot, filling: Filling | undefined): boolean {
   if (slot.control === "choice") return true;
   if (!filling || (Array.isArray(filling) && !filling.length)) return slot.optional;
+  if (typeof filling === "string") return true;
   if (Array.isArray(filling))
     return filling.every((row) => slot.columns.every((column, at) => isFilled(column, row[at])));
-  return (
-    typeof filling === "string" || ("operands" in filling ? isWholeComparison(filling) : isWhole(filling))
-  );
+  if ("name" in filling)
+    return Object.entries(slot.variants[filling.name]?.slots ?? {}).every(([name, inner]) =>
+      isFilled(inner, filling.values[name] as Filling),
+    );
+  return "operands" in filling ? isWholeComparison(filling) : isWhole(filling);
 }
