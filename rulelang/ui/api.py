@@ -14,7 +14,6 @@ from rulelang.ide.forms.cards import Card
 from rulelang.ide.forms.document import Document
 from rulelang.ide.forms.edits import Edit, edited, with_test
 from rulelang.ide.forms.names import label_of, path_of
-from rulelang.io.files.inputs import sheets_of
 from rulelang.ui import data_views, replies, review, text_views
 from rulelang.ui.folder import Folder
 from rulelang.ui.full_run import FullRun
@@ -85,11 +84,8 @@ class Api:
     def sheets(self, request: Request) -> list[str]:
         """Those of a table, or else of the data. What is no workbook has none."""
         project = self._project(request)
-        if request.table:
-            name = beside(project.rules, request.table)
-        else:
-            name = project.inputs()[0].path
-        return sheets_of(self._folder.checked(name))
+        name = self._folder.checked(beside(project.rules, request.table)) if request.table else None
+        return project.inputs(name)[0].sheet_titles()
 
     def open(self, request: Request) -> replies.Opened:
         """With only data, the rules are a new file beside it."""

@@ -59,10 +59,11 @@ class Project:
             return ""
         return scaffold(os.path.basename(self.data), self.inputs())[0].replace(PLACE_FOR_RULES, "")
 
-    def inputs(self) -> list[InputFile]:
-        if not self.data:
+    def inputs(self, name: str | None = None) -> list[InputFile]:
+        """Those of the data, or of another file."""
+        if not (name := name or self.data):
             raise Refused("no data is open", "choose a file to see what the rules do")
-        files = input_files(self.data, ReadOptions(), None, lambda path: not self.folder.holds(path), [])
+        files = input_files(name, ReadOptions(), None, lambda path: not self.folder.holds(path), [])
         for file in files:
             self.folder.checked(file.path)
         return files

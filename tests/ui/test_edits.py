@@ -108,7 +108,13 @@ def test_new_rules_go_to_their_sections_and_otherwise_takes_the_place_of_the_las
     own = session("input { a: number }\n\nto output\n")
     own.edit("add", "file", form="new route", values={"condition": A_IS_1, "ending": value("to", "the ones")})
     own.edit("add", "file/1/in", form="new route else", values={"ending": value("discard")})
-    own.edit("add", "file", form="new total", values={"name": "t", "ports": [["the_ones"]], "field": "a"})
+    figures = [
+        ["records", value("construct", "count")],
+        ["total", value("construct", "sum", value("field", "a"))],
+    ]
+    own.edit(
+        "add", "file", form="new total", values={"name": "t", "ports": [["the_ones"]], "figures": figures}
+    )
     product = value("calculation", "", value("field", "a"), value("number", "2"), steps=["*"])
     own.edit("add", "file", form="set", values={"target": "Twice a", "value": product})
     assert own.edit("add", "file", form="timezone", values={"value": "UTC"}) == (
@@ -120,16 +126,19 @@ def test_new_rules_go_to_their_sections_and_otherwise_takes_the_place_of_the_las
 
 def test_braces_appear_when_they_are_needed(session):
     own = session('split a by "," into b, c\nroute { when a to x }')
-    own.edit("add", "file/0/in", form="trim: false true", values={"value": "true"})
-    assert own.edit("add", "file/1/in/0/in", form="drop", values={"fields": [["b"]]}) == (
-        'split a by "," into b, c {\n  trim: true\n}\nroute { when a {\n  drop b\n  to x\n} }'
-    )
+    own.edit("add", "file/0/in", form="trim:", values={"value": "true"})
+    assert own.edit(
+        "add",
+        "file/1/in/0/in",
+        form="drop",
+        values={"fields": [[{"name": "field", "values": {"field": "b"}}]]},
+    ) == ('split a by "," into b, c {\n  trim: true\n}\nroute { when a {\n  drop b\n  to x\n} }')
 
 
-def test_what_has_no_form_is_text_in_its_place(session):
-    cards = session("function f(x) = x\nset y = f(1)\n")("view")["forms"]["cards"]
+def test_what_no_form_can_show_is_text_in_its_place(session):
+    cards = session("param p: colour\nset y = 1\n")("view")["forms"]["cards"]
     assert [(card["form"], card.get("code")) for card in cards] == [
-        ("code", "function f(x) = x"),
+        ("code", "param p: colour"),
         ("set", None),
     ]
 

@@ -3,6 +3,7 @@
 export interface Replies {
   start: Start;
   files: Listing;
+  sheets: Array<string>;
   open: Opened;
   watch: Watched;
   save: Saved;
@@ -25,7 +26,7 @@ export interface Replies {
   cancel: RunStatus | null;
 }
 
-export type Filling = string | Value | Comparison | Array<Array<Filling>> | null;
+export type Filling = string | Value | Comparison | Variant | Array<Array<Filling>> | null;
 
 export type Count = [number | null, number | null, number | null];
 
@@ -34,7 +35,7 @@ export type Pieces = Array<[string, Array<[string, string]> | string]>;
 export interface Card {
   id: string;
   form: string;
-  values: Record<string, string | Value | Comparison | Array<Array<string | Value | Comparison | Array<Array<Filling>> | null>> | null>;
+  values: Record<string, string | Value | Comparison | Variant | Array<Array<string | Value | Comparison | Variant | Array<Array<Filling>> | null>> | null>;
   start: number;
   end: number;
   isLast: boolean;
@@ -78,6 +79,18 @@ export interface Comparison {
 export interface Complaint {
   message: string;
   hint?: string | null;
+}
+
+export interface Construct {
+  label: string;
+  sentence: string;
+  syntax: string;
+  starts_as: Array<string>;
+  needs: Array<number>;
+  binds: number;
+  type: string;
+  group: string;
+  repeats: boolean;
 }
 
 export interface Edit {
@@ -128,6 +141,9 @@ export interface Form {
   slots: Record<string, Slot>;
   section: number;
   help: string;
+  card: string;
+  is_single: boolean;
+  brings: Array<string>;
 }
 
 export interface FunctionInfo {
@@ -148,6 +164,7 @@ export interface Group {
 
 export interface Language {
   forms: Record<string, Form>;
+  constructs: Record<string, Construct>;
   operators: OperatorTable;
   steps: Array<[string, string]>;
   functions: Array<FunctionInfo>;
@@ -162,6 +179,7 @@ export interface Listing {
   rules: Array<string>;
   data: Array<string>;
   tables?: Array<string>;
+  includes?: Array<string>;
 }
 
 export interface Move {
@@ -172,10 +190,11 @@ export interface Move {
 
 export interface Name {
   label: string;
-  kind: "field" | "let" | "param";
+  kind: "field" | "let" | "param" | "items" | "function";
   type: string;
   start: number;
   end: number | null;
+  parameters: Array<string>;
 }
 
 export interface NoComparison {
@@ -259,6 +278,7 @@ export interface Request {
   field?: string;
   card?: string;
   onlyHits?: boolean;
+  options?: Record<string, string>;
   output?: string;
   format?: string;
 }
@@ -275,15 +295,21 @@ export interface Saved {
 }
 
 export interface Slot {
-  control: "field" | "target" | "port" | "identifier" | "text" | "number" | "choice" | "value" | "ending" | "condition" | "table" | "column" | "rows";
+  control: "field" | "selector" | "target" | "port" | "output" | "parameter" | "identifier" | "number" | "choice" | "value" | "ending" | "condition" | "text" | "literal" | "zone" | "rules" | "table" | "column" | "sheet" | "rows" | "variant";
   label: string;
   choices: Array<[string, string]>;
   optional: boolean;
   lead: string;
   before: string;
+  after: string;
+  default: unknown;
   columns: Array<Slot>;
   joint: string;
-  starts_as: "text" | "number" | "boolean" | "null" | "regex" | "field" | "list" | "calculation" | "function" | "formula" | "to" | "discard" | "reject";
+  implies_field: boolean;
+  variants: Record<string, Form>;
+  starts_as: string;
+  kinds: Array<"text" | "number" | "boolean" | "null" | "regex" | "field" | "list" | "calculation" | "function" | "formula" | "record" | "comparison" | "construct" | "name" | "key" | "to" | "discard" | "reject">;
+  needs: number;
 }
 
 export interface Start {
@@ -308,11 +334,16 @@ export interface Suggestions {
 }
 
 export interface Value {
-  kind: "text" | "number" | "boolean" | "null" | "regex" | "field" | "list" | "calculation" | "function" | "formula" | "to" | "discard" | "reject";
+  kind: "text" | "number" | "boolean" | "null" | "regex" | "field" | "list" | "calculation" | "function" | "formula" | "record" | "comparison" | "construct" | "name" | "key" | "to" | "discard" | "reject";
   text: string;
   parts: Array<Value>;
   steps: Array<string>;
   flags: string;
+}
+
+export interface Variant {
+  name: string;
+  values: Record<string, unknown>;
 }
 
 export interface Verdict {

@@ -13,7 +13,6 @@ from rulelang.ide.forms.common_slots import (
     COLUMN,
     CONDITION,
     FIELD,
-    FIELDS,
     NAME,
     PATTERN,
     SOURCE,
@@ -152,7 +151,9 @@ _SHARES = {
         _RESULT | {"operator": replace(COLUMN, label="the column of operators")} | _UNBALANCED,
     ),
     "value": Form("as the fixed amount in", "{value}", "value: {value}", _RESULT),
-    "formula": Form("by the formula in", "{formula} {balance}", "formula: {formula}{balance}", _FORMULA | _UNBALANCED),
+    "formula": Form(
+        "by the formula in", "{formula} {balance}", "formula: {formula}{balance}", _FORMULA | _UNBALANCED
+    ),
 }
 _RESULTS = {
     "value": Form("take the value in", "{value}", "value: {value}", _RESULT),
@@ -239,7 +240,11 @@ _STEPS = {
         "Split {source} at {by} into {into} {rest}",
         "split {source} by {by} into {into}{rest}",
         _SPLIT
-        | {"rest": optional(Slot("target", "the list"), "and the rest into the list", " {\n  too many: list ", "\n}")},
+        | {
+            "rest": optional(
+                Slot("target", "the list"), "and the rest into the list", " {\n  too many: list ", "\n}"
+            )
+        },
         help="Cut text into pieces.",
         card="split",
     ),
@@ -259,8 +264,10 @@ _STEPS = {
     ),
     "new allocation": Form(
         "Share out",
-        "Share out {sources} into {target} by {table} {sheet} {encoding} {decimal} among {rows} {shares} {copy}",
-        "spawn {target} from {sources} using {table} {{{sheet}{encoding}{decimal}{rows}\n  {shares}{copy}\n}}",
+        "Share out {sources} into {target} by {table} {sheet} {encoding} {decimal} "
+        "among {rows} {shares} {copy}",
+        "spawn {target} from {sources} using {table} "
+        "{{{sheet}{encoding}{decimal}{rows}\n  {shares}{copy}\n}}",
         _SPAWN | _NEW_TABLE | {"shares": variant("how to share", _SHARES)},
         help="Allocate an amount by a table, to the cent.",
         card="allocation",
@@ -405,7 +412,10 @@ _SETTINGS = {
         _suggesting("the sign", {sign: sign for sign in "$€£¥"}),
     ),
     "language": _setting(
-        "Language of months", "The language of months is {value}", "language", _suggesting("the language", _LANGUAGES)
+        "Language of months",
+        "The language of months is {value}",
+        "language",
+        _suggesting("the language", _LANGUAGES),
     ),
     "nulls": _setting(
         "Texts for no value",
@@ -414,7 +424,10 @@ _SETTINGS = {
         rows("the texts", Slot("value", "a text", kinds=("text",))),
     ),
     "on error": _setting(
-        "Records that fail", "Records that fail {value}", "on error", choice("what happens to them", _POLICIES)
+        "Records that fail",
+        "Records that fail {value}",
+        "on error",
+        choice("what happens to them", _POLICIES),
     ),
     "param": Form(
         "Parameter",
@@ -434,7 +447,12 @@ _SETTINGS = {
         {
             "name": NAME,
             "parameters": replace(
-                optional(rows("the parameters", Slot("parameter", "a parameter"), optional(_TYPE, "which is", ": ")), "of"),
+                optional(
+                    rows(
+                        "the parameters", Slot("parameter", "a parameter"), optional(_TYPE, "which is", ": ")
+                    ),
+                    "of",
+                ),
                 default=[["", None]],
             ),
             "value": Slot("value", "the result", starts_as="calculation"),
@@ -443,7 +461,11 @@ _SETTINGS = {
         "Name a calculation, to use it in several rules.",
     ),
     "include": Form(
-        "Include", "Include the rules of {path}", "include {path}", {"path": Slot("rules", "the rules file")}, SETUP
+        "Include",
+        "Include the rules of {path}",
+        "include {path}",
+        {"path": Slot("rules", "the rules file")},
+        SETUP,
     ),
 }
 
@@ -497,14 +519,21 @@ _PARTS = {
         {
             "name": Slot("target", "the column"),
             "type": _TYPE,
-            "formats": optional(rows("the formats", _suggesting("the format", _FORMATS), joint=" or "), "written as", " "),
+            "formats": optional(
+                rows("the formats", _suggesting("the format", _FORMATS), joint=" or "), "written as", " "
+            ),
             "names": optional(rows("other names", Slot("text", "a heading")), "also called", " from "),
-            "optional": optional(choice("if it is missing", {"optional": "may be missing"}), "in some files", " "),
+            "optional": optional(
+                choice("if it is missing", {"optional": "may be missing"}), "in some files", " "
+            ),
             "exact": optional(choice("its spaces", {"exact": "are kept"}), "spaces around it", " "),
         },
     ),
     "total field": Form(
-        "Figure", "{name} is {value}", "{name} = {value}", {"name": Slot("target", "the name"), "value": _FIGURE}
+        "Figure",
+        "{name} is {value}",
+        "{name} = {value}",
+        {"name": Slot("target", "the name"), "value": _FIGURE},
     ),
     "new route arm": Form(
         "When…",
@@ -550,7 +579,11 @@ _PARTS = {
         is_single=True,
     ),
     "with": Form(
-        "Always set…", "Always set {fields}", "with {fields}", {"fields": rows("the fields", *_ASSIGNMENTS)}, SETUP
+        "Always set…",
+        "Always set {fields}",
+        "with {fields}",
+        {"fields": rows("the fields", *_ASSIGNMENTS)},
+        SETUP,
     ),
     "test now": Form(
         "The time is…",

@@ -68,11 +68,20 @@ PATTERN = variant(
 
 _SUBJECT = replace(SOURCE, needs=FALLBACK)
 KEYS = replace(
-    rows("the keys", replace(COLUMN, label="the key column"), choice("the relation", {" = ": "equals"}), _SUBJECT),
+    rows(
+        "the keys",
+        replace(COLUMN, label="the key column"),
+        choice("the relation", {" = ": "equals"}),
+        _SUBJECT,
+    ),
     implies_field=True,
 )
 TESTS = replace(
-    rows("the tests", replace(COLUMN, label="the column of tests"), replace(_SUBJECT, lead="hold for", before=" = ")),
+    rows(
+        "the tests",
+        replace(COLUMN, label="the column of tests"),
+        replace(_SUBJECT, lead="hold for", before=" = "),
+    ),
     implies_field=True,
 )
 COPIES = rows(

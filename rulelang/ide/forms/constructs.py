@@ -66,8 +66,12 @@ CONSTRUCTS = {
     "fallback": _joined("The first that has a value", "or else", "??", "field", FALLBACK, "any"),
     "and": _joined("All of some conditions", "and", "and", "comparison", AND, "boolean"),
     "or": _joined("Any of some conditions", "or", "or", "comparison", OR, "boolean"),
-    "not": Construct("The opposite of a condition", "not {0}", "not {0}", ("comparison",), (NOT,), NOT, "boolean"),
-    "negate": Construct("A number with its sign turned", "minus {0}", "-{0}", ("field",), (ATOM,), UNARY, "number"),
+    "not": Construct(
+        "The opposite of a condition", "not {0}", "not {0}", ("comparison",), (NOT,), NOT, "boolean"
+    ),
+    "negate": Construct(
+        "A number with its sign turned", "minus {0}", "-{0}", ("field",), (ATOM,), UNARY, "number"
+    ),
     "any": _loop("some", "{0} in {1} has {2}", "any {0} in {1} where {2}", "comparison", type="boolean"),
     "every": _loop("every", "{0} in {1} has {2}", "every {0} in {1} where {2}", "comparison", type="boolean"),
     "each": _loop("for each", "{0} in {1} take {2}", "each {0} in {1} yield {2}", "field"),
@@ -81,5 +85,7 @@ CONSTRUCTS = {
     "item": Construct(
         "One item of a list", "{0} at position {1} (0 is the first)", "{0}[{1}]", ("field", "number"), (ATOM,)
     ),
-    "member": Construct("A field inside a value", "of {0} the field {1}", "{0}.{1}", ("field", "key"), (ATOM,)),
+    "member": Construct(
+        "A field inside a value", "of {0} the field {1}", "{0}.{1}", ("field", "key"), (ATOM,)
+    ),
 }

@@ -28,7 +28,9 @@ def filled(node: nodes.Node, owner: nodes.Node | None, options: Mapping[str, str
     else:
         found = _statement(node) if isinstance(node, nodes.Statement) else _part(node, owner)
     slots = FORMS[found.form].slots if found else {}
-    return found if found and all(_fits(slot, found.values.get(name)) for name, slot in slots.items()) else None
+    return (
+        found if found and all(_fits(slot, found.values.get(name)) for name, slot in slots.items()) else None
+    )
 
 
 def _fits(slot: Slot, value: Any) -> bool:
@@ -123,7 +125,9 @@ def _statement(node: nodes.Statement) -> Filled | None:
             head = {"all": " all" * node.all, "target": _label(node.target)}
             if node.table:
                 return None if node.subject else _form("lookup", **head, table=node.table.value)
-            return _form("case on", **head, on=value_of(node.subject)) if node.subject else _form("case", **head)
+            return (
+                _form("case on", **head, on=value_of(node.subject)) if node.subject else _form("case", **head)
+            )
         case nodes.Split() if node.targets:
             return _form(
                 "split", source=value_of(node.source), by=value_of(node.pattern), into=_labels(node.targets)
@@ -141,7 +145,9 @@ def _selectors(targets: Iterable[nodes.Selector]) -> list[list[Variant]]:
     def selector(node: nodes.Selector) -> Variant:
         if not isinstance(node, nodes.MatchingFields):
             return Variant("field", {"field": _label(node)})
-        return Variant("matching", {"pattern": pattern_variant(node.pattern), "depth": " everywhere" * node.everywhere})
+        return Variant(
+            "matching", {"pattern": pattern_variant(node.pattern), "depth": " everywhere" * node.everywhere}
+        )
 
     return [[selector(each)] for each in targets]
 

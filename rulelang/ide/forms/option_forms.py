@@ -21,7 +21,9 @@ def _option(name: str, sentence: str, slot: Slot, help: str = "") -> tuple[str, 
 
 def _worded(name: str, lead: str, words: Mapping[str, str]) -> tuple[str, Form]:
     """The first word is what holds without the option, so a new form starts at the second."""
-    return _option(name, f"{lead} {{value}}", replace(choice(lead.strip(",").lower(), words), default=[*words][1]))
+    return _option(
+        name, f"{lead} {{value}}", replace(choice(lead.strip(",").lower(), words), default=[*words][1])
+    )
 
 
 _FAILS = "the record fails"
@@ -84,31 +86,58 @@ _SHEETS = {
     "all": Form("every sheet", "", "all"),
 }
 _SKIPPED = {
-    "patterns": Form("the rows that", "{patterns}", "{patterns}", {"patterns": rows("the patterns", PATTERN)}),
+    "patterns": Form(
+        "the rows that", "{patterns}", "{patterns}", {"patterns": rows("the patterns", PATTERN)}
+    ),
     "none": Form("no rows, not even totals", "", "none"),
 }
-_QUOTES = {"double": "is doubled", "backslash": "follows a backslash", "none": "is plain text: no cell is quoted"}
+_QUOTES = {
+    "double": "is doubled",
+    "backslash": "follows a backslash",
+    "none": "is plain text: no cell is quoted",
+}
 _FILE = (
     _option("header:", "The headings {value}", variant("where the headings are", _HEADER)),
     _option("skip:", "Skip {value}", variant("what to skip", _SKIPPED), "Totals, comments and the like."),
-    _option("sheet: file", "Read the records from {value}", variant("which sheets", _SHEETS), "Sheets of a workbook."),
     _option(
-        "delimiter:", "Cells are separated by {value}", Slot("text", "the separator", tuple(_DELIMITERS.items()))
+        "sheet: file",
+        "Read the records from {value}",
+        variant("which sheets", _SHEETS),
+        "Sheets of a workbook.",
+    ),
+    _option(
+        "delimiter:",
+        "Cells are separated by {value}",
+        Slot("text", "the separator", tuple(_DELIMITERS.items())),
     ),
     _worded("quotes:", "A quote inside a cell", _QUOTES),
-    _worded("short rows:", "A row with too few cells", {"error": "fails", "pad": "is filled with empty ones"}),
+    _worded(
+        "short rows:", "A row with too few cells", {"error": "fails", "pad": "is filled with empty ones"}
+    ),
     _option(
         "records:",
         "The records are under the keys {value}",
         rows("the keys", Slot("target", "the key"), joint="."),
         "For a JSON document.",
     ),
-    _option("starts:", "Records begin at the lines that {value}", PATTERN, "For a log with entries of several lines."),
+    _option(
+        "starts:",
+        "Records begin at the lines that {value}",
+        PATTERN,
+        "For a log with entries of several lines.",
+    ),
 )
 
 _PORT = (
-    _option("unique:", "Take out repeats of {value}", common.FIELDS, "The first record with these values stays."),
-    _option("repeats:", "Send the repeats to {value}", Slot("port", "the port for repeats"), "In place of duplicates."),
+    _option(
+        "unique:", "Take out repeats of {value}", common.FIELDS, "The first record with these values stays."
+    ),
+    _option(
+        "repeats:",
+        "Send the repeats to {value}",
+        Slot("port", "the port for repeats"),
+        "In place of duplicates.",
+    ),
     _option("files by:", "Write a file for each {value}", common.FIELD, "One for each value of a field."),
     _worded("same input:", "Equal records in one input", {"repeat": "are repeats", "keep": "are all kept"}),
     _worded("write:", "Its records", {"true": "are written", "false": "are only counted and totalled"}),
@@ -131,4 +160,6 @@ def first_option(block: str, known: options.Known) -> Slot:
         lead, brace, rest = form.sentence.partition("{")
         return replace(form, label=lead[0].lower() + lead[1:].strip(), sentence=brace + rest)
 
-    return variant("the option", {name: going_on(OPTION_FORMS[name]) for name in forms_for(block, known).values()})
+    return variant(
+        "the option", {name: going_on(OPTION_FORMS[name]) for name in forms_for(block, known).values()}
+    )

@@ -80,7 +80,9 @@ class Variant(Struct, frozen=True):
 
 def form_text(form: Form, given: Mapping[str, Any], names: Names, kept: Mapping[str, str]) -> str:
     """`kept` has the text of the parts that stay as they are. Raises Refused."""
-    own = {name: written(slot, given.get(name), names) for name, slot in form.slots.items() if name not in kept}
+    own = {
+        name: written(slot, given.get(name), names) for name, slot in form.slots.items() if name not in kept
+    }
     return form.syntax.format(**{"body": "{\n}" if " {body}" in form.syntax else "", **own, **kept})
 
 

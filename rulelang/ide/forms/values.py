@@ -165,7 +165,7 @@ def identifier(text: str) -> str:
 
 
 def written(value: Value, names: Names, needs: int = OPEN) -> str:
-    """The value as rules write it, in parentheses unless it binds as tightly as it `needs`. Raises Refused."""
+    """As rules write it, in parentheses unless it binds as tightly as it `needs`. Raises Refused."""
     text, binds = _written(value, names)
     return text if binds >= needs else f"({text})"
 
@@ -256,7 +256,9 @@ def _written_formula(text: str) -> tuple[str, int]:
 def phrase(value: Value, types: Mapping[str, str]) -> str:
     """The value in a sentence. `types` are those of the fields, by their labels."""
     parts = [phrase(part, types) for part in value.parts]
-    enclosed = [f"({text})" if _is_loose(part) else text for part, text in zip(value.parts, parts, strict=True)]
+    enclosed = [
+        f"({text})" if _is_loose(part) else text for part, text in zip(value.parts, parts, strict=True)
+    ]
     match value.kind:
         case "text":
             return f"“{value.text}”"

@@ -77,6 +77,16 @@ class InputFile(Struct, frozen=True):
             self, options=options, block=next(filter(None, [each.file for each in reversed(programs)]), None)
         )
 
+    def sheet_titles(self) -> list[str]:
+        """Those of the visible sheets, if it is a workbook."""
+        if self.format.name != "xlsx":
+            return []
+        from rulelang.formats.xlsx.package import Package
+        from rulelang.formats.xlsx.reader import visible_sheets
+
+        with closing(Stream.open(self.path, self.compression)) as stream:
+            return visible_sheets(Package(stream.name, stream.seekable()))
+
     def by_sheet(self) -> list["InputFile"]:
         """An input for each sheet that is named; otherwise, just this one."""
         sheets = self.options.sheets or (self.block and self.block.sheets)
@@ -89,11 +99,7 @@ class InputFile(Struct, frozen=True):
         if not self.options.sheets and self._is_workbook_of_errors():
             return [replace(self, block=None)]
         if sheets == "all":
-            from rulelang.formats.xlsx.package import Package
-            from rulelang.formats.xlsx.reader import visible_sheets
-
-            with closing(Stream.open(self.path, self.compression)) as stream:
-                titles, is_one = visible_sheets(Package(stream.name, stream.seekable())), False
+            titles, is_one = self.sheet_titles(), False
         else:
             titles, is_one = list(sheets), len(sheets) == 1 and bool(self.options.sheets)
         return [

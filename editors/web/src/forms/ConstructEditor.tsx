@@ -80,13 +80,20 @@ export function ConstructEditor({ label, value, onChange }: Props) {
   const sentence = () =>
     own.sentence
       .split(/\{(\d)\}/)
-      .map((piece, at) => (at % 2 ? part(Number(piece)) : piece.trim() && <span class="words">{piece.trim()}</span>));
+      .map((piece, at) =>
+        at % 2 ? part(Number(piece)) : piece.trim() && <span class="words">{piece.trim()}</span>,
+      );
   const group = Object.entries(constructs).filter(([, each]) => own.group && each.group === own.group);
   return (
     <Scope.Provider value={scope}>
       <span class="parts">
         {own.group && (
-          <Choice label={label} value={value.text} choices={group.map(([name, each]) => [name, each.label])} onChange={choose} />
+          <Choice
+            label={label}
+            value={value.text}
+            choices={group.map(([name, each]) => [name, each.label])}
+            onChange={choose}
+          />
         )}
         {own.repeats ? repeated() : sentence()}
       </span>
@@ -118,7 +125,9 @@ export function RecordEditor({ label, value, onChange }: Props) {
           />
           <Small
             label={`Remove from ${label}`}
-            onClick={() => onChange({ ...value, parts: parts.toSpliced(at, 1), steps: keys.toSpliced(at, 1) }, true)}
+            onClick={() =>
+              onChange({ ...value, parts: parts.toSpliced(at, 1), steps: keys.toSpliced(at, 1) }, true)
+            }
           >
             ×
           </Small>

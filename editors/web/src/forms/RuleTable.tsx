@@ -11,7 +11,10 @@ import { Remarks } from "./Row";
 /** The table of a draft, read with the sheet and the encoding that the draft has so far. */
 export function useDraftedTable({ table, sheet, encoding }: Fillings) {
   const options = Object.fromEntries(Object.entries({ sheet, encoding }).filter(([, value]) => value));
-  return useAnswer("table", table ? { table: String(table), options: options as Record<string, string> } : null);
+  return useAnswer(
+    "table",
+    table ? { table: String(table), options: options as Record<string, string> } : null,
+  );
 }
 
 /** Null for a card that uses no table. */

@@ -31,7 +31,9 @@ interface Props {
 export function Sentence(props: Props) {
   const { form, values } = props;
   const around = useContext(Scope);
-  const [parameters] = Object.keys(form.slots).filter((name) => form.slots[name]?.columns[0]?.control === "parameter");
+  const [parameters] = Object.keys(form.slots).filter(
+    (name) => form.slots[name]?.columns[0]?.control === "parameter",
+  );
   const rows = ((parameters && values[parameters]) || []) as [string, string | null][];
   const own = [
     ...form.brings.map((name) => localName(name)),
@@ -48,7 +50,8 @@ export function Sentence(props: Props) {
 function Pieces({ form, values, onChange, condition, leads }: Props & { leads?: boolean }) {
   const pieces = form.sentence.split(/\{(\w+)\}/).map((piece, at) => {
     const slot = at % 2 ? form.slots[piece] : undefined;
-    if (!slot) return piece.trim() && <span class={leads && !at ? "words lead" : "words"}>{piece.trim()}</span>;
+    if (!slot)
+      return piece.trim() && <span class={leads && !at ? "words lead" : "words"}>{piece.trim()}</span>;
     if (slot.control === "condition" && condition) return condition;
     const change: OnChange<Filling> = (next, isFinal) => onChange({ ...values, [piece]: next }, isFinal);
     return <Optional key={piece} slot={slot} value={values[piece] ?? null} onChange={change} />;
@@ -189,7 +192,8 @@ function Variants({ slot, value, onChange }: SlotProps) {
 
   function choose(next: string) {
     const fresh = blankVariant(slot, next);
-    const isAlike = (key: string) => JSON.stringify(form.slots[key]) === JSON.stringify(slot.variants[next]?.slots[key]);
+    const isAlike = (key: string) =>
+      JSON.stringify(form.slots[key]) === JSON.stringify(slot.variants[next]?.slots[key]);
     const kept = Object.entries(values).filter(([key]) => isAlike(key));
     onChange({ ...fresh, values: { ...fresh.values, ...Object.fromEntries(kept) } }, true);
   }
@@ -222,7 +226,8 @@ function Rows({ slot, value, onChange }: SlotProps) {
   /** A column of a table is most often compared with the field of its name. */
   function changed(row: Filling[], place: number, next: Filling): Filling[] {
     const isOpen = slot.implies_field && place === 0 && (row.at(-1) as Value).isBlank;
-    const twin = isOpen && names.find(({ kind, label }) => kind === "field" && loosely(label) === loosely(String(next)));
+    const twin =
+      isOpen && names.find(({ kind, label }) => kind === "field" && loosely(label) === loosely(String(next)));
     return (twin ? row.with(-1, blank("field", twin.label)) : row).with(place, next);
   }
 

@@ -9,7 +9,12 @@ export function blank(start: string, text = ""): Value {
   const value = { kind, text, parts: [], steps: [], flags: "" };
   const construct = given.language.constructs[start];
   if (construct)
-    return { ...value, kind: "construct", text: start, parts: construct.starts_as.map((each) => blank(each)) };
+    return {
+      ...value,
+      kind: "construct",
+      text: start,
+      parts: construct.starts_as.map((each) => blank(each)),
+    };
   if (kind === "calculation") return { ...value, parts: [blank("field"), blank("number")], steps: ["*"] };
   if (kind === "comparison") return asValue(blankComparison());
   if (kind === "record") return { ...value, parts: [blank("text")], steps: [""] };
@@ -55,7 +60,8 @@ export const operatorsFor = (type: string) =>
 export function reshaped(old: Comparison, subject: Value, wanted: string, names: Name[]): Comparison {
   const type = typeOf(subject, names);
   const fitting = operatorsFor(type).map(([spelling]) => spelling);
-  const isCondition = type === "boolean" && subject.kind === "construct" && old.operands[0]?.kind !== "construct";
+  const isCondition =
+    type === "boolean" && subject.kind === "construct" && old.operands[0]?.kind !== "construct";
   const operator = fitting.includes(wanted) && !isCondition ? wanted : (fitting[0] ?? wanted);
   const isAlike = type === "any" || literalKind(type) === literalKind(typeOf(old.operands[0], names));
   const [before, shape] = [
