@@ -187,13 +187,20 @@ def load(
     language: str | None = None,
     nulls: Nulls = None,
     tables: Tables = None,
+    repeated_hour: str | None = None,
 ) -> Rules:
     """Read and check a rules file. The settings override those in it. Raises RulesError or OSError.
 
     `tables` puts a file or a data frame in the place of a rule table, by the name that the rules give it.
     """
     settings = _settings(
-        nulls, timezone=timezone, decimal=decimal, date_order=date_order, currency=currency, language=language
+        nulls,
+        timezone=timezone,
+        decimal=decimal,
+        date_order=date_order,
+        currency=currency,
+        language=language,
+        repeated_hour=repeated_hour,
     )
     files = _files(tables)
     return _rules(read_source(os.fspath(path), files), files, settings, params)
@@ -211,13 +218,20 @@ def loads(
     language: str | None = None,
     nulls: Nulls = None,
     tables: Tables = None,
+    repeated_hour: str | None = None,
 ) -> Rules:
     """As `load`, for the text of rules. Includes and rule tables must lie inside the folder `base`.
 
     By default that is the current folder. A file that `tables` gives may lie anywhere.
     """
     settings = _settings(
-        nulls, timezone=timezone, decimal=decimal, date_order=date_order, currency=currency, language=language
+        nulls,
+        timezone=timezone,
+        decimal=decimal,
+        date_order=date_order,
+        currency=currency,
+        language=language,
+        repeated_hour=repeated_hour,
     )
     return _rules(
         Source.of_file("<rules>", text), _files(tables, os.path.abspath(base or ".")), settings, params
@@ -234,10 +248,17 @@ def expression(
     date_order: str | None = None,
     currency: str | None = None,
     language: str | None = None,
+    repeated_hour: str | None = None,
 ) -> Callable[[Mapping[str, Any]], Any]:
     """A function that gives the expression's value for a record, or raises RecordError. Raises RulesError."""
     settings = _settings(
-        None, timezone=timezone, decimal=decimal, date_order=date_order, currency=currency, language=language
+        None,
+        timezone=timezone,
+        decimal=decimal,
+        date_order=date_order,
+        currency=currency,
+        language=language,
+        repeated_hour=repeated_hour,
     )
     expr = check_expression(Source.of_file("<expression>", text), settings).sound()
     evaluate, binder = ExprCompiler(settings).compile(expr), Binder.of_expression(expr)

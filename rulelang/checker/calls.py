@@ -9,7 +9,7 @@ from rulelang.checker.coercion import coerce, unreadable
 from rulelang.checker.context import Context, OwnFunction
 from rulelang.diagnostics import Edit
 from rulelang.ir import expressions as ex
-from rulelang.library import FUNCTIONS, OPERATORS, Function
+from rulelang.library import FUNCTIONS, INTRINSICS, OPERATORS, Function
 from rulelang.library.text import template_parts
 from rulelang.source import Span
 from rulelang.syntax import nodes
@@ -17,6 +17,7 @@ from rulelang.values.errors import EvalError
 from rulelang.values.numbers import ZERO, subtract
 from rulelang.values.patterns import Pattern
 from rulelang.values.shift import CLOCK_MICROSECONDS
+from rulelang.values.time_formats import letters_of
 from rulelang.values.types import ANY, DATE, INVALID, MOMENT, NULL, NUMBER, TEXT, TIME, list_of
 from rulelang.wording import counted
 
@@ -24,6 +25,7 @@ from rulelang.wording import counted
 _ELSEWHERE = {"len": "length", "substr": "substring", "ceiling": "ceil", "split": "pieces", "strip": "trim"}
 _ELSEWHERE |= {"str": "text", "string": "text", "lpad": "pad_left", "rpad": "pad_right", "int": "floor"}
 _ELSEWHERE |= {"pow": "power", "concatenate": "concat", "value": "number", "regexp_replace": "substitute"}
+_ELSEWHERE |= {"avg": "average", "mean": "average", "truncate": "trunc", "rounddown": "trunc"}
 _OPERATOR_FOR = dict.fromkeys(("coalesce", "ifnull", "nvl", "isnull"), "write `a ?? b`")
 _OPERATOR_FOR |= dict.fromkeys(("if", "iif"), "write `if c then a else b`")
 _OPERATOR_FOR |= dict.fromkeys(
@@ -32,7 +34,6 @@ _OPERATOR_FOR |= dict.fromkeys(
 )
 _TO_TOTAL = "to add up across records, write `total NAME from PORT { spent = sum(amount) }`"
 _OPERATOR_FOR |= dict.fromkeys(("sumif", "sumifs", "countif", "countifs", "count"), _TO_TOTAL)
-_OPERATOR_FOR |= dict.fromkeys(("average", "avg", "mean"), "in a `total`, write `sum(amount) / count()`")
 _OPERATOR_FOR |= {
     "today": "write `date(now)`",
     "ifs": "write `case Name { when c then a  else b }`",
@@ -44,7 +45,7 @@ _OPERATOR_FOR |= {
     "mid": "write `substring(text, start, n)`, which counts from 0",
     "eomonth": "write `month_end(day)`, or `month_end(day + 1 month)`",
     "edate": "write `day + n months`",
-    "datedif": "write `days_between(start, end)`",
+    "datedif": "write `days_between(start, end)`, `months_between` or `years_between`",
     "mod": "write `a % b`",
     "sqrt": "write `power(a, 0.5)`",
 }
@@ -115,7 +116,7 @@ def _expanded(context: Context, function: OwnFunction, span: Span, arguments: li
 
 def call(context: Context, function: Function, span: Span, arguments: list[ex.Expr]) -> ex.Expr:
     if function.gathers and arguments and (len(arguments) > 1 or arguments[0].type.kind in _SCALARS):
-        if len(arguments) == 1 and function.name in ("sum", "min", "max") and context.in_rules:
+        if len(arguments) == 1 and function.name in ("sum", "min", "max", "average") and context.in_rules:
             context.report(messages.NOT_ACROSS_RECORDS, span, call=span.quoted(), hint=_TO_TOTAL)
         arguments = [ex.MakeList(list_of(ANY), span, tuple(arguments))]
     takes = function.takes * len(arguments) if function.variadic and arguments else function.takes
@@ -141,6 +142,8 @@ def call(context: Context, function: Function, span: Span, arguments: list[ex.Ex
         return ex.Position(function.returns, span, "file" if function.name == "file_name" else "row")
     if function.name in ("replace", "substitute"):
         _check_template(context, function, *checked[1:])
+    if context.settings.timezone and not context.settings.repeated_hour and _is_local(function, checked):
+        checked = list(map(_on_wall_clock, checked))
     if function.takes_now and len(checked) > 1 and getattr(checked[1], "value", "syslog") == "syslog":
         checked.append(ex.Now(MOMENT, span))
     returns = function.returns
@@ -150,6 +153,21 @@ def call(context: Context, function: Function, span: Span, arguments: list[ex.Ex
         returns = types.pop() if types in ({DATE}, {MOMENT}) else ANY
     result = ex.Call(returns, span, function, tuple(checked))
     return _folded(context, result) if function.makes_literal else result
+
+
+def _is_local(function: Function, arguments: list[ex.Expr]) -> bool:
+    """Whether the call reads only the day and the time of day of its times."""
+    if function.name != "format_time":
+        return function.local
+    format = getattr(arguments[1], "value", None)
+    return isinstance(format, str) and {"z", "Z"}.isdisjoint(letters_of(format))
+
+
+def _on_wall_clock(argument: ex.Expr) -> ex.Expr:
+    if not (isinstance(argument, ex.Convert) and argument.type in (TIME, MOMENT)):
+        return argument
+    kind = ex.Const(TEXT, argument.span, argument.type.kind)
+    return ex.Call(argument.type, argument.span, INTRINSICS["wall_clock"], (argument.operand, kind))
 
 
 def _check_template(context: Context, function: Function, regex: ex.Expr, template: ex.Expr) -> None:

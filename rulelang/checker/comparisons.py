@@ -1,17 +1,19 @@
 """The operators that give true or false."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 
 from rulelang.checker import messages
 from rulelang.checker.coercion import coerce, converted, provenance, unreadable
 from rulelang.checker.context import Context
 from rulelang.diagnostics import Edit
 from rulelang.ir import expressions as ex
-from rulelang.library import OPERATORS
+from rulelang.library import ALPHABETICAL, OPERATORS
 from rulelang.library.operators import ORDERED
 from rulelang.source import Span
 from rulelang.syntax import nodes
 from rulelang.syntax.words import written_name
+from rulelang.values.compare import ALPHABETICAL_HINT
 from rulelang.values.convert import as_number, as_time
 from rulelang.values.errors import EvalError, NotConvertible
 from rulelang.values.lookup import type_of
@@ -30,6 +32,10 @@ def comparison(context: Context, node: nodes.Comparison, operands: list[ex.Expr]
     if function is None:
         return _unknown_test(context, node)
     context.mention(node.operator.span, "operator", spelling, BOOLEAN)
+    if node.alphabetically:
+        if spelling not in ALPHABETICAL:
+            return context.report(messages.NO_ALPHABET, span, operator=spelling)
+        function = ALPHABETICAL[spelling]
     if node.ignoring_case and not function.folds:
         context.report(messages.NO_CASE, span, operator=spelling)
     subject, last, reported = operands[0], operands[-1], len(context.diagnostics)
@@ -49,6 +55,8 @@ def comparison(context: Context, node: nodes.Comparison, operands: list[ex.Expr]
             item, items = operands if function.name == "in" else operands[::-1]
             _refuse_unrelated(context, item, ex.Const(items.type.item or ANY, items.span, None))
         result = ex.Call(BOOLEAN, span, function, tuple(operands), node.ignoring_case)
+        if len(operands) == 3:
+            _refuse_backwards(context, node, *operands[1:])
     if len(context.diagnostics) == reported:
         _warn(context, node, operands)
     return ex.Not(BOOLEAN, span, result) if spelling == function.opposite else result
@@ -56,6 +64,18 @@ def comparison(context: Context, node: nodes.Comparison, operands: list[ex.Expr]
 
 def _operand(context: Context, spelling: str, operand: ex.Expr, takes: Type | tuple[Type, ...]) -> ex.Expr:
     return coerce(context, operand, takes, messages.OPERAND_TYPE, spelling)
+
+
+def _refuse_backwards(context: Context, node: nodes.Comparison, low: ex.Expr, high: ex.Expr) -> None:
+    if not (isinstance(low, ex.Const) and isinstance(high, ex.Const)) or None in (low.value, high.value):
+        return
+    is_above = (ALPHABETICAL if node.alphabetically else OPERATORS)[">"].bound(context.literal_settings)
+    with suppress(EvalError):  # ends of two types, which is reported as such
+        if is_above(low.value, high.value):
+            subject, first, last = (each.span.excerpt() for each in node.operands)
+            word = " alphabetically" * node.alphabetically
+            around = f"{subject} >= {first}{word} or {subject} <= {last}{word}"
+            context.report(messages.BACKWARDS_RANGE, node.span, low=first, high=last, around=around)
 
 
 def _unknown_test(context: Context, node: nodes.Comparison) -> ex.Expr:
@@ -148,7 +168,7 @@ def _ordered_literal(context: Context, operand: ex.Expr, other: Type | None) -> 
         except EvalError as fault:
             return unreadable(context, operand, fault)
     problem = f"is not {other.phrase}" if other else "is not a number, a moment or a date"
-    return unreadable(context, operand, EvalError(problem, operand.value, "text has no alphabetical order"))
+    return unreadable(context, operand, EvalError(problem, operand.value, ALPHABETICAL_HINT))
 
 
 def _warn(context: Context, node: nodes.Comparison, operands: list[ex.Expr]) -> None:

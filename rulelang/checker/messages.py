@@ -50,6 +50,16 @@ NOT_BOOLEAN = Message("not-boolean", "a condition must be true or false, but {op
 JOINS_TEXT = Message("not-boolean", "`||` means `or`, and never joins text", "write `concat(a, b)`")
 NO_FIELDS = Message("operand-type", "{operand} is {found}, which has no {parts}")
 NO_CLOCK = Message("operand-type", "{operand} is a date, which has no {unit}", "write `moment({text})`")
+NO_ALPHABET = Message(
+    "operand-type",
+    "`{operator}` takes no `alphabetically`",
+    "that word follows only `<`, `<=`, `>`, `>=` and `between`",
+)
+BACKWARDS_RANGE = Message(
+    "backwards-range",
+    "no value lies in this range, as `{low}` is above `{high}`",
+    "put the low end first; for a range that wraps around, write `{around}`",
+)
 NO_CASE = Message("operand-type", "`{operator}` takes no `ignoring case`")
 NEVER_COMPARES = Message(
     "never-compares", "{left} is {first}, and cannot be compared with {right}, which is {second}"

@@ -12,11 +12,12 @@ from rulelang.checker.scope import FieldState, Named, Scope
 from rulelang.checker.statements import refuse_reserved
 from rulelang.ir import expressions as ex
 from rulelang.ir.ports import Aggregate, AggregateName, Total
-from rulelang.library import INTRINSICS
+from rulelang.library import INTRINSICS, OPERATORS
 from rulelang.library.operators import ORDERED
 from rulelang.source import Span
 from rulelang.syntax import nodes
-from rulelang.values.types import ANY, NEW_RECORD, NUMBER, TEXT
+from rulelang.values.numbers import ZERO
+from rulelang.values.types import ANY, BOOLEAN, NEW_RECORD, NULL, NUMBER, TEXT
 from rulelang.wording import listed
 
 
@@ -97,7 +98,7 @@ def _field(context: Context, node: nodes.TotalField) -> ex.Expr:
 
 
 def _is_aggregate(node: nodes.Node) -> bool:
-    if not isinstance(node, nodes.Call) or node.function.text not in get_args(AggregateName):
+    if not isinstance(node, nodes.Call) or node.function.text not in ("average", *get_args(AggregateName)):
         return False
     return len(node.arguments) == 1 or (node.function.text == "count" and not node.arguments)
 
@@ -127,6 +128,8 @@ class _Aggregates:
             or node.function.text in self._context.functions
         ):
             return None
+        if node.function.text == "average":
+            return self._average(node)
         name = cast(AggregateName, node.function.text)
         if (known := self._known.get(node.span.text)) is None:
             slot, type = self._probes.add(self._endings, partial(self._probe, name, node))
@@ -135,6 +138,25 @@ class _Aggregates:
                 type if name in ("min", "max") else NUMBER, node.span, slot
             )
         return ex.Local(known.type, node.span, known.slot)
+
+    def _average(self, node: nodes.Call) -> ex.Expr:
+        """The sum over the count of the values that are not null; null if there are none."""
+
+        def number() -> ex.Expr:
+            value = expressions.value(self._context, node.arguments[0])
+            return coerce(self._context, value, NUMBER, messages.ARGUMENT_TYPE, "average")
+
+        def is_there() -> ex.Expr:
+            return ex.Not(BOOLEAN, span, ex.Call(BOOLEAN, span, OPERATORS["is null"], (number(),)))
+
+        span = node.span
+        total, count = (
+            ex.Local(NUMBER, span, self._probes.add(self._endings, each)[0]) for each in (number, is_there)
+        )
+        self.found += [Aggregate("sum", total.slot), Aggregate("count", count.slot)]
+        has_any = ex.Call(BOOLEAN, span, OPERATORS[">"], (count, ex.Const(NUMBER, span, ZERO)))
+        mean = ex.Call(NUMBER, span, OPERATORS["/"], (total, count))
+        return ex.If(NUMBER, span, has_any, mean, ex.Const(NULL, span, None))
 
     def _probe(self, name: AggregateName, node: nodes.Call) -> ex.Expr:
         context = self._context

@@ -103,6 +103,12 @@ settings_flags = _together(
     click.option(
         "--date-order", metavar="ORDER", callback=_setting, help="How to read 05/03/2026: dmy or mdy."
     ),
+    click.option(
+        "--repeated-hour",
+        metavar="WHICH",
+        callback=_setting,
+        help="Which a local time is where the clock goes back: earlier or later.",
+    ),
     click.option("--currency", metavar="SIGN", callback=_setting, help="The one currency sign to skip."),
     click.option(
         "--language", metavar="CODE", callback=_setting, help="The language of month names, as in es."

@@ -20,7 +20,7 @@ _MOST_ROUNDS = 6
 # Accents and Hangul's letters join with characters of other blocks.
 _JOINING = (range(0x300, 0x370), range(0x1100, 0x1200))
 # What case folding does to common letters that are already in lower case.
-_FOLDED = {"ß": "ss", "ς": "σ", "µ": "μ"}
+_FOLDED = {"ß": "ss", "ς": "σ", "µ": "μ", "ı": "i"}
 
 
 def _members(codes: Iterable[int]) -> str:

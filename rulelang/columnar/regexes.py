@@ -10,6 +10,7 @@ from msgspec import Struct
 
 from rulelang.columnar.characters import has_simple_case
 from rulelang.values.patterns import Pattern, has_special_syntax
+from rulelang.values.text import nfc
 
 _MAX_REPEATS = 1_000
 _CATEGORIES = {"DIGIT": r"\d", "SPACE": r"\s", "WORD": r"\w"}
@@ -156,8 +157,6 @@ def translated(pattern: Pattern, captures: bool = False) -> Translated | None:
 
 def as_pattern(wanted: Pattern | str) -> Translated | None:
     """A regex, or a text that is taken literally."""
-    return (
-        Translated(escaped(wanted), False, not wanted, False, wanted)
-        if isinstance(wanted, str)
-        else translated(wanted)
-    )
+    if isinstance(wanted, str):
+        return Translated(escaped(nfc(wanted)), False, not wanted, False, nfc(wanted))
+    return translated(wanted)

@@ -46,7 +46,9 @@ class ReadLog:
 
     def may_skip(self, data: bytes) -> bool:
         """False where no row of the data can match `skip`."""
-        return any(each.required_text.encode(errors="replace") in data for each in self._skip)
+        # An accent may stand in the data in its other form.
+        texts = [each.required_text for each in self._skip]
+        return any(not text.isascii() or text.encode() in data for text in texts)
 
     def without_skipped(self, rows: list[str]) -> list[str]:
         """The rows that `skip` leaves. The others are counted."""

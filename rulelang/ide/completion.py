@@ -32,12 +32,13 @@ from rulelang.values.types import ANY, RECORD, Type
 # Words that are never written alone.
 _PHRASES = {
     "date": "date order",
+    "repeated": "repeated hour",
     "ignoring": "ignoring case",
     "fields": "fields matching",
 }
 _TOP_LEVEL = {
     *("input", "param", "include", "test", "function", "file", "port", "total", "reconcile"),
-    *("timezone", "decimal", "currency", "date", "language", "nulls"),
+    *("timezone", "decimal", "currency", "date", "language", "nulls", "repeated"),
 }
 _FIRST_OF_OPERATOR = {spelling.split()[0] for spelling in vocabulary.WORD_OPERATORS}
 _COLUMN_OPTIONS = ("keys", "copy", "type", "value", "formula", "operator", "condition", "tests", "weight")
@@ -194,7 +195,7 @@ class _Completion:
         if self._block == "split":
             words -= {"when", "else", "with"}
         if cursor.starts_line or self._tokens[-1].type == "NUMBER":
-            words -= {"ignoring"}
+            words -= {"ignoring", "alphabetically"}
         if not cursor.follows("text"):
             words -= {"exact"}
         phrases = _PHRASES | ({"on": "on error"} if "set" in wanted else {})

@@ -27,6 +27,9 @@ KEYWORD_TOPICS = {
     ),
     "decimal": HoverDoc('decimal ","', 'The decimal mark of the data: "." or ",".'),
     "date order": HoverDoc('date order "dmy"', 'How the data writes 05/03/2026: "dmy" or "mdy".'),
+    "repeated hour": HoverDoc(
+        'repeated hour "earlier"', 'Which a local time is where the clock goes back: "earlier" or "later".'
+    ),
     "currency": HoverDoc('currency "$"', "The one currency sign to skip when text is read as a number."),
     "language": HoverDoc('language "es"', "The language of month and day names, read and written."),
     "nulls": HoverDoc('nulls "NULL", "n/a"', "Texts that the rules see as null."),
@@ -44,7 +47,7 @@ KEYWORD_TOPICS = {
     "port": HoverDoc("port name { option: value ... }", "What happens to the records that reach a port."),
     "total": HoverDoc(
         "total name from port by field { name = sum(field) ... }",
-        "One more output, with a record for each group. It takes `sum`, `min`, `max` and `count`.",
+        "One more output, with a record for each group. It takes `sum`, `average`, `min`, `max` and `count`.",
     ),
     "reconcile": HoverDoc(
         "reconcile amount with share", "Shows that an amount as it was read equals what came out of it."
@@ -104,6 +107,9 @@ KEYWORD_TOPICS = {
     "if": HoverDoc("if condition then a else b", "One of two values."),
     "??": HoverDoc("a ?? b", "`a`, or `b` where `a` is null."),
     "now": HoverDoc("now", "One moment for the whole run."),
+    "alphabetically": HoverDoc(
+        'code between "A1000" and "A1999" alphabetically', "Orders both sides as text, by code point."
+    ),
     "ignoring case": HoverDoc("a == b ignoring case", "Compares text without regard to letter case."),
 }
 

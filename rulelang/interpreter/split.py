@@ -2,13 +2,12 @@
 
 from collections.abc import Callable, Sequence
 from itertools import zip_longest
-from operator import methodcaller
 
 from rulelang.interpreter.frame import Evaluate, Frame, Step
 from rulelang.ir import statements as st
 from rulelang.values.errors import EvalError
-from rulelang.values.patterns import Pattern
-from rulelang.values.text import SPACES
+from rulelang.values.patterns import Pattern, group_of
+from rulelang.values.text import SPACES, Composed, split_text
 from rulelang.wording import counted
 
 
@@ -44,11 +43,15 @@ def _cutter(split: st.Split) -> Callable[[str], Sequence[str | None]]:
     separator = split.separator
     most = len(split.targets) - 1 if split.too_many == "last" else None
     if not isinstance(separator, Pattern):
-        return methodcaller("split", separator, -1 if most is None else most)
+        return lambda text: split_text(text, separator, -1 if most is None else most)
     if not split.by_groups:
         return lambda text: separator.split(text, most)
-    names = separator.group_names
-    return lambda text: [found[name] for name in names] if (found := separator.search(text)) else []
+
+    def groups(text: str) -> list[str | None]:
+        found, composed = separator.search(text), Composed(text)
+        return [group_of(found, name, composed) for name in separator.group_names] if found else []
+
+    return groups
 
 
 def _too_few(split: st.Split, text: str | None) -> EvalError:

@@ -5,6 +5,7 @@ from decimal import Decimal
 from typing import Any
 
 from rulelang.library.declaration import function
+from rulelang.library.intrinsics import wall_clock
 from rulelang.values.convert import as_date, as_formatted, as_text, as_time
 from rulelang.values.errors import NotConvertible
 from rulelang.values.json_text import to_json
@@ -74,7 +75,7 @@ def date_(
     try:
         return as_date(value, settings)
     except NotConvertible:
-        time = as_time(value, settings)
+        time = wall_clock(settings, value, "time")
         return time and day_of(time, settings)
 
 

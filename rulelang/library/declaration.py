@@ -41,6 +41,7 @@ class Function:
         checks: Mapping[int, Callable[[Any], object]] | None = None,
         scale: Scale | None = None,
         makes_literal: bool = False,
+        local: bool = False,
     ) -> None:
         code = body.__code__
         names = code.co_varnames[: code.co_argcount + bool(code.co_flags & _VARIADIC)]
@@ -56,6 +57,7 @@ class Function:
         self.checks = checks or {}  # by position: raises EvalError for a literal that can never work
         self.scale = scale
         self.makes_literal = makes_literal  # a call with only literals is worked out by the checker
+        self.local = local  # of a time, it reads only the day and the time of day in `timezone`
         self.doc = " ".join((body.__doc__ or "").split())
         self.group = body.__module__.rpartition(".")[2]
         self.parameters = [name for name in names if name not in _SUPPLIED]
@@ -82,6 +84,8 @@ class Function:
 FUNCTIONS: dict[str, Function] = {}
 # By spelling. An operator also stands under the spelling of its opposite, which is its exact negation.
 OPERATORS: dict[str, Function] = {}
+# The operators of order as they are before `alphabetically`, likewise.
+ALPHABETICAL: dict[str, Function] = {}
 # What the checker lowers other things to. Rules cannot call these.
 INTRINSICS: dict[str, Function] = {}
 

@@ -6,12 +6,12 @@ from decimal import Decimal
 from typing import Any
 
 from rulelang.library.declaration import intrinsic
-from rulelang.values.convert import as_number, as_text, as_time, from_python
-from rulelang.values.errors import EvalError, NotConvertible
+from rulelang.values.convert import SCALAR_READERS, as_number, as_text, as_time, from_python
+from rulelang.values.errors import EvalError, NotConvertible, RepeatedHour
 from rulelang.values.numbers import normalize
 from rulelang.values.settings import Settings
 from rulelang.values.text import nfc
-from rulelang.values.types import ANY, TEXT
+from rulelang.values.types import ANY, TEXT, TIME
 
 # In a key, what stands for null, and the letter before any other scalar.
 NULL_KEY, SCALAR_TAG = "-", "s"
@@ -59,6 +59,16 @@ def ordered(settings: Settings, value: Any) -> Decimal | date | None:
             return as_time(value, settings)
         except NotConvertible as error:
             raise EvalError("is not a number, a moment or a date", value, error.hint) from None
+
+
+@intrinsic(ANY, TEXT, returns=TIME)
+def wall_clock(settings: Settings, value: Any, kind: str) -> date | None:
+    """The value read as that kind of time, where it is the same to take either of a repeated hour."""
+    try:
+        time: date | None = SCALAR_READERS[kind](value, settings)
+    except RepeatedHour as fault:
+        return fault.earlier
+    return time
 
 
 @intrinsic(ANY, returns=ANY)

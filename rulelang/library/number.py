@@ -1,6 +1,6 @@
 """Number functions."""
 
-from decimal import ROUND_CEILING, ROUND_FLOOR, ROUND_HALF_EVEN, ROUND_HALF_UP, Decimal
+from decimal import ROUND_CEILING, ROUND_DOWN, ROUND_FLOOR, ROUND_HALF_EVEN, ROUND_HALF_UP, Decimal
 from functools import reduce
 
 from rulelang import limits
@@ -41,6 +41,19 @@ def round_(number: Decimal, places: Decimal = ZERO) -> Decimal:
 def round_even(number: Decimal, places: Decimal = ZERO) -> Decimal:
     """The number rounded half to even, as banks do."""
     return normalize(rounded(number, _places(places), ROUND_HALF_EVEN))
+
+
+@function(
+    NUMBER,
+    NUMBER,
+    returns=NUMBER,
+    checks={1: _places},
+    scale="given",
+    examples={"trunc(-1.7)": "-1", "trunc(1.789, 2)": "1.78"},
+)
+def trunc(number: Decimal, places: Decimal = ZERO) -> Decimal:
+    """The number cut toward zero, to whole numbers or to that many places."""
+    return normalize(rounded(number, _places(places), ROUND_DOWN))
 
 
 @function(NUMBER, returns=NUMBER, scale=0, examples={"floor(-1.2)": "-2"})
@@ -94,6 +107,20 @@ def max_(number: list[Decimal | None] | None) -> Decimal | None:
 def sum_(number: list[Decimal | None] | None) -> Decimal:
     """The sum of several numbers or of one list. Nulls are skipped."""
     return reduce(add, _present(number), ZERO)
+
+
+@function(
+    _NUMBERS,
+    returns=NUMBER,
+    gathers=True,
+    takes_null=True,
+    scale=numbers.DIVISION_PLACES,
+    examples={"average(1, null, 2)": "1.5", "average([])": "null"},
+)
+def average(number: list[Decimal | None] | None) -> Decimal | None:
+    """The mean of several numbers or of one list, rounded as a quotient is. Nulls are skipped."""
+    present = _present(number)
+    return numbers.divide(reduce(add, present), Decimal(len(present))) if present else None
 
 
 @function(

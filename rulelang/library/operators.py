@@ -5,9 +5,10 @@ from collections.abc import Callable, Mapping
 from datetime import date
 from decimal import Decimal
 from functools import lru_cache
+from operator import ge, gt, le, lt
 from typing import Any
 
-from rulelang.library.declaration import Body, Takes, operator
+from rulelang.library.declaration import ALPHABETICAL, Body, Function, Takes, operator
 from rulelang.values import numbers
 from rulelang.values.compare import Fold, equal, order_pair
 from rulelang.values.convert import SCALAR_READERS, as_text, from_python
@@ -70,6 +71,23 @@ def at_least(settings: Settings, a: Any, b: Any) -> bool:
 def between(settings: Settings, a: Any, low: Any, high: Any) -> bool:
     """From the low value to the high one, both included."""
     return bool(at_least(settings, a, low) and at_most(settings, a, high))
+
+
+def _alphabetical(spelling: str, count: int, holds: Callable[..., bool], opposite: str | None = None) -> None:
+    def body(*text: str) -> bool:
+        """Both sides are text, ordered by code point."""
+        return holds(*map(nfc, text))
+
+    name, takes = f"{spelling} alphabetically", (TEXT,) * count
+    declared = Function(body, name, takes, BOOLEAN, {}, on_null=False, opposite=opposite)
+    ALPHABETICAL.update(dict.fromkeys(filter(None, (spelling, opposite)), declared))
+
+
+_alphabetical("<", 2, lt)
+_alphabetical("<=", 2, le)
+_alphabetical(">", 2, gt)
+_alphabetical(">=", 2, ge)
+_alphabetical("between", 3, lambda text, low, high: low <= text <= high, "not between")
 
 
 @condition("in", ANY, LIST, opposite="not in", takes_null=True, examples={'"DE" in ["DE", "FR"]': "true"})
@@ -192,8 +210,8 @@ def _like_pattern(pattern: str) -> re.Pattern[str]:
 def matches(fold: Fold, a: str, pattern: Pattern) -> bool:
     """The regex is found anywhere in the text. Without the flag `m`, `$` is the very end."""
     if fold is not nfc:
-        pattern = pattern_of(pattern.source, pattern.flags + "if")  # f: full case folding
-    return pattern.search(nfc(a)) is not None
+        pattern = pattern_of(pattern.source, pattern.flags + "i")
+    return pattern.search(a) is not None
 
 
 @operator("+", NUMBER, NUMBER, returns=NUMBER, scale="widest", examples={"1.10 + 2.20": "3.3"})

@@ -1,10 +1,23 @@
-"""Functions that tell where a record came from. The checker makes each a node of its own."""
+"""Record functions. The checker makes each that tells where a record came from a node of its own."""
 
 from decimal import Decimal
+from typing import Any
 
 from rulelang.library.declaration import function
 from rulelang.values.numbers import ONE
-from rulelang.values.types import NUMBER, TEXT
+from rulelang.values.types import ANY, NUMBER, RECORD, TEXT, list_of
+
+
+@function(RECORD, returns=list_of(TEXT), examples={"keys({ a: 1, b: null })": '["a","b"]'})
+def keys(record: dict[Any, Any]) -> list[str]:
+    """The names of a record's fields, in their order."""
+    return list(map(str, record))
+
+
+@function(RECORD, returns=list_of(ANY), examples={"values({ a: 1, b: null })": "[1,null]"})
+def values(record: dict[Any, Any]) -> list[Any]:
+    """The values of a record's fields, in their order."""
+    return list(record.values())
 
 
 @function(returns=TEXT, examples={"file_name()": "null"})

@@ -4,6 +4,7 @@ import re
 from decimal import Decimal
 from functools import lru_cache
 from typing import Any
+from unicodedata import category, normalize
 
 from rulelang import limits
 from rulelang.library.declaration import function
@@ -11,16 +12,22 @@ from rulelang.values.convert import as_text, from_python
 from rulelang.values.errors import EvalError
 from rulelang.values.json_text import to_json, to_text
 from rulelang.values.numbers import whole
-from rulelang.values.patterns import Pattern
+from rulelang.values.patterns import Pattern, group_of
 from rulelang.values.settings import Settings
-from rulelang.values.text import SPACES
+from rulelang.values.text import SPACES, Composed, nfc, split_text
 from rulelang.values.types import ANY, BOOLEAN, LIST, NUMBER, RECORD, REGEX, TEXT, list_of
 
 _FARTHEST = 10**18
+# A quote closes a value only at the end of a word, so `'can't open'` is whole.
+_CLOSES = r"(?=[,;)\]}]|\.?(?!\S))"
+_DOUBLE = rf'(?:[^"\\]++|\\.|"(?!{_CLOSES}))*+'
+_SINGLE = rf"(?:[^'\\]++|\\.|(?<!=)'(?!{_CLOSES}))*+"
+# A line that was cut short ends inside its double quotes. An apostrophe may be part of a word.
 _pairs = re.compile(
-    r'''(?s)([^\s="]++)(?:(=)(?:"((?:[^"\\]++|\\.)*+)"(?!\S)|(\S*+)))?|"(?:[^"\\]++|\\.)*+"'''
+    rf"""(?s)"(?:[^"\\]++|\\.)*+"|'[^']*+'(?!\S)|([^\s="]++)"""
+    rf"""(?:(=)(?:"({_DOUBLE})(?:"[,;]?|\\?\Z)|'({_SINGLE})'{_CLOSES}[,;]?|(\S*+)))?"""
 ).findall
-_PAIR_ESCAPES = {"n": "\n", "t": "\t", "r": "\r", '"': '"', "\\": "\\"}
+_PAIR_ESCAPES = {"n": "\n", "t": "\t", "r": "\r", '"': '"', "'": "'", "\\": "\\"}
 
 
 def _refuse_longer(length: int) -> None:
@@ -52,6 +59,12 @@ def lower(text: str) -> str:
 def upper(text: str) -> str:
     """The text in upper case."""
     return text.upper()
+
+
+@function(TEXT, returns=TEXT, examples={'unaccent("Crêperie São João")': '"Creperie Sao Joao"'})
+def unaccent(text: str) -> str:
+    """The text without its accents and other combining marks. Letters such as `ø` and `ß` stay."""
+    return nfc("".join([each for each in normalize("NFD", text) if category(each) != "Mn"]))
 
 
 @function(TEXT, returns=TEXT, examples={'trim("  a b ")': '"a b"'})
@@ -101,7 +114,7 @@ def replace(settings: Settings, text: str, text_or_regex: Any, by: str) -> str:
     if isinstance(text_or_regex, Pattern):
         kept = text_or_regex.split(text, empty_matches=True)
     else:
-        kept = text.split(_not_empty(as_text(text_or_regex, settings)))
+        kept = split_text(text, _not_empty(as_text(text_or_regex, settings)))
     _refuse_longer(len(text) + len(kept) * len(by))
     return by.join(kept)
 
@@ -134,12 +147,15 @@ def template_parts(template: str, regex: Pattern) -> list[str | int]:
 def substitute(text: str, regex: Pattern, template: str) -> str:
     """As `replace`, where `$1` and `${name}` in the template are the regex's groups, and `$$` is `$`."""
     parts, pieces, start, length = template_parts(template, regex), list[str](), 0, len(text)
+    composed = Composed(text)
     for found in regex.find_all(text):
-        new = "".join([part if isinstance(part, str) else found[part] or "" for part in parts])
+        new = "".join(
+            [part if isinstance(part, str) else group_of(found, part, composed) or "" for part in parts]
+        )
         _refuse_longer(length := length + len(new) - len(found[0]))
-        pieces += text[start : found.start()], new
+        pieces += composed.part(start, found.start()), new
         start = found.end()
-    return "".join(pieces) + text[start:]
+    return "".join(pieces) + composed.part(start, len(composed.text))
 
 
 def _padding(text: str, width: Decimal, fill: str) -> str:
@@ -197,20 +213,21 @@ def pieces(settings: Settings, text: str, separator: Any) -> list[str]:
     """The list of pieces between separators. Empty pieces count."""
     if isinstance(separator, Pattern):
         return separator.split(text)
-    return text.split(_not_empty(as_text(separator, settings)))
+    return split_text(text, _not_empty(as_text(separator, settings)))
 
 
 @function(TEXT, REGEX, returns=TEXT, examples={r'find("order 42", /order (\d+)/)': '"42"'})
 def find(text: str, regex: Pattern) -> str | None:
     """The first group of the first match, or the match itself if there are no groups, or null."""
     found = regex.search(text)
-    return found[min(regex.group_count, 1)] if found else None
+    return group_of(found, min(regex.group_count, 1), Composed(text)) if found else None
 
 
 @function(TEXT, REGEX, returns=list_of(TEXT), examples={r'find_all("a1 b22", /\d+/)': '["1","22"]'})
 def find_all(text: str, regex: Pattern) -> list[str | None]:
     """What `find` gives, for every match."""
-    return [found[min(regex.group_count, 1)] for found in regex.find_all(text)]
+    composed = Composed(text)
+    return [group_of(found, min(regex.group_count, 1), composed) for found in regex.find_all(text)]
 
 
 @function(TEXT, returns=TEXT, examples={'substring(sha256("abc"), 0, 8)': '"ba7816bf"'})
@@ -229,9 +246,13 @@ def sha256(text: str) -> str:
 def pairs(text: str) -> dict[str, str]:
     """The record of a `key=value key2="a b"` line. The values are text, and the last of a repeated key wins.
 
-    Words with no `=` are skipped.
+    A value in double or single quotes is kept whole. Words with no `=` are skipped.
     """
-    return {key: bare or _unescaped(quoted) for key, equals, quoted, bare in _pairs(text) if equals}
+    return {
+        key: bare or _unescaped(double or single)
+        for key, equals, double, single, bare in _pairs(text)
+        if equals
+    }
 
 
 def _unescaped(text: str) -> str:

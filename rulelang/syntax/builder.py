@@ -46,9 +46,9 @@ def _optional_text(token: Token | None) -> nodes.Text | None:
     return _text(token) if token else None
 
 
-def _comparison(parts: Parts, signs: Parts, spelling: str, ignoring_case: bool = False) -> nodes.Node:
+def _comparison(parts: Parts, signs: Parts, spelling: str, alphabetically: bool = False) -> nodes.Node:
     operator = nodes.Word(_span([sign for sign in signs if sign]), spelling)
-    return nodes.Comparison(_span(parts), operator, _expressions(parts), ignoring_case)
+    return nodes.Comparison(_span(parts), operator, _expressions(parts), alphabetically=alphabetically)
 
 
 class _OtherNames(nodes.Node, frozen=True):
@@ -304,10 +304,10 @@ class Builder:
         return nodes.Word(_span(parts), "==" if spelling == "=" else spelling)
 
     def compare(self, parts: Parts) -> nodes.Node:
-        return nodes.Comparison(_span(parts), parts[1], (parts[0], parts[2]), bool(parts[-1]))
+        return nodes.Comparison(_span(parts), parts[1], (parts[0], parts[2]), bool(parts[3]), bool(parts[-1]))
 
     def between(self, parts: Parts) -> nodes.Node:
-        return _comparison(parts, parts[1:3], "not between" if parts[1] else "between")
+        return _comparison(parts, parts[1:3], "not between" if parts[1] else "between", bool(parts[-1]))
 
     def is_test(self, parts: Parts) -> nodes.Node:
         word = words.ALIASES.get(parts[3].text, parts[3].text)

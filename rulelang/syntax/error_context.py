@@ -10,7 +10,8 @@ from rulelang.wording import joined
 
 COMPARISONS = {"==", "=", "!=", "<", "<=", ">", ">="}
 _OPERATORS = COMPARISONS | set(
-    "and or contains matches like between starts ends does ignoring in is not ? ?? + - * / % . [ (".split()
+    "and or contains matches like between starts ends does ignoring alphabetically in is not "
+    "? ?? + - * / % . [ (".split()
 )
 _PHRASES = {"TEXT": "text in quotes", "NAME": "a name", "WORD": "a name", "OPTION": "an option"}
 _PHRASES |= {"TOTAL_FIELD": "`name = value`", "REGEX": "a /regex/"}

@@ -31,6 +31,7 @@ _SPELLINGS = (
     ("discard", r"\belse (?:if|when)\b", "when"),
     (_ANYWHERE, r"\bnow\(\)", "now"),
     ("set", r"\bdate[_-]order\b", "date order"),
+    ("set", r"\brepeated[_-]hour\b", "repeated hour"),
 )
 
 

@@ -154,6 +154,7 @@ class Comparison(Node, frozen=True):
     operator: Word  # in its own spelling: "==", "does not start with", "is not null"
     operands: tuple[Expression, ...]
     ignoring_case: bool = False
+    alphabetically: bool = False
 
 
 class Not(Node, frozen=True):

@@ -7,11 +7,20 @@ from typing import Any
 
 from rulelang.values import moments, zones
 from rulelang.values.convert import as_boolean, as_date, as_number, as_time, from_python
-from rulelang.values.errors import CYCLIC_OR_TOO_DEEP, EvalError, NeedsSetting, NeedsZone, NotConvertible
+from rulelang.values.errors import (
+    CYCLIC_OR_TOO_DEEP,
+    EvalError,
+    NeedsSetting,
+    NeedsZone,
+    NotConvertible,
+    RepeatedHour,
+)
 from rulelang.values.settings import Settings
 from rulelang.values.text import SPACES, nfc
 
 Fold = Callable[[str], str]
+
+ALPHABETICAL_HINT = "to order it as text, write `alphabetically` after the comparison"
 
 _ORDERED = frozenset({Decimal, datetime, date})
 
@@ -68,13 +77,16 @@ def _read_like(value: Any, other: Any, settings: Settings) -> Any:
 
 
 def _time_beside(value: Any, other: Any, settings: Settings) -> date | None:
-    """The value as a moment or a date. Beside a date, a midnight with no zone is that day."""
+    """The value as a moment or a date. Beside a date, a midnight with no zone is that day.
+
+    There it does not matter which of the two a time in the repeated hour is.
+    """
     try:
         return as_time(value, settings)
-    except NeedsZone as error:
+    except (NeedsZone, RepeatedHour) as error:
         try:
             if type(as_time(other, settings)) is date:
-                return as_date(value, settings)
+                return error.earlier if isinstance(error, RepeatedHour) else as_date(value, settings)
         except EvalError:
             pass
         raise error from None
@@ -107,9 +119,7 @@ def _order_error(left: Any, right: Any, settings: Settings) -> EvalError:
         if _ordered_kind(value, settings) is None:
             wanted = _ordered_kind(other, settings)
             if wanted is None:
-                return EvalError(
-                    "is not a number, a moment or a date", value, "text has no alphabetical order"
-                )
+                return EvalError("is not a number, a moment or a date", value, ALPHABETICAL_HINT)
             try:
                 (as_number if wanted == "number" else as_time)(value, settings)
             except EvalError as error:

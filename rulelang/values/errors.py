@@ -1,6 +1,7 @@
 """The exceptions that evaluation raises, each of which becomes a record error."""
 
 from collections.abc import Sequence
+from datetime import datetime
 from typing import Any, Self
 
 from rulelang import limits
@@ -41,6 +42,12 @@ class NotConvertible(EvalError):
 
 class MalformedValue(EvalError):
     """A value of the right shape that the settings or limits rule out. `==` fails; `is number` is false."""
+
+
+class RepeatedHour(MalformedValue):
+    """A local time that a clock change repeats in `timezone`. Its day and its time of day are certain."""
+
+    earlier: datetime  # the first of its two moments
 
 
 class NeedsSetting(EvalError):

@@ -39,7 +39,8 @@ _DATE_SHAPES = (
 )
 _TIMESTAMP = (
     r"(?P<date>.{6,40}?)(?:T|,? +|:)(?P<hour>\d\d?):(?P<minute>\d\d)"
-    r"(?::(?P<second>\d\d)(?:[.,](?P<fraction>\d{1,12}))?)?(?: ?(?P<half>[ap]m))? ?(?P<zone>.{0,60})"
+    r"(?::(?P<second>\d\d)(?:[.,](?P<fraction>\d{1,12}))?)?"
+    r"(?: ?(?P<half>[ap]m)(?![a-z]+/))? ?(?P<zone>.{0,60})"
 )
 _OTHER_ISO = (
     r"\d{4}-?(?:\d\d-?\d\d|W\d\d-?\d|\d{3})T\d\d(?::?\d\d){0,2}(?:[.,]\d+)?(?:Z|[-+]\d\d:?(?:\d\d)?)?"
@@ -139,6 +140,8 @@ def _timestamp(stripped: str, text: str, settings: Settings) -> datetime | None:
     if _fullmatch(_OTHER_ISO, stripped):
         from dateutil.parser import isoparse
 
+        if week := re.match(r"(?i)(\d{4})-?W(\d\d)", stripped):
+            date.fromisocalendar(int(week[1]), int(week[2]), 1)  # `isoparse` runs on into the next year
         return isoparse(stripped.upper())
     found = _fullmatch(_TIMESTAMP, stripped)
     day = found and _day(found["date"], text, settings)

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 from rulelang import limits
 from rulelang.values.errors import EvalError, RegexTimeout
-from rulelang.values.text import nfc
+from rulelang.values.text import Composed, nfc
 
 if TYPE_CHECKING:
     from regex import Match
@@ -38,7 +38,12 @@ class Pattern:
         multiline = "m" in flags or re.search(r"\(\?[a-z]*m", outline)
         text = source if multiline else _rewritten(source, r"\$", r"\Z")
         try:
-            self._compiled = regex.compile(text, sum(getattr(regex, flag.upper()) for flag in set(flags)))
+            # Full case folding is that of `ignoring case`, by which `ß` is `ss`.
+            options = sum(getattr(regex, flag.upper()) for flag in set(flags)) | regex.FULLCASE
+            self._compiled = regex.compile(text, options)
+            self._ignores_case = bool(self._compiled.flags & regex.IGNORECASE)
+            if self._ignores_case and not text.isascii():
+                self._compiled = regex.compile(_rewritten(text, "[ıİ]", "i"), options)
         except (regex.error, RecursionError, OverflowError, ValueError, LookupError) as error:
             reason = getattr(error, "msg", "it is too deeply nested or too large")
             raise EvalError(f"is not a regular expression: {reason}", source) from None
@@ -53,21 +58,28 @@ class Pattern:
     def __repr__(self) -> str:
         return f"/{self.source}/{self.flags}"
 
+    def _subject(self, text: str) -> str:
+        """The text that is searched: composed, and without the two letters that `regex` folds unevenly."""
+        return nfc(text).replace("ı", "I").replace("İ", "i") if self._ignores_case else nfc(text)
+
     def search(self, text: str) -> "Match[str] | None":
+        """The first match. Its places are those of the composed text."""
+        text = text if text.isascii() else self._subject(text)
         if len(text) <= self._untimed_length:
             return self._compiled.search(text)
         return self._timed(text, lambda limit: self._compiled.search(text, timeout=limit))
 
     def find_all(self, text: str) -> "list[Match[str]]":
+        text = text if text.isascii() else self._subject(text)
         return self._timed(text, lambda limit: list(self._compiled.finditer(text, timeout=limit)))
 
     def split(self, text: str, most: int | None = None, empty_matches: bool = False) -> list[str]:
         """The pieces between matches; the last keeps the rest after `most` cuts. Groups add none."""
-        pieces, start = [], 0
+        composed, pieces, start = Composed(text), [], 0
         for found in [found for found in self.find_all(text) if empty_matches or found[0]][:most]:
-            pieces.append(text[start : found.start()])
+            pieces.append(composed.part(start, found.start()))
             start = found.end()
-        return [*pieces, text[start:]]
+        return [*pieces, composed.part(start, len(composed.text))]
 
     def _timed(self, text: str, match: Callable[[float | None], _Result]) -> _Result:
         try:
@@ -93,12 +105,18 @@ class Pattern:
 
     def matching_positions(self, texts: list[str]) -> list[int]:
         """The positions of the texts in which it is found."""
-        is_quick = max(map(len, texts), default=0) <= self._untimed_length
+        is_quick = max(map(len, texts), default=0) <= self._untimed_length and all(map(str.isascii, texts))
         return list(compress(count(), map(self._compiled.search if is_quick else self.search, texts)))
 
     def can_match_nothing(self) -> bool:
         tree = _parsed(_rewritten(_rewritten(self.source, r"\(\?P?<\w+>", "("), _PROPERTY, "a"), self.flags)
         return self.search("") is not None or (tree is not None and tree.getwidth()[0] == 0)
+
+
+def group_of(found: "Match[str]", group: int | str, text: Composed) -> str | None:
+    """A group of a match as the text has it; None if it took no part."""
+    start, end = found.span(group)
+    return None if start < 0 else text.part(start, end)
 
 
 def _rewritten(source: str, syntax: str, new: str) -> str:
@@ -123,7 +141,7 @@ def _parsed(source: str, flags: str) -> Any:
         return None
     source = _rewritten(source, r"\(\?<(?![=!])", "(?P<")
     try:
-        return _parser.parse(source, sum(getattr(re, flag.upper()) for flag in set(flags) - {"f"}))
+        return _parser.parse(source, sum(getattr(re, flag.upper()) for flag in set(flags)))
     except (re.error, RecursionError, OverflowError, ValueError):
         return None
 

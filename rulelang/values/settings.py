@@ -5,6 +5,7 @@ from datetime import UTC, timedelta, timezone, tzinfo
 from functools import lru_cache
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from rulelang.wording import nearest
 
@@ -26,6 +27,7 @@ class Settings(Struct, frozen=True, cache_hash=True):
     currency: str | None = None
     language: str | None = None
     nulls: tuple[str, ...] | None = None
+    repeated_hour: str | None = None
 
     @property
     def zone(self) -> tzinfo:
@@ -34,7 +36,7 @@ class Settings(Struct, frozen=True, cache_hash=True):
 
     def for_literals(self) -> "Settings":
         """How text in the rules is spelled: it never depends on the data's `decimal` or `date order`."""
-        return Settings(self.timezone, None, None, self.currency, self.language, self.nulls)
+        return replace(self, decimal=None, date_order=None)
 
 
 class OwnSpelling(str):
@@ -88,6 +90,8 @@ def setting_fault(name: str, value: str) -> str | None:
         return '"." or ","'
     if name == "date_order" and value not in ("dmy", "mdy"):
         return '"dmy" or "mdy"'
+    if name == "repeated_hour" and value not in ("earlier", "later"):
+        return '"earlier" or "later"'
     if name == "currency" and (not value.strip() or any(c in "0123456789+-(), " for c in value)):
         return 'one currency sign, such as "$" or "kr"'
     return None

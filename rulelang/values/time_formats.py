@@ -97,6 +97,17 @@ def check_readable(format: str) -> None:
             raise EvalError(f"holds {problem}", format, hint)
 
 
+@lru_cache(maxsize=512)
+def check_writable(format: str) -> None:
+    """Raise EvalError for a format that would write the wrong year in the days around New Year."""
+    letters = set(letters_of(format))
+    if "V" in letters and letters & set("Yy") and not letters & set("Gdej"):
+        hint = 'write `%G` for the year of the week, as in "%G-W%V"'
+        raise EvalError("holds the week `%V` beside the year of the calendar", format, hint)
+    if "G" in letters and letters & set("mbBdejUW") and not letters & set("VYy"):
+        raise EvalError("holds `%G` and no `%V`", format, "the year of the calendar is `%Y`")
+
+
 def _week(day: date, first_weekday: int) -> int:
     """The week of the year, where the days before the first `first_weekday` are week 0."""
     return (day.timetuple().tm_yday + 6 - (day.isoweekday() - first_weekday) % 7) // 7

@@ -3,10 +3,14 @@
 import re
 from datetime import UTC, datetime, timedelta, timezone, tzinfo
 
-from rulelang.values.errors import MalformedValue, NeedsZone
+from rulelang.values.errors import MalformedValue, NeedsZone, RepeatedHour
 from rulelang.values.settings import Settings, find_zone
 
 ZONE_HINT = 'write `timezone "Europe/Oslo"` (with your zone) at the top of the rules, or pass --timezone'
+_REPEATED_HINT = (
+    'write `repeated hour "earlier"` or `repeated hour "later"` at the top of the rules, '
+    "or pass --repeated-hour"
+)
 
 # The zone names of RFC 1123. Other abbreviations mean different zones in different countries.
 _ZONE_HOURS = {"Z": 0, "UT": 0, "UTC": 0, "GMT": 0, "EST": -5, "EDT": -4, "CST": -6, "CDT": -5}
@@ -25,7 +29,7 @@ def in_named_zone(clock: datetime, name: str, text: str, settings: Settings) -> 
                 return clock.replace(tzinfo=timezone(own.utcoffset() or timedelta()))
     if (zone := _zone(name)) is None:
         return None
-    return clock.replace(tzinfo=zone) if isinstance(zone, timezone) else _in_zone(clock, zone, text)
+    return clock.replace(tzinfo=zone) if isinstance(zone, timezone) else _in_zone(clock, zone, text, settings)
 
 
 def _zone(name: str) -> tzinfo | None:
@@ -42,13 +46,19 @@ def to_utc(written: datetime, text: str, settings: Settings) -> datetime:
         return written.astimezone(UTC)
     if settings.timezone is None:
         raise NeedsZone("has no time zone", text, ZONE_HINT)
-    return _in_zone(written, settings.zone, text)
+    return _in_zone(written, settings.zone, text, settings)
 
 
-def _in_zone(clock: datetime, zone: tzinfo, text: str) -> datetime:
+def _in_zone(clock: datetime, zone: tzinfo, text: str, settings: Settings) -> datetime:
     early, late = (clock.replace(tzinfo=zone, fold=fold).astimezone(UTC) for fold in (0, 1))
-    if early != late:
-        change = "repeats" if early < late else "skips"
+    if early > late:
         hint = 'add its offset to the value; if the clock never changes, write one such as `timezone "UTC+1"`'
-        raise MalformedValue(f"is a local time that a clock change {change} in {zone}", text, hint)
-    return early
+        raise MalformedValue(f"is a local time that a clock change skips in {zone}", text, hint)
+    if early == late or settings.repeated_hour:
+        return late if settings.repeated_hour == "later" else early
+    problem = f"is a local time that a clock change repeats in {zone}"
+    if zone is not settings.zone:
+        raise MalformedValue(problem, text, _REPEATED_HINT)
+    fault = RepeatedHour(problem, text, _REPEATED_HINT)
+    fault.earlier = early
+    raise fault

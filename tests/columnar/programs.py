@@ -56,7 +56,9 @@ FORMS = {
         year({time}) ; month({time}) ; day({time}) ; weekday({time}) ; hour({moment}) ; minute({moment})
         days_between({time}, {time}) ; seconds_between({time}, {time}) ; number({any}) ; rate
         (if m == 0 then 0 else {number} / m) ; round({number}, {number}) ; number(r.x)
-        power({number}, {small}) ; quarter({time}) ; try({number}) ; row_number() ; twice({number})""",
+        power({number}, {small}) ; quarter({time}) ; try({number}) ; row_number() ; twice({number})
+        trunc({number}, {small}) ; average({number}, {number}, null) ; average({list})
+        months_between({time}, {time}) ; years_between({time}, {time})""",
     "text": """lower({text}) ; upper({text}) ; trim({text}) ; concat({any}, {text}) ; text({any}) ; text(r.y)
         substring({text}, {small}) ; substring({text}, {small}, 2) ; replace({text}, {regex}, {text})
         replace({text}, {regex}, "$1") ; replace({text}, "a", {text})
@@ -64,7 +66,7 @@ FORMS = {
         pad_right({text}, 3, "é") ; find({text}, {regex}) ; join({list}, "+") ; fixed({number}, {small})
         format_time({time}, "%d.%m.%Y %H:%M") ; format_time({time}, "%a %j") ; file_name()
         format_time({time}, "%-d %B %y %I:%M:%S.%f %p %z") ; substitute({text}, {regex}, "<$0$$>") ;
-        try({text})""",
+        try({text}) ; unaccent({text})""",
     "boolean": """({any} == {any}) ; ({text} != {text} ignoring case) ; ({number} == {number})
         ({time} == {time})
         ({number} < {number}) ; ({number} >= {number}) ; ({time} <= {time}) ; (x > {any}) ; ({text} > u)
@@ -80,12 +82,13 @@ FORMS = {
         ({number} in [0, 1, 7])
         ({any} in {list}) ; (x in [n, t]) ; (any i in {list} where i == {any}) ; boolean({any})
         (every i in {list} where i > {number}) ; ({text} in names) ; (x == true)
-        (try(in_network({text}, "10.0.0.0/8")) ?? false) ; (pairs({text}) is empty)""",
+        (try(in_network({text}, "10.0.0.0/8")) ?? false) ; (pairs({text}) is empty)
+        ({text} < {text} alphabetically) ; ({text} not between t and {text} alphabetically)""",
     "moment": """({moment} + {small} {unit}) ; ({moment} - {number} {unit}) ; moment({any})
         moment(u, "%d.%m.%Y %H:%M") ; earliest({moment}, {moment}) ; moment({number}, "epoch ms")""",
     "date": """({date} + {small} days) ; ({date} - {small} months) ; date({time}) ; date({any})
         date(d, "%d/%m/%Y") ; month_start({time}) ; month_end({time}) ; latest({date}, {date}, null)
-        make_date(2026, {number}, {small}) ; date({number}, "spreadsheet")""",
+        make_date(2026, {number}, {small}) ; date({number}, "spreadsheet") ; week_start({time})""",
     "list": """[{any}, {any}] ; pieces({text}, "-") ; find_all({text}, {regex})
         (each i in {list} yield {any})
         (each i in {list} where i is number yield i * 2)""",

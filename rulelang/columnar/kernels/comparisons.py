@@ -90,6 +90,11 @@ def _order(spelling: str, compare: Compare) -> None:
     def evaluate(call: KernelCall, left: Vector, right: Vector) -> Vector | None:
         return None if (found := _ordered(call, left, right, compare)) is None else boolean(found)
 
+    @kernel(f"{spelling} alphabetically")
+    def as_text(call: KernelCall, left: Vector, right: Vector) -> Vector:
+        # UTF-8 bytes are in the order of their code points.
+        return boolean(compare(comparable(left, False, call), comparable(right, False, call)))
+
 
 _order("<", operator.lt)
 _order("<=", operator.le)
@@ -103,6 +108,12 @@ def between(call: KernelCall, value: Vector, low: Vector, high: Vector) -> Vecto
     if above is None or below is None:
         return None
     return boolean(mask(above & below, is_not_null(above) & is_not_null(below)))
+
+
+@kernel("between alphabetically")
+def between_texts(call: KernelCall, *sides: Vector) -> Vector:
+    text, low, high = (comparable(side, False, call) for side in sides)
+    return boolean((text >= low) & (text <= high))
 
 
 @kernel("is null")

@@ -46,6 +46,11 @@ def converted(
     return vector if kind in ("any", "record") and kind in ("any", vector.kind) else None
 
 
+@kernel("wall_clock")
+def wall_clock(call: KernelCall, value: Vector, kind: Vector) -> Vector | None:
+    return converted(call, value, kind.value) if kind.constant else None
+
+
 @kernel("text")
 def text(call: KernelCall, value: Vector) -> Vector | None:
     return written(value, call.settings.decimal)

@@ -2,12 +2,13 @@
 
 from collections.abc import Callable
 from functools import partial, reduce
+from operator import add
 
 import polars as pl
 from polars import Series
 
 from rulelang.columnar import decimals
-from rulelang.columnar.kernels.declaration import KernelCall, PartialResult, kernel, small_constant
+from rulelang.columnar.kernels.declaration import KERNELS, KernelCall, PartialResult, kernel, small_constant
 from rulelang.columnar.series import any_of, broadcast, fill_null, is_not_null, null_of, scatter, true
 from rulelang.columnar.vectors import LARGEST, NULL, Values, Vector, whole
 
@@ -34,6 +35,7 @@ def _rounding(name: str, quotient: Callable[[Series, Series], Series]) -> None:
 
 _rounding("round", decimals.half_up)
 _rounding("round_even", decimals.half_even)
+_rounding("trunc", lambda top, bottom: top // bottom)
 
 
 @kernel("floor")
@@ -84,6 +86,14 @@ def _aggregate(name: str, pair: Callable[[Series, Series], Series], start: int |
 _aggregate("min", lambda a, b: a.zip_with(true(a < b) | ~is_not_null(b), b), None)
 _aggregate("max", lambda a, b: a.zip_with(true(a > b) | ~is_not_null(b), b), None)
 _aggregate("sum", lambda a, b: a + b, 0)
+
+
+@kernel("average")
+def average(call: KernelCall, *numbers: Vector) -> Vector | None:
+    if not isinstance(total := KERNELS["sum"](call, *numbers), PartialResult) or total.unanswered.any():
+        return None
+    counts = reduce(add, [is_not_null(each.data).cast(pl.Int64) for each in numbers])
+    return decimals.divide(total.vector, decimals.counts(counts))
 
 
 def _over_lists(name: str, owners: Series, numbers: Values, size: int) -> Values | None:

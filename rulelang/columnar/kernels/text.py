@@ -45,6 +45,10 @@ def is_ascii(text: Vector) -> bool:
     )
 
 
+def _only_ascii(texts: Series) -> Series:
+    return mask(texts, true(texts.str.len_bytes() == texts.str.len_chars()))
+
+
 def _noted(answer: tuple[Series, int], call: KernelCall | None) -> Series:
     if call and call.note and answer[1]:
         call.note(answer[1])
@@ -63,12 +67,17 @@ def comparable(text: Vector, ignoring_case: bool, call: KernelCall | None = None
 
 def for_pattern(text: Vector, pattern: Translated) -> tuple[Series, str]:
     """The values on which the pattern means the same to Polars, and its source for those."""
-    if not pattern.needs_ascii or is_ascii(text):
+    if is_ascii(text):
         return text.data, pattern.source
+    data = text.data
+    if (composed := comparable(text, False)) is not data:
+        data = mask(data, true(data == composed))
+    if not pattern.needs_ascii:
+        return data, pattern.source
     if not (pattern.for_unicode and is_small_enough(pattern.for_unicode)):
-        return mask(text.data, true(text.data.str.len_bytes() == text.data.str.len_chars())), pattern.source
+        return _only_ascii(data), pattern.source
     known = characters.SIMPLE_CASES if pattern.ignores_case else characters.SAME_CLASSES
-    return text.cached(known, lambda: mask(text.data, ~known.misfits(text.data))), pattern.for_unicode
+    return text.cached(known, lambda: mask(data, ~known.misfits(data))), pattern.for_unicode
 
 
 def _composed(text: Vector, call: KernelCall) -> Vector:
@@ -132,7 +141,7 @@ def matches(call: KernelCall, text: Vector, regex: Vector) -> Vector | None:
         return translated(pattern_of(own.source, own.flags + "i") if call.ignoring_case else own)
 
     if not regex.constant:
-        data = mask(text.data, true(text.data.str.len_bytes() == text.data.str.len_chars()))
+        data = _only_ascii(text.data)
         return _by_pattern(regex, lambda own: found.source if (found := translation(own)) else None, data)
     if (pattern := translation(regex.value)) is None:
         return None
@@ -187,6 +196,12 @@ def in_network(call: KernelCall, address: Vector, networks: Vector) -> Vector | 
         (number >= int(each.network_address)) & (number <= int(each.broadcast_address)) for each in wanted
     ]
     return boolean(reduce(or_, inside, number < 0))
+
+
+@kernel("unaccent")
+def unaccent(call: KernelCall, text: Vector) -> Vector:
+    """Text that is all ASCII has no accents."""
+    return Vector("text", _only_ascii(text.data), is_ascii=True)
 
 
 @kernel("trim")

@@ -14,7 +14,7 @@ from rulelang.columnar.vectors import Vector
 from rulelang.values.errors import EvalError
 from rulelang.values.settings import Settings
 from rulelang.values.shift import CALENDAR_DAYS, CALENDAR_MONTHS, CLOCK_MICROSECONDS
-from rulelang.values.time_formats import Directive, Piece, pieces_of, write_time
+from rulelang.values.time_formats import Directive, Piece, check_writable, pieces_of, write_time
 
 _FARTHEST = 1_000_000
 
@@ -66,6 +66,26 @@ for _name in ("month_start", "month_end"):
 @kernel("days_between")
 def days_between(call: KernelCall, start: Vector, end: Vector) -> Vector:
     return decimals.counts(timestamps.days_of(end, call.settings) - timestamps.days_of(start, call.settings))
+
+
+@kernel("week_start")
+def week_start(call: KernelCall, time: Vector) -> Vector:
+    days = timestamps.days_of(time, call.settings)
+    return timestamps.dates(days - (days + 3) % 7)  # day 0 was a Thursday
+
+
+def _whole_units(months: int, call: KernelCall, start: Vector, end: Vector) -> Vector:
+    first, last = (lit(timestamps.days_of(each, call.settings)) for each in (start, end))
+    early, late = (
+        pick(first, last).cast(pl.Int32).cast(pl.Date).dt for pick in (pl.min_horizontal, pl.max_horizontal)
+    )
+    is_short = late.day() < pl.min_horizontal(early.day(), late.days_in_month())
+    passed = (late.year() - early.year()) * 12 + late.month() - early.month() - is_short
+    return decimals.counts(compute((passed // months * (last - first).sign()).cast(pl.Int64)))
+
+
+kernel("months_between")(partial(_whole_units, 1))
+kernel("years_between")(partial(_whole_units, 12))
 
 
 @kernel("seconds_between")
@@ -129,10 +149,13 @@ def _clock_text(piece: Directive, clock: Series) -> Series:
 
 @kernel("format_time")
 def format_time(call: KernelCall, time: Vector, format: Vector) -> Vector | None:
+    if not format.constant or _CUT in format.value:
+        return None
     try:
-        pieces = pieces_of(format.value) if format.constant and _CUT not in format.value else ()
+        check_writable(format.value)
     except EvalError:
         return None
+    pieces = pieces_of(format.value)
     clock = timestamps.moments(timestamps.wall_clock(time, call.settings)).data
     if not pieces or clock.null_count() == len(clock):
         return None

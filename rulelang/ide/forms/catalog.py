@@ -405,6 +405,12 @@ _SETTINGS = {
         "date order",
         choice("the order", {'"dmy"': "day first", '"mdy"': "month first"}),
     ),
+    "repeated hour": _setting(
+        "Repeated hour",
+        "Where the clock goes back, a local time is {value}",
+        "repeated hour",
+        choice("which of the two", {'"earlier"': "the earlier one", '"later"': "the later one"}),
+    ),
     "currency": _setting(
         "Currency sign",
         "The currency sign on amounts is {value}",

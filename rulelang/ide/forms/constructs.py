@@ -43,16 +43,7 @@ CONSTRUCTS = {
     "count": _figure("the number of records", "count()"),
     "count where": _figure("the number of records where", "count({0})", "comparison"),
     "sum": _figure("the sum of", "sum({0})"),
-    "average": Construct(
-        "the average of",
-        "{0}",
-        "sum({0}) / count({0} is not null)",
-        ("field",),
-        (FALLBACK,),
-        PRODUCT,
-        "number",
-        _FIGURES,
-    ),
+    "average": _figure("the average of", "average({0})"),
     "min": _figure("the lowest", "min({0})", type="any"),
     "max": _figure("the highest", "max({0})", type="any"),
     "if": Construct(

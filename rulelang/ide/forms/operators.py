@@ -1,10 +1,12 @@
 """The operators that give a condition, in words."""
 
-from rulelang.library import OPERATORS
+from rulelang.library import ALPHABETICAL, OPERATORS
 from rulelang.values.types import BOOLEAN
 
 IS_TRUE = "is true"  # stands for a condition that is only a value
 COMPARISONS = {spelling: each for spelling, each in OPERATORS.items() if each.returns == BOOLEAN}
+AS_TEXT = " alphabetically"  # an operator of order is listed once more, with this after its spelling
+COMPARISONS |= {spelling + AS_TEXT: each for spelling, each in ALPHABETICAL.items()}
 
 _WORDS = {
     "==": "is",
@@ -15,6 +17,12 @@ _WORDS = {
     ">=": "is at least",
     "between": "is between",
     "not between": "is not between",
+    "< alphabetically": "is alphabetically before",
+    "<= alphabetically": "is alphabetically up to",
+    "> alphabetically": "is alphabetically after",
+    ">= alphabetically": "is alphabetically from",
+    "between alphabetically": "is alphabetically between",
+    "not between alphabetically": "is not alphabetically between",
     "in": "is one of",
     "not in": "is none of",
     "is null": "has no value",

@@ -9,7 +9,7 @@ from msgspec import Struct
 from rulelang.diagnostics import Refused
 from rulelang.ide.forms.constructs import ATOM, COMPARISON, CONSTRUCTS, FALLBACK, OPEN, PRODUCT, SUM, UNARY
 from rulelang.ide.forms.names import Names, is_name, label_of
-from rulelang.ide.forms.operators import COMPARISONS, in_words
+from rulelang.ide.forms.operators import AS_TEXT, COMPARISONS, in_words
 from rulelang.source import Source
 from rulelang.syntax import nodes, words
 from rulelang.syntax.parser import parse_expression
@@ -67,7 +67,7 @@ def value_of(node: nodes.Expression) -> Value:
             return _call(node.function.text, _values(node.arguments))
         case nodes.Arithmetic():
             return _arithmetic(node)
-        case nodes.Comparison() if node.operator.text in COMPARISONS:
+        case nodes.Comparison() if _operator(node) in COMPARISONS:
             return _comparison(node)
         case nodes.Path() if not any(isinstance(step, nodes.Method) for step in node.steps):
             return _path(node)
@@ -97,25 +97,25 @@ def _construct(name: str, *parts: Value) -> Value:
 def _call(name: str, parts: tuple[Value, ...]) -> Value:
     if name == "count" and len(parts) < 2:
         return _construct("count where" if parts else "count", *parts)
-    is_figure = name in ("sum", "min", "max") and len(parts) == 1
+    is_figure = name in ("sum", "average", "min", "max") and len(parts) == 1
     return Value("construct" if is_figure else "function", name, parts)
 
 
 def _arithmetic(node: nodes.Arithmetic) -> Value:
     parts = _values([node.first, *(term.operand for term in node.terms)])
     steps = tuple(f"{term.operator} {term.unit or ''}".strip() for term in node.terms)
-    added = parts[0].parts
-    counted = _construct("count where", Value("comparison", "is not null", added))
-    if steps == ("/",) and parts == (_construct("sum", *added), counted):
-        return _construct("average", *added)
     return Value("calculation", parts=parts, steps=steps)
+
+
+def _operator(node: nodes.Comparison) -> str:
+    return node.operator.text + AS_TEXT * node.alphabetically
 
 
 def _comparison(node: nodes.Comparison) -> Value:
     parts = _values(node.operands)
     if node.operator.text in ("in", "not in") and isinstance(node.operands[1], nodes.Group):
         parts = parts[0], Value("list", parts=_values(node.operands[1].items))
-    return Value("comparison", node.operator.text, parts, flags="i" * node.ignoring_case)
+    return Value("comparison", _operator(node), parts, flags="i" * node.ignoring_case)
 
 
 def _path(node: nodes.Path) -> Value:
@@ -230,7 +230,9 @@ def _written_comparison(value: Value, names: Names) -> tuple[str, int]:
         return _written(value.parts[0], names)
     subject, *others = (written(each, names, FALLBACK) for each in value.parts)
     ending = "ignoring case" * ("i" in value.flags and operator.folds)
-    return " ".join(filter(None, (subject, value.text, " and ".join(others), ending))), COMPARISON
+    spelling = value.text.removesuffix(AS_TEXT)
+    text = " ".join(filter(None, (subject, spelling, " and ".join(others), ending)))
+    return text + AS_TEXT * (spelling != value.text), COMPARISON
 
 
 def _written_construct(value: Value, names: Names) -> tuple[str, int]:

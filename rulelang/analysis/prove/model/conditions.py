@@ -120,7 +120,7 @@ def _matches(call: SymbolicCall) -> SymbolicCondition:
     if (pattern := call.constant(1)) is None:
         return call.unknown_test()
     if call.ignoring_case:
-        pattern = pattern_of(pattern.source, pattern.flags + "if")
+        pattern = pattern_of(pattern.source, pattern.flags + "i")
     return _text_test(call, TextTest("matches", pattern=pattern))
 
 
