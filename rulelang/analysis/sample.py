@@ -1,4 +1,4 @@
-"""The records at hand: the first ones of a file, or one that was typed."""
+"""The records at hand: the first ones of a source, or one that was typed."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import islice
@@ -6,8 +6,8 @@ from math import ceil
 from typing import Any
 
 from rulelang.formats.base import BadRecord, Batch, Reader, RecordBatch
-from rulelang.io.base import Input
-from rulelang.io.files.inputs import InputFile
+from rulelang.io.base import Input, Source
+from rulelang.io.sources import for_rules
 from rulelang.ir.statements import Program
 from rulelang.runtime.binding import wanted_fields
 from rulelang.values.convert import from_python
@@ -75,9 +75,9 @@ def reading_of(program: Program) -> object:
     return program.settings.decimal, repr(program.file)
 
 
-def read_sample(file: InputFile, program: Program, first: int = 1, most: int = MOST_RECORDS) -> Sample:
+def read_sample(source: Source, program: Program, first: int = 1, most: int = MOST_RECORDS) -> Sample:
     """Raises FileError. The rules tell where the header is and how numbers are spelled."""
-    with file.for_rules(program).by_sheet()[0].open(wanted_fields(program)) as input:
+    with for_rules([source], program)[0].open(wanted_fields(program)) as input:
         reader = input.reader
         every = (record for batch in reader.batches(reader.columns or ()) for record in batch.records())
         records: list[Record | BadRecord] = []
@@ -91,12 +91,12 @@ def read_sample(file: InputFile, program: Program, first: int = 1, most: int = M
     return Sample(input.name, records, reader, first, is_whole, input.constants)
 
 
-def read_samples(files: Sequence[InputFile], program: Program) -> list[Sample]:
+def read_samples(sources: Sequence[Source], program: Program) -> list[Sample]:
     """A sample of each input, or of some that are evenly spread. Together they are as large as one."""
-    inputs = [sheet for file in files for sheet in file.for_rules(program).by_sheet()]
+    inputs = for_rules(sources, program)
     chosen, left, samples = inputs[:: ceil(len(inputs) / _MOST_INPUTS)], MOST_RECORDS, []
-    for waiting, file in zip(range(len(chosen), 0, -1), chosen, strict=True):
-        samples.append(read_sample(file, program, most=left // waiting))
+    for waiting, source in zip(range(len(chosen), 0, -1), chosen, strict=True):
+        samples.append(read_sample(source, program, most=left // waiting))
         left -= len(samples[-1].records)
     samples[-1].is_whole &= len(chosen) == len(inputs)
     return samples

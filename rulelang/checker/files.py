@@ -1,10 +1,12 @@
 """The checker's only way to other files: includes and rule tables."""
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from pathlib import Path
 
 from rulelang import limits
+from rulelang.formats.databases.address import ServerUrl, address_of, file_of, is_url, without_passwords
+from rulelang.formats.errors import FileError
 from rulelang.wording import listed
 
 
@@ -12,7 +14,7 @@ class Files:
     """Reads each file once and remembers it, so that loaded rules can travel with all they need.
 
     `known` holds files by absolute path; they are used in place of what is on disk.
-    `tables` has, for a table that the rules name, the path of another or the bytes of a Parquet file.
+    `tables` has, for a table that the rules name, the name of another or the bytes of a Parquet file.
     If it is `confined`, the rules can name only files inside `folder`.
     """
 
@@ -24,18 +26,22 @@ class Files:
         confined: bool = False,
     ) -> None:
         self._confined = confined
-        self.tables = dict(tables or {})
+        self.tables = {
+            name: other if isinstance(other, bytes) else without_passwords(other)
+            for name, other in (tables or {}).items()
+        }
         self.replaced: set[str] = set()  # the keys of `tables` that were used
         self.named_tables: list[str] = []
         self.folder = folder or os.getcwd()
         self.read_so_far: dict[str, bytes] = {}
         self.given: dict[str, bytes] = {}  # the tables in use that are no files, by name
         self.row_counts: dict[str, int] = {}  # of those that came from a database, by their key here
+        self.database_tables: set[Hashable] = set()  # those that were read, as `TableId`
         self.asked_for: set[str] = set()  # those that could not be read too
         self._known = known or {}
 
     def absolute(self, name: str) -> str:
-        return os.path.normpath(os.path.join(self.folder, name))
+        return name if isinstance(name, ServerUrl) else os.path.normpath(os.path.join(self.folder, name))
 
     def shown(self, path: str) -> str:
         """An absolute path, made relative if it lies in `folder`."""
@@ -43,6 +49,9 @@ class Files:
 
     def table(self, written: str, name: str) -> str | bytes:
         """The table that the rules call `written`: the file `name`, unless another takes its place."""
+        if is_url(written):
+            hint = 'write a name such as "rates.csv", and run with `--table rates.csv=URL#TABLE`'
+            raise FileError("a rules file cannot name a server", hint)
         self.named_tables.append(written)
         for named, other in self.tables.items():
             if named in (written, os.path.basename(written)) or self.absolute(named) == self.absolute(name):
@@ -53,7 +62,7 @@ class Files:
 
     def allowed(self, name: str) -> str:
         """A name that the rules gave. Raises ValueError if they may not read that file."""
-        if self._confined and not Path(os.path.realpath(self.absolute(name))).is_relative_to(
+        if self._confined and not Path(os.path.realpath(file_of(self.absolute(name)))).is_relative_to(
             os.path.realpath(self.folder)
         ):
             raise ValueError("it lies outside the folder `base`, which `loads` keeps the rules to")
@@ -64,6 +73,22 @@ class Files:
         self.asked_for.add(path := self.absolute(name))
         if path not in self.read_so_far:
             self.read_so_far[path] = self._known[path] if path in self._known else _read(path)
+        return self.read_so_far[path]
+
+    def read_table(self, name: str) -> bytes:
+        """As `read`, but a table of a database gives its snapshot. That raises FileError too."""
+        if not (address := address_of(path := self.absolute(name))):
+            return self.read(name)
+        self.asked_for.add(address.database)
+        for known in (path, address.database):  # the visual editor bars a file by knowing it
+            if known in self._known:
+                return self.read_so_far.setdefault(path, self._known[known])
+        if path not in self.read_so_far:
+            from rulelang.formats.databases.snapshot import snapshot_of
+
+            found = snapshot_of((self.folder == os.getcwd() and address_of(name)) or address)  # for its name
+            self.read_so_far[path], self.row_counts[path] = found.data, found.rows
+            self.database_tables |= found.tables
         return self.read_so_far[path]
 
 

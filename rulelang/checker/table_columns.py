@@ -165,7 +165,7 @@ class TableColumns:
                 format = "parquet" if other.startswith(b"PAR1") else "jsonl"
                 sheet = Sheet(name, other, stated, wanted, format, path.span)
             else:
-                sheet = Sheet(name := other, context.files.read(other), stated, wanted, None, path.span)
+                sheet = Sheet(name := other, context.files.read_table(other), stated, wanted, None, path.span)
         except FileError as error:
             self._report(error)
         except (OSError, ValueError) as error:

@@ -10,8 +10,10 @@ import click
 from msgspec.structs import replace
 
 from rulelang.cli import options, terminal
+from rulelang.formats.databases.address import without_passwords
 from rulelang.formats.streams import STANDARD_STREAM, STDIN_NAME, Stream
-from rulelang.io.files.inputs import InputFile, input_files
+from rulelang.io.files.inputs import InputFile
+from rulelang.io.sources import NamedSource, sources_named
 from rulelang.scaffold.starter import scaffold
 from rulelang.wording import joined
 
@@ -26,8 +28,12 @@ def command(inputs: tuple[str, ...], **flags: Any) -> None:
     """
     notes: list[str] = []
     stated, told = options.read_options(flags), flags["from_format"]
-    files = [file for path in inputs for file in input_files(path, stated, told, lambda _: False, notes)]
-    names = [STDIN_NAME if path == STANDARD_STREAM else path for path in inputs]
+    files = [
+        file
+        for path in inputs
+        for file in sources_named(path, stated, told, lambda _: False, notes, flags["query"])
+    ]
+    names = [STDIN_NAME if path == STANDARD_STREAM else without_passwords(path) for path in inputs]
     title = joined(names, "and") if len(names) < 4 else f"{names[0]} and {len(names) - 1} more"
     with tempfile.TemporaryDirectory() as folder:
         kept = [_rereadable(file, os.path.join(folder, str(at))) for at, file in enumerate(files)]
@@ -37,8 +43,8 @@ def command(inputs: tuple[str, ...], **flags: Any) -> None:
         terminal.show_note(note)
 
 
-def _rereadable(file: InputFile, copy: str) -> InputFile:
-    if file.path != STANDARD_STREAM and os.path.isfile(file.path):
+def _rereadable(file: NamedSource, copy: str) -> NamedSource:
+    if not isinstance(file, InputFile) or (file.path != STANDARD_STREAM and os.path.isfile(file.path)):
         return file
     with closing(Stream.open(file.path, None)) as stream, open(copy, "wb") as kept:
         shutil.copyfileobj(stream.seekable(), kept)

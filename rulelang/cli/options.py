@@ -10,6 +10,7 @@ from msgspec.structs import replace
 
 from rulelang.checker.files import Files, unused_table
 from rulelang.formats import MODULES, split_compression
+from rulelang.formats.databases.address import is_url
 from rulelang.formats.errors import FileError
 from rulelang.formats.options import LAST_HEADER_ROW, ReadOptions, delimiter_named, is_text_encoding
 from rulelang.runtime.compiled import CompiledRules, read_named, read_now
@@ -21,7 +22,7 @@ from rulelang.values.settings import Settings, setting_fault
 from rulelang.wording import joined, listed
 
 if TYPE_CHECKING:
-    from rulelang.io.files.inputs import InputFile
+    from rulelang.io.sources import NamedSource
     from rulelang.ir.statements import Program
 
 _Command = TypeVar("_Command", bound=Callable[..., Any])
@@ -57,6 +58,8 @@ def _params(context: click.Context, option: click.Parameter, values: Sequence[st
 def _tables(context: click.Context, option: click.Parameter, values: Sequence[str]) -> dict[str, str]:
     if any(not value.partition("=")[2] for value in values):
         raise click.BadParameter("write NAMED=OTHER, as in rates.csv=new-rates.csv")
+    if any(is_url(value) and "://" in value.partition("=")[0] for value in values):
+        raise click.BadParameter("write NAMED=OTHER, as in rates.csv=postgresql://host/shop#rates")
     return dict(value.split("=", 1) for value in values)
 
 
@@ -128,10 +131,12 @@ def table_flag(name: str, help: str) -> Callable[[_Command], _Command]:
 context_flags = _together(
     param_flag,
     now_flag,
-    table_flag("table", "Read another file in the place of a rule table."),
+    table_flag("table", "Read another file or table in the place of a rule table."),
     settings_flags,
 )
+query_flag = click.option("--query", metavar="SQL", help="Read the result of this SELECT from a database.")
 input_flags = _together(
+    query_flag,
     click.option(
         "--from",
         "from_format",
@@ -223,10 +228,12 @@ def read_options(flags: Flags) -> ReadOptions:
     )
 
 
-def input_file(path: str, flags: Flags) -> "InputFile":
+def input_file(path: str, flags: Flags) -> "NamedSource":
     from rulelang.io.files.inputs import InputFile
+    from rulelang.io.sources import database_named
 
-    return InputFile.named(path, read_options(flags), flags["from_format"])
+    told = flags["from_format"]
+    return database_named(path, told, flags["query"]) or InputFile.named(path, read_options(flags), told)
 
 
 def input_files(
@@ -235,10 +242,10 @@ def input_files(
     programs: Sequence["Program"],
     notes: list[str],
     is_output: Callable[[str], bool] = lambda _: False,
-) -> list["InputFile"]:
-    """An input for each file, also those below a folder, and for each of their sheets that is named."""
-    from rulelang.io.files import inputs
+) -> list["NamedSource"]:
+    """An input for each table and file, also those below a folder, and for each sheet that is named."""
+    from rulelang.io.sources import for_rules, sources_named
 
-    options, told = read_options(flags), flags["from_format"]
-    files = [file for path in paths for file in inputs.input_files(path, options, told, is_output, notes)]
-    return [sheet for file in files for sheet in file.for_rules(*programs).by_sheet()]
+    options, told, query = read_options(flags), flags["from_format"], flags["query"]
+    named = [each for path in paths for each in sources_named(path, options, told, is_output, notes, query)]
+    return for_rules(named, *programs)

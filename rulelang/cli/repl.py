@@ -10,7 +10,7 @@ from rulelang import __version__
 from rulelang.cli import options, terminal
 
 if TYPE_CHECKING:
-    from rulelang.io.files.inputs import InputFile
+    from rulelang.io.sources import NamedSource
 
 
 @click.command(":data", add_help_option=False)
@@ -19,7 +19,7 @@ def _data_flags(**flags: Any) -> None:
     """Only its flags are used."""
 
 
-def _named_file(usual: options.Flags | None, path: str, words: list[str]) -> "InputFile":
+def _named_file(usual: options.Flags | None, path: str, words: list[str]) -> "NamedSource":
     from rulelang.formats.errors import FileError
 
     try:

@@ -17,13 +17,16 @@ from rulelang.cli.progress import ProgressBar
 from rulelang.cli.summary_file import SummaryFile
 from rulelang.columnar.backend import ColumnarBackend
 from rulelang.diagnostics import Refused, RulesError, Styled
+from rulelang.formats.databases.address import address_of
 from rulelang.formats.errors import FileError
 from rulelang.formats.read_log import DataWarning
 from rulelang.formats.streams import STANDARD_STREAM
 from rulelang.io.files.atomic_outputs import identity, writing
 from rulelang.io.files.destination import FileDestination, WriteOptions
+from rulelang.io.files.inputs import InputFile
 from rulelang.io.files.targets import choose_targets
 from rulelang.io.manifest import Entry
+from rulelang.io.sources import usual_format
 from rulelang.ir.statements import ERRORS_PORT, Program
 from rulelang.runtime.compiled import CompiledRules
 from rulelang.runtime.engines import EngineUse
@@ -99,8 +102,8 @@ def _error_limit(
 def command(rules: str, inputs: tuple[str, ...], quiet: bool, verbose: bool, **flags: Any) -> None:
     """Run the rules over the inputs, in order.
 
-    An INPUT is a file or a folder. With none, or with -, it reads standard input.
-    With no -o, it writes to standard output.
+    An INPUT is a file, a folder, FILE.db#TABLE or postgresql://HOST/DATABASE#TABLE. With none, or
+    with -, it reads standard input. With no -o, it writes to standard output.
     """
     compiled = options.load_rules(rules, flags)
     options.refuse_unused_tables([compiled.files])
@@ -109,7 +112,7 @@ def command(rules: str, inputs: tuple[str, ...], quiet: bool, verbose: bool, **f
     if inputs.count(STANDARD_STREAM) > 1:
         raise click.UsageError("standard input can be read only once")
     last = inputs[-1] if len(inputs) > 1 else STANDARD_STREAM
-    if last != STANDARD_STREAM and not flags["output"] and not os.path.lexists(last):
+    if last != STANDARD_STREAM and not (flags["output"] or os.path.lexists(last) or address_of(last)):
         hint = f"if it is meant as the output, write `-o {last}`"
         raise FileError(f"cannot read {last}: no such file or directory", hint)
     program, notes = compiled.program, list[str]()
@@ -117,11 +120,12 @@ def command(rules: str, inputs: tuple[str, ...], quiet: bool, verbose: bool, **f
         inputs or [STANDARD_STREAM], flags, [program], notes, _output_test(program, flags)
     )
     targets = choose_targets(
-        program, flags["output"], flags["to"], flags["errors"], sources[0].format, flags["sheets"]
+        program, flags["output"], flags["to"], flags["errors"], usual_format(sources[0]), flags["sheets"]
     )
     if flags["append"]:
         raise FileError("files cannot be appended to yet")
-    sources = [replace(each, digests=bool(flags["summary"])) for each in sources]
+    if flags["summary"]:
+        sources = [replace(each, digests=True) if isinstance(each, InputFile) else each for each in sources]
     written = WriteOptions(bool(flags["summary"]), flags["escape_formulas"], flags["flatten"])
     destination = FileDestination(program, compiled.files.read_so_far, targets, written)
     job = _job(compiled, flags)

@@ -9,6 +9,7 @@ from typing import Any
 import click
 
 from rulelang.diagnostics import Diagnostic, Styled, styled, styled_error, styled_note
+from rulelang.formats.databases.address import scrubbed
 from rulelang.values.json_text import to_json
 
 FAILED = 1
@@ -67,7 +68,8 @@ def show_json(value: Any) -> None:
 
 
 def show_error(message: str, hint: str | None = None) -> None:
-    tell(styled_error(message, hint))
+    # A URL may have been typed where a file belongs.
+    tell(styled_error(scrubbed(message), hint and scrubbed(hint)))
 
 
 def show_note(note: str) -> None:

@@ -20,16 +20,18 @@ from rulelang.formats.errors import FileError
 )
 @click.argument("rules", required=False, default="")
 @click.option("--data", metavar="FILE", default="", help="The records to build the rules on.")
+@options.query_flag
 @click.option(
     "--port", type=click.IntRange(0, 65535), metavar="N", help="The port to listen on, on this machine."
 )
 @click.option("--no-browser", is_flag=True, help="Only print the address.")
-def command(rules: str, data: str, port: int | None, no_browser: bool) -> None:
+def command(rules: str, data: str, query: str | None, port: int | None, no_browser: bool) -> None:
     """Build rules by pointing and dragging, in a browser.
 
     Given only data, it starts from the rules that `init` writes. Given nothing, it offers the files of
     this folder. Ctrl-C ends it.
     """
+    from rulelang.io.sources import database_named
     from rulelang.ui import server
     from rulelang.ui.api import Api
     from rulelang.web.listener import address_of
@@ -41,7 +43,9 @@ def command(rules: str, data: str, port: int | None, no_browser: bool) -> None:
         )
     if rules and is_data(rules):
         raise FileError(f"{rules} is data, and a rules file belongs here", f"write `--data {rules}`")
-    if data and not os.path.exists(data):
+    if database := database_named(data, None, query):
+        database.open().close()
+    elif data and not os.path.exists(data):
         raise FileError(f"cannot read {data}: no such file or directory")
     listener, token = server.listen(port), secrets.token_urlsafe(24)
     address = f"{address_of(listener)}/?token={token}"
@@ -50,4 +54,4 @@ def command(rules: str, data: str, port: int | None, no_browser: bool) -> None:
     if not no_browser:
         threading.Thread(target=webbrowser.open, args=(address,), daemon=True).start()
     with suppress(KeyboardInterrupt):
-        server.serve(Api(rules, data), listener, token)
+        server.serve(Api(rules, str(database.address) if database else data, database), listener, token)

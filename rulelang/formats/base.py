@@ -50,7 +50,7 @@ class Batch(ABC):
         return sum(1 for _ in self.records())
 
     def passthrough_columns(self, positions: Sequence[int]) -> Any:
-        """These records as an Arrow table, if the input has types of its own that an output can keep."""
+        """These records as the input holds them, if it has types of its own that an output can keep."""
         return None
 
 
@@ -89,7 +89,7 @@ class Reader(ABC):
 
     columns: tuple[str, ...] | None = None  # None where each record has its own fields
     types: Mapping[str, Type] = {}  # of the columns, where the format tells
-    native_types: Mapping[str, Any] = {}  # Arrow's
+    native_types: Mapping[str, Any] = {}  # Arrow's, or a database's
     cells = False  # rules see its text without padding
     delimiter: str | None = None
     labels: Mapping[str, str] = {}  # by column: its heading as it came, where that is repeated or blank
@@ -126,7 +126,7 @@ class OutputField(Struct, frozen=True):
     heading: str
     type: Type = ANY
     source: str | None = None  # the input column that it is, untouched
-    native_type: Any = None  # that column's Arrow type, where the output keeps it
+    native_type: Any = None  # that column's own type, where the output keeps it
     is_integer: bool = False  # where types matter, it is a column of 64-bit integers
     label: str | None = None  # what a header row shows in place of the heading
     native_field: Any = None  # Arrow's field of that column, where all inputs agree on it

@@ -238,7 +238,7 @@ class _Completion:
             with suppress(FileError, OSError, ValueError):
                 sheets = (sheet,) if (sheet := self._text_option("sheet")) else None
                 layout = ReadOptions(sheets=sheets, encoding=self._text_option("encoding"))
-                return Sheet(name, Files(cursor.known).read(name), layout, ()).columns
+                return Sheet(name, Files(cursor.known).read_table(name), layout, ()).columns
         return ()
 
     def _text_option(self, name: str) -> str | None:

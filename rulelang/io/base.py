@@ -52,7 +52,7 @@ class Input:
 
 
 class Source(Protocol):
-    """Records that have not been opened: a file, a sheet, a pipe, or data in memory."""
+    """Records that have not been opened: a file, a sheet, a pipe, a database, or data in memory."""
 
     def open(self, wanted: Sequence[str] = ()) -> Input:
         """`wanted` are the fields that its header must have. Raises FileError."""

@@ -15,7 +15,7 @@ from rulelang.formats import format_of
 from rulelang.formats.errors import FileError
 from rulelang.formats.streams import STANDARD_STREAM
 from rulelang.io.files.atomic_outputs import identity, write_whole
-from rulelang.io.files.inputs import InputFile
+from rulelang.io.sources import NamedSource
 from rulelang.repl import help, reports
 from rulelang.repl.entries import command_in, parse_entry
 from rulelang.repl.fields import field_lines
@@ -118,7 +118,7 @@ def _data(session: Session, argument: str) -> None:
     load_data(session, session.name_file(_path(name), words))
 
 
-def load_data(session: Session, file: InputFile) -> None:
+def load_data(session: Session, file: NamedSource) -> None:
     """Raises FileError."""
     if file.path == STANDARD_STREAM:
         raise FileError("the REPL reads its entries from standard input", "name a file of data")

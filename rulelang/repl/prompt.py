@@ -15,6 +15,7 @@ from prompt_toolkit.lexers import DynamicLexer, Lexer, PygmentsLexer
 from prompt_toolkit.styles import Style
 
 from rulelang.diagnostics import printable
+from rulelang.formats.databases.address import scrubbed
 from rulelang.ide.brackets import open_brackets
 from rulelang.ide.hover_docs import documented_words
 from rulelang.ide.pygments_lexer import RulelangLexer
@@ -147,12 +148,19 @@ def _keys() -> KeyBindings:
     return keys
 
 
+class _SavedHistory(FileHistory):
+    """A history whose file gets no password of a database."""
+
+    def store_string(self, string: str) -> None:
+        super().store_string(scrubbed(string))
+
+
 def _history() -> History:
     with suppress(OSError, RuntimeError):
         path = user_state_path("rulelang", ensure_exists=True) / "history"
         path.touch(mode=0o600)  # entries may hold records
         path.open("ab").close()
-        return FileHistory(path)
+        return _SavedHistory(path)
     return InMemoryHistory()
 
 

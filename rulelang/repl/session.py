@@ -16,7 +16,7 @@ from rulelang.checker.params import complete_params, read_params
 from rulelang.diagnostics import Diagnostic, Message, RulesError, Styled, printable
 from rulelang.interpreter.expressions import ExprCompiler
 from rulelang.interpreter.frame import EvalContext
-from rulelang.io.files.inputs import InputFile
+from rulelang.io.sources import NamedSource, for_rules
 from rulelang.ir import expressions as ex
 from rulelang.ir.statements import Program
 from rulelang.repl import reports
@@ -59,7 +59,7 @@ class Session:
         settings: Settings,
         params: Mapping[str, str],
         now: datetime | None,
-        name_file: Callable[[str, list[str]], InputFile],
+        name_file: Callable[[str, list[str]], NamedSource],
         tables: Mapping[str, str] | None = None,
     ) -> None:
         self.screen = screen
@@ -67,7 +67,7 @@ class Session:
         self.history = [
             WorkingProgram(Source(UNNAMED, ""), settings, tables=tables)
         ]  # the last is the working program
-        self.file: InputFile | None = None
+        self.file: NamedSource | None = None
         self.data: Sample | None = None
         self.current = _NO_RECORD
         self.own_files: list[str] = []  # those that `:save` may replace
@@ -109,7 +109,7 @@ class Session:
     def sample_run(self, program: Program, sample: Sample) -> SampleRun:
         return SampleRun(program, [sample], self._now or datetime.now(UTC), self.params(program))
 
-    def open_data(self, file: InputFile, program: Program, current: int | None = 1) -> None:
+    def open_data(self, file: NamedSource, program: Program, current: int | None = 1) -> None:
         """Raises FileError. With no number, the current record stays."""
         data = read_sample(file, program)
         self.file, self.data, self._reading = file, data, reading_of(program)
@@ -128,7 +128,7 @@ class Session:
                 BoundInput(program, self.data.name, self.data)
                 return
         with suppress(RulesError):  # the header that the rules need may stand below a title
-            with self.file.for_rules(program).by_sheet()[0].open(wanted_fields(program)) as input:
+            with for_rules([self.file], program)[0].open(wanted_fields(program)) as input:
                 BoundInput(program, input.name, input.reader, constants=input.constants)
             self.open_data(self.file, program, None if self.is_typed_record else self.current.first)
 

@@ -13,6 +13,7 @@ from rulelang.formats.grid.cells import Grid
 from rulelang.formats.grid.header_search import looks_like_record
 from rulelang.formats.grid.total_row import skip_pattern
 from rulelang.formats.options import STATED_OPTIONS, ReadOptions
+from rulelang.io.base import Source
 from rulelang.io.files.inputs import InputFile
 from rulelang.scaffold.survey import Columns, Survey
 from rulelang.syntax.words import text_literal, written_name
@@ -39,9 +40,10 @@ class _Need(Struct, frozen=True):
 class Layout:
     """The options under which the inputs read well, with the reason for each, and what was then read."""
 
-    def __init__(self, files: Sequence[InputFile]) -> None:
-        self._files = files
-        self._stated = self.options = files[0].options
+    def __init__(self, sources: Sequence[Source]) -> None:
+        self._sources = sources
+        files = [each for each in sources if isinstance(each, InputFile)]
+        self._stated = self.options = files[0].options if files else ReadOptions()
         self._reasons: dict[str, list[str]] = {}
         try:
             self.columns, self.surveys = self._read(self.options)
@@ -56,9 +58,10 @@ class Layout:
                 break
 
     def _read(self, options: ReadOptions) -> tuple[Columns, list[Survey]]:
-        columns = Columns()
-        sheets = [sheet for file in self._files for sheet in replace(file, options=options).by_sheet()]
-        return columns, [Survey(sheet, columns) for sheet in sheets]
+        columns, inputs = Columns(), list[Source]()
+        for each in self._sources:
+            inputs += replace(each, options=options).by_sheet() if isinstance(each, InputFile) else [each]
+        return columns, [Survey(each, columns) for each in inputs]
 
     def _try(self, needs: Sequence[_Need]) -> bool:
         """Adopt these options, unless they take more records away than they are meant to."""
@@ -93,9 +96,9 @@ class Layout:
                     yield _Need("skip", _regex(warning.option[1]), "a row of totals", 1)
             if isinstance(survey.reader, Grid):
                 yield from _odd_rows(survey, survey.reader.delimiter or "\t")
-            elif survey.file.format.name == "json" and not self.options.records:
+            elif survey.file and survey.file.format.name == "json" and not self.options.records:
                 yield from _inner_records(survey)
-            elif survey.file.format.name == "lines" and not self.options.starts:
+            elif survey.file and survey.file.format.name == "lines" and not self.options.starts:
                 yield from _continued_lines(survey)
 
     def block(self) -> str:
@@ -206,6 +209,7 @@ def _inner_records(survey: Survey) -> Iterator[_Need]:
             ):
                 yield (*holder, name)
 
+    assert survey.file is not None
     if survey.good == 1 and not survey.bad and len(paths := list(lists_in(survey.first[0], ()))) == 1:
         with survey.file.open() as input:
             is_array = input.stream.peek().lstrip().startswith(b"[")

@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 
 from rulelang.diagnostics import printable
 from rulelang.formatter import format_source
-from rulelang.io.files.inputs import InputFile
+from rulelang.io import base
 from rulelang.scaffold.layout import Layout
 from rulelang.scaffold.survey import Survey
 from rulelang.scaffold.type_inference import ColumnEvidence, settings_for
@@ -67,7 +67,7 @@ def _notes(survey: Survey) -> Iterator[str]:
         yield f"{survey.name}: {counted(survey.bad, 'row')} cannot be read, and will go to errors"
 
 
-def scaffold(title: str, files: Sequence[InputFile]) -> tuple[str, list[str]]:
+def scaffold(title: str, files: Sequence[base.Source]) -> tuple[str, list[str]]:
     """The text of the rules, and notes on what was skipped. The files are read more than once."""
     layout = Layout(files)
     columns, surveys = layout.columns, layout.surveys

@@ -5,6 +5,7 @@ from collections import deque
 from rulelang.formats.base import RAW, BadRecord
 from rulelang.formats.grid.header_search import SEARCHED_ROWS
 from rulelang.interpreter.binder import without_error_fields
+from rulelang.io.base import Source
 from rulelang.io.files.inputs import InputFile
 from rulelang.scaffold.type_inference import ColumnEvidence
 from rulelang.values.convert import from_python
@@ -49,18 +50,18 @@ class Columns(dict[Path, ColumnEvidence]):
 class Survey:
     """What one input showed. Its values go into `columns`. Raises FileError."""
 
-    def __init__(self, file: InputFile, columns: Columns) -> None:
-        self.file = file
+    def __init__(self, source: Source, columns: Columns) -> None:
+        self.file = source if isinstance(source, InputFile) else None
         self.good = self.bad = 0
         self.first: list[Record] = []
         self.last = deque[Record | BadRecord](maxlen=_LAST_ROWS)
         self.raw_rows: list[str] = []  # the first of those that are no record
-        input = file.open()
+        input = source.open()
         self.name, self.reader = input.name, input.reader
         header = without_error_fields(dict.fromkeys(self.reader.columns or ()))
         assert not isinstance(header, BadRecord)
         renamed = columns.names_for(list(header))
-        self.names = {renamed.get(name, name) for name in (*header, *file.constants)}
+        self.names = {renamed.get(name, name) for name in (*header, *input.constants)}
         columns.gather({renamed.get(name, name): None for name in header}, self.reader.cells)
         with input:
             for batch in self.reader.batches([renamed.get(name, name) for name in self.reader.columns or ()]):
@@ -68,7 +69,7 @@ class Survey:
                     self._take(
                         record if isinstance(record, BadRecord) else without_error_fields(record), columns
                     )
-        columns.gather(dict(file.constants), cells=False)
+        columns.gather(dict(input.constants), cells=False)
 
     def _take(self, record: Record | BadRecord, columns: Columns) -> None:
         self.last.append(record)

@@ -13,6 +13,7 @@ from typing import Any, cast
 from rulelang.formats import format_named, format_of, is_data, is_other_workbook, split_compression
 from rulelang.formats.arrow.tables import ArrowBatch
 from rulelang.formats.base import BadRecord, Batch, Format, Reader
+from rulelang.formats.databases.address import address_of
 from rulelang.formats.errors import FileError
 from rulelang.formats.grid.cells import Block, ErrorCell, Grid, with_sheet
 from rulelang.formats.options import ReadOptions
@@ -58,7 +59,7 @@ def _format(name: str) -> Format:
 
 
 class _RecordGrid(Grid):
-    """Parquet or JSON as a grid, whose rows are numbered from 1."""
+    """Parquet, JSON or a database as a grid, whose rows are numbered from 1."""
 
     header_row = 0
 
@@ -110,6 +111,10 @@ class Sheet:
         named_at: Span | None = None,
     ) -> None:
         def opened() -> Grid:
+            if not format and address_of(name):
+                from rulelang.formats.databases.snapshot import SnapshotReader
+
+                return _RecordGrid(SnapshotReader(data))
             stream = Stream(name, io.BytesIO(data), len(data), None if format else split_compression(name)[1])
             reader = (format_named(format) if format else _format(name)).open(stream, options, wanted)
             return reader if isinstance(reader, Grid) else _RecordGrid(reader)

@@ -1,6 +1,7 @@
 """The requests of the page. Each public method of `Api` is one, and takes a `Request`."""
 
 import os
+import re
 import threading
 from collections.abc import Mapping
 from contextlib import suppress
@@ -10,10 +11,12 @@ from msgspec import Struct
 from rulelang.checker.files import beside
 from rulelang.diagnostics import Refused, RulesError
 from rulelang.formats import formats
+from rulelang.formats.databases.address import address_of
 from rulelang.ide.forms.cards import Card
 from rulelang.ide.forms.document import Document
 from rulelang.ide.forms.edits import Edit, edited, with_test
 from rulelang.ide.forms.names import label_of, path_of
+from rulelang.io.databases.source import DatabaseSource
 from rulelang.ui import data_views, replies, review, text_views
 from rulelang.ui.folder import Folder
 from rulelang.ui.full_run import FullRun
@@ -47,9 +50,9 @@ class Request(Struct, frozen=True, rename="camel"):
 class Api:
     """`rules` and `data` are what the command was given. A method may raise Refused or RulesError."""
 
-    def __init__(self, rules: str, data: str) -> None:
+    def __init__(self, rules: str, data: str, database: DatabaseSource | None = None) -> None:
         self._given = Request(rules, data)
-        self._folder = Folder(filter(None, (rules, data)))
+        self._folder = Folder(filter(None, (rules, data)), database)
         self._projects: dict[tuple[str, str], Project] = {}
         self._run: FullRun | None = None
         self._writing = threading.Lock()
@@ -100,6 +103,9 @@ class Api:
 
     def _new_name(self, data: str) -> str:
         folder, name = os.path.split(os.path.normpath(data))
+        if address := address_of(data):
+            folder = "" if address.is_server else os.path.dirname(address.database)
+            name = re.sub(r"\W", "_", address.part or "query")
         stem = os.path.join(
             folder if self._folder.holds(folder or ".") else "", name.partition(".")[0] or "new"
         )

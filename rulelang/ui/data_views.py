@@ -128,7 +128,7 @@ def table_bytes(document: Document, written: str) -> tuple[str, bytes]:
     """The name and the content of a table that the rules name so."""
     name = beside(document.source.name, written)
     try:
-        return name, document.files.read(name)
+        return name, document.files.read_table(name)
     except (OSError, ValueError) as error:
         raise Refused(f"cannot read {name}: {error}") from None
 

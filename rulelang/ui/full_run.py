@@ -12,6 +12,7 @@ from rulelang.diagnostics import Refused, RulesError
 from rulelang.io.files.atomic_outputs import writing
 from rulelang.io.files.destination import FileDestination
 from rulelang.io.files.targets import choose_targets
+from rulelang.io.sources import for_rules, usual_format
 from rulelang.runtime.job import Job
 from rulelang.runtime.pipeline import RunOptions, Stopped
 from rulelang.runtime.report import report
@@ -31,9 +32,9 @@ class FullRun:
         compiled = project.compiled(text)
         program = compiled.program
         options = RunOptions(datetime.now(UTC), values_of(program, params), ColumnarBackend())
-        inputs = [sheet for file in project.inputs() for sheet in file.for_rules(program).by_sheet()]
+        inputs = for_rules(project.inputs(), program)
         folder = project.folder.checked(output.strip().rstrip("/\\") or ".")
-        self._targets = choose_targets(program, f"{folder}/", format or None, None, inputs[0].format)
+        self._targets = choose_targets(program, f"{folder}/", format or None, None, usual_format(inputs[0]))
         for path in self._targets.files.values():
             project.folder.checked(path)
         self._job = Job(compiled.interpreter, options)

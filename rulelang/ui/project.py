@@ -2,7 +2,7 @@
 
 import os
 import threading
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from datetime import UTC, datetime
 from typing import Any
@@ -15,8 +15,9 @@ from rulelang.diagnostics import Refused, RulesError
 from rulelang.formats.options import ReadOptions
 from rulelang.ide.forms.document import Document
 from rulelang.ide.forms.names import Names
-from rulelang.io.files.inputs import InputFile, input_files
+from rulelang.io.files.inputs import input_files
 from rulelang.io.files.paths import stamp
+from rulelang.io.sources import NamedSource
 from rulelang.ir.statements import Program
 from rulelang.runtime.binding import BoundInput
 from rulelang.runtime.compiled import CompiledRules
@@ -33,7 +34,7 @@ _KEPT_DOCUMENTS = 4
 
 
 class Project:
-    """`data` is a file or a folder, or empty. Its methods raise Refused or RulesError."""
+    """`data` is a file, a folder or a table, or empty. Its methods raise Refused or RulesError."""
 
     def __init__(self, folder: Folder, rules: str, data: str) -> None:
         if not rules.endswith(".rules") and not (os.path.isfile(rules) and folder.was_given(rules)):
@@ -59,10 +60,12 @@ class Project:
             return ""
         return scaffold(os.path.basename(self.data), self.inputs())[0].replace(PLACE_FOR_RULES, "")
 
-    def inputs(self, name: str | None = None) -> list[InputFile]:
+    def inputs(self, name: str | None = None) -> Sequence[NamedSource]:
         """Those of the data, or of another file."""
         if not (name := name or self.data):
             raise Refused("no data is open", "choose a file to see what the rules do")
+        if database := self.folder.database(name):
+            return [database]
         files = input_files(name, ReadOptions(), None, lambda path: not self.folder.holds(path), [])
         for file in files:
             self.folder.checked(file.path)

@@ -6,11 +6,14 @@ from contextlib import suppress
 from rulelang.columnar.sources.any_json import AnyJson
 from rulelang.columnar.sources.arrow import ArrowSource
 from rulelang.columnar.sources.base import ColumnSource, Unsupported
+from rulelang.columnar.sources.databases import CopySource, RowSource
 from rulelang.columnar.sources.delimited import DelimitedSource
 from rulelang.columnar.sources.lines import LineSource
 from rulelang.columnar.sources.shaped_json import NotRegular, ShapedJson
 from rulelang.formats.arrow.tables import ArrowBatch
 from rulelang.formats.base import Batch
+from rulelang.formats.databases.postgres.batch import CopyBatch
+from rulelang.formats.databases.sqlite import SqliteBatch
 from rulelang.formats.delimited.reader import DelimitedBatch
 from rulelang.formats.json.jsonl import JsonBatch
 from rulelang.formats.text.lines import LineBatch, MultilineBatch
@@ -30,4 +33,8 @@ def source_of(batch: Batch, used: Iterable[str]) -> ColumnSource:
             return LineSource(batch)
         case ArrowBatch():
             return ArrowSource(batch)
+        case CopyBatch():
+            return CopySource(batch)
+        case SqliteBatch():
+            return RowSource(batch)
     raise Unsupported("this format is read one record at a time")

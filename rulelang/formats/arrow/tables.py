@@ -138,7 +138,8 @@ class ArrowWriter(Writer):
 
         from rulelang.formats.arrow.types import arrow_type
 
-        return field.native_type or (pa.int64() if field.is_integer else arrow_type(field.type))
+        own = field.native_type if isinstance(field.native_type, pa.DataType) else None
+        return own or (pa.int64() if field.is_integer else arrow_type(field.type))
 
     @classmethod
     def knows_types(cls, schema: OutputSchema) -> bool:
@@ -148,7 +149,9 @@ class ArrowWriter(Writer):
     def fitted(cls, schema: OutputSchema, records: Iterator[Record]) -> tuple[OutputSchema, list[str]]:
         from rulelang.formats.arrow.inference import ArrowTypeInference
 
-        evidence = {field.heading: ArrowTypeInference() for field in schema.fields if not field.native_type}
+        # Error records offer the types of their input, which may be a database's.
+        own = [f if cls.type_of(f) is f.native_type else replace(f, native_type=None) for f in schema.fields]
+        evidence = {field.heading: ArrowTypeInference() for field in own if not field.native_type}
         for record in records:
             for heading, found in evidence.items():
                 found.add(record.get(heading))
@@ -156,7 +159,7 @@ class ArrowWriter(Writer):
             f
             if f.native_type
             else replace(f, stored_type=evidence[f.heading].arrow_type(f.type, f.is_integer))
-            for f in schema.fields
+            for f in own
         ]
         return replace(schema, fields=tuple(fields)), [
             f"{named((heading, *path))} is written as text, as no other one type holds all its values"

@@ -12,6 +12,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
 from typing import IO, Any
 
+from rulelang.formats.databases.address import file_of
 from rulelang.formats.digests import Digest
 from rulelang.formats.errors import FileError, reason
 from rulelang.formats.streams import STANDARD_STREAM, compressed
@@ -149,7 +150,7 @@ class AtomicOutputs:
         self._written: dict[Identity | None, str] = {}
 
     def protect(self, paths: Iterable[str]) -> None:
-        self._protected |= {identity(0 if path == STANDARD_STREAM else path): path for path in paths}
+        self._protected |= {identity(0 if path == STANDARD_STREAM else file_of(path)): path for path in paths}
         self._protected.pop(None, None)
 
     def open(self, path: str, compression: str | None = None) -> IO[bytes]:

@@ -9,6 +9,7 @@ from msgspec import Struct
 
 from rulelang.formats.base import OutputSchema
 from rulelang.io.base import Destination, Input, MakeWriter, Output, RunSummary
+from rulelang.io.databases.source import DatabaseInput
 from rulelang.io.files.atomic_outputs import AtomicOutputs
 from rulelang.io.files.inputs import FileInput
 from rulelang.io.files.targets import OutputTarget, OutputTargets
@@ -48,6 +49,7 @@ class FileDestination(Destination):
     def open(self, inputs: Sequence[Input]) -> None:
         self._first = inputs[0]
         self._outputs.protect(each.file.path for each in inputs if isinstance(each, FileInput))
+        self._outputs.protect(each.path for each in inputs if isinstance(each, DatabaseInput))
         if self._targets.workbook:
             self._workbook = Workbook(self._outputs.open(self._targets.workbook))
 

@@ -4,6 +4,7 @@ import os
 from collections.abc import Iterable
 from pathlib import Path
 
+from rulelang.formats.databases.address import address_of, is_url
 from rulelang.formats.errors import FileError
 
 
@@ -27,7 +28,14 @@ def rules_files(arguments: Iterable[str], may_be_none: bool = False) -> list[str
 
 
 def stamp(path: str) -> str:
-    """Text that changes when the file does."""
+    """Text that changes when the file does, or a table of SQLite."""
+    if is_url(path) or not (address := address_of(path)):
+        return _stamp(path)
+    log = _stamp(f"{address.database}-wal")  # which a mere reader makes too, but leaves empty
+    return _stamp(address.database) + ("" if ".0." in log else log)
+
+
+def _stamp(path: str) -> str:
     try:
         found = os.stat(path)
     except (OSError, ValueError):

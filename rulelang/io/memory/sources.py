@@ -6,6 +6,7 @@ from contextlib import suppress
 from itertools import chain
 from typing import Any
 
+from rulelang.formats.databases.address import is_url
 from rulelang.formats.errors import FileError
 from rulelang.io.memory.base import NAME, MemorySource
 from rulelang.io.memory.cursors import CursorReader, is_cursor
@@ -50,7 +51,7 @@ def _table_source(library: str | None, data: Any) -> MemorySource:
 def rule_table(table: Any) -> str | bytes:
     """A path as an absolute one, and data in memory as the bytes of a Parquet file."""
     if isinstance(table, str | os.PathLike):
-        return os.path.abspath(table)
+        return str(table) if is_url(str(table)) else os.path.abspath(table)
     import pyarrow as pa
     import pyarrow.parquet as pq
 

@@ -1,0 +1,135 @@
+"""The rows of a database as columns."""
+
+from abc import abstractmethod
+
+import polars as pl
+from polars import Series
+
+from rulelang.columnar import decimals, timestamps
+from rulelang.columnar.python_values import MAGIC_PREFIXES, spelled_numbers, vector_from_python
+from rulelang.columnar.series import is_not_null, mask, true, where
+from rulelang.columnar.sources.base import ODD_RECORD, ColumnSource, Unsupported
+from rulelang.columnar.vectors import NULL, Values, Vector
+from rulelang.formats.base import BadRecord
+from rulelang.formats.databases.postgres import types
+from rulelang.formats.databases.postgres.batch import CopyBatch
+from rulelang.formats.databases.sqlite import SqliteBatch
+from rulelang.values.paths import Record
+
+_NOT_TEXT = (*types.NUMBERS, *types.JSON, "bytea", "timestamp")
+
+
+class _TableSource(ColumnSource):
+    """Columns that are read when they are first asked for."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._values: dict[tuple[str, bool], Values] = {}
+
+    def out(self, name: str) -> Values:
+        return self._column(name, True)
+
+    def seen(self, name: str) -> Values:
+        return self._column(name, False)
+
+    def _column(self, name: str, raw: bool) -> Values:
+        if name not in self.names:
+            return NULL
+        if (name, raw) not in self._values:
+            self._values[name, raw], unfit = self._read(self.names.index(name), raw)
+            if unfit is not None:
+                self.mark_fallback(where(unfit), f"a value of `{name}` that no column holds exactly")
+        return self._values[name, raw]
+
+    @abstractmethod
+    def _read(self, position: int, raw: bool) -> tuple[Values, Series | None]:
+        """As `vector_from_python`."""
+
+
+class RowSource(_TableSource):
+    """A batch of SQLite's rows as columns."""
+
+    def __init__(self, batch: SqliteBatch) -> None:
+        super().__init__()
+        if not batch.is_valid:
+            raise Unsupported("a text is not valid UTF-8")
+        self._rows = batch.rows
+        self.names, self.size = batch.names, len(batch.rows)
+
+    def _read(self, position: int, raw: bool) -> tuple[Values, Series | None]:
+        return vector_from_python([row[position] for row in self._rows], raw=raw)
+
+    def records(self, positions: Series) -> list[Record | BadRecord]:
+        return list(SqliteBatch(self.names, [self._rows[at] for at in positions]).records())
+
+
+class CopySource(_TableSource):
+    """A batch of PostgreSQL's rows as columns."""
+
+    def __init__(self, batch: CopyBatch) -> None:
+        super().__init__()
+        if not batch.names:
+            raise Unsupported(ODD_RECORD)
+        self._batch = batch
+        self._has_escapes = b"\\" in batch.data
+        self._is_ascii = batch.data.isascii()
+        self._vectors: dict[int, Vector | None] = {}
+        # Polars takes some first bytes for a sign of compression, and skips empty lines at the start.
+        needs_lead = batch.data.startswith((*MAGIC_PREFIXES, b"\n"))
+        lead = ("é" + "\t" * (len(batch.names) - 1) + "\n").encode() if needs_lead else b""
+        frame = pl.read_csv(
+            lead + batch.data,
+            has_header=False,
+            separator="\t",
+            quote_char=None,
+            null_values=types.NULL,
+            empty_string_is_null=False,
+            schema={str(number): pl.String for number in range(len(batch.names))},
+        )
+        self._frame = frame.rechunk().slice(needs_lead)
+        self.names, self.size = batch.names, len(self._frame)
+
+    def cells(self, name: str) -> Series:
+        """A column just as `COPY` wrote it, but for its nulls."""
+        return self._frame.to_series(self.names.index(name))
+
+    def _read(self, position: int, raw: bool) -> tuple[Values, Series | None]:
+        cells, type = self._frame.to_series(position), self._batch.types[position]
+        if position not in self._vectors:
+            self._vectors[position] = self._vector(cells, type)
+        if (vector := self._vectors[position]) is None:
+            read = types.cell_reader(type)
+            return vector_from_python([each if each is None else read(each) for each in cells], raw=raw)
+        is_whole = vector.data.null_count() == cells.null_count()
+        return (vector,), None if is_whole else is_not_null(cells) & ~is_not_null(vector.data)
+
+    def _vector(self, cells: Series, type: types.PostgresType) -> Vector | None:
+        """Null for a value such as `infinity`. None for a type that has to go through Python's values."""
+        if type.base in types.INTEGER_BITS:
+            return decimals.counts(cells.cast(pl.Int64))
+        if type.base == "numeric" and type.places is not None and 0 <= type.places <= decimals.MAX_PLACES:
+            numbers = decimals.from_plain_at(cells, type.places)
+            numbers.spelling = mask(cells, is_not_null(numbers.data))
+            return numbers
+        if type.base in ("numeric", "float4", "float8"):
+            return spelled_numbers(cells)
+        if type.base == "bool":
+            return Vector("boolean", cells == "t")
+        if type.base == "date":
+            return timestamps.dates(_counts(cells.str.to_date("%Y-%m-%d", strict=False), cells))
+        if type.base == "timestamptz":
+            moments = cells.str.to_datetime("%Y-%m-%d %H:%M:%S%.f%#z", time_unit="us", strict=False)
+            return timestamps.moments(_counts(moments, cells))
+        if type.item or type.base in _NOT_TEXT:
+            return None
+        if self._has_escapes:
+            cells = cells.str.replace_many(list(types.ESCAPES.values()), list(types.ESCAPES))
+        text = cells.str.strip_chars_end(" ") if type.base == "bpchar" else cells
+        return Vector("text", text, is_ascii=self._is_ascii)
+
+    def records(self, positions: Series) -> list[Record | BadRecord]:
+        return list(self._batch.records_of(self._frame[positions].fill_null(types.NULL).iter_rows()))
+
+
+def _counts(times: Series, cells: Series) -> Series:
+    return mask(times.to_physical().cast(pl.Int64), ~true(cells.str.ends_with("BC")))

@@ -1,0 +1,1 @@
+"""Readers of SQLite and PostgreSQL, for inputs and for rule tables. A driver loads only when it is used."""

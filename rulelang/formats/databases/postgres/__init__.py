@@ -1,0 +1,1 @@
+"""PostgreSQL through psycopg, in the text format of `COPY`."""

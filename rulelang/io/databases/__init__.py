@@ -1,0 +1,1 @@
+"""SQLite and PostgreSQL as sources and as destinations."""
