@@ -74,8 +74,13 @@ def apply_one(
         sent = result.as_it_came().written(None, 1, partial(clear_of_error_fields, others=result.fields))
         return [(ERRORS_PORT, to_python(sent))] if result.policy == "send" else [], result
     assert isinstance(record, dict)
+    return [(port, to_python(fields)) for port, fields in as_written(interpreter, record, result)], None
+
+
+def as_written(interpreter: Interpreter, record: Record, deliveries: Deliveries) -> Deliveries:
+    """What came out for a bound record, with each port's fields in order and in the record's spelling."""
     names = interpreter.layout.names(tuple(record))
-    outputs = [(port, to_python(laid_out(out, names[port]))) for port, out in result]
+    outputs = [(port, laid_out(out, names[port])) for port, out in deliveries]
     if isinstance(record, BoundRecord):
-        outputs = [(port, headed(fields, record.headings)) for port, fields in outputs]
-    return outputs, None
+        return [(port, headed(fields, record.headings)) for port, fields in outputs]
+    return outputs

@@ -6,6 +6,7 @@ rules do. Starlette has the other pages.
 
 import json
 from collections.abc import Mapping
+from functools import partial
 from itertools import count
 from secrets import token_hex
 from time import perf_counter
@@ -43,7 +44,7 @@ class Service:
     """The application of one process. Make it in the main thread, and close it."""
 
     def __init__(self, catalog: Catalog, guard: Guard, log: DecisionLog | None) -> None:
-        self.metrics = metrics.Metrics()
+        self._metrics = metrics.Metrics()
         self._catalog = catalog
         self._guard = guard
         self._log = log
@@ -53,7 +54,7 @@ class Service:
         routes = [
             Route("/v1", self._list),
             Route("/openapi.json", self._describe),
-            Route("/metrics", lambda _: Response(self.metrics.text(), media_type=metrics.MEDIA_TYPE)),
+            Route("/metrics", self._count),
             Route("/healthz", PlainTextResponse("ok\n"), methods=["GET"]),
         ]
         self._pages = Starlette(routes=routes, exception_handlers={HTTPException: self._no_page})
@@ -75,7 +76,7 @@ class Service:
             await self._refusal(problem)(scope, receive, send)
 
     def _refusal(self, problem: Problem) -> Response:
-        self.metrics.add_refusal(problem.status)
+        self._metrics.add_refusal(problem.status)
         return Response(problem.body, problem.status, problem.headers, problems.MEDIA_TYPE)
 
     def _admit(self, path: str, headers: Headers) -> None:
@@ -99,11 +100,11 @@ class Service:
             return
         question = Question(next(self._ids), body, explains, self._log is not None)
         is_small = len(body) <= _MOST_INLINE_BYTES
-        answer = self._time_slice.attempt(lambda: decide(version, question)) if is_small else None
+        answer = self._time_slice.attempt(partial(decide, version, question)) if is_small else None
         answer = answer or await self._pool.decide(version, question)
         if self._log and answer.log:
             self._log.write(answer.log)
-        self.metrics.add(version, answer, perf_counter() - start)
+        self._metrics.add(version, answer, perf_counter() - start)
         own = [
             (b"content-type", b"application/json"),
             (b"content-length", b"%d" % len(answer.body)),
@@ -137,7 +138,10 @@ class Service:
             json.dumps(openapi.description(self._catalog.versions, self._guard.has_token)), media_type=_JSON
         )
 
-    def _no_page(self, request: Request, error: Exception) -> Response:
+    async def _count(self, request: Request) -> Response:
+        return Response(await self._metrics.text(), media_type=metrics.MEDIA_TYPE)
+
+    async def _no_page(self, request: Request, error: Exception) -> Response:
         assert isinstance(error, HTTPException)
         message = "this page takes GET" if error.status_code == 405 else "there is no such page; see GET /v1"
         return self._refusal(Problem(error.status_code, message, dict(error.headers or {})))

@@ -1,7 +1,7 @@
-"""The limits on idle and slow connections. uvicorn has one only for the time between two requests."""
+"""The service's HTTP connections. uvicorn limits only the idle time between two requests."""
 
 import asyncio
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, cast
 
 from rulelang import limits
 
@@ -13,6 +13,36 @@ else:
 _HEAD_BYTES = 64 << 10
 
 
+class _BufferedTransport:
+    """A transport that joins the writes of one turn of the loop.
+
+    uvicorn writes a reply's headers and its body apart, which adds a quarter to a small request's time.
+    """
+
+    def __init__(self, transport: asyncio.Transport, loop: asyncio.AbstractEventLoop) -> None:
+        self._transport = transport
+        self._soon = loop.call_soon
+        self._parts: list[bytes] = []
+        self.is_closing = transport.is_closing
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._transport, name)
+
+    def write(self, data: bytes) -> None:
+        if not self._parts:
+            self._soon(self._flush)
+        self._parts.append(data)
+
+    def close(self) -> None:
+        self._flush()
+        self._transport.close()
+
+    def _flush(self) -> None:
+        parts, self._parts = self._parts, []
+        if parts and not self.is_closing():
+            self._transport.write(b"".join(parts))
+
+
 class LimitedProtocol(HttpProtocol):
     """A connection that is cut if its client keeps it waiting, or sends headers without end."""
 
@@ -20,7 +50,7 @@ class LimitedProtocol(HttpProtocol):
     _unclaimed = 0  # bytes that have come since the last request, and are not yet one
 
     def connection_made(self, transport: Any) -> None:
-        super().connection_made(transport)
+        super().connection_made(cast(asyncio.Transport, _BufferedTransport(transport, self.loop)))
         self._timer: asyncio.TimerHandle = self.loop.call_later(1, self._tick)
 
     def connection_lost(self, exc: Exception | None) -> None:

@@ -8,10 +8,9 @@ from msgspec import Struct
 from rulelang import limits
 from rulelang.analysis.explain import Explained
 from rulelang.interpreter.frame import EvalContext
-from rulelang.runtime.record import apply_one
+from rulelang.runtime.record import Deliveries, as_written, run_record
 from rulelang.service.problems import Problem
 from rulelang.service.versions import Version
-from rulelang.values.convert import to_python
 from rulelang.values.errors import EvalError
 from rulelang.values.json_text import STRICT_DECODER, describe, error_text, parse_json, to_json
 from rulelang.values.paths import Record
@@ -27,64 +26,62 @@ class Question(Struct, frozen=True):
 
 
 class Answer(Struct):
-    """The reply, the lines for the log, and the counts for the metrics."""
+    """The reply, the lines for the log, and each outcome, port and arm that the metrics are to count."""
 
     body: bytes = b""
     log: bytes = b""
-    outcomes: dict[str, int] = {}
-    ports: dict[str, int] = {}
-    arms: dict[int, int] = {}
+    outcomes: list[str] = []
+    ports: list[str] = []
+    arms: list[int] = []
 
 
 def decide(version: Version, question: Question) -> Answer:
     """It changes nothing, so it may be interrupted at any point and done again. Raises Problem."""
-    given, answer, results, lines = _records(question.body), Answer(), [], []
-    time = datetime.now(UTC)
+    given, answer, time = _records(question.body), Answer(), datetime.now(UTC)
+    results, lines = [], []
     for index, record in enumerate(given) if isinstance(given, list) else [(None, given)]:
         context = EvalContext(version.now or time, version.params)
-        outputs, error = _applied(version, record, context, answer)
-        shown = ",".join([f'{{"port":{to_json(port)},"record":{to_json(each)}}}' for port, each in outputs])
-        results.append(f'"outputs":[{shown}],"error":{to_json(error)}')
+        outputs, error = _applied(version, record, context)
+        shown, ports = [], []
+        for port, fields in outputs:
+            shown.append(f'{{"port":{to_json(port)},"record":{to_json(fields)}}}')
+            ports.append(port)
+        result = f'"outputs":[{",".join(shown)}],"error":{to_json(error) if error else "null"}'
         if question.explains:
             explained = Explained(version.program, record, EvalContext(context.now, context.params))
-            results[-1] += f',"explanation":{to_json(to_python(explained.to_dict()))}'
+            result += f',"explanation":{to_json(explained.to_dict())}'
+        results.append(result)
+        answer.outcomes.append("error" if error else "delivered" if ports else "discarded")
+        answer.ports += ports
+        for arm, hits in context.counters.hits.items():
+            answer.arms += [arm] * hits
         if question.is_logged:
-            line = {"time": time.isoformat(), "id": question.id, "index": index}
-            line |= {"name": version.name, "version": version.id}
-            entry = {
-                **line,
-                **({} if version.program.masks else {"record": record}),
-                "ports": [port for port, _ in outputs],
-                "rules": list(map(version.place, context.counters.hits)),
-                "error": error,
-            }
-            lines.append(to_json(entry) + "\n")
-    inner = (
-        f'"results":[{",".join([f"{{{each}}}" for each in results])}]'
-        if isinstance(given, list)
-        else results[0]
-    )
+            entry = {"time": time.isoformat(), "id": question.id, "index": index}
+            entry |= {"name": version.name, "version": version.id}
+            rules = list(map(version.place, context.counters.hits))
+            own = {} if version.program.masks else {"record": record}
+            lines.append(to_json({**entry, **own, "ports": ports, "rules": rules, "error": error}) + "\n")
+    if isinstance(given, list):
+        result = f'"results":[{",".join([f"{{{each}}}" for each in results])}]'
     # Half of a surrogate pair goes out as the JSON escape that it came in as.
-    answer.body = f'{{"version":"{version.id}",{inner}}}'.encode(errors="backslashreplace")
-    answer.log = "".join(lines).encode(errors="backslashreplace")
+    answer.body = f'{{"version":"{version.id}",{result}}}'.encode(errors="backslashreplace")
+    answer.log = "".join(lines).encode(errors="backslashreplace") if lines else b""
     return answer
 
 
 def _applied(
-    version: Version, record: Record, context: EvalContext, counts: Answer
-) -> tuple[list[tuple[str, Record]], dict[str, Any] | None]:
-    """A record's outputs and its error, which are also counted."""
-    outputs, failed = apply_one(version.interpreter, version.interpreter.bind(record), context)
-    error = None
-    if failed and failed.policy != "discard":
-        outputs, error = [], {"message": error_text(failed.fault), "rule": failed.rule}
-    outcome = "error" if error else "delivered" if outputs else "discarded"
-    counts.outcomes[outcome] = counts.outcomes.get(outcome, 0) + 1
-    for port, _ in outputs:
-        counts.ports[port] = counts.ports.get(port, 0) + 1
-    for arm, hits in context.counters.hits.items():
-        counts.arms[arm] = counts.arms.get(arm, 0) + hits
-    return outputs, error
+    version: Version, record: Record, context: EvalContext
+) -> tuple[Deliveries, dict[str, Any] | None]:
+    """A record's outputs and its error. Under `on error discard` it has neither, as from `Rules.apply`."""
+    interpreter = version.interpreter
+    result = run_record(interpreter, bound := interpreter.bind(record), context)
+    if isinstance(result, list):
+        assert isinstance(bound, dict)
+        return as_written(interpreter, bound, result), None
+    return [], None if result.policy == "discard" else {
+        "message": error_text(result.fault),
+        "rule": result.rule,
+    }
 
 
 def _records(body: bytes) -> Record | list[Record]:

@@ -82,15 +82,11 @@ def _work(setup: Setup, tells: bool = True) -> None:
             access_log=False,
             proxy_headers=False,
             server_header=False,
+            date_header=False,
             timeout_keep_alive=limits.CONNECTION_SECONDS,
         )
         server = uvicorn.Server(config)
-
-        def tell(line: str) -> None:
-            service.metrics.forget_versions()
-            if tells:
-                setup.tell(line)
-
+        tell = setup.tell if tells else lambda _: None
         stack.callback((ended := threading.Event()).set)
         threading.Thread(target=_watch, args=(setup.catalog, server, tell, ended), daemon=True).start()
         server.run([setup.listener])

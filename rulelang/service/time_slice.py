@@ -7,12 +7,12 @@ turns out to be slow must not keep the loop, and is interrupted by a timer's sig
 import functools
 import signal
 from collections.abc import Callable
-from time import monotonic
 from traceback import walk_stack
 from types import FrameType
 from typing import TypeVar
 
-SECONDS = 0.02
+# Of the processor's time, so that neither an idle service nor a busy machine makes it tick.
+TICK_SECONDS = 0.01
 
 _Result = TypeVar("_Result")
 # An import and a cached property are done once, so they would be as slow again for every later request.
@@ -24,44 +24,36 @@ class _Overrun(BaseException):
 
 
 class TimeSlice:
-    """It takes over SIGALRM. Make and use it in the main thread."""
+    """It interrupts work at its second tick, and takes over SIGVTALRM. Make and use it in the main thread."""
 
     def __init__(self) -> None:
-        self._deadline: float | None = None
-        self._is_armed = False
+        self._ticks: int | None = None  # of the work in hand
         self._has_timer = hasattr(signal, "setitimer")
         if self._has_timer:
-            signal.signal(signal.SIGALRM, self._on_alarm)
+            signal.signal(signal.SIGVTALRM, self._on_tick)
+            signal.setitimer(signal.ITIMER_VIRTUAL, TICK_SECONDS, TICK_SECONDS)
 
     def attempt(self, work: Callable[[], _Result]) -> _Result | None:
         """The result; or None if it took too long, or if this system has no timer to tell."""
-        if not self._has_timer:
-            return None
         try:
             try:
-                self._deadline = monotonic() + SECONDS
-                if not self._is_armed:  # setting the timer for each request would cost a system call
-                    self._arm(SECONDS)
-                return work()
+                self._ticks = 0
+                return work() if self._has_timer else None
             finally:
-                self._deadline = None
+                self._ticks = None
         except _Overrun:  # it can come in the `finally` too
-            self._deadline = None
+            self._ticks = None
             return None
 
     def close(self) -> None:
         if self._has_timer:
-            signal.setitimer(signal.ITIMER_REAL, 0)
+            signal.setitimer(signal.ITIMER_VIRTUAL, 0)
 
-    def _arm(self, seconds: float) -> None:
-        self._is_armed = True
-        signal.setitimer(signal.ITIMER_REAL, seconds)
-
-    def _on_alarm(self, number: int, frame: FrameType | None) -> None:
-        self._is_armed = False
-        if self._deadline is None:
+    def _on_tick(self, number: int, frame: FrameType | None) -> None:
+        if self._ticks is None:
             return
-        left = self._deadline - monotonic()
-        self._arm(left if left > 0 else SECONDS)
-        if left <= 0 and not any(each.f_code.co_filename in _RUNS_ONCE for each, _ in walk_stack(frame)):
+        self._ticks += 1
+        if self._ticks > 1 and not any(
+            each.f_code.co_filename in _RUNS_ONCE for each, _ in walk_stack(frame)
+        ):
             raise _Overrun

@@ -84,7 +84,9 @@ def refuse_deep_json(text: str, allowed: int = limits.NESTING) -> None:
 
 
 def _record_json(record: Mapping[Any, Any]) -> str:
-    return "{" + ",".join([f"{encode_basestring(str(k))}:{to_json(v)}" for k, v in record.items()]) + "}"
+    of = _JSON_OF.get
+    pairs = [f"{encode_basestring(str(k))}:{of(type(v), to_json)(v)}" for k, v in record.items()]
+    return "{" + ",".join(pairs) + "}"
 
 
 def _list_json(items: Any) -> str:

@@ -16,7 +16,7 @@ def listen(host: str, port: int) -> socket.socket:
         raise Refused(
             f"cannot listen on port {port} of {host}: {cause}", "name another with --port"
         ) from None
-    # Connections inherit this. Without it, a reply's body waits 40 ms behind its headers.
+    # Connections inherit this. Without it, the second part of a reply can wait 40 ms.
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     return listener
 

@@ -142,7 +142,7 @@ def test_a_body_that_is_announced_too_large_is_refused_unread(ask):
 
 
 def test_a_huge_exponent_is_not_written_out(ask):
-    assert len(ask("/v1/orders", '{"amount": 1, "other": 1e999999999}').text) < 1_000
+    assert '"other":1e999999999,' in ask("/v1/orders", '{"amount": 1, "other": 1e999999999}').text
 
 
 def test_the_description_is_valid_and_has_the_input_block(ask, described):

@@ -79,13 +79,13 @@ def test_the_counts_of_all_workers_add_up(serve):
     ask = serve(ROUTE, "--workers", "2", "--log", "log")
     with ThreadPoolExecutor(8) as pool:
         assert {each.status for each in pool.map(lambda n: ask("/v1/o", {"a": n % 4}), range(200))} == {200}
+    eventually(lambda: counts(ask)["rulelang_request_seconds_count", "o"] == 200)
     found = counts(ask)
     assert (
         found["rulelang_outputs_total", "big", "o"]
         == found["rulelang_arm_hits_total", "o", "o.rules:2"]
         == 100
     )
-    assert found["rulelang_request_seconds_count", "o"] == 200
     assert len({json.loads(line)["id"] for line in Path("log").read_text().splitlines()}) == 200
     ask.process.terminate()
     assert ask.process.wait(60) == 0

@@ -1,6 +1,6 @@
 import signal
 from functools import cached_property
-from time import sleep
+from time import process_time
 
 import pytest
 
@@ -9,12 +9,18 @@ from rulelang.service import time_slice
 pytestmark = pytest.mark.skipif(not hasattr(signal, "setitimer"), reason="this system has no interval timer")
 
 
+def compute():
+    end = process_time() + 10 * time_slice.TICK_SECONDS
+    while process_time() < end:
+        sum(range(1_000))
+
+
 @pytest.fixture
 def attempt():
-    before, own = signal.getsignal(signal.SIGALRM), time_slice.TimeSlice()
+    before, own = signal.getsignal(signal.SIGVTALRM), time_slice.TimeSlice()
     yield own.attempt
     own.close()
-    signal.signal(signal.SIGALRM, before)
+    signal.signal(signal.SIGVTALRM, before)
 
 
 def test_endless_work_is_interrupted_even_if_it_catches_exceptions(attempt):
@@ -26,14 +32,14 @@ def test_endless_work_is_interrupted_even_if_it_catches_exceptions(attempt):
                 continue
 
     assert [attempt(endless), attempt(endless)] == [None, None]
-    sleep(3 * time_slice.SECONDS)  # a later alarm does nothing
+    compute()  # a later tick does nothing
 
 
 def test_what_is_worked_out_once_is_not_interrupted(attempt):
     class Lazy:
         @cached_property
         def value(self):
-            sleep(3 * time_slice.SECONDS)
+            compute()
             return 1
 
     lazy = Lazy()
