@@ -1,7 +1,7 @@
 """A dry run, which checks rules against an input and writes nothing: what `check --data` finds."""
 
 from collections.abc import Mapping
-from contextlib import closing
+from contextlib import closing, suppress
 from datetime import datetime
 from typing import Any
 
@@ -10,7 +10,7 @@ from rulelang.diagnostics import Diagnostic, Message, RulesError
 from rulelang.interpreter import Interpreter
 from rulelang.io.base import NullDestination, Source
 from rulelang.ir.statements import Program, Reject, spawn_patterns, statements_in
-from rulelang.runtime.job import Job
+from rulelang.runtime.job import EnsureFailed, Job
 from rulelang.runtime.pipeline import RunOptions
 from rulelang.runtime.summary import Summary, fix_for
 from rulelang.values.json_text import describe
@@ -19,6 +19,7 @@ from rulelang.wording import counted
 TRIED_RECORDS = 100_000
 
 WOULD_FAIL = Message("record-error", "{count} would fail, as record {row} does: {cause}", severity="warning")
+WOULD_BREAK = Message("failed-ensure", "a run on {input} would fail: {cause}", severity="warning")
 NO_MATCH = Message("missing-field", "no field of {input} matches {pattern!r}", severity="warning")
 NEAR_MISS = Message(
     "near-miss", "in {input}, {miss}", "keys are compared exactly: fix the table or the data", "warning"
@@ -30,7 +31,7 @@ def dry_run(program: Program, source: Source, now: datetime, params: Mapping[str
     job, names = Job(Interpreter(program), RunOptions(now, params, stops=False)), set[str]()
     summary = job.summary
     try:
-        with closing(job.run([source], NullDestination())) as results:
+        with suppress(EnsureFailed), closing(job.run([source], NullDestination())) as results:
             for result in results:
                 names.update(result.keys)
                 if summary.read >= TRIED_RECORDS:
@@ -55,6 +56,11 @@ def dry_run(program: Program, source: Source, now: datetime, params: Mapping[str
         *idle,
         *_failures(summary, bound.name),
         *_near_misses(summary, bound.name),
+        *(
+            WOULD_BREAK.at(each.ensure.condition, input=bound.name, cause=each.text)
+            for each in summary.verdicts
+            if each.failed
+        ),
     ]
 
 

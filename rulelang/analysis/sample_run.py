@@ -15,6 +15,7 @@ from rulelang.interpreter import Interpreter
 from rulelang.interpreter.frame import EvalContext
 from rulelang.ir.statements import Program
 from rulelang.runtime.binding import BoundInput
+from rulelang.runtime.ports.ensures import Verdict
 from rulelang.runtime.ports.reconciliation import CHANGED, FAILED, IDLE, account_of
 from rulelang.runtime.ports.stage import PortStage
 from rulelang.runtime.record import ErrorRecord, run_record
@@ -96,7 +97,7 @@ class SampleRun:
                 return
 
     def without_deadline(self) -> Iterator[SampleResult]:
-        self.ports = PortStage(self.interpreter.program)
+        self.ports, self._errors = PortStage(self.interpreter.program), 0
         return (self._result(*each) for each in enumerate(self.records(), self.samples[0].first))
 
     def _result(self, number: int, record: Record | BadRecord) -> SampleResult:
@@ -108,9 +109,14 @@ class SampleRun:
             account = account_of(each.reconcile, record, context, self.interpreter.program.settings, cause)
             each.add([account], lambda _: (self.input_of(number).name, self.place_of(number)[1]))
         if isinstance(result, ErrorRecord):
+            self._errors += result.policy != "discard"
             return SampleResult(number, result.fields, [], result, counters.hits)
         assert isinstance(record, dict)
         return SampleResult(number, record, self.ports.settled(result, context), None, counters.hits)
+
+    def verdicts(self) -> list[Verdict]:
+        """Of each `ensure`, on the records that were tried."""
+        return self.ports.verdicts(self.new_context(), self._errors)
 
     @property
     def extent(self) -> str:

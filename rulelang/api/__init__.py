@@ -7,7 +7,16 @@ from datetime import datetime
 from typing import Any, Literal
 
 from rulelang import limits
-from rulelang.api.answers import Difference, Explanation, Finding, Output, RecordError, Result, TestReport
+from rulelang.api.answers import (
+    Difference,
+    EnsureError,
+    Explanation,
+    Finding,
+    Output,
+    RecordError,
+    Result,
+    TestReport,
+)
 from rulelang.checker import check_expression
 from rulelang.checker.files import Files, unused_table
 from rulelang.diagnostics import Diagnostic
@@ -86,12 +95,12 @@ class Rules:
     ) -> Result:
         """Run a data frame, an Arrow stream, or an iterable of dicts or of database rows.
 
-        The engines give the same result.
+        The engines give the same result. Raises RecordError under `on error stop`, or EnsureError.
         """
         from rulelang.columnar.backend import ColumnarBackend
         from rulelang.io.memory.base import MemoryDestination
         from rulelang.io.memory.sources import source_of
-        from rulelang.runtime.job import Job
+        from rulelang.runtime.job import EnsureFailed, Job
         from rulelang.runtime.pipeline import RunOptions, Stopped
 
         if engine not in ("auto", "interpreter", "columnar"):
@@ -106,6 +115,9 @@ class Rules:
         except Stopped as stop:
             failed = stop.failed
             raise RecordError(error_text(failed.fault), failed.fields, failed.rule, stop.row) from None
+        except EnsureFailed as failure:
+            job.summary.warn()
+            raise EnsureError(failure.message, job.summary.to_dict()) from None
         job.summary.warn()
         ports = {port: source.result(writer) for port, writer in destination.writers.items()}
         errors = ports.pop(ERRORS_PORT)

@@ -28,6 +28,18 @@ class RecordError(Exception):
         return f"{self.message} ({places})" if places else self.message
 
 
+class EnsureError(Exception):
+    """A run for which an `ensure` does not hold. `summary` has the verdicts, under "ensured"."""
+
+    def __init__(self, message: str, summary: dict[str, Any]) -> None:
+        super().__init__(message, summary)
+        self.message = message
+        self.summary = summary
+
+    def __str__(self) -> str:
+        return self.message
+
+
 @dataclass(frozen=True, slots=True)
 class Output:
     """A record that came out. In the port "errors" it is the input as it came, and `error` the cause."""
@@ -107,9 +119,10 @@ class Difference(_Report):
     fields: dict[str, int]
     shifts: dict[str, Decimal]
     _data: dict[str, Any]
+    _differs: bool
 
     def __bool__(self) -> bool:
-        return bool(self.changed or self._data["columns"] or "groups" in self._data)
+        return self._differs
 
     def to_dict(self) -> dict[str, Any]:
         """What `diff --format json` prints."""

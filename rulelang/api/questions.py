@@ -76,6 +76,7 @@ def diff(
         fields={field["field"]: field["count"] for field in found["fields"]},
         shifts={total["field"]: total["shift"] for total in found["totals"]},
         _data=found,
+        _differs=comparison.differs,
     )
 
 

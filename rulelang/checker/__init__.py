@@ -107,8 +107,7 @@ def _program(context: Context, source: Source, statements: list[nodes.Statement]
 
     context.scope, context.in_test = Scope(), True
     context.scope.names = param_names
-    totals = [total.name for total in plan.totals] if plan else []
-    tests = [check_test(context, node, params, totals) for node in statements if isinstance(node, nodes.Test)]
+    tests = [check_test(context, node, params, plan) for node in statements if isinstance(node, nodes.Test)]
     return st.Program(
         source.whole(),
         context.settings,

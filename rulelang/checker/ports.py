@@ -9,7 +9,7 @@ from rulelang.checker.context import Context
 from rulelang.checker.probes import Probes
 from rulelang.checker.scope import Named, Scope
 from rulelang.checker.statements import note_port
-from rulelang.checker.totals import check_total, key_of
+from rulelang.checker.totals import check_ensure, check_total, key_of
 from rulelang.ir import expressions as ex
 from rulelang.ir import statements as st
 from rulelang.ir.ports import PortPlan, Reconcile, Unique
@@ -20,7 +20,7 @@ from rulelang.values.paths import Path
 from rulelang.values.types import NULL, NUMBER, TEXT, Type, widest
 from rulelang.wording import listed
 
-ACROSS_RECORDS = (nodes.PortOptions, nodes.Total, nodes.Reconcile)
+ACROSS_RECORDS = (nodes.PortOptions, nodes.Total, nodes.Ensure, nodes.Reconcile)
 REPEATS_PORT = "duplicates"
 
 
@@ -74,7 +74,13 @@ def check_plan(
     reconciles = [
         _reconcile(context, node, probes, start) for node in statements if isinstance(node, nodes.Reconcile)
     ]
-    return PortPlan(unique, files_by, unwritten, tuple(totals), tuple(reconciles)), probes.attached(body)
+    ensures = [
+        check_ensure(context, node, probes, params, taken)
+        for node in statements
+        if isinstance(node, nodes.Ensure)
+    ]
+    plan = PortPlan(unique, files_by, unwritten, tuple(totals), tuple(reconciles), tuple(ensures))
+    return plan, probes.attached(body)
 
 
 _Blocks = dict[str, tuple[nodes.PortOptions, options.Options]]

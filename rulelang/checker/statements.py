@@ -24,7 +24,7 @@ from rulelang.wording import listed
 # What holds for the whole file, wherever at its top level it stands.
 Declaration = (
     nodes.Setting | nodes.Input | nodes.Param | nodes.OnError | nodes.Test | nodes.Nulls | nodes.FileOptions
-    | nodes.Function | nodes.PortOptions | nodes.Total | nodes.Reconcile
+    | nodes.Function | nodes.PortOptions | nodes.Total | nodes.Ensure | nodes.Reconcile
 )  # fmt: skip
 _GoingOn = (
     nodes.Set | nodes.Let | nodes.Drop | nodes.Update | nodes.Keep | nodes.Rename | nodes.Require

@@ -1,6 +1,6 @@
-"""The `total` statement."""
+"""The statements `total` and `ensure`, which is a total that is judged."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from functools import partial
 from typing import cast, get_args
 
@@ -11,7 +11,8 @@ from rulelang.checker.probes import Ending, Probes
 from rulelang.checker.scope import FieldState, Named, Scope
 from rulelang.checker.statements import refuse_reserved
 from rulelang.ir import expressions as ex
-from rulelang.ir.ports import Aggregate, AggregateName, Total
+from rulelang.ir.ports import Aggregate, AggregateName, Ensure, Total
+from rulelang.ir.statements import ERRORS_PORT
 from rulelang.library import INTRINSICS, OPERATORS
 from rulelang.library.operators import ORDERED
 from rulelang.source import Span
@@ -45,11 +46,7 @@ def check_total(
         )
     elif (first := taken.setdefault(name.casefold(), node.name)) is not node.name:
         context.report_duplicate(node.name.span, f"the total `{name}`", first.span)
-    for port in node.ports:
-        if port.text not in known:
-            context.report_unknown(
-                messages.UNKNOWN_PORT, port.span, port.text, known, names=listed(known, "and")
-            )
+    _refuse_unknown(context, node.ports, known)
     if not node.fields and not node.by:
         context.report(
             messages.BAD_PORT,
@@ -57,6 +54,62 @@ def check_total(
             cause="this total has no fields",
             hint="add one, as in `n = count()`",
         )
+
+    def fields() -> list[tuple[str, ex.Expr]]:
+        return [(field.name.text, _field(context, field)) for field in node.fields]
+
+    return _grouped(context, node, name, probes, params, fields)
+
+
+def check_ensure(
+    context: Context, node: nodes.Ensure, probes: Probes, params: Mapping[str, Named], totals: Collection[str]
+) -> Ensure:
+    """`totals` are their names, in folded case."""
+    for port in node.ports:
+        if port.text.casefold() in totals:
+            hint = "name the ports that it is made from, and repeat its `by`"
+            context.report(
+                messages.BAD_PORT, port.span, cause=f"`{port.text}` is a total, and no port", hint=hint
+            )
+    others = [port for port in node.ports if port.text.casefold() not in totals]
+    _refuse_unknown(context, others, [*context.ports.values(), ERRORS_PORT])
+    calls = [
+        part for part in nodes.walk(node.condition) if isinstance(part, nodes.Call) and _is_aggregate(part)
+    ]
+    beyond = [*node.by, *(call for call in calls if call.arguments)]
+    if beyond and any(port.text == ERRORS_PORT for port in node.ports):
+        cause = (
+            "of `errors`, an `ensure` takes only `count()`, as a record that failed may have no such value"
+        )
+        context.report(
+            messages.BAD_PORT, beyond[0].span, cause=cause, hint="give `errors` an `ensure` of its own"
+        )
+
+    def fields() -> list[tuple[str, ex.Expr]]:
+        hint = "write `sum({name})` or `count({name} is null)`; to test each record, use `require`"
+        return [("", _of_group(context, node.condition, expressions.condition, hint))]
+
+    total = _grouped(context, node, "", probes, params, fields)
+    return Ensure(node.span, total, node.condition.span, node.message.value if node.message else None)
+
+
+def _refuse_unknown(context: Context, ports: Sequence[nodes.Word], known: Sequence[str]) -> None:
+    for port in ports:
+        if port.text not in known:
+            context.report_unknown(
+                messages.UNKNOWN_PORT, port.span, port.text, known, names=listed(known, "and")
+            )
+
+
+def _grouped(
+    context: Context,
+    node: nodes.Total | nodes.Ensure,
+    name: str,
+    probes: Probes,
+    params: Mapping[str, Named],
+    check_fields: Callable[[], list[tuple[str, ex.Expr]]],
+) -> Total:
+    """`check_fields` is called in the scope of a group."""
     ports = tuple(dict.fromkeys(port.text for port in node.ports))
     endings, scope, by = probes.endings(ports), Scope(), []
     key_slot, _ = probes.add(endings, partial(key_of, context, "group_key", node.span, node.by))
@@ -70,20 +123,32 @@ def check_total(
     scope.names = dict(params)
     aggregates = _Aggregates(context, probes, endings)
     outer, context.scope, context.intercept = context.scope, scope, aggregates.of_call
-    fields = [(field.name.text, _field(context, field)) for field in node.fields]
+    fields = check_fields()
     context.scope, context.intercept = outer, None
     return Total(node.span, name, ports, key_slot, tuple(by), tuple(aggregates.found), tuple(fields))
 
 
 def _field(context: Context, node: nodes.TotalField) -> ex.Expr:
-    name, before = node.name.text, len(context.diagnostics)
-    value = expressions.value(context, node.value)
-    bare = {part.span: part.text for part in _outside_aggregates(node.value) if isinstance(part, nodes.Name)}
+    name, hint = node.name.text, "name it after `by`, or write `sum({name})`, `min(...)` or `max(...)`"
+    value = _of_group(context, node.value, expressions.value, hint)
+    if (first := context.scope.fields.get(name)) and first.span:
+        context.report_duplicate(node.name.span, f"`{name}`", first.span)
+    context.scope.fields[name] = FieldState(value.type, node.name.span, "written")
+    return value
+
+
+def _of_group(
+    context: Context, node: nodes.Expression, check: Callable[[Context, nodes.Expression], ex.Expr], hint: str
+) -> ex.Expr:
+    """`hint` is for a field that stands outside the aggregates, and has a place for its `name`."""
+    before = len(context.diagnostics)
+    value = check(context, node)
+    bare = {part.span: part.text for part in _outside_aggregates(node) if isinstance(part, nodes.Name)}
     for at, found in enumerate(context.diagnostics[before:], before):
         if found.code == "unknown-field" and found.span in bare:
             cause = f"a group has no one value of `{bare[found.span]}`"
-            hint = f"name it after `by`, or write `sum({found.span.text})`, `min(...)` or `max(...)`"
-            context.diagnostics[at] = messages.BAD_PORT.at(found.span, cause=cause, hint=hint)
+            fix = hint.format(name=found.span.text)
+            context.diagnostics[at] = messages.BAD_PORT.at(found.span, cause=cause, hint=fix)
     if position := next((part for part in ex.walk(value) if isinstance(part, ex.Position)), None):
         context.report(
             messages.MISPLACED,
@@ -91,9 +156,6 @@ def _field(context: Context, node: nodes.TotalField) -> ex.Expr:
             what=position.span.excerpt(),
             where="inside `sum`, `min`, `max` or `count`",
         )
-    if (first := context.scope.fields.get(name)) and first.span:
-        context.report_duplicate(node.name.span, f"`{name}`", first.span)
-    context.scope.fields[name] = FieldState(value.type, node.name.span, "written")
     return value
 
 
@@ -133,7 +195,7 @@ class _Aggregates:
         name = cast(AggregateName, node.function.text)
         if (known := self._known.get(node.span.text)) is None:
             slot, type = self._probes.add(self._endings, partial(self._probe, name, node))
-            self.found.append(Aggregate(name, slot))
+            self.found.append(Aggregate(name, slot, node.span.excerpt(80)))
             known = self._known[node.span.text] = ex.Local(
                 type if name in ("min", "max") else NUMBER, node.span, slot
             )

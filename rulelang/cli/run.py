@@ -30,11 +30,11 @@ from rulelang.io.sources import usual_format
 from rulelang.ir.statements import ERRORS_PORT, Program
 from rulelang.runtime.compiled import CompiledRules
 from rulelang.runtime.engines import EngineUse
-from rulelang.runtime.job import Failed, Job
+from rulelang.runtime.job import EnsureFailed, Failed, Job
 from rulelang.runtime.pipeline import RunOptions, Stopped
 from rulelang.runtime.places import Places
 from rulelang.runtime.record import ErrorRecord
-from rulelang.runtime.report import reconciled, report
+from rulelang.runtime.report import judged, reconciled, report
 from rulelang.runtime.results import BatchResult
 from rulelang.runtime.summary import Summary
 from rulelang.values.errors import RegexTimeout
@@ -165,6 +165,10 @@ def command(rules: str, inputs: tuple[str, ...], quiet: bool, verbose: bool, **f
             terminal.tell(report(job.summary, {}))
         if isinstance(failure, Stopped):
             terminal.show_error(_reason(job, failure), _NOTHING_WRITTEN if targets.files else None)
+        elif isinstance(failure, EnsureFailed):
+            for verdict in filter(lambda each: each.failed, job.summary.verdicts):
+                terminal.tell(judged(verdict))
+            terminal.show_note(_NOTHING_WRITTEN)
         else:
             terminal.show_error(failure.message, failure.hint)
             if targets.files:

@@ -22,6 +22,7 @@ _BREAKS_BEFORE: dict[type, tuple[str, ...]] = {
     nodes.Split: ("into", "matching"),
     nodes.Update: ("to",),
     nodes.Total: ("by",),
+    nodes.Ensure: ("from", "else"),
 }
 _BRACKETED = (nodes.Group, nodes.ListLiteral, nodes.RecordLiteral)
 

@@ -72,6 +72,8 @@ def _tree_edits(tree: nodes.File, tokens: list[Token]) -> Iterator[Edit]:
                 yield Edit(port.span, port.text)  # `to TRUE` and `to true` are two ports
             case nodes.Total():
                 yield from (Edit(port.span, port.text) for port in (node.name, *node.ports))
+            case nodes.Ensure():
+                yield from (Edit(port.span, port.text) for port in node.ports)
         pending += _children(node, tight)
 
 

@@ -10,7 +10,9 @@ from msgspec.structs import replace
 
 from rulelang.checker import options
 from rulelang.checker.files import Files, beside
+from rulelang.checker.ports import REPEATS_PORT
 from rulelang.checker.scope import Scope
+from rulelang.checker.tests import FAILURE
 from rulelang.formats.errors import FileError
 from rulelang.formats.options import ReadOptions
 from rulelang.ide import suggestions, vocabulary
@@ -19,6 +21,7 @@ from rulelang.ide.hover_docs import hover_doc
 from rulelang.ide.links import statements_of
 from rulelang.ide.recovery import PLACEHOLDER, ParsedPrefix, is_keyword, last_statement, recovered
 from rulelang.ide.suggestions import Suggestion, keywords, plain
+from rulelang.ir.ports import AggregateName
 from rulelang.ir.statements import DEFAULT_PORT, ERRORS_PORT, Policy
 from rulelang.library import OPERATORS
 from rulelang.source import Source
@@ -37,7 +40,7 @@ _PHRASES = {
     "fields": "fields matching",
 }
 _TOP_LEVEL = {
-    *("input", "param", "include", "test", "function", "file", "port", "total", "reconcile"),
+    *("input", "param", "include", "test", "function", "file", "port", "total", "ensure", "reconcile"),
     *("timezone", "decimal", "currency", "date", "language", "nulls", "repeated"),
 }
 _FIRST_OF_OPERATOR = {spelling.split()[0] for spelling in vocabulary.WORD_OPERATORS}
@@ -105,8 +108,17 @@ class _Completion:
         words = [*vocabulary.CONSTANTS, *(word for word in ("not", "if", "each") if word in self._wanted)]
         words += ["all of", "any of", *(word for word in ("any", "every") if word in self._wanted)]
         words += ["row"] if "using" in self._header else []
-        functions = [*self._own_functions(), *suggestions.functions()]
+        functions = [*self._aggregates(), *self._own_functions(), *suggestions.functions()]
         return [*suggestions.names(scope), *self._fields(scope), *functions, *keywords(words)]
+
+    @property
+    def _in_ensure(self) -> bool:
+        words = (token.text for token in reversed(self._tokens) if is_keyword(token))
+        return next((word for word in words if word in vocabulary.STATEMENTS), None) == "ensure"
+
+    def _aggregates(self) -> list[Suggestion]:
+        names = get_args(AggregateName) if self._block == "total" or self._in_ensure else ()
+        return [Suggestion(name, "function", "across the group") for name in names]
 
     def _own_functions(self) -> Iterator[Suggestion]:
         for keyword, name in pairwise(self._tokens):
@@ -253,10 +265,18 @@ class _Completion:
         cursor = self._cursor
         text = cursor.source.text
         tree = ParsedPrefix(recovered(text[: cursor.start] + DEFAULT_PORT + text[cursor.end :])).tree
-        statements = statements_of(tree) if tree else ()
+        statements = list(statements_of(tree)) if tree else []
         ports = [
             each.port.text
             for each in statements
             if isinstance(each, nodes.Deliver) and each.port.span.start != cursor.start
         ]
-        return [*ports, DEFAULT_PORT, *((ERRORS_PORT, "nothing") if self._block == "test" else ())]
+        given = [
+            option for each in statements if isinstance(each, nodes.PortOptions) for option in each.options
+        ]
+        if (self._in_ensure or self._block == "test") and any(each.name.text == "unique" for each in given):
+            ports.append(REPEATS_PORT)
+        if self._block == "test":
+            has_ensure = any(isinstance(each, nodes.Ensure) for each in statements)
+            return [*ports, DEFAULT_PORT, ERRORS_PORT, "nothing", *[FAILURE] * has_ensure]
+        return [*ports, DEFAULT_PORT, *[ERRORS_PORT] * self._in_ensure]

@@ -49,6 +49,10 @@ KEYWORD_TOPICS = {
         "total name from port by field { name = sum(field) ... }",
         "One more output, with a record for each group. It takes `sum`, `average`, `min`, `max` and `count`.",
     ),
+    "ensure": HoverDoc(
+        'ensure count() > 0 from port by field else "message"',
+        "A check on the whole run, with the aggregates of a `total`. If it fails, nothing is written.",
+    ),
     "reconcile": HoverDoc(
         "reconcile amount with share", "Shows that an amount as it was read equals what came out of it."
     ),

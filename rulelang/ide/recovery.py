@@ -24,7 +24,7 @@ _CLOSING_ORDER = (
     "and in contain not with of error order case matching ="
 ).split()
 _DUMMY_TEXTS = {"NAME": PLACEHOLDER, "WORD": PLACEHOLDER, "TEXT": '""'}
-_STATEMENT_KEYWORDS = {"set", "let", "route", "split", "spawn", "stage", "test", "input", "require"}
+_STATEMENT_KEYWORDS = {"set", "let", "route", "split", "spawn", "stage", "test", "input", "require", "ensure"}
 _gap = re.compile(r"(?:\s|#.*+)*+").match
 
 

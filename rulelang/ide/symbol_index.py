@@ -163,7 +163,7 @@ class SymbolIndex:
         for each in self.statements:
             if isinstance(each, nodes.Test):
                 yield from (line.port for line in each.lines if isinstance(line, nodes.Expect))
-            elif isinstance(each, nodes.Total):
+            elif isinstance(each, nodes.Total | nodes.Ensure):
                 yield from each.ports
             elif isinstance(each, nodes.PortOptions):
                 yield each.port

@@ -1,4 +1,4 @@
-"""The work across records: repeats, a file for each value, totals and reconciliations.
+"""The work across records: repeats, a file for each value, totals, checks and reconciliations.
 
 It happens after the rules. What it needs of a record are probes, which `to` and `discard` put in slots.
 """
@@ -30,6 +30,7 @@ class Aggregate(Struct, frozen=True):
 
     name: AggregateName
     slot: int
+    text: str  # as it is written
 
 
 class Total(Struct, frozen=True):
@@ -42,6 +43,15 @@ class Total(Struct, frozen=True):
     by: tuple[tuple[Path, int], ...]  # each field with its slot
     aggregates: tuple[Aggregate, ...]
     fields: tuple[tuple[str, Expr], ...]
+
+
+class Ensure(Struct, frozen=True):
+    """`ensure`: a total that is judged, and not written. Its one field is the condition."""
+
+    span: Span
+    total: Total
+    condition: Span
+    message: str | None
 
 
 class Reconcile(Struct, frozen=True):
@@ -61,6 +71,7 @@ class PortPlan(Struct, frozen=True):
     unwritten: frozenset[str]
     totals: tuple[Total, ...]
     reconciles: tuple[Reconcile, ...]
+    ensures: tuple[Ensure, ...] = ()
 
     def trial_port(self, port: str) -> str | None:
         """The port in which a record is first written, which shows whether its output can hold it."""

@@ -306,6 +306,7 @@ class Test(Struct, frozen=True):
     params: Mapping[str, Any]
     givens: tuple[Expr, ...]
     expectations: tuple[Expectation, ...]
+    failures: tuple[str, ...] = ()  # for each `expect failure`, what a failed `ensure` must say
 
 
 class Program(Struct, frozen=True):

@@ -221,5 +221,10 @@ def destinations(run: SampleRun, width: int) -> Lines:
             yield from record_table(list(enumerate(groups[:_MOST_ARMS], 1)), [], width)
     for each in run.ports.reconciliations:
         yield list(reconciled(each))
+    for verdict in run.verdicts():
+        among = "" if run.is_whole else f" on {run.extent}"
+        outcome = ("error", f"fails{among}") if verdict.failed else ("good", f"holds{among}")
+        yield [("", f"{printable(verdict.ensure.span.excerpt(width))}: "), outcome]
+        yield from ([("", f"  {line}")] for line in (verdict.lines if verdict.failed else ()))
     yield _tally(run.extent, ports, failures)
     yield from failures.lines()

@@ -36,7 +36,7 @@ VALUE = "(the value)"
 
 _DECLARATIONS = nodes.Setting | nodes.Input | nodes.Param | nodes.OnError | nodes.FileOptions
 # These follow the rules, and so stand outside every record's way.
-AFTERWARDS = nodes.Test | nodes.PortOptions | nodes.Total | nodes.Reconcile
+AFTERWARDS = nodes.Test | nodes.PortOptions | nodes.Total | nodes.Ensure | nodes.Reconcile
 _REPLACEABLE = nodes.Route | nodes.Deliver | nodes.Discard | nodes.Reject
 # In a REPL, these are the point and not a slip.
 _EXPECTED = (messages.UNUSED.code, messages.TWO_LITERALS.code)

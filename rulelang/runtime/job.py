@@ -12,11 +12,13 @@ from rulelang.formats.base import HeaderOnly
 from rulelang.formats.errors import changed
 from rulelang.formats.read_log import DataWarning
 from rulelang.interpreter import Interpreter
+from rulelang.interpreter.frame import EvalContext
 from rulelang.io.base import Destination, Input, Source
 from rulelang.io.manifest import Entry
 from rulelang.runtime.binding import BoundInput, wanted_fields
 from rulelang.runtime.engines import EngineUse, choose_engine
 from rulelang.runtime.pipeline import Pipeline, RunOptions
+from rulelang.runtime.ports.ensures import failure_text
 from rulelang.runtime.ports.stage import PortStage
 from rulelang.runtime.results import BatchResult
 from rulelang.runtime.shared_batches import SharedReader, likeness
@@ -28,6 +30,10 @@ _LEAST_INPUT_BYTES = 32 << 10
 
 class Failed(Refused):
     """A run that has read records, and must change no output: under --strict, or for its share of errors."""
+
+
+class EnsureFailed(Failed):
+    """A run for which an `ensure` does not hold. Its summary has the verdicts."""
 
 
 class _Header(Struct, frozen=True):
@@ -95,6 +101,11 @@ class Job:
 
     def _judge(self) -> None:
         summary, share = self.summary, self.options.max_error_share
+        if not self.options.is_part:
+            context = EvalContext(self.options.now, self.options.params)
+            summary.verdicts = self.ports.verdicts(context, summary.errors, summary.program.masks)
+        if text := failure_text(summary.verdicts):
+            raise EnsureFailed(text)
         self._refuse(summary.all_warnings())
         if share is not None and summary.errors * 100 > share * summary.read:
             raise Failed(

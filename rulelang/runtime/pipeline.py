@@ -54,6 +54,7 @@ class RunOptions(Struct, frozen=True):
     max_error_share: Decimal | None = None  # in percent
     stops: bool = True  # if not, the run goes on even under `on error stop`
     strict: bool = False
+    is_part: bool = False  # it has only some of the records, so no `ensure` is judged
 
 
 class Pipeline:

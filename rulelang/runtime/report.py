@@ -7,6 +7,7 @@ from operator import itemgetter
 from rulelang.diagnostics import Styled, styled, styled_hint, styled_note, styled_warning
 from rulelang.ir.statements import ERRORS_PORT, Choice, spawn_patterns
 from rulelang.ir.tables import LARGE
+from rulelang.runtime.ports.ensures import Verdict
 from rulelang.runtime.ports.reconciliation import Reconciliation
 from rulelang.runtime.summary import Cause, Summary, fix_for
 from rulelang.values.json_text import describe, shown
@@ -45,6 +46,8 @@ def report(summary: Summary, files: Mapping[str, str]) -> Iterator[Styled]:
         yield from _table(summary, choice)
     for reconciliation in summary.reconciliations:
         yield from [("", "\n"), *reconciled(reconciliation)]
+    if held := [each for each in summary.verdicts if not each.failed]:
+        yield "good", f"\n{len(held):,} of {counted(len(summary.verdicts), '`ensure` check')} held"
     for note in summary.all_notes():
         yield "", "\n"
         yield from styled_note(note)
@@ -67,6 +70,14 @@ def _cause(cause: Cause) -> Iterator[Styled]:
     yield "", f"\n  {describe(cause.first.fault)}"
     if cause.first.policy != "discard":
         yield from styled_hint(fix_for(cause.first))
+
+
+def judged(verdict: Verdict) -> Iterator[Styled]:
+    """An `ensure` that fails."""
+    first, *details = verdict.lines
+    yield "error", "error"
+    yield "message", f": {first} ({verdict.ensure.span.place})"
+    yield "", "".join(f"\n  {line}" for line in details)
 
 
 def reconciled(found: Reconciliation) -> Iterator[Styled]:

@@ -15,6 +15,7 @@ from rulelang.runtime.arm_hits import ArmHits, Ranking
 from rulelang.runtime.binding import BoundInput
 from rulelang.runtime.column_names import loose_write
 from rulelang.runtime.places import Places
+from rulelang.runtime.ports.ensures import Verdict
 from rulelang.runtime.ports.reconciliation import Reconciliation
 from rulelang.runtime.record import ErrorRecord
 from rulelang.runtime.results import BatchResult
@@ -75,6 +76,7 @@ class Summary:
         self.skipped_rows: list[str] = []  # the first few
         self.totals: dict[str, int] = {}  # how many groups each has
         self.reconciliations = reconciliations
+        self.verdicts: Sequence[Verdict] = ()  # once the input has ended
         self.empty: Counter[str] = Counter()
         self.hits = ArmHits(len(program.arms))
         self._lists: set[Path] = set()
@@ -272,6 +274,7 @@ class Summary:
             "tables": tables,
             "totals": self.totals,
             "reconciled": [each.to_dict() for each in self.reconciliations],
+            "ensured": [each.to_dict() for each in self.verdicts],
             "skipped_rows": self.skipped_rows,
             "notes": self.all_notes(),
             "warnings": [

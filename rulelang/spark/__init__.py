@@ -16,10 +16,11 @@ except ImportError as error:
 import pyarrow as pa
 
 from rulelang.api import Rules
-from rulelang.api.answers import RecordError
+from rulelang.api.answers import EnsureError, RecordError
 from rulelang.diagnostics import Message, RulesError
 from rulelang.ir.statements import ERRORS_PORT
 from rulelang.runtime.compiled import read_now
+from rulelang.runtime.ports.ensures import failure_text
 from rulelang.runtime.summary import Summary
 from rulelang.spark.counts import summary_of
 from rulelang.spark.stages import Stages
@@ -58,7 +59,10 @@ def run(
     now: datetime | str | None = None,
     params: Mapping[str, Any] | None = None,
 ) -> Result:
-    """Run the rules once over the whole DataFrame. Raises RulesError before the job, or RecordError."""
+    """Run the rules once over the whole DataFrame.
+
+    Raises RulesError before the job, or RecordError or EnsureError.
+    """
     compiled = rules._compiled
     schema = _arrow_schema(dataframe)
     schemas = PortSchemas(compiled, schema)
@@ -72,13 +76,17 @@ def run(
         totals = stages.totals(tagged)
         for frame in totals.values():
             counts += _counts(frame)
+        summary = summary_of(Summary(compiled.program), counts)
+        summary.verdicts = list(stages.verdicts(tagged, summary.errors))
+        if text := failure_text(summary.verdicts):
+            raise EnsureError(text, summary.to_dict())
     except BaseException:
         Result({}, dataframe, {}, stages.cached).unpersist()
         raise
 
     frames = {port: stages.port(port, totals.get(port, tagged), port in totals) for port in schemas.ports}
     errors = frames.pop(ERRORS_PORT)
-    return Result(frames, errors, summary_of(Summary(compiled.program), counts), stages.cached)
+    return Result(frames, errors, summary.to_dict(), stages.cached)
 
 
 def _arrow_schema(dataframe: DataFrame) -> Any:

@@ -24,7 +24,7 @@ def counts_of(summary: Summary, partition: int) -> dict[str, int]:
     return counts
 
 
-def summary_of(summary: Summary, counts: Iterable[tuple[str, int]]) -> dict[str, Any]:
+def summary_of(summary: Summary, counts: Iterable[tuple[str, int]]) -> Summary:
     """`summary` is an empty one."""
     plan = summary.program.plan
     summary.reconciliations = [Reconciliation(each) for each in (plan.reconciles if plan else ())]
@@ -42,7 +42,7 @@ def summary_of(summary: Summary, counts: Iterable[tuple[str, int]]) -> dict[str,
         else:
             getattr(summary, group)[key] += count
     summary.warn()
-    return summary.to_dict()
+    return summary
 
 
 def _add_details(summary: Summary, sums: list[Any], warnings: list[Any]) -> None:

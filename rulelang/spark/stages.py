@@ -1,5 +1,6 @@
 """The stages of a Spark job: finding repeats, running the rules, merging totals, and reading a port."""
 
+import pickle
 from collections.abc import Callable, Iterator
 from functools import partial
 from typing import Any
@@ -7,6 +8,8 @@ from typing import Any
 import pyarrow as pa
 from pyspark.sql import DataFrame, Window, functions, types
 
+from rulelang.ir.ports import Total
+from rulelang.runtime.ports.ensures import SHOWN_GROUPS, Verdict
 from rulelang.spark import task
 from rulelang.spark.tagging import COUNT, KEY, PARTIAL, RECORDS, TAG, TAGGED, PortSchemas
 from rulelang.spark.task import ORDER, PARTITION, SparkJob
@@ -53,17 +56,34 @@ class Stages:
 
     def totals(self, tagged: DataFrame) -> dict[str, DataFrame]:
         """For each total, a tagged table of its groups. `count` holds their order."""
-        found = {}
-        for number, total in enumerate(self._plan.totals if self._plan else ()):
-            partials = tagged.where(functions.col(TAG) == f"{PARTIAL}{number}").select(KEY, COUNT, PARTIAL)
-            if total.by:
-                partials = partials.repartition(KEY)
-            else:  # it has its one record even where no partition has any
-                nothing = tagged.sparkSession.range(1).select(functions.col("id").alias(COUNT))
-                partials = partials.unionByName(nothing, allowMissingColumns=True).repartition(1)
-            merge: Callable[[Any], Any] = partial(task.merge_total, self._job, number)
-            found[total.name] = self._kept(partials.sortWithinPartitions(COUNT).mapInArrow(merge, _TAGGED))
-        return found
+        return {
+            total.name: self._kept(
+                self._merged(tagged, number, total, partial(task.merge_total, self._job, number))
+            )
+            for number, total in enumerate(self._plan.totals if self._plan else ())
+        }
+
+    def verdicts(self, tagged: DataFrame, errors: int) -> Iterator[Verdict]:
+        """Of each `ensure`. The executors judge the groups, and only the first failures reach the driver."""
+        if self._plan is None:
+            return
+        for number, ensure in enumerate(self._plan.ensures):
+            judge = partial(task.judge_ensure, self._job, number, errors)
+            rows = self._merged(tagged, len(self._plan.totals) + number, ensure.total, judge).select(KEY)
+            parts = [pickle.loads(bytes.fromhex(key)) for (key,) in rows.collect()]
+            first = sorted((each for part in parts for each in part[2]), key=lambda each: each.number)
+            groups, failed = (sum(part[at] for part in parts) for at in (0, 1))
+            yield Verdict(ensure, groups, failed, first[:SHOWN_GROUPS])
+
+    def _merged(self, tagged: DataFrame, number: int, total: Total, merge: Callable[[Any], Any]) -> DataFrame:
+        """What `merge` makes of the partials of each group, which it gets in the order of the input."""
+        partials = tagged.where(functions.col(TAG) == f"{PARTIAL}{number}").select(KEY, COUNT, PARTIAL)
+        if total.by:
+            partials = partials.repartition(KEY)
+        else:  # it has its one record even where no partition has any
+            nothing = tagged.sparkSession.range(1).select(functions.col("id").alias(COUNT))
+            partials = partials.unionByName(nothing, allowMissingColumns=True).repartition(1)
+        return partials.sortWithinPartitions(COUNT).mapInArrow(merge, _TAGGED)
 
     def port(self, name: str, tagged: DataFrame, is_total: bool) -> DataFrame:
         """The records of one port, out of a tagged table."""

@@ -14,16 +14,20 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.compute as pc
 from msgspec import Struct
+from msgspec.structs import replace
 
 from rulelang import limits
 from rulelang.columnar.backend import ColumnarBackend
 from rulelang.formats.arrow.tables import ArrowReader, ArrowWriter, rebatched
+from rulelang.interpreter.frame import EvalContext
 from rulelang.io.base import OpenSource
 from rulelang.io.memory.base import MemoryDestination
 from rulelang.ir.statements import ERRORS_PORT
 from rulelang.runtime.compiled import CompiledRules
 from rulelang.runtime.job import Job
 from rulelang.runtime.pipeline import RunOptions, Stopped
+from rulelang.runtime.ports.ensures import judge
+from rulelang.runtime.ports.totals import Groups
 from rulelang.spark.counts import counts_of
 from rulelang.spark.tagging import COUNT, COUNTS, KEY, PARTIAL, STOP, TAG, PortSchemas, tagged, unpacked
 from rulelang.values.json_text import error_text
@@ -79,7 +83,9 @@ class _Run:
         self._partition = partition
         self._schemas = PortSchemas(compiled, schema)
         self._source = OpenSource(name, ArrowReader(name, schema, rebatched(chain(first, named))))
-        self._job = Job(compiled.interpreter, RunOptions(job.now, job.params, ColumnarBackend(), "columnar"))
+        self._job = Job(
+            compiled.interpreter, RunOptions(job.now, job.params, ColumnarBackend(), "columnar", is_part=True)
+        )
         self.ports = self._job.ports
 
     def records(self, total: str | None = None, order: Any = None) -> Iterator[Any]:
@@ -162,8 +168,29 @@ def run_seeded(job: SparkJob, batches: Iterable[Any]) -> Iterator[Any]:
 def merge_total(job: SparkJob, number: int, batches: Iterable[Any]) -> Iterator[Any]:
     """The records of some groups of a total, from all their partials in the order of the input."""
     run = _Run(job, 0, ())
-    groups, order, has_rows = run.ports.groups[number], dict[str, int](), False
-    count = len(groups.total.aggregates)
+    groups = run.ports.groups[number]
+    if (order := _merged(groups, batches)) is not None:
+        yield from run.records(groups.total.name, pa.array(order, pa.int64()))
+        yield from run.counts()
+
+
+def judge_ensure(job: SparkJob, number: int, errors: int, batches: Iterable[Any]) -> Iterator[Any]:
+    """The counts and the first failures of some groups of an `ensure`, as the key of one row."""
+    program = _compiled(job.rules).program
+    assert program.plan is not None
+    groups = Groups((ensure := program.plan.ensures[number]).total)
+    if (order := _merged(groups, batches)) is not None:
+        with limits.deep_recursion():
+            found = judge(
+                ensure, groups, errors, program.settings, EvalContext(job.now, job.params), program.masks
+            )
+        part = found.groups, found.failed, [replace(each, number=order[each.number]) for each in found.first]
+        yield from tagged(COUNTS, {KEY: pa.array([pickle.dumps(part).hex()])}, 1)
+
+
+def _merged(groups: Groups, batches: Iterable[Any]) -> list[int] | None:
+    """Add the partials to the groups, and give each group's place in the input; None if there is no row."""
+    order, has_rows, count = dict[str, int](), False, len(groups.total.aggregates)
     for batch in batches:
         has_rows = True
         for key, place, partial in zip(
@@ -172,9 +199,7 @@ def merge_total(job: SparkJob, number: int, batches: Iterable[Any]) -> Iterator[
             if partial is not None:
                 values = pickle.loads(bytes.fromhex(partial))
                 groups.add([(order.setdefault(key, place), key, values[count:], values[:count])])
-    if has_rows:
-        yield from run.records(groups.total.name, pa.array(list(order.values()) or [0], pa.int64()))
-        yield from run.counts()
+    return (list(order.values()) or [0]) if has_rows else None
 
 
 def port_records(batches: Iterable[Any]) -> Iterator[Any]:

@@ -114,6 +114,10 @@ class Builder:
         word = nodes.Word(parts[0].span, words.field_name(name) if name.startswith("`") else name)
         return nodes.TotalField(_span(parts), word, parts[2])
 
+    def ensure(self, parts: Parts) -> nodes.Node:
+        ports, by = _all(parts, nodes.Word), _all(parts, nodes.Target)
+        return nodes.Ensure(_span(parts), parts[1], ports, by, _optional_text(parts[-1]))
+
     def reconcile(self, parts: Parts) -> nodes.Node:
         return nodes.Reconcile(_span(parts), parts[1], parts[3])
 

@@ -13,7 +13,7 @@ from rulelang.wording import nearest
 
 _TYPOGRAPHIC = "“”„‟‘’‚«»"
 _STATEMENTS = {"set", "let", "route", "case", "split", "spawn", "stage", "test", "input", "param", "require"}
-_STATEMENTS |= {"drop", "keep", "rename", "include", "update", "function", "reconcile"}
+_STATEMENTS |= {"drop", "keep", "rename", "include", "update", "function", "reconcile", "ensure"}
 _TAKE_TEXT = {
     "timezone",
     "decimal",

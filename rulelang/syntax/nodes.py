@@ -409,6 +409,15 @@ class Total(Node, frozen=True):
     fields: tuple[TotalField, ...]
 
 
+class Ensure(Node, frozen=True):
+    """`ensure condition from ports by fields else "message"`."""
+
+    condition: Expression
+    ports: tuple[Word, ...]
+    by: tuple[Target, ...]
+    message: Text | None
+
+
 class Reconcile(Node, frozen=True):
     """`reconcile before with after`."""
 
@@ -579,6 +588,7 @@ Expression = (
 )  # fmt: skip
 Statement = (
     Input | Param | Include | Setting | Nulls | FileOptions | Function | PortOptions | Total | Reconcile
+    | Ensure
     | OnError | Set | Let | Drop | Update | Keep | Rename | Require | Needs | Stage | Deliver | Discard
     | Reject | Route | Case | Split | Spawn | Test
 )  # fmt: skip

@@ -58,7 +58,17 @@ def overview(found: Evaluation, types: dict[str, str]) -> Overview:
         ],
         "ports": [(port, sizes[port]) for port in ports],
         "totals": [(name, len(records)) for name, records in found.totals.items()],
+        "ensures": {
+            card.id: each.lines if each.failed else []
+            for each in found.verdicts
+            if (card := found.rule_of(each.ensure.span))
+        },
         "notes": [
+            *(
+                f"On {found.run.extent}, a run would fail and write nothing: {each.text}"
+                for each in found.verdicts
+                if each.failed
+            ),
             *dict.fromkeys(
                 str(warning)
                 for each in found.run.inputs

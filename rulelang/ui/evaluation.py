@@ -58,9 +58,12 @@ class Evaluation:
             self.results.append(result)
             self._add(result)
         self.totals = self.run.ports.totals(self.run.new_context())
+        self.verdicts = self.run.verdicts()
 
     def _new_counts(self) -> Counts:
-        conditions = (card.condition for card in self.document.cards if card.condition)
+        conditions = (
+            card.condition for card in self.document.cards if card.condition and card.form != "ensure"
+        )
         return Counts([node.outer for root in conditions for node in root.walk() if node.outer])
 
     def _add(self, result: SampleResult) -> None:
@@ -91,6 +94,8 @@ class Evaluation:
         }
         for card in self.document.cards:
             span, root = card.node.span, card.condition_span
+            if isinstance(card.node, nodes.Ensure):  # its condition is of groups, and no record meets it
+                continue
             if isinstance(card.node, nodes.RouteArm | nodes.ValueArm):
                 reached = counts.conditions[root].reached if root else None
                 yield card.id, (reached, taken.get(span, 0), counts.failures[span])

@@ -177,6 +177,7 @@ class Overview(Extent):
     flows: list[Flow]
     ports: list[tuple[str, int]]
     totals: list[tuple[str, int]]
+    ensures: dict[str, list[str]]  # by card: why it fails; nothing if it holds
     notes: list[str]
 
 

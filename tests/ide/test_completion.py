@@ -102,6 +102,14 @@ def test_declarations_below_count():
     assert "starts with" not in offered(f"require amount ¦\n{INPUT}")
 
 
+def test_an_ensure_is_offered_its_aggregates_and_ports():
+    assert "count" in offered("to paid\nensure ¦")
+    ports = offered("to paid\nport paid { unique: id }\nensure count() > 0 from ¦")
+    assert {"paid", "duplicates", "errors"} <= set(ports)
+    assert "amount" in offered(f"{INPUT}\nto paid\nensure sum(¦) > 0 from paid")
+    assert "from" not in offered("require a > 0 ¦")
+
+
 def test_without_an_input_block_the_fields_that_were_read_are_offered():
     assert offered("require `Order ID` > total\nset x = ¦")[:2] == ["`Order ID`", "total"]
 

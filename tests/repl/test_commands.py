@@ -53,6 +53,12 @@ def test_run_counts_as_the_run_command_does(repl, rulelang):
     assert [line.split(",")[0] for line in ran.out.splitlines()[1:]] == ["big", "huge", "big"]
 
 
+def test_run_judges_each_ensure(repl):
+    done = repl("ensure count() == 4 from output", "ensure count() > 1 from output by country", ":run")
+    assert "ensure count() == 4 from output: holds" in done.out
+    assert 'country "US": count() is 1' in done.out
+
+
 def test_explain(repl):
     done = repl("route { when amount > 1000 to big }", ":explain", ":explain 2")
     assert "✗ when amount > 1000" in done.out

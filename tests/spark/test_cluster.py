@@ -174,6 +174,20 @@ def test_repeats_and_totals_across_partitions_are_those_of_one_run(session, spar
     result.unpersist()
 
 
+def test_an_ensure_is_judged_on_all_partitions_together(session, spark):
+    frame = session.range(0, 40, 1, 3).selectExpr("id", "id % 10 AS kind")
+    holds = "require id > 1  ensure count() == 2 from errors  ensure count() == 40 from output, errors"
+    result = spark.run(rulelang.loads(holds), frame)
+    assert [each["holds"] for each in result.summary["ensured"]] == [True, True]
+    result.unpersist()
+    rules, said = rulelang.loads(f"{holds}  ensure sum(id) > 90 from output by kind"), []
+    for run in (lambda: spark.run(rules, frame), lambda: rules.run(arrow_of(frame))):
+        with pytest.raises(rulelang.EnsureError, match="8 of 10 groups") as raised:
+            run()
+        said.append((raised.value.message, raised.value.summary["ensured"]))
+    assert said[0] == said[1]
+
+
 def test_names_with_dots_and_integers(session, spark):
     data = session.createDataFrame([("x", "yy")], ["a.b", "c.d"])
     output = spark.run(rulelang.loads("set `n.m` = length(`c.d`)"), data).ports["output"]

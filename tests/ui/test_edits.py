@@ -146,3 +146,14 @@ def test_what_no_form_can_show_is_text_in_its_place(session):
 def test_the_regexes_of_a_file_block_have_forms(session):
     (card,) = session("file { skip: /^#/, /^Total/i  starts: /^\\d/ }\n")("view")["forms"]["cards"]
     assert [each["form"] for each in card["inner"]["cards"]] == ["skip:", "starts:"]
+
+
+def test_an_ensure_is_added_by_its_form_and_has_a_verdict(session):
+    own = session("to output\n", "a\n1\n")
+    values = {"figure": value("construct", "count"), "test": ">", "limit": value("number", "1")}
+    values |= {"ports": [["output"]], "message": "too few"}
+    text = own.edit("add", "file", form="new ensure", values=values)
+    assert text.endswith('\nensure count() > 1 from output else "too few"\n')
+    assert own("evaluate")["overview"]["ensures"]["file/1"][::2] == ["too few", "count() is 1"]
+    own.state["text"] = text.replace("> 1", "> 0")
+    assert own("evaluate")["overview"]["ensures"] == {"file/1": []}

@@ -226,6 +226,7 @@ export interface Overview {
   flows: Array<Flow>;
   ports: Array<[string, number]>;
   totals: Array<[string, number]>;
+  ensures: Record<string, Array<string>>;
   notes: Array<string>;
 }
 

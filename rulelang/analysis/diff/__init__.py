@@ -7,6 +7,7 @@ from itertools import repeat
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from rulelang.analysis.diff.changes import EXAMPLES, Changes, RecordResult
+from rulelang.analysis.diff.ensures import EnsureChange, ensure_changes
 from rulelang.analysis.diff.groups import GroupChange, GroupedShifts, group_changes
 from rulelang.diagnostics import Diagnostic
 from rulelang.formats.base import BadRecord, Batch, HeaderOnly, Reader
@@ -52,6 +53,7 @@ class Side:
         self.interpreter = compiled.interpreter
         self.now, self.params = now, compiled.params(params)
         self.ports = PortStage(self.program)
+        self.errors = 0  # as an `ensure` counts them
         self.inputs: list[BoundInput] = []
         self._spellings: dict[str, str] = {}
         self._names: dict[str, str] = {}  # as these rules spell a field, by the other rules' spelling
@@ -85,6 +87,7 @@ class Side:
             record = self.bound.adapted(record)
         deliveries = run_record(self.interpreter, record, self.context, row)
         if isinstance(deliveries, ErrorRecord):
+            self.errors += deliveries.policy != "discard"
             return RecordResult((), error_text(deliveries.fault), deliveries.policy)
         deliveries = self.ports.settled(deliveries, self.context)
         if self._headings:
@@ -127,6 +130,7 @@ class RulesDiff:
         self.engine_fault: str | None = None
         self.columns: list[ColumnChange] = []
         self.groups: list[GroupChange] = []
+        self.ensures: list[EnsureChange] = []
         self._keys: dict[str, None] = {}  # of records that each have their own
 
     @cached_property
@@ -139,7 +143,9 @@ class RulesDiff:
 
     @property
     def differs(self) -> bool:
-        return bool(self.changes.changed or self.columns or self.groups)
+        return bool(
+            self.changes.changed or self.columns or self.groups or any(each.differs for each in self.ensures)
+        )
 
     @property
     def warnings(self) -> list[Diagnostic]:
@@ -188,6 +194,7 @@ class RulesDiff:
         self.columns = self._columns()
         totals = [side.ports.totals(side.context) for side in sides]
         self.groups = group_changes(self.old.program, self.new.program, *totals)
+        self.ensures = ensure_changes(*(side.ports.verdicts(side.context, side.errors) for side in sides))
         if self.shifts:
             outputs = [side.schemas.names(port) for side in sides for port in side.program.ports]
             self.shifts.refuse_unknown([name for names in outputs for _, name in names])

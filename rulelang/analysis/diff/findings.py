@@ -51,6 +51,7 @@ def findings(comparison: RulesDiff) -> dict[str, Any]:
             if total.is_of_numbers and (path in changes.fields or name(path[:1]) in made)
         ],
         **({"groups": [each._asdict() for each in comparison.groups]} if comparison.groups else {}),
+        **({"ensures": [each._asdict() for each in comparison.ensures]} if comparison.ensures else {}),
         **({"by": _shifts_by(comparison.shifts, summed, name)} if comparison.shifts else {}),
         "columns": [each._asdict() for each in comparison.columns],
         "reordered": changes.reordered.count,

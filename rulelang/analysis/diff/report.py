@@ -35,7 +35,14 @@ class Report:
         self._deciding = DecidingFields(comparison.old, comparison.new)
 
     def lines(self) -> list[Line]:
-        sections = [self._moves(), self._ports(), self._fields(), self._totals(), self._shifts_by()]
+        sections = [
+            self._ensures(),
+            self._moves(),
+            self._ports(),
+            self._fields(),
+            self._totals(),
+            self._shifts_by(),
+        ]
         sections += [self._groups(), self._columns()]
         sections += [self._reordered(), self._stops(), self._failing()]
         return [self._headline(), *(line for section in sections if section for line in [[], *section])]
@@ -52,6 +59,7 @@ class Report:
                 f"{'The one record' if read == 1 else f'All {read:,} records'}{where} would come out the same"
             )
             but = "totals" if "groups" in self.found else "columns" if self.found["columns"] else None
+            but = "verdict of an `ensure`" if any(each.differs for each in self._comparison.ensures) else but
             return [("message", f"{text}, but for the {but}.")] if but else [("good", f"{text}.")]
         share = 100 * changed / read
         percent = "under 0.1%" if share < 0.1 else "over 99.9%" if 99.9 < share < 100 else f"{share:.3g}%"
@@ -62,6 +70,23 @@ class Report:
     def _examples(self, kind: str, **keys: str) -> list[Found]:
         examples = [each for each in self.found["examples"] if each["kind"] == kind]
         return [each for each in examples if all(each[key] == value for key, value in keys.items())]
+
+    def _ensures(self) -> list[Line]:
+        lines: list[Line] = []
+        for each in self._comparison.ensures:
+            side = (
+                "both the old and the new"
+                if not each.differs
+                else "the new"
+                if each.new is False
+                else "the old"
+            )
+            only = " only" * each.differs
+            lines += [
+                [("warning", f"  {each.rule} fails under {side} rules{only}")],
+                [("", f"      {each.failure}")],
+            ]
+        return [[("message", "Checks on the whole run")], *lines] if lines else []
 
     def _moves(self) -> list[Line]:
         kinds = []

@@ -9,7 +9,13 @@ from msgspec import Struct
 
 from rulelang.analysis.explain import Explained
 from rulelang.analysis.explain.nodes import ExplainNode
-from rulelang.analysis.testing.expectations import Expected, Mismatch, mismatches, misspelled_fields
+from rulelang.analysis.testing.expectations import (
+    Expected,
+    Mismatch,
+    mismatches,
+    misspelled_fields,
+    unmet_failures,
+)
 from rulelang.diagnostics import RulesError
 from rulelang.interpreter.expressions import ExprCompiler
 from rulelang.interpreter.frame import Counters, EvalContext
@@ -71,8 +77,11 @@ def _judged(
     except EvalError as fault:
         return [Mismatch(f"the test's own values cannot be worked out: {error_text(fault)}")], []
     run.counters = counters
-    outputs, failures = _written(compiled, givens, run, {each.port for each in expected})
-    found = mismatches(expected, outputs, failures, program.settings)
+    ports = PortStage(program)
+    outputs, failures = _written(compiled, ports, givens, run, {each.port for each in expected})
+    found = mismatches(expected, outputs, failures, program.settings) if expected else []
+    if test.failures:
+        found += unmet_failures(test.failures, ports, failures, run)
     if not found:
         return [], []
     fields, decisions = {field.name for mismatch in found for field in mismatch.fields}, []
@@ -88,11 +97,11 @@ def _judged(
 
 
 def _written(
-    compiled: CompiledRules, givens: list[Record], run: EvalContext, named: set[str]
+    compiled: CompiledRules, ports: PortStage, givens: list[Record], run: EvalContext, named: set[str]
 ) -> tuple[list[tuple[str, Record]], list[ErrorRecord]]:
     """What a run writes, and its failures. A total or an unwritten port counts only if it is `named`."""
     program, outputs, failures = compiled.program, [], []
-    ports, written = PortStage(program), {*named, *set(program.outputs) & set(program.ports), ERRORS_PORT}
+    written = {*named, *set(program.outputs) & set(program.ports), ERRORS_PORT}
     for position, given in enumerate(givens):
         delivered, failed = apply_one(compiled.interpreter, compiled.interpreter.bind(given), run, position)
         if failed is None:

@@ -8,7 +8,9 @@ from msgspec import Struct
 
 from rulelang.analysis.phrases import NOTHING, contrasted, name_text, value_text
 from rulelang.interpreter.binder import Binder
+from rulelang.interpreter.frame import EvalContext
 from rulelang.ir.statements import ERRORS_PORT, Program
+from rulelang.runtime.ports.stage import PortStage
 from rulelang.runtime.record import ErrorRecord
 from rulelang.values.compare import equal
 from rulelang.values.convert import from_python
@@ -80,6 +82,23 @@ def mismatches(
             wrong.append(Mismatch(f"{len(fields)} {differ} in {which} in {port}", fields))
     more = [Mismatch(f"and in {counted(len(wrong) - _MOST_RECORDS, 'more record')}")]
     return found + wrong[:_MOST_RECORDS] + more * (len(wrong) > _MOST_RECORDS)
+
+
+def unmet_failures(
+    texts: Sequence[str], ports: PortStage, errors: Sequence[ErrorRecord], context: EvalContext
+) -> list[Mismatch]:
+    """For each `expect failure`, some `ensure` must fail and say its text."""
+    wanted = "expected an `ensure` to fail"
+    if errors and errors[-1].policy == "stop":
+        return [Mismatch(f"{wanted}, but got {_ERRORS['stop']}: {error_text(errors[-1].fault)}")]
+    verdicts = ports.verdicts(context, sum(each.policy == "send" for each in errors))
+    if not (said := [each.text for each in verdicts if each.failed]):
+        return [Mismatch(f"{wanted}, but all hold")]
+    return [
+        Mismatch(f"{wanted} that says {value_text(text)}, but got: {'; '.join(said)}")
+        for text in texts
+        if not any(nfc(text) in nfc(each) for each in said)
+    ]
 
 
 def _ports(ports: Sequence[str]) -> str:

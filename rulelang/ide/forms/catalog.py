@@ -37,6 +37,7 @@ _PLAIN = replace(VALUE, needs=FALLBACK)
 _ASSIGNMENTS = (TARGET, replace(_PLAIN, lead="=", before=" = "))
 _WITH = optional(rows("other fields", *_ASSIGNMENTS), "also set", " with ")
 _RECORD = Slot("value", "the record", starts_as="record", kinds=("record",))
+_MESSAGE = optional(Slot("text", "the message"), "or fail with", " else ")
 _FIGURE = Slot("value", "the figure", starts_as="sum")
 
 _TYPES = {"text": "text", "number": "a number", "date": "a date", "moment": "a date and time"}
@@ -101,6 +102,7 @@ _TOTAL = {
     "ports": rows("the ports", _OUTPUT),
     "by": optional(rows("the groups", FIELD), "for each", " by "),
 }
+_ENSURE = {"ports": _TOTAL["ports"], "by": _TOTAL["by"], "message": _MESSAGE}
 
 _TABLE = {"table": Slot("table", "the table")}
 _BAND = {
@@ -276,7 +278,7 @@ _STEPS = {
         "Require",
         "Require that {condition} {message}",
         "require {condition}{message}",
-        {"condition": CONDITION, "message": optional(Slot("text", "the message"), "or fail with", " else ")},
+        {"condition": CONDITION, "message": _MESSAGE},
         help="Send other records to errors.",
     ),
     "needs": Form(
@@ -348,6 +350,20 @@ _ACROSS = {
         ACROSS,
         "Count or add up, group by group.",
         card="total",
+    ),
+    "new ensure": Form(
+        "Ensure",
+        "Ensure that {figure} {test} {limit} in {ports} {by} {message}",
+        "ensure {figure} {test} {limit} from {ports}{by}{message}",
+        {
+            "figure": replace(_FIGURE, default=Value("construct", "count"), needs=FALLBACK),
+            "test": choice("the comparison", {">": "is more than", "==": "is exactly", "<=": "is at most"}),
+            "limit": Slot("value", "the limit", starts_as="number", needs=FALLBACK),
+            **_ENSURE,
+        },
+        ACROSS,
+        "Check the whole run, and write nothing if that fails.",
+        card="ensure",
     ),
     "new port": Form(
         "Port options",
@@ -509,6 +525,13 @@ _CARDS = {
         "Total the records of {ports} {by} under the name {name}",
         "total {name} from {ports}{by} {body}",
         _TOTAL,
+        ACROSS,
+    ),
+    "ensure": Form(
+        "",
+        "Ensure that {condition} in {ports} {by} {message}",
+        "ensure {condition} from {ports}{by}{message}",
+        {"condition": CONDITION, **_ENSURE},
         ACROSS,
     ),
     "port": Form("", "Port options of {port}", "port {port} {body}", {"port": _OUTPUT}, ACROSS),

@@ -87,6 +87,11 @@ def _statement(node: nodes.Statement) -> Filled | None:
             return _form("port", port=node.port.text)
         case nodes.Total():
             return _form("total", name=node.name.text, ports=_labels(node.ports), by=_labels(node.by))
+        case nodes.Ensure():
+            message = node.message and node.message.value
+            return _form(
+                "ensure", node.condition, ports=_labels(node.ports), by=_labels(node.by), message=message
+            )
         case nodes.Reconcile():
             return _form("reconcile", before=_label(node.before), after=_label(node.after))
         case nodes.Set() if _is_condition(node.value):

@@ -31,6 +31,12 @@ def identity(file: str | int) -> Identity | None:
     return None
 
 
+def is_direct(path: str) -> bool:
+    """A pipe or a device has no earlier result to keep, and must not be replaced by a file."""
+    is_stream = path.startswith("/dev/fd/") or path in (STANDARD_STREAM, "/dev/stdout", "/dev/stderr")
+    return is_stream or (os.path.exists(path) and not os.path.isfile(path))
+
+
 @contextmanager
 def writing(name: str) -> Iterator[None]:
     try:
@@ -169,9 +175,7 @@ class AtomicOutputs:
                 f"{other} and {shown} are one file, so one would replace the other", "give each its own name"
             )
         with writing(shown):
-            # A pipe or a device has no earlier result to keep, and must not be replaced by a file.
-            direct = to_stdout or path.startswith("/dev/fd/") or path in ("/dev/stdout", "/dev/stderr")
-            direct = direct or (os.path.exists(path) and not os.path.isfile(path))
+            direct = is_direct(path)
             raw = (
                 _NamedFile(1 if to_stdout else path, "a", closefd=not to_stdout)
                 if direct

@@ -1,16 +1,19 @@
 """The destination of a run that writes files, or standard output."""
 
 import io
+import shutil
+import tempfile
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import partial
+from typing import IO
 
 from msgspec import Struct
 
 from rulelang.formats.base import OutputSchema
 from rulelang.io.base import Destination, Input, MakeWriter, Output, RunSummary
 from rulelang.io.databases.source import DatabaseInput
-from rulelang.io.files.atomic_outputs import AtomicOutputs
+from rulelang.io.files.atomic_outputs import AtomicOutputs, is_direct
 from rulelang.io.files.inputs import FileInput
 from rulelang.io.files.targets import OutputTarget, OutputTargets
 from rulelang.io.files.value_files import ValueNames
@@ -45,6 +48,7 @@ class FileDestination(Destination):
         self._options = options or WriteOptions()
         self._outputs = AtomicOutputs(rule_files, self._options.digests)
         self._workbook: Workbook | None = None
+        self._held_back: dict[IO[bytes], IO[bytes]] = {}  # by temporary file, the pipe that it is for
 
     def open(self, inputs: Sequence[Input]) -> None:
         self._first = inputs[0]
@@ -62,9 +66,17 @@ class FileDestination(Destination):
         if self._workbook and target.path == self._targets.workbook:
             return self._workbook.sheet(port, style)
         if not target.is_folder:
-            return Output(
-                ports, kind, partial(kind, self._outputs.open(target.path, target.compression)), style
-            )
+            file = self._outputs.open(target.path, target.compression)
+            # A pipe cannot take back what it has passed on, so it waits for the verdict.
+            if (
+                (plan := self._program.plan)
+                and plan.ensures
+                and port != ERRORS_PORT
+                and is_direct(target.path)
+            ):
+                pipe, file = file, tempfile.TemporaryFile()  # noqa: SIM115
+                self._held_back[file] = pipe
+            return Output(ports, kind, partial(kind, file), style)
         folder, names = self._outputs.open_folder(target.path), ValueNames()
         extension = ".".join(filter(None, (target.format.name, target.compression)))
 
@@ -97,6 +109,10 @@ class FileDestination(Destination):
     def prepare(self, summary: RunSummary) -> Sequence[Entry]:
         if self._workbook:
             self._workbook.finish(self._program.span.source.name, summary.to_dict())
+        for file, pipe in self._held_back.items():
+            with file:
+                file.seek(0)
+                shutil.copyfileobj(file, pipe)
         self._outputs.close()
         return self._outputs.entries()
 
@@ -106,4 +122,7 @@ class FileDestination(Destination):
     def abort(self) -> None:
         if self._workbook:
             self._workbook.close()
+        for file in self._held_back:
+            with suppress(OSError):
+                file.close()
         self._outputs.discard()

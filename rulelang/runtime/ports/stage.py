@@ -6,6 +6,7 @@ from operator import attrgetter, itemgetter
 
 from rulelang.interpreter.frame import EvalContext
 from rulelang.ir.statements import Program
+from rulelang.runtime.ports.ensures import Verdict, judge
 from rulelang.runtime.ports.held import Held
 from rulelang.runtime.ports.key_set import KeySet
 from rulelang.runtime.ports.reconciliation import Reconciliation
@@ -20,7 +21,9 @@ class PortStage:
     def __init__(self, program: Program) -> None:
         self._plan = plan = program.plan
         self._settings = program.settings
-        self.groups = [Groups(total) for total in plan.totals] if plan else []
+        self._totals = [Groups(total) for total in plan.totals] if plan else []
+        self._ensures = [(each, Groups(each.total)) for each in plan.ensures] if plan else []
+        self.groups = [*self._totals, *(groups for _, groups in self._ensures)]
         self.reconciliations = [Reconciliation(each) for each in plan.reconciles] if plan else []
         self.repeats = [Repeats(port, unique) for port, unique in plan.unique.items()] if plan else []
 
@@ -65,7 +68,11 @@ class PortStage:
 
     def totals(self, context: EvalContext) -> dict[str, list[Record]]:
         """The records of each total."""
-        return {each.total.name: list(each.records(self._settings, context)) for each in self.groups}
+        return {each.total.name: list(each.records(self._settings, context)) for each in self._totals}
+
+    def verdicts(self, context: EvalContext, errors: int, masks: bool = False) -> list[Verdict]:
+        """Of each `ensure`, once all records are settled; see `judge`."""
+        return [judge(*each, errors, self._settings, context, masks) for each in self._ensures]
 
     def _divert(self, held: Held, own: Repeats, input_starts: Sequence[int]) -> bool:
         port, unique, repeats = own.port, own.unique, own.find(held, input_starts)

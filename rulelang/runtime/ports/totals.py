@@ -62,17 +62,23 @@ class Groups:
                 if (value := values[at]) is not None:
                     group[at] = value if group[at] is None else merge(group[at], value)
 
+    def frames(self, context: EvalContext, errors: int = 0) -> Iterator[tuple[list[Any], Frame]]:
+        """For each group, its `by` values and the frame of its expressions. `errors` add to its counts."""
+        total, count = self.total, len(self.total.aggregates)
+        for group in self.by_key.values() if self.by_key or total.by else [[None] * count]:
+            record: Record = {}
+            for (path, _), value in zip(total.by, by := group[count:], strict=True):
+                put(record, path, value)
+            values = [(each or 0) + errors for each in group] if errors else group
+            yield by, Frame(record, record, context, _Results(total, values), [])
+
     def records(self, settings: Settings, context: EvalContext) -> Iterator[Record]:
         """A field that cannot be worked out, as for a division by zero, is null, with a warning."""
         total, compiler = self.total, ExprCompiler(settings)
         fields = [(name, compiler.compile(value)) for name, value in total.fields]
         failures: dict[str, tuple[str, int]] = {}
-        count = len(total.aggregates)
-        for group in self.by_key.values() if self.by_key or total.by else [[None] * count]:
-            record: Record = {}
-            for (path, _), value in zip(total.by, group[count:], strict=True):
-                put(record, path, value)
-            frame = Frame(record, record, context, _Results(total, group), [])
+        for _, frame in self.frames(context):
+            record = frame.out
             for name, evaluate in fields:
                 try:
                     record[name] = evaluate(frame)

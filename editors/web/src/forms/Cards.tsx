@@ -11,6 +11,7 @@ import type { Card, CardList, Fillings, Form, Position } from "../types";
 import { counted, figure } from "../words";
 import { ConditionTree } from "./ConditionTree";
 import { DraftAt } from "./DraftView";
+import { EnsureFailure, EnsureVerdict } from "./Ensure";
 import { isFilled } from "./filling";
 import type { Movable } from "./moving";
 import { usePending } from "./pending";
@@ -186,6 +187,7 @@ function CardView({ card, list, at }: { card: Card; list: CardList; at: number }
             condition={phrase}
           />
           {ending && <InlineEnding card={ending} />}
+          {card.form === "ensure" && <EnsureVerdict id={id} />}
           {card.form === "code" && <pre>{card.code}</pre>}
           {inner?.family === "declaration" && (
             <Fold id={id} isOpen={isOpen}>
@@ -211,6 +213,7 @@ function CardView({ card, list, at }: { card: Card; list: CardList; at: number }
             pending.refusal ?? (verdict?.reasons.length ? { message: verdict.reasons.join("; ") } : undefined)
           }
         />
+        {card.form === "ensure" && <EnsureFailure id={id} />}
         {card.form.startsWith("split") && (
           <SplitPreview pieces={pending.preview?.split ?? overview.value?.splits[id]} />
         )}
