@@ -88,6 +88,10 @@ def _program(context: Context, source: Source, statements: list[nodes.Statement]
     declared = declare_fields(context, inputs)
     params = declare_params(context, [node for node in statements if isinstance(node, nodes.Param)])
     param_names = dict(context.scope.names)
+    if hierarchies := [node for node in statements if isinstance(node, nodes.Hierarchy)]:
+        from rulelang.checker.hierarchies import declare_hierarchies
+
+        declare_hierarchies(context, hierarchies)
     declare_functions(context, [node for node in statements if isinstance(node, nodes.Function)], param_names)
     file = check_file_block(context, [node for node in statements if isinstance(node, nodes.FileOptions)])
     start, context.probed_fields = Scope(open=not inputs), probed_fields(statements)
@@ -124,6 +128,7 @@ def _program(context: Context, source: Source, statements: list[nodes.Statement]
         file,
         plan,
         frozenset(context.nested),
+        tuple(each.hierarchy for each in context.functions.values() if each.hierarchy),
         masks=masks(probed),
     )
 

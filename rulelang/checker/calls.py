@@ -56,6 +56,8 @@ _SCALARS = ("number", "text", "moment", "date")
 def named_call(context: Context, name: nodes.Word, span: Span, arguments: list[ex.Expr]) -> ex.Expr:
     if own := context.functions.get(name.text):
         context.mention(name.span, "own function", name.text, own.body.type, own.span)
+        if own.hierarchy:
+            return call(context, own.hierarchy, span, [_as_node(each) for each in arguments])
         return _expanded(context, own, span, arguments)
     function = FUNCTIONS.get(name.text)
     if function is None and name.text == context.in_function:
@@ -77,6 +79,11 @@ def named_call(context: Context, name: nodes.Word, span: Span, arguments: list[e
     near = [other for other in known if other[0].lower() == lowered[0]]
     above = "a function can call only those above it" if context.in_function else None
     return context.report_unknown(messages.UNKNOWN_FUNCTION, name.span, name.text, near, hint=above)
+
+
+def _as_node(code: ex.Expr) -> ex.Expr:
+    """Nodes are text, and their codes are often numbers."""
+    return ex.Call(TEXT, code.span, FUNCTIONS["text"], (code,)) if code.type.kind == "number" else code
 
 
 def _miscounted(

@@ -37,11 +37,10 @@ def check_case(context: Context, node: nodes.Case) -> list[st.Statement]:
     rows = None
     if node.table:
         from rulelang.checker.table import TableRows, refuse_written_arms
+        from rulelang.checker.table_columns import rule_columns
 
-        rows, written = (
-            TableRows(context, node.table, given, writes, node.all),
-            refuse_written_arms(context, written),
-        )
+        rows = TableRows(context, rule_columns(context, node.table, given), given, writes, node.all)
+        written = refuse_written_arms(context, written)
         arms = rows.results
     arms, types = writes.unified(arms + [_arm(context, arm, subject, writes, taken) for arm in written])
     has_else = bool(written) and not written[-1].tests

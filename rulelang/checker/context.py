@@ -12,6 +12,7 @@ from rulelang.checker.scope import FieldState, Named, Scope
 from rulelang.diagnostics import Diagnostic, Edit, Message
 from rulelang.ir import statements as st
 from rulelang.ir.expressions import Const, Expr
+from rulelang.ir.hierarchies import Hierarchy
 from rulelang.ir.table_arms import ArmSites
 from rulelang.source import Span
 from rulelang.syntax import nodes
@@ -43,6 +44,7 @@ class OwnFunction(Struct, frozen=True):
     parameters: tuple[tuple[str, Type, int], ...]  # each with its type and its slot
     body: Expr
     size: int  # operations in the body, with its own calls written out
+    hierarchy: Hierarchy | None = None  # which it stands for, if `hierarchy` declared it
 
     @property
     def signature(self) -> str:

@@ -34,7 +34,7 @@ TABLE_FILE: Known = {
 }
 CASE_TABLE: Known = {
     **dict.fromkeys(("keys", "value", "formula", "condition", "copy"), ()),
-    "match": ("all", "best"),
+    "match": ("all", "best", "one"),
     "where": (),
     "tests": (),
     "wildcards": ("false", "true"),
@@ -42,7 +42,8 @@ CASE_TABLE: Known = {
     "decimal": (),
     **TABLE_FILE,
 }
-SPAWN_TABLE = {**CASE_TABLE, **SPAWN, "type": (), "operator": (), "weight": ()}
+SPAWN_TABLE = {**CASE_TABLE, **SPAWN, "type": (), "operator": (), "weight": (), "steps": ()}
+HIERARCHY: Known = {"node": (), "parent": (), "levels": (), **TABLE_FILE}
 PORT: Known = {
     "unique": (),
     "repeats": (),

@@ -1,7 +1,7 @@
 """The `spawn` statement."""
 
 from decimal import Decimal
-from typing import cast
+from typing import TYPE_CHECKING, cast
 
 from msgspec.structs import replace
 
@@ -20,9 +20,32 @@ from rulelang.values.paths import Path
 from rulelang.values.patterns import Pattern
 from rulelang.values.types import ANY, INVALID, LIST, NUMBER, TEXT
 
+if TYPE_CHECKING:
+    from rulelang.checker.table_columns import TableColumns
 
-def check_spawn(context: Context, node: nodes.Spawn) -> st.Statement:
+
+def check_spawn(context: Context, node: nodes.Spawn) -> list[st.Statement]:
     given = options.Options(context, node.body, "spawn", options.SPAWN_TABLE if node.table else options.SPAWN)
+    if not node.table:
+        return [_spawn(context, node, given)]
+    from rulelang.checker.steps import steps_of
+    from rulelang.checker.table_columns import rule_columns
+
+    columns = rule_columns(context, node.table, given)
+    if "steps" not in given.given:
+        return [_spawn(context, node, given, columns)]
+    # Each step is checked in turn, as it sees the fields that those before it wrote.
+    return [_spawn(context, node, given, *step) for step in steps_of(context, node, given, columns)]
+
+
+def _spawn(
+    context: Context,
+    node: nodes.Spawn,
+    given: options.Options,
+    columns: "TableColumns | None" = None,
+    number: str | None = None,
+    step: st.SpawnStep | None = None,
+) -> st.Spawn:
     sources, pattern = _sources(context, node)
     each = isinstance(node.sources, nodes.EachSource)
     value_slot, source_slot, type_slot = context.new_slot(), context.new_slot(), context.new_slot()
@@ -44,11 +67,11 @@ def check_spawn(context: Context, node: nodes.Spawn) -> st.Statement:
     refuse_after_else(context, written, [not arm.tests for arm in written])
     arms: list[st.Arm] = []
     rows = None
-    if node.table:
+    if columns:
         from rulelang.checker.table import TableRows, refuse_written_arms
 
         type_id, type_ids = ex.Local(TEXT, span, type_slot), [source.type_id for source in sources]
-        rows = TableRows(context, node.table, given, writes, True, type_id, value, type_ids)
+        rows = TableRows(context, columns, given, writes, True, type_id, value, type_ids, number)
         written = refuse_written_arms(context, written)
         arms = list(rows.results)
     arms += [_arm(context, arm, writes) for arm in written]
@@ -72,10 +95,11 @@ def check_spawn(context: Context, node: nodes.Spawn) -> st.Statement:
         rows.choice(arms, has_else) if rows else choice_of(arms, has_else, True),
         keep_parent=given.word("parent") == "keep",
         remove_sources=given.word("sources") == "remove",
-        unmatched=_unmatched(given),
+        unmatched="keep" if step else _unmatched(given),
         balance=balance,
         carries=isinstance(value, ex.Call),
         weighted="weight" in given.given,
+        step=step,
     )
     parent_goes_on = spawn.keep_parent or spawn.unmatched == "keep"
     children = context.enter() if parent_goes_on else context.scope

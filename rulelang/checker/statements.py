@@ -24,7 +24,7 @@ from rulelang.wording import listed
 # What holds for the whole file, wherever at its top level it stands.
 Declaration = (
     nodes.Setting | nodes.Input | nodes.Param | nodes.OnError | nodes.Test | nodes.Nulls | nodes.FileOptions
-    | nodes.Function | nodes.PortOptions | nodes.Total | nodes.Ensure | nodes.Reconcile
+    | nodes.Function | nodes.PortOptions | nodes.Total | nodes.Ensure | nodes.Reconcile | nodes.Hierarchy
 )  # fmt: skip
 _GoingOn = (
     nodes.Set | nodes.Let | nodes.Drop | nodes.Update | nodes.Keep | nodes.Rename | nodes.Require
@@ -101,7 +101,7 @@ def _going_on(context: Context, node: _GoingOn, site: st.Site) -> list[st.Statem
         case nodes.Split():
             return [check_split(context, node)]
         case nodes.Spawn():
-            return [check_spawn(context, node)]
+            return check_spawn(context, node)
         case _:
             assert_never(node)
 

@@ -14,8 +14,8 @@ from rulelang.checker.coercion import coerce
 from rulelang.checker.context import Context
 from rulelang.checker.names import read_name
 from rulelang.checker.options import Options
-from rulelang.checker.table_columns import TableColumn, rule_columns
-from rulelang.checker.table_keys import refuse_tests_as_keys
+from rulelang.checker.table_columns import TableColumn, TableColumns
+from rulelang.checker.table_keys import refuse_missing_items, refuse_tests_as_keys
 from rulelang.checker.table_tests import unary_test_reader
 from rulelang.checker.table_values import OPERATORS as ARITHMETIC
 from rulelang.checker.table_values import TableValues
@@ -31,7 +31,7 @@ from rulelang.syntax import nodes
 from rulelang.tables.sheet import Sheet
 from rulelang.values.patterns import pattern_of
 from rulelang.values.text import nfc
-from rulelang.values.types import ANY, BOOLEAN, INVALID, NULL, NUMBER, REGEX, TEXT, Type
+from rulelang.values.types import ANY, BOOLEAN, INVALID, LIST, NULL, NUMBER, REGEX, TEXT, Type
 
 
 class TableRows:
@@ -45,27 +45,35 @@ class TableRows:
     def __init__(
         self,
         context: Context,
-        path: nodes.Text,
+        columns: TableColumns,
         options: Options,
         writes: Writes,
         every: bool,
         type_id: ex.Expr | None = None,
         source_value: ex.Expr | None = None,
         type_ids: Collection[str] = (),
+        step: str | None = None,
     ) -> None:
         self._context = context
-        self._path = path
+        self._path = path = columns.path
         self._options = options
         self._every = every
         self._source_value = source_value
-        self._columns = columns = rule_columns(context, path, options)
+        self._columns = columns
         self._invalid: ex.Expr = ex.Const(INVALID, path.span, None)
         self._keys = [self._subject(column) for column in columns.all("keys")]
         self._keys += [type_id] if type_id and columns.all("type") else []
         self._site = context.site(path.span)
         self._shares: Sequence[Decimal] = ()
         names = tuple(column.name for column in columns.all("keys"))
-        self._table = Table(0, columns.sheet.shown if columns.sheet else path.value, names)
+        self._table = Table(
+            0,
+            columns.sheet.shown if columns.sheet else path.value,
+            names,
+            listed=tuple(at for at, column in enumerate(columns.all("keys")) if column.option.in_list),
+            match=options.word("match"),
+            step=step,
+        )
         for column in columns.all("copy"):
             option = column.option
             name = option.alias or option.word
@@ -113,6 +121,9 @@ class TableRows:
 
     def _subject(self, column: TableColumn) -> ex.Expr:
         option = column.option
+        if option.expression and option.in_list:
+            items = expressions.value(self._context, option.expression)
+            return coerce(self._context, items, LIST, messages.OPERAND_TYPE, "in")
         if option.expression:
             return expressions.plain_value(self._context, option.expression, "put it in parentheses")
         if column.position is None:
@@ -146,7 +157,7 @@ class TableRows:
         results, which = self._results(sheet, values)
         copies = [self._cell(values, column.position, ANY) for column in columns.all("copy")]
         ranks = None
-        if options.word("match") == "best":
+        if self._table.match == "best":
             ranks = [sum(cell is None for cell in row) for row in zip(*named, strict=True)]
         ids = context.arms.add(count, lambda position: replace(site, span=sheet.row_span(position)))
         self._table = replace(
@@ -181,7 +192,10 @@ class TableRows:
             if has_wildcards and column in plain:
                 cells = [None if type(cell) is str and not cell.strip("*") else cell for cell in cells]
             named += [cells] if column in plain else []
-            if has_wildcards and column in plain and any(map(_is_wildcard, cells)):
+            if column.option.in_list:
+                refuse_missing_items(self._context, sheet, at, cells, key, has_wildcards)
+                key = ex.Local(key.type.item or ANY, key.span, self._context.new_slot())
+            elif has_wildcards and column in plain and any(map(_is_wildcard, cells)):
                 tests.append(self._wildcards(values, at, key, cells))
                 cells = [None if _is_wildcard(cell) else cell for cell in cells]
             keys.append(values.column(at, values.keys(at, key, cells)))

@@ -1,7 +1,8 @@
 """Opening a table that the rules name, and finding the columns that its options name."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from copy import copy
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -73,6 +74,7 @@ def column_names(options: Options, name: str) -> list[nodes.OptionValue]:
         and value.kind in NAME_KINDS
         and not value.steps
         and (name in ("keys", "tests") or not value.expression)
+        and (name == "keys" or not value.in_list)
         and (name == "copy" or not value.alias)
     ]
     if len(values) < len(given):
@@ -88,7 +90,7 @@ def column_name(options: Options, name: str) -> list[nodes.OptionValue]:
 def rule_columns(context: Context, path: nodes.Text, options: Options) -> "TableColumns":
     """The table of a `case` or a `spawn`."""
     named = {name: column_names(options, name) for name in ("keys", "tests", "copy")}
-    for name in ("type", "value", "formula", "weight", "operator", "condition"):
+    for name in ("type", "value", "formula", "weight", "operator", "condition", "steps"):
         named[name] = column_name(options, name)
     named["where"] = [
         nodes.OptionValue(part.span, nodes.Word(_name_span(part), cell), "field")
@@ -120,16 +122,23 @@ def _for_a_table(hint: str | None) -> str | None:
 class TableColumns:
     """An opened table, with the columns that each option names. `sheet` is None if it cannot be read."""
 
-    def __init__(self, context: Context, path: nodes.Text, options: Options, named: Named) -> None:
+    def __init__(
+        self,
+        context: Context,
+        path: nodes.Text,
+        options: Options,
+        named: Named,
+        may_have_totals: bool = False,
+    ) -> None:
         self._context = context
-        self._path = path
+        self.path = path
         word = options.single("decimal", NAME_KINDS, '"." or ","')
         self.decimal = word.text if word else None
         if self.decimal not in (None, ".", ","):
             options.refuse("decimal", '"." or ","')
             self.decimal = None
         wanted = [value.word.text for values in named.values() for value in values]
-        self.sheet = self._open(options, wanted)
+        self.sheet = self._open(options, wanted, may_have_totals)
         matches = matching_columns(wanted, self.sheet.columns) if self.sheet else {}
         self._found = {
             name: [self._find(value, matches) for value in values] for name, values in named.items()
@@ -153,13 +162,21 @@ class TableColumns:
     def position(self, option: str) -> int | None:
         return self._found[option][0].position if self._found[option] else None
 
-    def _open(self, options: Options, wanted: list[str]) -> Sheet | None:
-        context, path = self._context, self._path
+    def only(self, positions: Sequence[int]) -> "TableColumns":
+        """The same table with just the rows at these positions."""
+        other = copy(self)
+        other.sheet = self.sheet and self.sheet.only(positions)
+        return other
+
+    def _open(self, options: Options, wanted: list[str], may_have_totals: bool) -> Sheet | None:
+        context, path = self._context, self.path
         name, stated = beside(path.span.source.name, path.value), read_options(context, options)
         if not is_text_encoding(stated.encoding or "utf-8"):
             return None
         title = options.single("sheet", NAME_KINDS, "a sheet's name")
         stated = replace(stated, sheets=title and (title.text,), decimal=self.decimal)
+        if may_have_totals and stated.skip is None:
+            stated = replace(stated, skip=())
         try:
             if isinstance(other := context.files.table(path.value, name), bytes):
                 format = "parquet" if other.startswith(b"PAR1") else "jsonl"
@@ -180,13 +197,13 @@ class TableColumns:
     def _report(self, error: FileError) -> None:
         if not isinstance(error, Misread):
             hint = _for_a_table(error.hint)
-            self._context.report(messages.UNREADABLE_TABLE, self._path.span, cause=error.message, hint=hint)
+            self._context.report(messages.UNREADABLE_TABLE, self.path.span, cause=error.message, hint=hint)
             return
         lines = [
             f"{each.purpose}, write `{each.name}: {each.value}` in the table's block"
             for each in error.remedies
         ]
-        self._context.report(MISREAD, self._path.span, cause=error.message, hint="; ".join(lines) or None)
+        self._context.report(MISREAD, self.path.span, cause=error.message, hint="; ".join(lines) or None)
 
     def _read(self, sheet: Sheet, struck_rows: str) -> None:
         context = self._context
@@ -198,7 +215,7 @@ class TableColumns:
         if struck_rows != "count":
             self._leave_out_struck(sheet, is_meant=struck_rows == "skip")
         if self.sheet and self.used and not self.sheet.lines and not sheet.bad_rows:
-            context.report(messages.EMPTY_TABLE, self._path.span, table=sheet.shown)
+            context.report(messages.EMPTY_TABLE, self.path.span, table=sheet.shown)
 
     def _leave_out_struck(self, sheet: Sheet, is_meant: bool) -> None:
         """A row is struck through if a cell that the rules read is."""

@@ -1,12 +1,22 @@
 """Faults in the keys of a rule table: cells that would be compared as they stand, and cannot be meant so."""
 
 import re
+from collections.abc import Sequence
+from typing import Any
 
 from rulelang.checker import messages
 from rulelang.checker.context import Context
 from rulelang.checker.options import Options
 from rulelang.checker.table_columns import TableColumn
+from rulelang.diagnostics import Message
+from rulelang.ir.expressions import Expr
+from rulelang.ir.hierarchies import hierarchy_of
 from rulelang.tables.sheet import Sheet, cell_text
+from rulelang.values.text import nfc
+
+MISSPELT_NODE = Message("misspelt-node", "{text} is no node of {table}, so this row never holds")
+# A table may serve other hierarchies too.
+UNKNOWN_NODE = Message("unknown-node", MISSPELT_NODE.text, "correct it, or add the node", "warning")
 
 _is_test = re.compile(
     r"(?:[<>≤≥]=?|=[<>]) ?[-+.0-9\"$€£].*|[<>]=? ?date ?\(.*|(?:!=|<>|≠|[<>]=|[≤≥]).+|[\[\](].*\.\..*[\[\])]"
@@ -39,3 +49,24 @@ def refuse_tests_as_keys(context: Context, sheet: Sheet, column: TableColumn, op
         span, hint = sheet.cell_span(column.position, position), f"{fix}; if it is plain text, {plain}"
         context.report(messages.LOOKS_LIKE, span, text=span.quoted(), what=what, hint=hint)
         return
+
+
+def refuse_missing_items(
+    context: Context, sheet: Sheet, column: int, cells: Sequence[Any], items: Expr, has_wildcards: bool
+) -> None:
+    """Report the keys of `COLUMN in LIST` that can be no item: patterns, and what a hierarchy lacks."""
+    hierarchy = hierarchy_of(items)
+    for position, text in enumerate(map(cell_text, cells) if hierarchy or has_wildcards else ()):
+        if has_wildcards and ("*" in text or "?" in text):
+            cause, hint = "a pattern cannot be looked up in a list", "give each item a row of its own"
+            context.report(messages.BAD_CELL, sheet.cell_span(column, position), cause=cause, hint=hint)
+        elif hierarchy and text and nfc(text) not in hierarchy.positions:
+            span = sheet.cell_span(column, position)
+            near = hierarchy.near_miss(text)
+            context.report(
+                MISSPELT_NODE if near else UNKNOWN_NODE,
+                span,
+                text=span.quoted(),
+                table=hierarchy.table,
+                hint=near,
+            )

@@ -90,6 +90,10 @@ class TableValues:
             position, lambda cell: spelled(cell, self.own, data) if type(cell) is str else from_python(cell)
         )
 
+    def texts(self, position: int) -> Sequence[str | None]:
+        cells = self._sheet.cells[position]
+        return cells if self._is_plain(cells) else self._read(position, cell_text)
+
     def passed_on(self, position: int) -> Sequence[Any]:
         """A column that is written to records. Numbers are read if the data has the other decimal mark."""
         cells, has_comma = self._sheet.cells[position], self.own.decimal == ","

@@ -23,6 +23,12 @@ NEAR_TYPE_ID = Message(
     "did you mean `{meant}`?",
     "warning",
 )
+CLASHING_ROW = Message(
+    "duplicate-row",
+    "this row has the keys and the condition of row {row}, so under `match: one` their records fail",
+    "remove one of them",
+    "warning",
+)
 _MOST_PAIRS = 500
 _MOST_OF_A_KIND = 1_000
 
@@ -50,7 +56,8 @@ class TableWarnings:
         self._keys = [column.values for column in table.keys]
 
     def warn(self, every: bool, is_spawn: bool, type_ids: Collection[str], shares: Sequence[Decimal]) -> None:
-        columns, given = self._columns, self._options.given
+        columns, given, is_unique = self._columns, self._options.given, self._table.match == "one"
+        every &= not is_unique
         if any(
             column.position is None
             for name in ("keys", "type", "tests", "where", "condition")
@@ -58,7 +65,7 @@ class TableWarnings:
         ):
             return
         self._duplicates(every)
-        if not every and not self._table.ranks:
+        if not (every or is_unique or self._table.ranks):
             self._hidden_rows()
         if is_spawn and "match" not in given:
             self._overlap()
@@ -92,9 +99,10 @@ class TableWarnings:
         if repeats and every and len(self._sheet.cells) < len(self._sheet.columns):
             rows, lines = self._sheet.whole_rows(), self._sheet.lines
             repeats = list(islice(self._repeats(lambda at: rows[lines[at]]), _MOST_OF_A_KIND))
+        message = messages.DUPLICATE_ROW if every else messages.HIDDEN_ROW
         for position, earlier in repeats:
             self._report(
-                messages.DUPLICATE_ROW if every else messages.HIDDEN_ROW,
+                CLASHING_ROW if self._table.match == "one" else message,
                 position,
                 row=self._sheet.lines[earlier],
             )
@@ -157,7 +165,7 @@ class TableWarnings:
         if (
             not operators
             or len(self._positions) < len(self._sheet.lines)
-            or (len(self._by_pattern()) > 1 and not is_best)
+            or ((len(self._by_pattern()) > 1 or self._table.listed) and not is_best)
         ):
             return
         groups: dict[Hashable, list[int]] = {}

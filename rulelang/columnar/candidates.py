@@ -1,6 +1,6 @@
 """The arms that can match each record, by a choice's keys and by an index on its table's tests."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property, partial
 from itertools import chain
 
@@ -11,6 +11,7 @@ from rulelang.columnar import calls, decimals
 from rulelang.columnar.batch_state import MAX_ROWS, check_fan_out
 from rulelang.columnar.expressions import ColumnEvaluator
 from rulelang.columnar.kernels.text import comparable
+from rulelang.columnar.list_keys import named_items, of_earliest_items
 from rulelang.columnar.lookups import SEVERAL, ColumnLookup
 from rulelang.columnar.python_values import vector_from_python
 from rulelang.columnar.reading import read_as
@@ -118,6 +119,12 @@ class Candidates:
         self._lookups = [ColumnLookup(values, settings) for values in keys.values]
         table = choice.table
         self._strays = [StrayKeys(table, key) for key in range(len(table.key_columns))] if table else []
+        self._listed = table.listed if table else ()
+        is_ranked = table is not None and table.ranks_by_items
+        # With nothing else to match, the first item that has a row decides, and no other need be tried.
+        self._only_first = is_ranked and len(choice.keys) == 1 and not (table and table.tests)
+        ranked = self._listed if is_ranked and not self._only_first else ()
+        self._ranked = {key: indexes(keys.numbers[key]) for key in ranked}
         self.index = index = row_index(choice, lambda: keys.groups)
         self._narrower = _Ranges(index) if isinstance(index, RangeIndex) else index and _Needles(index)
         # For each pattern of empty keys, the numbers of the others' values. With an index, `arm` is a group.
@@ -149,9 +156,25 @@ class Candidates:
     def _groups(self) -> Postings:
         return Postings(self._keys.groups)
 
-    def pairs(self, evaluator: ColumnEvaluator, keys: Sequence[Values]) -> tuple[pl.DataFrame, pl.DataFrame]:
+    def matching(
+        self,
+        evaluator: ColumnEvaluator,
+        keys: Sequence[Values],
+        tested: Callable[[pl.DataFrame], pl.DataFrame],
+    ) -> pl.DataFrame:
+        """The pairs that match, but for those that the order of a list rules out. `tested` tries the tests."""
+        items = {
+            key: named_items(evaluator, keys[key], self._lookups[key], self._only_first)
+            for key in self._listed
+        }
+        sure, others = self._narrowed(evaluator, self._by_keys(evaluator, keys, items))
+        pairs = pl.concat([sure, tested(others)], rechunk=True)
+        for key, numbers in self._ranked.items():
+            pairs = of_earliest_items(pairs, numbers, items[key])
+        return pairs
+
+    def _narrowed(self, evaluator: ColumnEvaluator, found: pl.DataFrame) -> tuple[pl.DataFrame, pl.DataFrame]:
         """The pairs that surely match, and those that are still to be tested."""
-        found = self._by_keys(evaluator, keys)
         if not (self.index and self._narrower and len(found)):
             return NO_PAIRS, found
         size = len(evaluator.rows)
@@ -183,17 +206,21 @@ class Candidates:
             first = first.changed(lambda data: broadcast(data, len(evaluator.rows)))
         return first, failed
 
-    def _by_keys(self, evaluator: ColumnEvaluator, keys: Sequence[Values]) -> pl.DataFrame:
+    def _by_keys(
+        self, evaluator: ColumnEvaluator, keys: Sequence[Values], items: Mapping[int, pl.DataFrame]
+    ) -> pl.DataFrame:
         """One join for each pattern of empty keys."""
         rows = evaluator.rows
         numbers = {"row": rows.positions()}
         for key, (lookup, values) in enumerate(zip(self._lookups, keys, strict=True)):
+            if key in items:
+                continue
             numbers[str(key)], undecided = lookup.positions(values, evaluator.live)
             evaluator.mark_fallback(undecided | true(numbers[str(key)] == SEVERAL))
             if key < len(self._strays):
                 self._strays[key].count(evaluator.state, rows, values, numbers[str(key)])
         records, found = pl.DataFrame(numbers), [NO_PAIRS]
-        if len(keys) == 1 and isinstance(self._keys.numbers[0], range) and not self.index:
+        if len(keys) == 1 and isinstance(self._keys.numbers[0], range) and not self.index and not items:
             known = records.filter(true(numbers["0"] != SEVERAL))
             return (
                 known.select("row", arm=gathered(self._patterns[0]["arm"], known["0"]))
@@ -202,10 +229,13 @@ class Candidates:
             )
         for pattern in self._patterns:
             named = pattern.columns[:-1]
-            check_fan_out(sum(map(len, found)) + _most_pairs(records, pattern))
-            pairs = (
-                records.join(pattern, on=named) if named else records.select("row").join(pattern, how="cross")
-            )
+            own = records
+            for key in [key for key in items if str(key) in named]:
+                each = items[key].select("row", pl.col("number").alias(str(key)))
+                check_fan_out(_most_pairs(own, each) if len(items) > 1 else 0)
+                own = own.join(each, "row") if own.width > 1 else each
+            check_fan_out(sum(map(len, found)) + _most_pairs(own, pattern))
+            pairs = own.join(pattern, on=named) if named else own.select("row").join(pattern, how="cross")
             found.append(pairs.select("row", "arm"))
         return pl.concat(found, rechunk=True)
 

@@ -120,16 +120,20 @@ class ColumnArmSelector:
             candidates = state.plans.of(self, "candidates", lambda: Candidates(choice, state.plans.settings))
             evaluator = ColumnEvaluator(state, rows, self.cause)
             keys = [evaluator.value(key) for key in choice.keys]
-            if keys or choice.every or candidates.index:
-                sure, others = candidates.pairs(evaluator, keys)
-                pairs = self._best(pl.concat([sure, self._tested(state, rows, others)], rechunk=True))
+            if keys or choice.tries_all or candidates.index:
+                pairs = candidates.matching(evaluator, keys, partial(self._tested, state, rows))
+                if choice.is_unique:
+                    evaluator.mark_fallback(
+                        mask_of(pairs["row"].filter(pairs["row"].is_duplicated()), len(rows))
+                    )
+                pairs = self._best(pairs)
             else:
                 pairs = self._first_of_many(state, rows)
         else:
             pairs = self._in_sequence(state, rows)
         took_all = not choice.every and len(pairs) == len(rows)
         untaken = rows.origins.clear() if took_all else where(~mask_of(pairs["row"], len(rows)))
-        if table and table.key_columns and len(untaken):
+        if table and table.key_columns and table.step is None and len(untaken):
             count_missed(state, table, rows, keys, untaken)
         if choice.otherwise:
             pairs = pl.concat([pairs, _pairs(untaken, len(choice.arms))], rechunk=True)

@@ -14,6 +14,7 @@ from polars import Series
 
 from rulelang.columnar import calls, estimates, python_values
 from rulelang.columnar.batch_state import BatchState, check_fan_out
+from rulelang.columnar.hierarchies import Lineages
 from rulelang.columnar.kernels import KERNELS, KernelCall
 from rulelang.columnar.kernels.conversion import converted
 from rulelang.columnar.kernels.number import LIST_KERNELS
@@ -38,6 +39,7 @@ from rulelang.columnar.vectors import NULL, Values, Vector, choose, concatenated
 from rulelang.interpreter.expressions import ExprCompiler
 from rulelang.interpreter.frame import EvalContext, Frame
 from rulelang.ir import expressions as ex
+from rulelang.ir.hierarchies import Hierarchy
 from rulelang.library import OPERATORS
 from rulelang.values.types import ANY, BOOLEAN, NUMBER
 
@@ -235,6 +237,9 @@ class ColumnEvaluator:
         function, last = expr.function, expr.arguments[-1] if expr.arguments else None
         if function.name == "in" and isinstance(last, ex.MakeList):
             return self._equals_any(expr, expr.arguments[0], last.items, expr.ignoring_case)
+        if isinstance(function, Hierarchy):
+            lineages = self._plans.of(function, "lineages", partial(Lineages, function))
+            return self._interpreted(expr, lineages.of, [self.value(expr.arguments[0])])
         kernel = KERNELS.get(function.name)
 
         def note(count: int) -> None:

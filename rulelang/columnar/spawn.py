@@ -38,7 +38,10 @@ def run_spawn(evaluator: ColumnEvaluator, spawn: st.Spawn, selector: ColumnArmSe
         where(~mask_of(owners, len(parents))) if spawn.each or not len(iterations) else owners.clear()
     )
     idle = concat([gathered(iterations.origins, unmatched), gathered(parents.origins, without_sources)])
-    state.count(idle, "unmatched", lambda: spawn.site.rule)
+    if spawn.step:
+        _pass_step(evaluator, spawn.step, gathered(owners, unmatched))
+    else:
+        state.count(idle, "unmatched", lambda: spawn.site.rule)
     if spawn.unmatched == "error":
         state.mark_fallback(idle, evaluator.cause)
     elif spawn.unmatched == "error for an amount" and len(unmatched):
@@ -59,6 +62,15 @@ def run_spawn(evaluator: ColumnEvaluator, spawn: st.Spawn, selector: ColumnArmSe
         if spawn.keep_parent:
             branches[-1][IS_EXTRA] = constant(True) or NULL
     return union(branches or [parents.taken(owners.clear())])
+
+
+def _pass_step(evaluator: ColumnEvaluator, step: st.SpawnStep, unmatched: Series) -> None:
+    """`unmatched` are the positions of the records that have no row in this step."""
+    rows = evaluator.rows
+    if step.is_first:
+        rows[step.slot] = NULL
+    if step.needs_a_row:
+        evaluator.mark_fallback(mask_of(unmatched, len(rows)) & ~not_null(rows[step.slot]))
 
 
 def _with_amounts(sources: Rows, spawn: st.Spawn, state: BatchState) -> Series:
@@ -149,6 +161,8 @@ def _children(
     removed = [source.path for source in spawn.sources if source.path] + [(name,) for name in matching]
     for own, children, writes, values in groups:
         children.fork(own["arm"].cast(INDEX))
+        if spawn.step:
+            children[spawn.step.slot] = constant(True) or NULL
         child = ColumnEvaluator(evaluator.state, children, evaluator.cause)
         for path in removed if spawn.remove_sources else ():
             fields.remove(child, path)

@@ -16,11 +16,12 @@ from rulelang.columnar.texts import cell_text
 from rulelang.columnar.vectors import Values, Vector, take
 from rulelang.interpreter.frame import Counters
 from rulelang.ir.tables import Table
-from rulelang.runtime.table_keys import BLANK, REMEMBERED
+from rulelang.runtime.table_keys import REMEMBERED
+from rulelang.values.near_misses import BLANK
 
 
 def _rough(texts: Series) -> Series:
-    """The same wherever `table_keys.roughly` is."""
+    """The same wherever `near_misses.roughly` is."""
     texts = comparable(Vector("text", texts.str.replace_all(BLANK, "")), ignoring_case=True)
     if texts.str.contains(".0", literal=True).any():
         texts = texts.str.replace(r"(?:\.0+)+\z", "")

@@ -66,6 +66,8 @@ class Printer:
                 self._block(node, lines, may_be_flat=False)
             case nodes.FileOptions(options=options) | nodes.PortOptions(options=options):
                 self._block(node, options, may_be_flat=len(options) == 1)
+            case nodes.Hierarchy(options=options):
+                self._block(node, options, may_be_flat=len(options) == 1)
             case nodes.Total(fields=fields):
                 self._block(node, fields, may_be_flat=len(fields) == 1)
             case nodes.Function():

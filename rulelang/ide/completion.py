@@ -42,9 +42,13 @@ _PHRASES = {
 _TOP_LEVEL = {
     *("input", "param", "include", "test", "function", "file", "port", "total", "ensure", "reconcile"),
     *("timezone", "decimal", "currency", "date", "language", "nulls", "repeated"),
+    "hierarchy",
 }
 _FIRST_OF_OPERATOR = {spelling.split()[0] for spelling in vocabulary.WORD_OPERATORS}
-_COLUMN_OPTIONS = ("keys", "copy", "type", "value", "formula", "operator", "condition", "tests", "weight")
+_COLUMN_OPTIONS = {
+    *("keys", "copy", "type", "value", "formula", "operator", "condition", "tests", "weight", "steps"),
+    *("node", "levels"),
+}
 _FIELD_OPTIONS = ("unique", "files by")
 
 
@@ -122,7 +126,7 @@ class _Completion:
 
     def _own_functions(self) -> Iterator[Suggestion]:
         for keyword, name in pairwise(self._tokens):
-            if keyword.text == "function" and is_keyword(keyword):
+            if keyword.text in ("function", "hierarchy") and is_keyword(keyword):
                 yield Suggestion(name.text, "function", "function")
 
     def _targets(self) -> Iterable[Suggestion]:
@@ -217,6 +221,8 @@ class _Completion:
         header = self._header
         if self._block in ("file", "port"):
             return options.FILE if self._block == "file" else options.PORT
+        if self._block == "hierarchy":
+            return options.HIERARCHY
         if self._block == "split":
             return options.SPLIT_MATCHING if "matching" in header else options.SPLIT
         if self._block == "spawn":
@@ -236,7 +242,7 @@ class _Completion:
 
     def _option_values(self) -> list[Suggestion]:
         name = next(token.text for token in reversed(self._tokens) if token.type == "OPTION")
-        if name in _COLUMN_OPTIONS:
+        if name in _COLUMN_OPTIONS or (name, self._block) == ("parent", "hierarchy"):
             return plain("column", map(written_name, self._table_columns()))
         if name in _FIELD_OPTIONS:
             return list(self._fields(self._scope_at_end()))

@@ -37,6 +37,10 @@ KEYWORD_TOPICS = {
     "function": HoverDoc(
         "function name(a: number, b) = value", "A function of one's own. It sees its parameters, not fields."
     ),
+    "hierarchy": HoverDoc(
+        'hierarchy name using "table.csv" { node: Column  parent: Column }',
+        "Declares a function that gives a node and then its ancestors, the nearest first.",
+    ),
     "update": HoverDoc(
         "update a, items[*].b to value",
         "Rewrites the fields that are there and not null. `value` is each one's present value.",
@@ -138,11 +142,11 @@ OPTION_TOPICS = {
         "too many: error": "More pieces stay in the `last` field, go to `list FIELD`, or are an `error`.",
         "original: remove": "Whether to `keep` or `remove` the field that was split.",
         "trim: true": "Removes the spaces around each piece.",
-        "parent: keep": "Whether the record that spawns is itself passed on.",
+        "parent: keep": "Whether the record that spawns goes on too. In a `hierarchy`, the parent's column.",
         "sources: remove": "Whether the source fields stay in the new records.",
         "unmatched: error": "What becomes of a record for which no arm or row holds.",
         "balance: 2": "Rounds the shares of each source to so many places, and keeps their sum.",
-        "keys: Region, Tier = level": "Columns that must equal the record's fields. An empty cell passes.",
+        "keys: Region, Tier = level": "Columns that equal a field, or are `in` a list. An empty cell passes.",
         "value: Rate": "The column that holds the result.",
         "formula: Formula": "A column of expressions that give the result.",
         "condition: When": "A column of conditions.",
@@ -151,8 +155,11 @@ OPTION_TOPICS = {
         "wildcards: true": "In key cells, `*` is any text and `?` one character.",
         "copy: Name as RuleName": "Columns that are written into the record.",
         'decimal: ","': "The decimal mark of the table's numbers.",
-        "match: best": "Whether `all` rows that hold count, or the `best`: those with the fewest empty keys.",
+        "match: best": "Of the rows that hold, `all` count, or the `best`; with `one`, several are an error.",
         "struck rows: skip": "A row that is struck through is an `error`; or `skip` it, or let it `count`.",
+        "steps: Step": "A column of numbers. What the rows of one step give meets the rows of the next.",
+        "node: Unit": "The column that names each node of a hierarchy.",
+        "levels: Class, Group, Account": "A column for each level of a hierarchy, the top first.",
         "type: Kind": "The column that says which source a row is for.",
         "operator: Op": "The column that says what is done with the source and the value, such as `*`.",
         "weight: Headcount": "The rows that hold share the source in proportion to this column.",

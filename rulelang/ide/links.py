@@ -22,7 +22,7 @@ def links(tree: nodes.File) -> Iterator[nodes.Text]:
     for statement in statements_of(tree):
         if isinstance(statement, nodes.Include):
             yield statement.path
-        elif isinstance(statement, nodes.Case | nodes.Spawn) and statement.table:
+        elif isinstance(statement, nodes.Case | nodes.Spawn | nodes.Hierarchy) and statement.table:
             yield statement.table
 
 

@@ -39,6 +39,8 @@ def _headings(node: nodes.Node) -> Iterator[Heading]:
             yield _named("param", node, node.name, f"param: {node.type.span.excerpt()}")
         case nodes.Function():
             yield _named("function", node, node.name, "function")
+        case nodes.Hierarchy():
+            yield _named("function", node, node.name, f"hierarchy using {node.table.span.excerpt()}")
         case nodes.FileOptions():
             yield _block("file", node, ())
         case nodes.PortOptions():

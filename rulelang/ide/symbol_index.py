@@ -125,7 +125,7 @@ class SymbolIndex:
             return HoverDoc(form, "A field of the input. Declare it in `input` to give it a type.")
         origin = self.placed(mention.definition)
         for each in self.statements if mention.kind == "own function" else ():
-            if isinstance(each, nodes.Function) and each.name.text == mention.name:
+            if isinstance(each, nodes.Function | nodes.Hierarchy) and each.name.text == mention.name:
                 form = each.span.excerpt(200)
         place = f"line {origin.line}"
         if origin.source is not self.source:

@@ -30,5 +30,14 @@ TESTS = tuple(spelling for spelling in WORD_OPERATORS if len(library.OPERATORS[s
 
 # Every option of any block, with the words that it takes; the first is the default.
 OPTIONS = dict(
-    sorted((options.SPLIT | options.CASE_TABLE | options.SPAWN_TABLE | options.FILE | options.PORT).items())
+    sorted(
+        (
+            options.HIERARCHY
+            | options.SPLIT
+            | options.CASE_TABLE
+            | options.SPAWN_TABLE
+            | options.FILE
+            | options.PORT
+        ).items()
+    )
 )

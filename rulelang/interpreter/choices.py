@@ -13,10 +13,19 @@ from rulelang.ir.keys import KeyIndex, in_order
 from rulelang.ir.row_index import RowIndex, row_index
 from rulelang.ir.row_tests import Guard
 from rulelang.ir.tables import LARGE
+from rulelang.values.compare import equal
+from rulelang.values.convert import from_python
 from rulelang.values.errors import EvalError
 from rulelang.values.json_text import to_text
 from rulelang.values.lookup import LookupUndecided
 from rulelang.values.paths import Path
+from rulelang.wording import joined
+
+_SHOWN_ROWS = 10
+
+
+def _items(items: list[Any] | None) -> list[Any]:
+    return [from_python(item) for item in items or ()]
 
 
 def shown_subjects(choice: st.Choice) -> dict[str, Expr]:
@@ -69,6 +78,8 @@ class ArmSelector:
         self._keys = [expressions.compile(key) for key in choice.keys]
         self._every_position = range(len(choice.arms))
         self._is_indexed = bool(choice.keys or (choice.table and self.skips_rows))
+        self._listed = choice.table.listed if choice.table else ()
+        self._ranks_by_items = choice.table is not None and choice.table.ranks_by_items
 
     @cached_property
     def _index(self) -> KeyIndex:
@@ -85,24 +96,52 @@ class ArmSelector:
         """The arms taken, one at a time: a later condition is not tried until the caller asks."""
         candidates = self.candidates(frame) if self._is_indexed else None
         conditions = self._whole_conditions if candidates is None else self._conditions
-        held: int | None = None
-        for position in self._every_position if candidates is None else candidates:
+        positions, ranks = self._every_position if candidates is None else candidates, None
+        if self._ranks_by_items:
+            ranks = self._ranks(frame, positions)
+            positions = sorted(ranks, key=ranks.__getitem__)
+        held: Any = None
+        matched: list[int] = []  # under `match: one`, none is taken until all are known
+        for position in positions:
             arm, holds = conditions.get(position) or self._condition_at(position, candidates is None)
-            if held is not None and arm.rank > held:
+            rank = ranks[position] if ranks else arm.rank
+            if held is not None and rank > held:
                 return
             try:
                 if not holds(frame):
                     continue
             except EvalError as fault:
                 raise RecordFailure(fault, arm.site) from None
-            held = arm.rank
+            held = rank
+            if self.choice.is_unique:
+                matched.append(position)
+                continue
             yield self.take(position, frame)
             if not self.choice.every:
                 return
-        if held is None:
+        if len(matched) > 1:
+            raise self._several(frame, matched)
+        if matched:
+            yield self.take(matched[0], frame)
+        elif held is None:
             self._note_miss(frame)
             if self.choice.otherwise:
                 yield self.take(len(self.choice.arms), frame)
+
+    def _ranks(self, frame: Frame, positions: Iterable[int]) -> dict[int, tuple[int, ...]]:
+        """For each row, the place of its cell in each of the record's lists, and then its own rank."""
+        table, settings = self.choice.table, self._expressions.settings
+        assert table is not None
+        lists = [(table.keys[key].values, _items(self._keys[key](frame))) for key in table.listed]
+
+        def place(cell: Any, items: list[Any]) -> int:
+            found = (at for at, item in enumerate(items) if cell is not None and equal(cell, item, settings))
+            return next(found, len(items))
+
+        return {
+            at: (*[place(cells[at], items) for cells, items in lists], table.ranks[at] if table.ranks else 0)
+            for at in positions
+        }
 
     def first(self, step_of: Callable[[CompiledArm], Step], unmatched: Step) -> Step:
         """For a choice that takes one arm: a step that runs that arm's. It is much quicker without keys."""
@@ -166,7 +205,12 @@ class ArmSelector:
         index = self._index
         try:
             values = [key(frame) for key in self._keys]
-            numbers = [lookup.positions(value) for lookup, value in zip(index.lookups, values, strict=True)]
+            numbers = [
+                list({number for item in _items(value) for number in lookup.positions(item)})
+                if key in self._listed
+                else lookup.positions(value)
+                for key, (lookup, value) in enumerate(zip(index.lookups, values, strict=True))
+            ]
         except (EvalError, LookupUndecided):
             return None
         if table := self.choice.table:
@@ -185,12 +229,23 @@ class ArmSelector:
 
     def unmatched(self, frame: Frame) -> EvalError:
         """The error for a record that no row of the table holds for."""
-        table, values = self.choice.table, {}
+        assert self.choice.table is not None
+        return self._fault(frame, f"has no row in {self.choice.table.name}", "add a row for it, or an `else`")
+
+    def _several(self, frame: Frame, positions: list[int]) -> EvalError:
+        table = self.choice.table
         assert table is not None
+        rows = [str(table.lines[at]) for at in positions[:_SHOWN_ROWS]]
+        rows += [f"{len(positions) - _SHOWN_ROWS:,} more"] * (len(positions) > _SHOWN_ROWS)
+        problem = f"matches rows {joined(rows, 'and')} of {table.name}"
+        return self._fault(frame, problem, "under `match: one`, only one may: narrow or remove the others")
+
+    def _fault(self, frame: Frame, problem: str, hint: str) -> EvalError:
+        """An error that shows the values which the table tests."""
+        values = {}
         for name, expr in shown_subjects(self.choice).items():
             with suppress(EvalError):
                 values[name] = self._expressions.compile(expr)(frame)
-        problem, hint = f"has no row in {table.name}", "add a row for it, or an `else`"
         if len(values) == 1:
             ((name, value),) = values.items()
             return EvalError(problem, value, hint, f"`{name}`")
@@ -198,7 +253,7 @@ class ArmSelector:
 
     def _note_miss(self, frame: Frame) -> None:
         table = self.choice.table
-        if table and table.key_columns:
+        if table and table.key_columns and table.step is None:
             try:
                 keys = tuple([to_text(key(frame)) for key in self._keys[: len(table.key_columns)]])
             except EvalError:  # no row needed this key

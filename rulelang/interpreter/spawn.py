@@ -37,6 +37,8 @@ class Spawner:
 
     def _records(self, parent: Frame) -> Iterator[Frame]:
         spawn, slots = self._spawn, parent.locals
+        if spawn.step and spawn.step.is_first:
+            slots[spawn.step.slot] = False
         if spawn.keep_parent:
             yield parent.copy(is_extra=True)
         matching = [name for name in parent.out if spawn.pattern.search(str(name))] if spawn.pattern else []
@@ -120,6 +122,8 @@ class Spawner:
         template.locals[_SPAWNED] = count = template.locals.get(_SPAWNED, 0) + 1
         if count > limits.SPAWNED:
             raise EvalError(f"this record spawns more than the limit of {limits.SPAWNED:,} records")
+        if self._spawn.step:
+            template.locals[self._spawn.step.slot] = True
         child = template.copy()
         for path, value in values:
             child.write(path, value)
@@ -141,6 +145,12 @@ class Spawner:
         return fault
 
     def _unmatched(self, parent: Frame, fault: EvalError) -> None:
+        if step := self._spawn.step:
+            if step.needs_a_row and not parent.locals[step.slot]:
+                fault = self._selector.unmatched(parent)
+                fault.problem, fault.hint = f"{fault.problem} at any step", "add a row for it"
+                raise fault
+            return
         parent.context.counters.unmatched[self._rule] += 1
         if self._spawn.unmatched == "error":
             raise fault

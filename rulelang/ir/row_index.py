@@ -127,7 +127,7 @@ def row_index(choice: Choice, groups: Callable[[], Sequence[Sequence[int]]]) -> 
     guards = [tests.guards[key], *[guard for other, guard in tests.guards.items() if other != key]]
     if isinstance(guards[0].sample, str):
         return _needle_index(tests, [comparisons for comparisons, _ in rows], key, guards, groups())
-    return _range_index(tests, rows, key, guards, groups(), choice.every)
+    return _range_index(tests, rows, key, guards, groups(), choice.tries_all)
 
 
 def _needle_index(

@@ -8,8 +8,10 @@ from typing import TYPE_CHECKING, Any, Literal, assert_never
 
 from msgspec import Struct
 
-from rulelang.ir.expressions import Const, Expr, Logic, Now, OneOf, depth, walk
+from rulelang.ir.expressions import Call, Const, Expr, Logic, Now, OneOf, depth, walk
+from rulelang.ir.hierarchies import Hierarchy
 from rulelang.ir.tables import Table
+from rulelang.library import OPERATORS
 from rulelang.source import Span
 from rulelang.values.paths import Path
 from rulelang.values.patterns import Pattern
@@ -88,6 +90,16 @@ class Choice(Struct, frozen=True):
         arms = self.results if self.table else self.arms
         return (*arms, self.otherwise) if self.otherwise else tuple(arms)
 
+    @property
+    def is_unique(self) -> bool:
+        """Whether a record that several arms match fails."""
+        return self.table is not None and self.table.match == "one"
+
+    @property
+    def tries_all(self) -> bool:
+        """Whether an arm that matches leaves those after it still to be tried."""
+        return self.every or self.is_unique or (self.table is not None and self.table.ranks_by_items)
+
     def arm_at(self, position: int) -> Arm:
         """The position after the last arm is that of `else`."""
         return self.otherwise if self.otherwise and position == len(self.arms) else self.arms[position]
@@ -95,8 +107,10 @@ class Choice(Struct, frozen=True):
     def whole_condition(self, arm: Arm) -> Expr:
         """The arm's keys and condition as the one expression that they mean."""
         tests: list[Expr] = [
-            OneOf(BOOLEAN, values[0].span.to(values[-1].span), key, values)
-            for key, values in zip(self.keys, arm.keys, strict=False)
+            Call(BOOLEAN, values[0].span, OPERATORS["in"], (values[0], key))
+            if self.table and at in self.table.listed
+            else OneOf(BOOLEAN, values[0].span.to(values[-1].span), key, values)
+            for at, (key, values) in enumerate(zip(self.keys, arm.keys, strict=False))
             if values is not None
         ]
         if not tests or not (isinstance(arm.condition, Const) and arm.condition.value is True):
@@ -216,6 +230,14 @@ class SpawnSource(Struct, frozen=True):
 Unmatched = Literal["discard", "keep", "error", "error for an amount"]
 
 
+class SpawnStep(Struct, frozen=True):
+    """The place of a spawn among those that `steps:` makes. A record with no row passes through it."""
+
+    slot: int  # whether the record has had a row in any of them
+    is_first: bool
+    needs_a_row: bool  # it is the last, and a record that has had none fails
+
+
 class Spawn(_Located, frozen=True):
     """`spawn`."""
 
@@ -232,6 +254,7 @@ class Spawn(_Located, frozen=True):
     balance: int | None
     carries: bool = False  # a source that is no number is no error
     weighted: bool = False  # a row's value is its weight, and the rows share the source
+    step: SpawnStep | None = None
 
 
 Statement = (
@@ -327,6 +350,7 @@ class Program(Struct, frozen=True):
     file: ReadOptions | None
     plan: PortPlan | None  # None where nothing is done across records
     nested: frozenset[Path] = frozenset()  # the paths into records that the rules spell out
+    hierarchies: tuple[Hierarchy, ...] = ()
     masks: bool = False  # the rules hide values, so no report of a run may quote one
 
     @property

@@ -60,3 +60,11 @@ class Table(Struct, frozen=True):
     cells: Mapping[int, CellColumn] = {}  # by slot
     tests: tuple[RowTest, ...] = ()  # a row holds if its keys match, and then each of these in turn
     which_result: Sequence[int] | None = None  # each row's place in `Choice.results`
+    listed: tuple[int, ...] = ()  # the keys whose value is a list, of which a cell may equal any item
+    match: str = "all"  # the word after `match:`
+    step: str | None = None  # its number, if these are the rows of one of a spawn's steps
+
+    @property
+    def ranks_by_items(self) -> bool:
+        """Whether the places of a row's cells in the record's lists come before its own rank."""
+        return self.match == "best" and bool(self.listed)

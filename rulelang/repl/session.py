@@ -41,7 +41,13 @@ NEVER_SEEN = Message(
 NO_DATA_HINT = 'load records with `:data FILE`, or type one with `:record {"amount": 5}`'
 
 _CHANGES_NO_FIELD = (
-    nodes.Let | nodes.Param | nodes.Setting | nodes.OnError | nodes.FileOptions | nodes.Function
+    nodes.Let
+    | nodes.Param
+    | nodes.Setting
+    | nodes.OnError
+    | nodes.FileOptions
+    | nodes.Function
+    | nodes.Hierarchy
 )
 _LONGEST_VALUE = 4_000
 _NO_RECORD = Sample("", [{}])

@@ -105,7 +105,7 @@ class WorkingProgram:
         steps = [
             node
             for node in tree.statements
-            if not isinstance(node, _DECLARATIONS | AFTERWARDS | nodes.Function)
+            if not isinstance(node, _DECLARATIONS | AFTERWARDS | nodes.Function | nodes.Hierarchy)
         ]
         self.ending = steps[-1] if _ends(self.program) else None
         last = max(

@@ -104,7 +104,7 @@ def reconciled(found: Reconciliation) -> Iterator[Styled]:
 def _table(summary: Summary, choice: Choice) -> Iterator[Styled]:
     assert choice.table is not None
     lines, hits = choice.table.lines, summary.table_hits(choice.table)
-    yield "message", f"\n{choice.table.name}"
+    yield "message", f"\n{choice.table.name}" + (f", step {choice.table.step}" if choice.table.step else "")
     yield "", f": {hits.taken:,} of {counted(len(lines), 'row')} held"
     if busiest := [f"row {line} ({count:,})" for line, count in hits.busiest[:_BUSIEST_ROWS]]:
         yield "", f"\n  most hits: {', '.join(busiest)}"

@@ -1,6 +1,5 @@
 """The keys for which no row of a rule table held, and those that miss a row only narrowly."""
 
-import re
 from collections import Counter
 from collections.abc import Mapping
 from functools import cache
@@ -13,16 +12,12 @@ from rulelang.interpreter.frame import Counters
 from rulelang.ir.expressions import Const
 from rulelang.ir.statements import Choice, Program
 from rulelang.ir.tables import Table
-from rulelang.values.text import SPACES, casefold
+from rulelang.values.near_misses import difference, roughly
 from rulelang.values.types import TEXT
 
 SHOWN = 5
 # Memory must not grow with the input, so rare keys are forgotten. A count is then a lower bound.
 REMEMBERED = 1_000
-
-_BLANKS = SPACES + "\u200b\ufeff"  # the last two have no width
-BLANK = f"[{_BLANKS}]"
-_without_blanks = re.compile(BLANK).sub
 
 _Key = TypeVar("_Key", bound=tuple[Any, ...])
 
@@ -37,21 +32,9 @@ class NearMiss(Struct, frozen=True):
 
     def __str__(self) -> str:
         found, cell = self.found, self.cell.value
-        by = "letter case" if casefold(found) == casefold(cell) else "spaces"
-        if by == "spaces" and set(found + cell) & set(_BLANKS) - {" "}:
-            by = "a no-break or other unusual space"
-        if _unspaced(found) != _unspaced(cell):
-            by = "trailing zeros" if found.partition(".")[2] != cell.partition(".")[2] else "leading zeros"
-        return f'`{self.column}` "{found}" differs from the table\'s "{cell}" only by {by}'
-
-
-def _unspaced(key: str) -> str:
-    return casefold(_without_blanks("", key))
-
-
-def roughly(key: str) -> str:
-    """Without what spreadsheets and exports add to a code, or take from it."""
-    return re.sub(r"^0+(?=[^.])|(?<=[0-9])\.0+$", "", _unspaced(key))
+        return (
+            f'`{self.column}` "{found}" differs from the table\'s "{cell}" only by {difference(found, cell)}'
+        )
 
 
 def _commonest(counts: Mapping[_Key, int], most: int) -> list[tuple[_Key, int]]:

@@ -101,6 +101,9 @@ class Builder:
     def parameter(self, parts: Parts) -> nodes.Node:
         return nodes.Parameter(_span(parts), _word(parts[0]), parts[-1])
 
+    def hierarchy(self, parts: Parts) -> nodes.Node:
+        return nodes.Hierarchy(_span(parts), _word(parts[1]), _text(parts[3]), _all(parts, nodes.Option))
+
     def port_options(self, parts: Parts) -> nodes.Node:
         return nodes.PortOptions(_span(parts), parts[1], _all(parts, nodes.Option))
 
@@ -259,6 +262,9 @@ class Builder:
 
     def option_value(self, parts: Parts) -> nodes.Node:
         return nodes.OptionValue(_span(parts), _word(parts[0]), parts[0].type.lower(), parts[-1])
+
+    def listed_value(self, parts: Parts) -> nodes.Node:
+        return nodes.OptionValue(_span(parts), _word(parts[0]), parts[0].type.lower(), parts[2], in_list=True)
 
     def list_option(self, parts: Parts) -> nodes.Node:
         return nodes.ListOption(_span(parts), parts[1])

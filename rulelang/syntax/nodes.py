@@ -284,6 +284,7 @@ class OptionValue(Node, frozen=True):
     expression: Expression | None = None  # keys: column = expression
     alias: Word | None = None  # copy: column as alias
     steps: tuple[str, ...] = ()  # the rest of a path
+    in_list: bool = False  # keys: column in expression
 
 
 class Where(Node, frozen=True):
@@ -391,6 +392,14 @@ class Function(Node, frozen=True):
     name: Word
     parameters: tuple[Parameter, ...]
     body: Expression
+
+
+class Hierarchy(Node, frozen=True):
+    """`hierarchy name using "table" { ... }`."""
+
+    name: Word
+    table: Text
+    options: tuple[Option, ...]
 
 
 class PortOptions(Node, frozen=True):
@@ -590,7 +599,7 @@ Statement = (
     Input | Param | Include | Setting | Nulls | FileOptions | Function | PortOptions | Total | Reconcile
     | Ensure
     | OnError | Set | Let | Drop | Update | Keep | Rename | Require | Needs | Stage | Deliver | Discard
-    | Reject | Route | Case | Split | Spawn | Test
+    | Reject | Route | Case | Split | Spawn | Test | Hierarchy
 )  # fmt: skip
 
 

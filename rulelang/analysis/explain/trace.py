@@ -178,9 +178,9 @@ class _TracingSelector(ArmSelector):
 
     def take(self, position: int, frame: Frame) -> CompiledArm:
         taken, trace, attempts = super().take(position, frame), self._trace, self._step.scans[-1].attempts
-        if not attempts or attempts[-1].arm.id != taken.arm.id:  # `else` has no condition to try
-            attempts.append(ArmAttempt(taken.arm))
-        attempt = attempts[-1]
+        attempt = next((each for each in reversed(attempts) if each.arm.id == taken.arm.id), None)
+        if attempt is None:  # `else` has no condition to try
+            attempts.append(attempt := ArmAttempt(taken.arm))
         attempt.taken = True
         trace.evaluations, trace.steps = attempt.values, attempt.steps
         if isinstance(self._step.statement, st.Spawn):

@@ -145,6 +145,8 @@ class TreeBuilder:
         yield from elided(entries, lambda entry: id(entry[1]) in telling, node, lambda g: _gap(g, noun))
         if not any(attempt.taken or result_of(attempt.condition) == "error" for attempt in scan.attempts):
             then = {st.Route: ", so the record goes on", st.Spawn: ", so nothing is spawned"}
+            if isinstance(statement, st.Spawn) and statement.step:
+                then = {}
             yield ExplainNode("note", f"no {noun} holds{then.get(type(statement), '')}")
 
     def _keys(self, choice: st.Choice, scan: ArmScan) -> ExplainNode:
@@ -292,4 +294,5 @@ def _heading(statement: st.Statement) -> str:
 
 
 def _using(choice: st.Choice) -> str:
-    return f' using "{choice.table.name}"' if choice.table else ""
+    table = choice.table
+    return f' using "{table.name}"' + (f", step {table.step}" if table.step else "") if table else ""

@@ -71,7 +71,9 @@ class Prover:
 
     def dead_arms(self, proofs_only: bool) -> Iterator[ProofFinding]:
         """With `proofs_only`, little time goes into showing that the other arms can be taken."""
-        uses = Counter(each.arms[0].site.span.source.shown for each in self._program.tables if each.arms)
+        # The steps of a spawn are one use.
+        used = {each.results[0].site: each.arms[0].site.span for each in self._program.tables if each.arms}
+        uses = Counter(span.source.shown for span in used.values())
         dead_uses: Counter[tuple[str, int] | None] = Counter()
         for number, visit in enumerate(self._with_defaults.visits):
             # The outer arm's finding says it all.

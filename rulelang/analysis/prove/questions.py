@@ -61,6 +61,8 @@ class Questions:
         for earlier in self.overlap_candidates(position):
             (holds, fails), span = self.visit.tests[earlier], arms[earlier].site.span
             is_peer = position < self.last and arms[earlier].rank == arms[position].rank
+            if position < self.last and self.choice.table and self.choice.table.ranks_by_items:
+                continue  # it may rank below
             if not (is_peer and (self.choice.every or may_overlap)):
                 found.append(PathConstraint(not_(holds), "takes", span))
             if fails is not False and (self.choice.every or not may_overlap):

@@ -179,8 +179,12 @@ class SymbolicExecutor:
         arms: list[tuple[st.Arm, SymbolicCondition, Term]] = []
         none_held: Term = True
         tried: Term = True
-        for arm, test in zip(choice.arms, tests, strict=True):
-            if not choice.every or (arms and arm.rank > arms[-1][0].rank):
+        # Where the order of a list ranks the rows, any that holds may be the one that is taken.
+        free = _choices(len(tests)) if choice.table and choice.table.ranks_by_items else None
+        for position, (arm, test) in enumerate(zip(choice.arms, tests, strict=True)):
+            if free:
+                tried = Variable("truth", None) if choice.every else free[position]
+            elif not choice.every or (arms and arm.rank > arms[-1][0].rank):
                 tried = none_held
             arms.append((arm, test, tried))
             none_held = all_of(none_held, not_(test.holds))
