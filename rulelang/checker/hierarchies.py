@@ -44,6 +44,7 @@ def declare_hierarchies(context: Context, written: Iterable[nodes.Hierarchy]) ->
         result = ex.Const(list_of(TEXT) if hierarchy else INVALID, span, None)
         parameters = (("node", ANY, context.new_slot()),)
         context.functions[name] = OwnFunction(node.span, name, parameters, result, 1, hierarchy)
+        context.mention(span, "parameter", "node", TEXT, span)
         context.mention(span, "own function", name, result.type, span)
 
 
@@ -169,7 +170,8 @@ class _Tree:
         first, more = cycle[:_SHOWN_OF_A_CYCLE], len(cycle) > _SHOWN_OF_A_CYCLE
         names = [*(shown(self.nodes[at]) for at in first), *["…"] * more, shown(self.nodes[cycle[0]])]
         lines = list(dict.fromkeys(str(self._sheet.lines[self.rows[at]]) for at in first)) + ["more"] * more
-        cause = f"the parents make a cycle: {' → '.join(names)} (row{'s' * (len(lines) > 1)} {joined(lines, 'and')})"
+        rows = f"row{'s' * (len(lines) > 1)} {joined(lines, 'and')}"
+        cause = f"the parents make a cycle: {' → '.join(names)} ({rows})"
         hint = "correct one of them; a node at the top has an empty parent"
         self._report(self._sheet.row_span(self.rows[cycle[0]]), cause, hint)
 

@@ -162,7 +162,7 @@ class Candidates:
         keys: Sequence[Values],
         tested: Callable[[pl.DataFrame], pl.DataFrame],
     ) -> pl.DataFrame:
-        """The pairs that match, but for those that the order of a list rules out. `tested` tries the tests."""
+        """The pairs that match, less those that a list's order rules out. `tested` tries the tests."""
         items = {
             key: named_items(evaluator, keys[key], self._lookups[key], self._only_first)
             for key in self._listed

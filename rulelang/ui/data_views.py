@@ -156,7 +156,7 @@ def rule_table(
     own = card.inner.cards if card and card.inner else ()
     options = {**drafted, **{each.form.partition(":")[0]: str(each.values.get("value")) for each in own}}
     sheet = options.get("sheet")
-    read_options = ReadOptions(sheets=(sheet,) if sheet else None, encoding=options.get("encoding"))
+    read_options = ReadOptions(sheets=(sheet,) if sheet else None, encoding=options.get("encoding"), skip=())
     wanted = [options[name] for name in ("value", "formula", "weight") if name in options]
     table = Sheet(*table_bytes(document, written), read_options, wanted)
     columns = table.columns[:_MOST_COLUMNS]

@@ -13,7 +13,12 @@ from rulelang.source import Span
 from rulelang.syntax import nodes
 
 # The blocks in which some options have a form of their own.
-_BLOCKS: dict[type, str] = {nodes.Case: "case", nodes.Spawn: "spawn", nodes.FileOptions: "file"}
+_BLOCKS: dict[type, str] = {
+    nodes.Case: "case",
+    nodes.Spawn: "spawn",
+    nodes.FileOptions: "file",
+    nodes.Hierarchy: "hierarchy",
+}
 
 
 @dataclass
@@ -101,6 +106,8 @@ def _inner(card: Card) -> CardList | None:
             return inner("test line", node.lines, "given", "expect", "test now", "test param")
         case nodes.FileOptions() | nodes.PortOptions():
             return inner(card.id, node.options, known=options.FILE if card.form == "file" else options.PORT)
+        case nodes.Hierarchy():
+            return inner(card.id, node.options, known=options.HIERARCHY)
         case nodes.Total():
             return inner("total field", node.fields, "total field")
         case nodes.Split():

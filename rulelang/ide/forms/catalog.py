@@ -135,6 +135,18 @@ _NEW_TABLE = _TABLE | {
     "rows": variant("which rows", _MATCHED_ROWS),
     "copy": optional(common.COPIES, "and copy", f"{_LINE}copy: "),
 }
+_TREES = {
+    "parents": Form(
+        "each node in",
+        "{node} and its parent in {parent}",
+        f"node: {{node}}{_LINE}parent: {{parent}}",
+        {
+            "node": replace(COLUMN, label="the column of nodes"),
+            "parent": replace(COLUMN, label="the column of parents"),
+        },
+    ),
+    "levels": Form("the levels, from the top, in", "{levels}", "levels: {levels}", {"levels": common.LEVELS}),
+}
 _RESULT = {"value": replace(COLUMN, label="the column of values")}
 _FORMULA = {"formula": replace(COLUMN, label="the column of formulas")}
 _BALANCE = optional(common.PLACES, "rounded so that they add up, to this many places:", f"{_LINE}balance: ")
@@ -482,6 +494,19 @@ _SETTINGS = {
         SETUP,
         "Name a calculation, to use it in several rules.",
     ),
+    "new hierarchy": Form(
+        "Hierarchy",
+        "The hierarchy {name} is in {table} {sheet} {encoding} with {shape}",
+        "hierarchy {name} using {table} {{{sheet}{encoding}\n  {shape}\n}}",
+        {
+            "name": NAME,
+            **{name: _NEW_TABLE[name] for name in ("table", "sheet", "encoding")},
+            "shape": variant("how the tree is written", _TREES),
+        },
+        SETUP,
+        "A tree of departments or accounts, to match on and to roll up.",
+        card="hierarchy",
+    ),
     "include": Form(
         "Include",
         "Include the rules of {path}",
@@ -495,6 +520,13 @@ _CARDS = {
     "code": Form("", "", "{body}"),
     "input": Form("", "Input fields", "input {body}", section=SETUP),
     "file": Form("", "File layout", "file {body}", section=SETUP),
+    "hierarchy": Form(
+        "",
+        "The hierarchy {name} is in {table}",
+        "hierarchy {name} using {table} {body}",
+        {"name": NAME} | _TABLE,
+        SETUP,
+    ),
     "route": Form(
         "",
         "Route each record by {all}",

@@ -71,7 +71,7 @@ KEYS = replace(
     rows(
         "the keys",
         replace(COLUMN, label="the key column"),
-        choice("the relation", {" = ": "equals"}),
+        choice("the relation", {" = ": "equals", " in ": "is one of"}),
         _SUBJECT,
     ),
     implies_field=True,
@@ -84,6 +84,7 @@ TESTS = replace(
     ),
     implies_field=True,
 )
+LEVELS = rows("the levels", replace(COLUMN, label="the column of a level"))
 COPIES = rows(
     "the columns to copy",
     replace(COLUMN, label="the column to copy"),

@@ -81,6 +81,8 @@ def _statement(node: nodes.Statement) -> Filled | None:
         case nodes.Function():
             parameters = [[each.name.text, each.type and _type(each.type)] for each in node.parameters]
             return _form("function", name=node.name.text, parameters=parameters, value=value_of(node.body))
+        case nodes.Hierarchy():
+            return _form("hierarchy", name=node.name.text, table=node.table.value)
         case nodes.OnError():
             return _form("on error", value=node.policy.text)
         case nodes.PortOptions():

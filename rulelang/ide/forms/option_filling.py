@@ -45,8 +45,10 @@ def _value(node: nodes.Option, slot: Slot) -> Any:
         raise _Unfit
     match name:
         case "keys":
-            return [[each.word.text, " = ", _subject(each)] for each in values]
-        case "tests":
+            return [[each.word.text, " in " if each.in_list else " = ", _subject(each)] for each in values]
+        case "levels":
+            return [[_plain(each)] for each in values]
+        case "tests" if not any(each.in_list for each in values):
             return [[each.word.text, _subject(each)] for each in values]
         case "copy" if not any(each.expression for each in values):
             return [[each.word.text, each.alias and _name(each.alias.text)] for each in values]

@@ -67,13 +67,31 @@ _TABLE = (
     _option("operator:", "Calculate with the operator in {value}", COLUMN, "Cells with = + - * or /."),
     _option("formula:", "Work out the formula in {value}", COLUMN, "Each cell is a formula."),
     _option("copy:", "Copy {value} to the record", common.COPIES, "More columns of the table."),
-    _worded("match: case", _SEVERAL, {"all": "their order decides", "best": "the most specific counts"}),
-    _worded("match: spawn", _SEVERAL, {"all": "all count", "best": "only the most specific count"}),
+    _worded(
+        "match: case",
+        _SEVERAL,
+        {"all": "their order decides", "best": "the most specific counts", "one": _FAILS},
+    ),
+    _worded(
+        "match: spawn", _SEVERAL, {"all": "all count", "best": "only the most specific count", "one": _FAILS}
+    ),
     _worded("unmatched: case", "If no row matches,", {"continue": "the record goes on", "error": _FAILS}),
     _worded("wildcards:", "The signs * and ? in keys", {"false": "are plain text", "true": "are wildcards"}),
+    _option("steps:", "Share out in the steps of {value}", COLUMN, "What one step gives meets the next."),
+    _worded(
+        "struck rows:",
+        "A row that is struck through",
+        {"error": "is a fault", "skip": "is left out", "count": "still counts"},
+    ),
     _option("sheet:", "The table is on the sheet {value}", SHEET, "For a workbook with several."),
     _option("encoding:", "The encoding is {value}", common.ENCODING, "For a file that is not UTF-8."),
     _option("decimal:", "The table's decimal mark is {value}", common.DECIMAL_MARK),
+)
+
+_HIERARCHY = (
+    _option("node:", "Each node is named in {value}", COLUMN, "A column such as the department."),
+    _option("parent: hierarchy", "Its parent is named in {value}", COLUMN, "It is empty at the top."),
+    _option("levels:", "The levels, from the top, are {value}", common.LEVELS, "A column for each level."),
 )
 
 _DELIMITERS = {";": "semicolons", ",": "commas", "tab": "tabs", "|": "upright bars"}
@@ -143,7 +161,7 @@ _PORT = (
     _worded("write:", "Its records", {"true": "are written", "false": "are only counted and totalled"}),
 )
 
-OPTION_FORMS = dict([*_SPLIT, *_TABLE, *_SPAWN, *_FILE, *_PORT])
+OPTION_FORMS = dict([*_SPLIT, *_HIERARCHY, *_TABLE, *_SPAWN, *_FILE, *_PORT])
 
 
 def forms_for(block: str, known: options.Known) -> dict[str, str]:
