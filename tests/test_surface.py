@@ -14,6 +14,7 @@ from rulelang.syntax.words import RESERVED
 from tests.docs.test_reference import declared_codes
 
 PINNED = Path(__file__).with_name("surface.txt").read_text(encoding="utf-8").splitlines()
+BLOCKS = [known for name, known in vars(options).items() if name.isupper() and isinstance(known, dict)]
 # These hold internal types, are not documented, and may change.
 FOR_EDITORS = {"Diagnostic.span", "Diagnostic.label", "Diagnostic.fix"}
 
@@ -71,7 +72,7 @@ def surface():
     )
     yield from (
         f"option {name}: {word}".strip()
-        for block in (options.SPLIT, options.CASE_TABLE, options.SPAWN_TABLE, options.FILE, options.PORT)
+        for block in BLOCKS
         for name, words in block.items()
         for word in words or [""]
     )

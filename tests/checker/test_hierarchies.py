@@ -13,8 +13,8 @@ def said(rules, content):
 
 
 def paths(both, rules, files):
-    done = both(rules + 'set p = join(org(u), "/")', files, "--to", "jsonl")
-    return [each["p"] for each in records(done.out)], done.err
+    done = both(rules + "set p = org(u)", files, "--to", "jsonl")
+    return [each["p"] and "/".join(each["p"]) for each in records(done.out)], done.err
 
 
 def test_a_call_gives_the_node_and_then_its_ancestors(both):

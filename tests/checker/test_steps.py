@@ -3,7 +3,9 @@ import pytest
 from tests.helpers import summary, workbook
 from tests.tables.conftest import diagnostics
 
-RULES = 'spawn Cost from Cost using "t.csv" { steps: Step  keys: From = Unit  weight: W  copy: To as Unit  balance: 2  %s }'
+RULES = """spawn Cost from Cost using "t.csv" {
+  steps: Step  keys: From = Unit  weight: W  copy: To as Unit  balance: 2  %s
+}"""
 STEPS = "Step,From,To,W\n10,HR,Sales,1\n10,HR,Works,1\n9,IT,HR,1\n9,IT,Sales,2\n10.0,Sales,Shop,1\n"
 FILES = {"t.csv": STEPS, "in.csv": "Unit,Cost\nIT,100\nWorks,5.00\nHR,-0.01\n"}
 
@@ -36,7 +38,7 @@ def test_a_step_reads_the_fields_as_the_one_before_wrote_them(both):
 
 
 def test_explain_shows_the_way_of_an_amount(rulelang):
-    done = rulelang("explain", "r.rules", "in.csv", "--row", "1", files=FILES | {"r.rules": RULES % ""})
+    done = rulelang("explain", "r.rules", "in.csv", "--record", "1", files=FILES | {"r.rules": RULES % ""})
     wanted = ["step 9", "Cost = 33.33", "step 10", "Cost = 16.67", "Cost = 66.67", "step 10", "Shop"]
     rest = done.out
     for text in wanted:

@@ -12,7 +12,7 @@ syntax match rulelangPunctuation ~\v[)\]{}.]~
 syntax match rulelangPunctuation ~\v[([,:]~ nextgroup=@rulelang_value skipwhite skipempty
 syntax match rulelangSign ~\v[-+*/%=<>!?&|]\=?~ nextgroup=@rulelang_value skipwhite skipempty
 syntax match rulelangName ~\v\.?%(%(%([0-9])@!\k+%(\k)@!|`%([^`]|``)*`)|`.*)~
-syntax match rulelangKeyword ~\v%(fields[ \t]+matching)%(\k)@!|%(alphabetically|everywhere|reconcile|contains|currency|function|ignoring|language|matching|optional|repeated|timezone|%(between|BETWEEN)|contain|decimal|discard|include|matches|require|ensure|expect|fields|reject|rename|starts|update|error|every|exact|given|input|match|needs|nulls|order|param|route|spawn|split|stage|start|total|using|where|yield|case|date|does|drop|each|else|ends|file|from|into|keep|%(like|LIKE)|list|port|test|then|when|with|all|%(and|AND)|any|end|let|%(not|NOT)|set|as|by|if|%(in|IN)|%(is|IS)|of|on|%(or|OR)|to)%(\k)@!~ nextgroup=@rulelang_value skipwhite skipempty
+syntax match rulelangKeyword ~\v%(fields[ \t]+matching)%(\k)@!|%(alphabetically|everywhere|hierarchy|reconcile|contains|currency|function|ignoring|language|matching|optional|repeated|timezone|%(between|BETWEEN)|contain|decimal|discard|include|matches|require|ensure|expect|fields|reject|rename|starts|update|error|every|exact|given|input|match|needs|nulls|order|param|route|spawn|split|stage|start|total|using|where|yield|case|date|does|drop|each|else|ends|file|from|into|keep|%(like|LIKE)|list|port|test|then|when|with|all|%(and|AND)|any|end|let|%(not|NOT)|set|as|by|if|%(in|IN)|%(is|IS)|of|on|%(or|OR)|to)%(\k)@!~ nextgroup=@rulelang_value skipwhite skipempty
 syntax match rulelangKeyword ~\v%(repeated[ \t]+hour|date[ \t]+order|route[ \t]+all|discard)%(\k)@!~
 syntax match rulelangKeyword ~\velse%([ \t]+%(to[ \t]+%(%(when|with)%(\k)@!)@!\k|reject[ \t]*["']))@=~
 syntax match rulelangKeyword ~\von[ \t]+error[ \t]+%(discard|send|stop)%(\k)@!~
@@ -42,7 +42,7 @@ syntax match rulelangFunction_type ~\v%(seconds_between|months_between|years_bet
 syntax match rulelangComment_type ~\v#.*~ contained contains=@Spell nextgroup=@rulelang_type skipwhite skipempty
 syntax cluster rulelang_type contains=rulelangComment_type,rulelangFunction_type,rulelangType_type,rulelangRegex_type,rulelangFunction_type,rulelangName_type
 
-syntax match rulelangConstant_choice ~\v%(backslash|continue|discard|double|remove|repeat|count|error|%(false|FALSE)|best|keep|last|none|skip|%(true|TRUE)|all|pad)%(\k)@!~ contained
+syntax match rulelangConstant_choice ~\v%(backslash|continue|discard|double|remove|repeat|count|error|%(false|FALSE)|best|keep|last|none|skip|%(true|TRUE)|all|one|pad)%(\k)@!~ contained
 syntax match rulelangComment_choice ~\v#.*~ contained contains=@Spell nextgroup=@rulelang_choice skipwhite skipempty
 syntax cluster rulelang_choice contains=rulelangComment_choice,rulelangConstant_choice
 
