@@ -16,6 +16,7 @@ from rulelang.ide.forms.cards import Card
 from rulelang.ide.forms.document import Document
 from rulelang.ide.forms.edits import Edit, edited, with_test
 from rulelang.ide.forms.names import label_of, path_of
+from rulelang.ide.forms.origins import origins, origins_after
 from rulelang.io.databases.source import DatabaseSource
 from rulelang.ui import data_views, replies, review, text_views
 from rulelang.ui.folder import Folder
@@ -33,6 +34,7 @@ class Request(Struct, frozen=True, rename="camel"):
     rules: str = ""
     data: str = ""
     text: str = ""
+    before: str | None = None  # an earlier text, in which the parts of this one have their origins
     params: Mapping[str, str] = {}
     version: str = ""  # of the file on disk, as the page last saw it
     edit: Edit | None = None
@@ -126,7 +128,9 @@ class Api:
 
     def view(self, request: Request) -> replies.View:
         project = self._project(request)
-        return text_views.view(project.document(request.text), project)
+        before = None if request.before is None else project.cards(request.before)
+        document = project.document(request.text)
+        return text_views.view(document, project, origins(before, document) if before else {})
 
     def highlight(self, request: Request) -> list[tuple[int, int, str]]:
         return text_views.highlights(request.text)
@@ -144,8 +148,14 @@ class Api:
 
     def edit(self, request: Request) -> replies.Edited:
         document, selected = self._edited(request)
-        view = text_views.view(document, self._project(request))
-        return {"text": document.text, "selected": selected, "view": view}
+        project = self._project(request)
+        assert request.edit is not None
+        found = origins_after(request.edit, project.cards(request.text), document, selected)
+        return {
+            "text": document.text,
+            "selected": selected,
+            "view": text_views.view(document, project, found),
+        }
 
     def preview(self, request: Request) -> replies.Preview:
         """What a draft would do to the first records, if they can be run."""
@@ -204,7 +214,8 @@ class Api:
         found = project.evaluation(request.text, request.params)
         document = project.document(with_test(found.document, test_for(found, request.number)))
         selected = [card.id for card in document.cards if card.form == "test"][-1]
-        return {"text": document.text, "selected": selected, "view": text_views.view(document, project)}
+        view = text_views.view(document, project, origins(found.document, document))
+        return {"text": document.text, "selected": selected, "view": view}
 
     def tests(self, request: Request) -> list[replies.Verdict]:
         return review.verdicts(self._project(request), request.text, request.params)

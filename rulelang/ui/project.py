@@ -13,7 +13,7 @@ from rulelang.checker.files import Files
 from rulelang.checker.params import complete_params, read_params
 from rulelang.diagnostics import Refused, RulesError
 from rulelang.formats.options import ReadOptions
-from rulelang.ide.forms.document import Document
+from rulelang.ide.forms.document import CardTree, Document
 from rulelang.ide.forms.names import Names
 from rulelang.io.files.inputs import input_files
 from rulelang.io.files.paths import stamp
@@ -82,6 +82,10 @@ class Project:
                 found = Document(self.source(text), files), {path: stamp(path) for path in files.asked_for}
             self._documents = dict([*self._documents.items(), (text, found)][-_KEPT_DOCUMENTS:])
             return found[0]
+
+    def cards(self, text: str) -> CardTree:
+        found = self._documents.get(text)
+        return found[0] if found else CardTree(self.source(text))
 
     def compiled(self, text: str) -> CompiledRules:
         return CompiledRules(self.source(text), Files(self.outside), Settings(), {})

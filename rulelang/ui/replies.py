@@ -1,4 +1,7 @@
-"""What the server sends to the page. `editors/web/generate_types.py` turns these into the page's types."""
+"""What the server sends to the page. `editors/web/generate_types.py` turns these into the page's types.
+
+A reply that names parts of the rules also needs a line in `WITH_IDS` of `editors/web/src/state/parts.ts`.
+"""
 
 from collections.abc import Mapping, Sequence
 from typing import Literal, NotRequired, TypedDict
@@ -123,9 +126,10 @@ class Param(TypedDict):
 
 
 class View(TypedDict):
-    """`forms` is None while the text does not parse."""
+    """`forms` is None while the text does not parse. `origins` has each part's id in the text before."""
 
     forms: CardList | None
+    origins: dict[str, str]
     problems: list[Problem]
     names: NotRequired[list[Name]]
     ports: NotRequired[list[str]]

@@ -92,7 +92,7 @@ def _endpoint(handle: Callable[[Request], Any]) -> Callable[[HttpRequest], Await
     async def endpoint(request: HttpRequest) -> Response:
         body = bytearray()
         async for part in request.stream():
-            if len(body := body + part) > MOST_BYTES:
+            if len(body := body + part) > 2 * MOST_BYTES:  # it can hold the text before, too
                 return _refusal(413, f"the visual editor takes rules of up to {MOST_BYTES >> 20} MiB")
         return await run_in_threadpool(_answer, handle, bytes(body))
 

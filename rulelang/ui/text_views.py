@@ -49,9 +49,10 @@ def types_of(names: Names) -> dict[str, str]:
     return {name.label: name.type for name in names.offered}
 
 
-def view(document: Document, project: Project) -> replies.View:
+def view(document: Document, project: Project, origins: dict[str, str]) -> replies.View:
     found: replies.View = {
         "forms": None,
+        "origins": origins,
         "problems": [problem(each, document) for each in document.diagnostics[:_MOST_DIAGNOSTICS]],
     }
     if document.root is None:

@@ -88,7 +88,9 @@ def test_nothing_outside_the_folder_is_read_or_written(folder, monkeypatch):
 
 
 def test_a_request_past_the_limit_is_refused(session):
-    assert "up to 8 MiB" in session("").refusal("view", text="#" * server.MOST_BYTES)
+    assert "up to 8 MiB" in session("").refusal(
+        "view", text="#" * server.MOST_BYTES, before="#" * server.MOST_BYTES
+    )
 
 
 def test_data_alone_starts_from_inits_rules_under_a_name_that_is_free(session):

@@ -270,6 +270,7 @@ export interface Request {
   rules?: string;
   data?: string;
   text?: string;
+  before?: string | null;
   params?: Record<string, string>;
   version?: string;
   edit?: Edit | null;
@@ -355,6 +356,7 @@ export interface Verdict {
 
 export interface View {
   forms: CardList | null;
+  origins: Record<string, string>;
   problems: Array<Problem>;
   names?: Array<Name>;
   ports?: Array<string>;

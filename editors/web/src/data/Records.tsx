@@ -3,8 +3,9 @@
 import type { ComponentChildren } from "preact";
 import { useState } from "preact/hooks";
 import { reveal, startCondition } from "../forms/selection";
+import { rewrite } from "../state/actions";
 import { useAnswer } from "../state/answer";
-import { complain, overview, rewrite, trace, traced } from "../state/session";
+import { complain, overview, trace, traced } from "../state/session";
 import type { Page } from "../types";
 import { counted, figure } from "../words";
 import { portLabel } from "./Flow";
@@ -105,7 +106,7 @@ function Way() {
   const tools = (
     <button
       type="button"
-      onClick={() => rewrite("add_test", { number }).then((id) => id && reveal(id), complain)}
+      onClick={() => rewrite("add_test", () => ({ number })).then((id) => id && reveal(id), complain)}
     >
       Make it a test
     </button>

@@ -5,6 +5,8 @@ import type { ComponentChildren } from "preact";
 import { useContext, useEffect, useMemo, useRef, useState } from "preact/hooks";
 import { type Item, Menu } from "../shell/Menu";
 import { goTo } from "../shell/TextPane";
+import { drafts, holdsUnfinished, startDraft, unfolded } from "../state/drafts";
+import { isWithin, ROOT } from "../state/parts";
 import { given } from "../state/server";
 import { findings, overview, problems, selected, traced, verdicts } from "../state/session";
 import type { Card, CardList, Fillings, Form, Position } from "../types";
@@ -19,7 +21,7 @@ import { Remarks, Row, SplitPreview } from "./Row";
 import { useRuleTable } from "./RuleTable";
 import { Sentence } from "./Sentence";
 import { Scope } from "./scope";
-import { draft, isWithin, setFolded, unfolded } from "./selection";
+import { setFolded } from "./selection";
 
 // A long list is drawn in parts, as it is scrolled.
 const AT_ONCE = 30;
@@ -31,9 +33,7 @@ const formOf = (name: string) => given.language.forms[name] as Form;
 function offers(list: CardList, node: string, position: Position): Item[] {
   return list.offers.map((form) => ({
     ...formOf(form),
-    act() {
-      draft.value = { node, position, form };
-    },
+    act: () => startDraft({ node, position, form }),
   }));
 }
 
@@ -60,12 +60,9 @@ export function Adder({ list, class: style, children }: { list: CardList; class:
 export function Cards({ list }: { list: CardList }) {
   const [wanted, setWanted] = useState(AT_ONCE);
   const more = useRef<HTMLButtonElement>(null);
-  const needed = useComputed(() => {
-    const isLit = (card: Card) => !!traced.value?.path[card.id]?.[1];
-    return list.cards.length > AT_ONCE
-      ? list.cards.findLastIndex((card) => isWithin(selected.value, card.id) || isLit(card)) + 1
-      : 0;
-  }).value;
+  const isNeeded = ({ id }: Card) =>
+    isWithin(selected.value, id) || traced.value?.path[id]?.slice(1).some(Boolean);
+  const needed = list.cards.length > AT_ONCE ? list.cards.findLastIndex(isNeeded) + 1 : 0;
   const count = Math.max(wanted, needed);
   useEffect(() => {
     const observer = new IntersectionObserver(
@@ -76,8 +73,8 @@ export function Cards({ list }: { list: CardList }) {
   }, [count]);
   return (
     <>
-      {list.cards.slice(0, count).map((card, at) => (
-        <CardView key={card.id} card={card} list={list} at={at} />
+      {list.cards.slice(0, count).map((card) => (
+        <CardView key={card.id} card={card} list={list} />
       ))}
       {list.cards.length > count && (
         <button type="button" class="plain add" ref={more} onClick={() => setWanted(list.cards.length)}>
@@ -94,7 +91,7 @@ function useForm(card: Card) {
     Object.entries(form.slots).every(
       ([name, slot]) => slot.control === "condition" || isFilled(slot, values[name]),
     );
-  return usePending(card.values, (values) =>
+  return usePending(card.id, card.values, (values) =>
     isComplete(values) ? { action: "fill", node: card.id, values } : null,
   );
 }
@@ -103,7 +100,8 @@ function useForm(card: Card) {
 function InlineEnding({ card }: { card: Card }) {
   const pending = useForm(card);
   return (
-    <span class={pending.isDraft ? "inline draft" : "inline"}>
+    // biome-ignore lint/a11y/noStaticElementInteractions: it only hears the events of the controls inside it
+    <span class={pending.isDraft ? "inline draft" : "inline"} onKeyDown={pending.forget}>
       <Sentence form={formOf(card.form)} values={pending.value} onChange={pending.change} />
       <Remarks refusal={pending.refusal} />
     </span>
@@ -111,14 +109,16 @@ function InlineEnding({ card }: { card: Card }) {
 }
 
 function Fold({ id, isOpen, children }: { id: string; isOpen: boolean; children: ComponentChildren }) {
+  const hasDraft = useComputed(() => holdsUnfinished(id)).value;
   return (
     <button type="button" class="plain fold" aria-expanded={isOpen} onClick={() => setFolded(id, isOpen)}>
       {children}
+      {hasDraft && !isOpen && <i class="quiet"> (has a draft)</i>}
     </button>
   );
 }
 
-function CardView({ card, list, at }: { card: Card; list: CardList; at: number }) {
+function CardView({ card, list }: { card: Card; list: CardList }) {
   const { id, inner, condition } = card;
   const pending = useForm(card);
   const table = useRuleTable(card);
@@ -133,8 +133,8 @@ function CardView({ card, list, at }: { card: Card; list: CardList; at: number }
     () => ({ offset: card.end - 1, columns, seesRow: false, table: tableName }),
     [card.end, columns, tableName],
   );
-  const isDrafting = useComputed(() => isWithin(draft.value?.node, `${id}/in`)).value;
-  const isOpen = !!unfolded.value[id] || isDrafting;
+  const isDrafting = useComputed(() => drafts.value.some(({ node }) => isWithin(node, `${id}/in`))).value;
+  const isOpen = useComputed(() => unfolded.value[id]).value ?? isDrafting;
   const foldsList = inner?.family === "declaration" || card.form === "test";
   const [only, ...rest] = inner?.cards ?? [];
   const ending =
@@ -146,12 +146,9 @@ function CardView({ card, list, at }: { card: Card; list: CardList; at: number }
       (foldsList && !isOpen && isWithin(each.card, id)),
   );
   const verdict = card.form === "test" ? verdicts.value.find((each) => each.card === id) : undefined;
-  const next = list.cards[at + 1];
   const part: Movable = {
     id,
     family: list.family,
-    previous: list.cards[at - 1]?.id,
-    next: next?.isLast ? undefined : next?.id,
     inside: inner,
     isFixed: card.isLast,
   };
@@ -169,7 +166,7 @@ function CardView({ card, list, at }: { card: Card; list: CardList; at: number }
     </Fold>
   );
   return (
-    <div class={`card ${list.id === "file" ? "top" : ""} form-${card.form.replace(/\W+/g, "-")}`}>
+    <div class={`card ${list.id === ROOT ? "top" : ""} form-${card.form.replace(/\W+/g, "-")}`}>
       <Scope.Provider value={scope}>
         {card.note && <p class="note">{card.note}</p>}
         <Row
@@ -186,7 +183,7 @@ function CardView({ card, list, at }: { card: Card; list: CardList; at: number }
             onChange={pending.change}
             condition={phrase}
           />
-          {ending && <InlineEnding card={ending} />}
+          {ending && <InlineEnding key={ending.id} card={ending} />}
           {card.form === "ensure" && <EnsureVerdict id={id} />}
           {card.form === "code" && <pre>{card.code}</pre>}
           {inner?.family === "declaration" && (

@@ -1,25 +1,24 @@
 // A condition as a tree of groups and comparisons.
 
 import { type Item, Menu } from "../shell/Menu";
+import { startDraft } from "../state/drafts";
 import { problems } from "../state/session";
 import type { Comparison, Condition, GroupKind, Position } from "../types";
 import { ComparisonEditor } from "./ComparisonEditor";
 import { Choice } from "./controls";
 import { DraftAt, GROUP_LABELS } from "./DraftView";
 import { isWholeComparison } from "./filling";
-import { type Movable, moveItem } from "./moving";
+import type { Movable } from "./moving";
 import { usePending } from "./pending";
 import { Remarks, Row } from "./Row";
-import { act, draft } from "./selection";
+import { act } from "./selection";
 
 const FAMILY = "condition";
 const KINDS = Object.keys(GROUP_LABELS) as GroupKind[];
 
 function adding(node: string, position: Position): Item[] {
   const where = position === "inside" ? "inside" : "beside";
-  const start = (group?: GroupKind) => () => {
-    draft.value = { node, position, group };
-  };
+  const start = (group?: GroupKind) => () => startDraft({ node, position, group });
   return [
     { label: `Add a comparison ${where}`, keys: position === "inside" ? "I" : "A", act: start() },
     ...KINDS.map((kind) => ({
@@ -33,7 +32,7 @@ export function ConditionTree({ root }: { root: Condition }) {
   const isGroup = "group" in root && root.group !== "not";
   return (
     <div class="tree">
-      <Node node={root} siblings={[root]} />
+      <Node key={root.id} node={root} />
       {!isGroup && <AddButtons node={root.id} position="after" />}
     </div>
   );
@@ -53,16 +52,12 @@ function AddButtons({ node, position }: { node: string; position: Position }) {
   );
 }
 
-function Node({ node, siblings, parent }: { node: Condition; siblings: Condition[]; parent?: string }) {
+function Node({ node }: { node: Condition }) {
   const { id } = node;
-  const at = siblings.indexOf(node);
-  const previous = siblings[at - 1];
   const isGroup = "group" in node;
   const part: Movable = {
     id,
     family: FAMILY,
-    previous: previous?.id,
-    next: siblings[at + 1]?.id,
     inside: isGroup ? { id, family: FAMILY } : undefined,
   };
   const regroup = (label: string, group: GroupKind): Item => ({
@@ -73,14 +68,6 @@ function Node({ node, siblings, parent }: { node: Condition; siblings: Condition
   const items = () => [
     ...(isGroup ? adding(id, "inside") : []),
     ...adding(id, "after"),
-    ...moveItem("Move out of its group", "Alt+←", id, parent?.includes(".") ? parent : undefined, "after"),
-    ...moveItem(
-      "Move into the group above",
-      "Alt+→",
-      id,
-      previous && "group" in previous ? previous.id : undefined,
-      "inside",
-    ),
     ...(isGroup
       ? [{ label: "Ungroup", section: 2, act: () => act({ action: "ungroup", node: id }) }]
       : [regroup("Put in a group", "any"), regroup("Negate", "not")]),
@@ -101,7 +88,7 @@ function Node({ node, siblings, parent }: { node: Condition; siblings: Condition
         </Row>
         <div class="children">
           {node.children.map((child) => (
-            <Node key={child.id} node={child} siblings={node.children} parent={id} />
+            <Node key={child.id} node={child} />
           ))}
           <DraftAt node={id} positions={["inside"]} />
         </div>
@@ -112,7 +99,7 @@ function Node({ node, siblings, parent }: { node: Condition; siblings: Condition
 }
 
 function Leaf({ part, items, comparison }: { part: Movable; items: () => Item[]; comparison: Comparison }) {
-  const pending = usePending(comparison, (own) =>
+  const pending = usePending(part.id, comparison, (own) =>
     isWholeComparison(own) ? { action: "fill", node: part.id, comparison: own } : null,
   );
   return (

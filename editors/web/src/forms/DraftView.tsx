@@ -1,10 +1,12 @@
 // A new part that is being filled in. It changes nothing until it is added.
 
-import { useComputed } from "@preact/signals";
 import { useContext, useLayoutEffect, useRef, useState } from "preact/hooks";
 import { useAnswer } from "../state/answer";
+import { type Draft, drafts, dropDraft, fillDraft, isJustStarted } from "../state/drafts";
+import { parts } from "../state/parts";
 import { given, type Refusal } from "../state/server";
-import type { Edit, Position } from "../types";
+import { viewed } from "../state/session";
+import type { Comparison, Edit, Fillings, Position } from "../types";
 import { counted } from "../words";
 import { ComparisonEditor } from "./ComparisonEditor";
 import { blankComparison, blankForm, isFilled, isWholeComparison } from "./filling";
@@ -13,26 +15,47 @@ import { Remarks, SplitPreview, Tally } from "./Row";
 import { useDraftedTable } from "./RuleTable";
 import { Sentence } from "./Sentence";
 import { Scope } from "./scope";
-import { type Draft, draft, restructure } from "./selection";
+import { handleOf, restructure } from "./selection";
 
 export const GROUP_LABELS = { all: "All of", any: "Any of", not: "Not" };
 
-/** Shows the draft, if it belongs here. */
+/** Shows the drafts that belong here. */
 export function DraftAt({ node, positions }: { node: string; positions: Position[] }) {
-  const own = useComputed(() => (draft.value?.node === node ? draft.value : null)).value;
-  return own && positions.includes(own.position) ? <DraftView key={JSON.stringify(own)} own={own} /> : null;
+  const own = drafts.value.filter((each) => each.node === node && positions.includes(each.position));
+  return own.map((each) => <DraftView key={each.key} own={each} />);
 }
 
-function DraftView({ own }: { own: Draft }) {
+/** Shows the drafts whose places are no longer there. */
+export function StrayDrafts() {
+  const own = drafts.value.filter((each) => each.isTouched && !parts.value.has(each.node));
+  return own.map((each) => <DraftView key={each.key} own={each} isStray />);
+}
+
+function DraftView({ own, isStray }: { own: Draft; isStray?: boolean }) {
   const form = given.language.forms[own.form ?? ""];
-  const [values, setValues] = useState({ ...(form && blankForm(form)), ...own.values });
-  const [comparison, setComparison] = useState(own.comparison ?? blankComparison());
+  const values = { ...(form && blankForm(form)), ...own.values };
+  const comparison = own.comparison ?? blankComparison();
+  const setValues = (values: Fillings) => fillDraft(own, { values });
+  const setComparison = (comparison: Comparison) => fillDraft(own, { comparison });
   const [refused, setRefused] = useState<{ key: string; refusal: Refusal } | null>(null);
   const isComplete = form
     ? Object.entries(form.slots).every(([name, slot]) => isFilled(slot, values[name]))
     : isWholeComparison(comparison);
-  const edit: Edit = { ...own, action: "add", ...(form ? { values } : { comparison }) };
-  const preview = useAnswer("preview", isComplete ? { edit } : null, null, PREVIEW_PAUSE_MS);
+  const { node, position, group } = own;
+  const edit: Edit = {
+    action: "add",
+    node,
+    position,
+    group,
+    form: own.form,
+    ...(form ? { values } : { comparison }),
+  };
+  const preview = useAnswer(
+    "preview",
+    isComplete && !isStray ? { edit } : null,
+    viewed.value,
+    PREVIEW_PAUSE_MS,
+  );
   const table = useDraftedTable(values);
   const around = useContext(Scope);
   const scope = {
@@ -42,20 +65,26 @@ function DraftView({ own }: { own: Draft }) {
   };
   const element = useRef<HTMLFormElement>(null);
   useLayoutEffect(() => {
+    if (!isJustStarted(own)) return;
     const controls = [...(element.current?.querySelectorAll<HTMLInputElement>("input, select") ?? [])];
     const first =
       controls.find((control) => !control.value) ?? element.current?.querySelector<HTMLElement>(".primary");
-    requestAnimationFrame(() => first?.focus());
-  }, []);
+    first?.focus();
+  }, [own]);
 
   function onSubmit(event: Event) {
     event.preventDefault();
-    if (isComplete) restructure(edit).catch((refusal) => setRefused({ key: JSON.stringify(edit), refusal }));
+    // An earlier press may have added it by the time that this one has its turn.
+    const intent = () => (drafts.peek().some(({ key }) => key === own.key) ? edit : null);
+    if (!isComplete || isStray) return;
+    restructure(intent, () => dropDraft(own)).catch((refusal) =>
+      setRefused({ key: JSON.stringify(edit), refusal }),
+    );
   }
 
   function cancel() {
-    draft.value = null;
-    document.getElementById(own.node)?.focus();
+    dropDraft(own);
+    handleOf(own.node)?.focus();
   }
 
   return (
@@ -80,8 +109,13 @@ function DraftView({ own }: { own: Draft }) {
       <Remarks
         refusal={refused?.key === JSON.stringify(edit) ? refused.refusal : (preview.refusal ?? table.refusal)}
       />
+      {isStray && (
+        <p class="remark warning">
+          The place of this draft is no longer in the rules. Undo can bring it back.
+        </p>
+      )}
       <footer>
-        <button type="submit" class="primary" aria-disabled={!isComplete}>
+        <button type="submit" class="primary" aria-disabled={!isComplete || isStray}>
           Add
         </button>
         <button type="button" onClick={cancel}>

@@ -4,7 +4,7 @@ import { goTo } from "../shell/TextPane";
 import { doesParse, problems, traced, view } from "../state/session";
 import { sentence } from "../words";
 import { Adder, Cards } from "./Cards";
-import { DraftAt } from "./DraftView";
+import { DraftAt, StrayDrafts } from "./DraftView";
 
 export function FormsPane() {
   const forms = view.value?.forms;
@@ -36,6 +36,7 @@ export function FormsPane() {
             </Adder>
           </div>
           <div class="scroller">
+            <StrayDrafts />
             <DraftAt node={forms.id} positions={["inside"]} />
             <Cards list={forms} />
           </div>

@@ -3,6 +3,7 @@
 import { useComputed } from "@preact/signals";
 import type { ComponentChildren } from "preact";
 import { type Item, Menu } from "../shell/Menu";
+import { parts } from "../state/parts";
 import { overview, selected, traced } from "../state/session";
 import type { Complaint, Count, Pieces, Problem } from "../types";
 import { figure, sentence } from "../words";
@@ -31,6 +32,7 @@ export function Row({ part, name, items, isDraft, onKeyDown, count, children }: 
   const all = () =>
     [...(items?.() ?? []), ...movingItems(part)].toSorted((a, b) => (a.section ?? 0) - (b.section ?? 0));
   const isSelected = useComputed(() => selected.value === part.id).value;
+  const place = useComputed(() => parts.value.get(part.id)?.place).value;
   const classes = [
     "row",
     pathClass(part.id),
@@ -43,7 +45,8 @@ export function Row({ part, name, items, isDraft, onKeyDown, count, children }: 
     <div
       class={classes.filter(Boolean).join(" ")}
       ref={row}
-      data-part={part.id}
+      data-id={part.id}
+      data-part={place}
       onFocusIn={() => {
         selected.value = part.id;
       }}

@@ -4,6 +4,7 @@ import { useId, useState } from "preact/hooks";
 import { useAnswer } from "../state/answer";
 import type { Name } from "../types";
 import { counted } from "../words";
+import { useBrowsing } from "./browsing";
 import type { OnChange } from "./pending";
 import { useNames } from "./scope";
 
@@ -59,6 +60,7 @@ export function Choice({
   choices,
   ...rest
 }: Control & { class?: string; title?: string; choices: string[][] }) {
+  const browsing = useBrowsing(value, (next) => onChange(next, true));
   const groups = [...new Set(choices.map((choice) => choice[2]))];
   const options = (group?: string) =>
     choices
@@ -69,12 +71,7 @@ export function Choice({
         </option>
       ));
   return (
-    <select
-      {...rest}
-      aria-label={label}
-      value={value}
-      onChange={(event) => onChange(event.currentTarget.value, true)}
-    >
+    <select {...rest} {...browsing} aria-label={label}>
       {!choices.some(([text]) => text === value) && <option value={value}>{value || `${label}…`}</option>}
       {groups.map((group) =>
         group ? (

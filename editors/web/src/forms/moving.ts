@@ -3,61 +3,81 @@
 import { draggable, dropTargetForElements } from "@atlaskit/pragmatic-drag-and-drop/element/adapter";
 import { useEffect, useRef, useState } from "preact/hooks";
 import type { Item } from "../shell/Menu";
+import { isWithin, type Part, parts } from "../state/parts";
 import { notice } from "../state/session";
-import type { Position } from "../types";
-import { act, held, isWithin } from "./selection";
+import type { Edit, Position } from "../types";
+import { act, held } from "./selection";
 
 export interface Movable {
   id: string;
   family: string;
-  /** The ids of the parts before and after it. */
-  previous?: string;
-  next?: string;
   /** What takes a part of a family that is dropped on its middle. */
   inside?: { id: string; family: string };
   isFixed?: boolean;
 }
 
-export const moveItem = (
-  label: string,
-  keys: string,
-  node: string,
-  target: string | undefined,
-  position: Position,
-): Item[] =>
-  target ? [{ label, keys, section: 1, act: () => act({ action: "move", node, target, position }) }] : [];
+function neighbour(part: Part, step: number): Part | undefined {
+  const siblings = part.parent?.card ? [] : (part.parent?.children ?? []);
+  return siblings[siblings.indexOf(part) + step];
+}
 
-export function movingItems({ id, family, previous, next, inside, isFixed }: Movable): Item[] {
-  const other = held.value && !isWithin(id, held.value.id) ? held.value : null;
-  const beside = other?.family === family ? id : undefined;
+const only = (part: Part | undefined, fits: (part: Part) => unknown) =>
+  part && fits(part) ? part : undefined;
+
+/** By its keys: each step's label, what it is made against, and where it ends. */
+const STEPS: Record<string, [string, (part: Part) => Part | undefined, Position]> = {
+  "Alt+↑": ["Move up", (part) => (part.card?.isLast ? undefined : neighbour(part, -1)), "before"],
+  "Alt+↓": ["Move down", (part) => only(neighbour(part, 1), ({ card }) => !card?.isLast), "after"],
+  "Alt+←": ["Move out of its group", (part) => only(part.parent, ({ parent }) => parent?.node), "after"],
+  "Alt+→": [
+    "Move into the group above",
+    (part) => only(neighbour(part, -1), ({ node }) => node && "group" in node),
+    "inside",
+  ],
+};
+
+/** The move from where the part stands now, if it can be made. */
+function step(node: string, keys: string): Edit | null {
+  const [part, [, targetOf, position] = []] = [parts.peek().get(node), STEPS[keys]];
+  const target = part && targetOf?.(part)?.id;
+  return target ? { action: "move", node, target, position } : null;
+}
+
+/** Nothing, if an action before it in the queue has deleted the part. */
+const whileThere = (edit: Edit) => () => (parts.peek().has(edit.node) ? edit : null);
+
+export function movingItems({ id, family, inside, isFixed }: Movable): Item[] {
+  const other =
+    held.value && parts.peek().has(held.value.id) && !isWithin(id, held.value.id) ? held.value : null;
   function pickUp() {
     held.value = { id, family };
     notice.value = "Picked up. Open the menu of another part to put it there.";
   }
+  function put(label: string, keys: string, place: Movable["inside"], position: Position): Item[] {
+    if (!other || other.family !== place?.family) return [];
+    const edit: Edit = { action: "move", node: other.id, target: place.id, position };
+    function putDown() {
+      held.value = null;
+      act(edit);
+    }
+    return [{ label, keys, section: 1, act: putDown }];
+  }
+  const change = (label: string, keys: string, action: Edit["action"]): Item => ({
+    label,
+    keys,
+    section: 2,
+    act: () => act(whileThere({ action, node: id })),
+  });
   return [
-    ...moveItem("Move up", "Alt+↑", id, isFixed ? undefined : previous, "before"),
-    ...moveItem("Move down", "Alt+↓", id, next, "after"),
+    ...Object.entries(STEPS)
+      .filter(([keys]) => step(id, keys))
+      .map(([keys, [label]]) => ({ label, keys, section: 1, act: () => act(() => step(id, keys)) })),
     ...(isFixed ? [] : [{ label: "Pick up to move", keys: "Ctrl+X", section: 1, act: pickUp }]),
-    ...moveItem("Put before this", "", other?.id ?? "", beside, "before"),
-    ...moveItem("Put after this", "Ctrl+V", other?.id ?? "", beside, "after"),
-    ...moveItem(
-      "Put inside this",
-      "",
-      other?.id ?? "",
-      other && other.family === inside?.family ? inside.id : undefined,
-      "inside",
-    ),
-    ...(isFixed
-      ? []
-      : [
-          {
-            label: "Duplicate",
-            keys: "Ctrl+D",
-            section: 2,
-            act: () => act({ action: "duplicate", node: id }),
-          },
-        ]),
-    { label: "Delete", keys: "Delete", section: 2, act: () => act({ action: "delete", node: id }) },
+    ...put("Put before this", "", { id, family }, "before"),
+    ...put("Put after this", "Ctrl+V", { id, family }, "after"),
+    ...put("Put inside this", "", inside, "inside"),
+    ...(isFixed ? [] : [change("Duplicate", "Ctrl+D", "duplicate")]),
+    change("Delete", "Delete", "delete"),
   ];
 }
 
@@ -77,7 +97,8 @@ export function onHandleKey(event: KeyboardEvent, items: () => Item[]) {
   const keys = `${event.ctrlKey || event.metaKey ? "Ctrl+" : ""}${event.altKey ? "Alt+" : ""}${key}`;
   const item = items().find((each) => each.keys === keys);
   const handles = [...document.querySelectorAll<HTMLElement>(".handle")];
-  if (item) item.act();
+  if (keys in STEPS) act(() => step(target.id, keys));
+  else if (item) item.act();
   else if (keys === "↑" || keys === "↓") handles[handles.indexOf(target) + (keys === "↑" ? -1 : 1)]?.focus();
   else return;
   event.preventDefault();

@@ -1,67 +1,78 @@
-// What is selected, unfolded, picked up or being drafted in the forms.
+// What is selected, unfolded or picked up in the forms, and where the focus goes.
 
-import { signal } from "@preact/signals";
+import { effect, signal } from "@preact/signals";
+import { apply, type Intent } from "../state/actions";
+import { startDraft, unfolded } from "../state/drafts";
+import { lineage, parts } from "../state/parts";
 import { given } from "../state/server";
-import { apply, cardsIn, complain, names, selected, view } from "../state/session";
-import type { Comparison, Edit, Fillings, GroupKind, Position } from "../types";
+import { complain, names, selected, view } from "../state/session";
 import { comparing } from "./filling";
 
-export interface Draft {
-  /** The part that it goes beside or inside. */
-  node: string;
-  position: Position;
-  /** A card has a form; a part of a condition has none. */
-  form?: string;
-  group?: GroupKind;
-  values?: Fillings;
-  comparison?: Comparison;
-}
-
-export const draft = signal<Draft | null>(null);
-export const unfolded = signal<Record<string, boolean>>({});
 export const held = signal<{ id: string; family: string } | null>(null);
-
-export const isWithin = (id: string | null | undefined, outer: string) =>
-  id === outer || ["/", "?", "."].some((joint) => id?.startsWith(outer + joint));
 
 export function setFolded(id: string, isFolded: boolean) {
   unfolded.value = { ...unfolded.value, [id]: !isFolded };
 }
 
+function unfold(id: string) {
+  unfolded.value = { ...unfolded.value, ...Object.fromEntries(lineage(id).map((part) => [part.id, true])) };
+}
+
+/** After the page is drawn, and before the next key is heard. */
+const afterDrawing = (act: () => void) => queueMicrotask(() => queueMicrotask(act));
+
+/** An ending that stands on its arm's line has no handle of its own. */
+export const handleOf = (id: string | null | undefined) =>
+  lineage(id)
+    .map((part) => document.getElementById(part.id))
+    .find(Boolean);
+
 /** Unfolds what holds a part, and moves the focus there. */
 export function reveal(id: string) {
   selected.value = id;
-  const around = [...cardsIn(view.peek()?.forms)].filter((card) => isWithin(id, card.id));
-  unfolded.value = { ...unfolded.value, ...Object.fromEntries(around.map((card) => [card.id, true])) };
-  requestAnimationFrame(() => document.getElementById(id)?.focus());
+  unfold(id);
+  afterDrawing(() => handleOf(id)?.focus());
 }
+
+const isFocusLost = () => document.activeElement === document.body;
+
+// A control loses the focus when its part moves in the page, and has none to give if it was drawn anew.
+effect(() => {
+  const [all, element] = [parts.value, document.activeElement];
+  const id = element?.closest<HTMLElement>("[data-id]")?.dataset.id ?? "";
+  if (!(element instanceof HTMLElement) || !all.has(id)) return;
+  afterDrawing(() => isFocusLost() && (element.isConnected ? element : handleOf(id))?.focus());
+});
 
 /** An edit that adds, moves or removes a part. Rejects with a Refusal. */
-export async function restructure(edit: Edit) {
-  const id = await apply(edit);
-  [draft.value, held.value] = [null, null];
-  // An id is a position, so those of other cards may now be others'. What held a deleted card stays.
-  const stays = (card: string) => !id && edit.node.startsWith(`${card}/`);
-  if (!edit.node.includes("?"))
-    unfolded.value = Object.fromEntries(Object.entries(unfolded.value).filter(([card]) => stays(card)));
+export async function restructure(intent: Intent, onDone?: () => void) {
+  const from = document.activeElement;
+  let around: string | undefined;
+  const id = await apply(() => {
+    const edit = typeof intent === "function" ? intent() : intent;
+    around = lineage(edit?.node)[1]?.id;
+    return edit;
+  }, onDone);
+  // The user may have gone on to another part meanwhile.
+  if (document.activeElement !== from && !isFocusLost()) return;
   if (id) reveal(id);
-  else requestAnimationFrame(() => document.getElementById(edit.node.replace(/\/\d+$/, ""))?.focus());
+  else handleOf(around)?.focus();
 }
 
-export const act = (edit: Edit) => restructure(edit).catch(complain);
+export const act = (intent: Intent) => restructure(intent).catch(complain);
 
 /** Starts a comparison with a value: at the selected node, or else as a new arm of the last route. */
 export function startCondition(field: string, value: string | null) {
   const comparison = comparing(field, value, names.peek());
-  const [id, list] = [selected.peek(), view.peek()?.forms];
-  if (id?.includes("?")) {
-    draft.value = { node: id, position: "inside", comparison };
-    reveal(id);
+  const [part, list] = [parts.peek().get(selected.peek() ?? ""), view.peek()?.forms];
+  if (part?.node) {
+    unfold(part.id);
+    startDraft({ node: part.id, position: "inside", comparison });
     return;
   }
   const cards = list?.cards.filter((card) => card.inner?.family === "route arm") ?? [];
   const target = cards.at(-1)?.inner ?? list;
   const form = target?.offers.find((name) => given.language.forms[name]?.slots.condition);
   if (target && form)
-    draft.value = { node: target.id, position: "inside", form, values: { condition: comparison } };
+    startDraft({ node: target.id, position: "inside", form, values: { condition: comparison } });
 }

@@ -3,8 +3,9 @@
 import { useEffect, useState } from "preact/hooks";
 import { DataPane } from "../data/DataPane";
 import { FormsPane } from "../forms/FormsPane";
+import { redo, undo } from "../state/actions";
 import { conflict, download, isDirty, settle } from "../state/disk";
-import { canRedo, canUndo, editor, stepBack, stepForward } from "../state/editor";
+import { canRedo, canUndo, editor } from "../state/editor";
 import { isConnected } from "../state/server";
 import { files, hasErrors, isCounting, notice, overview } from "../state/session";
 import { extent } from "../words";
@@ -18,7 +19,7 @@ const NOTICE_MS = 8000;
 const LAYOUTS = { both: "Text and data", text: "Text", data: "Data" };
 
 export function App({ fault }: { fault: string }) {
-  if (files.value) return <Editor {...files.value} />;
+  if (files.value) return <Editor key={JSON.stringify(files.value)} {...files.value} />;
   return (
     <main class="welcome">
       <h1>rulelang</h1>
@@ -38,8 +39,8 @@ function Editor({ rules, data }: { rules: string; data: string }) {
       // A box that is being typed in has its own undo.
       const isTyping = editor.hasFocus || (event.target as HTMLElement).matches(".draft input, dialog input");
       if (key === "s") setDialog("review");
-      else if (key === "z" && !isTyping) (event.shiftKey ? stepForward : stepBack)();
-      else if (key === "y" && !isTyping) stepForward();
+      else if (key === "z" && !isTyping) (event.shiftKey ? redo : undo)();
+      else if (key === "y" && !isTyping) redo();
       else return;
       event.preventDefault();
     }
@@ -66,10 +67,10 @@ function Editor({ rules, data }: { rules: string; data: string }) {
             </option>
           ))}
         </select>
-        <button type="button" disabled={!canUndo.value} onClick={stepBack} title="Ctrl+Z">
+        <button type="button" disabled={!canUndo.value} onClick={undo} title="Ctrl+Z">
           Undo
         </button>
-        <button type="button" disabled={!canRedo.value} onClick={stepForward} title="Ctrl+Shift+Z">
+        <button type="button" disabled={!canRedo.value} onClick={redo} title="Ctrl+Shift+Z">
           Redo
         </button>
         <button type="button" disabled={!data || hasErrors.value} onClick={() => setDialog("run")}>

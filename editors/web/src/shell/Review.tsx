@@ -3,7 +3,8 @@
 import { useEffect, useState } from "preact/hooks";
 import { reveal } from "../forms/selection";
 import { useAnswer } from "../state/answer";
-import { isDirty, save } from "../state/disk";
+import { isDirty, save, saved } from "../state/disk";
+import { text } from "../state/editor";
 import { complain, files, findings, hasErrors, notice } from "../state/session";
 import type { Problem, Replies } from "../types";
 import { counted, extent, figure, sentence } from "../words";
@@ -23,7 +24,7 @@ export function Review({ close }: { close: () => void }) {
 
   async function onSave() {
     setSaving(true);
-    await save().then(() => {
+    await save({ text: text.peek(), version: saved.peek().version }).then(() => {
       notice.value = `Saved ${files.peek()?.rules}.`;
     }, complain);
     close();

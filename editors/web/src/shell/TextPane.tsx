@@ -20,7 +20,8 @@ import {
 import { effect } from "@preact/signals";
 import { useLayoutEffect, useRef } from "preact/hooks";
 import { editor, extend, offsetsIn, text } from "../state/editor";
-import { ask, cardsIn, findings, problems, selected, view, viewed } from "../state/session";
+import { lineage } from "../state/parts";
+import { ask, findings, problems, selected, viewed } from "../state/session";
 import { sentence } from "../words";
 
 /** Decorations that follow the typing until new ones are set. */
@@ -101,8 +102,7 @@ effect(() => {
 });
 
 effect(() => {
-  const id = selected.value?.split("?")[0];
-  const card = [...cardsIn(view.value?.forms)].find((each) => each.id === id);
+  const card = lineage(selected.value).find((part) => part.card)?.card;
   whileCurrent(viewed.value, (at) => {
     const isShown = card && at(card.start) < at(card.end) && !editor.hasFocus;
     const ranges = isShown

@@ -37,6 +37,18 @@ export function load(doc: string) {
   note(editor.state);
 }
 
+/** The same place in the nearest line of the next text that reads as the caret's does. */
+function followed(caret: number, next: string): number | undefined {
+  const line = editor.state.doc.lineAt(caret);
+  let [start, best]: [number, number?] = [0];
+  for (const own of next.split("\n")) {
+    const at = start + caret - line.from;
+    if (own === line.text && (best === undefined || Math.abs(at - caret) < Math.abs(best - caret))) best = at;
+    start += own.length + 1;
+  }
+  return best;
+}
+
 /** One step of the history, which replaces only what differs. */
 export function replace(next: string) {
   const old = text.peek();
@@ -45,8 +57,11 @@ export function replace(next: string) {
   let [from, tail] = [0, 0];
   while (from < most && old[from] === next[from]) from++;
   while (tail < most - from && old.at(-1 - tail) === next.at(-1 - tail)) tail++;
+  const { head } = editor.state.selection.main;
+  const anchor = from <= head && head < old.length - tail ? followed(head, next) : undefined;
   editor.dispatch({
     changes: { from, to: old.length - tail, insert: next.slice(from, next.length - tail) },
+    selection: anchor === undefined ? undefined : { anchor },
     annotations: isolateHistory.of("full"),
   });
 }

@@ -3,7 +3,7 @@
 import { signal } from "@preact/signals";
 import type { Complaint, Replies, Request, Start } from "../types";
 
-const token = new URLSearchParams(location.search).get("token") ?? "";
+export const token = new URLSearchParams(location.search).get("token") ?? "";
 
 export const isConnected = signal(true);
 

@@ -2,10 +2,7 @@
 
 import { batch, computed, effect, signal } from "@preact/signals";
 import type {
-  Card,
-  CardList,
   Complaint,
-  Edit,
   Explanation,
   Name,
   Overview,
@@ -16,15 +13,19 @@ import type {
   View,
 } from "../types";
 import { sentence } from "../words";
-import { replace, text } from "./editor";
+import { text } from "./editor";
+import { basis, isNamed, type Naming, name, withIds, withPlaces } from "./parts";
 import { type Refusal, request, SUPERSEDED } from "./server";
 
 const PAUSE_MS = 150;
 
+/** The number of the latest count. The answers to earlier ones are dropped. */
+let round = 0;
+
 export const files = signal<{ rules: string; data: string } | null>(null);
 export const params = signal<Record<string, string>>({});
 /** It changes when the data does on disk, or a table or an include. */
-export const stamps = signal("");
+export const stamps = signal<string | null>(null);
 
 /** The last view whose text parsed, and the text of the last view. */
 export const view = signal<View | null>(null);
@@ -45,11 +46,20 @@ export const traced = signal<({ number: number } & Explanation) | null>(null);
 export const selected = signal<string | null>(null);
 export const notice = signal<string | null>(null);
 
+/** Forgets all that belongs to the files that were open. */
+export function startSession(open: { rules: string; data: string }) {
+  round++;
+  for (const each of [stamps, view, viewed, overview, uncounted, traced, selected, notice]) each.value = null;
+  for (const each of [problems, names, columns, verdicts, findings]) each.value = [];
+  [files.value, params.value, doesParse.value] = [open, {}, true];
+}
+
 export const hasErrors = computed(() => problems.value.some((each) => each.severity === "error"));
 
 /** A request about the open files and the text as it stands. */
-export function ask<Key extends keyof Replies>(name: Key, more: Request = {}) {
-  return request(name, { ...files.peek(), text: text.peek(), params: params.peek(), ...more });
+export async function ask<Key extends keyof Replies>(name: Key, more: Request = {}): Promise<Replies[Key]> {
+  const body = { ...files.peek(), params: params.peek(), ...withPlaces({ text: text.peek(), ...more }) };
+  return withIds(name, await request(name, body), body.text ?? "");
 }
 
 export function complain(error: unknown) {
@@ -57,17 +67,10 @@ export function complain(error: unknown) {
   if (refusal.status !== SUPERSEDED && refusal.status !== 0) notice.value = sentence(refusal);
 }
 
-export function* cardsIn(list: CardList | null | undefined): Generator<Card> {
-  for (const card of list?.cards ?? []) {
-    yield card;
-    yield* cardsIn(card.inner);
-  }
-}
-
-let round = 0;
-
-function show(next: View, of: string) {
+/** The view's origins are in the text of `before`. */
+export function show(next: View, of: string, before: Naming | null) {
   batch(() => {
+    name(next, of, before);
     if (viewed.peek() !== of) findings.value = [];
     viewed.value = of;
     problems.value = next.problems;
@@ -100,9 +103,9 @@ export async function trace(number: number | null) {
 }
 
 export async function refresh() {
-  const of = text.peek();
-  const next = await ask("view");
-  if (of === text.peek()) show(next, of);
+  const [of, open, before] = [text.peek(), files.peek(), basis()];
+  const next = await ask("view", isNamed(of) ? {} : { before: before?.text });
+  if (of === text.peek() && open === files.peek()) show(next, of, isNamed(of) ? null : before);
 }
 
 effect(() => {
@@ -111,25 +114,3 @@ effect(() => {
   const timer = setTimeout(() => refresh().catch(complain), viewed.peek() === null ? 0 : PAUSE_MS);
   return () => clearTimeout(timer);
 });
-
-let queue: Promise<unknown> = Promise.resolve();
-
-/** Asks for a new text, after any earlier request for one. Rejects with a Refusal. */
-export function rewrite(name: "edit" | "add_test", more: Request): Promise<string | null> {
-  const done = queue.then(async () => {
-    const before = text.peek();
-    const answer = await ask(name, more);
-    if (before !== text.peek()) throw new Error("the text changed meanwhile, so this was not applied");
-    batch(() => {
-      replace(answer.text);
-      show(answer.view, answer.text);
-      selected.value = answer.selected;
-      notice.value = null;
-    });
-    return answer.selected;
-  });
-  queue = done.catch(() => null);
-  return done;
-}
-
-export const apply = (edit: Edit) => rewrite("edit", { edit });
