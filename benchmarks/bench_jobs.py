@@ -33,7 +33,7 @@ def _reader(path: str) -> str:
     )
 
 
-def _prepare(folder: Path, job: dict[str, Any], count: int) -> tuple[str, str]:
+def prepare(folder: Path, job: dict[str, Any], count: int) -> tuple[str, str]:
     """Write the job's files, and give the input's name for us and for DuckDB."""
     format, database = job.get("format", "csv"), duckdb.connect()
     database.execute(f"{MACROS} create view t as from range({count}) r(i)")
@@ -51,7 +51,7 @@ def _prepare(folder: Path, job: dict[str, Any], count: int) -> tuple[str, str]:
 
 
 def _measure(folder: Path, name: str, job: dict[str, Any], count: int) -> Result:
-    input, pattern = _prepare(folder, job, count)
+    input, pattern = prepare(folder, job, count)
     format = job.get("format", "csv").replace("jsonl", "json").replace("json", "jsonl")
     ours = [*RULELANG, "run", "r.rules", "-o", f"ours/all.{format}", "--errors", "ours/errors.csv"]
     ours = ["sh", "-c", f"cat {input} | {shlex.join(ours)} --from csv"] if job.get("pipe") else [*ours, input]

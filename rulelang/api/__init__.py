@@ -92,6 +92,7 @@ class Rules:
         now: Moment = None,
         params: Params = None,
         engine: Literal["auto", "interpreter", "columnar"] = "auto",
+        trace: bool = False,
     ) -> Result:
         """Run a data frame, an Arrow stream, or an iterable of dicts or of database rows.
 
@@ -108,7 +109,8 @@ class Rules:
         compiled, source = self._compiled, source_of(data)
         moment, destination = read_now(now, compiled.program.settings), MemoryDestination(source.writer)
         job = Job(
-            compiled.interpreter, RunOptions(moment, compiled.params(params), ColumnarBackend(), engine)
+            compiled.tracing if trace else compiled.interpreter,
+            RunOptions(moment, compiled.params(params), ColumnarBackend(), engine),
         )
         try:
             deque(job.run([source], destination), 0)

@@ -93,6 +93,9 @@ def _error_limit(
 @click.option("--sheets", is_flag=True, help="Write one workbook, with a sheet for each port and total.")
 @click.option("--flatten", is_flag=True, help="Write nested fields to CSV and xlsx as columns named a.b.")
 @click.option("--summary", metavar="FILE", help="Write the counts and the record of the run, as JSON.")
+@click.option(
+    "--trace", is_flag=True, help="Add to each record its origin, and the arms and rows that it took."
+)
 @click.option("--escape-formulas", is_flag=True, help="Put ' before CSV text that a spreadsheet would run.")
 @options.context_flags
 @options.input_flags
@@ -221,7 +224,7 @@ def _job(compiled: CompiledRules, flags: options.Flags) -> Job:
     now, params = options.now_of(flags, compiled.program.settings), compiled.params()
     count, share = flags["max_errors"]
     given = RunOptions(now, params, ColumnarBackend(), flags["engine"], count, share, strict=flags["strict"])
-    job = Job(compiled.interpreter, given)
+    job = Job(compiled.tracing if flags["trace"] else compiled.interpreter, given)
     job.summary.rule_warnings = [
         DataWarning(each.code, f"{each.message} ({each.span.place})", each.hint) for each in compiled.warnings
     ]

@@ -12,7 +12,7 @@ from polars import Series
 from rulelang.columnar import decimals
 from rulelang.columnar.series import INDEX, arange, broadcast, gathered, mask_of, where
 from rulelang.columnar.sources.base import ColumnSource, Unsupported
-from rulelang.columnar.vectors import Values, Vector, take
+from rulelang.columnar.vectors import SIGNS, Values, Vector, take
 from rulelang.interpreter.frame import Counters
 from rulelang.ir.statements import Program
 from rulelang.runtime.places import Places
@@ -131,21 +131,29 @@ class BatchState:
             if len(positions):
                 self.mark_fallback(positions, cause, even_if_failed=True)
 
-    def _parts(self, origins: Series) -> tuple[Places, Series, Series]:
+    def _parts(self, origins: Series) -> tuple[Series, Series]:
         assert self._places is not None
         starts = Series(self._places.starts, dtype=INDEX)
-        return self._places, starts, starts.search_sorted(origins, side="right") - 1
+        return starts, starts.search_sorted(origins, side="right") - 1
 
     def files(self, origins: Series) -> Values:
-        places, _, parts = self._parts(origins)
+        places = self._places
+        assert places is not None
         try:
-            return (Vector("text", gathered(Series(places.files, dtype=pl.String), parts)),)
+            names = Series(places.files, dtype=pl.String)
         except (UnicodeError, TypeError):
             raise Unsupported("the name of a file is not Unicode") from None
+        lacks = SIGNS.difference(*places.files)
+        if len(names) == 1:
+            return (Vector("text", names, lacks=lacks, constant=True, value=places.files[0]),)
+        return (Vector("text", gathered(names, self._parts(origins)[1]), lacks=lacks),)
 
     def row_numbers(self, origins: Series) -> Values:
-        places, starts, parts = self._parts(origins)
-        return (decimals.counts((origins - gathered(starts, parts)).cast(pl.Int64) + places.rows_before + 1),)
+        places = self._places
+        assert places is not None
+        if len(places.files) > 1:
+            origins = origins - gathered(*self._parts(origins))
+        return (decimals.counts(origins.cast(pl.Int64) + (places.rows_before + 1)),)
 
     def count(self, origins: Series, counter: str, key: Callable[..., object], *columns: Series) -> None:
         """Add one to the named counter for each origin, under the key of its values in `columns`."""

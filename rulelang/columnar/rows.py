@@ -26,6 +26,8 @@ Lookup = Callable[[Key], Values]
 PORT = -1
 # Another: whether it is a kept parent, or a later copy of a `route all`.
 IS_EXTRA = -2
+# From this one down: under `--trace`, the places of the arms that it took at each statement.
+FIRST_TRAIL = -3
 
 _MAX_KEY_ORDERS = 1_000
 _FIRST = scalar(0, INDEX)

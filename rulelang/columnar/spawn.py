@@ -5,7 +5,7 @@ from collections.abc import Callable
 import polars as pl
 from polars import Series
 
-from rulelang.columnar import calls, fields
+from rulelang.columnar import calls, fields, trace
 from rulelang.columnar.balance import balanced, in_proportion
 from rulelang.columnar.batch_state import BatchState, check_fan_out
 from rulelang.columnar.choices import ColumnArmSelector
@@ -161,6 +161,8 @@ def _children(
     removed = [source.path for source in spawn.sources if source.path] + [(name,) for name in matching]
     for own, children, writes, values in groups:
         children.fork(own["arm"].cast(INDEX))
+        if evaluator.state.plans.program.trace:
+            trace.note_arms(evaluator.state, spawn, children, own["arm"])
         if spawn.step:
             children[spawn.step.slot] = constant(True) or NULL
         child = ColumnEvaluator(evaluator.state, children, evaluator.cause)

@@ -5,7 +5,7 @@ from typing import assert_never
 import polars as pl
 
 from rulelang import limits
-from rulelang.columnar import calls, fields
+from rulelang.columnar import calls, fields, trace
 from rulelang.columnar.batch_state import BatchState
 from rulelang.columnar.choices import ColumnArmSelector
 from rulelang.columnar.expressions import ColumnEvaluator
@@ -57,6 +57,7 @@ class StmtExecutor:
     def __init__(self, state: BatchState) -> None:
         self.deliveries: dict[str | None, list[Rows]] = {}
         self._state = state
+        self._trace = state.plans.program.trace
 
     def block(self, block: st.Block, rows: Rows) -> Rows | None:
         """The records that go on below the block, if any do."""
@@ -89,6 +90,8 @@ class StmtExecutor:
             case st.Deliver() | st.Discard():
                 for slot, probe in statement.probes:
                     rows[slot] = evaluator.value(probe)
+                if self._trace and isinstance(statement, st.Deliver):
+                    trace.write_trace(self._state, rows, self._trace)
                 self.deliveries.setdefault(
                     statement.port if isinstance(statement, st.Deliver) else None, []
                 ).append(rows)
@@ -120,6 +123,8 @@ class StmtExecutor:
             pairs = pairs.with_columns(is_later=pl.col("arm") > pl.col("arm").min().over("row"))
         for (arm,), own in pairs.partition_by("arm", as_dict=True).items():
             taking = rows.taken(own["row"])
+            if self._trace:
+                trace.note_arm(self._state, route, taking, arm)
             if route.choice.every:
                 taking.fork(own["arm"].cast(INDEX))
                 taking[IS_EXTRA] = (Vector("boolean", own["is_later"] | calls.mask(taking[IS_EXTRA])),)
@@ -152,6 +157,8 @@ class StmtExecutor:
         for path, parts in by_path.items():
             _write_case_field(evaluator, case, path, parts or [(pairs, NULL)])
         rows.add_key_orders(key_orders)
+        if self._trace:
+            trace.note_pairs(self._state, case, rows, pairs)
         return rows
 
 

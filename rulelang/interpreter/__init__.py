@@ -12,6 +12,7 @@ from rulelang.interpreter.binder import Binder
 from rulelang.interpreter.expressions import ExprCompiler
 from rulelang.interpreter.frame import EvalContext, Frame, RecordFailure, unpadded
 from rulelang.interpreter.statements import StmtCompiler, run_out
+from rulelang.interpreter.trace import TracingCompiler
 from rulelang.ir.layout import Layout
 from rulelang.ir.statements import Declared, Program
 from rulelang.values.convert import Reader, from_python, reader
@@ -28,7 +29,9 @@ class Interpreter:
     def __init__(self, program: Program, statements: StmtCompiler | None = None) -> None:
         self.program = program
         self.layout = Layout(program)
-        statements = statements or StmtCompiler(ExprCompiler(program.settings))
+        if statements is None:
+            expressions, version = ExprCompiler(program.settings), program.trace
+            statements = TracingCompiler(expressions, version) if version else StmtCompiler(expressions)
         statements.notes_endings = program.plan is not None
         self._body = statements.block(program.body)
         self._visible = program.visible_fields

@@ -45,7 +45,7 @@ class CompiledArm:
     ) -> None:
         self.arm = arm
         self.body = compile_block(arm.body)
-        self._writes = [(write.path, expressions.compile(write.value)) for write in arm.writes]
+        self.writes = [(write.path, expressions.compile(write.value)) for write in arm.writes]
 
     def write(self, frame: Frame) -> None:
         for path, value in self.values(frame):
@@ -53,7 +53,7 @@ class CompiledArm:
 
     def values(self, frame: Frame) -> list[tuple[Path, Any]]:
         try:
-            return [(path, value(frame)) for path, value in self._writes]
+            return [(path, value(frame)) for path, value in self.writes]
         except EvalError as fault:
             raise RecordFailure(fault, self.arm.site) from None
 
@@ -154,10 +154,10 @@ class ArmSelector:
             return first_matching
         otherwise = self.choice.otherwise
         arms = [
-            (self._expressions.compile(arm.condition), arm, step_of(self._compiled(arm)))
+            (self._expressions.compile(arm.condition), arm, step_of(self.compiled(arm)))
             for arm in self.choice.arms
         ]
-        last = step_of(self._compiled(otherwise)) if otherwise else unmatched
+        last = step_of(self.compiled(otherwise)) if otherwise else unmatched
 
         def first_in_turn(frame: Frame) -> Iterator[Frame] | None:
             taken = otherwise
@@ -176,7 +176,7 @@ class ArmSelector:
 
         return first_in_turn
 
-    def _compiled(self, arm: st.Arm) -> CompiledArm:
+    def compiled(self, arm: st.Arm) -> CompiledArm:
         return CompiledArm(arm, self._expressions, self._compile_block)
 
     def _condition_at(self, position: int, with_keys: bool) -> tuple[st.Arm, Evaluate]:
@@ -196,7 +196,7 @@ class ArmSelector:
         if (taken := self._taken.get(position)) is None:
             if len(self._taken) > LARGE:
                 self._taken = {}
-            taken = self._taken[position] = self._compiled(self.choice.arm_at(position))
+            taken = self._taken[position] = self.compiled(self.choice.arm_at(position))
         frame.context.counters.hit(taken.arm.id)
         return taken
 

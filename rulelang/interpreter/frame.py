@@ -15,6 +15,9 @@ from rulelang.values.nulls import with_nulls
 from rulelang.values.paths import Path, Record, own_path, put, remove
 from rulelang.values.text import SPACES
 
+# No field has this path. A write to it adds to the frame's trail.
+TRAIL: Path = ()
+
 
 class Counters:
     """What the arms did, over any number of records."""
@@ -73,6 +76,7 @@ class Frame(Struct):
     delivered: list[tuple[str, Record]]
     is_extra: bool = False  # it is a kept parent, or a later copy of a `route all`
     spelled: frozenset[Path] = frozenset()  # the program's nested paths
+    trail: tuple[str, ...] = ()  # under `--trace`, the place of each arm that it took
 
     def copy(self, is_extra: bool = False) -> "Frame":
         # Copies run depth first, so none overwrites a local that another still needs.
@@ -89,6 +93,8 @@ class Frame(Struct):
     def write(self, path: Path, value: Any) -> None:
         if len(path) == 1:
             self.seen[path[0]] = self.out[path[0]] = value
+        elif path == TRAIL:
+            self.trail += (value,)
         else:
             path = self.own(path)
             put(self.out, path, value)

@@ -12,6 +12,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from rulelang.ir import statements as st
+from rulelang.ir import trace
 from rulelang.ir.expressions import Expr
 from rulelang.ir.origins import CARRIED, as_declared, number_of, refined
 from rulelang.ir.ports import Total
@@ -120,6 +121,11 @@ class _SchemaFlow:
         }
         self._block(body, dict(start))
         ports = {port: self._delivered.get(port, start) for port in program.ports}
+        if program.trace:
+            last = {
+                name: OutputColumn(next(self._ranks), type, None, NULL) for name, type in trace.TYPES.items()
+            }
+            ports = {port: columns | last for port, columns in ports.items()}
         return ports | {
             total.name: self._total(total) for total in (program.plan.totals if program.plan else ())
         }

@@ -352,6 +352,7 @@ class Program(Struct, frozen=True):
     nested: frozenset[Path] = frozenset()  # the paths into records that the rules spell out
     hierarchies: tuple[Hierarchy, ...] = ()
     masks: bool = False  # the rules hide values, so no report of a run may quote one
+    trace: str | None = None  # under `--trace`, the version of the rules
 
     @property
     def outputs(self) -> tuple[str, ...]:

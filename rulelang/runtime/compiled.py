@@ -6,6 +6,8 @@ from datetime import UTC, datetime
 from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any
 
+from msgspec.structs import replace
+
 from rulelang import limits
 from rulelang.checker import check, messages
 from rulelang.checker.files import Files
@@ -107,6 +109,13 @@ class CompiledRules:
         from rulelang.interpreter import Interpreter
 
         return Interpreter(self.program)
+
+    @cached_property
+    def tracing(self) -> "Interpreter":
+        """The interpreter for a run under `--trace`."""
+        from rulelang.interpreter import Interpreter
+
+        return Interpreter(replace(self.program, trace=self.version))
 
     @cached_property
     def apply(self) -> "Callable[[Record | BadRecord, EvalContext], tuple[Deliveries, ErrorRecord | None]]":

@@ -6,6 +6,7 @@ from typing import Any
 
 from rulelang.formats.base import ERROR_FIELDS, RAW, OutputField
 from rulelang.interpreter.binder import Binder
+from rulelang.ir import trace
 from rulelang.ir.layout import ANY_OTHER_FIELD, Layout, merged
 from rulelang.ir.origins import as_declared
 from rulelang.ir.statements import Drop, Keep, Program, Rename, Spawn, Split, Update
@@ -18,11 +19,12 @@ PORT_FIELD = "_port"
 
 def clear_of_error_fields(name: str, others: Container[str]) -> str:
     """An input's own `_row` must not be lost under ours, so it gets one more underscore."""
-    if name in (*ERROR_FIELDS, RAW):
-        name = "_" + name
-        while name in others:
-            name = "_" + name
-    return name
+    return _underscored(name, others) if name in (*ERROR_FIELDS, RAW) else name
+
+
+def _underscored(name: str, others: Container[str]) -> str:
+    name = "_" + name
+    return _underscored(name, others) if name in others else name
 
 
 def _agreed(values: Sequence[Any]) -> Any:
@@ -117,7 +119,13 @@ class OutputSchemas:
     def _headed(self, names: Sequence[str], own: Mapping[str, str]) -> list[str]:
         """The input's spelling, unless the rules have made another field of just that name."""
         taken, headings = set(names), {**self._headings, **own}
-        return [name if (heading := headings.get(name, name)) in taken else heading for name in names]
+        found = [name if (heading := headings.get(name, name)) in taken else heading for name in names]
+        if trace.FILE not in taken:
+            return found
+        ours = trace.HEADINGS
+        return [
+            _underscored(each, found) if each in ours.values() else ours.get(each, each) for each in found
+        ]
 
     def fields(
         self, ports: Sequence[str], with_port: bool, keeps_native_types: bool

@@ -102,7 +102,11 @@ _TOTAL = {
     "ports": rows("the ports", _OUTPUT),
     "by": optional(rows("the groups", FIELD), "for each", " by "),
 }
-_ENSURE = {"ports": _TOTAL["ports"], "by": _TOTAL["by"], "message": _MESSAGE}
+_ENSURE = {
+    "ports": rows("the ports", replace(_OUTPUT, choices=(("errors", "errors"),))),
+    "by": _TOTAL["by"],
+    "message": _MESSAGE,
+}
 
 _TABLE = {"table": Slot("table", "the table")}
 _BAND = {
@@ -190,6 +194,12 @@ _EXPECTED = variant(
             {"cause": optional(Slot("text", "the cause"), "with a cause that has", " ")},
         ),
         "nothing": Form("that it is discarded", "", "nothing"),
+        "failure": Form(
+            "that an ensure fails",
+            "{message}",
+            "failure{message}",
+            {"message": optional(Slot("text", "the message"), "with a message that has", " ")},
+        ),
     },
 )
 

@@ -220,6 +220,8 @@ def _expected(node: nodes.Expect) -> Variant | None:
             return Variant("nothing")
         case "errors", nodes.Text() | None as cause:
             return Variant("errors", {"cause": cause and cause.value})
+        case "failure", nodes.Text() | None as message:
+            return Variant("failure", {"message": message and message.value})
         case port, nodes.RecordLiteral() | None as fields:
             return Variant("record", {"port": port, "fields": fields and value_of(fields)})
     return None
