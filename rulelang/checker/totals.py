@@ -11,6 +11,7 @@ from rulelang.checker.probes import Ending, Probes
 from rulelang.checker.scope import FieldState, Named, Scope
 from rulelang.checker.statements import refuse_reserved
 from rulelang.ir import expressions as ex
+from rulelang.ir.hierarchies import hierarchy_of
 from rulelang.ir.ports import Aggregate, AggregateName, Ensure, Total
 from rulelang.ir.statements import ERRORS_PORT
 from rulelang.library import INTRINSICS, OPERATORS
@@ -18,7 +19,7 @@ from rulelang.library.operators import ORDERED
 from rulelang.source import Span
 from rulelang.syntax import nodes
 from rulelang.values.numbers import ZERO
-from rulelang.values.types import ANY, BOOLEAN, NEW_RECORD, NULL, NUMBER, TEXT
+from rulelang.values.types import ANY, BOOLEAN, LIST, NEW_RECORD, NULL, NUMBER, TEXT
 from rulelang.wording import listed
 
 
@@ -112,9 +113,13 @@ def _grouped(
     """`check_fields` is called in the scope of a group."""
     ports = tuple(dict.fromkeys(port.text for port in node.ports))
     endings, scope, by = probes.endings(ports), Scope(), []
-    key_slot, _ = probes.add(endings, partial(key_of, context, "group_key", node.span, node.by))
-    for target in node.by:
-        slot, type = probes.add(endings, partial(names.read_target, context, target))
+    key_slot, _ = probes.add(endings, partial(_group_key, context, node))
+    for grouping in node.by:
+        slot, type = probes.add(endings, partial(_grouping, context, grouping))
+        if isinstance(target := grouping, nodes.ItemGrouping):
+            target, type = target.name, type.item or ANY
+            if first := scope.fields.get(target.path[0]):
+                context.report_duplicate(target.span, target.span.quoted(), first.span or node.span)
         holder = scope.fields[target.path[0]].type if target.path[0] in scope.fields else NEW_RECORD
         scope.fields[target.path[0]] = FieldState(
             holder.with_field(target.path[1:], type), target.span, "written"
@@ -125,7 +130,21 @@ def _grouped(
     outer, context.scope, context.intercept = context.scope, scope, aggregates.of_call
     fields = check_fields()
     context.scope, context.intercept = outer, None
-    return Total(node.span, name, ports, key_slot, tuple(by), tuple(aggregates.found), tuple(fields))
+    lists = tuple(at for at, each in enumerate(node.by) if isinstance(each, nodes.ItemGrouping))
+    return Total(node.span, name, ports, key_slot, tuple(by), tuple(aggregates.found), tuple(fields), lists)
+
+
+def _grouping(context: Context, node: nodes.Target | nodes.ItemGrouping) -> ex.Expr:
+    if isinstance(node, nodes.Target):
+        return names.read_target(context, node)
+    return coerce(context, expressions.value(context, node.items), LIST, messages.OPERAND_TYPE, "in")
+
+
+def _group_key(context: Context, node: nodes.Total | nodes.Ensure) -> ex.Expr:
+    """Records are first grouped by their whole lists. That of a hierarchy follows from its node."""
+    values = [_grouping(context, each) for each in node.by]
+    parts = [ex.children(value)[0] if hierarchy_of(value) else value for value in values]
+    return ex.Call(TEXT, node.span, INTRINSICS["group_key"], tuple(parts))
 
 
 def _field(context: Context, node: nodes.TotalField) -> ex.Expr:

@@ -132,8 +132,9 @@ class _SchemaFlow:
 
     def _total(self, total: Total) -> Columns:
         schema: Columns = {}
-        for path, slot in total.by:
-            self._write(schema, path, self._locals.get(slot, NULL))
+        for at, (path, slot) in enumerate(total.by):
+            type = self._locals.get(slot, NULL)
+            self._write(schema, path, type.item or ANY if at in total.listed else type)
         for aggregate in total.aggregates:
             if aggregate.name == "count":
                 self._locals[aggregate.slot] = number_of(0)

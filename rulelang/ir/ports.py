@@ -43,6 +43,7 @@ class Total(Struct, frozen=True):
     by: tuple[tuple[Path, int], ...]  # each field with its slot
     aggregates: tuple[Aggregate, ...]
     fields: tuple[tuple[str, Expr], ...]
+    listed: tuple[int, ...] = ()  # the places in `by` of lists, each of whose items names a group
 
 
 class Ensure(Struct, frozen=True):

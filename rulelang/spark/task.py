@@ -178,7 +178,7 @@ def judge_ensure(job: SparkJob, number: int, errors: int, batches: Iterable[Any]
     """The counts and the first failures of some groups of an `ensure`, as the key of one row."""
     program = _compiled(job.rules).program
     assert program.plan is not None
-    groups = Groups((ensure := program.plan.ensures[number]).total)
+    groups = Groups((ensure := program.plan.ensures[number]).total, program.settings)
     if (order := _merged(groups, batches)) is not None:
         with limits.deep_recursion():
             found = judge(
@@ -198,7 +198,7 @@ def _merged(groups: Groups, batches: Iterable[Any]) -> list[int] | None:
         ):
             if partial is not None:
                 values = pickle.loads(bytes.fromhex(partial))
-                groups.add([(order.setdefault(key, place), key, values[count:], values[:count])])
+                groups.add_groups([(order.setdefault(key, place), key, values[count:], values[:count])])
     return (list(order.values()) or [0]) if has_rows else None
 
 

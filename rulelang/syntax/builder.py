@@ -57,6 +57,10 @@ class _OtherNames(nodes.Node, frozen=True):
     texts: tuple[nodes.Text, ...]
 
 
+def _groupings(parts: Parts) -> tuple[nodes.Target | nodes.ItemGrouping, ...]:
+    return tuple([part for part in parts if isinstance(part, nodes.Target | nodes.ItemGrouping)])
+
+
 def _option_name(token: Token) -> nodes.Word:
     return nodes.Word(Span(token.span.source, token.span.start, token.span.end - 1), token.text)
 
@@ -109,8 +113,11 @@ class Builder:
 
     def total(self, parts: Parts) -> nodes.Node:
         name, *ports = _all(parts, nodes.Word)
-        by, fields = _all(parts, nodes.Target), _all(parts, nodes.TotalField)
+        by, fields = _groupings(parts), _all(parts, nodes.TotalField)
         return nodes.Total(_span(parts), name, tuple(ports), by, fields)
+
+    def item_grouping(self, parts: Parts) -> nodes.Node:
+        return nodes.ItemGrouping(_span(parts), parts[0], parts[2])
 
     def total_field(self, parts: Parts) -> nodes.Node:
         name = parts[0].text
@@ -118,7 +125,7 @@ class Builder:
         return nodes.TotalField(_span(parts), word, parts[2])
 
     def ensure(self, parts: Parts) -> nodes.Node:
-        ports, by = _all(parts, nodes.Word), _all(parts, nodes.Target)
+        ports, by = _all(parts, nodes.Word), _groupings(parts)
         return nodes.Ensure(_span(parts), parts[1], ports, by, _optional_text(parts[-1]))
 
     def reconcile(self, parts: Parts) -> nodes.Node:

@@ -241,6 +241,13 @@ class Parameter(Node, frozen=True):
     type: TypeName | None
 
 
+class ItemGrouping(Node, frozen=True):
+    """`name in list` after `by`."""
+
+    name: Target
+    items: Expression
+
+
 class TotalField(Node, frozen=True):
     """One `name = value` of a total."""
 
@@ -414,7 +421,7 @@ class Total(Node, frozen=True):
 
     name: Word
     ports: tuple[Word, ...]
-    by: tuple[Target, ...]
+    by: tuple[Target | ItemGrouping, ...]
     fields: tuple[TotalField, ...]
 
 
@@ -423,7 +430,7 @@ class Ensure(Node, frozen=True):
 
     condition: Expression
     ports: tuple[Word, ...]
-    by: tuple[Target, ...]
+    by: tuple[Target | ItemGrouping, ...]
     message: Text | None
 
 

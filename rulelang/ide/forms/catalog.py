@@ -97,10 +97,11 @@ _SPLIT = {
     "by": Slot("value", "the separator"),
     "into": rows("the pieces", Slot("target", "a new field")),
 }
+_ITEMS = optional(Slot("value", "the list", starts_as="function", needs=FALLBACK), "in the list", " in ")
 _TOTAL = {
     "name": NAME,
     "ports": rows("the ports", _OUTPUT),
-    "by": optional(rows("the groups", FIELD), "for each", " by "),
+    "by": optional(rows("the groups", replace(FIELD, control="target"), _ITEMS), "for each", " by "),
 }
 _ENSURE = {
     "ports": rows("the ports", replace(_OUTPUT, choices=(("errors", "errors"),))),

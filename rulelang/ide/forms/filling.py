@@ -54,6 +54,13 @@ def _labels(parts: Iterable[nodes.Node]) -> list[list[str]]:
     return [[_label(part)] for part in parts]
 
 
+def _groupings(parts: Iterable[nodes.Target | nodes.ItemGrouping]) -> list[list[Any]]:
+    return [
+        [_label(part), None] if isinstance(part, nodes.Target) else [_label(part.name), value_of(part.items)]
+        for part in parts
+    ]
+
+
 def _type(type: nodes.TypeName) -> str:
     return "list of " * type.lists + type.name.text
 
@@ -88,11 +95,11 @@ def _statement(node: nodes.Statement) -> Filled | None:
         case nodes.PortOptions():
             return _form("port", port=node.port.text)
         case nodes.Total():
-            return _form("total", name=node.name.text, ports=_labels(node.ports), by=_labels(node.by))
+            return _form("total", name=node.name.text, ports=_labels(node.ports), by=_groupings(node.by))
         case nodes.Ensure():
             message = node.message and node.message.value
             return _form(
-                "ensure", node.condition, ports=_labels(node.ports), by=_labels(node.by), message=message
+                "ensure", node.condition, ports=_labels(node.ports), by=_groupings(node.by), message=message
             )
         case nodes.Reconcile():
             return _form("reconcile", before=_label(node.before), after=_label(node.after))

@@ -21,8 +21,10 @@ class PortStage:
     def __init__(self, program: Program) -> None:
         self._plan = plan = program.plan
         self._settings = program.settings
-        self._totals = [Groups(total) for total in plan.totals] if plan else []
-        self._ensures = [(each, Groups(each.total)) for each in plan.ensures] if plan else []
+        self._totals = [Groups(total, program.settings) for total in plan.totals] if plan else []
+        self._ensures = (
+            [(each, Groups(each.total, program.settings)) for each in plan.ensures] if plan else []
+        )
         self.groups = [*self._totals, *(groups for _, groups in self._ensures)]
         self.reconciliations = [Reconciliation(each) for each in plan.reconciles] if plan else []
         self.repeats = [Repeats(port, unique) for port, unique in plan.unique.items()] if plan else []

@@ -2,13 +2,16 @@
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from decimal import Decimal
+from itertools import product
 from typing import Any
 
 from rulelang.formats.read_log import DataWarning
 from rulelang.interpreter.expressions import ExprCompiler
 from rulelang.interpreter.frame import EvalContext, Frame
 from rulelang.ir.ports import Total
+from rulelang.library.intrinsics import group_key
 from rulelang.runtime.ports.held import Partial
+from rulelang.values.convert import from_python
 from rulelang.values.errors import EvalError
 from rulelang.values.json_text import describe
 from rulelang.values.lookup import kind_of
@@ -19,6 +22,7 @@ from rulelang.wording import counted
 
 # In place of the least or the greatest of values that have no order among them.
 _MIXED = ...
+_MOST_LISTS = 100_000
 
 
 def _extreme(pick: Callable[[Any, Any], Any]) -> Callable[[Any, Any], Any]:
@@ -46,14 +50,57 @@ def partial_of(total: Total, position: int, probes: Mapping[int, Any]) -> Partia
 class Groups:
     """The groups so far, as they first appeared: by key, the aggregates and then the `by` values."""
 
-    def __init__(self, total: Total) -> None:
+    def __init__(self, total: Total, settings: Settings) -> None:
         self.total = total
-        self.by_key: dict[str, list[Any]] = {}
+        self._settings = settings
+        self._by_key: dict[str, list[Any]] = {}
+        self._by_lists: dict[str, list[Any]] = {}  # likewise, records that are yet to count for each item
         self.warnings: list[DataWarning] = []
         self._merges = [_MERGES[each.name] for each in total.aggregates]
 
+    @property
+    def by_key(self) -> dict[str, list[Any]]:
+        self._spread_lists()
+        return self._by_key
+
     def add(self, partials: Iterable[Partial]) -> None:
-        groups, merges = self.by_key, list(enumerate(self._merges))
+        """Add records. Those that share a list, as one node's do, are added up before it is spread."""
+        self._merge(self._by_lists if self.total.listed else self._by_key, partials)
+        if len(self._by_lists) > _MOST_LISTS:
+            self._spread_lists()
+
+    def add_groups(self, groups: Iterable[Partial]) -> None:
+        """Add the groups that another part of the run has found."""
+        self._merge(self._by_key, groups)
+
+    def _spread_lists(self) -> None:
+        if self._by_lists:
+            whole, self._by_lists = self._by_lists, {}
+            self._merge(self._by_key, self._for_each_item(whole.values()))
+
+    def _for_each_item(self, groups: Iterable[list[Any]]) -> Iterator[Partial]:
+        count, listed = len(self.total.aggregates), self.total.listed
+        of_texts: dict[str, str] = {}
+
+        def distinct(items: Iterable[Any]) -> dict[str, Any]:
+            found: dict[str, Any] = {}
+            for item in items:
+                if type(item) is not str or (key := of_texts.get(item)) is None:
+                    key = group_key(self._settings, item := from_python(item))
+                    key = f"{len(key)}:{key}"
+                    if type(item) is str:
+                        of_texts[item] = key
+                found.setdefault(key, item)
+            return found
+
+        for group in groups:
+            values = group[:count]
+            each = [distinct(by or () if at in listed else [by]) for at, by in enumerate(group[count:])]
+            for keys, by in zip(product(*each), product(*map(dict.values, each)), strict=True):
+                yield 0, "".join(keys), by, values
+
+    def _merge(self, groups: dict[str, list[Any]], partials: Iterable[Partial]) -> None:
+        merges = list(enumerate(self._merges))
         for _, key, by, values in partials:
             if (group := groups.get(key)) is None:
                 groups[key] = [*values, *by]

@@ -10,6 +10,7 @@ from rulelang.interpreter.expressions import ExprCompiler
 from rulelang.interpreter.frame import EvalContext
 from rulelang.ir import expressions as ex
 from rulelang.ir import statements as st
+from rulelang.ir.hierarchies import hierarchy_of
 from rulelang.values.errors import EvalError
 from rulelang.values.numbers import EXACT
 from rulelang.values.paths import Path, Record, put
@@ -55,6 +56,8 @@ class SeedInputs:
                     yield from self._assignments(operand)
             case ex.OneOf(subject=subject, constants=(first, *_)):
                 yield subject, first.value
+            case ex.Call(arguments=(ex.Const(value=item), items)) if condition.function.name == "in":
+                yield (ex.children(items)[0], item) if hierarchy_of(items) else (items, [item])
             case ex.Call(arguments=(subject, other, *_)) if condition.function.name in _STEPS:
                 if not any(isinstance(part, ex.Field | ex.Local) for part in ex.walk(other)):
                     value = self._expressions.value(other, self._run)
