@@ -57,6 +57,83 @@ def test_a_comparison_moves_to_another_condition_with_its_comments(session):
     )
 
 
+CHAIN = """\
+route {
+  # the arm
+  when a > 1  # A
+    && b>2  # B
+    # above c
+    && (c > 3) to x  # C
+}
+"""
+GROUP = """\
+require any of {  # the group
+\ta > 1,   # A
+\tb>2, (c  >  3),
+
+\t# above d
+\td > 4
+\t# the end
+}  # the rule
+"""
+
+
+@pytest.mark.parametrize(
+    ("text", "node", "edit", "old", "new"),
+    [
+        (CHAIN, 0, ("move", 1, "after"), "a > 1  # A\n    && b>2  # B", "b>2  # B\n    && a > 1  # A"),
+        (
+            CHAIN,
+            1,
+            ("move", 2, "after"),
+            "&& b>2  # B\n    # above c\n    && (c > 3) to x  # C",
+            "# above c\n    && (c > 3)  # C\n    && b>2 to x  # B",
+        ),
+        (
+            CHAIN,
+            2,
+            ("move", 0, "before"),
+            " a > 1  # A\n    && b>2  # B\n    # above c\n    && (c > 3) to x  # C",
+            "\n    # above c\n    (c > 3)  # C\n    && a > 1  # A\n    && b>2 to x  # B",
+        ),
+        (CHAIN, 2, ("delete", 0, "after"), "  # B\n    # above c\n    && (c > 3) to x  # C", " to x  # B"),
+        (CHAIN, 1, ("duplicate", 0, "after"), "    && b>2  # B\n", "    && b>2  # B\n" * 2),
+        (
+            GROUP,
+            0,
+            ("move", 2, "after"),
+            "\ta > 1,   # A\n\tb>2, (c  >  3),",
+            "\tb>2, (c  >  3), a > 1,   # A",
+        ),
+        (GROUP, 0, ("delete", 0, "after"), "\ta > 1,   # A\n", ""),
+        (
+            f"require {'a' * 40} and {'b' * 40}  # both\n",
+            0,
+            ("move", 1, "after"),
+            f"{'a' * 40} and {'b' * 40}",
+            f"{'b' * 40} and {'a' * 40}",
+        ),
+    ],
+)
+def test_a_comparison_takes_only_its_own_comments_and_leaves_the_layout(session, text, node, edit, old, new):
+    root, (action, target, position) = "file/0/in/0?" if text is CHAIN else "file/0?", edit
+    found = session(text).edit(action, f"{root}.{node}", target=f"{root}.{target}", position=position)
+    assert old in text
+    assert found == text.replace(old, new)
+
+
+@pytest.mark.parametrize(("start", "end"), [(0, 1), (0, 2), (1, 2)])
+def test_a_move_in_a_chain_and_the_move_back_change_nothing(session, start, end):
+    own, root = session(CHAIN), "file/0/in/0?"
+    own.edit("move", f"{root}.{end}", target=f"{root}.{start}", position="before")
+    assert own.edit("move", f"{root}.{start}", target=f"{root}.{end}", position="after") == CHAIN
+
+
+def test_another_kind_of_group_changes_only_its_words(session):
+    assert session(CHAIN).edit("regroup", "file/0/in/0?", group="any") == CHAIN.replace("&&", "||")
+    assert session(GROUP).edit("regroup", "file/0?", group="all") == GROUP.replace("any", "all")
+
+
 @pytest.mark.parametrize(
     ("before", "action", "node", "more", "after"),
     [
@@ -66,7 +143,7 @@ def test_a_comparison_moves_to_another_condition_with_its_comments(session):
         ("b and (c or d)", "delete", ".1.0", {}, "b and d"),
         ("b and c", "regroup", "", {"group": "not"}, "not (b and c)"),
         ("not (b and c)", "regroup", "", {"group": "any"}, "b or c"),
-        ("b && (c || d)", "move", ".0", {"target": "file/0?.1"}, "c or d or b"),
+        ("b && (c || d)", "move", ".0", {"target": "file/0?.1"}, "c || d || b"),
         ("b  AND  c", "fill", ".1", {"comparison": A_IS_1}, "b  AND  a == 1"),
         ("b and (c or d)", "ungroup", ".1", {}, "b and c and d"),
         ("any x in b where x", "duplicate", "", {}, "(any x in b where x) and (any x in b where x)"),

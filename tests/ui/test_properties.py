@@ -21,6 +21,7 @@ from rulelang.ide.forms.conditions import Comparison
 from rulelang.ide.forms.document import Document
 from rulelang.ide.forms.edits import Edit, edited
 from rulelang.ide.forms.list_edits import lines_of, prepared
+from rulelang.ide.forms.origins import origins_after
 from rulelang.ide.forms.values import Value
 from rulelang.source import Source
 from rulelang.ui.evaluation import Evaluation
@@ -49,6 +50,20 @@ route {  # brace
   else to z
 }
 """,
+    """\
+route {
+  when  # own
+    # above a
+    (a == 1)and not(b == 1)  # both
+    or  # joint
+    ( # parenthesis
+      c == 1  # c
+
+      AND b == 0
+    ) to x when a == 0  # zero
+    || !(b == 1 and c == 1) to y  # last
+  else to z
+}""",
 ]
 POSITIONS = ["before", "after", "inside"]
 
@@ -119,6 +134,7 @@ def test_edits_of_conditions_and_arms(text, seed):
         assert edit.action == "duplicate" or comments(new) <= comments(document)
         if node:
             check_the_tree(document, new, node, edit, new.find(selected))
+        check_the_origins(document, new, edit, selected)
         check_the_meaning(document := new)
 
 
@@ -136,6 +152,20 @@ def check_the_tree(old, new, node, edit, selected):
         assert selected.kind == edit.group
 
 
+def check_the_origins(old, new, edit, selected):
+    """Each comparison is the one that it was, and only those that were added have no origin."""
+    found = origins_after(edit, old, new, selected)
+    assert len(set(found.values())) == len(found)
+    is_adding = edit.action in ("add", "duplicate")
+    for node in (each for root in roots(new) for each in root.walk() if each.kind is None):
+        is_written = bool(re.match(rf"{re.escape(selected)}(?!\d)", node.id))
+        assert (node.id not in found) == (is_adding and is_written), new.text
+        if node.id in found and not (edit.action == "fill" and is_written):
+            assert shape(old.find(found[node.id])) == shape(node), new.text
+    if edit.action in ("move", "fill"):
+        assert found[selected] == edit.node
+
+
 def check_the_meaning(document):
     rules, arms = rulelang.loads(document.text), document.cards[0].inner.cards
     for record in RECORDS:
@@ -144,7 +174,7 @@ def check_the_meaning(document):
     counts = Evaluation(document, [Sample("", RECORDS)], datetime.now(UTC), {}, bool).counts()
 
     def check(node, reaching):
-        assert counts[node.id] == [len(reaching), sum(holds(node, each) for each in reaching), 0], (
+        assert counts[node.id] == (len(reaching), sum(holds(node, each) for each in reaching), 0), (
             document.text
         )
         for child in node.children:

@@ -26,7 +26,7 @@ class Comparison(Struct, frozen=True):
 
 
 class Condition:
-    """A node of a condition. `span` is None once an edit has changed it or anything below it."""
+    """A node of a condition."""
 
     def __init__(
         self,
@@ -37,17 +37,9 @@ class Condition:
         self.id = ""
         self.kind = kind  # None for a comparison
         self.children = list(children)
-        self.parent: Condition | None = None
         self.node = node
         self.span: Span | None = node.span if node else None
         self.outer = self.span  # with its parentheses
-        self.has_braces = isinstance(node, nodes.Logic) and node.braces
-        self.is_tall = bool(node and "\n" in node.span.text)
-        self.above: list[str] = []  # the comments on the lines before it
-        self.beside: list[str] = []  # the one after it
-        self.last: list[str] = []  # of a group: those after its last child
-        for child in children:
-            child.parent = self
 
     def walk(self) -> Iterator["Condition"]:
         yield self
