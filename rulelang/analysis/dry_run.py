@@ -13,6 +13,7 @@ from rulelang.ir.statements import Program, Reject, spawn_patterns, statements_i
 from rulelang.runtime.job import EnsureFailed, Job
 from rulelang.runtime.pipeline import RunOptions
 from rulelang.runtime.summary import Summary, fix_for
+from rulelang.values.field_patterns import matches_field
 from rulelang.values.json_text import describe
 from rulelang.wording import counted
 
@@ -48,7 +49,8 @@ def dry_run(program: Program, source: Source, now: datetime, params: Mapping[str
     idle = [
         NO_MATCH.at(site.span, input=bound.name, pattern=pattern)
         for site, pattern in spawn_patterns(program).items()
-        if summary.unmatched[site.rule] and not any(map(pattern.search, names))
+        if summary.unmatched[site.rule]
+        and not any(matches_field(pattern, name, bound.spellings) for name in names)
     ]
     return [
         *misread,

@@ -81,7 +81,8 @@ class Rules:
         if failed is None:
             return [Output(port, fields) for port, fields in delivered]
         if failed.policy == "stop":
-            raise RecordError(error_text(failed.fault), record, failed.rule)
+            shown = {} if compiled.program.short_errors else record
+            raise RecordError(error_text(failed.fault), shown, failed.rule)
         return [Output(port, fields, error_text(failed.fault)) for port, fields in delivered]
 
     @limits.deep_recursion()

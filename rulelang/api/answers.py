@@ -12,6 +12,7 @@ class RecordError(Exception):
     """A record that failed under `on error stop`, or in an expression.
 
     `message` is the cause. `rule` is its `file:line` and `row` its number from 1, where those are known.
+    `record` is empty if the rules have short error records, as those that mask do.
     """
 
     def __init__(

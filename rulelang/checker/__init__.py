@@ -86,6 +86,7 @@ def _program(context: Context, source: Source, statements: list[nodes.Statement]
     inputs = [node for node in statements if isinstance(node, nodes.Input)]
     context.scope = Scope(open=not inputs)
     declared = declare_fields(context, inputs)
+    context.other_names = {field.path[0]: field.other_names for field in declared if len(field.path) == 1}
     params = declare_params(context, [node for node in statements if isinstance(node, nodes.Param)])
     param_names = dict(context.scope.names)
     if hierarchies := [node for node in statements if isinstance(node, nodes.Hierarchy)]:
@@ -112,6 +113,8 @@ def _program(context: Context, source: Source, statements: list[nodes.Statement]
     context.scope, context.in_test = Scope(), True
     context.scope.names = param_names
     tests = [check_test(context, node, params, plan) for node in statements if isinstance(node, nodes.Test)]
+    is_masking = masks(probed)
+    forms = [node.form.text for node in statements if isinstance(node, nodes.OnError) and node.form]
     return st.Program(
         source.whole(),
         context.settings,
@@ -129,7 +132,8 @@ def _program(context: Context, source: Source, statements: list[nodes.Statement]
         plan,
         frozenset(context.nested),
         tuple(each.hierarchy for each in context.functions.values() if each.hierarchy),
-        masks=masks(probed),
+        masks=is_masking,
+        short_errors="reference" in forms if forms else is_masking,
     )
 
 

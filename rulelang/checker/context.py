@@ -80,6 +80,7 @@ class Context:
         self.arms = ArmSites()
         self.tables: list[st.Choice] = []
         self.reads: dict[Path, st.InputRead] = {}
+        self.other_names: dict[str, tuple[str, ...]] = {}  # of the declared top-level fields
         self.nested: set[Path] = set()
         self.writes: dict[str, st.FieldWrite] = {}
         self.definitions: list[Named] = []

@@ -16,13 +16,15 @@ class _Origin(NamedTuple):
 
 
 def masks(body: st.Block) -> bool:
-    """Whether a statement overwrites a field with a hash of it, or updates it to a hash or a literal."""
+    """Whether a statement updates every text, updates to a hash or a literal, or sets a field to its hash."""
     origins: dict[int | Path, _Origin] = {}  # of each `let`, and of each field that has been written
     for statement in st.statements_in(body):
         if isinstance(statement, st.Bind):
             origins[statement.slot] = _origin(statement.value, origins)
         new = statement.value if isinstance(statement, st.Update) else None
         if new and (isinstance(new, ex.Const) or _origin(new, origins).hashed):
+            return True
+        if isinstance(statement, st.Update) and any(each.every_text for each in statement.selectors):
             return True
         for write in _writes(statement):
             origin = origins[write.path] = _origin(write.value, origins)

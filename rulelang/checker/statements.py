@@ -184,6 +184,13 @@ def policy_of(context: Context, statements: Iterable[nodes.Statement]) -> st.Pol
             context.report_duplicate(node.span, "`on error`", first.span)
         elif node.policy.text not in policies:
             context.report(messages.BAD_SETTING, node.policy.span, name="on error", wanted=listed(policies))
+        elif node.form and node.policy.text != "send":
+            context.report(
+                messages.MISPLACED, node.form.span, what=node.form.text, where="after `on error send`"
+            )
+        elif node.form and context.stage is not None:
+            where = "in the `on error` of the whole file, as all error records have one form"
+            context.report(messages.MISPLACED, node.form.span, what=node.form.text, where=where)
         else:
             first = node
     return cast(st.Policy, first.policy.text) if first else None
@@ -192,7 +199,8 @@ def policy_of(context: Context, statements: Iterable[nodes.Statement]) -> st.Pol
 def _stage(context: Context, node: nodes.Stage) -> tuple[list[st.Statement], bool]:
     outer = context.stage, context.policy
     statements = node.block.statements
-    context.stage, context.policy = node.name.value, policy_of(context, statements) or context.policy
+    context.stage = node.name.value
+    context.policy = policy_of(context, statements) or context.policy
     branch = context.enter()
     block, ends = check_block(context, [each for each in statements if not isinstance(each, nodes.OnError)])
     context.leave()

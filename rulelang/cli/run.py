@@ -37,7 +37,7 @@ from rulelang.runtime.record import ErrorRecord
 from rulelang.runtime.report import judged, reconciled, report
 from rulelang.runtime.results import BatchResult
 from rulelang.runtime.summary import Summary
-from rulelang.values.errors import RegexTimeout
+from rulelang.values.errors import NearMiss, RegexTimeout
 from rulelang.values.json_text import describe, error_text, to_json
 from rulelang.wording import counted
 
@@ -264,7 +264,8 @@ def _shown(failed: ErrorRecord, places: Places, with_hint: bool) -> Iterator[Sty
     at = f" ({failed.site.rule})" if failed.site else ""
     yield "error", "error"
     yield "", f": {file}, record {row}{places.in_sheet(failed.position)}: {cause}{at}"
-    yield "frame", f"\n  {to_json(failed.fields)}"
+    if failed.fields:
+        yield "frame", f"\n  {to_json(failed.fields)}"
 
 
 def _stop_text(stop: Stopped, max_errors: int | None) -> str:
@@ -272,6 +273,8 @@ def _stop_text(stop: Stopped, max_errors: int | None) -> str:
     why = "under `on error stop`"
     if failed.policy != "stop" and isinstance(failed.fault, RegexTimeout):
         why = "as a regex keeps running out of time"
+    elif isinstance(failed.fault, NearMiss):
+        why = "so that no field is passed over"
     elif failed.policy != "stop":
         why = f"as --max-errors allows {counted(max_errors or 0, 'error')}"
     at = f" ({failed.site.rule})" if failed.site else ""

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future
 from contextlib import suppress
+from typing import TypeVar
 
 from msgspec import Struct
 
@@ -19,6 +20,8 @@ from rulelang.runtime.places import Places
 from rulelang.runtime.results import BatchResult
 from rulelang.runtime.row_engine import RowEngine
 from rulelang.values.errors import RegexTimeout
+
+_Result = TypeVar("_Result")
 
 
 class _Task(Struct):
@@ -39,6 +42,10 @@ class ColumnarEngine:
         self._plans = plans
         self._use = use
         self._may_read_ahead = may_read_ahead
+        self._conceals = plans.program.conceals
+
+    def _try(self, work: Callable[[], _Result]) -> _Result | str:
+        return try_vectorized(work, self._conceals)
 
     def results(self, batches: Iterator[Batch], rows_before: int = 0) -> Iterator[BatchResult]:
         for task, (places, first) in ordered_parallel_map(
@@ -64,7 +71,7 @@ class ColumnarEngine:
         places = self._context.bound.places(task.batch, task.rows_before.result())
         if isinstance(source, str):
             return places, source
-        return places, try_vectorized(
+        return places, self._try(
             lambda: BatchRun(self._context, self._plans, task.batch, source, places).slice_from(0)
         )
 
@@ -72,7 +79,7 @@ class ColumnarEngine:
         if self._context.bound.is_errors_file:
             return "the input is an errors file"
         used = self._plans.program.visible_fields
-        return try_vectorized(lambda: adapted(source_of(batch, used), self._context.bound, batch))
+        return self._try(lambda: adapted(source_of(batch, used), self._context.bound, batch))
 
     def _of_batch(self, batch: Batch, places: Places, done: Slice | str) -> Iterator[BatchResult]:
         start = 0
@@ -92,7 +99,7 @@ class ColumnarEngine:
             if done.following is None:
                 return
             start += done.result.read
-            done = try_vectorized(done.following)
+            done = self._try(done.following)
         for result in RowEngine(self._context).of_batch(batch, places, start):
             self._use.fallbacks[done] += result.read
             yield result

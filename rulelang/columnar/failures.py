@@ -59,6 +59,11 @@ def add_failures(context: EngineContext, state: BatchState, builder: ResultBuild
         each for failure in state.failures for each in _causes(context, scratch, state, failure, in_bulk)
     ]
     if in_bulk:
+        if (program := context.interpreter.program).conceals:
+            found = [
+                each._replace(errors=[error.reported(program) for error in each.errors], shown=None)
+                for each in found
+            ]
         result.failed += [error for causes in found for error in causes.errors]
         if sink and (sent := [causes for causes in map(_sent, found) if len(causes.origins)]):
             result.chunks[sink] = _chunk(sink, state, sent, result.chunks.get(sink) or OutputChunk())
@@ -128,12 +133,15 @@ def _chunk(sink: ErrorsSink, state: BatchState, sent: Sequence[_Causes], others:
     )
     texts = [(Vector("text", gathered(each, order)),) for each in (concat(map(_messages, sent)), rules)]
     added = dict(zip(ERROR_FIELDS, [*texts, state.files(origins), state.row_numbers(origins)], strict=True))
+    is_short = state.plans.program.short_errors
+    names = () if is_short else source.names
     if sink.kind.encoding == "json":
-        if any(sink.heading(name) != name for name in source.names):
+        if any(sink.heading(name) != name for name in names):
             raise Unsupported("a field is named as one of an error record's")
-        data = _json_lines(source.compact_lines, origins, added)
+        lines = broadcast(scalar("{}", pl.String), source.size) if is_short else source.compact_lines
+        data = _json_lines(lines, origins, added)
         return OutputChunk(encoded=spliced(data, origins, others.rows, others.positions))
-    columns = {sink.heading(name): take(source.out(name), origins) for name in source.names} | added
+    columns = {sink.heading(name): take(source.out(name), origins) for name in names} | added
     cells = {name: escaped_cells(each, sink.writer.schema, len(origins)) for name, each in columns.items()}
     return OutputChunk(deferred=DeferredRows(cells, origins, others))
 

@@ -14,8 +14,11 @@ CAUGHT: tuple[type[BaseException], ...] = (Exception, PanicException)
 _Result = TypeVar("_Result")
 
 
-def try_vectorized(work: Callable[[], _Result]) -> _Result | str:
-    """What the work gives, or why the interpreter must do it."""
+def try_vectorized(work: Callable[[], _Result], conceals: bool = False) -> _Result | str:
+    """What the work gives, or why the interpreter must do it.
+
+    A fault's own text may quote a value, so it is left out if the run `conceals` them.
+    """
     try:
         return work()
     except Unsupported as reason:
@@ -23,5 +26,5 @@ def try_vectorized(work: Callable[[], _Result]) -> _Result | str:
     except RecursionError:
         return "the rules are too long"
     except CAUGHT as error:
-        first_line = str(error).partition("\n")[0]
-        return f"{INTERNAL_ERROR} ({type(error).__name__}: {first_line[:100]})"
+        detail = "" if conceals else ": " + str(error).partition("\n")[0][:100]
+        return f"{INTERNAL_ERROR} ({type(error).__name__}{detail})"

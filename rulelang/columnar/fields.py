@@ -105,11 +105,11 @@ def write_some(evaluator: ColumnEvaluator, path: Path, values: Values, mask: Ser
             rows.changes[side, path[0]] = cache(lambda new=new, old=old: choose(mask, new, old()))
 
 
-def remove(evaluator: ColumnEvaluator, path: Path) -> None:
+def remove(
+    evaluator: ColumnEvaluator, path: Path, step: Callable[[Record, Path], None] = paths.remove
+) -> None:
     if len(path) > 1:
-        _edit_in_python(
-            evaluator, path[:1], lambda record: paths.remove(record, _own(evaluator, record, path))
-        )
+        _edit_in_python(evaluator, path[:1], lambda record: step(record, _own(evaluator, record, path)))
         return
     _reorder(evaluator.rows, lambda order: order.pop(path[0], None))
     for side in SIDES:

@@ -1,6 +1,7 @@
 """The shape of some JSON values, as a regex. Text that fits one can be taken apart without decoding."""
 
 from collections import Counter
+from collections.abc import Iterable, Mapping
 from functools import cached_property
 from typing import Any
 
@@ -21,8 +22,8 @@ _DEEPEST = 8
 class Shape:
     """The kinds that the values have, and the shapes of their members and items. Any may be null."""
 
-    def __init__(self) -> None:
-        self.kinds: set[str] = set()
+    def __init__(self, kinds: Iterable[str] = ()) -> None:
+        self.kinds = set(kinds)
         self.members: dict[str, Shape] = {}  # in the order in which they stand
         self.item: Shape | None = None
         self._always: set[str] | None = None  # the members that every record has
@@ -56,6 +57,28 @@ class Shape:
         for name, inner in record.items():
             self.members[name].add(inner, depth + 1)
 
+    def only(self, kinds: set[str]) -> "Shape":
+        """The shape of those of the values that are of these kinds."""
+        if kinds == self.kinds:
+            return self
+        shape = Shape(kinds)
+        if "list" in kinds:
+            shape.item = self.item
+        if "record" in kinds:
+            shape.members, shape._always = self.members, self._always
+        return shape
+
+    def changed(self, kinds: set[str], inner: Mapping[str | None, "Shape | None"]) -> "Shape":
+        """With these kinds too, and other shapes for some members or, under None, the items.
+
+        A member with no shape is gone.
+        """
+        shape = Shape(self.kinds | kinds)
+        shape.item = inner.get(None) or self.item
+        shape.members = {name: own for name, each in self.members.items() if (own := inner.get(name, each))}
+        shape._always = self._always and self._always & shape.members.keys()
+        return shape
+
     @cached_property
     def pattern(self) -> str:
         """Matches just the compact JSON of such a value, in which no key can stand twice."""
@@ -67,7 +90,10 @@ class Shape:
         return f"(?:{'|'.join([*options, 'null'])})"
 
     def member_pattern(self, name: str) -> str:
-        return f'"{escaped(name)}":{self.members[name].pattern}'
+        return self.members[name].as_member(name)
+
+    def as_member(self, name: str) -> str:
+        return f'"{escaped(name)}":{self.pattern}'
 
     def _all_members(self) -> str:
         """A comma stands between two members, so each is placed around one that is there."""

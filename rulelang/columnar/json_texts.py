@@ -25,46 +25,46 @@ class JsonTexts(Objects):
     def __init__(self, texts: Series, shape: Shape) -> None:
         self.decoded = True
         self.cache = {"json": texts}
-        self._texts = texts
-        self._shape = shape
+        self.texts = texts
+        self.shape = shape
 
     @cached_property
     def items(self) -> list[Any]:  # type: ignore[override]
-        return DECODER.decode_lines(as_bytes([self._texts.fill_null("null")], quote_style="never"))
+        return DECODER.decode_lines(as_bytes([self.texts.fill_null("null")], quote_style="never"))
 
     def member(self, name: str) -> tuple[Values, Series | None] | None:
-        keys = alike(name, self._shape.members) or [name]
+        keys = alike(name, self.shape.members) or [name]
         return self.at_key(keys[0]) if len(keys) == 1 else None
 
     def at_key(self, name: str) -> tuple[Values, Series | None]:
-        shape = self._shape
+        shape = self.shape
         if name not in shape.members:
             return NULL, None
         # No text can hold a key with its quotes and colon, so a search finds a name that stands once.
         if shape.name_counts[name] == 1 and name[:1].isalnum():
-            found = self._texts.str.extract(shape.member_pattern(name), 0)
+            found = self.texts.str.extract(shape.member_pattern(name), 0)
             texts = found.str.strip_prefix(f'"{name}":')
         else:
             names = list(shape.members)
             earlier = "".join(f"(?:{shape.member_pattern(each)},)?" for each in names[: names.index(name)])
-            texts = self._texts.str.extract(
+            texts = self.texts.str.extract(
                 rf'\A\{{{earlier}"{escaped(name)}":({shape.members[name].pattern})', 1
             )
         return values_of(texts, shape.members[name])
 
     @cached_property
     def _lists(self) -> Series:
-        assert self._shape.item is not None
-        return self._texts.str.strip_prefix("[").str.extract_all(self._shape.item.pattern)
+        assert self.shape.item is not None
+        return self.texts.str.strip_prefix("[").str.extract_all(self.shape.item.pattern)
 
     def lengths(self) -> Series:
         return self._lists.list.len().cast(pl.Int64).fill_null(0)
 
     def items_at(self, positions: Series) -> tuple[Series, Values, Series | None]:
-        assert self._shape.item is not None
+        assert self.shape.item is not None
         lists = pl.DataFrame({"owner": arange(0, len(positions)), "item": gathered(self._lists, positions)})
         every = lists.explode("item").drop_nulls()
-        return every["owner"].alias(""), *values_of(every["item"].alias(""), self._shape.item)
+        return every["owner"].alias(""), *values_of(every["item"].alias(""), self.shape.item)
 
 
 def values_of(texts: Series, shape: Shape) -> tuple[Values, Series | None]:

@@ -27,11 +27,13 @@ from rulelang.columnar.series import (
 from rulelang.columnar.sources.base import Unsupported
 from rulelang.columnar.vectors import NULL, Values, concatenated, not_null, take, whole
 from rulelang.ir import statements as st
+from rulelang.values.errors import NearMiss
+from rulelang.values.field_patterns import Spellings, matching_fields
 
 
 def run_spawn(evaluator: ColumnEvaluator, spawn: st.Spawn, selector: ColumnArmSelector) -> Rows:
     state, parents = evaluator.state, evaluator.rows
-    state.has_forked, matching = True, _matching(spawn, parents)
+    state.has_forked, matching = True, _matching(spawn, parents, evaluator.state.source.spellings)
     owners, iterations = _iterations(evaluator, spawn, matching)
     pairs, unmatched = selector.matching(state, iterations) if len(iterations) else (None, owners)
     without_sources = (
@@ -81,10 +83,13 @@ def _with_amounts(sources: Rows, spawn: st.Spawn, state: BatchState) -> Series:
     return sources.origins.filter(everyone & any_of([failed, *amounts]))
 
 
-def _matching(spawn: st.Spawn, rows: Rows) -> list[str]:
+def _matching(spawn: st.Spawn, rows: Rows, spellings: Spellings) -> list[str]:
     if spawn.pattern is None:
         return []
-    orders = {tuple([name for name in order if spawn.pattern.search(name)]) for order in rows.key_orders}
+    try:
+        orders = {tuple(matching_fields(spawn.pattern, order, spellings)) for order in rows.key_orders}
+    except NearMiss as miss:
+        raise Unsupported(miss.problem) from None
     if len(orders) != 1:
         raise Unsupported(f"{spawn.site.span.place}: the records differ in the fields that match")
     return list(orders.pop())

@@ -15,7 +15,7 @@ from rulelang.columnar.rows import IS_EXTRA, Rows, union
 from rulelang.columnar.series import INDEX, TRUE, arange, concat, is_not_null, mask_of, scatter
 from rulelang.columnar.spawn import run_spawn
 from rulelang.columnar.split import run_split
-from rulelang.columnar.update import run_update
+from rulelang.columnar.update import run_drop, run_update
 from rulelang.columnar.vectors import NULL, Values, Vector, concatenated, take
 from rulelang.interpreter.choices import shown_subjects
 from rulelang.interpreter.statements import shown_paths
@@ -45,7 +45,7 @@ def run_rules(state: BatchState, input_columns: InputColumns) -> dict[str | None
 
 def _matches_fields(body: st.Block) -> bool:
     return any(
-        any(selector.pattern for selector in each.selectors) if isinstance(each, st.Update) else each.pattern
+        not all(selector.path for selector in each.selectors) if isinstance(each, st.Update) else each.pattern
         for each in st.statements_in(body)
         if isinstance(each, st.Update | st.Spawn)
     )
@@ -76,9 +76,8 @@ class StmtExecutor:
                 fields.write(evaluator, write.path, evaluator.value(write.value))
             case st.Bind(slot=slot, value=value):
                 rows[slot] = evaluator.value(value)
-            case st.Drop(paths=paths):
-                for path in paths:
-                    fields.remove(evaluator, path)
+            case st.Drop():
+                run_drop(evaluator, statement)
             case st.Update():
                 run_update(evaluator, statement)
             case st.Keep(moves=moves):

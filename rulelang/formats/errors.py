@@ -5,10 +5,42 @@ from collections.abc import Sequence
 from msgspec import Struct
 
 from rulelang.diagnostics import Refused
+from rulelang.values.errors import EvalError
+from rulelang.values.json_text import describe
+
+# For each kind of misreading, what can be said of it without its evidence.
+_DOUBTS = {
+    "total-row": "looks like a total",
+    "no-header": "would be the header, but looks like a record",
+    "title-row": "would be the header, but looks like a title",
+    "second-header": "looks like the header of a second table",
+    "decimal": "has a number whose point may mark thousands",
+    "quotes": "has quotes that can be read in two ways",
+    "delimiter": "could have either of two delimiters",
+}
+# Those whose evidence is only names.
+_OF_NAMES = ("repeated-header", "which-sheet", "records", "encoding")
 
 
 class FileError(Refused):
     """A file that cannot be read or written."""
+
+    def concealed(self) -> "FileError":
+        """The same error with no value of the data, for rules that mask."""
+        return self
+
+
+class ValueFault(FileError):
+    """A value that fails where no record can take the error. `context` comes before the cause."""
+
+    def __init__(self, context: str, fault: EvalError) -> None:
+        super().__init__(f"{context}: {describe(fault)}", fault.hint)
+        self.args = context, fault.without_traceback()
+
+    def concealed(self) -> FileError:
+        context, fault = self.args
+        plain = ValueFault(context, fault.concealed())
+        return FileError(plain.message, plain.hint)
 
 
 class Remedy(Struct, frozen=True):
@@ -41,6 +73,20 @@ class Misread(FileError):
         self.code, self.file, self.problem = code, file, problem
         self.remedies, self.row = tuple(remedies), row
         self.args = code, file, problem, remedies, row  # for pickle
+
+    def concealed(self) -> FileError:
+        if self.code in _OF_NAMES:
+            return self
+        place = "it" if self.row is None else f"row {self.row:,}"
+        # The regex of a `skip` spells out its row.
+        hints = [
+            f"{each.purpose}, add the `skip:` that `rulelang init` writes"
+            if each.name == "skip" and each.value != "none"
+            else str(each)
+            for each in self.remedies
+        ]
+        problem = f"{place} {_DOUBTS.get(self.code, 'can be read in two ways')}"
+        return FileError(f"{self.file}: {problem}", "; ".join(hints) or None)
 
 
 def reason(error: Exception) -> str:

@@ -4,9 +4,8 @@ from collections.abc import Sequence
 
 from msgspec import Struct
 
-from rulelang.formats.errors import FileError
+from rulelang.formats.errors import ValueFault
 from rulelang.values.errors import EvalError
-from rulelang.values.json_text import describe
 from rulelang.values.patterns import Pattern
 from rulelang.wording import cut
 
@@ -55,7 +54,7 @@ class ReadLog:
         try:
             matched = {at for pattern in self._skip for at in pattern.matching_positions(rows)}
         except EvalError as error:
-            raise FileError(f"{self.name}: `skip` fails: {describe(error)}", error.hint) from None
+            raise ValueFault(f"{self.name}: `skip` fails", error) from None
         skipped = [rows[at] for at in sorted(matched) if rows[at].strip()]
         self.skipped += len(skipped)
         self.examples += [cut(row, _SHOWN_LENGTH) for row in skipped[: SHOWN_SKIPPED - len(self.examples)]]

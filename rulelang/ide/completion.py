@@ -215,6 +215,7 @@ class _Completion:
         if not cursor.follows("text"):
             words -= {"exact"}
         phrases = _PHRASES | ({"on": "on error"} if "set" in wanted else {})
+        phrases |= {} if "NUMBER" in wanted else {"every": "every text"}
         return keywords(phrases.get(word, word) for word in sorted(words))
 
     def _known_options(self) -> options.Known:

@@ -48,6 +48,10 @@ KEYWORD_TOPICS = {
     "fields matching": HoverDoc(
         "fields matching /regex/", "The fields whose names match. With `everywhere`, at any depth."
     ),
+    "every text": HoverDoc(
+        "update every text to value",
+        "Each text of the record, at any depth. Rules that have it mask their data.",
+    ),
     "port": HoverDoc("port name { option: value ... }", "What happens to the records that reach a port."),
     "total": HoverDoc(
         "total name from port by field { name = sum(field) ... }",
@@ -64,7 +68,8 @@ KEYWORD_TOPICS = {
     "on error": HoverDoc(
         "on error send",
         "What becomes of a record that fails, in this file or stage: `send` it to errors, `discard` it "
-        "or `stop` the run.",
+        "or `stop` the run. `send original` keeps the whole record though the rules mask, and "
+        "`send reference` keeps only its cause and its place.",
     ),
     "set": HoverDoc("set field = value", "Writes a field."),
     "let": HoverDoc("let name = value", "Names a value for the rest of the block. It is never written out."),

@@ -8,7 +8,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from rulelang import limits
-from rulelang.interpreter.binder import Binder
+from rulelang.interpreter.binder import Binder, spellings_of
 from rulelang.interpreter.expressions import ExprCompiler
 from rulelang.interpreter.frame import EvalContext, Frame, RecordFailure, unpadded
 from rulelang.interpreter.statements import StmtCompiler, run_out
@@ -60,7 +60,7 @@ class Interpreter:
             seen = {name: record[name] for name in self._visible if name in record}
         if self._nulls:
             seen = with_nulls(seen, self._nulls)
-        frame = Frame(seen, {**record}, context, {}, [], False, self.program.nested)
+        frame = Frame(seen, {**record}, context, {}, [], False, self.program.nested, (), spellings_of(record))
         self._read_declared(frame)
         return frame
 

@@ -7,7 +7,8 @@ from rulelang.formats.base import ERROR_FIELDS, RAW, BadRecord
 from rulelang.formats.grid.header import matching_columns
 from rulelang.ir import expressions as ex
 from rulelang.ir.statements import Declared, Program
-from rulelang.values.errors import EvalError
+from rulelang.values.errors import EvalError, OnlyReference
+from rulelang.values.field_patterns import NO_SPELLINGS
 from rulelang.values.paths import Record, ambiguous, has_path, move, named, own_path, remove, value_at
 from rulelang.wording import listed, loose
 
@@ -16,15 +17,26 @@ _KEY_ORDERS = 1_024
 
 
 class BoundRecord(Record):
-    """A record under the rules' names. `headings` has its own spelling, by name, where that differs."""
+    """A record under the rules' names.
 
-    def __init__(self, fields: Record, headings: Mapping[str, str]) -> None:
+    By name, `headings` has the keys that it leaves with, and `spellings` those that `fields matching` sees,
+    where they differ. The two are the same but for a row, whose columns are known to its output.
+    """
+
+    def __init__(
+        self, fields: Record, headings: Mapping[str, str], spellings: Mapping[str, str] | None = None
+    ) -> None:
         super().__init__(fields)
         self.headings = headings
+        self.spellings = spellings or headings
 
 
 def headings_of(record: object) -> Mapping[str, str]:
     return record.headings if isinstance(record, BoundRecord) else {}
+
+
+def spellings_of(record: object) -> Mapping[str, str]:
+    return record.spellings if isinstance(record, BoundRecord) else NO_SPELLINGS
 
 
 def headed(fields: Record, headings: Mapping[str, str]) -> Record:
@@ -134,6 +146,8 @@ def without_error_fields(record: Record) -> Record | BadRecord:
     if "_error" not in record or not all(name in record for name in ERROR_FIELDS):
         return record
     fields = {name: value for name, value in record.items() if name not in (*ERROR_FIELDS, RAW)}
+    if not fields and RAW not in record:
+        return BadRecord({}, OnlyReference("this error record holds none of the fields of its input"))
     if record.get(RAW) is not None and all(value is None for value in fields.values()):
         return BadRecord.of_text(record[RAW], EvalError(_STILL_RAW, hint="move its values into their fields"))
     return fields

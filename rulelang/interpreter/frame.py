@@ -11,6 +11,7 @@ from msgspec.structs import replace
 from rulelang.ir.expressions import Const, Expr
 from rulelang.ir.statements import Site
 from rulelang.values.errors import NO_VALUE, EvalError
+from rulelang.values.field_patterns import Spellings
 from rulelang.values.nulls import with_nulls
 from rulelang.values.paths import Path, Record, own_path, put, remove
 from rulelang.values.text import SPACES
@@ -77,6 +78,7 @@ class Frame(Struct):
     is_extra: bool = False  # it is a kept parent, or a later copy of a `route all`
     spelled: frozenset[Path] = frozenset()  # the program's nested paths
     trail: tuple[str, ...] = ()  # under `--trace`, the place of each arm that it took
+    spellings: Spellings = {}  # of the input record
 
     def copy(self, is_extra: bool = False) -> "Frame":
         # Copies run depth first, so none overwrites a local that another still needs.

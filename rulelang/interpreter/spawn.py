@@ -11,6 +11,7 @@ from rulelang.ir import statements as st
 from rulelang.values.balance import balanced, in_proportion
 from rulelang.values.convert import as_number, from_python
 from rulelang.values.errors import EvalError
+from rulelang.values.field_patterns import matching_fields
 from rulelang.values.paths import Path, named
 
 # A local that no program has: how many records the input record has spawned so far.
@@ -41,7 +42,7 @@ class Spawner:
             slots[spawn.step.slot] = False
         if spawn.keep_parent:
             yield parent.copy(is_extra=True)
-        matching = [name for name in parent.out if spawn.pattern.search(str(name))] if spawn.pattern else []
+        matching = matching_fields(spawn.pattern, parent.out, parent.spellings) if spawn.pattern else []
         template = parent
         if spawn.remove_sources:
             template = parent.copy()

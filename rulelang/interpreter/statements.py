@@ -13,7 +13,19 @@ from rulelang.interpreter.update import compile_update
 from rulelang.ir import statements as st
 from rulelang.ir.expressions import Expr, Field, Member, children, field_path
 from rulelang.values.errors import EvalError
-from rulelang.values.paths import Path, Record, found_at, move, named, own_path, put, renamed_path, value_at
+from rulelang.values.paths import (
+    Path,
+    Record,
+    drop,
+    found_at,
+    move,
+    named,
+    own_path,
+    put,
+    remove,
+    renamed_path,
+    value_at,
+)
 
 _MOST_SHOWN_FIELDS = 4
 
@@ -194,7 +206,9 @@ def _reject(message: str) -> None:
 
 def _drop(frame: Frame, paths: tuple[Path, ...]) -> None:
     for path in paths:
-        frame.remove(path)
+        path = frame.own(path)
+        drop(frame.out, path)
+        remove(frame.seen, path)
 
 
 def _keep(frame: Frame, moves: tuple[tuple[Path, Path], ...]) -> None:

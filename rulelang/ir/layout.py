@@ -16,9 +16,10 @@ from rulelang.ir import trace
 from rulelang.ir.expressions import Expr
 from rulelang.ir.origins import CARRIED, as_declared, number_of, refined
 from rulelang.ir.ports import Total
+from rulelang.values.field_patterns import NO_SPELLINGS, Spellings, matches_field
 from rulelang.values.numbers import DIVISION_PLACES
 from rulelang.values.paths import Path
-from rulelang.values.selectors import type_named
+from rulelang.values.selectors import CONTAINERS, type_named
 from rulelang.values.types import ANY, DROPPED, NEW_RECORD, NULL, NUMBER, TEXT, Type, list_of, widest
 
 
@@ -42,18 +43,28 @@ class Layout:
     def __init__(self, program: st.Program) -> None:
         self._program = program
         self._body = _pruned(program.body)
-        self.names = lru_cache(maxsize=256)(self._names)
+        self._known_names = lru_cache(maxsize=256)(self._names)
 
-    def _names(self, inputs: tuple[str, ...]) -> dict[str, tuple[str, ...]]:
-        ports = _SchemaFlow(typed=False).ports(self._program, self._body, dict.fromkeys(inputs, ANY))
+    def names(
+        self, inputs: tuple[str, ...], spellings: Spellings = NO_SPELLINGS
+    ) -> dict[str, tuple[str, ...]]:
+        """Each port's fields."""
+        return self._known_names(inputs, *spellings.items())
+
+    def _names(self, inputs: tuple[str, ...], *spellings: tuple[str, str]) -> dict[str, tuple[str, ...]]:
+        ports = _SchemaFlow(False, spellings=dict(spellings)).ports(
+            self._program, self._body, dict.fromkeys(inputs, ANY)
+        )
         return {port: tuple(columns) for port, columns in ports.items()}
 
-    def columns(self, inputs: Mapping[str, Type], settled: bool = False) -> dict[str, Columns]:
+    def columns(
+        self, inputs: Mapping[str, Type], settled: bool = False, spellings: Spellings = NO_SPELLINGS
+    ) -> dict[str, Columns]:
         """Each port's fields with their types. `any` remains where the input's types do not settle it.
 
         With `settled`, no column can wait for its values, so what a spawn carries counts as numbers.
         """
-        return _SchemaFlow(True, settled).ports(self._program, self._program.body, inputs)
+        return _SchemaFlow(True, settled, spellings).ports(self._program, self._program.body, inputs)
 
     def names_after(self, statement: st.Statement, before: Columns) -> set[str]:
         """The fields that every record still has after a statement that is no route."""
@@ -104,7 +115,8 @@ def _pruned(block: st.Block) -> st.Block:
 class _SchemaFlow:
     """One pass through the statements, which carries the schema from each to the next."""
 
-    def __init__(self, typed: bool, settled: bool = False) -> None:
+    def __init__(self, typed: bool, settled: bool = False, spellings: Spellings = NO_SPELLINGS) -> None:
+        self._spellings = spellings
         self._settled = settled
         self.schemas: list[tuple[st.Statement, Columns]] | None = None
         self._typed = typed
@@ -208,18 +220,20 @@ class _SchemaFlow:
         for selector, name in product(update.selectors, before):
             if name == ANY_OTHER_FIELD or not (column := schema.get(name)):
                 continue
-            if update.value is None and selector.takes_whole(name):
+            is_named, old = selector.names(name, self._spellings), before[name].type
+            if update.value is None and is_named:
                 del schema[name]
                 continue
-            self._locals[update.slot] = (
-                before[name].type if selector.takes_whole(name) else type_named(selector, before[name].type)
-            )
+            if selector.every_text and column.seen.kind in ("number", "boolean", "moment", "date"):
+                continue
+            is_whole = is_named and not (selector.spreads and old.kind in CONTAINERS)
+            self._locals[update.slot] = old if is_whole else type_named(selector, old)
             leaf = self._type(update.value, before) if update.value else DROPPED
-            if type := selector.retyped(name, column.type, leaf):
+            if type := selector.retyped(name, column.type, leaf, self._spellings):
                 seen = (
                     column.seen
                     if column.seen == NULL
-                    else selector.retyped(name, column.seen, leaf) or column.seen
+                    else selector.retyped(name, column.seen, leaf, self._spellings) or column.seen
                 )
                 # A null mark is left alone, and so stays text.
                 type = widest(type, column.type) if self._has_nulls and update.value else type
@@ -237,7 +251,9 @@ class _SchemaFlow:
         paths += [
             (name,)
             for name in schema
-            if name != ANY_OTHER_FIELD and spawn.pattern and spawn.pattern.search(str(name))
+            if name != ANY_OTHER_FIELD
+            and spawn.pattern
+            and matches_field(spawn.pattern, name, self._spellings)
         ]
         types = [self._type(source.value, schema) for source in spawn.sources]
         value = NULL

@@ -353,6 +353,12 @@ class Program(Struct, frozen=True):
     hierarchies: tuple[Hierarchy, ...] = ()
     masks: bool = False  # the rules hide values, so no report of a run may quote one
     trace: str | None = None  # under `--trace`, the version of the rules
+    short_errors: bool = False  # an error record has its cause and its place, and none of the input's fields
+
+    @property
+    def conceals(self) -> bool:
+        """Whether the causes, messages and summary of a run leave out the values of the data."""
+        return self.masks or self.short_errors
 
     @property
     def outputs(self) -> tuple[str, ...]:
@@ -375,6 +381,17 @@ def spawn_patterns(program: Program) -> dict[Site, Pattern]:
     """The pattern of each `spawn ... from fields matching`."""
     spawns = (each for each in statements_in(program.body) if isinstance(each, Spawn))
     return {spawn.site: spawn.pattern for spawn in spawns if spawn.pattern}
+
+
+def field_patterns(body: Block) -> list[Pattern]:
+    """The pattern of each `fields matching`."""
+    found: list[Pattern | None] = []
+    for each in statements_in(body):
+        if isinstance(each, Update):
+            found += [selector.pattern for selector in each.selectors]
+        elif isinstance(each, Spawn):
+            found.append(each.pattern)
+    return list(filter(None, found))
 
 
 def statements_in(block: Block) -> Iterator[Statement]:

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from rulelang.analysis.sample_run import SampleResult, SampleRun
 from rulelang.diagnostics import Styled, printable, styled_hint
+from rulelang.interpreter.binder import spellings_of
 from rulelang.ir import statements as st
 from rulelang.repl.tables import ROWS, grid, record_table
 from rulelang.repl.working_program import ONWARD, VALUE, TentativeProgram
@@ -207,7 +208,7 @@ def destinations(run: SampleRun, width: int) -> Lines:
         ports.update([port for port, _ in result.delivered] or [_DISCARDED])
         for port, record in result.delivered:
             if len(rows[port]) < ROWS:
-                names = run.interpreter.layout.names(tuple(result.record))[port]
+                names = run.interpreter.layout.names(tuple(result.record), spellings_of(result.record))[port]
                 rows[port].append((result.number, {name: record.get(name) for name in names}))
     own = {*dict(run.samples[0].type.fields), *run.inputs[0].names}
     for port, first in rows.items():

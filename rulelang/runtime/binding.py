@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from rulelang.formats.base import ERROR_FIELDS, RAW, BadRecord, Batch, Reader
 from rulelang.formats.read_log import DataWarning
 from rulelang.interpreter.binder import Binder, BoundRecord, headings_of
-from rulelang.ir.statements import Program
+from rulelang.ir.statements import Program, field_patterns
 from rulelang.runtime.column_names import ColumnMatch
 from rulelang.runtime.places import Places
 from rulelang.values.paths import Record
@@ -56,6 +56,9 @@ class BoundInput:
         # A field with other names comes out under its declared one.
         renamed = {field.path[0] for field in aliased if len(field.path) == 1}
         self.headings = {field: column for field, column in self.sources.items() if field not in renamed}
+        # What `fields matching` sees besides a name. A repeated heading is there without its number.
+        has_patterns = bool(field_patterns(program.body))
+        self.spellings = {**reader.labels, **self.sources} if has_patterns else {}
         self.names = tuple(by_column.get(column, column) for column in found)
         self.constants = {by_column.get(key, key): value for key, value in added.items()}
         self.other_names = [
@@ -97,13 +100,19 @@ class BoundInput:
     @property
     def adapts(self) -> bool:
         """Whether the rules may take a record otherwise than the reader gives it."""
-        return self.columns is None or bool(self.is_errors_file or self.constants or self.other_names)
+        return self.columns is None or bool(
+            self.is_errors_file or self.constants or self.other_names or self.spellings
+        )
 
     def adapted(self, record: Record | BadRecord) -> Record | BadRecord:
         """A record of the reader as the rules take it."""
         record = self.bind(record)
-        if not (self.constants and isinstance(record, dict)):
+        if not ((self.constants or self.spellings) and isinstance(record, dict)):
             return record
         added = {name: value for name, value in self.constants.items() if name not in record}
         headings = headings_of(record)
-        return BoundRecord(record | added, headings) if headings else record | added
+        return (
+            BoundRecord(record | added, headings, self.spellings)
+            if headings or self.spellings
+            else record | added
+        )

@@ -80,8 +80,10 @@ class ColumnMatch:
     def _lacks(
         self, name: str, span: Span, free: Sequence[str], columns: Sequence[str], in_doubt: bool
     ) -> None:
-        meant = nearest(name, columns)
-        hint = f"did you mean `{meant}`?" if meant else _what_it_has(columns, in_doubt)
+        # What was taken for the header may be a record, of which rules that mask show nothing.
+        shown = () if in_doubt and self._program.conceals else columns
+        meant = nearest(name, shown)
+        hint = f"did you mean `{meant}`?" if meant else _what_it_has(shown, in_doubt)
         if not (meant or in_doubt) and self._program.declared and free:
             hint += (
                 f"; declare it with `from {text_literal(free[0])}` if "
@@ -118,4 +120,5 @@ def _what_it_has(columns: Sequence[str], in_doubt: bool) -> str:
         if in_doubt
         else ""
     )
-    return f"it has {listed([column[:60] for column in columns], 'and')}{flags}"
+    has = f"it has {listed([column[:60] for column in columns], 'and')}"
+    return (has if columns else "`rulelang init` shows its fields") + flags

@@ -9,7 +9,7 @@ from msgspec import Struct
 
 from rulelang.diagnostics import Refused, RulesError
 from rulelang.formats.base import HeaderOnly
-from rulelang.formats.errors import changed
+from rulelang.formats.errors import FileError, changed
 from rulelang.formats.read_log import DataWarning
 from rulelang.interpreter import Interpreter
 from rulelang.interpreter.frame import EvalContext
@@ -76,7 +76,7 @@ class Job:
         source lacks a field, and Stopped, Failed or FileError.
         """
         self._family = destination.family
-        with ExitStack() as inputs, ExitStack() as undo:
+        with self._concealing(), ExitStack() as inputs, ExitStack() as undo:
             headers = [self._header(source, inputs, len(sources) > 1) for source in sources]
             undo.callback(destination.abort)
             destination.open([each.input for each in headers])
@@ -99,11 +99,21 @@ class Job:
             destination.commit(self.summary)
             undo.pop_all()
 
+    @contextmanager
+    def _concealing(self) -> Iterator[None]:
+        """Under rules that mask, the error of a file quotes nothing that is in it."""
+        try:
+            yield
+        except FileError as error:
+            if self._interpreter.program.conceals and (plain := error.concealed()) is not error:
+                raise plain from None
+            raise
+
     def _judge(self) -> None:
         summary, share = self.summary, self.options.max_error_share
         if not self.options.is_part:
             context = EvalContext(self.options.now, self.options.params)
-            summary.verdicts = self.ports.verdicts(context, summary.errors, summary.program.masks)
+            summary.verdicts = self.ports.verdicts(context, summary.errors, summary.program.conceals)
         if text := failure_text(summary.verdicts):
             raise EnsureFailed(text)
         self._refuse(summary.all_warnings())

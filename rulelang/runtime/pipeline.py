@@ -11,7 +11,7 @@ from msgspec import Struct
 
 from rulelang import limits
 from rulelang.formats.base import Batch, OutputChunk
-from rulelang.formats.errors import FileError
+from rulelang.formats.errors import FileError, ValueFault
 from rulelang.interpreter import Interpreter
 from rulelang.interpreter.frame import EvalContext
 from rulelang.io.base import Destination, Input
@@ -28,10 +28,13 @@ from rulelang.runtime.row_engine import RowEngine
 from rulelang.runtime.schemas import OutputSchemas
 from rulelang.runtime.sinks import Sinks
 from rulelang.runtime.summary import Summary
-from rulelang.values.errors import EvalError, RegexTimeout
-from rulelang.values.json_text import describe
+from rulelang.values.errors import EvalError, OnlyReference, RegexTimeout
 
 _TOTALS_AT_ONCE = 10_000
+_RERUN_HINT = (
+    "correct the records that `_file` and `_row` name, and run that input; "
+    "for error records that hold the data, write `on error send original`"
+)
 
 
 class Stopped(Exception):
@@ -115,6 +118,10 @@ class Pipeline:
 
     def _accept(self, result: BatchResult, bound: BoundInput) -> None:
         """The one place after the engines, where results arrive in the order of the input."""
+        if result.read and result.read == sum(
+            isinstance(each.fault, OnlyReference) for each in result.failed
+        ):
+            raise FileError(f"{bound.name} holds short error records, which cannot be run again", _RERUN_HINT)
         self.schemas.add_keys(result.keys, bound)
         self.schemas.has_raw |= any(each.is_raw and each.policy == "send" for each in result.failed)
         if held := result.held:
@@ -145,14 +152,18 @@ class Pipeline:
         name, settings = groups.total.name, self._interpreter.program.settings
         sink, records = (
             self.sinks[name],
-            groups.records(settings, EvalContext(self._options.now, self._options.params)),
+            groups.records(
+                settings,
+                EvalContext(self._options.now, self._options.params),
+                self._interpreter.program.conceals,
+            ),
         )
         self.summary.totals[name] = 0
         while part := list(islice(records, _TOTALS_AT_ONCE)):
             try:
                 sink.write(OutputChunk([sink.row(name, record, {}) for record in part]))
             except EvalError as fault:
-                raise FileError(f"cannot write the total `{name}`: {describe(fault)}", fault.hint) from None
+                raise ValueFault(f"cannot write the total `{name}`", fault) from None
             self.summary.totals[name] += len(part)
         self.summary.add_warnings(groups.warnings)
 

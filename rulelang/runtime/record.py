@@ -8,12 +8,12 @@ from msgspec.structs import replace
 
 from rulelang.formats.base import ERROR_FIELDS, RAW, BadRecord
 from rulelang.interpreter import Interpreter
-from rulelang.interpreter.binder import BoundRecord, as_it_came, headed
+from rulelang.interpreter.binder import BoundRecord, as_it_came, headed, spellings_of
 from rulelang.interpreter.frame import EvalContext, RecordFailure
-from rulelang.ir.statements import ERRORS_PORT, Policy, Site
+from rulelang.ir.statements import ERRORS_PORT, Policy, Program, Site
 from rulelang.runtime.schemas import clear_of_error_fields
 from rulelang.values.convert import to_python
-from rulelang.values.errors import EvalError
+from rulelang.values.errors import EvalError, NearMiss
 from rulelang.values.json_text import error_text
 from rulelang.values.paths import Record, laid_out
 
@@ -39,6 +39,11 @@ class ErrorRecord(Struct, frozen=True):
     def as_it_came(self) -> "ErrorRecord":
         return replace(self, fields=as_it_came(self.fields))
 
+    def reported(self, program: Program) -> "ErrorRecord":
+        """With only what a run of these rules may tell."""
+        failed = replace(self, fault=self.fault.concealed()) if program.conceals else self
+        return replace(failed, fields={}, is_raw=False) if program.short_errors else failed
+
     def written(self, file: str | None, row: int, heading: Callable[[str], str]) -> Record:
         """The input record as it came, followed by the cause and the place."""
         fields = self.fields
@@ -62,15 +67,24 @@ def run_record(
         return interpreter.deliveries(record, context)
     except RecordFailure as failure:
         site = failure.site
-        return ErrorRecord(position, record, failure.fault.without_traceback(), site, site.policy)
+        policy = "stop" if isinstance(failure.fault, NearMiss) else site.policy
+        return ErrorRecord(position, record, failure.fault.without_traceback(), site, policy)
 
 
 def apply_one(
-    interpreter: Interpreter, record: Record | BadRecord, context: EvalContext, position: int = 0
+    interpreter: Interpreter,
+    record: Record | BadRecord,
+    context: EvalContext,
+    position: int = 0,
+    shows_data: bool = False,
 ) -> tuple[Deliveries, ErrorRecord | None]:
-    """What a run of just this bound record writes, in plain Python values; and its failure, if any."""
+    """What a run of just this bound record writes, in plain Python values; and its failure, if any.
+
+    With `shows_data`, which is for its owner's eyes, the failure is whole even if the rules mask.
+    """
     result = run_record(interpreter, record, context, position)
     if not isinstance(result, list):
+        result = result if shows_data else result.reported(interpreter.program)
         sent = result.as_it_came().written(None, 1, partial(clear_of_error_fields, others=result.fields))
         return [(ERRORS_PORT, to_python(sent))] if result.policy == "send" else [], result
     assert isinstance(record, dict)
@@ -79,7 +93,7 @@ def apply_one(
 
 def as_written(interpreter: Interpreter, record: Record, deliveries: Deliveries) -> Deliveries:
     """What came out for a bound record, with each port's fields in order and in the record's spelling."""
-    names = interpreter.layout.names(tuple(record))
+    names = interpreter.layout.names(tuple(record), spellings_of(record))
     outputs = [(port, laid_out(out, names[port])) for port, out in deliveries]
     if isinstance(record, BoundRecord):
         return [(port, headed(fields, record.headings)) for port, fields in outputs]

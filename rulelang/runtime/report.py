@@ -37,6 +37,11 @@ def report(summary: Summary, files: Mapping[str, str]) -> Iterator[Styled]:
         yield from _cause(cause)
     if len(causes) > _SHOWN_CAUSES:
         yield "", f"\nand {counted(len(causes) - _SHOWN_CAUSES, 'more cause')}, which --summary lists"
+    if summary.errors and summary.program.conceals:
+        yield (
+            "frame",
+            "\nthese rules let a run show no value; `rulelang explain` with `--record` shows a record",
+        )
     patterns = {site.rule: pattern for site, pattern in spawn_patterns(summary.program).items()}
     for rule, count in sorted(summary.unmatched.items()):
         yield "", f"\n{counted(count, 'source')} spawned nothing at {rule}"

@@ -70,7 +70,7 @@ class ResultBuilder:
         return len(deliveries)
 
     def fail(self, failed: ErrorRecord, record: Record | BadRecord) -> None:
-        self.result.failed.append(failed)
+        self.result.failed.append(failed := failed.reported(self._interpreter.program))
         self._context.position = failed.position
         self._account(record, FAILED)
         if failed.policy == "send" and (sink := self._sinks.errors):

@@ -57,6 +57,7 @@ class OutputSchemas:
         self._bound_inputs = inputs
         self._inputs: dict[str, Type] = {}
         self._headings: dict[str, str] = {}
+        self._spellings = {name: own for bound in reversed(inputs) for name, own in bound.spellings.items()}
         self._native_types: dict[str, Any] = {}
         self._all_native = all(bound.reader.native_types for bound in inputs)
         self._declared = {
@@ -113,8 +114,10 @@ class OutputSchemas:
         """The name and the heading of each of a port's fields."""
         keys = tuple(self._inputs if record is None else record)
         renames = {} if record is None else self._binder.renames(keys)
-        names = self.layout.names(tuple(renames.get(key, key) for key in keys))[port]
-        return list(zip(names, self._headed(names, self._binder.headings(renames)), strict=True))
+        own = self._binder.headings(renames)
+        spellings = self._spellings | (self.key_spellings if record is None else own)
+        names = self.layout.names(tuple(renames.get(key, key) for key in keys), spellings)[port]
+        return list(zip(names, self._headed(names, own), strict=True))
 
     def _headed(self, names: Sequence[str], own: Mapping[str, str]) -> list[str]:
         """The input's spelling, unless the rules have made another field of just that name."""
@@ -135,7 +138,7 @@ class OutputSchemas:
             typed = all(bound.typed for bound in self._bound_inputs)
             read = [path[0] for path in self._program.reads]
             inputs = {name: self._declared.get(name, ANY) if typed else ANY for name in read}
-        by_port = self.layout.columns(inputs, self.is_fixed)
+        by_port = self.layout.columns(inputs, self.is_fixed, self._spellings | self.key_spellings)
         columns = merged(by_port[port] for port in ports)
         native_types = self._native_types if keeps_native_types and self._all_native else {}
         fields = [OutputField(PORT_FIELD, TEXT)] if with_port else []
@@ -190,7 +193,7 @@ class OutputSchemas:
         ]
         fields += [OutputField(RAW, TEXT)] if self.has_raw else []
         return (
-            *fields,
+            *(() if self._program.short_errors else fields),
             *(OutputField(name, TEXT) for name in ERROR_FIELDS[:-1]),
             OutputField(ERROR_FIELDS[-1], is_integer=True),
         )

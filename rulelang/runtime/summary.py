@@ -120,7 +120,8 @@ class Summary:
     def add_log(self, log: ReadLog) -> None:
         """Of an input that has been read, as far as it has."""
         self.skipped += log.skipped
-        self.skipped_rows += log.examples[: SHOWN_SKIPPED - len(self.skipped_rows)]
+        if not self.program.conceals:
+            self.skipped_rows += log.examples[: SHOWN_SKIPPED - len(self.skipped_rows)]
         self.notes += log.notes[: max(_MOST_NOTES - len(self.notes), 0)]
         self.add_warnings(log.warnings)
 
@@ -170,7 +171,8 @@ class Summary:
         self.empty.update(result.counters.empty)
         self._lists |= result.list_paths
         self.unmatched.update(result.counters.unmatched)
-        self.table_keys.add(result.counters, result.ends_batch)
+        if not self.program.conceals:
+            self.table_keys.add(result.counters, result.ends_batch)
         self.add_warnings(
             loose_write(self.program, result.places.of(result.start)[0], name, key)
             for name, key in result.keys.items()

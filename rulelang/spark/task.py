@@ -182,7 +182,7 @@ def judge_ensure(job: SparkJob, number: int, errors: int, batches: Iterable[Any]
     if (order := _merged(groups, batches)) is not None:
         with limits.deep_recursion():
             found = judge(
-                ensure, groups, errors, program.settings, EvalContext(job.now, job.params), program.masks
+                ensure, groups, errors, program.settings, EvalContext(job.now, job.params), program.conceals
             )
         part = found.groups, found.failed, [replace(each, number=order[each.number]) for each in found.first]
         yield from tagged(COUNTS, {KEY: pa.array([pickle.dumps(part).hex()])}, 1)

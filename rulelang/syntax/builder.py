@@ -144,6 +144,9 @@ class Builder:
     def matching_fields(self, parts: Parts) -> nodes.Node:
         return nodes.MatchingFields(_span(parts), self.regex(parts[2:]), bool(parts[3]))
 
+    def every_text(self, parts: Parts) -> nodes.Node:
+        return nodes.EveryText(_span(parts))
+
     def param(self, parts: Parts) -> nodes.Node:
         return nodes.Param(_span(parts), _word(parts[1]), parts[3], parts[-1])
 
@@ -154,7 +157,7 @@ class Builder:
         return nodes.Setting(_span(parts), " ".join(part.text for part in parts[:-1]), _text(parts[-1]))
 
     def on_error(self, parts: Parts) -> nodes.Node:
-        return nodes.OnError(_span(parts), _word(parts[2]))
+        return nodes.OnError(_span(parts), _word(parts[2]), parts[3] and _word(parts[3]))
 
     def assign(self, parts: Parts) -> nodes.Node:
         return nodes.Set(_span(parts), parts[1], parts[3])

@@ -25,7 +25,6 @@ _OF = rf"{_GAP}of\b"
 # Where a word could be a keyword or a name, what must follow for it to be the keyword.
 _KEYWORD_BEFORE = {
     "any": f"{_OF}|{_LOOP}",
-    "every": _LOOP,
     "of": rf"(?!{_GAP}(?:in|IN)\b)",
     "fields": rf"{_GAP}matching\b",
     "exact": rf"(?!(?:{_GAP})?[:.])",
@@ -143,6 +142,8 @@ class Lexer:
             follows = _OF if "NUMBER" in wanted else _ALL_OF_CASE
         elif word == "list":
             follows = _LIST_OPTION if "NUMBER" in wanted else _LIST_OF
+        elif word == "every":
+            follows = _LOOP if "NUMBER" in wanted else rf"{_GAP}text\b"
         else:
             follows = _KEYWORD_BEFORE.get(word, "")
         return self._match(follows, end) is not None

@@ -231,7 +231,11 @@ class MatchingFields(Node, frozen=True):
     everywhere: bool
 
 
-Selector = Target | ItemsTarget | MatchingFields
+class EveryText(Node, frozen=True):
+    """`every text`."""
+
+
+Selector = Target | ItemsTarget | MatchingFields | EveryText
 
 
 class Parameter(Node, frozen=True):
@@ -442,9 +446,10 @@ class Reconcile(Node, frozen=True):
 
 
 class OnError(Node, frozen=True):
-    """`on error policy`."""
+    """`on error policy`, perhaps with `original` or `reference`."""
 
     policy: Word
+    form: Word | None = None
 
 
 class Set(Node, frozen=True):

@@ -13,6 +13,7 @@ from rulelang.source import Source
 from rulelang.syntax.words import text_literal, written_name
 from rulelang.ui.evaluation import Evaluation
 from rulelang.values.convert import from_python
+from rulelang.values.field_patterns import matches_field
 from rulelang.values.json_text import to_text
 from rulelang.values.paths import Record
 from rulelang.values.text import SPACES
@@ -33,7 +34,7 @@ def test_for(found: Evaluation, number: int) -> str:
         name: value
         for name, value in record.items()
         if value is not None
-        and (sees_all or (name,) in program.reads or any(each.search(name) for each in patterns))
+        and (sees_all or (name,) in program.reads or any(matches_field(each, name) for each in patterns))
     }
     lines = [f"given {_literal(given)}", *_expectations(found, given, statements)]
     if st.reads_now(program.body):

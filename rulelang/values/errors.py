@@ -28,6 +28,14 @@ class EvalError(Exception):
         self.hint = hint
         self.subject = subject
 
+    def concealed(self) -> "EvalError":
+        """The same error with nothing of its value. A hint may quote a part, so only known ones are kept."""
+        hint = self.hint if isinstance(self, NeedsSetting | RepeatedHour | NearMiss) else None
+        problem = self.problem if self.value is NO_VALUE else f"the value {self.problem}"
+        own = type(self)(problem, hint=hint, subject=self.subject)
+        own.others = [each.concealed() for each in self.others]
+        return own
+
     def without_traceback(self) -> Self:
         """The error alone. Its traceback would keep the callers' frames alive, and with them a batch."""
         errors: list[EvalError] = [self, *self.others]
@@ -60,3 +68,11 @@ class NeedsZone(NeedsSetting):
 
 class RegexTimeout(EvalError):
     """A match that took past the time limit. `try` does not hide it, and a run stops after several."""
+
+
+class NearMiss(EvalError):
+    """A `fields matching` that finds nothing, but only just. It stops the run, whatever the policy."""
+
+
+class OnlyReference(EvalError):
+    """A short error record that is run again, though it holds none of its input's fields."""

@@ -1,7 +1,7 @@
 """Reading and changing nested fields. Inner records are copied on write, never changed in place."""
 
 from collections.abc import Container, Iterable, Mapping, Sequence
-from typing import Any
+from typing import Any, NoReturn
 
 from rulelang.values.errors import EvalError
 from rulelang.values.json_text import unpacked
@@ -92,6 +92,20 @@ def put(record: Record, path: Path, value: Any) -> None:
         record[name] = copy
         record = copy
     record[path[-1]] = value
+
+
+def refuse_list(items: Any, holder: str, name: str) -> NoReturn:
+    """For a list in the way of a path that changes or drops the field `name` of `holder`."""
+    hint = "to take its items, put `[*]` after it; a statement can name the path both with and without that"
+    raise EvalError(f"is a list, which has no field `{name}`", items, hint, f"`{holder}`")
+
+
+def drop(record: Record, path: Path) -> None:
+    """As `remove`, but a list in the way is an error, as its items may have the field."""
+    for depth in range(1, len(path)):
+        if isinstance(holder := unpacked(value_at(record, path[:depth])), list | tuple) and holder:
+            refuse_list(holder, ".".join(path[:depth]), path[depth])
+    remove(record, path)
 
 
 def remove(record: Record, path: Path) -> None:

@@ -36,14 +36,14 @@ class Pattern:
         outline = re.sub(rf"(?s)\\[^1-9gkX]|{_CLASS}", "a", source)
         _refuse_huge(source, outline)
         multiline = "m" in flags or re.search(r"\(\?[a-z]*m", outline)
-        text = source if multiline else _rewritten(source, r"\$", r"\Z")
+        text = source if multiline else rewritten(source, r"\$", r"\Z")
         try:
             # Full case folding is that of `ignoring case`, by which `ß` is `ss`.
             options = sum(getattr(regex, flag.upper()) for flag in set(flags)) | regex.FULLCASE
             self._compiled = regex.compile(text, options)
             self._ignores_case = bool(self._compiled.flags & regex.IGNORECASE)
             if self._ignores_case and not text.isascii():
-                self._compiled = regex.compile(_rewritten(text, "[ıİ]", "i"), options)
+                self._compiled = regex.compile(rewritten(text, "[ıİ]", "i"), options)
         except (regex.error, RecursionError, OverflowError, ValueError, LookupError) as error:
             reason = getattr(error, "msg", "it is too deeply nested or too large")
             raise EvalError(f"is not a regular expression: {reason}", source) from None
@@ -109,7 +109,7 @@ class Pattern:
         return list(compress(count(), map(self._compiled.search if is_quick else self.search, texts)))
 
     def can_match_nothing(self) -> bool:
-        tree = _parsed(_rewritten(_rewritten(self.source, r"\(\?P?<\w+>", "("), _PROPERTY, "a"), self.flags)
+        tree = _parsed(rewritten(rewritten(self.source, r"\(\?P?<\w+>", "("), _PROPERTY, "a"), self.flags)
         return self.search("") is not None or (tree is not None and tree.getwidth()[0] == 0)
 
 
@@ -119,7 +119,7 @@ def group_of(found: "Match[str]", group: int | str, text: Composed) -> str | Non
     return None if start < 0 else text.part(start, end)
 
 
-def _rewritten(source: str, syntax: str, new: str) -> str:
+def rewritten(source: str, syntax: str, new: str) -> str:
     """The source with `new` for each match of `syntax` that is not escaped, in a class or in a comment."""
     tokens = rf"(?s)({syntax})|\\.|{_CLASS}|\(\?#[^)]*\)"
     return re.sub(tokens, lambda found: new if found[1] else found[0], source)
@@ -139,7 +139,7 @@ def _parsed(source: str, flags: str) -> Any:
 
     if _standard_parser_warns(source, flags):
         return None
-    source = _rewritten(source, r"\(\?<(?![=!])", "(?P<")
+    source = rewritten(source, r"\(\?<(?![=!])", "(?P<")
     try:
         return _parser.parse(source, sum(getattr(re, flag.upper()) for flag in set(flags)))
     except (re.error, RecursionError, OverflowError, ValueError):

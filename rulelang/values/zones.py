@@ -51,12 +51,13 @@ def to_utc(written: datetime, text: str, settings: Settings) -> datetime:
 
 def _in_zone(clock: datetime, zone: tzinfo, text: str, settings: Settings) -> datetime:
     early, late = (clock.replace(tzinfo=zone, fold=fold).astimezone(UTC) for fold in (0, 1))
+    where = f" in {zone}" * (zone is settings.zone)  # any other is a part of the value
     if early > late:
         hint = 'add its offset to the value; if the clock never changes, write one such as `timezone "UTC+1"`'
-        raise MalformedValue(f"is a local time that a clock change skips in {zone}", text, hint)
+        raise MalformedValue(f"is a local time that a clock change skips{where}", text, hint)
     if early == late or settings.repeated_hour:
         return late if settings.repeated_hour == "later" else early
-    problem = f"is a local time that a clock change repeats in {zone}"
+    problem = f"is a local time that a clock change repeats{where}"
     if zone is not settings.zone:
         raise MalformedValue(problem, text, _REPEATED_HINT)
     fault = RepeatedHour(problem, text, _REPEATED_HINT)

@@ -10,9 +10,12 @@ from tests.interpreter import suite
 FALL_BACK = {
     "arithmetic: long numbers: a * a (csv)",  # past 38 digits
     "errors: a slow regex is a record error",
-    "functions: fields matching everywhere",
     "functions: update rewrites what is there",
     "errors: mended errors run again",
+    "selectors: otherwise it is the value, once the matches inside it have been rewritten",
+    "selectors: `everywhere` enters JSON that is held in text, which stays text",
+    "selectors: `[*]` never passes over what is no list",
+    "selectors: a path never passes over a list",
     "spawn: fields matching takes each JSON record's own keys",
 }
 

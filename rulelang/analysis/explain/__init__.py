@@ -15,7 +15,7 @@ from rulelang.analysis.explain.tree_builder import TreeBuilder
 from rulelang.analysis.phrases import Line, joined_lines, name_text, table, value_text
 from rulelang.diagnostics import Styled, styled_hint
 from rulelang.formats.base import BadRecord
-from rulelang.interpreter.binder import headed, headings_of
+from rulelang.interpreter.binder import BoundRecord, headed, headings_of, spellings_of
 from rulelang.interpreter.frame import EvalContext
 from rulelang.ir.statements import Program
 from rulelang.runtime.record import apply_one
@@ -51,8 +51,9 @@ class Explained:
         record = interpreter.bind(record)
         self.headings = {**(headings or {}), **headings_of(record)}
         # The steps speak in the rules' names, so the outputs have those too until they are shown.
-        record = record if isinstance(record, BadRecord) else dict(record)
-        self.outputs, self.failed = apply_one(interpreter, record, run, position)
+        if not isinstance(record, BadRecord):
+            record = BoundRecord(record, {}, {**self.headings, **spellings_of(record)})
+        self.outputs, self.failed = apply_one(interpreter, record, run, position, shows_data=True)
         self.record = record.fields if isinstance(record, BadRecord) else record
         self._entered = interpreter.trace.entered or {}
         table_keys = TableKeys(program)

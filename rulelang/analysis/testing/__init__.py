@@ -103,7 +103,9 @@ def _written(
     program, outputs, failures = compiled.program, [], []
     written = {*named, *set(program.outputs) & set(program.ports), ERRORS_PORT}
     for position, given in enumerate(givens):
-        delivered, failed = apply_one(compiled.interpreter, compiled.interpreter.bind(given), run, position)
+        delivered, failed = apply_one(
+            compiled.interpreter, compiled.interpreter.bind(given), run, position, shows_data=True
+        )
         if failed is None:
             outputs += ports.settled(delivered, run)
             continue

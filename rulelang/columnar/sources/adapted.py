@@ -25,10 +25,12 @@ def adapted(source: ColumnSource, bound: BoundInput, batch: Batch) -> ColumnSour
         renamed |= {name: field.path[0] for name in present if name != field.path[0]}
     if bound.constants.keys() & {renamed.get(key, key) for key in source.names}:
         raise Unsupported("a field has the name of a folder's")
+    source.spellings = bound.spellings
     if not (renamed or bound.constants):
         return source
     source = AdaptedSource(source, bound, batch, renamed)
     source.headings = bound.bind.headings(respelled)
+    source.spellings = bound.spellings or source.headings
     return source
 
 

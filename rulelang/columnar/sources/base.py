@@ -24,6 +24,7 @@ class ColumnSource(ABC):
     size: int
     names: Sequence[str]  # of all fields, in the order in which they first stand
     headings: Mapping[str, str] = {}  # by name: the records' own key, where that differs
+    spellings: Mapping[str, str] = {}  # likewise, a key or a heading that `fields matching` sees
     has_cells = False
     is_json = False
 

@@ -5,13 +5,12 @@ from itertools import pairwise
 
 from rulelang import limits
 from rulelang.formats.base import Batch, Format, Reader, TextBatch
-from rulelang.formats.errors import FileError
+from rulelang.formats.errors import FileError, ValueFault
 from rulelang.formats.options import ReadOptions
 from rulelang.formats.read_log import ReadLog, lines_of
 from rulelang.formats.streams import Stream
 from rulelang.formats.text.chunks import Chunks
 from rulelang.values.errors import EvalError
-from rulelang.values.json_text import describe
 from rulelang.values.paths import Record
 from rulelang.values.patterns import Pattern
 from rulelang.values.types import TEXT
@@ -76,7 +75,7 @@ class LinesReader(Reader):
             try:
                 cuts = [0, *[at + len(still_open) for at in starts.matching_positions(lines)]]
             except EvalError as error:
-                raise FileError(f"{self.log.name}: `starts` fails: {describe(error)}", error.hint) from None
+                raise ValueFault(f"{self.log.name}: `starts` fails", error) from None
             lines = still_open + lines
             yield _records([lines[start:end] for start, end in pairwise(cuts)])
             still_open = lines[cuts[-1] :]

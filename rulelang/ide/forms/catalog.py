@@ -75,6 +75,10 @@ _SELECTOR = {
     ),
 }
 _SELECTORS = rows("the fields", variant("which fields", _SELECTOR))
+_UPDATED = rows(
+    "the fields",
+    variant("which fields", _SELECTOR | {"text": Form("every text, at any depth", "", "every text")}),
+)
 
 _NAMED_SOURCES = rows("the sources", FIELD, optional(Slot("text", "its type"), "of type", " as "))
 _SOURCES = variant(
@@ -326,7 +330,7 @@ _STEPS = {
         "Update",
         "Update {fields} to {value}",
         "update {fields} to {value}",
-        {"fields": _SELECTORS, "value": VALUE},
+        {"fields": _UPDATED, "value": VALUE},
         help="Rewrite or mask several fields alike.",
         brings=("value",),
     ),
@@ -416,6 +420,10 @@ _ACROSS = {
 }
 
 _POLICIES = {"send": "go to errors", "discard": "are discarded", "stop": "stop the run"}
+_POLICIES |= {
+    "send original": "go to errors whole, though the rules mask",
+    "send reference": "go to errors without their data",
+}
 _SETTINGS = {
     "new input": Form(
         "Input fields",

@@ -91,7 +91,7 @@ def _statement(node: nodes.Statement) -> Filled | None:
         case nodes.Hierarchy():
             return _form("hierarchy", name=node.name.text, table=node.table.value)
         case nodes.OnError():
-            return _form("on error", value=node.policy.text)
+            return _form("on error", value=" ".join(each.text for each in (node.policy, node.form) if each))
         case nodes.PortOptions():
             return _form("port", port=node.port.text)
         case nodes.Total():
@@ -157,6 +157,8 @@ def _statement(node: nodes.Statement) -> Filled | None:
 
 def _selectors(targets: Iterable[nodes.Selector]) -> list[list[Variant]]:
     def selector(node: nodes.Selector) -> Variant:
+        if isinstance(node, nodes.EveryText):
+            return Variant("text", {})
         if not isinstance(node, nodes.MatchingFields):
             return Variant("field", {"field": _label(node)})
         return Variant(

@@ -119,7 +119,7 @@ class Groups:
             values = [(each or 0) + errors for each in group] if errors else group
             yield by, Frame(record, record, context, _Results(total, values), [])
 
-    def records(self, settings: Settings, context: EvalContext) -> Iterator[Record]:
+    def records(self, settings: Settings, context: EvalContext, conceals: bool = False) -> Iterator[Record]:
         """A field that cannot be worked out, as for a division by zero, is null, with a warning."""
         total, compiler = self.total, ExprCompiler(settings)
         fields = [(name, compiler.compile(value)) for name, value in total.fields]
@@ -130,7 +130,9 @@ class Groups:
                 try:
                     record[name] = evaluate(frame)
                 except EvalError as fault:
-                    cause, earlier = failures.get(name, (describe(fault), 0))
+                    cause, earlier = failures.get(
+                        name, (describe(fault.concealed() if conceals else fault), 0)
+                    )
                     record[name], failures[name] = None, (cause, earlier + 1)
             yield record
         for name, (cause, groups) in failures.items():

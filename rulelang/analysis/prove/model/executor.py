@@ -120,7 +120,10 @@ class SymbolicExecutor:
                     self._spawn(statement, state)
                 case st.Update():
                     for name in state.fields.by_name:
-                        if any(each.takes_whole(name) or each.enters(name) for each in statement.selectors):
+                        if any(
+                            each.pattern or each.names(name) or each.enters(name)
+                            for each in statement.selectors
+                        ):
                             state.fields.write((name,), Unknown(ANY, self._settings))
                 case st.Require():
                     holds, fails = self._evaluator.test(statement.condition, state.fields)
