@@ -1,7 +1,6 @@
 """The Python API. What runs records is imported on first use, so that `rulelang check` starts quickly."""
 
 import os
-from collections import deque
 from collections.abc import Callable, Iterable, Mapping
 from datetime import datetime
 from typing import Any, Literal
@@ -24,6 +23,7 @@ from rulelang.interpreter.binder import Binder
 from rulelang.interpreter.expressions import ExprCompiler
 from rulelang.interpreter.frame import EvalContext, Frame
 from rulelang.io.memory import forks  # noqa: F401 - it must be loaded before a fork, to notice it
+from rulelang.io.memory.results import Origins
 from rulelang.ir.expressions import Now, depth, walk
 from rulelang.ir.statements import ERRORS_PORT
 from rulelang.runtime.compiled import CompiledRules, read_now, read_source
@@ -94,9 +94,11 @@ class Rules:
         params: Params = None,
         engine: Literal["auto", "interpreter", "columnar"] = "auto",
         trace: bool = False,
+        floats: bool = False,
     ) -> Result:
         """Run a data frame, an Arrow stream, or an iterable of dicts or of database rows.
 
+        With `floats`, the numbers that the rules work out leave as floats, and not as decimals.
         The engines give the same result. Raises RecordError under `on error stop`, or EnsureError.
         """
         from rulelang.columnar.backend import ColumnarBackend
@@ -104,6 +106,7 @@ class Rules:
         from rulelang.io.memory.sources import source_of
         from rulelang.runtime.job import EnsureFailed, Job
         from rulelang.runtime.pipeline import RunOptions, Stopped
+        from rulelang.runtime.sinks import PortSink
 
         if engine not in ("auto", "interpreter", "columnar"):
             raise ValueError('`engine` takes "auto", "interpreter" or "columnar"')
@@ -113,8 +116,14 @@ class Rules:
             compiled.tracing if trace else compiled.interpreter,
             RunOptions(moment, compiled.params(params), ColumnarBackend(), engine),
         )
+        program = compiled.program
+        origins: dict[str, Origins] = {port: [] for port in program.outputs if port in program.ports}
         try:
-            deque(job.run([source], destination), 0)
+            for result in job.run([source], destination):
+                for sink, chunk in result.chunks.items():
+                    if isinstance(sink, PortSink):
+                        own = chunk.positions if chunk.encoded is None else chunk.encoded_positions
+                        origins[sink.ports[0]].append((result.places.rows_before, own))
         except Stopped as stop:
             failed = stop.failed
             raise RecordError(error_text(failed.fault), failed.fields, failed.rule, stop.row) from None
@@ -122,9 +131,16 @@ class Rules:
             job.summary.warn()
             raise EnsureError(failure.message, job.summary.to_dict()) from None
         job.summary.warn()
-        ports = {port: source.result(writer) for port, writer in destination.writers.items()}
-        errors = ports.pop(ERRORS_PORT)
-        return Result(ports, errors, job.summary.to_dict())
+        writers, kind = destination.writers, source.kind
+        errors = source.errors(writers.pop(ERRORS_PORT))
+        ports = {port: source.result(writer, origins.get(port)) for port, writer in writers.items()}
+        computed = {
+            port: [each.heading for each in writer.schema.fields if each.source is None]
+            for port, writer in writers.items()
+        }
+        if floats:
+            ports = {port: kind.with_floats(table, computed[port]) for port, table in ports.items()}
+        return Result(ports, errors, job.summary.to_dict(), kind, origins, computed)
 
     @limits.deep_recursion()
     def test(self, *, now: Moment = None, params: Params = None) -> TestReport:

@@ -3,8 +3,11 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from decimal import Decimal
+from operator import itemgetter
 from typing import Any
 
+from rulelang.api import notebook
+from rulelang.io.memory.results import PORT, Origins, ResultKind
 from rulelang.values.json_text import to_json
 
 
@@ -54,13 +57,52 @@ class Output:
         return to_json(self.record)
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True, slots=True, repr=False)
 class Result:
     """The records of each port, total and error, of the kind that went in, and the counts of `--summary`."""
 
     ports: dict[str, Any]
     errors: Any
     summary: dict[str, Any]
+    _kind: ResultKind = field(compare=False)
+    _origins: dict[str, Origins] = field(compare=False)  # by port, and so without the totals
+    _computed: dict[str, list[str]] = field(compare=False)  # by port: the columns that the rules wrote
+
+    def frame(self, *, floats: bool = False) -> Any:
+        """The records of all ports as one table, in the order of the input. Its first column is `_port`.
+
+        Errors and totals are not in it. `floats` is as for `Rules.run`.
+        """
+        tables = {port: self.ports[port] for port in self._origins}
+        if floats:
+            tables = {
+                port: self._kind.with_floats(each, self._computed[port]) for port, each in tables.items()
+            }
+        origins = [each for own in self._origins.values() for each in own]
+        if not tables:
+            raise ValueError("every port has `write: false`, so there are no records")
+        if any(len(tables[port]) != sum(len(each) for _, each in own) for port, own in self._origins.items()):
+            raise ValueError("records were added to a port or taken from it, so their order is not known")
+        return self._kind.joined(tables, origins)
+
+    def __repr__(self) -> str:
+        sizes = ", ".join(f"{port} {len(table):,}" for port, table in self.ports.items())
+        return f"<Result of {notebook.counts_text(self.summary)}; {sizes}>"
+
+    def _repr_html_(self) -> str:
+        most, first = notebook.SHOWN_RECORDS, []
+        for port, origins in self._origins.items():
+            places = (
+                before + (at if type(at) is int else at.as_py()) for before, own in origins for at in own
+            )
+            records = self._kind.records(self.ports[port][:most])
+            first += [
+                (at, {PORT: port, **each} | {PORT: port}) for each, at in zip(records, places, strict=False)
+            ]
+        sizes = {port: len(table) for port, table in (*self.ports.items(), ("errors", self.errors))}
+        return notebook.as_html(
+            self.summary, sizes, [each for _, each in sorted(first, key=itemgetter(0))[:most]]
+        )
 
 
 @dataclass(frozen=True, repr=False)

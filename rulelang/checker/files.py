@@ -3,11 +3,23 @@
 import os
 from collections.abc import Hashable, Mapping, Sequence
 from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple
 
 from rulelang import limits
 from rulelang.formats.databases.address import ServerUrl, address_of, file_of, is_url, without_passwords
 from rulelang.formats.errors import FileError
 from rulelang.wording import listed
+
+if TYPE_CHECKING:
+    from rulelang.tables.sheet import Sheet
+
+
+class UsedTable(NamedTuple):
+    """A table as it was read. `written` is its name in the rules, and `keys` tell its rows apart."""
+
+    written: str
+    sheet: "Sheet"
+    keys: tuple[str, ...]
 
 
 class Files:
@@ -32,6 +44,7 @@ class Files:
         }
         self.replaced: set[str] = set()  # the keys of `tables` that were used
         self.named_tables: list[str] = []
+        self.used_tables: list[UsedTable] = []
         self.folder = folder or os.getcwd()
         self.read_so_far: dict[str, bytes] = {}
         self.given: dict[str, bytes] = {}  # the tables in use that are no files, by name
@@ -72,8 +85,12 @@ class Files:
         """Raises OSError, or ValueError for a name that no file can have."""
         self.asked_for.add(path := self.absolute(name))
         if path not in self.read_so_far:
-            self.read_so_far[path] = self._known[path] if path in self._known else _read(path)
+            self.read_so_far[path] = self._known[path] if path in self._known else self.stored(path)
         return self.read_so_far[path]
+
+    def stored(self, path: str) -> bytes:
+        """The content of the file at an absolute path, which a subclass may take from elsewhere."""
+        return _read(path)
 
     def read_table(self, name: str) -> bytes:
         """As `read`, but a table of a database gives its snapshot. That raises FileError too."""

@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from rulelang.checker import messages
 from rulelang.checker.context import Context
 from rulelang.checker.file_block import read_options
-from rulelang.checker.files import beside
+from rulelang.checker.files import UsedTable, beside
 from rulelang.checker.options import Options
 from rulelang.checker.table_where import cell_name
 from rulelang.diagnostics import Edit, Message
@@ -44,6 +44,7 @@ STRUCK_PART = Message(
 )
 
 NAME_KINDS = ("word", "field", "text", "number")
+_NAMING_A_ROW = ("steps", "keys", "type", "node", "levels")
 
 Named = Mapping[str, list[nodes.OptionValue]]  # by option
 
@@ -149,6 +150,10 @@ class TableColumns:
         except FileError as error:
             self._report(error)
             self.sheet = None
+        if sheet := self.sheet:
+            keys = [each.position for name in _NAMING_A_ROW for each in self._found.get(name, ())]
+            names = tuple(sheet.columns[at] for at in keys if at is not None)
+            context.files.used_tables.append(UsedTable(path.value, sheet, names))
 
     @property
     def used(self) -> list[int]:

@@ -74,9 +74,7 @@ def check_ensure(
             )
     others = [port for port in node.ports if port.text.casefold() not in totals]
     _refuse_unknown(context, others, [*context.ports.values(), ERRORS_PORT])
-    calls = [
-        part for part in nodes.walk(node.condition) if isinstance(part, nodes.Call) and _is_aggregate(part)
-    ]
+    calls = [each for each in _aggregates_in(node.condition) if each.function.text not in context.functions]
     beyond = [*node.by, *(call for call in calls if call.arguments)]
     if beyond and any(port.text == ERRORS_PORT for port in node.ports):
         cause = (
@@ -88,7 +86,11 @@ def check_ensure(
 
     def fields() -> list[tuple[str, ex.Expr]]:
         hint = "write `sum({name})` or `count({name} is null)`; to test each record, use `require`"
-        return [("", _of_group(context, node.condition, expressions.condition, hint))]
+        condition = _of_group(context, node.condition, expressions.condition, hint)
+        return [
+            ("", condition),
+            *{each.span.excerpt(80): expressions.value(context, each) for each in calls}.items(),
+        ]
 
     total = _grouped(context, node, "", probes, params, fields)
     return Ensure(node.span, total, node.condition.span, node.message.value if node.message else None)
@@ -184,6 +186,12 @@ def _is_aggregate(node: nodes.Node) -> bool:
     return len(node.arguments) == 1 or (node.function.text == "count" and not node.arguments)
 
 
+def _aggregates_in(node: nodes.Node) -> list[nodes.Call]:
+    if isinstance(node, nodes.Call) and _is_aggregate(node):
+        return [node]
+    return [call for each in nodes.children(node) for call in _aggregates_in(each)]
+
+
 def _outside_aggregates(node: nodes.Node) -> list[nodes.Node]:
     return (
         []
@@ -214,7 +222,7 @@ class _Aggregates:
         name = cast(AggregateName, node.function.text)
         if (known := self._known.get(node.span.text)) is None:
             slot, type = self._probes.add(self._endings, partial(self._probe, name, node))
-            self.found.append(Aggregate(name, slot, node.span.excerpt(80)))
+            self.found.append(Aggregate(name, slot))
             known = self._known[node.span.text] = ex.Local(
                 type if name in ("min", "max") else NUMBER, node.span, slot
             )

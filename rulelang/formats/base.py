@@ -157,6 +157,7 @@ class OutputChunk(Struct):
     positions: list[int] = []  # of each row's input record in its batch
     passthrough_columns: Any = None
     encoded: Any = None
+    encoded_positions: Any = None  # as `positions`, for an Arrow table
     labels: Sequence[str | None] = ()  # under `files by`: the value of each record
     deferred: Any = None  # for a Spool: columns, with a method `encoded` that takes the final writer
 

@@ -30,7 +30,6 @@ class Aggregate(Struct, frozen=True):
 
     name: AggregateName
     slot: int
-    text: str  # as it is written
 
 
 class Total(Struct, frozen=True):
@@ -47,7 +46,10 @@ class Total(Struct, frozen=True):
 
 
 class Ensure(Struct, frozen=True):
-    """`ensure`: a total that is judged, and not written. Its one field is the condition."""
+    """`ensure`: a total that is judged, and not written.
+
+    Its first field is the condition. The others are the aggregates in that, named as they are written.
+    """
 
     span: Span
     total: Total

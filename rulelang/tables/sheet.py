@@ -119,7 +119,7 @@ class Sheet:
             reader = (format_named(format) if format else _format(name)).open(stream, options, wanted)
             return reader if isinstance(reader, Grid) else _RecordGrid(reader)
 
-        self.name = name
+        self.name, self.data = name, data
         self.lines: Sequence[int] = ()  # each row's number, as a spreadsheet shows it
         self.cells: dict[int, list[Any]] = {}  # by the position of their column
         self.bad_rows: list[tuple[int, BadRecord]] = []

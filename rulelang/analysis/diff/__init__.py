@@ -51,6 +51,7 @@ class Side:
     def __init__(self, compiled: CompiledRules, params: Mapping[str, Any], now: datetime) -> None:
         self.program = compiled.program
         self.interpreter = compiled.interpreter
+        self.tables = compiled.files.used_tables
         self.now, self.params = now, compiled.params(params)
         self.ports = PortStage(self.program)
         self.errors = 0  # as an `ensure` counts them

@@ -7,6 +7,7 @@ from typing import Any
 from rulelang.analysis.diff import RulesDiff, Side, respelled
 from rulelang.analysis.diff.changes import DiffExample
 from rulelang.analysis.diff.groups import GroupedShifts
+from rulelang.analysis.diff.table_rows import table_changes
 from rulelang.analysis.diff.totals import SumShift
 from rulelang.analysis.phrases import NOTHING
 from rulelang.ir.statements import ERRORS_PORT
@@ -52,6 +53,11 @@ def findings(comparison: RulesDiff) -> dict[str, Any]:
         ],
         **({"groups": [each._asdict() for each in comparison.groups]} if comparison.groups else {}),
         **({"ensures": [each._asdict() for each in comparison.ensures]} if comparison.ensures else {}),
+        **(
+            {"tables": tables}
+            if (tables := table_changes(comparison.old.tables, comparison.new.tables))
+            else {}
+        ),
         **({"by": _shifts_by(comparison.shifts, summed, name)} if comparison.shifts else {}),
         "columns": [each._asdict() for each in comparison.columns],
         "reordered": changes.reordered.count,

@@ -1,7 +1,7 @@
 """A comparison, in words."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from decimal import Decimal
 from itertools import groupby
 from operator import itemgetter
@@ -10,6 +10,7 @@ from typing import Any
 from rulelang.analysis.diff import RulesDiff
 from rulelang.analysis.diff.deciding import DecidingFields
 from rulelang.analysis.diff.findings import findings
+from rulelang.analysis.diff.markdown import as_markdown
 from rulelang.analysis.phrases import NOTHING, Line, contrasted, table, value_text
 from rulelang.diagnostics import Styled, printable
 from rulelang.values.numbers import EXACT, ZERO, places_of
@@ -35,17 +36,17 @@ class Report:
         self._deciding = DecidingFields(comparison.old, comparison.new)
 
     def lines(self) -> list[Line]:
-        sections = [
-            self._ensures(),
-            self._moves(),
-            self._ports(),
-            self._fields(),
-            self._totals(),
-            self._shifts_by(),
-        ]
-        sections += [self._groups(), self._columns()]
-        sections += [self._reordered(), self._stops(), self._failing()]
-        return [self._headline(), *(line for section in sections if section for line in [[], *section])]
+        return [self._headline(), *(line for section in self._sections() for line in [[], *section])]
+
+    def markdown(self) -> str:
+        return as_markdown(self._headline(), self._sections())
+
+    def _sections(self) -> list[list[Line]]:
+        """Each has its title, and then its lines."""
+        sections = [*map(_table_rows, self.found.get("tables", ())), self._ensures()]
+        sections += [self._moves(), self._ports(), self._fields(), self._totals(), self._shifts_by()]
+        sections += [*self._groups(), self._columns(), self._reordered(), self._stops(), self._failing()]
+        return list(filter(None, sections))
 
     def _headline(self) -> Line:
         read, changed, name = self.found["read"], self.found["changed"], self._comparison.new.bound.name
@@ -151,12 +152,10 @@ class Report:
         rows = [_change_row(value_text(each["group"]), each) for each in self.found.get("by", ())]
         return _listing(f"How they shift by {_name(shifts.by)}", rows) if shifts else []
 
-    def _groups(self) -> list[Line]:
-        lines: list[Line] = []
+    def _groups(self) -> Iterator[list[Line]]:
         for total, changes in groupby(self.found.get("groups", ()), itemgetter("total")):
             rows = [_change_row(", ".join(map(value_text, each["group"].values())), each) for each in changes]
-            lines += [*([[]] if lines else []), *_listing(f"The total {total}", rows)]
-        return lines
+            yield _listing(f"The total {total}", rows)
 
     def _columns(self) -> list[Line]:
         lines: list[Line] = []
@@ -228,10 +227,57 @@ def _change_row(group: str, change: Found) -> list[Styled]:
     return [("", group), ("", _name(change["field"])), ("message", shift), ("frame", " → ".join(sides))]
 
 
+def _table_rows(found: Found) -> list[Line]:
+    old, new = (found[side] and printable(found[side]) for side in ("old", "new"))
+    title = f"The table {new or old}" + (" is new" if not old else " is no longer used" if not new else "")
+    title += f" in the place of {old}" if old and new and old != new else ""
+    lines: list[Line] = [[("message", title)]]
+    for change, verb in (("added", "gains"), ("removed", "loses")):
+        if names := found["columns"][change]:
+            lines.append(
+                [("", printable(f"  it {verb} the column{'s' * (len(names) > 1)} {listed(names, 'and')}"))]
+            )
+    rows: list[list[Styled]] = [
+        [
+            ("frame", f"{new}:{row['new']['row']}" if row["new"] else f"{old}:{row['old']['row']}"),
+            (
+                "message",
+                row["change"] + (f" from row {row['old']['row']}" if row["change"] == "moved" else ""),
+            ),
+            ("", _row_text(row, found["keys"])),
+        ]
+        for row in found["rows"][:_MOST_GROUPS]
+    ]
+    return [*lines, *table(rows), *_more(len(found["rows"]))]
+
+
+def _row_text(row: Found, keys: Sequence[str]) -> str:
+    """Its cells. Of one that has changed, the keys and then the changes."""
+    old, new = (row[side]["cells"] if row[side] else Found() for side in ("old", "new"))
+    cells = old | new
+    changed = [name for name in cells if old and new and old.get(name, "") != new.get(name, "")]
+    named = [
+        name
+        for name in (keys or list(cells)[:1] if changed else cells)
+        if cells[name] and name not in changed
+    ]
+    own = ", ".join(f"{_name(name)} {value_text(cells[name], _VALUE_WIDTH)}" for name in named)
+    changes = (
+        f"{_name(name)} {' → '.join(contrasted(old.get(name, ''), new.get(name, '')))}" for name in changed
+    )
+    return cut(": ".join(filter(None, (own, ", ".join(changes)))), 3 * _RECORD_WIDTH)
+
+
+def _more(count: int) -> list[Line]:
+    return (
+        [[("", f"  and {count - _MOST_GROUPS:,} more, which the JSON form lists")]]
+        if count > _MOST_GROUPS
+        else []
+    )
+
+
 def _listing(title: str, rows: list[list[Styled]]) -> list[Line]:
-    lines: list[Line] = [[("message", title)], *table(rows[:_MOST_GROUPS], numbers=(2,))]
-    if len(rows) > _MOST_GROUPS:
-        lines.append([("", f"  and {len(rows) - _MOST_GROUPS:,} more, which the JSON form lists")])
+    lines: list[Line] = [[("message", title)], *table(rows[:_MOST_GROUPS], numbers=(2,)), *_more(len(rows))]
     return lines if rows else []
 
 

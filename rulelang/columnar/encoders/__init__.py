@@ -29,7 +29,9 @@ def encoded(delivered: Delivered, batch: Batch) -> OutputChunk:
         whole = arrow_table(delivered, writer, batch)
     if whole is None:
         return python_rows(delivered)
-    return EncodedRows(encoded=whole) if isinstance(whole, bytes) else OutputChunk(encoded=whole)
+    if isinstance(whole, bytes):
+        return EncodedRows(encoded=whole)
+    return OutputChunk(encoded=whole, encoded_positions=delivered.rows.origins.to_arrow())
 
 
 def merged(delivered: Delivered, vectorized: OutputChunk, fallback: OutputChunk, batch: Batch) -> OutputChunk:
@@ -44,6 +46,6 @@ def merged(delivered: Delivered, vectorized: OutputChunk, fallback: OutputChunk,
 
         fallback.passthrough_columns = batch.passthrough_columns(fallback.positions)
         table = pa.concat_tables([vectorized.encoded, writer.encode(fallback)])
-        return OutputChunk(encoded=table.take(order.to_arrow()))
+        return OutputChunk(encoded=table.take(order.to_arrow()), encoded_positions=positions.to_arrow())
     rows = vectorized.rows + fallback.rows
     return OutputChunk([rows[at] for at in order.to_list()], positions.to_list())

@@ -6,6 +6,7 @@ from typing import Any, ClassVar
 
 from rulelang.formats.base import OutputSchema, Writer
 from rulelang.io.base import Destination, OpenSource, Output
+from rulelang.io.memory.results import Origins, ResultKind
 
 NAME = "<data>"
 
@@ -14,10 +15,15 @@ class MemorySource(OpenSource, ABC):
     """The caller's own data. `writer` is the class that gathers the results for it."""
 
     writer: ClassVar[type[Writer]]
+    kind: ResultKind  # of its results
 
     @abstractmethod
-    def result(self, writer: Any) -> Any:
-        """What a finished writer has gathered, as the caller gets it."""
+    def result(self, writer: Any, origins: Origins | None) -> Any:
+        """What a finished writer has gathered, as the caller gets it. A total has no `origins`."""
+
+    def errors(self, writer: Any) -> Any:
+        """As `result`, for the error records."""
+        return self.result(writer, None)
 
 
 class MemoryDestination(Destination):

@@ -18,9 +18,10 @@ import pyarrow as pa
 from rulelang.formats.arrow.tables import ROW_VOLUME, ArrowBatch, ArrowReader, ArrowWriter, rebatched
 from rulelang.formats.arrow.types import PRECISION, rule_type, without_views
 from rulelang.formats.arrow.values import python_values
-from rulelang.formats.base import Batch, OutputField, OutputSchema, Reader, RecordBatch
+from rulelang.formats.base import ERROR_FIELDS, Batch, OutputField, OutputSchema, Reader, RecordBatch
 from rulelang.formats.grid.header import refuse_repeats
 from rulelang.io.memory.base import NAME, MemorySource
+from rulelang.io.memory.results import ArrowTables, Origins, PandasFrames, PolarsFrames, ResultKind, positions
 from rulelang.values.numbers import DIVISION_PLACES, normalize
 from rulelang.values.paths import Record
 from rulelang.values.types import Type
@@ -136,6 +137,8 @@ def _has_bounded_scale(type: Type) -> bool:
 class DataFrameAdapter(ABC):
     """The interface to one library's data frames."""
 
+    kind: ResultKind
+
     def __init__(self, data: Any) -> None:
         self.data = data
         self.names: list[str] = list(data.column_names if hasattr(data, "column_names") else data.columns)
@@ -151,6 +154,10 @@ class DataFrameAdapter(ABC):
     def made_of(self, columns: dict[str, tuple[str | None, Any]]) -> Any:
         """From Arrow columns. One with the name of a column of the input holds positions in that."""
 
+    def indexed(self, frame: Any, origins: Origins) -> Any:
+        """A result with the labels that its records had in the input, where the library has such."""
+        return frame
+
     def result(self, writer: ArrowWriter, headings: dict[str, str]) -> Any:
         table = writer.table()
         sources = [field.source if field.native_type else None for field in writer.schema.fields]
@@ -162,6 +169,8 @@ class DataFrameAdapter(ABC):
 
 class _Arrow(DataFrameAdapter):
     """The adapter for Arrow tables and record batches."""
+
+    kind = ArrowTables()
 
     def arrow(self, name: str) -> Any:
         return self.data[name]
@@ -187,6 +196,8 @@ class _Arrow(DataFrameAdapter):
 
 class _Polars(DataFrameAdapter):
     """The adapter for Polars frames."""
+
+    kind = PolarsFrames()
 
     def arrow(self, name: str) -> Any:
         column = self.data[name]
@@ -215,10 +226,13 @@ class _Polars(DataFrameAdapter):
 class _Pandas(DataFrameAdapter):
     """The adapter for pandas frames."""
 
+    kind = PandasFrames()
+
     def __init__(self, data: Any) -> None:
-        # An index with a name is data. The results are numbered afresh.
-        is_data = any(name is not None and name not in data.columns for name in data.index.names)
-        data = data.reset_index(drop=not is_data)
+        self._index = data.index
+        # The rules read a level with a name as a field.
+        self._added = [name for name in data.index.names if name is not None and name not in data.columns]
+        data = (data.reset_index(self._added) if self._added else data).reset_index(drop=True)
         self._labels = {str(label): label for label in data.columns}
         super().__init__(data.set_axis([str(label) for label in data.columns], axis="columns"))
 
@@ -255,6 +269,17 @@ class _Pandas(DataFrameAdapter):
             made[self._labels.get(heading, heading)] = column
         return type(self.data)(made)
 
+    def indexed(self, frame: Any, origins: Origins) -> Any:
+        """A level with a name follows its field, so that the index shows nothing that the rules masked."""
+        at = positions(origins).to_numpy()
+        own, levels = self._index.take(at), []
+        for number, name in enumerate(own.names):
+            if name is None:
+                levels.append(own.get_level_values(number))
+            elif name in frame.columns:
+                levels.append(frame.pop(name) if name in self._added else frame[name])
+        return frame.reindex(range(len(at))).set_index(levels or [at])
+
 
 FRAMES: dict[str, type[DataFrameAdapter]] = {"polars": _Polars, "pandas": _Pandas, "pyarrow": _Arrow}
 
@@ -267,17 +292,23 @@ class FrameSource(MemorySource):
 
     def __init__(self, frame: DataFrameAdapter) -> None:
         super().__init__(NAME, FrameReader(frame))
+        self.kind = frame.kind
         self.volume = len(frame.data) * ROW_VOLUME
         self.not_columnar = None if self.reader.is_arrow else "Arrow cannot hold all its columns"
 
-    def result(self, writer: FrameWriter) -> Any:
-        return self.reader.frame.result(writer, self.reader.headings)
+    def result(self, writer: FrameWriter, origins: Origins | None) -> Any:
+        made = self.reader.frame.result(writer, self.reader.headings)
+        return made if origins is None else self.reader.frame.indexed(made, origins)
+
+    def errors(self, writer: FrameWriter) -> Any:
+        return self.result(writer, [(-1, writer.table()[ERROR_FIELDS[-1]].to_pylist())])
 
 
 class StreamSource(MemorySource):
     """An Arrow stream, which is read batch by batch. Its results are Arrow tables."""
 
     writer = FrameWriter
+    kind = ArrowTables()
 
     def __init__(self, data: Any) -> None:
         try:
@@ -290,7 +321,7 @@ class StreamSource(MemorySource):
         super().__init__(NAME, ArrowReader(NAME, stream.schema, chain(first, batches)))
         self.volume = sum(map(len, first)) * ROW_VOLUME  # enough to tell a small stream from a large one
 
-    def result(self, writer: FrameWriter) -> Any:
+    def result(self, writer: FrameWriter, origins: Origins | None) -> Any:
         """A column that was a view is one again."""
         table = writer.table()
         types = [

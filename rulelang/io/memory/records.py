@@ -6,6 +6,7 @@ from typing import Any
 
 from rulelang.formats.base import Batch, OutputChunk, OutputSchema, Reader, RecordBatch, Writer
 from rulelang.io.memory.base import MemorySource
+from rulelang.io.memory.results import Lists, Origins
 from rulelang.values.convert import to_python
 from rulelang.values.paths import Record, as_record
 
@@ -46,7 +47,8 @@ class RecordsSource(MemorySource):
     """A source of Python values, whose results are lists of dicts."""
 
     writer = ListWriter
+    kind = Lists()
     not_columnar = "the records are Python values"
 
-    def result(self, writer: ListWriter) -> list[Record]:
+    def result(self, writer: ListWriter, origins: Origins | None) -> list[Record]:
         return writer.records

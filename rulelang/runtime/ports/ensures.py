@@ -1,13 +1,14 @@
 """The verdict of an `ensure` on the groups of a whole run, as data and in words."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from typing import Any
 
 from msgspec import Struct
 
 from rulelang.diagnostics import printable
 from rulelang.interpreter.expressions import ExprCompiler
-from rulelang.interpreter.frame import EvalContext
+from rulelang.interpreter.frame import EvalContext, Evaluate, Frame
 from rulelang.ir.ports import Ensure
 from rulelang.ir.statements import ERRORS_PORT
 from rulelang.runtime.ports.totals import Groups
@@ -78,8 +79,8 @@ def judge(
 ) -> Verdict:
     """`errors` is the run's count of error records. If it `masks`, the verdict holds no value but counts."""
     total = ensure.total
-    holds = ExprCompiler(settings).compile(total.fields[0][1])
-    told = {each.slot: each.text for each in total.aggregates if each.name == "count" or not masks}
+    (_, holds), *told = [(name, ExprCompiler(settings).compile(value)) for name, value in total.fields]
+    told = [each for each in told if each[0].startswith("count") or not masks]
     count, failed, first = 0, 0, list[FailedGroup]()
     for count, (by, frame) in enumerate(groups.frames(context, errors * (ERRORS_PORT in total.ports)), 1):
         try:
@@ -93,13 +94,11 @@ def judge(
             names = (
                 {} if masks else {".".join(path): each for (path, _), each in zip(total.by, by, strict=True)}
             )
-            first.append(FailedGroup(count - 1, names, dict(_values(told, frame.locals)), cause))
+            first.append(FailedGroup(count - 1, names, dict(_values(told, frame)), cause))
     return Verdict(ensure, count, failed, first)
 
 
-def _values(texts: dict[int, str], results: dict[int, Any]) -> Iterator[tuple[str, Any]]:
-    for slot, text in texts.items():
-        try:
-            yield text, results[slot]
-        except EvalError:  # the cause tells of it, if it matters
-            continue
+def _values(aggregates: Iterable[tuple[str, Evaluate]], frame: Frame) -> Iterator[tuple[str, Any]]:
+    for text, evaluate in aggregates:
+        with suppress(EvalError):  # the cause tells of it, if it matters
+            yield text, evaluate(frame)

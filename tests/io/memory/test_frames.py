@@ -128,7 +128,7 @@ def test_odd_columns(kind):
 def test_a_named_index_is_data():
     frame = pd.DataFrame({"a": [1, 2]}, index=pd.Index(["x", "y"], name="key"))
     output = rulelang.loads("route { when key == 'x' discard }").run(frame).ports["output"]
-    assert output.to_dict("index") == {0: {"key": "y", "a": 2}}
+    assert output.to_dict("index") == {"y": {"a": 2}}
 
 
 @each_engine

@@ -34,6 +34,8 @@ def test_a_failure_names_its_line_its_groups_and_their_values(both):
         ("count() > 0 from o", "n\n", "count() is 0"),
         ("count() > 0 from o", "n\n1\n", None),
         ("count() > 5 from o by n", "n\n", None),
+        ("average(n) > 2 from o", "n\n1\n2\n", "average(n) is 1.5"),
+        ("count() > 1 from o by item in [n, 7]", "n\n1\n2\n", "item 2: count() is 1"),
         ("min(n) > 0 from o", "n\n", "min(n) is null"),
         ("sum(n) / count() > 0 from o", "n\n", "it cannot be worked out"),
         ("count(n is null) <= count() * 0.4 from o", "n,m\n,1\n2,1\n", "count(n is null) is 1, count() is 2"),
