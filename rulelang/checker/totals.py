@@ -242,9 +242,7 @@ class _Aggregates:
         total, count = (
             ex.Local(NUMBER, span, self._probes.add(self._endings, each)[0]) for each in (number, is_there)
         )
-        text = node.arguments[0].span.excerpt(60)
-        self.found.append(Aggregate("sum", total.slot, f"sum({text})"))
-        self.found.append(Aggregate("count", count.slot, f"count({text} is not null)"))
+        self.found += [Aggregate("sum", total.slot), Aggregate("count", count.slot)]
         has_any = ex.Call(BOOLEAN, span, OPERATORS[">"], (count, ex.Const(NUMBER, span, ZERO)))
         mean = ex.Call(NUMBER, span, OPERATORS["/"], (total, count))
         return ex.If(NUMBER, span, has_any, mean, ex.Const(NULL, span, None))
