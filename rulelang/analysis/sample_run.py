@@ -12,7 +12,7 @@ from msgspec import Struct
 from rulelang.analysis.sample import Sample
 from rulelang.formats.base import BadRecord
 from rulelang.interpreter import Interpreter
-from rulelang.interpreter.frame import EvalContext
+from rulelang.interpreter.frame import Counters, EvalContext
 from rulelang.ir.statements import Program
 from rulelang.runtime.binding import BoundInput
 from rulelang.runtime.ports.ensures import Verdict
@@ -32,7 +32,7 @@ class SampleResult(Struct, frozen=True):
     record: Record  # as it came
     delivered: list[tuple[str, Record]]
     failed: ErrorRecord | None
-    hits: Mapping[int, int]  # by arm, also of a record that failed later
+    counters: Counters  # also of a record that failed later
 
 
 class SampleRun:
@@ -110,9 +110,9 @@ class SampleRun:
             each.add([account], lambda _: (self.input_of(number).name, self.place_of(number)[1]))
         if isinstance(result, ErrorRecord):
             self._errors += result.policy != "discard"
-            return SampleResult(number, result.fields, [], result, counters.hits)
+            return SampleResult(number, result.fields, [], result, counters)
         assert isinstance(record, dict)
-        return SampleResult(number, record, self.ports.settled(result, context), None, counters.hits)
+        return SampleResult(number, record, self.ports.settled(result, context), None, counters)
 
     def verdicts(self) -> list[Verdict]:
         """Of each `ensure`, on the records that were tried."""

@@ -113,7 +113,7 @@ def effect(tentative: TentativeProgram, before: SampleRun, after: SampleRun, wid
             for port, record in outputs:
                 ports[port] += 1
                 examples.offer(result.number, port, record)
-            hits.update(result.hits)
+            hits.update(result.counters.hits)
     yield from examples.lines(width, with_ports=set(ports) != {ONWARD})
     yield from _arms(tentative.program.arms, first_arm, hits, width)
     yield _tally(_among(after, arrived, all_arrive), ports, failures)

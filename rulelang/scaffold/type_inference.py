@@ -19,7 +19,7 @@ from rulelang.values.text import SPACES
 
 _REMEMBERED = 5_000
 # Leading zeros, a phone number, or more digits than any amount has.
-_is_code = re.compile(r"[-+]?0[0-9]|\+[0-9 ]{8}|-?[0-9]{13,}\Z|[0-9]+E[0-9]+\Z").match
+looks_like_code = re.compile(r"[-+]?0[0-9]|\+[0-9 ]{8}|-?[0-9]{13,}\Z|[0-9]+E[0-9]+\Z").match
 _ONE_DIGIT = str.maketrans("23456789", "11111111")
 _NULL_MARKS = frozenset({"null", "n/a", "na", "#n/a", "none", "nil", "nan", "-", "--", "\\n"})
 _LONG_ID = 10**15
@@ -79,7 +79,7 @@ class ColumnEvidence:
             self.words = self.words | {text.lower()} if is_word else None
         self.currency = self.currency or next((c for c in text[:3] + text[-2:] if category(c) == "Sc"), None)
         self._has_point |= "." in text
-        is_code = bool(_is_code(text))
+        is_code = bool(looks_like_code(text))
         self.is_code |= is_code and text.isdigit()
         self.readings = [reading for reading in self.readings if self._reads(text, *reading, is_code)]
 

@@ -5,6 +5,7 @@ import re
 import threading
 from collections.abc import Mapping
 from contextlib import suppress
+from typing import Any
 
 from msgspec import Struct
 
@@ -44,7 +45,7 @@ class Request(Struct, frozen=True, rename="camel"):
     field: str = ""
     card: str = ""
     only_hits: bool = False
-    options: Mapping[str, str] = {}  # of the table of a draft
+    options: Mapping[str, Any] = {}  # of the table of a draft
     output: str = ""
     format: str = ""
 
@@ -166,7 +167,9 @@ class Api:
             count = (
                 counts.get(f"{selected}?") or counts.get(f"{selected}/in/0?") or counts.get(selected or "")
             )
-            return {"read": len(found.results), "count": count, "split": found.splits().get(selected or "")}
+            split, card = found.splits().get(selected or ""), selected and document.find(selected)
+            misses = found.misses(card) if isinstance(card, Card) else None
+            return {"read": len(found.results), "count": count, "split": split, "misses": misses}
         return {}
 
     def evaluate(self, request: Request) -> replies.Evaluated:

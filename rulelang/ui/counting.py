@@ -1,10 +1,12 @@
 """The real interpreter, with a count at each statement and each node of a condition. It decides nothing."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator
+from contextlib import suppress
 from typing import Any
 
 from rulelang.interpreter import Interpreter
+from rulelang.interpreter.choices import ArmSelector, CompiledArm, shown_subjects
 from rulelang.interpreter.expressions import ExprCompiler
 from rulelang.interpreter.frame import Evaluate, Frame, Step
 from rulelang.interpreter.statements import StmtCompiler
@@ -12,7 +14,7 @@ from rulelang.ir import expressions as ex
 from rulelang.ir import statements as st
 from rulelang.source import Span
 from rulelang.values.errors import EvalError
-from rulelang.values.json_text import describe
+from rulelang.values.json_text import describe, to_text
 from rulelang.values.paths import found_at
 
 _SHOWN_SPLITS = 4
@@ -37,6 +39,8 @@ class Counts:
         self.statements: dict[Span, Count] = {}
         self.endings: list[st.Deliver | st.Discard] = []  # of the record that is being run
         self.splits: dict[Span, dict[str, list[Any] | str]] = {}  # by text: its pieces, or why it has none
+        # By table: the values, each with its name, for which no row held.
+        self.misses = defaultdict[int, Counter[tuple[tuple[str, str], ...]]](Counter)
 
 
 def counting_interpreter(program: st.Program, counts: Counts) -> Interpreter:
@@ -72,6 +76,28 @@ class _CountingExpressions(ExprCompiler):
         return counted
 
 
+class _CountingSelector(ArmSelector):
+    """Notes what found no row in a rule table."""
+
+    def __init__(self, choice: st.Choice, statements: StmtCompiler, counts: Counts) -> None:
+        super().__init__(choice, statements.expressions, statements.block)
+        assert choice.table is not None
+        plain = ExprCompiler(statements.expressions.settings)
+        self._subjects = {name: plain.compile(each) for name, each in shown_subjects(choice).items()}
+        self._misses = counts.misses[choice.table.id]
+
+    def matching(self, frame: Frame) -> Iterator[CompiledArm]:
+        arms = super().matching(frame)
+        first = next(arms, None)
+        if first is None or first.arm is self.choice.otherwise:
+            with suppress(EvalError):
+                values = ((name, to_text(value(frame))) for name, value in self._subjects.items())
+                self._misses[tuple(values)] += 1
+        if first:
+            yield first
+            yield from arms
+
+
 class _CountingStatements(StmtCompiler):
     """A statement compiler whose closures count."""
 
@@ -96,6 +122,9 @@ class _CountingStatements(StmtCompiler):
             return others
 
         return counted
+
+    def selector(self, choice: st.Choice) -> ArmSelector:
+        return _CountingSelector(choice, self, self._counts) if choice.table else super().selector(choice)
 
     def _showing_pieces(self, split: st.Split, run: Step) -> Step:
         shown = self._counts.splits.setdefault(split.site.span, {})

@@ -2,9 +2,23 @@
 
 from collections import Counter
 from collections.abc import Mapping
+from contextlib import suppress
 from typing import Any
 
+from msgspec import to_builtins
+from msgspec.structs import replace
+
+from rulelang.checker import check
 from rulelang.checker.files import beside
+from rulelang.checker.options import FILE
+from rulelang.formats.errors import FileError
+from rulelang.ide.forms.option_forms import OPTION_FORMS
+from rulelang.ide.forms.slots import form_text
+from rulelang.ide.forms.values import Kind, Value
+from rulelang.source import Source
+from rulelang.values.convert import reader
+from rulelang.values.errors import EvalError
+from rulelang.values.types import BOOLEAN, NUMBER
 from rulelang.diagnostics import Refused
 from rulelang.formats.options import ReadOptions
 from rulelang.ide.forms import conditions
@@ -127,11 +141,23 @@ def column_counts(found: Evaluation, table: str | None, path: tuple[str, ...]) -
         for value in values
     )
     common = [
-        (value, count)
+        (value, count, _literal(value, path, found))
         for value, count in counts.most_common(_MOST_VALUES)
         if len(value or "") < _LONGEST_CELL
     ]
     return {"size": len(rows), "distinct": len(counts), "values": common}
+
+
+def _literal(text: str | None, path: tuple[str, ...], found: Evaluation) -> Value:
+    """The value with which a condition finds a cell: rules spell a number or a date in only one way."""
+    settings = found.program.settings
+    field = next((each for each in found.program.declared or () if each.path == path), None)
+    if text is not None and field and field.type.kind in ("number", "boolean", "date", "moment"):
+        with suppress(EvalError):
+            value = reader(field.type, settings, field.formats, found.now)(text)
+            kind: Kind = "number" if field.type == NUMBER else "boolean" if field.type == BOOLEAN else "text"
+            return Value("null") if value is None else Value(kind, to_text(value))
+    return Value("null") if text is None else Value("text", text)
 
 
 def table_bytes(document: Document, written: str) -> tuple[str, bytes]:
@@ -143,6 +169,17 @@ def table_bytes(document: Document, written: str) -> tuple[str, bytes]:
         raise Refused(f"cannot read {name}: {error}") from None
 
 
+def _read_options(options: Mapping[str, Any], document: Document) -> ReadOptions:
+    """Those of a table's options that a `file` block has too. Raises RulesError."""
+    lines = [
+        form_text(OPTION_FORMS[name], {"value": to_builtins(value)}, document.names({}), {})
+        for name, value in options.items()
+        if name in OPTION_FORMS and name.removesuffix(":") in FILE and value
+    ]
+    found = check(Source("", "\n".join(["file {", *lines, "}"]))).sound().file or ReadOptions()
+    return replace(found, skip=found.skip or ())
+
+
 def rule_table(
     document: Document,
     written: str,
@@ -150,17 +187,16 @@ def rule_table(
     found: Evaluation | None,
     start: int,
     only_hits: bool,
-    drafted: Mapping[str, str],
+    drafted: Mapping[str, Any],
 ) -> Page:
     """A page of the rows of a table, with their hits. A draft has no `card` yet, and brings its options."""
-    own = card.inner.cards if card and card.inner else ()
-    options = {**drafted, **{each.form.partition(":")[0]: str(each.values.get("value")) for each in own}}
-    sheet = options.get("sheet")
-    read_options = ReadOptions(sheets=(sheet,) if sheet else None, encoding=options.get("encoding"), skip=())
-    wanted = [options[name] for name in ("value", "formula", "weight") if name in options]
-    table = Sheet(*table_bytes(document, written), read_options, wanted)
+    own = [each for each in card.inner.cards if each.form in OPTION_FORMS] if card and card.inner else []
+    options = {**{f"{name}:": each for name, each in drafted.items()}, **{c.form: c.values.get("value") for c in own}}
+    wanted = [options[name] for name in ("value:", "formula:", "weight:") if name in options]
+    table = Sheet(*table_bytes(document, written), _read_options(options, document), wanted)
     columns = table.columns[:_MOST_COLUMNS]
-    table.read(range(len(columns)))
+    with suppress(FileError):  # the check of the rules reports it, and the columns can be chosen meanwhile
+        table.read(range(len(columns)))
     hits = found.table_hits(card) if found and card else {}
     shown = [at for at, line in enumerate(table.lines) if hits.get(line) or not only_hits]
     return {
@@ -174,4 +210,5 @@ def rule_table(
             }
             for at in shown[start : start + PAGE]
         ],
+        "misses": found.misses(card) if found and card else None,
     }

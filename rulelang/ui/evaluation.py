@@ -14,17 +14,19 @@ from rulelang.diagnostics import Refused
 from rulelang.formats.base import BadRecord
 from rulelang.ide.forms.cards import Card
 from rulelang.ide.forms.document import Document
-from rulelang.ir.statements import ERRORS_PORT, Deliver
+from rulelang.ir.statements import ERRORS_PORT, Choice, Deliver
 from rulelang.runtime.record import ErrorRecord, run_record
+from rulelang.runtime.table_keys import TableKeys
 from rulelang.source import Span
 from rulelang.syntax import nodes
 from rulelang.ui.counting import Counts, counting_interpreter
-from rulelang.ui.replies import Count, Pieces
+from rulelang.ui.replies import Count, Misses, Pieces
 from rulelang.values.json_text import to_text
 from rulelang.values.paths import Record
 
 # The tables of the data besides the ports'. No port can have these names.
 INPUT, DISCARDED = "(input)", "(discarded)"
+_SHOWN_MISSES = 10
 
 
 class Superseded(Exception):
@@ -49,6 +51,7 @@ class Evaluation:
         self.results: list[SampleResult] = []
         self.flows = Counter[tuple[Span | None, str]]()  # by the place where a way ended, and its port
         self._counts = self._new_counts()
+        self._table_keys = TableKeys(self.program)
         self.run = SampleRun(
             self.program, samples, now, params, counting_interpreter(self.program, self._counts)
         )
@@ -68,7 +71,8 @@ class Evaluation:
 
     def _add(self, result: SampleResult) -> None:
         endings, flows = self._counts.endings, self.flows
-        self._counts.arms.update(result.hits)
+        self._counts.arms.update(result.counters.hits)
+        self._table_keys.add(result.counters, ends_batch=False)
         if failed := result.failed:
             flows[
                 failed.site.span if failed.site else None,
@@ -131,15 +135,31 @@ class Evaluation:
         card = self.document.card_at(span.start) if span and is_own else None
         return (card.parent.owner or card) if card and card.form == "ending" else card
 
+    def _choice_of(self, card: Card) -> Choice | None:
+        """That of the card's rule table."""
+        for choice in self.program.tables:
+            cell = choice.arms[0].site.span.source.cell if len(choice.arms) else None
+            if cell and cell.named_at == getattr(card.node, "table", card.node).span:
+                return choice
+        return None
+
     def table_hits(self, card: Card) -> dict[int, int]:
         """For the rule table of a card, by the number of a row."""
-        for choice in self.program.tables:
-            table, cell = choice.table, choice.arms[0].site.span.source.cell if len(choice.arms) else None
-            if table and cell and cell.named_at == getattr(card.node, "table", card.node).span:
-                return {
-                    line: self._counts.arms[arm] for line, arm in zip(table.lines, table.ids, strict=True)
-                }
-        return {}
+        table = (choice := self._choice_of(card)) and choice.table
+        rows = zip(table.lines, table.ids, strict=True) if table else ()
+        return {line: self._counts.arms[arm] for line, arm in rows}
+
+    def misses(self, card: Card) -> Misses | None:
+        """What found no row in the rule table of a card."""
+        choice = self._choice_of(card) if card.values.get("table") else None
+        if not (choice and choice.table and (counts := self._counts.misses[choice.table.id])):
+            return None
+        return {
+            "count": counts.total(),
+            "distinct": len(counts),
+            "commonest": [(list(values), count) for values, count in counts.most_common(_SHOWN_MISSES)],
+            "near": [str(each).replace("`", "") for each in self._table_keys.near_misses(choice)],
+        }
 
     def rows(self, table: str) -> list[tuple[SampleResult | None, Record]]:
         """The records of a port, a total, the errors, the input or what was discarded."""

@@ -12,6 +12,7 @@ from rulelang.checker import check
 from rulelang.checker.files import Files
 from rulelang.checker.params import complete_params, read_params
 from rulelang.diagnostics import Refused, RulesError
+from rulelang.formats.errors import FileError
 from rulelang.formats.options import ReadOptions
 from rulelang.ide.forms.document import CardTree, Document
 from rulelang.ide.forms.names import Names
@@ -21,12 +22,12 @@ from rulelang.io.sources import NamedSource
 from rulelang.ir.statements import Program
 from rulelang.runtime.binding import BoundInput
 from rulelang.runtime.compiled import CompiledRules
-from rulelang.scaffold.starter import PLACE_FOR_RULES, scaffold
 from rulelang.source import Source
 from rulelang.syntax.words import written_name
 from rulelang.ui.evaluation import Evaluation
 from rulelang.ui.folder import Folder, OutsideFiles
 from rulelang.ui.rules_file import RulesFile
+from rulelang.ui.starter import amounts_in, starter
 from rulelang.values.settings import Settings
 from rulelang.values.types import RECORD, Type
 
@@ -46,6 +47,7 @@ class Project:
         self._documents: dict[str, tuple[Document, dict[str, str]]] = {}
         self._samples: tuple[object, list[Sample]] | None = None
         self.data_type = RECORD  # of the samples that were read last
+        self._amounts: set[str] = set()
         self._evaluation: tuple[object, Evaluation] | None = None
         self._wanted: object = None  # the evaluation that was asked for last
         self._checking = threading.Lock()
@@ -56,9 +58,11 @@ class Project:
 
     def starter(self) -> str:
         """The text for a file that is not there yet."""
-        if not self.data:
-            return ""
-        return scaffold(os.path.basename(self.data), self.inputs())[0].replace(PLACE_FOR_RULES, "")
+        if files := self.data and self.inputs():
+            # If the data cannot be read yet, the page says why, and offers the line that it needs.
+            with suppress(FileError):
+                return starter(self.data, files)
+        return ""
 
     def inputs(self, name: str | None = None) -> Sequence[NamedSource]:
         """Those of the data, or of another file."""
@@ -96,7 +100,7 @@ class Project:
         return " ".join(stamp(path) for path in (self.data, *sorted(paths)))
 
     def names(self, document: Document) -> Names:
-        return document.names(self.columns())
+        return document.names(self.columns(), self._amounts)
 
     def columns(self) -> dict[str, Type]:
         """The fields of the sample that was read last, by their paths as rules write them."""
@@ -118,6 +122,7 @@ class Project:
                 return self._samples[1]
         samples = read_samples(self.inputs(), program)
         self._samples, self.data_type = (key, samples), type_of_samples(samples)
+        self._amounts = amounts_in(samples, program.settings)
         return samples
 
     def evaluation(self, text: str, params: Mapping[str, str]) -> Evaluation:

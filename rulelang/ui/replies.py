@@ -154,7 +154,17 @@ class Suggestions(TypedDict):
     items: list[Suggestion]
 
 
+class Misses(TypedDict):
+    """What found no row in a rule table. `commonest` has values by their names, and how often they came."""
+
+    count: int
+    distinct: int
+    commonest: list[tuple[list[tuple[str, str]], int]]
+    near: list[str]
+
+
 class Preview(TypedDict):
+    misses: NotRequired[Misses | None]
     read: NotRequired[int]
     count: NotRequired[Count | None]
     split: NotRequired[Pieces | None]
@@ -205,12 +215,13 @@ class Page(TypedDict):
     size: int
     columns: Sequence[str]
     rows: list[PageRow]
+    misses: NotRequired[Misses | None]
 
 
 class ColumnCounts(TypedDict):
     size: int
     distinct: int
-    values: list[tuple[str | None, int]]
+    values: list[tuple[str | None, int, Value]]  # as it came, how often, and as rules would write it
 
 
 class Explanation(TypedDict):

@@ -140,6 +140,7 @@ _MATCHED_ROWS = {
 _NEW_TABLE = _TABLE | {
     "sheet": optional(common.SHEET, "on the sheet", f"{_LINE}sheet: "),
     "encoding": optional(common.ENCODING, "in the encoding", f"{_LINE}encoding: "),
+    "header": optional(OPTION_FORMS["header:"].slots["value"], "whose headings", f"{_LINE}header: "),
     "decimal": optional(common.DECIMAL_MARK, "with the decimal mark", f"{_LINE}decimal: "),
     "rows": variant("which rows", _MATCHED_ROWS),
     "copy": optional(common.COPIES, "and copy", f"{_LINE}copy: "),
@@ -244,8 +245,8 @@ _STEPS = {
     ),
     "new lookup": Form(
         "Look up",
-        "Look up {target} in {table} {sheet} {encoding} {decimal} using {rows} and {result} {copy}",
-        "case {target} using {table} {{{sheet}{encoding}{decimal}{rows}\n  {result}{copy}\n}}",
+        "Look up {target} in {table} {sheet} {encoding} {header} {decimal} using {rows} and {result} {copy}",
+        "case {target} using {table} {{{sheet}{encoding}{header}{decimal}{rows}\n  {result}{copy}\n}}",
         {"target": TARGET, **_NEW_TABLE, "result": variant("what to take", _RESULTS)},
         help="Fill a field from a table.",
         card="lookup",
@@ -293,10 +294,10 @@ _STEPS = {
     ),
     "new allocation": Form(
         "Share out",
-        "Share out {sources} into {target} by {table} {sheet} {encoding} {decimal} "
+        "Share out {sources} into {target} by {table} {sheet} {encoding} {header} {decimal} "
         "among {rows} {shares} {copy}",
         "spawn {target} from {sources} using {table} "
-        "{{{sheet}{encoding}{decimal}{rows}\n  {shares}{copy}\n}}",
+        "{{{sheet}{encoding}{header}{decimal}{rows}\n  {shares}{copy}\n}}",
         _SPAWN | _NEW_TABLE | {"shares": variant("how to share", _SHARES)},
         help="Allocate an amount by a table, to the cent.",
         card="allocation",

@@ -1,5 +1,6 @@
 """One text of the rules, with its check and its cards."""
 
+from collections.abc import Collection
 from functools import cached_property
 
 from rulelang.checker import check
@@ -96,6 +97,6 @@ class Document(CardTree):
         self.program = checked.result
         self.diagnostics = checked.diagnostics
 
-    def names(self, columns: dict[str, Type]) -> Names:
+    def names(self, columns: dict[str, Type], amounts: Collection[str] = ()) -> Names:
         assert self.syntax is not None
-        return Names(self.syntax, self._mentions.all, columns)
+        return Names(self.syntax, self._mentions.all, columns, amounts)

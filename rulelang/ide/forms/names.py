@@ -1,15 +1,17 @@
 """The names that a form offers, and the two ways to spell each: as a label, and as rules write it."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from copy import copy
 from typing import Literal, get_args
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from rulelang.checker.context import Mention
 from rulelang.syntax import nodes, words
 from rulelang.values.types import Type
+from rulelang.wording import loose
 
 NameKind = Literal["field", "let", "param"]
 
@@ -30,6 +32,7 @@ class Name(Struct, frozen=True):
     start: int = 0
     end: int | None = None
     parameters: tuple[str, ...] = ()  # of a function
+    holds_amounts: bool = False  # in the data, whatever its type; so it is compared with a number
 
 
 def label_of(written: str) -> str:
@@ -55,10 +58,16 @@ def is_name(node: nodes.Node) -> bool:
 
 
 class Names:
-    """The names of one text. `columns` are the fields of the data, by their paths as rules write them."""
+    """The names of one text. `columns` are the fields of the data, by their paths as rules write them.
 
-    def __init__(self, tree: nodes.File, mentions: Sequence[Mention], columns: dict[str, Type]) -> None:
-        self.offered = [*_offered(tree, mentions, columns), *_functions(mentions)]
+    `amounts` are the headings of those that hold amounts.
+    """
+
+    def __init__(self, tree: nodes.File, mentions: Sequence[Mention], columns: dict[str, Type], amounts: Collection[str]) -> None:
+        alike = {loose(name) for name in amounts}
+        named = _offered(tree, mentions, columns)
+        self.offered = [replace(name, holds_amounts=loose(name.label) in alike) for name in named]
+        self.offered += _functions(mentions)
         self.offered += [name for path, type in columns.items() for name in _items(path, type)]
         used = (
             node.span.text
