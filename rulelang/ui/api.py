@@ -19,7 +19,8 @@ from rulelang.ide.forms.edits import Edit, edited, with_test
 from rulelang.ide.forms.names import label_of, path_of
 from rulelang.ide.forms.origins import origins, origins_after
 from rulelang.io.databases.source import DatabaseSource
-from rulelang.ui import data_views, replies, review, text_views
+from rulelang.io.files.inputs import InputFile
+from rulelang.ui import data_views, replies, review, stops, text_views
 from rulelang.ui.folder import Folder
 from rulelang.ui.full_run import FullRun
 from rulelang.ui.new_test import test_for
@@ -91,7 +92,8 @@ class Api:
         """Those of a table, or else of the data. What is no workbook has none."""
         project = self._project(request)
         name = self._folder.checked(beside(project.rules, request.table)) if request.table else None
-        return project.inputs(name)[0].sheet_titles()
+        first = project.inputs(name)[0]
+        return first.sheet_titles() if isinstance(first, InputFile) else []
 
     def open(self, request: Request) -> replies.Opened:
         """With only data, the rules are a new file beside it."""
@@ -185,6 +187,23 @@ class Api:
             answer["why"] = {"message": error.diagnostics[0].message, "hint": error.diagnostics[0].hint}
         names = project.names(document).offered if document.root else None
         return {**answer, "names": names, "columns": list(map(label_of, project.columns()))}
+
+    def stops(self, request: Request) -> list[replies.Stop]:
+        run = self._run
+        is_own = run and run.project is self._project(request) and run.text == request.text
+        of_run = run.error if run and is_own else None
+        return stops.stops(self._project(request), request.text, request.params, of_run)
+
+    def table_stop(self, request: Request) -> replies.Stop | None:
+        """What keeps the table of a draft from being read."""
+        document = self._project(request).document(request.text)
+        return stops.of_drafted_table(document, request.table or "", request.options)
+
+    def try_fix(self, request: Request) -> replies.Outcome:
+        project, (new, selected) = self._project(request), self._edited(request)
+        part = new.find(selected) if selected else None
+        card = part if isinstance(part, Card) else None
+        return stops.outcome(project, project.document(request.text), new, card, request.params)
 
     def records(self, request: Request) -> replies.Page:
         found = self._project(request).evaluation(request.text, request.params)

@@ -11,28 +11,28 @@ from msgspec.structs import replace
 from rulelang.checker import check
 from rulelang.checker.files import beside
 from rulelang.checker.options import FILE
-from rulelang.formats.errors import FileError
-from rulelang.ide.forms.option_forms import OPTION_FORMS
-from rulelang.ide.forms.slots import form_text
-from rulelang.ide.forms.values import Kind, Value
-from rulelang.source import Source
-from rulelang.values.convert import reader
-from rulelang.values.errors import EvalError
-from rulelang.values.types import BOOLEAN, NUMBER
 from rulelang.diagnostics import Refused
+from rulelang.formats.errors import FileError
 from rulelang.formats.options import ReadOptions
 from rulelang.ide.forms import conditions
 from rulelang.ide.forms.cards import Card
 from rulelang.ide.forms.document import Document
 from rulelang.ide.forms.names import label_of
+from rulelang.ide.forms.option_forms import OPTION_FORMS
+from rulelang.ide.forms.slots import form_text
+from rulelang.ide.forms.values import Kind, Value
 from rulelang.ir.statements import ERRORS_PORT
+from rulelang.source import Source
 from rulelang.syntax.words import written_name
 from rulelang.tables.sheet import Sheet
 from rulelang.ui.evaluation import DISCARDED, INPUT, Evaluation
-from rulelang.ui.replies import ColumnCounts, Overview, Page
+from rulelang.ui.replies import ColumnCounts, Extent, Overview, Page
+from rulelang.values.convert import reader
+from rulelang.values.errors import EvalError
 from rulelang.values.json_text import error_text, to_text
 from rulelang.values.numbers import tidy
 from rulelang.values.paths import found_at
+from rulelang.values.types import BOOLEAN, NUMBER
 from rulelang.wording import cut
 
 PAGE = 50
@@ -44,6 +44,10 @@ _THE_REST = "the rest"
 
 def _cell(value: Any) -> str | None:
     return None if value is None else cut(to_text(value), _LONGEST_CELL)
+
+
+def extent(found: Evaluation) -> Extent:
+    return {"read": len(found.results), "isWhole": found.run.is_whole, "files": len(found.run.inputs)}
 
 
 def overview(found: Evaluation, types: dict[str, str]) -> Overview:
@@ -59,9 +63,7 @@ def overview(found: Evaluation, types: dict[str, str]) -> Overview:
     order = {card.id: at for at, card in enumerate(found.document.cards)}
     ports = (*found.program.ports, ERRORS_PORT, DISCARDED)
     return {
-        "read": len(found.results),
-        "isWhole": found.run.is_whole,
-        "files": len(found.run.inputs),
+        **extent(found),
         "counts": found.counts(),
         "splits": found.splits(),
         "flows": [
@@ -191,7 +193,10 @@ def rule_table(
 ) -> Page:
     """A page of the rows of a table, with their hits. A draft has no `card` yet, and brings its options."""
     own = [each for each in card.inner.cards if each.form in OPTION_FORMS] if card and card.inner else []
-    options = {**{f"{name}:": each for name, each in drafted.items()}, **{c.form: c.values.get("value") for c in own}}
+    options = {
+        **{f"{name}:": each for name, each in drafted.items()},
+        **{c.form: c.values.get("value") for c in own},
+    }
     wanted = [options[name] for name in ("value:", "formula:", "weight:") if name in options]
     table = Sheet(*table_bytes(document, written), _read_options(options, document), wanted)
     columns = table.columns[:_MOST_COLUMNS]

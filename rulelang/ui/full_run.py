@@ -29,6 +29,8 @@ class FullRun:
     def __init__(
         self, project: Project, text: str, params: Mapping[str, str], output: str, format: str
     ) -> None:
+        self.project, self.text = project, text
+        self.error: Exception | None = None  # that stopped it
         compiled = project.compiled(text)
         program = compiled.program
         options = RunOptions(datetime.now(UTC), values_of(program, params), ColumnarBackend())
@@ -73,8 +75,10 @@ class FullRun:
             else:
                 state, text = "cancelled", _UNCHANGED
         except Stopped as stop:
+            self.error = stop.failed.fault
             text = f"Stopped at {stop.place}: {error_text(stop.failed.fault)}\n{_UNCHANGED}"
         except (Refused, RulesError) as error:
+            self.error = error
             text = f"{error}\n{_UNCHANGED}"
         finally:
             self.status = {"state": state, "read": self._job.summary.read, "text": text}

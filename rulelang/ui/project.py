@@ -134,6 +134,14 @@ class Project:
                 self._evaluation = key, self.evaluate(document, params, lambda: self._wanted != key)
             return self._evaluation[1]
 
+    def tried(self, document: Document, params: Mapping[str, str]) -> Evaluation:
+        """For rules that check, and may read the data otherwise. The samples at hand stay as they are."""
+        program = document.program
+        assert program is not None
+        is_alike = self._samples and self._samples[0] == (stamp(self.data), reading_of(program))
+        samples = self.samples(program) if is_alike else read_samples(self.inputs(), program)
+        return Evaluation(document, samples, datetime.now(UTC), values_of(program, params), bool)
+
     def evaluate(
         self,
         document: Document,

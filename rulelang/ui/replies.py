@@ -9,6 +9,7 @@ from typing import Literal, NotRequired, TypedDict
 from rulelang.ide.forms.conditions import Comparison, GroupKind, OperatorTable
 from rulelang.ide.forms.constructs import Construct
 from rulelang.ide.forms.names import Name
+from rulelang.ide.forms.remedies import Fix
 from rulelang.ide.forms.slots import Form, Variant
 from rulelang.ide.forms.values import Value
 
@@ -216,6 +217,24 @@ class Page(TypedDict):
     columns: Sequence[str]
     rows: list[PageRow]
     misses: NotRequired[Misses | None]
+
+
+class Stop(TypedDict):
+    """What one more line in the rules would settle. Unless it `isFatal`, a run can still end."""
+
+    message: str
+    isFatal: bool
+    fixes: list[Fix]
+
+
+class Outcome(TypedDict):
+    """What the rules would do with a fix. `readings` are cells, each with the value that it then has."""
+
+    why: NotRequired[str]  # they would still not run
+    extent: NotRequired[Extent]
+    failed: NotRequired[int]
+    readings: list[tuple[str, str]]
+    rows: NotRequired[Page]
 
 
 class ColumnCounts(TypedDict):

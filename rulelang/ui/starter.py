@@ -9,7 +9,7 @@ from rulelang.analysis.sample import Sample, read_samples
 from rulelang.checker import check
 from rulelang.diagnostics import printable
 from rulelang.formatter import format_source
-from rulelang.io.files.inputs import InputFile
+from rulelang.io.sources import NamedSource
 from rulelang.ir.statements import Declared
 from rulelang.scaffold.starter import PLACE_FOR_RULES, scaffold
 from rulelang.scaffold.type_inference import looks_like_code
@@ -25,7 +25,7 @@ _LEAST_SHARE = 0.75  # of a column's cells, to make its type clear
 _JUDGED_RECORDS = 200
 
 
-def starter(data: str, files: Sequence[InputFile]) -> str:
+def starter(data: str, files: Sequence[NamedSource]) -> str:
     """`init` leaves a column text if one cell is no number. Here it is a number, and that cell fails.
 
     Otherwise "amount is 1500" would compare text, and silently miss 1500.00.
@@ -38,7 +38,9 @@ def starter(data: str, files: Sequence[InputFile]) -> str:
         if field.type.kind == "text" and (found := _mostly(_cells(samples, field), program.settings)):
             type, stray = found
             declaration = field.site.span.text.rpartition(": text")
-            comment = printable(f"  # {shown(stray)} is no {type}, so its record goes to errors") if stray else ""
+            comment = (
+                printable(f"  # {shown(stray)} is no {type}, so its record goes to errors") if stray else ""
+            )
             lines[at] = f"{declaration[0]}: {type}{declaration[2]}{comment}"
     return format_source(Source("", "\n".join(lines)))
 
@@ -50,7 +52,10 @@ def amounts_in(samples: Sequence[Sample], settings: Settings) -> set[str]:
         records = [each for each in sample.records[:_JUDGED_RECORDS] if isinstance(each, dict)]
         for name in sample.columns or ():
             cells = _texts(record.get(name) for record in records)
-            if any("." in cell or "," in cell for cell in cells) and _strays(cells, _number, settings) is not None:
+            if (
+                any("." in cell or "," in cell for cell in cells)
+                and _strays(cells, _number, settings) is not None
+            ):
                 found.add(name)
     return found
 
@@ -77,7 +82,9 @@ def _number(text: str, settings: Settings) -> None:
         as_number(text, settings)
 
 
-def _strays(cells: Counter[str], read: Callable[[str, Settings], object], settings: Settings) -> list[str] | None:
+def _strays(
+    cells: Counter[str], read: Callable[[str, Settings], object], settings: Settings
+) -> list[str] | None:
     """The cells that cannot be read so. None if they are many, or if the column holds codes."""
     strays, allowed = list[str](), cells.total() * (1 - _LEAST_SHARE)
     for text, count in cells.items():

@@ -13,6 +13,9 @@ export interface Replies {
   edit: Edited;
   preview: Preview;
   evaluate: Evaluated;
+  stops: Array<Stop>;
+  table_stop: Stop | null;
+  try_fix: Outcome;
   records: Page;
   column: ColumnCounts;
   table: Page;
@@ -67,7 +70,7 @@ export interface Changes {
 export interface ColumnCounts {
   size: number;
   distinct: number;
-  values: Array<[string | null, number]>;
+  values: Array<[string | null, number, Value]>;
 }
 
 export interface Comparison {
@@ -122,9 +125,23 @@ export interface Explanation {
   path: Record<string, Count>;
 }
 
+export interface Extent {
+  read: number;
+  isWhole: boolean;
+  files: number;
+}
+
 export interface FieldChange {
   field: string;
   count: number;
+}
+
+export interface Fix {
+  purpose: string;
+  line: string;
+  form: string;
+  value: unknown;
+  edit: Edit;
 }
 
 export interface Flow {
@@ -182,6 +199,13 @@ export interface Listing {
   includes?: Array<string>;
 }
 
+export interface Misses {
+  count: number;
+  distinct: number;
+  commonest: Array<[Array<[string, string]>, number]>;
+  near: Array<string>;
+}
+
 export interface Move {
   from: string;
   to: string;
@@ -195,6 +219,7 @@ export interface Name {
   start: number;
   end: number | null;
   parameters: Array<string>;
+  holds_amounts: boolean;
 }
 
 export interface NoComparison {
@@ -217,6 +242,14 @@ export interface OperatorTable {
   byType: Record<string, Array<[string, string]>>;
 }
 
+export interface Outcome {
+  why?: string;
+  extent?: Extent;
+  failed?: number;
+  readings: Array<[string, string]>;
+  rows?: Page;
+}
+
 export interface Overview {
   read: number;
   isWhole: boolean;
@@ -234,6 +267,7 @@ export interface Page {
   size: number;
   columns: Array<string>;
   rows: Array<PageRow>;
+  misses?: Misses | null;
 }
 
 export interface PageRow {
@@ -249,6 +283,7 @@ export interface Param {
 }
 
 export interface Preview {
+  misses?: Misses | null;
   read?: number;
   count?: Count | null;
   split?: Pieces | null;
@@ -280,7 +315,7 @@ export interface Request {
   field?: string;
   card?: string;
   onlyHits?: boolean;
-  options?: Record<string, string>;
+  options?: Record<string, unknown>;
   output?: string;
   format?: string;
 }
@@ -321,6 +356,12 @@ export interface Start {
   language: Language;
   formats: Array<string>;
   files: Listing;
+}
+
+export interface Stop {
+  message: string;
+  isFatal: boolean;
+  fixes: Array<Fix>;
 }
 
 export interface Suggestion {

@@ -27,6 +27,7 @@ from rulelang.ide.forms.constructs import FALLBACK
 from rulelang.ide.forms.option_forms import OPTION_FORMS, first_option
 from rulelang.ide.forms.slots import ACROSS, ENDING, SETUP, TEST, Form, Slot
 from rulelang.ide.forms.values import Value
+from rulelang.ir.statements import ERRORS_PORT
 
 _LINE = "\n  "  # the next line of a block
 
@@ -107,11 +108,8 @@ _TOTAL = {
     "ports": rows("the ports", _OUTPUT),
     "by": optional(rows("the groups", replace(FIELD, control="target"), _ITEMS), "for each", " by "),
 }
-_ENSURE = {
-    "ports": rows("the ports", replace(_OUTPUT, choices=(("errors", "errors"),))),
-    "by": _TOTAL["by"],
-    "message": _MESSAGE,
-}
+_COUNTED = replace(_OUTPUT, choices=((ERRORS_PORT, ERRORS_PORT),))
+_ENSURE = {"ports": rows("the ports", _COUNTED), "by": _TOTAL["by"], "message": _MESSAGE}
 
 _TABLE = {"table": Slot("table", "the table")}
 _BAND = {

@@ -63,7 +63,13 @@ class Names:
     `amounts` are the headings of those that hold amounts.
     """
 
-    def __init__(self, tree: nodes.File, mentions: Sequence[Mention], columns: dict[str, Type], amounts: Collection[str]) -> None:
+    def __init__(
+        self,
+        tree: nodes.File,
+        mentions: Sequence[Mention],
+        columns: dict[str, Type],
+        amounts: Collection[str],
+    ) -> None:
         alike = {loose(name) for name in amounts}
         named = _offered(tree, mentions, columns)
         self.offered = [replace(name, holds_amounts=loose(name.label) in alike) for name in named]

@@ -83,13 +83,13 @@ function Values({ table, field, close }: { table: string; field: string; close: 
   return (
     <Detail title={field} close={close} tools={tools}>
       <ul class="scroller values">
-        {counts?.values.map(([value, count]) => (
+        {counts?.values.map(([value, count, literal]) => (
           <li key={value}>
             <button
               type="button"
               class="plain"
               style={{ "--share": `${(100 * count) / most}%` }}
-              onClick={() => startCondition(field, value)}
+              onClick={() => startCondition(field, literal)}
             >
               <span>{value ?? <i>no value</i>}</span> <b>{figure(count)}</b>
             </button>

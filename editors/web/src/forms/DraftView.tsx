@@ -12,7 +12,7 @@ import { ComparisonEditor } from "./ComparisonEditor";
 import { blankComparison, blankForm, isFilled, isWholeComparison } from "./filling";
 import { PREVIEW_PAUSE_MS } from "./pending";
 import { Remarks, SplitPreview, Tally } from "./Row";
-import { useDraftedTable } from "./RuleTable";
+import { MissesView, useDraftedTable } from "./RuleTable";
 import { Sentence } from "./Sentence";
 import { Scope } from "./scope";
 import { handleOf, restructure } from "./selection";
@@ -56,11 +56,11 @@ function DraftView({ own, isStray }: { own: Draft; isStray?: boolean }) {
     viewed.value,
     PREVIEW_PAUSE_MS,
   );
-  const table = useDraftedTable(values);
+  const table = useDraftedTable(values, setValues);
   const around = useContext(Scope);
   const scope = {
     ...around,
-    columns: table.answer?.columns ?? around.columns,
+    columns: table.columns ?? around.columns,
     seesRow: !!own.form?.startsWith("where") || around.seesRow,
   };
   const element = useRef<HTMLFormElement>(null);
@@ -105,10 +105,10 @@ function DraftView({ own, isStray }: { own: Draft; isStray?: boolean }) {
           )}
         </div>
       </Scope.Provider>
+      {table.element}
+      <MissesView misses={preview.answer?.misses} />
       <SplitPreview pieces={preview.answer?.split} />
-      <Remarks
-        refusal={refused?.key === JSON.stringify(edit) ? refused.refusal : (preview.refusal ?? table.refusal)}
-      />
+      <Remarks refusal={refused?.key === JSON.stringify(edit) ? refused.refusal : preview.refusal} />
       {isStray && (
         <p class="remark warning">
           The place of this draft is no longer in the rules. Undo can bring it back.

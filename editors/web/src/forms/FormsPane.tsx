@@ -5,6 +5,7 @@ import { doesParse, problems, traced, view } from "../state/session";
 import { sentence } from "../words";
 import { Adder, Cards } from "./Cards";
 import { DraftAt, StrayDrafts } from "./DraftView";
+import { Stops } from "./Stops";
 
 export function FormsPane() {
   const forms = view.value?.forms;
@@ -36,6 +37,7 @@ export function FormsPane() {
             </Adder>
           </div>
           <div class="scroller">
+            <Stops />
             <StrayDrafts />
             <DraftAt node={forms.id} positions={["inside"]} />
             <Cards list={forms} />

@@ -3,17 +3,68 @@
 import { useState } from "preact/hooks";
 import { Grid } from "../data/Grid";
 import { useAnswer } from "../state/answer";
-import { overview, uncounted } from "../state/session";
-import type { Card, Fillings } from "../types";
-import { figure } from "../words";
+import { overview, stamps, uncounted } from "../state/session";
+import type { Card, Filling, Fillings, Misses } from "../types";
+import { counted, figure } from "../words";
 import { Remarks } from "./Row";
+import { SomeRows } from "./Stops";
 
-/** The table of a draft, read with the sheet and the encoding that the draft has so far. */
-export function useDraftedTable({ table, sheet, encoding }: Fillings) {
-  const options = Object.fromEntries(Object.entries({ sheet, encoding }).filter(([, value]) => value));
-  return useAnswer(
-    "table",
-    table ? { table: String(table), options: options as Record<string, string> } : null,
+const FIRST_ROWS = 3;
+
+/** The table of a draft, read with the sheet, the encoding and the headings that the draft has so far. */
+export function useDraftedTable(values: Fillings, onChange: (values: Fillings) => void) {
+  const { table, sheet, encoding, header } = values;
+  const request = table ? { table: String(table), options: { sheet, encoding, header } } : null;
+  const { answer, refusal } = useAnswer("table", request, stamps.value);
+  const stop = useAnswer("table_stop", refusal ? request : null, refusal).answer;
+  const fixes = stop?.fixes.filter(({ form }) => form.slice(0, -1) in values) ?? [];
+  const element = (
+    <>
+      <Remarks refusal={fixes.length && stop ? stop : refusal} />
+      {fixes.map(({ form, line, value }) => (
+        <button
+          key={line}
+          type="button"
+          class="remark"
+          onClick={() => onChange({ ...values, [form.slice(0, -1)]: value as Filling })}
+        >
+          Read it with {line}
+        </button>
+      ))}
+      {answer && (
+        <SomeRows
+          label={`The first rows of ${table}`}
+          page={{ ...answer, rows: answer.rows.slice(0, FIRST_ROWS) }}
+        />
+      )}
+    </>
+  );
+  return { columns: answer?.columns, element };
+}
+
+export function MissesView({ misses }: { misses?: Misses | null }) {
+  if (!misses) return null;
+  const { count, distinct, commonest, near } = misses;
+  return (
+    <section class="misses" aria-label="What found no row">
+      <b class="warning">No row was found {counted(count, "time")}:</b>
+      <ul>
+        {commonest.map(([values, times]) => (
+          <li key={values.join()} class="piece">
+            {values.map(([name, value]) => (
+              <>
+                <small>{name}</small> {value || <i>no value</i>}{" "}
+              </>
+            ))}
+            <small>× {figure(times)}</small>
+          </li>
+        ))}
+        {distinct > commonest.length && <li>and {figure(distinct - commonest.length)} more</li>}
+      </ul>
+      {near.map((text) => (
+        <p key={text}>{text}</p>
+      ))}
+    </section>
   );
 }
 
@@ -31,6 +82,7 @@ export function useRuleTable({ id, values: { table } }: Card) {
   const element = (
     <div class="rule-table">
       <Remarks refusal={refusal} />
+      <MissesView misses={answer?.misses} />
       {answer && (
         <Grid
           label={`The rows of ${table}`}

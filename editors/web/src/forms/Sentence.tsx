@@ -142,11 +142,9 @@ function Control(props: SlotProps) {
   }
 }
 
-/** This computer's zone comes first. */
-function zones() {
-  const own = Intl.DateTimeFormat().resolvedOptions().timeZone;
-  return plainly([...new Set([own, "UTC", ...Intl.supportedValuesOf("timeZone")])]);
-}
+export const ownZone = () => Intl.DateTimeFormat().resolvedOptions().timeZone;
+
+const zones = () => plainly([...new Set([ownZone(), "UTC", ...Intl.supportedValuesOf("timeZone")])]);
 
 /** Where it is optional, it appears by itself for a workbook with several sheets. */
 function SheetChoice({ slot, value, onChange }: SlotProps) {

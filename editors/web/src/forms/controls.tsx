@@ -22,7 +22,9 @@ export function Box(
   const [isActive, setActive] = useState(false);
   const id = useId();
   const counts = useAnswer("column", isActive && valuesOf ? { field: valuesOf } : null).answer;
-  const common = counts?.values.flatMap(([text, count]) => (text ? [[text, counted(count, "record")]] : []));
+  const common = counts?.values.flatMap(([, count, { text }]) =>
+    text ? [[text, counted(count, "record")]] : [],
+  );
   const options = isActive ? (common ?? props.suggestions?.map((text) => [text]) ?? []) : [];
   const hint = props.hint ?? label;
   return (

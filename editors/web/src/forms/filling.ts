@@ -53,6 +53,12 @@ export function typeOf(value: Value | undefined, names: Name[]): string {
   return value && value.kind in given.language.operators.byType ? value.kind : "any";
 }
 
+/** The kind of value to compare it with. As text, 1500 would not be 1500.00. */
+export function literalFor(subject: Value | undefined, names: Name[]): Kind {
+  const holdsAmounts = names.some((name) => name.holds_amounts && name.label === subject?.text);
+  return subject?.kind === "field" && holdsAmounts ? "number" : literalKind(typeOf(subject, names));
+}
+
 export const operatorsFor = (type: string) =>
   given.language.operators.byType[type] ?? given.language.operators.byType.any ?? [];
 
@@ -63,7 +69,8 @@ export function reshaped(old: Comparison, subject: Value, wanted: string, names:
   const isCondition =
     type === "boolean" && subject.kind === "construct" && old.operands[0]?.kind !== "construct";
   const operator = fitting.includes(wanted) && !isCondition ? wanted : (fitting[0] ?? wanted);
-  const isAlike = type === "any" || literalKind(type) === literalKind(typeOf(old.operands[0], names));
+  const literal = literalFor(subject, names);
+  const isAlike = literal === literalFor(old.operands[0], names) || (type === "any" && literal === "text");
   const [before, shape] = [
     given.language.operators.shapes[old.operator],
     given.language.operators.shapes[operator],
@@ -73,8 +80,7 @@ export function reshaped(old: Comparison, subject: Value, wanted: string, names:
     if (kept && before?.takes[at] === takes) return kept;
     if (takes === "regex") return blank("regex");
     const single =
-      (kept?.kind === "list" ? kept.parts[0] : kept?.kind === "regex" ? undefined : kept) ??
-      blank(literalKind(type));
+      (kept?.kind === "list" ? kept.parts[0] : kept?.kind === "regex" ? undefined : kept) ?? blank(literal);
     return takes === "list" ? { ...blank("list"), parts: [single] } : single;
   });
   return { operator, operands: [subject, ...others], ignoring_case: old.ignoring_case && !!shape?.folds };
@@ -86,10 +92,12 @@ export const blankComparison = (): Comparison => ({
   ignoring_case: false,
 });
 
-export function comparing(field: string, value: string | null, names: Name[]): Comparison {
+/** `literal` is a value of the field in the data. */
+export function comparing(field: string, literal: Value, names: Name[]): Comparison {
   const subject = blank("field", field);
-  if (value === null) return { ...blankComparison(), operator: "is null", operands: [subject] };
-  return { ...blankComparison(), operands: [subject, blank(literalKind(typeOf(subject, names)), value)] };
+  if (literal.kind === "null") return { ...blankComparison(), operator: "is null", operands: [subject] };
+  const isNumber = literalFor(subject, names) === "number" && /^-?\d+(\.\d+)?$/.test(literal.text);
+  return { ...blankComparison(), operands: [subject, isNumber ? blank("number", literal.text) : literal] };
 }
 
 export const blankRow = (slot: Slot): Filling[] => slot.columns.map(atFirst);

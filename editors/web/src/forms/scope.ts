@@ -24,6 +24,7 @@ export const localName = (label: string, type = "any"): Name => ({
   start: 0,
   end: null,
   parameters: [],
+  holds_amounts: false,
 });
 
 export function useNames(): Name[] {

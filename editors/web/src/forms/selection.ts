@@ -6,6 +6,7 @@ import { startDraft, unfolded } from "../state/drafts";
 import { lineage, parts } from "../state/parts";
 import { given } from "../state/server";
 import { complain, names, selected, view } from "../state/session";
+import type { Value } from "../types";
 import { comparing } from "./filling";
 
 export const held = signal<{ id: string; family: string } | null>(null);
@@ -62,7 +63,7 @@ export async function restructure(intent: Intent, onDone?: () => void) {
 export const act = (intent: Intent) => restructure(intent).catch(complain);
 
 /** Starts a comparison with a value: at the selected node, or else as a new arm of the last route. */
-export function startCondition(field: string, value: string | null) {
+export function startCondition(field: string, value: Value) {
   const comparison = comparing(field, value, names.peek());
   const [part, list] = [parts.peek().get(selected.peek() ?? ""), view.peek()?.forms];
   if (part?.node) {

@@ -1,6 +1,7 @@
 // A run over the whole input, with its progress.
 
 import { useEffect, useState } from "preact/hooks";
+import { Stops } from "../forms/Stops";
 import { isDirty } from "../state/disk";
 import { given, type Refusal } from "../state/server";
 import { ask, files } from "../state/session";
@@ -62,6 +63,7 @@ export function Run({ close }: { close: () => void }) {
         {status && <b class={status.state === "failed" ? "error" : ""}>{HEADLINES[status.state]}</b>}
         {status?.text && <pre>{status.text}</pre>}
       </div>
+      {status?.state === "failed" && <Stops occasion={status} />}
       <footer>
         <button type="button" onClick={close}>
           Close

@@ -134,6 +134,11 @@ const WITH_IDS: { [Name in keyof Replies]?: (reply: Replies[Name], idOf: IdOf) =
     },
   }),
   explain: (reply, idOf) => ({ ...reply, path: rekeyed(reply.path, idOf) }),
+  stops: (reply, idOf) =>
+    reply.map((stop) => ({
+      ...stop,
+      fixes: stop.fixes.map((fix) => ({ ...fix, edit: { ...fix.edit, node: idOf(fix.edit.node) } })),
+    })),
   tests: (reply, idOf) => reply.map((each) => ({ ...each, card: each.card && idOf(each.card) })),
   prove: (reply, idOf) => reply.map((each) => problemWith(each, idOf)),
 };
