@@ -92,10 +92,26 @@ def group(context: click.Context) -> None:
             terminal.show_text(context.get_help())
 
 
+def _with_wildcards(arguments: list[str]) -> list[str]:
+    """Windows' shells leave a pattern such as `*.csv` to the program. The value of a flag is no pattern."""
+    from glob import glob
+
+    command = group.get_command(click.Context(group), arguments[0]) if arguments else None
+    options = [each for each in command.params if isinstance(each, click.Option)] if command else []
+    takes_value = {name for each in options if not each.is_flag for name in each.opts}
+    expanded = []
+    for before, argument in zip(["", *arguments], arguments, strict=False):
+        is_path = before not in takes_value and not argument.startswith("-") and arguments[0] != "eval"
+        path = os.path.expanduser(argument) if is_path or argument.startswith(("~/", "~\\")) else argument
+        expanded += (is_path and not os.path.lexists(path) and sorted(glob(path, recursive=True))) or [path]
+    return expanded
+
+
 def main() -> None:
     startup.tune_process()
     # As an exception, a plain `kill` or a closed terminal lets a run remove its temporary files.
     for name in ("SIGTERM", "SIGHUP"):
         if hasattr(signal, name) and signal.getsignal(getattr(signal, name)) != signal.SIG_IGN:
             signal.signal(getattr(signal, name), lambda number, _: sys.exit(128 + number))
-    group(prog_name="rulelang")
+    # On Windows, Click would also expand `~` and `%NAME%` in the value of a flag.
+    group(_with_wildcards(sys.argv[1:]) if os.name == "nt" else None, "rulelang", windows_expand_args=False)

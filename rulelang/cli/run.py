@@ -3,7 +3,7 @@
 import os
 import re
 import sys
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import closing
 from decimal import Decimal
 from functools import partial
@@ -17,30 +17,33 @@ from rulelang.cli.progress import ProgressBar
 from rulelang.cli.summary_file import SummaryFile
 from rulelang.columnar.backend import ColumnarBackend
 from rulelang.diagnostics import Refused, RulesError, Styled
+from rulelang.formats.base import Escaping
 from rulelang.formats.databases.address import address_of
 from rulelang.formats.errors import FileError
 from rulelang.formats.read_log import DataWarning
 from rulelang.formats.streams import STANDARD_STREAM
-from rulelang.io.files.atomic_outputs import identity, writing
+from rulelang.io.files.atomic_outputs import writing
 from rulelang.io.files.destination import FileDestination, WriteOptions
 from rulelang.io.files.inputs import InputFile
+from rulelang.io.files.output_folders import output_test
 from rulelang.io.files.targets import choose_targets
 from rulelang.io.manifest import Entry
 from rulelang.io.sources import usual_format
-from rulelang.ir.statements import ERRORS_PORT, Program
+from rulelang.ir.statements import ERRORS_PORT
 from rulelang.runtime.compiled import CompiledRules
 from rulelang.runtime.engines import EngineUse
-from rulelang.runtime.job import EnsureFailed, Failed, Job
+from rulelang.runtime.job import EnsureFailed, Failed, Job, MostlyErrors
 from rulelang.runtime.pipeline import RunOptions, Stopped
 from rulelang.runtime.places import Places
 from rulelang.runtime.record import ErrorRecord
-from rulelang.runtime.report import judged, reconciled, report
+from rulelang.runtime.report import causes, judged, reconciled, report
 from rulelang.runtime.results import BatchResult
 from rulelang.runtime.summary import Summary
 from rulelang.values.errors import NearMiss, RegexTimeout
 from rulelang.values.json_text import describe, error_text, to_json
 from rulelang.wording import counted
 
+_ESCAPING: dict[bool | None, Escaping] = {None: "live", True: "all", False: "none"}
 _NOTHING_WRITTEN = "no file was written or changed"
 _READER_LEFT = "the reader of an output closed it before the run had ended"
 
@@ -89,6 +92,7 @@ def _error_limit(
     help="More error records than this, or than N%, fail the run.",
 )
 @click.option("--append", is_flag=True, help="Add to the outputs that are there, all or nothing.")
+@click.option("--allow-empty", is_flag=True, help="Take an input of no bytes as one with no records.")
 @click.option("--strict", is_flag=True, help="Stop at any warning about the data.")
 @click.option("--sheets", is_flag=True, help="Write one workbook, with a sheet for each port and total.")
 @click.option("--flatten", is_flag=True, help="Write nested fields to CSV and xlsx as columns named a.b.")
@@ -96,7 +100,11 @@ def _error_limit(
 @click.option(
     "--trace", is_flag=True, help="Add to each record its origin, and the arms and rows that it took."
 )
-@click.option("--escape-formulas", is_flag=True, help="Put ' before CSV text that a spreadsheet would run.")
+@click.option(
+    "--escape-formulas/--no-escape-formulas",
+    default=None,
+    help="Put ' before all CSV text that starts like a formula, or none; by default, real ones.",
+)
 @options.context_flags
 @options.input_flags
 @options.engine_flag
@@ -120,18 +128,28 @@ def command(rules: str, inputs: tuple[str, ...], quiet: bool, verbose: bool, **f
         raise FileError(f"cannot read {last}: no such file or directory", hint)
     program, notes = compiled.program, list[str]()
     sources = options.input_files(
-        inputs or [STANDARD_STREAM], flags, [program], notes, _output_test(program, flags)
+        inputs or [STANDARD_STREAM],
+        flags,
+        [program],
+        notes,
+        output_test(program, flags["output"], flags["errors"], flags["summary"]),
     )
     targets = choose_targets(
         program, flags["output"], flags["to"], flags["errors"], usual_format(sources[0]), flags["sheets"]
     )
-    if flags["append"]:
-        raise FileError("files cannot be appended to yet")
     if flags["summary"]:
         sources = [replace(each, digests=True) if isinstance(each, InputFile) else each for each in sources]
-    written = WriteOptions(bool(flags["summary"]), flags["escape_formulas"], flags["flatten"])
-    destination = FileDestination(program, compiled.files.read_so_far, targets, written)
-    job = _job(compiled, flags)
+    written = WriteOptions(
+        bool(flags["summary"]), _ESCAPING[flags["escape_formulas"]], flags["flatten"], flags["append"]
+    )
+
+    def on_wait(path: str) -> None:
+        if not quiet:
+            terminal.show_note(f"waiting for another run that writes {path}")
+
+    destination = FileDestination(program, compiled.files.read_so_far, targets, written, on_wait)
+    job = _job(compiled, flags, bool(targets.files))
+    unchanged = _NOTHING_WRITTEN if targets.files and not targets.is_stream else None
     job.summary.notes += notes
     outputs = [each.path for _, each in targets.outputs] + ([targets.errors.path] if targets.errors else [])
     summary = SummaryFile(flags["summary"], compiled, job, [each.path for each in sources], outputs)
@@ -166,16 +184,20 @@ def command(rules: str, inputs: tuple[str, ...], quiet: bool, verbose: bool, **f
     except (Stopped, Failed) as failure:
         if not quiet:
             terminal.tell(report(job.summary, {}))
+        elif isinstance(failure, MostlyErrors) and targets.errors:
+            terminal.tell(
+                [(style, text if at else text[1:]) for at, (style, text) in enumerate(causes(job.summary))]
+            )
         if isinstance(failure, Stopped):
-            terminal.show_error(_reason(job, failure), _NOTHING_WRITTEN if targets.files else None)
+            terminal.show_error(_reason(job, failure), unchanged)
         elif isinstance(failure, EnsureFailed):
             for verdict in filter(lambda each: each.failed, job.summary.verdicts):
                 terminal.tell(judged(verdict))
             terminal.show_note(_NOTHING_WRITTEN)
         else:
             terminal.show_error(failure.message, failure.hint)
-            if targets.files:
-                terminal.show_note(_NOTHING_WRITTEN)
+            if unchanged:
+                terminal.show_note(unchanged)
         sys.exit(terminal.FAILED)
     except FileError as error:
         terminal.show_error(error.message, error.hint)
@@ -184,10 +206,12 @@ def command(rules: str, inputs: tuple[str, ...], quiet: bool, verbose: bool, **f
         if not targets.files and flags["summary"] in (None, STANDARD_STREAM):
             raise
         os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
-        terminal.show_error(_READER_LEFT, _NOTHING_WRITTEN)
+        terminal.show_error(_READER_LEFT, unchanged)
         sys.exit(terminal.FAILED)
     if not quiet:
         terminal.tell(report(job.summary, targets.files))
+        for path in destination.removed:
+            terminal.show_note(f"removed {os.path.relpath(path)}, as the rules no longer have its port")
     for each in job.summary.reconciliations if quiet else ():
         if each.records:
             terminal.tell(reconciled(each))
@@ -220,28 +244,20 @@ def _reason(job: Job, failure: BaseException) -> str:
     return "there is not enough memory" if isinstance(failure, MemoryError) else type(failure).__name__
 
 
-def _job(compiled: CompiledRules, flags: options.Flags) -> Job:
+def _job(compiled: CompiledRules, flags: options.Flags, replaces: bool) -> Job:
     now, params = options.now_of(flags, compiled.program.settings), compiled.params()
     count, share = flags["max_errors"]
     given = RunOptions(now, params, ColumnarBackend(), flags["engine"], count, share, strict=flags["strict"])
+    given = replace(
+        given,
+        refuses_empty=replaces and not flags["allow_empty"],
+        refuses_most_errors=count is None and share is None,
+    )
     job = Job(compiled.tracing if flags["trace"] else compiled.interpreter, given)
     job.summary.rule_warnings = [
         DataWarning(each.code, f"{each.message} ({each.span.place})", each.hint) for each in compiled.warnings
     ]
     return job
-
-
-def _output_test(program: Program, flags: options.Flags) -> Callable[[str], bool]:
-    """Tells whether a path below an input folder is one of the run's own outputs."""
-    named = {os.path.realpath(flags[name]) for name in ("output", "errors", "summary") if flags[name]}
-    folder, stdout = flags["output"] and os.path.realpath(flags["output"]), identity(1)
-
-    def is_output(path: str) -> bool:
-        parent, name = os.path.split(real := os.path.realpath(path))
-        is_of_port = parent == folder and name.partition(".")[0] in (*program.outputs, ERRORS_PORT)
-        return real in named or is_of_port or (stdout is not None and identity(path) == stdout)
-
-    return is_output
 
 
 def _engine_text(use: EngineUse) -> str:

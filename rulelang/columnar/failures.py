@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from polars import Series
 
 from rulelang.columnar.batch_state import BatchState, Failure
-from rulelang.columnar.encoders.csv import csv_bytes, escaped_cells, spliced
+from rulelang.columnar.encoders.csv import cell_texts, csv_bytes, escaped_formulas, spliced
 from rulelang.columnar.map_distinct import distinct
 from rulelang.columnar.series import as_bytes, broadcast, compute, concat, gathered, lit, scalar
 from rulelang.columnar.sources.base import Unsupported
@@ -17,6 +17,7 @@ from rulelang.columnar.texts import json_text, text_column
 from rulelang.columnar.vectors import Values, Vector, take
 from rulelang.formats.base import ERROR_FIELDS, OutputChunk, Writer
 from rulelang.formats.delimited.csv import CsvWriter
+from rulelang.formats.delimited.formulas import counting
 from rulelang.formats.spool import Spool
 from rulelang.interpreter.frame import EvalContext
 from rulelang.runtime.engines import EngineContext
@@ -45,7 +46,10 @@ class DeferredRows(Struct):
     def encoded(self, writer: Writer) -> bytes:
         assert isinstance(writer, CsvWriter)
         blank = broadcast(scalar(None, pl.String), len(self.origins))
-        data = csv_bytes([self.cells.get(field.heading, blank) for field in writer.schema.fields], writer)
+        cells = [self.cells.get(field.heading, blank) for field in writer.schema.fields]
+        marked = [escaped_formulas(Vector("text", each), writer.schema, len(blank)) for each in cells]
+        data = csv_bytes([each.data for each, _ in marked], writer)
+        data = counting(data, sum(count for _, count in marked))
         return spliced(data, self.origins, [*map(writer.row, self.others.rows)], self.others.positions)
 
 
@@ -142,7 +146,7 @@ def _chunk(sink: ErrorsSink, state: BatchState, sent: Sequence[_Causes], others:
         data = _json_lines(lines, origins, added)
         return OutputChunk(encoded=spliced(data, origins, others.rows, others.positions))
     columns = {sink.heading(name): take(source.out(name), origins) for name in names} | added
-    cells = {name: escaped_cells(each, sink.writer.schema, len(origins)) for name, each in columns.items()}
+    cells = {name: cell_texts(each, sink.writer.schema, len(origins)) for name, each in columns.items()}
     return OutputChunk(deferred=DeferredRows(cells, origins, others))
 
 

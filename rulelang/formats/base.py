@@ -1,6 +1,7 @@
 """The interfaces of a format: a Reader that gives batches, and a Writer that takes chunks."""
 
 from abc import ABC, abstractmethod
+from collections import Counter
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
 from copy import copy
 from functools import cached_property
@@ -18,6 +19,9 @@ from rulelang.values.types import ANY, Type
 
 RAW = "_raw"
 ERROR_FIELDS = ("_error", "_rule", "_file", "_row")
+
+# Which cells of CSV get a mark: none, those that a spreadsheet would run, or all that start like one.
+Escaping = Literal["none", "live", "all"]
 
 
 class BadRecord(Struct, frozen=True):
@@ -143,11 +147,19 @@ class OutputSchema(Struct, frozen=True):
     fields: tuple[OutputField, ...] = ()
     delimiter: str | None = None
     decimal: str | None = None
-    escape_formulas: bool = False
+    escape_formulas: Escaping = "live"
     lenient: bool = False  # the errors file, which has nowhere to send a value that it cannot hold
     flatten: bool = False
     metadata: Mapping[bytes, bytes] | None = None  # of the input's Arrow schema
     siblings: int = 1  # how many such outputs are open at once
+    is_open: bool = False  # the records make its columns, so another run may have fewer
+
+
+class Tally(Struct, frozen=True):
+    """Something that writers count, for one note on all outputs."""
+
+    noun: str
+    text: str  # follows the count and the noun
 
 
 class OutputChunk(Struct):
@@ -183,6 +195,7 @@ class Writer(ABC):
 
     def __init__(self, schema: OutputSchema) -> None:
         self.schema = schema
+        self.tally: Counter[Tally] = Counter()
 
     @abstractmethod
     def row(self, record: Record) -> Any:
@@ -209,7 +222,10 @@ class Writer(ABC):
 
     @classmethod
     def read_back(cls, value: Any, schema: OutputSchema) -> Any:
-        """A value as a reader gives it once it has been written, where that may differ."""
+        """A value as a reader gives it once it has been written, where that may differ.
+
+        `schema` has only the value's column, or none where the columns are not known.
+        """
         return value
 
     @classmethod
@@ -228,6 +244,16 @@ class FileWriter(Writer):
     def __init__(self, file: IO[bytes], schema: OutputSchema) -> None:
         super().__init__(schema)
         self.file = file
+
+    @classmethod
+    def read_options(cls, written: Stream, schema: OutputSchema) -> ReadOptions:
+        """The options that read a file which an earlier run wrote."""
+        return ReadOptions(skip=())
+
+    @classmethod
+    @abstractmethod
+    def append(cls, earlier: Stream, added: Stream, file: IO[bytes], schema: OutputSchema) -> None:
+        """Write an earlier file's records, then those just written with `schema`. Raises FileError."""
 
 
 class NullWriter(Writer):

@@ -102,5 +102,9 @@ def cannot_read(name: str, error: Exception) -> FileError:
     return FileError(f"cannot read {name}: {reason(error)}")
 
 
+def cannot_write(name: str, error: Exception) -> FileError:
+    return FileError(f"cannot write {name}: {reason(error)}")
+
+
 def changed(name: str) -> FileError:
     return FileError(f"{name} changed while it was being read", "run again once nothing else writes to it")

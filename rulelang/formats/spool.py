@@ -2,7 +2,9 @@
 
 import pickle
 import tempfile
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+
+from msgspec.structs import replace
 
 from rulelang.formats.base import OutputChunk, OutputSchema, Writer
 from rulelang.formats.flatten import flat_schema, flattened
@@ -42,14 +44,9 @@ class Spool(Writer):
         schema, notes = self._kind.fitted(schema, self._records())
         self.writer = writer = self._make(schema)
         for chunk in self._replay():
-            if chunk.deferred is not None:
-                chunk = OutputChunk(encoded=chunk.deferred.encoded(writer))
-            chunk.rows = [
-                writer.row(flattened(record) if schema.flatten else record) for record in chunk.rows
-            ]
-            writer.write(chunk)
+            writer.write(_for_writer(chunk, writer))
         writer.finish()
-        self.notes = [*notes, *writer.notes]
+        self.notes, self.tally = [*notes, *writer.notes], writer.tally
         self._temporary.close()
 
     def _records(self) -> Iterator[Record]:
@@ -63,3 +60,24 @@ class Spool(Writer):
     def _replay(self) -> Iterator[OutputChunk]:
         self._temporary.seek(0)
         return (pickle.load(self._temporary) for _ in range(self._chunk_count))
+
+
+class LiveSpool(Spool):
+    """A spool that also writes its records as they come, and starts again whenever a column is added."""
+
+    def write(self, chunk: OutputChunk) -> None:
+        super().write(chunk)
+        schema, writer = self._final_schema(), self.writer
+        chunks: Iterable[OutputChunk] = [chunk]
+        if writer is None or len(writer.schema.fields) != len(schema.fields):
+            self.writer = writer = self._make(schema)
+            chunks = self._replay()
+        for each in chunks:
+            writer.write(_for_writer(each, writer))
+
+
+def _for_writer(chunk: OutputChunk, writer: Writer) -> OutputChunk:
+    if chunk.deferred is not None:
+        return OutputChunk(encoded=chunk.deferred.encoded(writer))
+    rows = [writer.row(flattened(record) if writer.schema.flatten else record) for record in chunk.rows]
+    return replace(chunk, rows=rows)

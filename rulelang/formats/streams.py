@@ -22,6 +22,7 @@ BLOCK_BYTES = 4 << 20
 _PIPE_BYTES = 1 << 16
 _GATHER_SECONDS = 0.1
 _START_BYTES = 4_096
+_BLANK = b"\xef\xbb\xbf \t\r\n"
 
 
 def _zstd() -> Any:
@@ -58,7 +59,7 @@ class Stream:
         self._path: str | None = None  # of a regular file
         self._start = b""  # its first bytes, as they were when it was opened
         self._ahead: bytes | None = None
-        self._was_full = False
+        self._was_full = self._has_content = False
         self._digesting: DigestingReader | None = None
 
     @classmethod
@@ -119,6 +120,7 @@ class Stream:
     def block(self) -> bytes:
         """The next bytes: a full block of a file, or what a pipe has to give right now."""
         data, self._ahead = self._read_block() if self._ahead is None else self._ahead, None
+        self._has_content = self._has_content or self._is_content(data)
         self.ended = not data or (self.size is not None and len(data) < BLOCK_BYTES)
         if self.ended:
             self.verify()
@@ -129,6 +131,15 @@ class Stream:
         if self._ahead is None:
             self._ahead = self._read_block()
         return self._ahead
+
+    def is_empty(self) -> bool:
+        """Whether it has no bytes; or, as a file, only blank ones."""
+        if self._has_content or (not self.compression and (self.size or 0) > _START_BYTES):
+            return False
+        return self.ended or not self._is_content(self.peek())
+
+    def _is_content(self, data: bytes) -> bool:
+        return bool(data if self.size is None or len(data) > _START_BYTES else data.strip(_BLANK))
 
     def _read_block(self) -> bytes:
         with self._reading():

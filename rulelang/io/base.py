@@ -39,6 +39,10 @@ class Input:
         """How much has been read."""
         return 0
 
+    def is_empty(self) -> bool:
+        """Whether it has no bytes at all, not even a header. A pipe is waited for."""
+        return False
+
     def is_flowing(self) -> bool:
         """Whether the next batch will come without a wait."""
         return True
@@ -74,6 +78,8 @@ class Output(Struct, frozen=True):
     style: OutputSchema = OutputSchema()
     # Under `files by`, `writer` only lays records out, and this opens the output of one value.
     open_part: Callable[[str | None], AbstractContextManager[MakeWriter]] | None = None
+    is_live: bool = False  # it is written under its final name, and kept even if the run stops
+    can_restart: bool = False  # `writer` may be called again, and then starts the output afresh
 
 
 class RunSummary(Protocol):

@@ -26,6 +26,7 @@ from rulelang.runtime.summary import Summary
 from rulelang.wording import counted
 
 _LEAST_INPUT_BYTES = 32 << 10
+_LEAST_TELLING_ERRORS = 10
 
 
 class Failed(Refused):
@@ -34,6 +35,10 @@ class Failed(Refused):
 
 class EnsureFailed(Failed):
     """A run for which an `ensure` does not hold. Its summary has the verdicts."""
+
+
+class MostlyErrors(Failed):
+    """A run in which most records failed. Its causes are to be shown, whatever else is."""
 
 
 class _Header(Struct, frozen=True):
@@ -95,6 +100,8 @@ class Job:
             self._judge()
             if destination.appends and not self.summary.reconciles:
                 raise Failed("nothing was appended, as the amounts do not reconcile")
+            if destination.appends and self.summary.errors and not pipeline.sinks.errors:
+                raise Failed("nothing was appended, as some records failed", "give them a file with --errors")
             before_commit(destination.prepare(self.summary))
             destination.commit(self.summary)
             undo.pop_all()
@@ -117,6 +124,12 @@ class Job:
         if text := failure_text(summary.verdicts):
             raise EnsureFailed(text)
         self._refuse(summary.all_warnings())
+        are_most = summary.errors >= _LEAST_TELLING_ERRORS and 2 * summary.errors > summary.read
+        if are_most and self.options.refuses_most_errors:
+            raise MostlyErrors(
+                f"{summary.errors:,} of {counted(summary.read, 'record')} failed, which is more than half",
+                "correct the rules or the input; to accept so many errors, pass --max-errors 100%",
+            )
         if share is not None and summary.errors * 100 > share * summary.read:
             raise Failed(
                 f"{summary.errors:,} of {counted(summary.read, 'record')} failed, "
@@ -131,6 +144,11 @@ class Job:
         program = self._interpreter.program
         with ExitStack() as undo:
             input = undo.enter_context(source.open(wanted_fields(program)))
+            if self.options.refuses_empty and input.is_empty():
+                hint = (
+                    "look whether the export, or the program before this one, failed; else pass --allow-empty"
+                )
+                raise FileError(f"{input.name} is empty", hint)
             typed = self._family not in (None, input.family)
             bound = BoundInput(program, input.name, input.reader, typed, input.constants, self._spellings)
             undo.pop_all()

@@ -58,6 +58,9 @@ class RunOptions(Struct, frozen=True):
     stops: bool = True  # if not, the run goes on even under `on error stop`
     strict: bool = False
     is_part: bool = False  # it has only some of the records, so no `ensure` is judged
+    # For a run that replaces results: an input of no bytes fails it, and so do errors in most records.
+    refuses_empty: bool = False
+    refuses_most_errors: bool = False
 
 
 class Pipeline:

@@ -32,11 +32,7 @@ def report(summary: Summary, files: Mapping[str, str]) -> Iterator[Styled]:
         yield "frame", f"  {files[port]}" if port in files else ""
     for row in summary.skipped_rows:
         yield "frame", f"\nskipped: {row}"
-    causes = summary.commonest_causes()
-    for cause in causes[:_SHOWN_CAUSES]:
-        yield from _cause(cause)
-    if len(causes) > _SHOWN_CAUSES:
-        yield "", f"\nand {counted(len(causes) - _SHOWN_CAUSES, 'more cause')}, which --summary lists"
+    yield from causes(summary)
     if summary.errors and summary.program.conceals:
         yield (
             "frame",
@@ -63,6 +59,15 @@ def report(summary: Summary, files: Mapping[str, str]) -> Iterator[Styled]:
     for warning in summary.never_seen():
         yield "", "\n"
         yield from styled(warning)
+
+
+def causes(summary: Summary) -> Iterator[Styled]:
+    """The commonest causes of errors. Each starts with a line end."""
+    found = summary.commonest_causes()
+    for cause in found[:_SHOWN_CAUSES]:
+        yield from _cause(cause)
+    if len(found) > _SHOWN_CAUSES:
+        yield "", f"\nand {counted(len(found) - _SHOWN_CAUSES, 'more cause')}, which --summary lists"
 
 
 def _cause(cause: Cause) -> Iterator[Styled]:

@@ -3,21 +3,24 @@
 import pickle
 import tempfile
 from array import array
+from collections import Counter
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from typing import Any
 
 from msgspec.structs import replace
 
 from rulelang import limits
-from rulelang.formats.base import OutputChunk, OutputSchema
+from rulelang.formats.base import OutputChunk, OutputSchema, Tally
 from rulelang.formats.errors import FileError
-from rulelang.formats.spool import Spool
+from rulelang.formats.spool import LiveSpool, Spool
 from rulelang.io.base import Destination, Output
 from rulelang.ir.statements import ERRORS_PORT, Program
 from rulelang.runtime.record import ErrorRecord
 from rulelang.runtime.schemas import PORT_FIELD, OutputSchemas
 from rulelang.values.errors import EvalError
 from rulelang.values.paths import Record
+from rulelang.wording import counted
 
 _PORT_CLASH = f"a record has its own field `{PORT_FIELD}`, which a stream of several ports needs"
 _PORT_HINT = f"write `drop {PORT_FIELD}` or rename it, or write a file for each port with -o DIR"
@@ -35,7 +38,9 @@ class Sink:
         is_known = (settled or kind.needs == "nothing") and not output.style.flatten
         starts = is_known and kind.knows_types(schema := current_schema())
         self._current_schema = current_schema
-        self.writer = output.writer(schema) if starts else Spool(kind, output.writer, current_schema)
+        spool = LiveSpool if output.can_restart else Spool
+        self.writer = output.writer(schema) if starts else spool(kind, output.writer, current_schema)
+        self.tally: Counter[Tally] = Counter()  # once it has finished
         self.wants_passthrough = any(field.native_type for field in self.writer.schema.fields)
 
     def write(self, chunk: OutputChunk) -> None:
@@ -44,6 +49,7 @@ class Sink:
     def finish(self) -> Sequence[str]:
         """Write what it still holds, and give the writer's notes."""
         self.writer.finish()
+        self.tally = self.writer.tally
         return self.writer.notes
 
     def abandon(self) -> None:
@@ -68,14 +74,16 @@ class PortSink(Sink):
         }
         keeps_native_types = kind.keeps_native_types and not schemas.typed
 
+        style = replace(output.style, is_open=output.style.flatten or not schemas.is_settled(ports))
+
         def current_schema() -> OutputSchema:
             if kind.needs == "types":
                 typed = schemas.fields(ports, self.with_port, keeps_native_types)
-                return replace(
-                    output.style, fields=typed, metadata=schemas.metadata if keeps_native_types else None
-                )
-            fields = schemas.headings(ports, self.with_port) if kind.needs == "names" else ()
-            return replace(output.style, fields=fields)
+                return replace(style, fields=typed, metadata=schemas.metadata if keeps_native_types else None)
+            # A writer that needs no columns is told them if all its records have the same.
+            has_names = kind.needs == "names" or not (style.is_open or self.with_port)
+            fields = schemas.headings(ports, self.with_port) if has_names else ()
+            return replace(style, fields=fields)
 
         waits = kind.needs == "types" and schemas.waits_for_sums(ports)
         super().__init__(output, current_schema, schemas.is_settled(ports) and not waits)
@@ -141,6 +149,7 @@ class PartitionedSink(PortSink):
                     writer.write(pickle.load(self._spool))
                 writer.finish()
             notes |= dict.fromkeys(writer.notes)
+            self.tally += writer.tally
         self.abandon()
         return list(notes)
 
@@ -159,6 +168,18 @@ class ErrorsSink(Sink):
         # As a rule, whether `_raw` is needed is known only at the end.
         super().__init__(output, current_schema, schemas.is_fixed)
         self.heading = schemas.error_heading
+        self._is_kept = output.is_live
+
+    def finish(self) -> Sequence[str]:
+        self._is_kept = False
+        return super().finish()
+
+    def abandon(self) -> None:
+        """The errors of a stream are kept however it ends, as its other records are out."""
+        if self._is_kept:
+            with suppress(FileError, OSError):
+                self.finish()
+        super().abandon()
 
     def error_row(self, failed: ErrorRecord, file: str, row: int) -> Any:
         return self.writer.row(failed.written(file, row, self.heading))
@@ -193,10 +214,11 @@ class Sinks(dict[str, PortSink]):
     def finish(self) -> list[str]:
         """Write what each sink still holds, and give the writers' notes."""
         notes: list[str] = []
+        tally: Counter[Tally] = Counter()
         while self._unfinished:
             notes += self._unfinished[0].finish()
-            del self._unfinished[0]
-        return notes
+            tally += self._unfinished.pop(0).tally
+        return [*notes, *(f"{counted(count, each.noun)} {each.text}" for each, count in tally.items())]
 
     def abandon(self) -> None:
         for sink in self._unfinished:

@@ -13,9 +13,9 @@ from rulelang.io.files.atomic_outputs import writing
 from rulelang.io.files.destination import FileDestination
 from rulelang.io.files.targets import choose_targets
 from rulelang.io.sources import for_rules, usual_format
-from rulelang.runtime.job import Job
+from rulelang.runtime.job import Job, MostlyErrors
 from rulelang.runtime.pipeline import RunOptions, Stopped
-from rulelang.runtime.report import report
+from rulelang.runtime.report import causes, report
 from rulelang.ui.project import Project, values_of
 from rulelang.ui.replies import RunStatus
 from rulelang.values.json_text import error_text
@@ -33,7 +33,13 @@ class FullRun:
         self.error: Exception | None = None  # that stopped it
         compiled = project.compiled(text)
         program = compiled.program
-        options = RunOptions(datetime.now(UTC), values_of(program, params), ColumnarBackend())
+        options = RunOptions(
+            datetime.now(UTC),
+            values_of(program, params),
+            ColumnarBackend(),
+            refuses_empty=True,
+            refuses_most_errors=True,
+        )
         inputs = for_rules(project.inputs(), program)
         folder = project.folder.checked(output.strip().rstrip("/\\") or ".")
         self._targets = choose_targets(program, f"{folder}/", format or None, None, usual_format(inputs[0]))
@@ -77,6 +83,8 @@ class FullRun:
         except Stopped as stop:
             self.error = stop.failed.fault
             text = f"Stopped at {stop.place}: {error_text(stop.failed.fault)}\n{_UNCHANGED}"
+        except MostlyErrors as error:
+            text = f"{error.message}{''.join(part for _, part in causes(self._job.summary))}\n{_UNCHANGED}"
         except (Refused, RulesError) as error:
             self.error = error
             text = f"{error}\n{_UNCHANGED}"

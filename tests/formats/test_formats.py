@@ -15,7 +15,7 @@ from tests.helpers import PASS, records
 
 WRITTEN = ["csv", "tsv", "jsonl", "json", "parquet", "xlsx"]
 DECLARED = "input { amount: number  day: date  ok: boolean  id: text  zone: text }"
-CSV = "amount,day,ok,id,zone\n-1.5,2026-01-05,true,0071234567890123456789,NA\n,,false,=1+1,é\n"
+CSV = "amount,day,ok,id,zone\n-1.5,2026-01-05,true,0071234567890123456789,NA\n,,false,-1+1,é\n"
 
 
 @pytest.mark.parametrize(("first", "second"), list(itertools.product(WRITTEN, repeat=2)))
@@ -91,13 +91,13 @@ def test_half_a_surrogate_pair_is_a_record_error_outside_json(run, format):
 
 def test_a_port_with_no_records_still_gets_its_file(run, folder):
     run("route { when a > 5 to big else to small }", "in.csv", "a\n1\n", "-o", "out")
-    written = {path.name: path.read_text() for path in (folder / "out").iterdir()}
+    written = {path.name: path.read_text() for path in (folder / "out").glob("[!.]*")}
     assert written == {"big.csv": "a\n", "small.csv": "a\n1\n", "errors.csv": "a,_error,_rule,_file,_row\n"}
 
 
 def test_escape_formulas_spares_numbers(run):
     data = "=a,b\n=1+1,-5.5\n@x,+47 22\n"
-    assert run(PASS, "in.csv", data).out == data
+    assert run(PASS, "in.csv", data, "--no-escape-formulas").out == data
     assert run(PASS, "in.csv", data, "--escape-formulas").out == "'=a,b\n'=1+1,-5.5\n'@x,'+47 22\n"
 
 

@@ -76,7 +76,7 @@ def test_an_input_that_shrinks_while_it_is_read_stops_the_run(run, monkeypatch):
     ("name", "flags", "words"),
     [
         ("in.csv.gz", [], "it is empty"),
-        ("in.csv", ["-o", "s3://bucket/o.csv"], "is a URL"),
+        ("in.csv", ["-o", "s3://bucket/o.csv", "--allow-empty"], "is a URL"),
         ("in.csv", ["--to", "lines"], "--to jsonl"),
     ],
 )

@@ -22,7 +22,8 @@ from rulelang.columnar.series import (
 from rulelang.columnar.texts import cell_text
 from rulelang.columnar.vectors import SIGNS, Values, Vector
 from rulelang.formats.base import OutputChunk, OutputSchema
-from rulelang.formats.delimited.csv import FORMULA_STARTS, SIGNED_NUMBER, CsvWriter
+from rulelang.formats.delimited import formulas
+from rulelang.formats.delimited.csv import CsvWriter
 from rulelang.formats.spool import Spool
 from rulelang.runtime.schemas import PORT_FIELD
 
@@ -31,11 +32,27 @@ def csv_rows(delivered: Delivered, writer: CsvWriter) -> bytes | None:
     columns = [delivered.column(field.heading) for field in writer.schema.fields]
     if any(part.kind == "other" for values in columns for part in values):
         return None
-    schema, size = writer.schema, len(delivered.rows)
+    size, escaping = len(delivered.rows), formulas.escaping_of(writer.schema)
+    data = _rows(columns, writer, size)
+    # A search of the bytes costs next to nothing, and spares most data a look at each cell.
+    if escaping == "none" or (
+        escaping == "live" and not any(sign in data for sign in formulas.SIGNS.encode())
+    ):
+        return data
+    marked = [[escaped_formulas(part, writer.schema, size) for part in values] for values in columns]
+    if not (marks := sum(count for parts in marked for _, count in parts)):
+        return data
+    return formulas.counting(
+        _rows([tuple(part for part, _ in parts) for parts in marked], writer, size), marks
+    )
+
+
+def _rows(columns: Sequence[Values], writer: CsvWriter, size: int) -> bytes:
+    schema = writer.schema
     if len(columns) > 1 and all(_needs_no_quotes(part, writer) for values in columns for part in values):
-        cells = [broadcast(_cells(values, schema), size) for values in columns]
+        cells = [broadcast(cell_text(values, schema.decimal), size) for values in columns]
         return as_bytes(cells, separator=writer.delimiter, quote_style="never")
-    return csv_bytes([escaped_cells(values, schema, size) for values in columns], writer)
+    return csv_bytes([cell_texts(values, schema, size) for values in columns], writer)
 
 
 def _needs_no_quotes(part: Vector, writer: CsvWriter) -> bool:
@@ -47,14 +64,8 @@ def _needs_no_quotes(part: Vector, writer: CsvWriter) -> bool:
     return part.kind != "number" or writer.delimiter != writer.schema.decimal
 
 
-def _cells(values: Values, schema: OutputSchema) -> Series:
-    if schema.escape_formulas:
-        values = tuple([_escaped_formulas(part) if part.kind == "text" else part for part in values])
-    return cell_text(values, schema.decimal)
-
-
-def escaped_cells(values: Values, schema: OutputSchema, size: int) -> Series:
-    text = _cells(values, schema)
+def cell_texts(values: Values, schema: OutputSchema, size: int) -> Series:
+    text = cell_text(values, schema.decimal)
     return broadcast(empty_as_null(text), size)  # Polars writes "" in quotes
 
 
@@ -86,10 +97,17 @@ def cell_records(delivered: Delivered) -> OutputChunk | None:
     return OutputChunk(records, delivered.rows.origins.to_list()) if headings else None
 
 
-def _escaped_formulas(text: Vector) -> Vector:
-    cell, starts = pl.lit(text.data), escaped("".join(FORMULA_STARTS))
-    is_formula = cell.str.contains(rf"\A[{starts}]") & ~cell.str.contains(rf"\A{SIGNED_NUMBER}\z")
-    return Vector("text", compute(pl.when(is_formula).then(pl.concat_str(pl.lit("'"), cell)).otherwise(cell)))
+def escaped_formulas(part: Vector, schema: OutputSchema, size: int) -> tuple[Vector, int]:
+    """With the count of the cells that it changed."""
+    if part.kind != "text":
+        return part, 0
+    found = part.data.str.contains(rf"\A{formulas.formula_start(schema)}")
+    if not found.any():
+        return part, 0
+    found &= ~part.data.str.contains(rf"\A{formulas.SIGNED_NUMBER}\z")
+    cell = pl.lit(part.data)
+    data = compute(pl.when(pl.lit(found)).then(pl.concat_str(pl.lit(formulas.MARK), cell)).otherwise(cell))
+    return Vector("text", data), int(broadcast(found, size).sum())
 
 
 def row_starts(data: bytes, count: int) -> Series:
@@ -105,8 +123,11 @@ class EncodedRows(OutputChunk):
 
     def parts(self, groups: Iterable[list[int]]) -> Iterator[OutputChunk]:
         starts = row_starts(self.encoded, len(self.labels)).to_list()
+        marks = formulas.marks_in([self.encoded])
         for numbers in groups:
-            yield OutputChunk(encoded=b"".join([self.encoded[starts[at] : starts[at + 1]] for at in numbers]))
+            data = b"".join([self.encoded[starts[at] : starts[at + 1]] for at in numbers])
+            yield OutputChunk(encoded=formulas.counting(data, marks))
+            marks = 0  # only their sum is told
 
 
 def spliced(data: bytes, origins: Series, rows: Sequence[bytes], positions: Sequence[int]) -> bytes:
@@ -119,4 +140,4 @@ def spliced(data: bytes, origins: Series, rows: Sequence[bytes], positions: Sequ
     for end, row in zip(gathered(row_starts(data, len(origins)), before).to_list(), rows, strict=True):
         parts += whole[start:end], row
         start = end
-    return b"".join([*parts, whole[start:]])
+    return formulas.counting(b"".join([*parts, whole[start:]]), formulas.marks_in([data, *rows]))

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import contextmanager, suppress
+from functools import partial
 from typing import IO, Any
 
 from rulelang.formats.arrow.tables import ArrowReader, ArrowWriter
@@ -50,6 +51,7 @@ class ParquetWriter(FileWriter, ArrowWriter):
         import pyarrow as pa
         import pyarrow.parquet as pq
 
+        from rulelang.formats.arrow.dictionaries import without_value_lists
         from rulelang.formats.arrow.parquet_file import carried_metadata
 
         super().__init__(file, schema)
@@ -63,7 +65,7 @@ class ParquetWriter(FileWriter, ArrowWriter):
         metadata = schema.metadata and carried_metadata(
             dict(schema.metadata), untouched, self.arrow_schema.names
         )
-        self._file_schema = pa.schema(fields, metadata or None)
+        self._file_schema = pa.schema(map(without_value_lists, fields), metadata or None)
         self._parquet = pq.ParquetWriter(
             file, self._file_schema, dictionary_pagesize_limit=_DICTIONARY_BYTES, write_page_checksum=True
         )
@@ -86,9 +88,18 @@ class ParquetWriter(FileWriter, ArrowWriter):
 
     def abandon(self) -> None:
         wait([self._writing] if self._writing else [])
-        with suppress(OSError, ValueError):
+        with suppress(OSError, ValueError, FileError):
             self._parquet.close()
         self._parquet.is_open = False
+
+    @classmethod
+    def append(cls, earlier: Stream, added: Stream, file: IO[bytes], schema: OutputSchema) -> None:
+        from rulelang.formats.arrow.appending import append
+        from rulelang.formats.arrow.parquet_file import ParquetFile
+
+        with _reading(earlier.name):
+            old, new = ParquetFile(earlier.seekable()), ParquetFile(added.seekable())
+            append(earlier.name, old, new, partial(cls, file), schema)
 
     def _write_groups(self, to_the_end: bool) -> None:
         """Where a group ends depends on the rows alone, not on the chunks that they came in."""
@@ -109,7 +120,9 @@ class ParquetWriter(FileWriter, ArrowWriter):
         thread.shutdown(wait=False)
 
     def _write_group(self, group: Any) -> None:
-        columns = group.combine_chunks().columns
+        from rulelang.formats.arrow.dictionaries import compacted
+
+        columns = compacted(group.combine_chunks()).columns
         self._parquet.write_table(group.from_arrays(columns, schema=self._file_schema))
 
     def _wait(self) -> None:

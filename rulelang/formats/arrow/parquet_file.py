@@ -151,7 +151,12 @@ def _pandas(described: Any, untouched: list[str], names: list[str]) -> Any:
 
 
 def _geo(described: Any, untouched: list[str], names: list[str]) -> Any:
-    columns = {name: column for name, column in described["columns"].items() if name in untouched}
+    """A column's bounding box is that of all the input's records."""
+    columns = {
+        name: {key: value for key, value in column.items() if key != "bbox"}
+        for name, column in described["columns"].items()
+        if name in untouched
+    }
     return {**described, "columns": columns} if described["primary_column"] in columns else None
 
 
@@ -162,3 +167,4 @@ def _spark(described: Any, untouched: list[str], names: list[str]) -> Any:
 
 _BY_COLUMN = {b"pandas": _pandas, b"geo": _geo, b"org.apache.spark.sql.parquet.row.metadata": _spark}
 _BY_COLUMN |= dict.fromkeys((b"avro.schema", b"parquet.avro.schema", b"iceberg.schema"), lambda *_: None)
+_BY_COLUMN[b"r"] = lambda *_: None  # R keeps the keys of groups and the names of rows there

@@ -6,15 +6,22 @@ from functools import partial
 from typing import IO, Any
 
 from rulelang.formats.base import FileWriter, Format, OutputChunk, OutputSchema
+from rulelang.formats.delimited import appending, formulas
 from rulelang.formats.delimited.reader import DelimitedReader
+from rulelang.formats.delimited.rows import csv_line
+from rulelang.formats.options import ReadOptions
+from rulelang.formats.streams import Stream
 from rulelang.values.json_text import to_text
 from rulelang.values.numbers import NumberText
 from rulelang.values.paths import Record
-from rulelang.values.text import SPACES
 
-FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
-# A spreadsheet reads these as numbers, so a leading `'` would only spoil them.
-SIGNED_NUMBER = r"[-+][0-9.,]*[0-9](?:[eE][-+]?[0-9]+)?"
+_is_number = re.compile(formulas.SIGNED_NUMBER).fullmatch
+
+
+def _text(value: Any, schema: OutputSchema) -> str:
+    text = to_text(value)
+    is_number = isinstance(value, NumberText | Decimal | float)
+    return text.replace(".", ",") if is_number and schema.decimal == "," else text
 
 
 class CsvWriter(FileWriter):
@@ -27,45 +34,55 @@ class CsvWriter(FileWriter):
         super().__init__(file, schema)
         self.delimiter = schema.delimiter or self.default_delimiter
         self._headings = [field.heading for field in schema.fields]
-        self._needs_quotes = re.compile(f'[{re.escape(self.delimiter)}"\r\n]').search
+        self._escaping = formulas.escaping_of(schema)
+        self._starts_formula = re.compile(formulas.formula_start(schema)).match
         if self._headings:
-            file.write(self._line([self._cell(field.shown) for field in schema.fields], "backslashreplace"))
-
-    def cells(self, record: Record) -> list[str]:
-        values = map(record.get, self._headings)
-        if self.schema.escape_formulas:
-            return [self._cell(value) for value in values]
-        return [
-            value if type(value) is str else "" if value is None else self._cell(value) for value in values
-        ]
+            self.write(
+                OutputChunk([self._line([field.shown for field in schema.fields], "backslashreplace")])
+            )
 
     def row(self, record: Record) -> bytes:
+        cells = [
+            value if type(value) is str else "" if value is None else _text(value, self.schema)
+            for value in map(record.get, self._headings)
+        ]
         try:
-            return self._line(self.cells(record), "backslashreplace" if self.schema.lenient else "strict")
+            return self._line(cells, "backslashreplace" if self.schema.lenient else "strict")
         except UnicodeEncodeError:
             self.validate(record)
             raise
 
     def write(self, chunk: OutputChunk) -> None:
         self.file.write(chunk.encoded or b"".join(chunk.rows))
-
-    def _cell(self, value: Any) -> str:
-        text = to_text(value)
-        if isinstance(value, NumberText | Decimal | float):
-            return text.replace(".", ",") if self.schema.decimal == "," else text
-        is_formula = self.schema.escape_formulas and text.startswith(FORMULA_STARTS)
-        return "'" + text if is_formula and not re.fullmatch(SIGNED_NUMBER, text) else text
+        self.tally[formulas.ESCAPED] += formulas.marks_in([chunk.encoded] if chunk.encoded else chunk.rows)
 
     def _line(self, cells: list[str], errors: str) -> bytes:
-        line = self.delimiter.join(cells)
-        if line.count(self.delimiter) >= len(cells) or '"' in line or "\n" in line or "\r" in line:
-            quoted = [
-                '"' + cell.replace('"', '""') + '"' if self._needs_quotes(cell) else cell for cell in cells
-            ]
-            line = self.delimiter.join(quoted)
-        if len(cells) < 2 and not line.strip(SPACES):  # it must not read back as a blank line
-            line = f'"{line}"'
+        line, escaping = csv_line(cells, self.delimiter), self._escaping
+        if escaping == "all" or (escaping == "live" and ("=" in line or "(" in line or "!" in line)):
+            starts = self._starts_formula
+            if found := [at for at, cell in enumerate(cells) if starts(cell) and not _is_number(cell)]:
+                for at in found:
+                    cells[at] = formulas.MARK + cells[at]
+                data = (csv_line(cells, self.delimiter) + "\n").encode(errors=errors)
+                return formulas.counting(data, len(found))
         return (line + "\n").encode(errors=errors)
+
+    @classmethod
+    def read_back(cls, value: Any, schema: OutputSchema) -> str | None:
+        """Without the mark of a formula, which one run may write and another not."""
+        text = str(_text(value, schema))
+        if schema.escape_formulas == "all" and re.match(formulas.MARK + formulas.STARTS, text):
+            return text[1:]
+        return formulas.unmarked(text) or None
+
+    @classmethod
+    def read_options(cls, written: Stream, schema: OutputSchema) -> ReadOptions:
+        delimiter = appending.delimiter_of(written, schema.delimiter or cls.default_delimiter)
+        return ReadOptions(delimiter, header=1, quotes="double", skip=(), decimal=schema.decimal or ".")
+
+    @classmethod
+    def append(cls, earlier: Stream, added: Stream, file: IO[bytes], schema: OutputSchema) -> None:
+        appending.append(earlier, added, file, schema, cls.default_delimiter)
 
 
 FORMAT = Format(

@@ -6,8 +6,9 @@ from contextlib import closing, suppress
 
 from msgspec import Struct
 
-from rulelang.formats.base import BadRecord, TextBatch
+from rulelang.formats.base import ERROR_FIELDS, BadRecord, TextBatch
 from rulelang.formats.delimited.dialect import Dialect, UnclosedQuote, dialect_of
+from rulelang.formats.delimited.formulas import unmarked, unmarked_rows
 from rulelang.formats.delimited.misreads import MisreadCheck
 from rulelang.formats.errors import FileError
 from rulelang.formats.grid.cells import Block, Grid, blocks_of
@@ -113,6 +114,9 @@ class DelimitedReader(Grid):
         self.dialect = candidate.dialect
         self.delimiter = candidate.dialect.delimiter
         self.columns, self.labels, self.header_row = header.columns, header.labels, header.rows_above
+        self._is_escaped = set(ERROR_FIELDS) <= set(self.columns)  # an errors file reads back as it came
+        if self._is_escaped:
+            self.columns = tuple(map(unmarked, self.columns))
         self.sep_lines = len(sep_line[:1])
         self.types = dict.fromkeys(self.columns, TEXT)
         above = candidate.texts[: header.rows_above]
@@ -165,6 +169,7 @@ class DelimitedReader(Grid):
             check.look_at(data, line := self._chunks.line_finder())
             if self.log.may_skip(data):
                 data = "\n".join(self.log.without_skipped(self.dialect.row_texts(data.decode()))).encode()
+            data = unmarked_rows(data, self.dialect.delimiter) if self._is_escaped else data
             last, count = data, count + 1
             yield DelimitedBatch(self, names, data, line)
         if self._options.skip is None and self.columns:

@@ -2,9 +2,11 @@
 
 from collections.abc import Generator, Iterator, Sequence
 from json import loads
+from typing import IO
 
-from rulelang.formats.base import BadRecord, Batch, Format, OutputChunk, Reader, RecordBatch
+from rulelang.formats.base import BadRecord, Batch, Format, OutputChunk, OutputSchema, Reader, RecordBatch
 from rulelang.formats.errors import FileError
+from rulelang.formats.json.appending import append_array
 from rulelang.formats.json.jsonl import NOT_AN_OBJECT, JsonBatch, JsonLinesWriter
 from rulelang.formats.json.scanner import JsonScanner
 from rulelang.formats.options import ReadOptions
@@ -140,6 +142,10 @@ class JsonArrayWriter(JsonLinesWriter):
 
     def finish(self) -> None:
         self.file.write(b"\n]\n" if self._opened else b"[]\n")
+
+    @classmethod
+    def append(cls, earlier: Stream, added: Stream, file: IO[bytes], schema: OutputSchema) -> None:
+        append_array(earlier, added, file)
 
 
 FORMAT = Format("json", ("json",), JsonArrayReader, JsonArrayWriter, family="json", density=1)

@@ -1,6 +1,7 @@
 """The JSON Lines format: one object to a line. Numbers keep their text."""
 
 from collections.abc import Hashable, Iterator, Sequence
+from typing import IO
 
 from rulelang.formats.base import (
     BadRecord,
@@ -8,9 +9,11 @@ from rulelang.formats.base import (
     FileWriter,
     Format,
     OutputChunk,
+    OutputSchema,
     Reader,
     TextBatch,
 )
+from rulelang.formats.json.appending import append_lines
 from rulelang.formats.options import ReadOptions
 from rulelang.formats.read_log import ReadLog
 from rulelang.formats.streams import Stream
@@ -79,6 +82,10 @@ class JsonLinesWriter(FileWriter):
 
     def write(self, chunk: OutputChunk) -> None:
         self.file.write(chunk.encoded or b"".join(chunk.rows))
+
+    @classmethod
+    def append(cls, earlier: Stream, added: Stream, file: IO[bytes], schema: OutputSchema) -> None:
+        append_lines(earlier, added, file)
 
 
 FORMAT = Format(

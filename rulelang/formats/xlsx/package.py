@@ -71,7 +71,7 @@ class Package:
             book = self._parsed(main)
             self.namespace = book.tag[: book.tag.find("}") + 1]
             self.sheets = dict(self._sheets(book))
-        self._counts_from_1904 = _is_true(book.find("{*}workbookPr"), "date1904")
+        self.counts_from_1904 = _is_true(book.find("{*}workbookPr"), "date1904")
         # XlsxWriter stores 0 for each formula, and asks with this to have them worked out.
         self.is_uncalculated = _is_true(book.find("{*}calcPr"), "fullCalcOnLoad")
 
@@ -148,8 +148,8 @@ class Package:
         return texts
 
     @cached_property
-    def number_readers(self) -> dict[str, ReadNumber]:
-        """By the number of a cell's style."""
+    def number_formats(self) -> dict[str, tuple[int, str | None]]:
+        """By the number of a cell's style: the id of its format, and the code unless that is built in."""
         if not (path := self.part_of_kind("styles")):
             return {}
         styles = self._parsed(path)
@@ -158,8 +158,19 @@ class Package:
             for each in styles.iterfind("{*}numFmts/{*}numFmt")
         }
         ids = [int(style.get("numFmtId", 0)) for style in styles.iterfind("{*}cellXfs/{*}xf")]
-        readers = {id: number_reader(id, codes.get(id), self._counts_from_1904) for id in set(ids)}
-        return {str(number): readers[id] for number, id in enumerate(ids)}
+        return {str(number): (id, codes.get(id)) for number, id in enumerate(ids)}
+
+    @cached_property
+    def number_readers(self) -> dict[str, ReadNumber]:
+        """By the number of a cell's style."""
+        readers = {
+            each: number_reader(*each, self.counts_from_1904) for each in set(self.number_formats.values())
+        }
+        return {style: readers[each] for style, each in self.number_formats.items()}
+
+    @property
+    def parts(self) -> list[str]:
+        return list(self._names)
 
     def _refuse_huge(self) -> None:
         parts = self._zip.infolist()

@@ -1,5 +1,6 @@
 """Output files that appear under their final names only when the run has succeeded."""
 
+import glob
 import io
 import os
 import re
@@ -8,33 +9,57 @@ import shutil
 import signal
 import stat
 import threading
-from collections.abc import Iterable, Iterator, Mapping
-from contextlib import ExitStack, contextmanager, suppress
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager, suppress
 from typing import IO, Any
 
 from rulelang.formats.databases.address import file_of
 from rulelang.formats.digests import Digest
-from rulelang.formats.errors import FileError, reason
+from rulelang.formats.errors import FileError, cannot_write
 from rulelang.formats.streams import STANDARD_STREAM, compressed
+from rulelang.io.files.journal import hidden_beside, remove, replace_all
 from rulelang.io.manifest import FileEntry
 from rulelang.values.text import nfc
 
-Identity = tuple[int, int]
+Identity = tuple[int, int | str]
 WRITTEN_LIST = ".rulelang-files"
+_UNLISTED = (WRITTEN_LIST, ".DS_Store")
 
 
 def identity(file: str | int) -> Identity | None:
     """What tells a regular file from all others, by whichever name or link it is reached."""
     with suppress(OSError, ValueError):
         status = os.stat(file)
-        return (status.st_dev, status.st_ino) if stat.S_ISREG(status.st_mode) else None
+        if stat.S_ISREG(status.st_mode) and status.st_ino:
+            return status.st_dev, status.st_ino
+        if stat.S_ISREG(status.st_mode) and isinstance(file, str):  # some network drives number no file
+            return status.st_dev, os.path.normcase(os.path.realpath(file))
     return None
 
 
-def is_direct(path: str) -> bool:
-    """A pipe or a device has no earlier result to keep, and must not be replaced by a file."""
-    is_stream = path.startswith("/dev/fd/") or path in (STANDARD_STREAM, "/dev/stdout", "/dev/stderr")
-    return is_stream or (os.path.exists(path) and not os.path.isfile(path))
+def is_special(path: str) -> bool:
+    """Whether it is a pipe or a device, which has no earlier result, and must not be replaced by a file."""
+    if path in (STANDARD_STREAM, "/dev/stdout", "/dev/stderr") or path.startswith("/dev/fd/"):
+        return True
+    return os.path.exists(path) and not (os.path.isfile(path) or os.path.isdir(path))
+
+
+def foreign_entry(folder: str) -> str | None:
+    """The first name in the folder of a port with `files by` that no run wrote."""
+    written = list(_UNLISTED)
+    with (
+        suppress(OSError),
+        open(os.path.join(folder, WRITTEN_LIST), encoding="utf-8", errors="replace") as file,
+    ):
+        written += file.read().split("\n")
+    known = set(map(nfc, written))
+    with os.scandir(folder) as entries:
+        others = [
+            each.name
+            for each in entries
+            if nfc(each.name) not in known or not each.is_file(follow_symlinks=False)
+        ]
+    return min(others, default=None)
 
 
 @contextmanager
@@ -44,7 +69,7 @@ def writing(name: str) -> Iterator[None]:
     except BrokenPipeError:
         raise
     except OSError as error:
-        raise FileError(f"cannot write {name}: {reason(error)}") from None
+        raise cannot_write(name, error) from None
 
 
 class _NamedFile(io.FileIO):
@@ -52,13 +77,21 @@ class _NamedFile(io.FileIO):
 
     shown: str
     digest: Digest | None = None  # of the bytes that have passed in order
-    is_direct = False  # it is written under its final name
+    is_direct = False  # it is a pipe or a device
+    is_durable = False  # it holds earlier records too, so it must be on the disk before it replaces them
+
+    def close(self) -> None:
+        try:
+            if self.is_durable and not self.closed:
+                os.fsync(self.fileno())
+        finally:
+            super().close()
 
     def write(self, data: Any) -> int:
         with writing(self.shown):
             ahead = self.tell() - self.digest.size if self.digest and not self.is_direct else 0
             count = super().write(data)
-        if ahead < 0:  # a zip file goes back to fill in its headers
+        if ahead < 0:  # it has been started again
             self.digest = Digest()
         elif self.digest and not ahead:
             self.digest.add(memoryview(data).cast("B")[:count])
@@ -76,16 +109,19 @@ class _NamedFile(io.FileIO):
 class StagedFolder:
     """The new files of a folder that is replaced whole. A hidden list in it says which ones a run wrote.
 
-    Raises FileError if the folder holds anything else, or one of the files in `kept`.
+    Raises FileError if the folder holds anything else, or one of the files in `kept`. If the run `appends`,
+    the `earlier` files that it does not write again stay.
     """
 
-    def __init__(self, path: str, kept: Iterable[str], digests: bool = False) -> None:
+    def __init__(self, path: str, kept: Iterable[str], digests: bool, appends: bool) -> None:
         self.entries: list[FileEntry] = []
         self._digests = digests
         self.final, self._shown = os.path.realpath(path), path
         self._names: list[str] = []
         self._refuse_others(kept)
-        self.temporary = _hidden_beside(self.final, "part")
+        present = os.listdir(self.final) if appends and os.path.isdir(self.final) else ()
+        self.earlier = {nfc(name): name for name in sorted(present) if name not in _UNLISTED}
+        self.temporary = _temporary_beside(self.final, appends)
         os.mkdir(self.temporary)
         if os.path.isdir(self.final):
             shutil.copymode(self.final, self.temporary)
@@ -105,18 +141,11 @@ class StagedFolder:
             return
         if not os.path.isdir(self.final):
             raise refuse("a file has its name")
-        written = [WRITTEN_LIST, ".DS_Store"]
-        with (
-            suppress(OSError),
-            open(os.path.join(self.final, WRITTEN_LIST), encoding="utf-8", errors="replace") as file,
-        ):
-            written += file.read().split("\n")
-        known = set(map(nfc, written))
-        for entry in sorted(os.scandir(self.final), key=lambda entry: entry.name):
-            if nfc(entry.name) not in known or not entry.is_file(follow_symlinks=False):
-                raise refuse(f"it holds {entry.name}, which no run wrote")
-            if not os.access(entry.path, os.W_OK):
-                raise refuse(f"{entry.name} in it is read-only")
+        if foreign := foreign_entry(self.final):
+            raise refuse(f"it holds {foreign}, which no run wrote")
+        for name in sorted(os.listdir(self.final)):
+            if not os.access(os.path.join(self.final, name), os.W_OK):
+                raise refuse(f"{name} in it is read-only")
 
     @contextmanager
     def open(self, name: str, compression: str | None) -> Iterator[IO[bytes]]:
@@ -124,6 +153,7 @@ class StagedFolder:
         with writing(shown := os.path.join(self._shown, name)):
             raw = _NamedFile(os.path.join(self.temporary, name), "x")
             raw.shown, raw.digest = shown, Digest() if self._digests else None
+            raw.is_durable = nfc(name) in self.earlier
             with io.BufferedWriter(raw) as file, compressed(file, compression, "wb") as outer:
                 yield outer
         self.entries += [raw.entry()] if self._digests else []
@@ -132,6 +162,13 @@ class StagedFolder:
         """Files may have come into the folder while the run went on."""
         with writing(self._shown):
             self._refuse_others(kept)
+            for key in sorted(self.earlier.keys() - set(map(nfc, self._names))):
+                self._names.append(name := self.earlier[key])
+                old, new = (os.path.join(folder, name) for folder in (self.final, self.temporary))
+                try:
+                    os.link(old, new)
+                except OSError:
+                    shutil.copy2(old, new)
             with open(os.path.join(self.temporary, WRITTEN_LIST), "w", encoding="utf-8") as file:
                 file.writelines(f"{name}\n" for name in self._names)
 
@@ -139,11 +176,13 @@ class StagedFolder:
 class AtomicOutputs:
     """Output files that are written under hidden names, and renamed together.
 
-    `protected` are the files that the run reads; `-` is standard input.
+    `protected` are the files that the run reads; `-` is standard input. A run that `appends` holds the lock
+    of its outputs throughout.
     """
 
-    def __init__(self, protected: Iterable[str], digests: bool = False) -> None:
-        self._digests = digests
+    def __init__(self, protected: Iterable[str], digests: bool = False, appends: bool = False) -> None:
+        self._digests, self._appends = digests, appends
+        self._removed: list[str] = []
         self._files: list[_NamedFile] = []
         self._protected: dict[Identity | None, str] = {}
         self.protect(protected)
@@ -159,14 +198,15 @@ class AtomicOutputs:
         self._protected |= {identity(0 if path == STANDARD_STREAM else file_of(path)): path for path in paths}
         self._protected.pop(None, None)
 
-    def open(self, path: str, compression: str | None = None) -> IO[bytes]:
+    def open(self, path: str, compression: str | None = None, is_live: bool = False) -> IO[bytes]:
+        """A file that `is_live` is written under its final name, and stays however the run ends."""
         to_stdout = path == STANDARD_STREAM
         shown = "standard output" if to_stdout else path
         if read := self._protected.get(identity(1 if to_stdout else path)):
             raise FileError(
                 f"writing {shown} would overwrite {read}, which this run reads", "choose another name"
             )
-        _refuse_url(path)
+        refuse_url(path)
         # The shell may have opened for standard output the very file that another output would replace.
         if (own := identity(1 if to_stdout else path)) and (
             other := self._written.setdefault(own, shown)
@@ -175,13 +215,12 @@ class AtomicOutputs:
                 f"{other} and {shown} are one file, so one would replace the other", "give each its own name"
             )
         with writing(shown):
-            direct = is_direct(path)
-            raw = (
-                _NamedFile(1 if to_stdout else path, "a", closefd=not to_stdout)
-                if direct
-                else self._stage(path)
-            )
-        raw.shown, raw.is_direct, raw.digest = shown, direct, Digest() if self._digests else None
+            if special := is_special(path) or os.path.isdir(path):
+                raw = _NamedFile(1 if to_stdout else path, "a", closefd=not to_stdout)
+            else:
+                raw = self._create(path, is_live)
+        raw.shown, raw.is_direct, raw.digest = shown, special, Digest() if self._digests else None
+        direct = special or is_live
         self._files.append(raw)
         file: IO[bytes] = io.BufferedWriter(raw)
         outer = compressed(file, compression, "wb")
@@ -193,30 +232,34 @@ class AtomicOutputs:
 
     def open_folder(self, path: str) -> StagedFolder:
         """A folder that replaces the one at this path, whole."""
-        _refuse_url(path)
+        refuse_url(path)
         with writing(path):
-            self._make_folder(os.path.dirname(os.path.realpath(path)))
-            self._folders.append(StagedFolder(path, [*self._protected.values(), *self._moves], self._digests))
+            self.make_folder(os.path.dirname(os.path.realpath(path)))
+            kept = [*self._protected.values(), *self._moves]
+            self._folders.append(StagedFolder(path, kept, self._digests, self._appends))
         return self._folders[-1]
 
-    def _stage(self, path: str) -> _NamedFile:
+    def _create(self, path: str, is_live: bool) -> _NamedFile:
         final = os.path.realpath(path)
         if final in self._moves:
             raise FileError(f"two outputs of this run would both be {path}", "give each its own name")
         # Replacing a file takes only the right to write in its folder.
         if os.path.exists(final) and not os.access(final, os.W_OK):
             raise FileError(f"cannot write {path}: it is read-only")
-        self._make_folder(os.path.dirname(final))
-        self._moves[final] = temporary = _hidden_beside(final, "part")
+        self.make_folder(os.path.dirname(final))
+        if is_live:
+            return _NamedFile(final, "w")
+        self._moves[final] = temporary = _temporary_beside(final, self._appends)
         file = _NamedFile(temporary, "x")
+        file.is_durable = self._appends
         if os.path.exists(final):
             shutil.copymode(final, temporary)
         return file
 
-    def _make_folder(self, folder: str) -> None:
+    def make_folder(self, folder: str) -> None:
         if not os.path.lexists(folder):
-            self._make_folder(os.path.dirname(folder))
-            os.mkdir(folder)
+            self.make_folder(os.path.dirname(folder))
+            os.makedirs(folder, exist_ok=True)  # another run may be making it too
             self._new_folders.append(folder)
 
     def flush(self) -> None:
@@ -234,16 +277,41 @@ class AtomicOutputs:
         in_folders = [entry for folder in self._folders for entry in folder.entries]
         return [*(file.entry() for file in self._files if file.digest), *in_folders]
 
-    def commit(self) -> None:
-        self.close()
+    def current(self, path: str) -> str:
+        """Where the new content of an output is, until the commit."""
+        folders = {folder.final: folder.temporary for folder in self._folders}
+        return self._moves.get(final := os.path.realpath(path)) or folders.get(final, final)
+
+    def remove(self, path: str) -> bool:
+        """Have the commit remove a file or a folder, unless the run uses it or it is read-only."""
+        used = [
+            os.path.join(os.path.realpath(each), "") for each in (*self._protected.values(), *self._moves)
+        ]
+        if any(each.startswith(os.path.join(path, "")) for each in used) or not os.access(path, os.W_OK):
+            return False
+        self._removed.append(path)
+        return True
+
+    def close_folders(self) -> None:
         for folder in self._folders:
             folder.close(self._moves)
+
+    def commit(self, journal: str | None = None) -> None:
+        """More than one file takes a `journal`, the lock that goes with it, and `close_folders` before."""
+        self.close()
+        moves: dict[str, str | None] = {**self._moves, **dict.fromkeys(self._removed)}
+        moves |= {folder.final: folder.temporary for folder in self._folders}
         with _undisturbed():
-            _replace_all({**self._moves, **{folder.final: folder.temporary for folder in self._folders}})
+            if journal and len(moves) > 1:
+                replace_all(moves, journal)
+            else:
+                for final, temporary in self._moves.items():
+                    with writing(final):
+                        os.replace(temporary, final)
             self._moves, self._new_folders, self._folders = {}, [], []
 
-    def discard(self) -> None:
-        """Remove all that has not been committed."""
+    def discard(self, release: Callable[[], None] = lambda: None) -> None:
+        """Remove all that has not been committed. `release` takes the locks out of the folders."""
         # Windows removes no file that is open. Closing a pipe can wait, so that comes last.
         self._close([layer for layer in self._layers if layer[0] not in self._direct_names])
         with _undisturbed():
@@ -252,6 +320,7 @@ class AtomicOutputs:
             for temporary in self._moves.values():
                 with suppress(OSError):
                     os.remove(temporary)
+            release()
             for folder in reversed(self._new_folders):
                 with suppress(OSError):
                     os.rmdir(folder)
@@ -264,7 +333,7 @@ class AtomicOutputs:
                 file.close()
 
 
-def _refuse_url(path: str) -> None:
+def refuse_url(path: str) -> None:
     if re.match(r"[A-Za-z][A-Za-z0-9+.-]+://", path):
         raise FileError(
             f"cannot write {path}: it is a URL, and outputs are local",
@@ -272,50 +341,12 @@ def _refuse_url(path: str) -> None:
         )
 
 
-def _hidden_beside(path: str, ending: str) -> str:
-    folder, name = os.path.split(path)
-    return os.path.join(folder, f".{name[:40]}.{secrets.token_hex(4)}.{ending}")
-
-
-def _replace_all(moves: Mapping[str, str]) -> None:
-    """Give each temporary file or folder its final name. If one fails, the results are all as they were."""
-    earlier: dict[str, str] = {}
-    with ExitStack() as undo:
-        for final, temporary in moves.items():
-            with writing(final):
-                if os.path.lexists(final) and (len(moves) > 1 or os.path.isdir(final)):
-                    _keep_aside(final, earlier.setdefault(final, _hidden_beside(final, "old")))
-                    undo.callback(_put_back, earlier[final], final)
-                    os.replace(temporary, final)
-                else:
-                    os.replace(temporary, final)
-                    undo.callback(_remove, final)
-        undo.pop_all()
-    for path in earlier.values():
-        _remove(path)
-
-
-def _keep_aside(path: str, aside: str) -> None:
-    """With a link, a reader never finds the file missing."""
-    try:
-        os.link(path, aside)
-    except OSError:
-        os.replace(path, aside)
-
-
-def _put_back(aside: str, path: str) -> None:
-    if os.path.isdir(path):
-        _remove(path)
-    with suppress(OSError):
-        # A file that could not be replaced, as one that is open in Excel, is still in its place.
-        if not (os.path.exists(path) and os.path.samefile(aside, path)):
-            os.replace(aside, path)
-        _remove(aside)
-
-
-def _remove(path: str) -> None:
-    with suppress(OSError):
-        shutil.rmtree(path) if os.path.isdir(path) else os.remove(path)
+def _temporary_beside(path: str, is_alone: bool) -> str:
+    """A run that `is_alone` holds the lock throughout, so it can clear away what a killed one left."""
+    start, ending = hidden_beside(path, ""), ".append" if is_alone else ".part"
+    for left in glob.glob(f"{glob.escape(start)}{'[0-9a-f]' * 8}{ending}") if is_alone else ():
+        remove(left)
+    return f"{start}{secrets.token_hex(4)}{ending}"
 
 
 def write_whole(path: str, content: bytes, protected: Iterable[str] = ()) -> None:

@@ -16,8 +16,9 @@ from rulelang.formats.grid.cells import with_sheet
 from rulelang.formats.options import RULES_OPTIONS, ReadOptions
 from rulelang.formats.streams import BLOCK_BYTES, STANDARD_STREAM, STDIN_NAME, Stream
 from rulelang.io.base import Input
+from rulelang.io.files.written_list import WrittenList
 from rulelang.io.manifest import FileEntry
-from rulelang.ir.statements import Program
+from rulelang.ir.statements import ERRORS_PORT, Program
 from rulelang.wording import listed, loose
 
 _HEAD_BYTES = 1 << 16
@@ -40,6 +41,7 @@ class InputFile(Struct, frozen=True):
     block: ReadOptions | None = None  # the `file` block, under those flags
     constants: Mapping[str, str | None] = {}  # from the names of its folders
     names_sheet: bool = False  # it is one of several inputs from a workbook
+    folder: str | None = None  # the input that it was found below
     shown_as: str | None = None  # the name of the pipe that it is a copy of
     digests: bool = False  # for the record of the run
 
@@ -169,6 +171,16 @@ class FileInput(Input):
     def position(self) -> int:
         return self.stream.position
 
+    def is_empty(self) -> bool:
+        """A port with no records is such a file in JSON Lines, and is no failed export."""
+        folder, name = os.path.split(self.file.path)
+        return (
+            self.file.format.is_text
+            and self.stream.is_empty()
+            and name.partition(".")[0] != ERRORS_PORT
+            and not WrittenList(folder).lists(name)
+        )
+
     def is_flowing(self) -> bool:
         return self.stream.is_flowing()
 
@@ -196,7 +208,7 @@ def input_files(
                 unquote(key): None if value in ("", _NULL_PARTITION) else unquote(value)
                 for key, value in pairs
             }
-            found.append(replace(InputFile.named(name, options, told), constants=constants))
+            found.append(replace(InputFile.named(name, options, told), constants=constants, folder=path))
         else:
             others.append(os.path.join(*inside))
     if not found:

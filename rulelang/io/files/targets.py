@@ -10,10 +10,10 @@ from rulelang.formats.base import FileWriter, Format
 from rulelang.formats.errors import FileError
 from rulelang.formats.streams import STANDARD_STREAM
 from rulelang.io.files.value_files import is_device
-from rulelang.io.files.workbook import SUMMARY_SHEET
 from rulelang.ir.statements import ERRORS_PORT, Program
 from rulelang.wording import listed
 
+SUMMARY_SHEET = "summary"
 _STANDARD_OUTPUT = ("/dev/stdout", "/dev/fd/1", "/proc/self/fd/1")
 
 
@@ -30,6 +30,10 @@ class OutputTarget(Struct, frozen=True):
         assert self.format.writer is not None
         return self.format.writer
 
+    @property
+    def extension(self) -> str:
+        return ".".join(filter(None, (self.format.name, self.compression)))
+
 
 class OutputTargets(Struct, frozen=True):
     """The outputs of a run."""
@@ -38,6 +42,8 @@ class OutputTargets(Struct, frozen=True):
     outputs: list[tuple[Sequence[str], OutputTarget]]  # each with its ports
     errors: OutputTarget | None
     workbook: str | None = None  # the file of --sheets
+    folder: str | None = None  # that of -o DIR
+    is_stream: bool = False  # records go to standard output as they come, even if the run then stops
 
     def of(self, port: str) -> tuple[Sequence[str], OutputTarget]:
         """The output of a port or of `errors`, with all the ports that share it."""
@@ -124,6 +130,7 @@ def choose_targets(
             format,
             [(ports, OutputTarget(path, format, compression or split_compression(path)[1]))],
             errors_target,
+            is_stream=path == STANDARD_STREAM and not (program.plan and program.plan.ensures),
         )
 
     def in_folder(port: str) -> OutputTarget:
@@ -138,5 +145,8 @@ def choose_targets(
         return OutputTarget(os.path.join(path, file), format, compression)
 
     return OutputTargets(
-        format, [([port], in_folder(port)) for port in ports], errors_target or in_folder(ERRORS_PORT)
+        format,
+        [([port], in_folder(port)) for port in ports],
+        errors_target or in_folder(ERRORS_PORT),
+        folder=path,
     )

@@ -3,6 +3,9 @@
 import hashlib
 import re
 import unicodedata
+from collections.abc import Iterable
+
+from rulelang.values.text import nfc
 
 NULL_NAME = "(null)"
 _LONGEST_BYTES = 120
@@ -15,10 +18,14 @@ def _escaped(text: str) -> str:
 
 
 class ValueNames:
-    """Gives each value its name. One that differs from an earlier one only in case gets a suffix."""
+    """Gives each value its name. One that differs from an earlier one only in case gets a suffix.
 
-    def __init__(self) -> None:
-        self._taken = {NULL_NAME}
+    A value keeps the name that it has among `earlier`, which are those of an earlier run.
+    """
+
+    def __init__(self, earlier: Iterable[str] = ()) -> None:
+        self._earlier = set(map(nfc, earlier))
+        self._taken = {NULL_NAME, *map(_folded, self._earlier)}
 
     def of(self, value: str | None) -> str:
         if value is None:
@@ -27,9 +34,13 @@ class ValueNames:
         name = "".join(c if c == " " or unicodedata.category(c)[0] not in "CZ" else _escaped(c) for c in name)
         name = _escaped(name[0]) + name[1:] if is_device(name) else name
         short = name.encode()[:_LONGEST_BYTES].decode(errors="ignore")
-        if not name or short != name or _folded(name) in self._taken:
-            digest = hashlib.sha256(value.encode(errors="surrogatepass")).hexdigest()
-            name = f"{short or '(empty)'}~{digest[:16]}"
+        digest = hashlib.sha256(value.encode(errors="surrogatepass")).hexdigest()
+        suffixed = f"{short or '(empty)'}~{digest[:16]}"
+        is_own = nfc(name) in self._earlier and name != NULL_NAME and nfc(suffixed) not in self._earlier
+        if is_own:
+            self._earlier.remove(nfc(name))
+        elif not name or short != name or _folded(name) in self._taken:
+            name = suffixed
         self._taken.add(_folded(name))
         return name
 

@@ -1,50 +1,72 @@
 """The workbook of `--sheets`: a sheet for each port and total, then `errors` and `summary`."""
 
-import tempfile
 from collections.abc import Iterator, Mapping
-from contextlib import ExitStack
+from contextlib import closing
 from functools import partial
 from typing import IO, Any
 
-from rulelang.formats.base import OutputChunk, OutputField, OutputSchema
+from rulelang.formats.base import OutputChunk, OutputField, OutputSchema, Writer
 from rulelang.formats.read_log import DataWarning
+from rulelang.formats.xlsx.appending import append_report
+from rulelang.formats.xlsx.book import Book, Sheet
+from rulelang.formats.xlsx.package import Package
+from rulelang.formats.xlsx.writer import XlsxWriter
 from rulelang.io.base import Output
+from rulelang.io.files.earlier import Addition, EarlierFile
+from rulelang.io.files.targets import SUMMARY_SHEET
 
-SUMMARY_SHEET = "summary"
-_LONGEST_TITLE = 31
+_LONGEST_TITLE = 31  # in UTF-16 units
+_RESERVED_TITLE = "history"  # by Excel
 _HEADINGS = ("what", "name", "value")
 
 
-class Workbook:
-    """The sheets, each in a temporary file until the run has ended."""
+def _start(name: str, units: int) -> str:
+    return name.encode("utf-16-le")[: 2 * units].decode("utf-16-le", "ignore")
 
-    def __init__(self, file: IO[bytes]) -> None:
-        self._file = file
-        self._sheets: dict[str, IO[bytes]] = {}
-        self._files = ExitStack()
+
+class Workbook:
+    """The sheets of one run. With `earlier`, they are added to those of that file."""
+
+    def __init__(self, file: IO[bytes], earlier: EarlierFile | None) -> None:
+        self.addition = Addition(earlier, file) if earlier else None
+        self._earlier = earlier
+        self._file = self.addition.added if self.addition else file
+        self._book = Book(is_report=True)
+        self._titles: dict[str, str] = {}  # by port
+        self._schemas: dict[str, OutputSchema] = {}  # by title
 
     def sheet(self, name: str, style: OutputSchema) -> Output:
-        from rulelang.formats.xlsx.writer import SheetWriter
+        title = f"{name}_" if name.casefold() == _RESERVED_TITLE else _start(name, _LONGEST_TITLE)
+        if title.casefold() in map(str.casefold, self._titles.values()):
+            title = f"{_start(name, _LONGEST_TITLE - 6)}~{len(self._titles) + 1}"
+        self._titles[name] = title
+        return Output([name], XlsxWriter, partial(self._writer, title, self._book.add_sheet(title)), style)
 
-        title = name[:_LONGEST_TITLE]
-        if title.casefold() in map(str.casefold, self._sheets):
-            title = f"{name[: _LONGEST_TITLE - 6]}~{len(self._sheets) + 1}"
-        self._sheets[title] = self._files.enter_context(tempfile.TemporaryFile())  # noqa: SIM115
-        return Output([name], SheetWriter, partial(SheetWriter, self._sheets[title]), style)
+    def _writer(self, title: str, sheet: Sheet, schema: OutputSchema) -> Writer:
+        self._schemas[title] = schema
+        return XlsxWriter(self._file, schema, sheet)
+
+    def stored(self, port: str) -> list[EarlierFile]:
+        """The earlier sheet of a port, if there is one."""
+        if not (earlier := self._earlier):
+            return []
+        with closing(earlier.stream()) as stream:
+            titles = Package(stream.name, stream.seekable()).sheets
+        own = [title for title in titles if title.casefold() == self._titles[port].casefold()]
+        return [EarlierFile(earlier.target, earlier.style, title) for title in own]
 
     def finish(self, rules: str, summary: Mapping[str, Any]) -> None:
-        from rulelang.formats.xlsx.archive import write_workbook
-
         schema = OutputSchema(tuple(map(OutputField, _HEADINGS)), lenient=True)
         writer = self.sheet(SUMMARY_SHEET, schema).writer(schema)
         rows = [("rules", rules, None), *_rows(summary)]
         writer.write(OutputChunk([writer.row(dict(zip(_HEADINGS, row, strict=True))) for row in rows]))
-        writer.finish()
-        write_workbook(self._file, list(self._sheets.items()))
-        self.close()
+        self._book.save(self._file)
+        if self.addition:
+            with self.addition.streams() as streams:
+                append_report(*streams, self._schemas, SUMMARY_SHEET)
 
     def close(self) -> None:
-        self._files.close()
+        self._book.close()
 
 
 def _rows(summary: Mapping[str, Any]) -> Iterator[tuple[str, str, Any]]:

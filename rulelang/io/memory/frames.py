@@ -15,6 +15,7 @@ from typing import Any
 
 import pyarrow as pa
 
+from rulelang.formats.arrow.dictionaries import compacted, has_dictionary
 from rulelang.formats.arrow.tables import ROW_VOLUME, ArrowBatch, ArrowReader, ArrowWriter, rebatched
 from rulelang.formats.arrow.types import PRECISION, rule_type, without_views
 from rulelang.formats.arrow.values import python_values
@@ -187,6 +188,7 @@ class _Arrow(DataFrameAdapter):
         table = pa.table(
             {h: own if name is None else taken(whole[name], own) for h, (name, own) in columns.items()}
         )
+        table = compacted(table)
         if isinstance(self.data, pa.Table):
             return table
         return pa.record_batch(
@@ -258,7 +260,7 @@ class _Pandas(DataFrameAdapter):
         made = {}
         for heading, (name, own) in columns.items():
             if name is not None:
-                column = self.data[name].take(own.to_numpy()).reset_index(drop=True)
+                column = _without_unused(self.data[name].take(own.to_numpy()).reset_index(drop=True))
             elif pa.types.is_decimal(own.type) or pa.types.is_nested(own.type):
                 values = [
                     normalize(value) if isinstance(value, Decimal) else value for value in own.to_pylist()
@@ -279,6 +281,16 @@ class _Pandas(DataFrameAdapter):
             elif name in frame.columns:
                 levels.append(frame.pop(name) if name in self._added else frame[name])
         return frame.reindex(range(len(at))).set_index(levels or [at])
+
+
+def _without_unused(column: Any) -> Any:
+    """A pandas column without the values of other records. Ordered categories are a scale, and stay."""
+    if column.dtype == "category":
+        return column if column.cat.ordered else column.cat.remove_unused_categories()
+    if (type := getattr(column.dtype, "pyarrow_dtype", None)) and has_dictionary(type):
+        own = compacted(pa.table({"": pa.array(column)}))[0]
+        return column._constructor(own, index=column.index, dtype=column.dtype)
+    return column
 
 
 FRAMES: dict[str, type[DataFrameAdapter]] = {"polars": _Polars, "pandas": _Pandas, "pyarrow": _Arrow}
@@ -328,4 +340,4 @@ class StreamSource(MemorySource):
             own.native_field.type if own.native_field else made
             for own, made in zip(writer.schema.fields, table.schema.types, strict=True)
         ]
-        return table.cast(pa.schema(zip(table.column_names, types, strict=True)))
+        return compacted(table.cast(pa.schema(zip(table.column_names, types, strict=True))))

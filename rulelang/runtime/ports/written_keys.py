@@ -8,8 +8,10 @@ from contextlib import suppress
 from datetime import datetime
 from typing import Any
 
+from msgspec.structs import replace
+
+from rulelang.formats.appending import cannot_append
 from rulelang.formats.base import BadRecord, Reader
-from rulelang.formats.errors import FileError
 from rulelang.io.base import Source
 from rulelang.ir.statements import Program
 from rulelang.library.intrinsics import joined_keys, value_key
@@ -20,7 +22,7 @@ from rulelang.values.errors import EvalError
 from rulelang.values.json_text import describe, to_text
 from rulelang.values.paths import Path, Record, alike, found_at, named
 from rulelang.values.text import SPACES
-from rulelang.values.types import ANY, Type
+from rulelang.values.types import ANY, NUMBER, Type
 
 
 class WrittenKeys:
@@ -54,16 +56,15 @@ class WrittenKeys:
 
     def of(self, columns: Mapping[str, Sequence[Any]]) -> list[str]:
         """The keys of new records, from their values for each of `names`."""
-        written, style = self._sink.kind.read_back, self._sink.writer.schema
-        return self._joined(
-            [written(value, style) for value in _inside(columns[path[0]], path)] for path, _ in self._fields
-        )
+        return self._joined(_inside(columns[path[0]], path) for path, _ in self._fields)
 
     def _keys_in(self, name: str, stored: Reader) -> Iterator[list[str]]:
         seen, count = dict.fromkeys(stored.columns or ()), 0
         for batch in stored.batches(stored.columns or ()):
             records = [_valid(name, record) for record in batch.records()]
             if self._sink.with_port:
+                if any(PORT_FIELD not in record for record in records):
+                    raise cannot_append(name, f"it has records with no `{PORT_FIELD}`")
                 records = [record for record in records if record.get(PORT_FIELD) == self._port]
             for record in records if stored.columns is None else ():
                 if not record.keys() <= seen.keys():
@@ -73,9 +74,9 @@ class WrittenKeys:
                 yield self._joined(self._values(records, path, seen) for path, _ in self._fields)
         for path, _ in self._fields if count else ():
             if not (self._columns(path[0], seen) or self._columns(".".join(path), seen)):
-                raise FileError(
-                    f"cannot append to {name}: it has no field {named(path)}, "
-                    f"by which the port `{self._port}` finds its repeats",
+                raise cannot_append(
+                    name,
+                    f"it has no field {named(path)}, by which the port `{self._port}` finds its repeats",
                     "append to an output that these rules wrote, or start a new one",
                 )
 
@@ -100,10 +101,15 @@ class WrittenKeys:
 
     def _key_maker(self, path: Path, type: Type, stored: Reader) -> Callable[[Any], str]:
         settings, declared = self._program.settings, self._program.declared or ()
+        schema, read_back = self._sink.writer.schema, self._sink.kind.read_back
+        heading = self._headings.get(path[0], path[0])
+        schema = replace(schema, fields=tuple(each for each in schema.fields if each.heading == heading))
         columns = self._columns(".".join(path), stored.types)
         stored_type = stored.types[columns[0]] if columns else ANY
         if type.kind not in SCALAR_READERS or type.kind == "text":
-            type = stored_type
+            # The result of `fixed` is text, which a workbook holds as a number.
+            is_fixed = type.kind == "text" and any(each.type.scale is not None for each in schema.fields)
+            type = NUMBER if is_fixed else stored_type
         # A declared field that no rule wrote is stored as it came, perhaps under another name.
         own = [each for each in declared if each.path == path]
         formats = [format for each in own or declared if each.type == type for format in each.formats]
@@ -112,6 +118,7 @@ class WrittenKeys:
         nulls = {*(settings.nulls or ()), *([""] if unpads else [])}
 
         def make(value: Any) -> str:
+            value = read_back(value, schema)
             if isinstance(value, str):
                 value = value.strip(SPACES) if unpads and value != value.strip(SPACES) else value
                 value = None if value in nulls else value
@@ -130,8 +137,9 @@ def _inside(values: Sequence[Any], path: Path) -> Sequence[Any]:
 
 def _valid(name: str, record: Record | BadRecord) -> Record:
     if isinstance(record, BadRecord):
-        raise FileError(
-            f"cannot append to {name}: a record in it cannot be read: {describe(record.fault)}",
+        raise cannot_append(
+            name,
+            f"a record in it cannot be read: {describe(record.fault)}",
             "correct it, or start a new output",
         )
     return record

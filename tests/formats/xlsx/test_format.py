@@ -5,7 +5,6 @@ from datetime import date, datetime, time
 import openpyxl
 import pytest
 
-from rulelang.formats.xlsx import writer
 from tests.helpers import PASS, records, workbook
 
 
@@ -94,7 +93,7 @@ def test_declared_fields_become_cells_of_their_type(run):
 def test_a_workbook_holds_no_time_of_writing(run):
     run(PASS, "in.csv", "a\n1\n", "-o", "o.xlsx")
     assert {part.date_time[0] for part in zipfile.ZipFile("o.xlsx").infolist()} == {1980}
-    assert not [name for name in zipfile.ZipFile("o.xlsx").namelist() if name.startswith("docProps")]
+    assert zipfile.ZipFile("o.xlsx").read("docProps/core.xml").count(b">2000-01-01T00:00:00Z<") == 2
 
 
 def test_text_that_a_cell_would_cut_is_a_record_error(run):
@@ -104,7 +103,7 @@ def test_text_that_a_cell_would_cut_is_a_record_error(run):
 
 
 def test_more_rows_than_a_sheet_holds_are_refused(run, folder, monkeypatch):
-    monkeypatch.setattr(writer, "LAST_ROW", 3)
+    monkeypatch.setattr("rulelang.formats.xlsx.book.LAST_ROW", 3)
     assert run(PASS, "in.csv", "a\n1\n2\n", "-o", "fits.xlsx").status == 0
     done = run(PASS, "in.csv", "a\n1\n2\n3\n", "-o", "o.xlsx")
     assert done.status == 1
