@@ -104,7 +104,9 @@ def _flow_label(card: Card, types: dict[str, str]) -> str:
         return "otherwise" if card.is_else else _THE_REST
     if card.condition and card.form != "require":
         return cut(conditions.phrase(card.condition, types), 200)
-    return card.node.span.excerpt(80)
+    if card.condition:
+        return cut(f"{card.title} {conditions.phrase(card.condition, types)}", 200)
+    return cut(card.title, 80) or card.node.span.excerpt(80)
 
 
 def records(found: Evaluation, table: str, start: int) -> Page:
@@ -143,11 +145,12 @@ def column_counts(found: Evaluation, table: str | None, path: tuple[str, ...]) -
         for value in values
     )
     common = [
-        (value, count, _literal(value, path, found))
+        (value, count)
         for value, count in counts.most_common(_MOST_VALUES)
         if len(value or "") < _LONGEST_CELL
     ]
-    return {"size": len(rows), "distinct": len(counts), "values": common}
+    literals = [_literal(value, path, found) for value, _ in common]
+    return {"size": len(rows), "distinct": len(counts), "values": common, "literals": literals}
 
 
 def _literal(text: str | None, path: tuple[str, ...], found: Evaluation) -> Value:

@@ -240,7 +240,8 @@ class Outcome(TypedDict):
 class ColumnCounts(TypedDict):
     size: int
     distinct: int
-    values: list[tuple[str | None, int, Value]]  # as it came, how often, and as rules would write it
+    values: list[tuple[str | None, int]]
+    literals: list[Value]  # each of the values, as a condition would have it
 
 
 class Explanation(TypedDict):

@@ -86,6 +86,7 @@ def test_costs_are_shared_out_by_a_sheet_and_counted(editor):
     add(draft)
     expect(page.get_by_label("What found no row")).to_contain_text("only by letter case")
     expect(page.locator(".form-allocation .sentence").first).to_contain_text("Share out")
+    expect(page.get_by_role("combobox", name="the sheet")).to_have_value("Drivers")
     expect(page.locator(".form-balance-")).to_contain_text("so that they add up exactly")
 
     draft = start(page, "Total")
@@ -157,7 +158,7 @@ def test_text_is_split_classified_blanked_and_masked(editor):
 
     draft = start(page, "Set")
     enter(draft, "the field to write", "note")
-    kind(page, draft, "the value", "Empty text")
+    button(draft, "or empty text").click()
     add(draft)
     shows(page, 'set note = ""')
 
@@ -253,8 +254,63 @@ def test_each_line_that_the_data_needs_is_a_button_with_a_preview(editor):
     encoding = fix(page, re.compile("encoding"))
     expect(encoding.get_by_label("The rows as they would be read")).to_contain_text("Müller")
     button(encoding, "Add to the rules").click()
-    expect(fix(page, 'date order "mdy"')).to_contain_text("“05.03.2026” reads as 2026-05-03")
-    expect(fix(page, 'date order "dmy"')).to_contain_text("none of all 2 records would fail")
+    expect(fix(page, 'date order "mdy"')).to_contain_text("05.03.2026 → 2026-05-03")
+    expect(fix(page, 'date order "dmy"')).to_contain_text("Tried on all 2 records: none would fail")
     button(fix(page, 'date order "dmy"'), "Add to the rules").click()
     expect(button(page, "output 2").first).to_be_visible()
     expect(page.get_by_label("What the data needs")).to_have_count(0)
+
+
+def test_repeats_are_taken_out_rolled_up_a_hierarchy_and_checked(editor):
+    org = "Unit,Parent\nAll,\nIT,All\nHR,All\nit,IT\n"
+    page = editor("--data", "in.csv", files={"in.csv": COSTS + "HR,50.00\n", "org.csv": org})
+    draft = start(page, "Port options")
+    pick(draft, "the port", "output")
+    pick(draft, "the field", "Cost centre")
+    add(draft)
+    start(page, "Equal records in one input…", button(page, "Add Option"))
+    pick(draft, "equal records in one input", "are repeats")
+    add(draft)
+
+    draft = start(page, "Hierarchy")
+    enter(draft, "the name", "org")
+    pick(draft, "the table", "org.csv")
+    pick(draft, "the column of nodes", "Unit")
+    pick(draft, "the column of parents", "Parent")
+    add(draft)
+
+    draft = start(page, "Total")
+    pick(draft, "the port", "output")
+    button(draft, "+ for each").click()
+    pick(draft, "how to group", "level of the hierarchy")
+    pick(draft, "the hierarchy", "org")
+    pick(draft, "the field", "Cost centre")
+    enter(draft, "the name of the group", "Unit")
+    enter(draft, "the name", "units")
+    add(draft)
+
+    draft = start(page, "Ensure")
+    enter(draft, "the limit", "0")
+    pick(draft, "the port", "output")
+    add(draft)
+    expect(button(page, "the number of records is more than 0")).to_be_visible()
+    run(page)
+    assert output("units") == "Unit,records\nIT,2\nAll,3\nHR,1\nit,1\n"
+
+
+def test_the_items_of_a_list_are_asked_about_and_masked(editor):
+    data = '{"lines": [{"sku": "a", "qty": 1}]}\n{"lines": [{"sku": "b", "qty": 9}]}\n'
+    page = editor("--data", "in.jsonl", files={"in.jsonl": data})
+    button(page, "input 2").wait_for()
+    draft = start(page, "Mark")
+    enter(draft, "the field to write", "bulk")
+    kind(page, draft, "field", "The items of a list")
+    pick(draft, "field 2", "lines")
+    pick(draft, "field", "item.qty", 1)
+    pick(draft, "operator", "is more than")
+    enter(draft, "value", "5")
+    add(draft)
+    draft = start(page, "Drop")
+    pick(draft, "the field", "lines[*].sku")
+    add(draft)
+    shows(page, "set bulk = any item in lines where item.qty > 5\n\ndrop lines[*].sku")

@@ -70,7 +70,8 @@ export interface Changes {
 export interface ColumnCounts {
   size: number;
   distinct: number;
-  values: Array<[string | null, number, Value]>;
+  values: Array<[string | null, number]>;
+  literals: Array<Value>;
 }
 
 export interface Comparison {
@@ -332,7 +333,7 @@ export interface Saved {
 }
 
 export interface Slot {
-  control: "field" | "selector" | "target" | "port" | "output" | "parameter" | "identifier" | "number" | "choice" | "value" | "ending" | "condition" | "text" | "literal" | "zone" | "rules" | "table" | "column" | "sheet" | "rows" | "variant";
+  control: "field" | "selector" | "target" | "port" | "output" | "parameter" | "identifier" | "number" | "choice" | "value" | "ending" | "condition" | "text" | "literal" | "zone" | "hierarchy" | "rules" | "table" | "column" | "sheet" | "rows" | "variant";
   label: string;
   choices: Array<[string, string]>;
   optional: boolean;
@@ -346,6 +347,7 @@ export interface Slot {
   variants: Record<string, Form>;
   starts_as: string;
   kinds: Array<"text" | "number" | "boolean" | "null" | "regex" | "field" | "list" | "calculation" | "function" | "formula" | "record" | "comparison" | "construct" | "name" | "key" | "to" | "discard" | "reject">;
+  offers_empty: boolean;
   needs: number;
 }
 

@@ -1,5 +1,6 @@
 """The syntax tree as cards. A card is one statement, arm, option or declaration, in its form."""
 
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
@@ -9,6 +10,7 @@ from rulelang.ide.forms import catalog
 from rulelang.ide.forms.conditions import Condition, condition_of
 from rulelang.ide.forms.filling import Filled, filled
 from rulelang.ide.forms.option_forms import forms_for
+from rulelang.ide.forms.values import Value
 from rulelang.source import Span
 from rulelang.syntax import nodes
 
@@ -37,6 +39,14 @@ class Card:
     @property
     def condition_span(self) -> Span | None:
         return self.condition.outer if self.condition else None
+
+    @property
+    def title(self) -> str:
+        """The start of its sentence, with the name that follows."""
+        lead, *rest = re.split(r"\{(\w+)\}", catalog.FORMS[self.form].sentence)
+        first = self.values.get(rest[0]) if rest else None
+        name = first.text if isinstance(first, Value) and first.kind == "field" else first
+        return f"{lead}{name if isinstance(name, str) else ''}".strip()
 
     @property
     def is_else(self) -> bool:

@@ -34,8 +34,8 @@ _LINE = "\n  "  # the next line of a block
 _ENDING = Slot("ending", "where the record goes")
 _OUTPUT = Slot("output", "the port")
 _TITLE = Slot("text", "the name")
-_PLAIN = replace(VALUE, needs=FALLBACK)
-_ASSIGNMENTS = (TARGET, replace(_PLAIN, lead="=", before=" = "))
+_PLAIN = replace(VALUE, needs=FALLBACK, offers_empty=False)
+_ASSIGNMENTS = (TARGET, replace(VALUE, needs=FALLBACK, lead="=", before=" = "))
 _WITH = optional(rows("other fields", *_ASSIGNMENTS), "also set", " with ")
 _RECORD = Slot("value", "the record", starts_as="record", kinds=("record",))
 _MESSAGE = optional(Slot("text", "the message"), "or fail with", " else ")
@@ -81,7 +81,9 @@ _UPDATED = rows(
     variant("which fields", _SELECTOR | {"text": Form("every text, at any depth", "", "every text")}),
 )
 
-_NAMED_SOURCES = rows("the sources", FIELD, optional(Slot("text", "its type"), "of type", " as "))
+_NAMED_SOURCES = rows(
+    "the sources", FIELD, optional(Slot("text", "its type"), "known in the table as", " as ")
+)
 _SOURCES = variant(
     "which sources",
     {
@@ -102,11 +104,32 @@ _SPLIT = {
     "by": Slot("value", "the separator"),
     "into": rows("the pieces", Slot("target", "a new field")),
 }
-_ITEMS = optional(Slot("value", "the list", starts_as="function", needs=FALLBACK), "in the list", " in ")
+_GROUPINGS = {
+    "field": Form("value of", "{field}", "{field}", {"field": FIELD}),
+    "items": Form(
+        "item of a list",
+        "{items} called {name}",
+        "{name} in {items}",
+        {
+            "items": Slot("value", "the list", starts_as="field", needs=FALLBACK),
+            "name": Slot("target", "the name of the group"),
+        },
+    ),
+    "hierarchy": Form(
+        "level of the hierarchy",
+        "{tree} at or above {field} called {name}",
+        "{name} in {tree}({field})",
+        {
+            "tree": Slot("hierarchy", "the hierarchy"),
+            "field": FIELD,
+            "name": Slot("target", "the name of the group"),
+        },
+    ),
+}
 _TOTAL = {
     "name": NAME,
     "ports": rows("the ports", _OUTPUT),
-    "by": optional(rows("the groups", replace(FIELD, control="target"), _ITEMS), "for each", " by "),
+    "by": optional(rows("the groups", variant("how to group", _GROUPINGS)), "for each", " by "),
 }
 _COUNTED = replace(_OUTPUT, choices=((ERRORS_PORT, ERRORS_PORT),))
 _ENSURE = {"ports": rows("the ports", _COUNTED), "by": _TOTAL["by"], "message": _MESSAGE}
@@ -132,13 +155,23 @@ _MATCHED_ROWS = {
         f"{_LINE}where: {{value}} contains row.{{column}} ignoring case",
         {"value": _BAND["value"], "column": replace(COLUMN, label="the column of words")},
     ),
+    "hierarchy": Form(
+        "the nearest rows up the hierarchy",
+        "{tree} from {value} with the nodes in {column}",
+        f"{_LINE}keys: {{column}} in {{tree}}({{value}}){_LINE}match: best",
+        {
+            "tree": Slot("hierarchy", "the hierarchy"),
+            "value": SOURCE,
+            "column": replace(COLUMN, label="the column of nodes"),
+        },
+    ),
     "tests": Form("the rows whose tests in", "{tests}", f"{_LINE}tests: {{tests}}", {"tests": common.TESTS}),
     "all": Form("all its rows, for every record", "", ""),
 }
 _NEW_TABLE = _TABLE | {
     "sheet": optional(common.SHEET, "on the sheet", f"{_LINE}sheet: "),
     "encoding": optional(common.ENCODING, "in the encoding", f"{_LINE}encoding: "),
-    "header": optional(OPTION_FORMS["header:"].slots["value"], "whose headings", f"{_LINE}header: "),
+    "header": optional(OPTION_FORMS["header:"].slots["value"], "where the headings", f"{_LINE}header: "),
     "decimal": optional(common.DECIMAL_MARK, "with the decimal mark", f"{_LINE}decimal: "),
     "rows": variant("which rows", _MATCHED_ROWS),
     "copy": optional(common.COPIES, "and copy", f"{_LINE}copy: "),
@@ -177,6 +210,7 @@ _SHARES = {
         "by the formula in", "{formula} {balance}", "formula: {formula}{balance}", _FORMULA | _UNBALANCED
     ),
 }
+_IN_STEPS = optional(replace(COLUMN, label="the column of steps"), "in the steps of", f"{_LINE}steps: ")
 _RESULTS = {
     "value": Form("take the value in", "{value}", "value: {value}", _RESULT),
     "formula": Form("work out the formula in", "{formula}", "formula: {formula}", _FORMULA),
@@ -227,7 +261,7 @@ _STEPS = {
     ),
     "new case": Form(
         "Classify",
-        "Classify into {target} when {condition} then {value}",
+        "Classify into {target}\nwhen {condition} then {value}",
         "case {target} {{\n  when {condition} then {value}\n}}",
         {"target": TARGET, "condition": CONDITION, "value": VALUE},
         help="Fill a field by conditions.",
@@ -235,7 +269,7 @@ _STEPS = {
     ),
     "new case on": Form(
         "Classify by value",
-        "Classify by value of {on} into {target} when it is {tests} then {value}",
+        "Classify by value of {on} into {target}\nwhen it is {tests} then {value}",
         "case {target} on {on} {{\n  when {tests} then {value}\n}}",
         {"on": SOURCE, "target": TARGET, "tests": rows("the values", _PLAIN), "value": VALUE},
         help="Fill a field by the values of another.",
@@ -243,7 +277,8 @@ _STEPS = {
     ),
     "new lookup": Form(
         "Look up",
-        "Look up {target} in {table} {sheet} {encoding} {header} {decimal} using {rows} and {result} {copy}",
+        "Look up {target} in {table} {sheet} {encoding} {header} {decimal}\n"
+        "using {rows}\nand {result} {copy}",
         "case {target} using {table} {{{sheet}{encoding}{header}{decimal}{rows}\n  {result}{copy}\n}}",
         {"target": TARGET, **_NEW_TABLE, "result": variant("what to take", _RESULTS)},
         help="Fill a field from a table.",
@@ -292,11 +327,11 @@ _STEPS = {
     ),
     "new allocation": Form(
         "Share out",
-        "Share out {sources} into {target} by {table} {sheet} {encoding} {header} {decimal} "
-        "among {rows} {shares} {copy}",
+        "Share out {sources} into {target} by {table} {sheet} {encoding} {header} {decimal}\n"
+        "among {rows}\n{shares}\n{copy} {steps}",
         "spawn {target} from {sources} using {table} "
-        "{{{sheet}{encoding}{header}{decimal}{rows}\n  {shares}{copy}\n}}",
-        _SPAWN | _NEW_TABLE | {"shares": variant("how to share", _SHARES)},
+        "{{{sheet}{encoding}{header}{decimal}{rows}\n  {shares}{copy}{steps}\n}}",
+        _SPAWN | _NEW_TABLE | {"shares": variant("how to share", _SHARES), "steps": _IN_STEPS},
         help="Allocate an amount by a table, to the cent.",
         card="allocation",
     ),
@@ -359,7 +394,7 @@ _STEPS = {
 _ACROSS = {
     "new total": Form(
         "Total",
-        "Total the records of {ports} {by} under the name {name} in which {figures}",
+        "Total the records of {ports} {by} under the name {name}\nin which {figures}",
         "total {name} from {ports}{by} {{\n  {figures}\n}}",
         _TOTAL
         | {
@@ -410,7 +445,7 @@ _ACROSS = {
     ),
     "new test": Form(
         "Test",
-        "Test {name} given {record} expect {expected}",
+        "Test {name}\ngiven {record}\nexpect {expected}",
         "test {name} {{\n  given {record}\n  expect {expected}\n}}",
         {"name": _TITLE, "record": _RECORD, "expected": _EXPECTED},
         TEST,
@@ -420,8 +455,8 @@ _ACROSS = {
 
 _POLICIES = {"send": "go to errors", "discard": "are discarded", "stop": "stop the run"}
 _POLICIES |= {
-    "send original": "go to errors whole, though the rules mask",
-    "send reference": "go to errors without their data",
+    "send original": "go to errors as they came, even unmasked",
+    "send reference": "go to errors with only their cause and row",
 }
 _SETTINGS = {
     "new input": Form(
@@ -453,7 +488,7 @@ _SETTINGS = {
     ),
     "repeated hour": _setting(
         "Repeated hour",
-        "Where the clock goes back, a local time is {value}",
+        "In the repeated hour, when the clock goes back, a local time is {value}",
         "repeated hour",
         choice("which of the two", {'"earlier"': "the earlier one", '"later"': "the later one"}),
     ),
@@ -514,7 +549,7 @@ _SETTINGS = {
     ),
     "new hierarchy": Form(
         "Hierarchy",
-        "The hierarchy {name} is in {table} {sheet} {encoding} with {shape}",
+        "The hierarchy {name} is in {table} {sheet} {encoding}\nwith {shape}",
         "hierarchy {name} using {table} {{{sheet}{encoding}\n  {shape}\n}}",
         {
             "name": NAME,

@@ -54,11 +54,13 @@ def _labels(parts: Iterable[nodes.Node]) -> list[list[str]]:
     return [[_label(part)] for part in parts]
 
 
-def _groupings(parts: Iterable[nodes.Target | nodes.ItemGrouping]) -> list[list[Any]]:
-    return [
-        [_label(part), None] if isinstance(part, nodes.Target) else [_label(part.name), value_of(part.items)]
-        for part in parts
-    ]
+def _groupings(parts: Iterable[nodes.Target | nodes.ItemGrouping]) -> list[list[Variant]]:
+    def grouping(node: nodes.Target | nodes.ItemGrouping) -> Variant:
+        if isinstance(node, nodes.Target):
+            return Variant("field", {"field": _label(node)})
+        return Variant("items", {"name": _label(node.name), "items": value_of(node.items)})
+
+    return [[grouping(each)] for each in parts]
 
 
 def _type(type: nodes.TypeName) -> str:

@@ -26,6 +26,7 @@ Control = Literal[
     "text",  # one of its choices, if it has any, or any other
     "literal",  # text that stands in a regex
     "zone",
+    "hierarchy",  # the name of one
     "rules", "table",  # the names of files
     "column",  # of that table
     "sheet",  # of that table, or else of the data
@@ -51,12 +52,14 @@ class Slot(Struct, frozen=True):
     variants: "Mapping[str, Form]" = {}
     starts_as: str = "text"  # the kind or the construct of an empty value
     kinds: tuple[values.Kind, ...] = ()  # the only ones that a value can have
+    offers_empty: bool = False  # whether empty text is a usual value
     needs: int = OPEN  # how tightly a value must bind, to go without parentheses
 
 
 class Form(Struct, frozen=True):
     """`sentence` and `syntax` name the slots in braces. `{body}` in the syntax is kept as it stands.
 
+    A line break after a slot breaks the sentence there.
     `label` is its entry in a menu, and its sentence begins with the same words.
     """
 
@@ -124,7 +127,7 @@ def _written(slot: Slot, given: Any, names: Names) -> str:
             return words.written_name(text)
         case "port" | "output":
             return values.port_name(text)
-        case "identifier" | "parameter":
+        case "identifier" | "parameter" | "hierarchy":
             return values.identifier(text)
         case "text" | "zone" | "rules" | "table" | "sheet":
             return words.text_literal(text)

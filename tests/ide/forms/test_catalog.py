@@ -19,9 +19,11 @@ from rulelang.ide.forms.operators import COMPARISONS
 from rulelang.ide.forms.option_forms import OPTION_FORMS
 from rulelang.ide.forms.slots import Variant, form_text
 from rulelang.ide.forms.values import Value
+from rulelang.ir.statements import Policy
 from rulelang.source import Source
 from rulelang.syntax import nodes
 from rulelang.syntax.parser import parse_expression
+from rulelang.values.types import NAMED
 
 ROOT = Path(__file__).parents[3]
 FIELD = Value("field", "a")
@@ -130,6 +132,12 @@ def test_every_word_of_the_grammar_is_written_by_a_form():
     grammar = re.sub(r"//.*", "", (ROOT / "grammar/rulelang.lark").read_text())
     known = written_words()
     assert {word for word in re.findall(r'"([a-z]+)"', grammar) if not {word, f"{word}s"} & known} == set()
+
+
+def test_every_type_and_error_policy_can_be_chosen():
+    texts = [text for name in ("declaration", "on error") for text, _ in built()[name]]
+    wanted = [*(f": {type}" for type in NAMED), *(f"on error {policy}" for policy in get_args(Policy))]
+    assert [each for each in wanted if not any(each in text for text in texts)] == []
 
 
 BLOCKS = {name: known for name, known in vars(options).items() if name.isupper() and isinstance(known, dict)}

@@ -6,7 +6,7 @@ import { reveal, startCondition } from "../forms/selection";
 import { rewrite } from "../state/actions";
 import { useAnswer } from "../state/answer";
 import { complain, overview, trace, traced } from "../state/session";
-import type { Page } from "../types";
+import type { Page, Value } from "../types";
 import { counted, figure } from "../words";
 import { portLabel } from "./Flow";
 import { Grid } from "./Grid";
@@ -83,13 +83,13 @@ function Values({ table, field, close }: { table: string; field: string; close: 
   return (
     <Detail title={field} close={close} tools={tools}>
       <ul class="scroller values">
-        {counts?.values.map(([value, count, literal]) => (
+        {counts?.values.map(([value, count], at) => (
           <li key={value}>
             <button
               type="button"
               class="plain"
               style={{ "--share": `${(100 * count) / most}%` }}
-              onClick={() => startCondition(field, literal)}
+              onClick={() => startCondition(field, counts.literals[at] as Value)}
             >
               <span>{value ?? <i>no value</i>}</span> <b>{figure(count)}</b>
             </button>

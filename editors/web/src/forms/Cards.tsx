@@ -39,7 +39,7 @@ function offers(list: CardList, node: string, position: Position): Item[] {
 
 export function Adder({ list, class: style, children }: { list: CardList; class: string; children: string }) {
   const items = offers(list, list.id, "inside");
-  if (items.length > 3) {
+  if (items.length > 3 || list.offers.some((form) => form.includes(":"))) {
     return (
       <Menu class={style} id={list.id} label={children.replace("+", "Add")} items={() => items}>
         {children}
@@ -125,8 +125,8 @@ function CardView({ card, list }: { card: Card; list: CardList }) {
   const around = useContext(Scope);
   const columns = table?.columns ?? around.columns;
   const scope = useMemo(
-    () => ({ offset: card.start, columns, seesRow: card.form.startsWith("where") }),
-    [card.start, card.form, columns],
+    () => ({ offset: card.start, columns, seesRow: card.form.startsWith("where"), table: around.table }),
+    [card.start, card.form, columns, around.table],
   );
   const tableName = card.values.table ? String(card.values.table) : undefined;
   const innerScope = useMemo(

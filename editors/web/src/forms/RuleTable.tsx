@@ -47,7 +47,7 @@ export function MissesView({ misses }: { misses?: Misses | null }) {
   const { count, distinct, commonest, near } = misses;
   return (
     <section class="misses" aria-label="What found no row">
-      <b class="warning">No row was found {counted(count, "time")}:</b>
+      <b class="warning">Found no row, {count === 1 ? "once" : counted(count, "time")}:</b>
       <ul>
         {commonest.map(([values, times]) => (
           <li key={values.join()} class="piece">
@@ -69,7 +69,7 @@ export function MissesView({ misses }: { misses?: Misses | null }) {
 }
 
 /** Null for a card that uses no table. */
-export function useRuleTable({ id, values: { table } }: Card) {
+export function useRuleTable({ id, form, values: { table } }: Card) {
   const [offset, setOffset] = useState(0);
   const [onlyHits, setOnlyHits] = useState(false);
   const occasion = table ? (overview.value ?? uncounted.value) : null;
@@ -79,6 +79,7 @@ export function useRuleTable({ id, values: { table } }: Card) {
     occasion,
   );
   if (!table) return null;
+  const hasHits = form !== "hierarchy";
   const element = (
     <div class="rule-table">
       <Remarks refusal={refusal} />
@@ -89,12 +90,16 @@ export function useRuleTable({ id, values: { table } }: Card) {
           page={answer}
           offset={offset}
           turn={setOffset}
-          extra={{
-            heading: "Hits",
-            of: ({ hits }) => (hits == null ? "" : <b class={hits ? "" : "none"}>{figure(hits)}</b>),
-          }}
+          extra={
+            hasHits
+              ? {
+                  heading: "Hits",
+                  of: ({ hits }) => (hits == null ? "" : <b class={hits ? "" : "none"}>{figure(hits)}</b>),
+                }
+              : undefined
+          }
         >
-          <label>
+          <label hidden={!hasHits}>
             <input
               type="checkbox"
               checked={onlyHits}

@@ -48,7 +48,8 @@ export function Sentence(props: Props) {
 }
 
 function Pieces({ form, values, onChange, condition, leads }: Props & { leads?: boolean }) {
-  const pieces = form.sentence.split(/\{(\w+)\}/).map((piece, at) => {
+  const pieces = form.sentence.split(/\{(\w+)\}|(?<=\})\n/).map((piece, at) => {
+    if (piece === undefined) return <span class="line-break" />;
     const slot = at % 2 ? form.slots[piece] : undefined;
     if (!slot)
       return piece.trim() && <span class={leads && !at ? "words lead" : "words"}>{piece.trim()}</span>;
@@ -128,7 +129,9 @@ function Control(props: SlotProps) {
     case "column":
       return <Choice {...own} class="field" choices={plainly(scope.columns)} />;
     case "value":
-      return <ValueEditor label={slot.label} value={value as Value} kinds={slot.kinds} onChange={onChange} />;
+      return <ValueSlot {...props} />;
+    case "hierarchy":
+      return <FieldChoice {...own} kinds={["function"]} />;
     case "condition":
       return <ComparisonEditor value={value as Comparison} onChange={onChange} />;
     case "ending":
@@ -140,6 +143,20 @@ function Control(props: SlotProps) {
     default:
       return <Box {...own} />;
   }
+}
+
+function ValueSlot({ slot, value, onChange }: SlotProps) {
+  const own = value as Value;
+  return (
+    <>
+      <ValueEditor label={slot.label} value={own} kinds={slot.kinds} onChange={onChange} />
+      {slot.offers_empty && own.kind === "text" && own.isBlank && (
+        <button type="button" class="plain more" onClick={() => onChange({ ...own, isBlank: false }, true)}>
+          or empty text
+        </button>
+      )}
+    </>
+  );
 }
 
 export const ownZone = () => Intl.DateTimeFormat().resolvedOptions().timeZone;

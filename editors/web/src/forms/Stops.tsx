@@ -78,11 +78,19 @@ function OutcomeView({ outcome }: { outcome: Outcome }) {
   return (
     <>
       <p class="quiet">
-        {why && `Then the next to settle is: ${why}`}
+        {why && `Then this is next: ${why}`}
         {outcome.extent &&
-          `Then ${failed ? figure(failed) : "none"} of ${extent(outcome.extent)} would fail.`}
-        {readings.map(([cell, value]) => ` “${cell}” reads as ${value}.`)}
+          `Tried on ${extent(outcome.extent)}: ${failed ? figure(failed) : "none"} would fail.`}
       </p>
+      {readings.length > 0 && (
+        <ul class="pieces" aria-label="How cells would be read">
+          {readings.map(([cell, value]) => (
+            <li key={cell}>
+              {cell} → <span class="piece">{value}</span>
+            </li>
+          ))}
+        </ul>
+      )}
       {rows && <SomeRows label="The rows as they would be read" page={rows} />}
     </>
   );

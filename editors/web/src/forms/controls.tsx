@@ -22,9 +22,10 @@ export function Box(
   const [isActive, setActive] = useState(false);
   const id = useId();
   const counts = useAnswer("column", isActive && valuesOf ? { field: valuesOf } : null).answer;
-  const common = counts?.values.flatMap(([, count, { text }]) =>
-    text ? [[text, counted(count, "record")]] : [],
-  );
+  const common = counts?.values.flatMap(([, count], at) => {
+    const text = counts.literals[at]?.text;
+    return text ? [[text, counted(count, "record")]] : [];
+  });
   const options = isActive ? (common ?? props.suggestions?.map((text) => [text]) ?? []) : [];
   const hint = props.hint ?? label;
   return (
@@ -46,7 +47,7 @@ export function Box(
       {options.length > 0 && (
         <datalist id={id}>
           {options.map(([text, note]) => (
-            <option key={text} value={text} label={note} />
+            <option key={`${text} ${note}`} value={text} label={note} />
           ))}
         </datalist>
       )}
