@@ -10,6 +10,7 @@ DIGITS = 1_000
 EXPONENT = 1_000
 MATCH_SECONDS = 1.0
 RECORD_BYTES = 64 * 1024 * 1024
+PIPE_COPY_BYTES = 1024 * 1024 * 1024  # of CSV from a pipe, kept so that a total can be added up
 SPAWNED = 100_000
 STEPS = 100  # of one spawn
 HIERARCHY_LEVELS = 1_000

@@ -30,6 +30,25 @@ def _swapped(name: str) -> list[str]:
     return [name[1] + name[0] + name[2], name[0] + name[2] + name[1]] if len(name) == 3 else []
 
 
+def is_slip(name: str, other: str) -> bool:
+    """Whether two names differ by a typing slip, and not as `line1` and `line2` do."""
+    first, second = loose(name), loose(other)
+    if min(len(first), len(second)) < 4 or re.sub(r"\D", "", first) != re.sub(r"\D", "", second):
+        return second in _swapped(first) and first.isalpha()
+    return _is_within(first[:100], second[:100], 2 if len(first) > 5 and first[:2] == second[:2] else 1)
+
+
+def _is_within(first: str, second: str, edits: int) -> bool:
+    """An edit adds, removes or changes a character, or swaps two."""
+    while first and first[0] == second[:1]:
+        first, second = first[1:], second[1:]
+    if first == second or not edits:
+        return first == second
+    rests = [(first[1:], second), (first, second[1:]), (first[1:], second[1:])]
+    rests += [(first[2:], second[2:])] * (first[:2] == second[:2][::-1])
+    return any(_is_within(*rest, edits - 1) for rest in rests)
+
+
 def did_you_mean(name: str, candidates: Iterable[str]) -> str | None:
     """The hint for a name that is probably a typo."""
     meant = nearest(name, candidates)

@@ -3,10 +3,13 @@
 from collections.abc import Mapping
 from contextlib import closing, suppress
 from datetime import datetime
+from itertools import chain
 from typing import Any
 
 from rulelang import source as text
+from rulelang.analysis.rest import read_rest
 from rulelang.diagnostics import Diagnostic, Message, RulesError
+from rulelang.formats.errors import Misread
 from rulelang.interpreter import Interpreter
 from rulelang.io.base import NullDestination, Source
 from rulelang.ir.statements import Program, Reject, spawn_patterns, statements_in
@@ -28,7 +31,10 @@ NEAR_MISS = Message(
 
 
 def dry_run(program: Program, source: Source, now: datetime, params: Mapping[str, Any]) -> list[Diagnostic]:
-    """What the first records of a source show about the rules. Raises FileError."""
+    """What the first records of a source show about the rules, and whether a run would stop for the rest.
+
+    Raises FileError.
+    """
     job, names = Job(Interpreter(program), RunOptions(now, params, stops=False)), set[str]()
     summary = job.summary
     try:
@@ -36,14 +42,22 @@ def dry_run(program: Program, source: Source, now: datetime, params: Mapping[str
             for result in results:
                 names.update(result.keys)
                 if summary.read >= TRIED_RECORDS:
+                    (bound,) = job.inputs
+                    read_rest(
+                        bound.reader, summary.fields.watching(bound, chain([result.batch], bound.unread))
+                    )
+                    summary.fields.refuse()
                     break
     except RulesError as error:
         return error.diagnostics
+    except Misread as error:
+        return [
+            Diagnostic("error", "misread", error.message, text.Source(error.file, "").whole(), error.hint)
+        ]
     (bound,) = job.inputs
     names.update(bound.columns or ())
-    summary.add_warnings(bound.reader.log.warnings)
     nowhere = text.Source(bound.name, "").whole()
-    misread = [
+    warnings = [
         Diagnostic("warning", each.code, each.message, nowhere, each.hint) for each in summary.data_warnings
     ]
     idle = [
@@ -53,7 +67,7 @@ def dry_run(program: Program, source: Source, now: datetime, params: Mapping[str
         and not any(matches_field(pattern, name, bound.spellings) for name in names)
     ]
     return [
-        *misread,
+        *warnings,
         *summary.never_seen(),
         *idle,
         *_failures(summary, bound.name),

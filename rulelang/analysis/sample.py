@@ -5,9 +5,11 @@ from itertools import islice
 from math import ceil
 from typing import Any
 
+from rulelang.analysis.rest import read_rest
 from rulelang.formats.base import BadRecord, Batch, Reader, RecordBatch
 from rulelang.io.base import Input, Source
 from rulelang.io.sources import for_rules
+from rulelang.ir.number_fields import number_fields
 from rulelang.ir.statements import Program
 from rulelang.runtime.binding import wanted_fields
 from rulelang.values.convert import from_python
@@ -18,6 +20,7 @@ from rulelang.values.types import ANY, NULL, Type, list_of
 
 MOST_RECORDS = 10_000
 _MOST_INPUTS = 50
+_REST_SECONDS = 3.0
 
 # Wide records end a sample sooner. A value weighs as much as this many characters.
 _MOST_WEIGHT = 60_000_000
@@ -72,14 +75,16 @@ class Sample(Reader):
 
 
 def reading_of(program: Program) -> object:
-    return program.settings.decimal, repr(program.file)
+    """What decides how these rules read an input."""
+    return program.settings.decimal or sorted(map(repr, number_fields(program))), repr(program.file)
 
 
 def read_sample(source: Source, program: Program, first: int = 1, most: int = MOST_RECORDS) -> Sample:
     """Raises FileError. The rules tell where the header is and how numbers are spelled."""
     with for_rules([source], program)[0].open(wanted_fields(program)) as input:
         reader = input.reader
-        every = (record for batch in reader.batches(reader.columns or ()) for record in batch.records())
+        batches = reader.batches(reader.columns or ())
+        every = (record for batch in batches for record in batch.records())
         records: list[Record | BadRecord] = []
         weight, is_whole = 0, True
         for record in islice(every, first - 1, None):
@@ -88,6 +93,13 @@ def read_sample(source: Source, program: Program, first: int = 1, most: int = MO
                 break
             records.append(record)
             weight += _weight(record if isinstance(record, dict) else record.fields)
+        is_read = (
+            is_whole
+            or first > 1
+            or read_rest(reader, batches, input.is_quiet, _REST_SECONDS * most / MOST_RECORDS)
+        )
+    if not is_read:
+        reader.log.notes.append(f"{input.name}: only its start was read; `rulelang check --data` reads all")
     return Sample(input.name, records, reader, first, is_whole, input.constants)
 
 

@@ -15,6 +15,7 @@ from rulelang.interpreter import Interpreter
 from rulelang.interpreter.frame import Counters, EvalContext
 from rulelang.ir.statements import Program
 from rulelang.runtime.binding import BoundInput
+from rulelang.runtime.field_watch import FieldWatch
 from rulelang.runtime.ports.ensures import Verdict
 from rulelang.runtime.ports.reconciliation import CHANGED, FAILED, IDLE, account_of
 from rulelang.runtime.ports.stage import PortStage
@@ -80,6 +81,19 @@ class SampleRun:
 
     def records(self) -> Iterator[Record | BadRecord]:
         return (record for each in self.inputs for batch in each.batches() for record in each.records(batch))
+
+    def doubts(self) -> list[str]:
+        """What a run would say of how the inputs were read, and of fields that no record has."""
+        watch = FieldWatch(self.interpreter.program)
+        for bound in self.inputs:
+            watch.add_input(bound)
+        watch.add_records(self.records())
+        missing = [
+            "a run would stop: " * (each.severity == "error")
+            + "; ".join(filter(None, [each.message, each.hint]))
+            for each in watch.diagnostics()
+        ]
+        return [*(note for each in self.samples for note in each.log.notes), *missing]
 
     @property
     def is_whole(self) -> bool:

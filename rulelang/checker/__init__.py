@@ -134,6 +134,7 @@ def _program(context: Context, source: Source, statements: list[nodes.Statement]
         tuple(each.hierarchy for each in context.functions.values() if each.hierarchy),
         masks=is_masking,
         short_errors="reference" in forms if forms else is_masking,
+        table_files=frozenset(context.files.table_files),
     )
 
 

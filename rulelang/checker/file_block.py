@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from typing import Literal
 
+from msgspec.structs import replace
+
 from rulelang.checker import expressions, options
 from rulelang.checker.context import Context
 from rulelang.formats.options import LAST_HEADER_ROW, ReadOptions, delimiter_named, is_text_encoding
@@ -25,13 +27,11 @@ def read_options(context: Context, given: options.Options) -> ReadOptions:
     starts = _patterns(context, given, "starts", "one regex, such as /^\\d{4}-/")
     if len(starts) > 1:
         given.refuse("starts", "one regex")
-    skip = None
-    if "skip" in given.given:
-        skip = (
-            ()
-            if _is_word(given, "skip", "none")
-            else _patterns(context, given, "skip", "regexes, such as /^#/, or `none`")
-        )
+    skip = keeps_rest = None
+    if option := given.given.get("skip"):
+        if keeps_rest := option.values[-1].span.text == "none":
+            given.given["skip"] = replace(option, values=option.values[:-1])
+        skip = _patterns(context, given, "skip", "regexes, such as /^#/, or `none`")
     return ReadOptions(
         _delimiter(given),
         _encoding(given),
@@ -42,6 +42,7 @@ def read_options(context: Context, given: options.Options) -> ReadOptions:
         skip,
         _records(given),
         starts[0] if starts else None,
+        keeps_rest,
     )
 
 

@@ -45,6 +45,7 @@ class Files:
         self.replaced: set[str] = set()  # the keys of `tables` that were used
         self.named_tables: list[str] = []
         self.used_tables: list[UsedTable] = []
+        self.table_files: set[str] = set()  # the paths of those, and of any that take their place
         self.folder = folder or os.getcwd()
         self.read_so_far: dict[str, bytes] = {}
         self.given: dict[str, bytes] = {}  # the tables in use that are no files, by name
@@ -66,10 +67,12 @@ class Files:
             hint = 'write a name such as "rates.csv", and run with `--table rates.csv=URL#TABLE`'
             raise FileError("a rules file cannot name a server", hint)
         self.named_tables.append(written)
+        self.table_files.add(self.absolute(name))
         for named, other in self.tables.items():
             if named in (written, os.path.basename(written)) or self.absolute(named) == self.absolute(name):
                 self.replaced.add(named)
                 self.given |= {named: other} if isinstance(other, bytes) else {}
+                self.table_files |= {self.absolute(other)} if isinstance(other, str) else set()
                 return other
         return self.allowed(name)
 

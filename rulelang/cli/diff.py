@@ -76,7 +76,7 @@ def command(old: str, new: str, inputs: tuple[str, ...], **flags: Any) -> None:
                     bar(read, input.position, input.size)
             finally:
                 bar.clear()
-        notes += [*input.reader.log.notes, *map(str, input.reader.log.warnings)]
+        notes += input.reader.log.notes
     comparison.finish()
     if repr(programs[0].file) != repr(programs[1].file):
         notes.append(

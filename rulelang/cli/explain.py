@@ -34,8 +34,10 @@ def command(rules: str, input: str, record: int | None, where: str | None, **fla
     """
     from rulelang.analysis.explain import Explained
     from rulelang.analysis.explain.finding import NotFound, Where, record_at
+    from rulelang.analysis.rest import read_rest
     from rulelang.interpreter.frame import EvalContext
     from rulelang.runtime.binding import BoundInput, wanted_fields
+    from rulelang.runtime.field_watch import FieldWatch
 
     if (record is None) == (where is None):
         raise click.UsageError("name one record, with either --record N or --where COND")
@@ -50,6 +52,7 @@ def command(rules: str, input: str, record: int | None, where: str | None, **fla
             f"{input} is {len(files):,} inputs, and each numbers its own records",
             "name one file, and its sheet with --sheet; or find the record with --where",
         )
+    watch = FieldWatch(program)
     for file in files:
         try:
             with file.open(wanted_fields(program)) as opened:
@@ -58,15 +61,22 @@ def command(rules: str, input: str, record: int | None, where: str | None, **fla
                     terminal.show_note(note)
                 run = EvalContext(now, params, bound.reader.cells)
                 run.places = partial(_place, bound.name)
+                batches = watch.watching(bound, bound.batches())
                 row, fields = (
-                    condition.first(bound, run) if condition else (record or 0, record_at(bound, record or 0))
+                    condition.first(bound, batches, run)
+                    if condition
+                    else (record or 0, record_at(bound, batches, record or 0))
                 )
+                # A run would also stop for what stands below this record.
+                if read_rest(bound.reader, batches, opened.is_quiet) and file is files[-1]:
+                    watch.refuse()
             break
         except NotFound as missing:
             if file is files[-1]:
                 others = f", nor of the {counted(len(files) - 1, 'input')} before it" * (len(files) > 1)
                 terminal.show_error(missing.message + others, missing.hint)
                 sys.exit(terminal.FAILED)
+    terminal.show_diagnostics(watch.diagnostics())
     explained = Explained(program, fields, run, bound.headings, row)
     if flags["report_format"] == "json":
         terminal.show_json({"file": bound.name, "row": row, **explained.to_dict()})

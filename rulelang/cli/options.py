@@ -87,7 +87,7 @@ def _regex(context: click.Context, option: click.Parameter, value: str | None) -
 
 
 def _skip(context: click.Context, option: click.Parameter, values: Sequence[str]) -> tuple[Any, ...] | None:
-    return tuple(_regex(context, option, value) for value in values if value != "none") if values else None
+    return tuple(None if value == "none" else _regex(context, option, value) for value in values) or None
 
 
 def format_name(context: click.Context, option: click.Parameter, value: str | None) -> str | None:
@@ -222,9 +222,10 @@ def read_options(flags: Flags) -> ReadOptions:
         "all" if flags["all_sheets"] else flags["sheet"] or None,
         flags["quotes"],
         flags["short_rows"],
-        flags["skip"],
+        flags["skip"] and tuple(filter(None, flags["skip"])),
         tuple(flags["records"].split(".")) if flags["records"] else None,
         flags["starts"],
+        flags["skip"] and None in flags["skip"],
     )
 
 

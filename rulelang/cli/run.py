@@ -199,8 +199,11 @@ def command(rules: str, inputs: tuple[str, ...], quiet: bool, verbose: bool, **f
             if unchanged:
                 terminal.show_note(unchanged)
         sys.exit(terminal.FAILED)
-    except FileError as error:
-        terminal.show_error(error.message, error.hint)
+    except (FileError, RulesError) as error:
+        if isinstance(error, RulesError):
+            terminal.show_diagnostics(error.diagnostics)
+        else:
+            terminal.show_error(error.message, error.hint)
         sys.exit(terminal.FAILED if job.summary.read else terminal.CANNOT_START)
     except BrokenPipeError:
         if not targets.files and flags["summary"] in (None, STANDARD_STREAM):

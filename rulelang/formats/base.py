@@ -248,7 +248,7 @@ class FileWriter(Writer):
     @classmethod
     def read_options(cls, written: Stream, schema: OutputSchema) -> ReadOptions:
         """The options that read a file which an earlier run wrote."""
-        return ReadOptions(skip=())
+        return ReadOptions(header=1, keeps_rest=True)
 
     @classmethod
     @abstractmethod

@@ -6,6 +6,9 @@ from typing import Literal
 from msgspec import Struct
 from msgspec.structs import replace
 
+from rulelang.formats.errors import FileError
+from rulelang.values.errors import EvalError
+from rulelang.values.json_text import describe
 from rulelang.values.patterns import Pattern
 
 LAST_HEADER_ROW = 1_000_000
@@ -24,10 +27,12 @@ class ReadOptions(Struct, frozen=True):
     skip: tuple[Pattern, ...] | None = None
     records: tuple[str, ...] | None = None
     starts: Pattern | None = None
+    keeps_rest: bool | None = None  # `skip` ends in `none`: each row that it leaves is a record, however odd
     # The rest follows from the rules.
     decimal: str | None = None
     other_names: Mapping[str, tuple[str, ...]] = {}  # by the name of a field
-    may_be_numbers: tuple[str, ...] = ()  # the fields that the rules read, unless declared as another type
+    may_be_numbers: tuple[str | Pattern, ...] = ()  # the fields that the rules may read as numbers
+    masks: bool = False  # no message may quote a value
 
     @property
     def has_header(self) -> bool:
@@ -48,7 +53,10 @@ class ReadOptions(Struct, frozen=True):
         return replace(others, **stated)
 
     def skips(self, text: str) -> bool:
-        return any(pattern.search(text) for pattern in self.skip or ())
+        try:
+            return any(pattern.search(text) for pattern in self.skip) if self.skip else False
+        except EvalError as error:
+            raise FileError(f"`skip` fails: {describe(error)}", error.hint) from None
 
 
 STATED_OPTIONS = ReadOptions.__struct_fields__[: ReadOptions.__struct_fields__.index("decimal")]

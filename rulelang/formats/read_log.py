@@ -1,4 +1,4 @@
-"""What a reader reports besides its records: the rows that it skipped, and what looks misread."""
+"""What a reader reports besides its records: the rows that it skipped, and notes."""
 
 from collections.abc import Sequence
 
@@ -14,12 +14,11 @@ _SHOWN_LENGTH = 80
 
 
 class DataWarning(Struct, frozen=True):
-    """A warning about the data. `option` is the name and value of a `file` option that ends it."""
+    """A warning about the data."""
 
     code: str
     message: str
     hint: str | None = None
-    option: tuple[str, str] | None = None
 
     def __str__(self) -> str:
         return f"{self.message}; {self.hint}" if self.hint else self.message
@@ -33,15 +32,7 @@ class ReadLog:
         self.skipped = 0  # rows that are not blank, and no record or header
         self.examples: list[str] = []  # the first of those below the header
         self.notes: list[str] = []
-        self.warnings: list[DataWarning] = []
         self._skip = skip or ()
-
-    def warn(self, warning: DataWarning) -> None:
-        if not self.has_warned(warning.code):
-            self.warnings.append(warning)
-
-    def has_warned(self, code: str) -> bool:
-        return any(warning.code == code for warning in self.warnings)
 
     def may_skip(self, data: bytes) -> bool:
         """False where no row of the data can match `skip`."""

@@ -8,9 +8,10 @@ import sys
 import time
 import zlib
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import IO, Any, cast
 
+from rulelang import limits
 from rulelang.formats.digests import Digest, DigestingReader
 from rulelang.formats.errors import FileError, cannot_read, changed
 
@@ -21,6 +22,7 @@ BLOCK_BYTES = 4 << 20
 
 _PIPE_BYTES = 1 << 16
 _GATHER_SECONDS = 0.1
+QUIET_SECONDS = 1.0
 _START_BYTES = 4_096
 _BLANK = b"\xef\xbb\xbf \t\r\n"
 
@@ -46,6 +48,36 @@ def compressed(file: IO[bytes], compression: str | None, mode: str) -> IO[bytes]
     return cast(IO[bytes], _zstd().ZstdFile(file, mode, options=options))
 
 
+class _Copy:
+    """What a pipe has given so far, up to a limit. Past a few blocks it is in a temporary file."""
+
+    def __init__(self) -> None:
+        import tempfile
+
+        self.file = tempfile.SpooledTemporaryFile(2 * BLOCK_BYTES)  # noqa: SIM115
+        self.size = 0
+        self.is_whole, self.has_end = True, False
+        self._last = b""  # the block for which there was no room
+
+    def add(self, data: bytes) -> None:
+        self.has_end = not data
+        if self.is_whole:
+            self.is_whole, self._last = False, data
+            if self.size < limits.PIPE_COPY_BYTES:
+                with suppress(OSError):  # a full disk must not end a run that needs none
+                    self.file.seek(self.size)
+                    self.file.write(data)
+                    self.file.flush()
+                    self.size, self.is_whole, self._last = self.size + len(data), True, b""
+
+    def read(self, start: int) -> bytes:
+        """Nothing at its end."""
+        if start >= self.size:
+            return self._last if start == self.size else b""
+        self.file.seek(start)
+        return self.file.read(min(BLOCK_BYTES, self.size - start))
+
+
 class Stream:
     """An input's bytes. Every error in reading them is a FileError."""
 
@@ -61,6 +93,8 @@ class Stream:
         self._ahead: bytes | None = None
         self._was_full = self._has_content = False
         self._digesting: DigestingReader | None = None
+        self._copy: _Copy | None = None
+        self._given = 0  # bytes
 
     @classmethod
     def open(cls, path: str, compression: str | None, digests: bool = False) -> "Stream":
@@ -91,8 +125,17 @@ class Stream:
         return self._path is not None and (self.size or 0) > BLOCK_BYTES
 
     def opened_again(self) -> "Stream | None":
-        """None for a pipe."""
-        return Stream.open(self._path, self.compression) if self._path else None
+        """None for a pipe of which no copy is kept."""
+        if self._path:
+            return Stream.open(self._path, self.compression)
+        if isinstance(self._raw, io.BytesIO):
+            return Stream(self.name, io.BytesIO(data := self._raw.getvalue()), len(data), self.compression)
+        return _Replay(self, self._copy) if self._copy else None
+
+    def keep_copy(self) -> None:
+        """Let the start of a pipe be read again. No block may have been taken yet."""
+        if not self._path and not isinstance(self._raw, io.BytesIO):
+            self._copy = _Copy()
 
     def verify(self) -> None:
         """Raise FileError if the file has shrunk or has been rewritten since it was opened."""
@@ -116,14 +159,26 @@ class Stream:
 
     def close(self) -> None:
         self._raw.close()
+        if self._copy:
+            with suppress(OSError):
+                self._copy.file.close()
 
     def block(self) -> bytes:
         """The next bytes: a full block of a file, or what a pipe has to give right now."""
-        data, self._ahead = self._read_block() if self._ahead is None else self._ahead, None
+        data = (self._copy and self._copy.read(self._given)) or self._fresh_block()
+        self._given += len(data)
         self._has_content = self._has_content or self._is_content(data)
         self.ended = not data or (self.size is not None and len(data) < BLOCK_BYTES)
         if self.ended:
             self.verify()
+        return data
+
+    def _fresh_block(self) -> bytes:
+        if self._copy and self._copy.has_end:
+            return b""
+        data, self._ahead = self._read_block() if self._ahead is None else self._ahead, None
+        if self._copy:
+            self._copy.add(data)
         return data
 
     def peek(self) -> bytes:
@@ -203,3 +258,17 @@ class Stream:
             yield
         except (OSError, EOFError, damage) as error:
             raise cannot_read(self.name, error) from None
+
+
+class _Replay(Stream):
+    """A pipe from its start. It reads on ahead of the pipe's own reader, until the pipe falls quiet."""
+
+    def __init__(self, pipe: Stream, copy: _Copy) -> None:
+        super().__init__(pipe.name, io.BytesIO(), None)
+        self._pipe, self._kept = pipe, copy
+
+    def _read_block(self) -> bytes:
+        if data := self._kept.read(self._given):
+            return data
+        may_go_on = self._kept.is_whole and self._pipe.has_more_within(QUIET_SECONDS)
+        return self._pipe._fresh_block() if may_go_on else b""

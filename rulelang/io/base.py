@@ -51,6 +51,10 @@ class Input:
         """For the record of the run. `rows` were read, and it is still open; None if it was not reached."""
         return TableEntry(self.name, rows)
 
+    def is_quiet(self) -> bool:
+        """Whether it is a pipe that has given nothing for a second."""
+        return False
+
     def close(self) -> None:
         """Release what it holds open."""
 

@@ -353,6 +353,7 @@ class Program(Struct, frozen=True):
     hierarchies: tuple[Hierarchy, ...] = ()
     masks: bool = False  # the rules hide values, so no report of a run may quote one
     trace: str | None = None  # under `--trace`, the version of the rules
+    table_files: frozenset[str] = frozenset()  # the absolute paths of its rule tables
     short_errors: bool = False  # an error record has its cause and its place, and none of the input's fields
 
     @property

@@ -127,7 +127,7 @@ def load_data(session: Session, file: NamedSource) -> None:
     data = session.data
     records = ("" if data.is_whole else "the first ") + counted(len(data.records), "record")
     session.screen.say(f"{data.name}: {records}, {counted(len(data.type.fields), 'field')}")
-    for note in [*data.log.notes, *map(str, data.log.warnings)]:
+    for note in data.log.notes:
         session.screen.note(note)
     _check_against_data(session)
 

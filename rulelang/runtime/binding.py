@@ -1,15 +1,17 @@
 """Binding an input to the rules: which column each name stands for."""
 
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 
 from rulelang.formats.base import ERROR_FIELDS, RAW, BadRecord, Batch, Reader
 from rulelang.formats.read_log import DataWarning
 from rulelang.interpreter.binder import Binder, BoundRecord, headings_of
 from rulelang.ir.statements import Program, field_patterns
-from rulelang.runtime.column_names import ColumnMatch
+from rulelang.runtime.column_names import ColumnMatch, refuse_paths_into_lists
 from rulelang.runtime.places import Places
 from rulelang.values.paths import Record
 from rulelang.values.text import SPACES
+from rulelang.wording import loose
 
 
 def wanted_fields(program: Program) -> list[str]:
@@ -21,7 +23,8 @@ class BoundInput:
     """An open input, with the column that each name of the rules stands for.
 
     `constants` are fields from the names of its folders. `spellings` is shared by the inputs of a run, so
-    that headings which differ only by padding are one column. Raises RulesError if a field is missing.
+    that headings which differ only in letter case, spaces, `_` or `-` are one column.
+    Raises RulesError if a field is missing.
     """
 
     def __init__(
@@ -39,6 +42,7 @@ class BoundInput:
         self.sources: dict[str, str] = {}  # the input's own spelling, where that of the rules differs
         self.columns: tuple[str, ...] | None = None
         self.warnings: list[DataWarning] = []
+        self.unread: Iterator[Batch] = iter(())  # what the last taker of `batches` has left
         found = reader.columns or ()
         self.is_errors_file = all(field in found for field in ERROR_FIELDS)
         own = [column for column in found if not (self.is_errors_file and column in (*ERROR_FIELDS, RAW))]
@@ -51,7 +55,8 @@ class BoundInput:
             self.sources = {field: column for field, column in match.columns.items() if field != column}
             self.warnings = match.warnings
         by_column = {column: field for field, column in self.sources.items()}
-        if reader.cells and spellings is not None:
+        refuse_paths_into_lists(program, {by_column.get(c, c): type for c, type in reader.types.items()})
+        if spellings is not None:
             by_column |= self._alike([column for column in own if column not in by_column], spellings)
         # A field with other names comes out under its declared one.
         renamed = {field.path[0] for field in aliased if len(field.path) == 1}
@@ -78,16 +83,22 @@ class BoundInput:
             )
 
     def _alike(self, columns: Sequence[str], spellings: dict[str, str]) -> dict[str, str]:
-        """By column: the name that an earlier input has for it, with other padding."""
-        found = {}
+        """By column: the name that an earlier input has for it, in another spelling."""
+        found, alike = {}, Counter(map(loose, self.reader.columns or ()))
+        earlier = {loose(name): name for name in reversed(spellings.values())}
         for column in columns:
-            first = spellings.setdefault(column.strip(SPACES), column)
+            # Of two such headings in one file, neither stands for the other.
+            own = column.strip(SPACES)
+            if own not in spellings and alike[loose(column)] == 1:
+                spellings[own] = earlier.get(loose(own), column)
+            first = spellings.setdefault(own, column)
             if first not in (self.reader.columns or ()) and first not in self.sources:
                 found[column], self.sources[first] = first, column
         return found
 
     def batches(self) -> Iterator[Batch]:
-        return self.reader.batches(self.names)
+        self.unread = self.reader.batches(self.names)
+        return self.unread
 
     def places(self, batch: Batch, rows_before: int) -> Places:
         return Places(batch, self.name, rows_before)

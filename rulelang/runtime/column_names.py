@@ -9,12 +9,14 @@ from rulelang.interpreter.binder import loose_writes, matching_writes
 from rulelang.ir.statements import Program
 from rulelang.source import Span
 from rulelang.syntax.words import text_literal, written_name
-from rulelang.wording import listed, loose, nearest
+from rulelang.values.types import Type
+from rulelang.wording import list_hint, listed, loose, nearest
 
 MISSING_FIELD = Message("missing-field", "{input} has no field `{name}`")
 AMBIGUOUS_FIELD = Message(
     "missing-field", "in {input}, `{name}` could be {columns}", "write the one that you mean exactly as it is"
 )
+INTO_A_LIST = Message("missing-field", "the path `{name}` runs into a list, so it is always null")
 TWO_NAMES = Message(
     "missing-field",
     "{input} has {columns}, and each is a name of `{name}`",
@@ -80,6 +82,10 @@ class ColumnMatch:
     def _lacks(
         self, name: str, span: Span, free: Sequence[str], columns: Sequence[str], in_doubt: bool
     ) -> None:
+        if flat := next((each for each in free if loose(each).startswith(f"{loose(name)}.")), None):
+            hint = f"the dot is a part of the heading, so write it in backticks: {written_name(flat)}"
+            self._fail(MISSING_FIELD, span, name, hint=hint)
+            return
         # What was taken for the header may be a record, of which rules that mask show nothing.
         shown = () if in_doubt and self._program.conceals else columns
         meant = nearest(name, shown)
@@ -105,6 +111,17 @@ class ColumnMatch:
                 self._refuse_repeated(name, writes[name].span)
 
 
+def refuse_paths_into_lists(program: Program, types: Mapping[str, Type]) -> None:
+    """`types` are those of an input's fields, by the rules' names. Raises RulesError."""
+    for path, read in program.reads.items():
+        type = types.get(path[0])
+        for name in path[1:-1]:
+            type = type and dict(type.fields).get(name)
+        if len(path) > 1 and read.required and type and type.item:
+            hint = list_hint(".".join(path[:-1]), path[-1])
+            raise RulesError([INTO_A_LIST.at(read.span, name=".".join(path), hint=hint)])
+
+
 def loose_write(program: Program, input: str, name: str, column: str) -> DataWarning:
     place = program.writes[name].span.place
     message = f"{input}: the rule at {place} writes `{name}` into the column `{column}`"
@@ -113,8 +130,6 @@ def loose_write(program: Program, input: str, name: str, column: str) -> DataWar
 
 
 def _what_it_has(columns: Sequence[str], in_doubt: bool) -> str:
-    if any("\0" in column for column in columns):
-        return "its header holds null characters: for UTF-16, pass --encoding utf-16-le"
     flags = (
         "; if that is not its header, see `file { header: N }`, --header-row, --no-header and --delimiter"
         if in_doubt

@@ -96,6 +96,7 @@ class Job:
             for result in self._results(pipeline, headers):
                 destination.flush()
                 yield result
+            self.summary.fields.refuse()
             pipeline.finish()
             self._judge()
             if destination.appends and not self.summary.reconciles:
@@ -191,7 +192,7 @@ class Job:
             self.engines.append(choose_engine(engine, name, volume, group[0].input.not_columnar))
             with self._reading(input) if input else nullcontext():
                 for result in pipeline.run_input(bound, self.engines[-1], input):
-                    self._refuse([*self.summary.data_warnings, *bound.reader.log.warnings])
+                    self._refuse(self.summary.data_warnings)
                     self.position = self._done + (input.position if input else 0)
                     yield result
             self._done += (group[0].input.size or 0) if input else 0

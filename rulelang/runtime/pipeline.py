@@ -177,7 +177,7 @@ class Pipeline:
             self._options.params,
             bound,
             self.sinks,
-            self.summary.unseen_holders,
+            self.summary.fields.holders,
             lambda: self._max_errors - self.summary.errors,
         )
         batches = bound.batches()

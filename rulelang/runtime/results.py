@@ -1,19 +1,18 @@
 """The result that an engine gives for a batch, or for a slice of one."""
 
 from collections import Counter
-from collections.abc import Mapping
 
 from rulelang.formats.base import Batch, OutputChunk
 from rulelang.interpreter.binder import headings_of
 from rulelang.interpreter.frame import Counters
 from rulelang.ir.statements import Policy
 from rulelang.runtime.arm_hits import BulkHits
+from rulelang.runtime.field_watch import inner_paths
 from rulelang.runtime.places import Places
 from rulelang.runtime.ports.held import Held
 from rulelang.runtime.record import ErrorRecord
 from rulelang.runtime.sinks import Sink
-from rulelang.values.json_text import unpacked
-from rulelang.values.paths import Path, Record, found_at
+from rulelang.values.paths import Path, Record
 
 
 class BatchResult:
@@ -59,11 +58,7 @@ class BatchResult:
         if not record.keys() <= self.keys.keys():
             headings = headings_of(record)
             self.keys |= {name: headings.get(name) for name in record if name not in self.keys}
-        for holder in holders:
-            if isinstance(inner := unpacked(found_at(record, holder)), Mapping):
-                self.paths.update([(*holder, key) for key in inner])
-            elif isinstance(inner, list):
-                self.list_paths.add(holder)
+        inner_paths(record, holders, self.paths, self.list_paths)
 
     def add_passthrough_columns(self) -> None:
         for sink, chunk in self.chunks.items():

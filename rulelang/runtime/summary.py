@@ -7,30 +7,25 @@ from typing import Any
 
 from msgspec import Struct
 
-from rulelang.diagnostics import Diagnostic, Message
+from rulelang.diagnostics import Diagnostic
 from rulelang.formats.read_log import SHOWN_SKIPPED, DataWarning, ReadLog
 from rulelang.ir.statements import Program
 from rulelang.ir.tables import LARGE, Table
 from rulelang.runtime.arm_hits import ArmHits, Ranking
 from rulelang.runtime.binding import BoundInput
 from rulelang.runtime.column_names import loose_write
+from rulelang.runtime.field_watch import FieldWatch
 from rulelang.runtime.places import Places
 from rulelang.runtime.ports.ensures import Verdict
 from rulelang.runtime.ports.reconciliation import Reconciliation
 from rulelang.runtime.record import ErrorRecord
 from rulelang.runtime.results import BatchResult
 from rulelang.runtime.table_keys import TableKeys
-from rulelang.syntax.words import text_literal, written_name
+from rulelang.syntax.words import text_literal
 from rulelang.values.json_text import describe
-from rulelang.values.paths import Path
-from rulelang.wording import counted, cut, did_you_mean_field, list_hint, loose
-
-NEVER_SEEN = Message(
-    "missing-field", "no record had the field `{name}`, so it was always null", severity="warning"
-)
+from rulelang.wording import counted, cut
 
 _MOST_CAUSES = 1_000
-_MOST_PATHS = 10_000
 _MOST_OF_A_KIND = 10
 _MOST_NOTES = 100
 _BUSIEST_ROWS = 100
@@ -79,7 +74,6 @@ class Summary:
         self.verdicts: Sequence[Verdict] = ()  # once the input has ended
         self.empty: Counter[str] = Counter()
         self.hits = ArmHits(len(program.arms))
-        self._lists: set[Path] = set()
         self._warnings: dict[DataWarning, None] = {}
         self._more: Counter[str] = Counter()  # warnings, by code
         self.unmatched: Counter[str] = Counter()
@@ -88,34 +82,15 @@ class Summary:
         self.notes: list[str] = []
         self.rule_warnings: list[DataWarning] = []  # the checker's, where the terminal shows them
         self.engine_fault: str | None = None
-        # Replaced and never changed, as workers read it.
-        self.unseen = frozenset(path for path, read in program.reads.items() if read.required)
-        self._seen: dict[Path, None] = {}
+        self.fields = FieldWatch(program)
 
     @property
     def reconciles(self) -> bool:
         return not any(each.records for each in self.reconciliations)
 
-    def unseen_holders(self) -> frozenset[Path]:
-        """The records in which a field that the rules read has not been seen yet."""
-        return frozenset(path[:-1] for path in self.unseen if len(path) > 1)
-
     def add_input(self, bound: BoundInput) -> None:
         self.add_warnings(bound.warnings)
-        if not bound.columns:
-            return
-        self.unseen = frozenset()
-        for path, read in self.program.reads.items():
-            type = bound.reader.types.get(bound.sources.get(path[0], path[0]))
-            for name in path[1:-1]:
-                type = type and dict(type.fields).get(name)
-            if len(path) > 1 and type and type.item:
-                message = (
-                    f"the path `{'.'.join(path)}` at {read.span.place} runs into a list, so it is always null"
-                )
-                self.add_warnings(
-                    [DataWarning("missing-field", message, list_hint(".".join(path[:-1]), path[-1]))]
-                )
+        self.fields.add_input(bound)
 
     def add_log(self, log: ReadLog) -> None:
         """Of an input that has been read, as far as it has."""
@@ -123,7 +98,6 @@ class Summary:
         if not self.program.conceals:
             self.skipped_rows += log.examples[: SHOWN_SKIPPED - len(self.skipped_rows)]
         self.notes += log.notes[: max(_MOST_NOTES - len(self.notes), 0)]
-        self.add_warnings(log.warnings)
 
     def add_warnings(self, found: Iterable[DataWarning]) -> None:
         for warning in found:
@@ -169,7 +143,6 @@ class Summary:
         if result.bulk_hits:
             self.hits = result.bulk_hits.added_to(self.hits)
         self.empty.update(result.counters.empty)
-        self._lists |= result.list_paths
         self.unmatched.update(result.counters.unmatched)
         if not self.program.conceals:
             self.table_keys.add(result.counters, result.ends_batch)
@@ -178,13 +151,7 @@ class Summary:
             for name, key in result.keys.items()
             if key and (name,) not in self.program.reads
         )
-        if self.unseen:
-            seen = [*((key,) for key in result.keys), *sorted(result.paths)]
-            inner = {(*path[:-1], loose(str(path[-1]))) for path in result.paths}
-            self.unseen = frozenset(
-                path for path in self.unseen.difference(seen) if (*path[:-1], loose(path[-1])) not in inner
-            )
-            self._seen |= dict.fromkeys(seen[: max(0, _MOST_PATHS - len(self._seen))])
+        self.fields.add(result.keys, result.paths, result.list_paths)
 
     def _add_failed(self, failed: ErrorRecord, places: Places) -> None:
         if failed.policy == "discard":
@@ -202,20 +169,7 @@ class Summary:
 
     def never_seen(self) -> list[Diagnostic]:
         """A warning for each field that the rules read and no record had."""
-        found = []
-        for path, read in self.program.reads.items():
-            if self._seen and path in self.unseen and path[:-1] not in self.unseen:
-                is_list = path[:-1] in self._lists
-                hint = (
-                    list_hint(".".join(path[:-1]), path[-1])
-                    if is_list
-                    else did_you_mean_field(path, self._seen)
-                )
-                if self.read == 1 and len(path) == 1 and not hint:
-                    name = written_name(str(list(self._seen)[-1][0]))
-                    hint = f"if it holds the records in a list, name that, as in `file {{ records: {name} }}`"
-                found.append(NEVER_SEEN.at(read.span, name=".".join(path), hint=hint))
-        return found
+        return [each for each in self.fields.diagnostics() if each.severity == "warning"]
 
     def warn(self) -> None:
         """Raise the run's warnings through `warnings`, for a Python caller."""

@@ -2,17 +2,23 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from functools import reduce
 from typing import Any
 
 from msgspec import Struct
 from msgspec.structs import replace
 
+from rulelang import source as source_text
+from rulelang.checker import check
 from rulelang.formats.base import RAW, BadRecord
-from rulelang.formats.delimited.reader import DelimitedReader, UnclosedQuoteError
+from rulelang.formats.delimited.reader import DelimitedReader
+from rulelang.formats.errors import Misread
 from rulelang.formats.grid.cells import Grid
-from rulelang.formats.grid.header_search import looks_like_record
-from rulelang.formats.grid.total_row import skip_pattern
+from rulelang.formats.grid.skip_patterns import skip_pattern, written
+from rulelang.formats.grid.total_row import TOTAL_WORD
+from rulelang.formats.json.document import record_lists
 from rulelang.formats.options import STATED_OPTIONS, ReadOptions
+from rulelang.formats.text.chunks import EncodingError
 from rulelang.io.base import Source
 from rulelang.io.files.inputs import InputFile
 from rulelang.scaffold.survey import Columns, Survey
@@ -23,8 +29,11 @@ from rulelang.values.patterns import Pattern, pattern_of
 from rulelang.wording import counted
 
 _MOST_PASSES = 4
-_LONGEST_PREAMBLE = 20
-_is_total = re.compile(r"(?i)(?:grand |sub-?)?totals?:?").fullmatch
+_MOST_STOPS = 12
+_is_footer_text = re.compile(
+    r"(?i)\W*(?:end of (?:report|file|list|statement|export|data)|(?:source|notes?) ?: |page [0-9]|©"
+    r"|(?:report )?(?:generated|exported|printed|created) (?:on|at|by)\b|[0-9,]+ (?:rows?|records?)\b)"
+).match
 _find_timestamp = re.compile(r"\[?[0-9]{2,4}([-/.:])[0-9]{2}\1").match
 
 
@@ -45,37 +54,64 @@ class Layout:
         files = [each for each in sources if isinstance(each, InputFile)]
         self._stated = self.options = files[0].options if files else ReadOptions()
         self._reasons: dict[str, list[str]] = {}
-        try:
-            self.columns, self.surveys = self._read(self.options)
-        except UnclosedQuoteError:
-            if self._stated.quotes or not self._try([_Need("quotes", "none", "a quote never closes")]):
-                raise
+        self.notes: list[str] = []
+        self._settle()
         for _ in range(_MOST_PASSES):
             needs = [need for need in self._needs() if getattr(self._stated, need.option) is None]
-            # Quotes and the header decide what all other rows look like.
-            first = [need for need in needs if need.option in ("quotes", "header")]
-            if not needs or not self._try(first[:1] + _preambles(self.surveys, first) or needs):
+            if not needs or not self._try(needs):
                 break
 
-    def _read(self, options: ReadOptions) -> tuple[Columns, list[Survey]]:
-        columns, inputs = Columns(), list[Source]()
+    def _settle(self) -> None:
+        """Take the likeliest line for each stop, with its cause as a comment for the user to confirm."""
+        while True:
+            columns, surveys, before = Columns(), list[Survey](), self.options
+            for source in self._inputs(before):
+                try:
+                    surveys.append(Survey(source, columns))
+                except (Misread, EncodingError) as error:
+                    if need := self._need_for(error, source):
+                        self.options = _with(before, need)
+                        self._reasons.setdefault(need.option, []).append(need.reason)
+                        self.notes.append(f"please confirm `{need.option}:`, as {need.reason}")
+                    if self.options == before or len(self.notes) > _MOST_STOPS:
+                        raise
+                    break
+            else:
+                self.columns, self.surveys = columns, surveys
+                return
+
+    def _need_for(self, error: Misread | EncodingError, source: Source) -> _Need | None:
+        if isinstance(error, EncodingError):
+            from rulelang.scaffold.encoding import proposed_encoding
+
+            found = isinstance(source, InputFile) and not self.options.encoding and proposed_encoding(source)
+            return (
+                _Need("encoding", found[0], f'a guess, under which a word reads "{found[1]}"')
+                if found
+                else None
+            )
+        if error.code == "second-header":  # its line would leave out the records above
+            return None
+        remedy = error.remedies[0]
+        block = check(source_text.Source("", f"file {{ {remedy.line} }}")).sound().file
+        option = "sheets" if remedy.name == "sheet" else remedy.name
+        if option != "skip" and getattr(self.options, option) is not None:
+            return None
+        return _Need(option, getattr(block, option), error.problem.partition("; ")[0])
+
+    def _inputs(self, options: ReadOptions) -> Iterator[Source]:
         for each in self._sources:
-            inputs += replace(each, options=options).by_sheet() if isinstance(each, InputFile) else [each]
-        return columns, [Survey(each, columns) for each in inputs]
+            yield from replace(each, options=options).by_sheet() if isinstance(each, InputFile) else [each]
 
     def _try(self, needs: Sequence[_Need]) -> bool:
         """Adopt these options, unless they take more records away than they are meant to."""
-        options = self.options
-        for need in needs:
-            value = (
-                tuple(dict.fromkeys([*(options.skip or ()), need.value]))
-                if need.option == "skip"
-                else need.value
-            )
-            options = replace(options, **{need.option: value})
+        options, columns = reduce(_with, needs, self.options), Columns()
         if options == self.options:
             return False
-        columns, surveys = self._read(options)
+        try:
+            surveys = [Survey(each, columns) for each in self._inputs(options)]
+        except Misread:
+            return False
         if options.skip != self.options.skip and options.header == self.options.header:
             lost = sum(each.good for each in self.surveys) - sum(each.good for each in surveys)
             if lost > sum(need.records for need in needs):
@@ -86,15 +122,8 @@ class Layout:
         return True
 
     def _needs(self) -> Iterator[_Need]:
-        if self.options.header is None and all(map(_starts_with_record, self.surveys)):
-            yield _Need("header", "none", "the first row is a record, so the fields are numbered")
         for survey in self.surveys:
-            for warning in survey.reader.log.warnings:
-                if warning.option and warning.option[0] == "quotes":
-                    yield _Need(*warning.option, warning.message.removeprefix(f"{survey.name}: "))
-                elif warning.option:
-                    yield _Need("skip", _regex(warning.option[1]), "a row of totals", 1)
-            if isinstance(survey.reader, Grid):
+            if isinstance(survey.reader, Grid) and not self.options.keeps_rest:
                 yield from _odd_rows(survey, survey.reader.delimiter or "\t")
             elif survey.file and survey.file.format.name == "json" and not self.options.records:
                 yield from _inner_records(survey)
@@ -104,11 +133,19 @@ class Layout:
     def block(self) -> str:
         lines = []
         for option in STATED_OPTIONS:
-            if (value := getattr(self.options, option)) is not None:
+            if (value := getattr(self.options, option)) is not None and option != "keeps_rest":
+                value = (*value, None) if option == "skip" and self.options.keeps_rest else value
                 name = {"sheets": "sheet"}.get(option, option.replace("_", " "))
                 reasons = "; ".join(dict.fromkeys(self._reasons.get(option, ())))
                 lines.append(f"  {name}: {_written(option, value)}" + (f"  # {reasons}" if reasons else ""))
         return "\n".join(["file {", *lines, "}"]) if lines else ""
+
+
+def _with(options: ReadOptions, need: _Need) -> ReadOptions:
+    if need.option != "skip":
+        return replace(options, **{need.option: need.value})
+    patterns = {repr(each): each for each in (*(options.skip or ()), *need.value)}
+    return replace(options, skip=tuple(patterns.values()))
 
 
 def _regex(literal: str) -> Pattern:
@@ -116,43 +153,19 @@ def _regex(literal: str) -> Pattern:
 
 
 def _written(option: str, value: Any) -> str:
+    if value is None:
+        return "none"
     if isinstance(value, Pattern):
-        return "/" + re.sub(r"(\\.)|/", lambda found: found[1] or r"\/", value.source) + f"/{value.flags}"
+        return written(value)
     if option == "records":
         return ".".join(map(written_name, value))
     if isinstance(value, tuple):
-        return (
-            ", ".join(text_literal(v) if isinstance(v, str) else _written(option, v) for v in value) or "none"
-        )
+        return ", ".join(text_literal(v) if isinstance(v, str) else _written(option, v) for v in value)
     return text_literal(value) if option in ("delimiter", "encoding") else str(value)
 
 
 def _cells(record: Record) -> list[str]:
     return [str(to_text(value)) for value in record.values()]
-
-
-def _starts_with_record(survey: Survey) -> bool:
-    reader = survey.reader
-    return (
-        isinstance(reader, Grid)
-        and (
-            reader.header_row <= 1
-            or (isinstance(reader, DelimitedReader) and reader.header_row <= _LONGEST_PREAMBLE)
-        )
-        and looks_like_record(survey.headings, list(map(_cells, survey.first)))
-    )
-
-
-def _preambles(surveys: Sequence[Survey], first: Sequence[_Need]) -> list[_Need]:
-    """With no header, only `skip` removes the rows above the first record."""
-    needs = []
-    for survey in surveys if first and first[0].option == "header" else ():
-        if isinstance(reader := survey.reader, DelimitedReader):
-            patterns = [
-                _row_pattern(text, reader.dialect.delimiter) for text in reader.preamble if text.strip()
-            ]
-            needs += [_Need("skip", pattern, "the rows above the first record") for pattern in patterns]
-    return needs
 
 
 def _row_pattern(text: str, delimiter: str) -> Pattern:
@@ -162,7 +175,7 @@ def _row_pattern(text: str, delimiter: str) -> Pattern:
 def _odd_rows(survey: Survey, delimiter: str) -> Iterator[_Need]:
     comments = [text for text in survey.raw_rows if text.startswith("#")]
     if comments:
-        yield _Need("skip", _regex("/^#/"), "comments")
+        yield _Need("skip", [_regex("/^#/")], "comments")
     footer = []
     for row in reversed(survey.last) if survey.good > 1 else ():
         if isinstance(row, BadRecord):
@@ -174,8 +187,7 @@ def _odd_rows(survey: Survey, delimiter: str) -> Iterator[_Need]:
         if not filled or not _is_footer(filled, row, survey):
             break
         footer.append(text)
-        reason = "a row of totals" if _is_total(filled[0]) else "a footer"
-        yield _Need("skip", _row_pattern(text, delimiter), reason, isinstance(row, dict))
+        yield _Need("skip", [_row_pattern(text, delimiter)], "a footer", isinstance(row, dict))
     count = len(survey.reader.columns or ())
     short = [
         text
@@ -188,29 +200,25 @@ def _odd_rows(survey: Survey, delimiter: str) -> Iterator[_Need]:
 
 
 def _is_footer(filled: list[str], row: Record | BadRecord, survey: Survey) -> bool:
-    """Whether one of the last rows, whose cells with text are `filled`, is a remark or a total."""
+    """Whether one of the last rows, whose cells with text are `filled`, is a remark."""
+    if len(filled) == 1 and isinstance(row, BadRecord) and _is_footer_text(filled[0]):
+        return True
     if not any(character.isalpha() for character in filled[0]):
         return False
     fewest = min(sum(map(bool, _cells(record))) for record in survey.first[: max(survey.good // 2, 2)])
     if isinstance(row, BadRecord):
-        return len(filled) < fewest and (2 * len(filled) <= fewest or " " in filled[0] or ":" in filled[0])
-    return len(filled) < fewest and (bool(_is_total(filled[0])) or (len(filled) == 1 and fewest > 2))
+        return len(filled) < fewest and (
+            ":" in filled[0] or filled[0].count(" ") > 2 or bool(TOTAL_WORD.search(filled[0]))
+        )
+    # A record may have a name and nothing else, so one with all its cells needs the words of a footer.
+    return len(filled) == 1 < fewest and bool(_is_footer_text(filled[0]))
 
 
 def _inner_records(survey: Survey) -> Iterator[_Need]:
-    def lists_in(record: Record, holder: tuple[str, ...]) -> Iterator[tuple[str, ...]]:
-        for name, value in record.items():
-            if isinstance(value, dict) and len(holder) < 3:
-                yield from lists_in(value, (*holder, name))
-            elif (
-                isinstance(value, list)
-                and len(value) > (len(record) > 1)
-                and all(isinstance(v, dict) for v in value)
-            ):
-                yield (*holder, name)
-
     assert survey.file is not None
-    if survey.good == 1 and not survey.bad and len(paths := list(lists_in(survey.first[0], ()))) == 1:
+    document = survey.first[0] if survey.good == 1 and not survey.bad else {}
+    paths = [path for path, items in record_lists(document) if len(items) > (len(document) > 1)]
+    if len(paths) == 1:
         with survey.file.open() as input:
             is_array = input.stream.peek().lstrip().startswith(b"[")
         if not is_array:

@@ -1,6 +1,5 @@
 """A starter rules file that fits an input. Where the data leaves a doubt, it says so and guesses nothing."""
 
-import re
 from collections import Counter
 from collections.abc import Collection, Iterator, Mapping, Sequence
 
@@ -17,9 +16,6 @@ from rulelang.values.settings import Settings
 from rulelang.wording import counted, loose
 
 PLACE_FOR_RULES = "# Your rules go here: set, case, split, spawn, route.\n"
-
-_is_figure = re.compile(r"[-+]?[0-9][-0-9.,/: ]*").fullmatch
-_is_year = re.compile(r"(?:19|20)[0-9]{2}(?:[-/][0-9]{1,2})?").fullmatch
 
 
 def _unpadded(columns: dict[Path, ColumnEvidence]) -> dict[Path, ColumnEvidence]:
@@ -59,10 +55,6 @@ def _declarations(
 def _notes(survey: Survey) -> Iterator[str]:
     reader = survey.reader
     yield from reader.log.notes
-    yield from map(str, reader.log.warnings)
-    figures = [heading for heading in reader.columns or () if _is_figure(heading) and not _is_year(heading)]
-    if reader.cells and figures:
-        yield f"{survey.name}: the header holds `{figures[0]}`; if that row is a record, pass --no-header"
     if survey.bad:
         yield f"{survey.name}: {counted(survey.bad, 'row')} cannot be read, and will go to errors"
 
@@ -87,5 +79,5 @@ def scaffold(title: str, files: Sequence[base.Source]) -> tuple[str, list[str]]:
         "\n".join(["input {", *declarations, "}"]) if declarations else "",
         f"{PLACE_FOR_RULES}to output",
     ]
-    notes = [note for survey in surveys for note in _notes(survey)]
+    notes = [*layout.notes, *(note for survey in surveys for note in _notes(survey))]
     return format_source(Source(title, "\n\n".join(filter(None, parts)))), notes

@@ -11,7 +11,6 @@ from rulelang.scaffold.type_inference import ColumnEvidence
 from rulelang.values.convert import from_python
 from rulelang.values.errors import EvalError
 from rulelang.values.paths import Path, Record
-from rulelang.values.text import SPACES
 from rulelang.wording import loose
 
 _DEEPEST = 4
@@ -82,11 +81,3 @@ class Survey:
         if self.good <= SEARCHED_ROWS:
             self.first.append(record)
         columns.gather(record, self.reader.cells)
-
-    @property
-    def headings(self) -> list[str]:
-        """The cells of the header as they came."""
-        names = enumerate(self.reader.columns or (), 1)
-        return [
-            "" if name == f"c{at}" else self.reader.labels.get(name, name).strip(SPACES) for at, name in names
-        ]

@@ -85,11 +85,8 @@ def overview(found: Evaluation, types: dict[str, str]) -> Overview:
                 for each in found.verdicts
                 if each.failed
             ),
-            *dict.fromkeys(
-                str(warning)
-                for each in found.run.inputs
-                for warning in (*each.warnings, *each.reader.log.warnings)
-            ),
+            *dict.fromkeys(str(warning) for each in found.run.inputs for warning in each.warnings),
+            *found.run.doubts(),
             *(
                 f"{'.'.join(each.reconcile.field)}: {tidy(each.came)} in, {tidy(each.out)} out, "
                 f"{tidy(each.discarded)} discarded, a difference of {tidy(each.difference)}"

@@ -66,7 +66,7 @@ def _causes(
         how_many = f"{counted(count, 'record')} fail{'s' * (count == 1)}"
         yield f"{how_many}: {describe(failed.fault)}", failed.policy == "stop", remedies_of(hint), None
     for input in found.run.inputs:
-        for warning in (*input.warnings, *input.reader.log.warnings):
+        for warning in input.warnings:
             yield warning.message, False, remedies_of(warning.hint), None
 
 

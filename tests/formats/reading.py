@@ -18,10 +18,11 @@ class Trickle(Stream):
         super().__init__("data", io.BytesIO(data), None)
         self._sizes = iter(sizes)
 
-    def block(self):
-        data = self._file.read(next(self._sizes, _WHOLE))
-        self.ended = not data
-        return data
+    def has_more_within(self, seconds):
+        return True
+
+    def _read_block(self):
+        return self._file.read(next(self._sizes, _WHOLE))
 
 
 def read(format, data, sizes=(), **options):

@@ -1,4 +1,4 @@
-"""The `file` block, the warnings about the data, and the names of columns."""
+"""The `file` block, the stops for a misread file, and the names of columns."""
 
 import re
 import select
@@ -10,6 +10,12 @@ from pathlib import Path
 import pytest
 
 import rulelang as package
+from rulelang.analysis.sample import read_sample
+from rulelang.checker import check
+from rulelang.formats.errors import Misread
+from rulelang.formats.options import ReadOptions
+from rulelang.io.files.inputs import InputFile
+from rulelang.source import Source
 from tests.helpers import PASS, records, summary, workbook
 
 CLEAN = "a,b\n1,x\n2,y\n"
@@ -97,13 +103,25 @@ def test_on_a_quiet_pipe_the_last_record_comes_out(folder):
         ("input { b: number }", "a;b\nx;1.000\n"),
     ],
 )
-def test_a_file_that_looks_misread_gets_a_warning_that_its_fix_ends(both, rules, files):
-    done = both(rules, files)
-    assert (len(summary()["warnings"]), "warning: " in done.err) == (1, True)
-    fix = re.search(r"`((?:file|decimal) .*?)`", summary()["warnings"][0]["hint"])[1]
-    assert both(rules, files, "--strict", "-o", "out/o.csv").status == 1
-    assert not Path("out/o.csv").exists()
+def test_a_file_that_looks_misread_stops_every_command_until_its_fix_is_there(both, rulelang, rules, files):
+    done = both(rules, files, "-o", "out/o.csv")
+    assert (done.status, Path("out/o.csv").exists()) == (2, False)
+    fix = re.search(r"`((?:file|decimal) .*?)`", done.err)[1]
+    name = next(iter(files)) if isinstance(files, dict) else "in.csv"
+    for command in ("check r.rules --data", "diff r.rules r.rules", "explain r.rules --record 1"):
+        other = rulelang(*command.split(), name)
+        assert (other.status > 0, fix in other.err) == (True, True)
     assert both(f"{fix}\n{rules}", files, "--strict").status == 0
+
+
+def test_a_look_at_the_first_records_stops_for_a_total_far_below(rulelang, monkeypatch):
+    monkeypatch.setattr("rulelang.formats.streams.BLOCK_BYTES", 20_000)
+    monkeypatch.setattr("rulelang.analysis.dry_run.TRIED_RECORDS", 10)
+    files = {"r.rules": PASS, "in.csv": "item,n\n" + "tea,3\n" * 20_000 + "Total,60000\n"}
+    for command in ("check r.rules --data", "explain r.rules --record 1"):
+        assert "skip: /^Total,/" in rulelang(*command.split(), "in.csv", files=files).err
+    with pytest.raises(Misread):
+        read_sample(InputFile.named("in.csv", ReadOptions()), check(Source("r", PASS)).sound())
 
 
 def test_rising_ids_are_no_total(both):
@@ -162,7 +180,10 @@ def test_a_name_finds_its_column_whether_it_is_read_or_written(both, rules, expe
     assert (done.out, "warning" in done.err) == (expected, warns)
 
 
-def test_headings_that_differ_by_padding_are_one_column(both):
+def test_headings_that_differ_only_in_spelling_are_one_column(both):
+    files = {"in1.csv": "Paid Date,n\nx,1\n", "in2.csv": "N,paid_date\n2,y\n"}
+    assert both(PASS, files).out == "Paid Date,n\nx,1\ny,2\n"
+    assert both(PASS, {"in1.csv": "a,n\nx,1\n", "in2.csv": "A,a\ny,z\n"}).out == "a,n,A\nx,1,\nz,,y\n"
     assert both(PASS, {"in1.csv": "k,Area\n1,x\n", "in2.csv": "k,Area \n2,y\n"}).out == "k,Area\n1,x\n2,y\n"
 
 
@@ -212,8 +233,8 @@ def test_nan_in_json_is_null_and_leaves_as_it_came(both):
 
 
 def test_the_api_warns_of_a_field_that_no_record_had():
-    with pytest.warns(UserWarning, match="no record had the field `amuont`"):
-        package.loads("set x = amuont").run([{"amount": 1}])
+    with pytest.warns(UserWarning, match="no record had the field `coupon`"):
+        package.loads("set x = coupon").run([{"amount": 1}])
     with warnings.catch_warnings(action="error"):
         package.loads("drop a.b").run([{"a": '{"b":1}'}])
 

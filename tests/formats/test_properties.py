@@ -68,7 +68,10 @@ def test_the_csv_reader_agrees_with_the_csv_module_wherever_the_chunks_are_cut(r
         for row in csv.DictReader(io.StringIO(text, newline=""))
         if "".join(row.values()).strip()
     ]
-    assert read("csv", text.encode(), sizes, delimiter=",", header=1) == expected
+    assert (
+        read("csv", text.encode(), sizes, delimiter=",", header=1, quotes="double", keeps_rest=True)
+        == expected
+    )
 
 
 scalars = st.none() | st.booleans() | st.integers() | st.floats(allow_nan=False, allow_infinity=False) | texts

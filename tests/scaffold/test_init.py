@@ -125,3 +125,14 @@ def test_check_checks_the_rules_against_the_data(rulelang, folder, rules, status
         found,
     )
     assert {path.name for path in folder.iterdir()} == set(files)
+
+
+def test_an_encoding_is_proposed_with_a_word_to_confirm(init):
+    text = "Name,Ort\nBäckerei Müller,Köln\nGetränke Schäfer,Gießen für 12 €\nBüro Süd,München\n"
+    done = init("in.csv", text.encode("cp1252"))
+    assert ('encoding: "cp1252"' in done.out, '"Bäckerei"' in done.out, "confirm" in done.err) == (True,) * 3
+
+
+@pytest.mark.parametrize("last", ["D,,", "Acme Trading Ltd,,", "Total,,", "Total,40.00,"])
+def test_no_skip_takes_a_record(init, last):
+    assert "skip" not in init("in.csv", f"Name,Amount,Ref\nA,5.00,1\nB,6.00,2\nC,7.00,3\n{last}\n").out

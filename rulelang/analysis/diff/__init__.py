@@ -16,17 +16,16 @@ from rulelang.interpreter.frame import EvalContext
 from rulelang.io.base import Input
 from rulelang.ir.expressions import Position, walk
 from rulelang.ir.statements import Program, expressions_of, statements_in
-from rulelang.runtime.binding import BoundInput, wanted_fields
+from rulelang.runtime.binding import BoundInput
 from rulelang.runtime.compiled import CompiledRules
 from rulelang.runtime.engines import INTERNAL_ERROR, EngineChoice, choose_engine, fault_warning
+from rulelang.runtime.field_watch import FieldWatch
 from rulelang.runtime.ports.stage import PortStage
 from rulelang.runtime.record import ErrorRecord, run_record
 from rulelang.runtime.schemas import OutputSchemas
-from rulelang.runtime.summary import NEVER_SEEN
 from rulelang.values.json_text import error_text
 from rulelang.values.paths import Record
 from rulelang.values.settings import Settings
-from rulelang.wording import did_you_mean
 
 if TYPE_CHECKING:
     from rulelang.columnar.batch_diff import BatchDiff
@@ -133,6 +132,7 @@ class RulesDiff:
         self.groups: list[GroupChange] = []
         self.ensures: list[EnsureChange] = []
         self._keys: dict[str, None] = {}  # of records that each have their own
+        self._fields = FieldWatch(new.program)
 
     @cached_property
     def changes(self) -> Changes:
@@ -151,12 +151,7 @@ class RulesDiff:
     @property
     def warnings(self) -> list[Diagnostic]:
         """For each field that the new rules read and no record had, as a run gives them."""
-        keys, reads = self._keys, self.new.program.reads
-        lacking = [name for name in wanted_fields(self.new.program) if name not in keys]
-        return [
-            NEVER_SEEN.at(reads[name,].span, name=name, hint=did_you_mean(name, map(str, keys)))
-            for name in (lacking if 0 < len(keys) < _MOST_KEYS else ())
-        ]
+        return self._fields.diagnostics()
 
     def read(self, input: Input, engine: EngineChoice) -> Iterator[int]:
         """Compare one input, giving the count so far now and then. Raises FileError or RulesError."""
@@ -168,10 +163,12 @@ class RulesDiff:
         old.meet(new, new)
         new.meet(new, old)
         bound, changes = new.bound, self.changes
+        self._fields.add_input(bound)
         before, changes.file = changes.read, name if len(new.inputs) > 1 else None
         for batch, compared in (
             self._batch_diffs() if columnar and self._fits_columns() else zip(bound.batches(), repeat(None))
         ):
+            self._fields.add_records(bound.records(batch))
             if compared is None or isinstance(compared, str):
                 if compared and compared.startswith(INTERNAL_ERROR):
                     self.engine_fault = fault_warning(compared)
@@ -188,7 +185,8 @@ class RulesDiff:
             side.bound.reader = HeaderOnly(reader)
 
     def finish(self) -> None:
-        """Raises Refused for a field of --by that no output has."""
+        """Raises Refused for a field of --by that no output has, and RulesError as a run does."""
+        self._fields.refuse()
         sides = self.old, self.new
         for side in sides:
             side.note_keys(self._keys)

@@ -1,13 +1,13 @@
 """Finding the record to explain: by its number, or as the first that meets a condition."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 
 from msgspec.structs import replace
 
 from rulelang.checker import check_expression
 from rulelang.diagnostics import Message, Refused, RulesError
-from rulelang.formats.base import BadRecord
+from rulelang.formats.base import BadRecord, Batch
 from rulelang.interpreter import Interpreter
 from rulelang.interpreter.expressions import ExprCompiler
 from rulelang.interpreter.frame import EvalContext, Frame, RecordFailure
@@ -32,14 +32,14 @@ class NotFound(Refused):
     """The input has no such record."""
 
 
-def _numbered(bound: BoundInput) -> Iterator[tuple[int, Record | BadRecord]]:
-    return enumerate((record for batch in bound.batches() for record in bound.records(batch)), 1)
+def _numbered(bound: BoundInput, batches: Iterable[Batch]) -> Iterator[tuple[int, Record | BadRecord]]:
+    return enumerate((record for batch in batches for record in bound.records(batch)), 1)
 
 
-def record_at(bound: BoundInput, wanted: int) -> Record | BadRecord:
+def record_at(bound: BoundInput, batches: Iterable[Batch], wanted: int) -> Record | BadRecord:
     """Records count from 1, as `_row` does. Raises NotFound."""
     row = 0
-    for row, record in _numbered(bound):
+    for row, record in _numbered(bound, batches):
         if row == wanted:
             return record
     raise NotFound(f"{bound.name} has {counted(row, 'record')}, so there is no record {wanted:,}")
@@ -60,7 +60,7 @@ class Where:
             if isinstance(part, ex.Field) and part.name not in program.params
         }
 
-    def first(self, bound: BoundInput, run: EvalContext) -> tuple[int, Record]:
+    def first(self, bound: BoundInput, batches: Iterable[Batch], run: EvalContext) -> tuple[int, Record]:
         """The first record that meets the condition, with its number. Raises NotFound or RulesError."""
         reads = {(name,): read for name, read in self._reads.items()}
         own = BoundInput(
@@ -75,7 +75,7 @@ class Where:
         }
         row, unreadable = 0, ""
         names: set[str] = set()
-        for row, record in _numbered(bound):
+        for row, record in _numbered(bound, batches):
             if isinstance(record, BadRecord):
                 continue
             if bound.columns is None and len(names) < _MOST_NAMES:

@@ -8,7 +8,7 @@ from rulelang.formats.appending import cannot_append, matched_columns
 from rulelang.formats.base import OutputSchema
 from rulelang.formats.delimited.dialect import UnclosedQuote, dialect_of
 from rulelang.formats.delimited.formulas import unmarked
-from rulelang.formats.delimited.reader import DELIMITERS
+from rulelang.formats.delimited.layout import DELIMITERS
 from rulelang.formats.delimited.rows import csv_line
 from rulelang.formats.streams import Stream
 from rulelang.formats.text.chunks import Chunks

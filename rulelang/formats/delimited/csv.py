@@ -78,7 +78,9 @@ class CsvWriter(FileWriter):
     @classmethod
     def read_options(cls, written: Stream, schema: OutputSchema) -> ReadOptions:
         delimiter = appending.delimiter_of(written, schema.delimiter or cls.default_delimiter)
-        return ReadOptions(delimiter, header=1, quotes="double", skip=(), decimal=schema.decimal or ".")
+        return ReadOptions(
+            delimiter, header=1, quotes="double", keeps_rest=True, decimal=schema.decimal or "."
+        )
 
     @classmethod
     def append(cls, earlier: Stream, added: Stream, file: IO[bytes], schema: OutputSchema) -> None:

@@ -1,101 +1,35 @@
-"""The reader of CSV and TSV: it finds the delimiter and the header, and gives batches of whole records."""
+"""The reader of CSV and TSV, which gives batches of whole records."""
 
 import re
-from collections.abc import Callable, Hashable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from contextlib import closing, suppress
-
-from msgspec import Struct
+from itertools import islice
 
 from rulelang.formats.base import ERROR_FIELDS, BadRecord, TextBatch
-from rulelang.formats.delimited.dialect import Dialect, UnclosedQuote, dialect_of
+from rulelang.formats.delimited.dialect import Dialect, UnclosedQuote
 from rulelang.formats.delimited.formulas import unmarked, unmarked_rows
-from rulelang.formats.delimited.misreads import MisreadCheck
-from rulelang.formats.errors import FileError
+from rulelang.formats.delimited.layout import Layout, find_layout
+from rulelang.formats.delimited.quotes import check_quotes, never_closes
+from rulelang.formats.delimited.row_search import RowSearch
+from rulelang.formats.delimited.thousands import ThousandsCheck
+from rulelang.formats.errors import FileError, Misread, Remedy
 from rulelang.formats.grid.cells import Block, Grid, blocks_of
+from rulelang.formats.grid.first_rows import FIRST_ROWS, check_header
 from rulelang.formats.grid.header import Header
-from rulelang.formats.grid.header_search import SEARCHED_ROWS, Row, count_wanted, find_header, width
-from rulelang.formats.grid.total_row import TAIL_ROWS, check_total_row, skip_pattern
+from rulelang.formats.grid.kinds import Row, width
+from rulelang.formats.grid.odd_rows import OddRows, TextRow
+from rulelang.formats.grid.skip_patterns import skip_pattern
 from rulelang.formats.options import ReadOptions
 from rulelang.formats.read_log import ReadLog
 from rulelang.formats.streams import Stream
-from rulelang.formats.text.chunks import Chunks, last_line_end
+from rulelang.formats.text.chunks import Chunks
 from rulelang.values.errors import EvalError
 from rulelang.values.paths import Record
 from rulelang.values.text import SPACES
 from rulelang.values.types import TEXT
 from rulelang.wording import counted
 
-DELIMITERS = ",;\t|"
-
-
-class _Candidate(Struct):
-    """The first rows of a file under one dialect, with a score for how well that fits."""
-
-    dialect: Dialect
-    rows: list[list[str]]  # those that `skip` matches are blank
-    texts: list[str]
-    header: int | None
-    score: tuple[float, ...]  # the first is how many wanted names the header holds
-    unclosed: UnclosedQuote | None
-
-
-def _candidate(
-    text: str, dialect: Dialect, options: ReadOptions, wanted: Sequence[str], most: int
-) -> _Candidate:
-    rows, texts, unclosed, left = [], [], None, most + (options.header_row or 0)
-    try:
-        for row, row_text in dialect.rows_by_cell(text):
-            is_skipped = options.skips(row_text.rstrip("\r\n"))
-            rows.append([] if is_skipped else row)
-            texts.append(row_text)
-            if not (left := left - (not is_skipped)):
-                break
-    except UnclosedQuote as error:
-        unclosed = error
-    at = find_header(rows, options, wanted)
-    if at is None:
-        return _Candidate(dialect, rows, texts, None, (0,), unclosed)
-    names = rows[at]
-    spaced = len(names) > 1 and all(cell.startswith(" ") for cell in names[1 : max(width(names), 2)])
-    if spaced and not dialect.skips_spaces and dialect.delimiter != " ":
-        return _candidate(text, dialect_of(dialect.delimiter, True, options.quotes), options, wanted, most)
-    below = [row for row in rows[at + 1 :] if width(row)]
-    fitting = sum(width(row) <= len(names) <= len(row) for row in below) / len(below) if below else 1
-    is_table = len(names) > 1
-    score = (
-        count_wanted(names, wanted, options),
-        is_table and fitting >= 0.5,
-        -at,
-        is_table,
-        fitting,
-        len(names),
-    )
-    return _Candidate(dialect, rows, texts, at, score, unclosed)
-
-
-def _plain_start(data: bytes, options: ReadOptions, wanted: Sequence[str], default: str) -> _Candidate | None:
-    """The usual file, where two rows show all: a full header with the wanted names, and a full record."""
-    end = data.find(b"\n", data.find(b"\n") + 1) + 1
-    if not (end and wanted) or options.header:
-        return None
-    dialect = dialect_of(options.delimiter or default, False, options.quotes)
-    found = _candidate(data[:end].decode(), dialect, options, wanted, 2)
-    widths = {count for row in found.rows for count in (len(row), width(row))}
-    is_full = len(found.rows) == 2 and len(widths) == 1 and min(widths) > 1
-    return found if is_full and found.header == 0 and found.score[0] == len(wanted) else None
-
-
-class UnclosedQuoteError(FileError):
-    """A quote that runs to the end of the input."""
-
-
-def _never_closes(name: str, line: int) -> FileError:
-    hint = (
-        "close it; a quote inside a quoted cell is written twice, "
-        'as in "5"" disk". If no cell is quoted, write '
-        "`file { quotes: none }` or pass --quotes none; for quotes behind a backslash, `quotes: backslash`"
-    )
-    return UnclosedQuoteError(f"{name}: the quote that opens a cell on line {line} never closes", hint)
+_FIRST_BYTES = 4_096
 
 
 class DelimitedReader(Grid):
@@ -106,104 +40,146 @@ class DelimitedReader(Grid):
         self.log = ReadLog(stream.name, options.skip)
         self.pads = options.short_rows == "pad"
         self._stream, self._options = stream, options
+        self._wanted = wanted if options.has_header else ()
+        stream.keep_copy()
         self._chunks = Chunks(stream, options.encoding)
         # One column shows no delimiter, and where commas are decimal marks they are none.
         default = ";" if default == options.decimal else default
-        candidate, sep_line = self._find_header(options, wanted if options.has_header else (), default)
-        header = Header(self.log, candidate.rows, candidate.header, options)
-        self.dialect = candidate.dialect
-        self.delimiter = candidate.dialect.delimiter
-        self.columns, self.labels, self.header_row = header.columns, header.labels, header.rows_above
+        layout, sep_line = find_layout(self._chunks, options, self._wanted, default)
+        self.dialect, self.delimiter = layout.dialect, layout.dialect.delimiter
+        self.sep_lines = len(sep_line[:1])
+        self.header_row = len(layout.rows) if layout.header is None else layout.header + options.has_header
+        self._head, above = layout.rows[: self.header_row], layout.texts[: self.header_row]
+        self._header = (
+            (layout.names, above[-1].rstrip("\r\n")) if layout.names and options.has_header else None
+        )
+        self._refuse_nulls(layout.names)
+        self._header_bytes = len(self._chunks.take(len((sep_line + "".join(above)).encode())))
+        header = Header(self.log, layout.rows, layout.header, options, least=self._filled_width(layout))
+        self.columns, self.labels = header.columns, header.labels
         self._is_escaped = set(ERROR_FIELDS) <= set(self.columns)  # an errors file reads back as it came
         if self._is_escaped:
             self.columns = tuple(map(unmarked, self.columns))
-        self.sep_lines = len(sep_line[:1])
         self.types = dict.fromkeys(self.columns, TEXT)
-        above = candidate.texts[: header.rows_above]
-        self.preamble = above[:-1]
         self.log.skipped += sum(
-            not row and bool(text.strip()) for row, text in zip(candidate.rows, above, strict=False)
+            not row and bool(text.strip()) for row, text in zip(self._head, above, strict=True)
         )
-        self._header_bytes = len(self._chunks.take(len((sep_line + "".join(above)).encode())))
         # A blank cell past the last column may be a shifted row, unless the whole file has it.
-        self.most_cells = 0 if candidate.header is None else len(candidate.rows[candidate.header])
-        below = [row for row in candidate.rows[header.rows_above :] if width(row)]
+        self.most_cells = len(layout.names)
+        below = [row for row in layout.rows[self.header_row :] if width(row)]
         if below and all(width(row) <= len(self.columns) < len(row) for row in below):
             self.most_cells = max(self.most_cells, *map(len, below))
+        if layout.found < len(self._wanted):  # this explains a missing field better than its own message
+            self._check_header(list(islice(self._every_row(), FIRST_ROWS)))
 
-    def _find_header(
-        self, options: ReadOptions, wanted: Sequence[str], default: str
-    ) -> tuple[_Candidate, str]:
-        """Reads no further than it must, as the rest of a pipe may be long in coming."""
-        chunks = self._chunks
-        while True:
-            chunks.read_more()
-            chunks.refuse_huge_record(last_line_end)
-            if plain := _plain_start(chunks.pending, options, wanted, default):
-                return plain, ""
-            text = chunks.pending[: None if chunks.ended else last_line_end(chunks.pending)].decode()
-            stated = re.match(r'(?i)"?sep=([ -~\t])"?\1*(?:\r\n?|\n)', text)
-            sep_line = stated[0] if stated and not options.header_row else ""
-            delimiters = options.delimiter or (
-                stated[1] if stated else default + DELIMITERS.replace(default, "")
+    def _refuse_nulls(self, names: Row) -> None:
+        if (text := "".join(names)).count("\0") > len(text) // 3 and not self._options.encoding:
+            encoding = '"utf-16-be"' if text[0] == "\0" else '"utf-16-le"'
+            remedy = Remedy("for UTF-16", "encoding", encoding)
+            raise Misread(
+                "encoding", self.name, "its header holds null characters", [remedy], self.header_row
             )
-            dialects = [
-                dialect_of(mark, False, options.quotes)
-                for mark in delimiters
-                if mark in text or mark == delimiters[0]
-            ]
-            candidates = [
-                _candidate(text[len(sep_line) :], each, options, wanted, SEARCHED_ROWS) for each in dialects
-            ]
-            best = max(candidates, key=lambda candidate: candidate.score)
-            found = best.header is not None and best.score[0] == len(wanted)
-            if found or chunks.ended or (best.header is not None and len(best.rows) >= SEARCHED_ROWS):
-                if best.unclosed and not found:
-                    raise _never_closes(self.name, best.unclosed.lines_before + 1 + bool(sep_line))
-                return best, sep_line
-            chunks.refuse_huge_record(lambda _: 0)
+
+    def _filled_width(self, layout: Layout) -> int:
+        """How many columns have a value in any row. Only blank headings at the end leave that open."""
+        most, filled = len(layout.names), width(layout.names)
+        mark = re.escape(self.dialect.delimiter)
+        for data in self._every_chunk() if self._header and filled < most else ():
+            if filled == most:
+                break
+            # A line that ends in so many delimiters has no value there.
+            ending = (mark * (most - filled)).encode()
+            if (
+                re.search(
+                    rb"\n(?<!%b\n)(?<!%b\r\n)(?<!\n\n)" % (ending, ending), data.rstrip(b"\r\n") + b"\n"
+                )
+                or b"\n" not in data
+            ):
+                widths = (width(row) for _, row, _ in self._rows_of([data]))
+                filled = max([filled, *(each for each in widths if each <= most)])
+        return filled
+
+    def _every_chunk(self) -> Iterator[bytes]:
+        """The text below the header, read again. A fault in it is left to the main reading."""
+        if self._chunks.ended and self._chunks.taken == self._header_bytes:
+            yield self._chunks.pending
+        elif again := self._stream.opened_again():
+            with closing(again), suppress(FileError):
+                chunks = Chunks(again, self._options.encoding)
+                while len(chunks.pending) < self._header_bytes and not chunks.ended:
+                    chunks.read_more()
+                chunks.take(self._header_bytes)
+                yield from chunks.cut(self.dialect.last_end)
+
+    def _every_row(self) -> Iterator[TextRow]:
+        return self._rows_of(self._every_chunk())
+
+    def _rows_of(self, chunks: Iterable[bytes], rows_before: int = 0) -> Iterator[TextRow]:
+        """Those that are neither blank nor skipped."""
+        rows = (
+            row for data in chunks for part in self._parts(data) for row in self.dialect.rows(part.decode())
+        )
+        with suppress(UnclosedQuote):
+            for number, (row, text) in enumerate(rows, self.header_row + self.sep_lines + rows_before + 1):
+                if width(row) and not self._options.skips(text := text.rstrip("\r\n")):
+                    yield number, row, text
+
+    def _parts(self, data: bytes) -> Iterator[bytes]:
+        """A chunk with its first rows apart, as often no others are asked for."""
+        end = self.dialect.last_end(data[:_FIRST_BYTES].removesuffix(b"\r"))
+        yield data[:end]
+        yield data[end:]
+
+    def _check_header(self, first: Sequence[TextRow]) -> None:
+        if self._header:
+            check_header(self.name, self._head, first, self._options, self._wanted, self.sep_lines)
 
     def batches(self, names: Sequence[str]) -> Iterator["DelimitedBatch"]:
-        check, last, count = MisreadCheck(self.log, self.dialect, self.columns, self._options), b"", 0
-        for data in self._chunks.cut(self.dialect.last_end):
-            check.look_at(data, line := self._chunks.line_finder())
+        for data, line in self._checked_chunks():
             if self.log.may_skip(data):
                 data = "\n".join(self.log.without_skipped(self.dialect.row_texts(data.decode()))).encode()
             data = unmarked_rows(data, self.dialect.delimiter) if self._is_escaped else data
-            last, count = data, count + 1
             yield DelimitedBatch(self, names, data, line)
-        if self._options.skip is None and self.columns:
-            with suppress(UnclosedQuote, FileError):
-                self._check_last_row(last, is_whole=count == 1)
 
-    def _full_rows(self, text: str) -> Iterator[tuple[Row, str]]:
-        count = len(self.columns)
-        for row, row_text in self.dialect.rows(text):
-            if 0 < width(row) <= count and (len(row) >= count or self.pads):
-                yield [*row[:count], *[""] * (count - len(row))], row_text
-
-    def _check_last_row(self, last: bytes, is_whole: bool) -> None:
-        start = len(last)
-        for _ in range(TAIL_ROWS + 1):
-            start = last.rfind(b"\n", 0, max(start, 0))
-        tail = list(self._full_rows(last[start + 1 :].decode()))
-
-        def every_row() -> Iterator[Row]:
-            if is_whole:
-                yield from (row for row, _ in self._full_rows(last.decode()))
-            elif again := self._stream.opened_again():
-                with closing(again):
-                    chunks = Chunks(again, self._options.encoding)
-                    while len(chunks.pending) < self._header_bytes and not chunks.ended:
-                        chunks.read_more()
-                    chunks.take(self._header_bytes)
-                    for data in chunks.cut(self.dialect.last_end):
-                        yield from (row for row, _ in self._full_rows(data.decode()))
-
-        rows, text = [row for row, _ in tail], tail[-1][1].rstrip("\r\n") if tail else ""
-        check_total_row(
-            self.log, self.columns, rows, every_row, self._options.decimal, text, self.dialect.delimiter
+    def _checked_chunks(self) -> Iterator[tuple[bytes, Callable[[], int]]]:
+        """Each chunk, once it has shown no misread. All of a file is judged before its last chunk comes."""
+        name, options, count = self.name, self._options, len(self.columns)
+        judge = OddRows(
+            name, self.columns, self._header, options, self.dialect.delimiter, self.pads, self._every_row
         )
+        search = RowSearch(judge, self.dialect, self._header, options, self._every_chunk)
+        thousands = ThousandsCheck(name, self.dialect, self.columns, options)
+        first: list[TextRow] = []
+        rows_before, is_finished = 0, False
+
+        def finish() -> None:
+            if len(first) < FIRST_ROWS:
+                self._check_header(first)
+            if count and not options.keeps_rest:
+                search.finish()
+                judge.look_at_first(first)
+            thousands.finish(self._every_chunk)
+
+        for data in self._chunks.cut(self.dialect.last_end):
+            line = self._chunks.line_finder()
+            if options.quotes is None:
+                check_quotes(name, data, self.dialect, count, line)
+            if len(first) < FIRST_ROWS:
+                first += islice(self._rows_of([data], rows_before), FIRST_ROWS - len(first))
+                if len(first) == FIRST_ROWS:
+                    self._check_header(first)
+                else:
+                    rows_before += len(
+                        self.dialect.row_texts(data.decode().removesuffix("\n").removesuffix("\r"))
+                    )
+            if count and not options.keeps_rest:
+                search.look_at(data)
+            thousands.look_at(data)
+            if is_finished := self._chunks.ended:
+                finish()
+            yield data, line
+        if not is_finished:
+            finish()
 
     def numbered_rows(self) -> Iterator[tuple[int, list[str | None] | BadRecord]]:
         rows = (row for batch in self.batches(self.columns) for row in batch.rows())
@@ -285,7 +261,7 @@ class DelimitedBatch(TextBatch):
                 else:
                     yield BadRecord.of_text(text.rstrip("\r\n"), _ragged(len(row), count, text, dialect))
         except UnclosedQuote as error:
-            raise _never_closes(self.input.name, self.line() + error.lines_before) from None
+            raise never_closes(self.input.name, self.line() + error.lines_before) from None
 
 
 def _ragged(found: int, wanted: int, text: str, dialect: Dialect) -> EvalError:

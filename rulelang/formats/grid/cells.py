@@ -52,6 +52,10 @@ class Grid(Reader):
         """By row number and column position, whether all of the cell is struck through."""
         return {}
 
+    def sheets_alike(self) -> Sequence[str]:
+        """The titles of the visible sheets that have records under this one's headings, this one too."""
+        return ()
+
     def sheets_holding(self, wanted: Sequence[str]) -> Sequence[str]:
         """The titles of the visible sheets whose header holds all of these names."""
         return ()

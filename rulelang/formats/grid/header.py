@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 
 from rulelang.formats.errors import FileError
-from rulelang.formats.grid.header_search import Row, width
+from rulelang.formats.grid.kinds import Row, width
 from rulelang.formats.options import ReadOptions
 from rulelang.formats.read_log import ReadLog
 from rulelang.values.text import SPACES
@@ -15,7 +15,7 @@ class Header:
     """The columns of a table, and how many of its rows come before the first record.
 
     `rows` are the first ones, where those that `skip` matches are blank. A row of a sheet has no end,
-    so with `is_open_ended` any cell below the header makes a column.
+    so with `is_open_ended` any cell below the header makes a column. `least` is the width of later rows.
     """
 
     def __init__(
@@ -25,6 +25,7 @@ class Header:
         position: int | None,
         options: ReadOptions,
         is_open_ended: bool = False,
+        least: int = 0,
     ) -> None:
         self.columns: tuple[str, ...] = ()
         self.labels: dict[str, str] = {}
@@ -39,18 +40,19 @@ class Header:
             return
         row, widest = rows[position], max(map(width, rows[position:]))
         self.rows_above = position + options.has_header
-        if not options.has_header:
-            self.columns = tuple(f"c{n + 1}" for n in range(widest if is_open_ended else len(row)))
-            return
-        fitting = [below for below in rows[position:] if is_open_ended or width(below) <= len(row)]
-        count = max(map(width, fitting))
-        self._name(log, [*row[:count], *[""] * (count - len(row))])
+        if options.has_header:
+            fitting = [below for below in rows[position:] if is_open_ended or width(below) <= len(row)]
+            count = max(least, *map(width, fitting))
+            self._name(log, [*row[:count], *[""] * (count - len(row))])
+        else:
+            self.columns = tuple(
+                f"c{n + 1}" for n in range(max(widest, least) if is_open_ended else len(row))
+            )
         titles = sum(1 for above in rows[:position] if width(above))
         log.skipped += titles
         if titles and not options.header_row:
-            log.notes.append(
-                f"{name}: skipped {counted(titles, 'row')} above the header in row {position + 1}"
-            )
+            first = "the header" if options.has_header else "the first record"
+            log.notes.append(f"{name}: skipped {counted(titles, 'row')} above {first} in row {position + 1}")
 
     def _name(self, log: ReadLog, cells: Row) -> None:
         names, taken = list(cells), set(cells)

@@ -2,29 +2,17 @@
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
+from rulelang.formats.grid.kinds import Row, is_figure, is_remark, width
+from rulelang.formats.grid.skip_patterns import whole_row
 from rulelang.formats.options import ReadOptions
 from rulelang.values.text import SPACES
 from rulelang.wording import loose
 
 SEARCHED_ROWS = 100
 
-Row = Sequence[str]
-
-_is_year = re.compile(r"(?:19|20)[0-9]{2}(?:[-/][0-9]{1,2})?").fullmatch
-_is_day = re.compile(r"[0-9]{1,4}([-/.])\w{1,3}\1[0-9]{2}").match
-_is_figure = re.compile(r"[ (+−$€£-]*[0-9]").match
-_is_number = re.compile(r"[-+(−$€£ ]*[0-9][0-9.,' ]*[-)$€£]?").fullmatch
 _made_name = re.compile(r"c([1-9][0-9]{0,4})|(.*) \([1-9][0-9]*\)").fullmatch
-
-
-def width(row: Row) -> int:
-    """How many cells a row has, without the blank ones at its end."""
-    end = len(row)
-    while end and not row[end - 1].strip(SPACES):
-        end -= 1
-    return end
 
 
 def count_wanted(row: Row, wanted: Sequence[str], options: ReadOptions) -> int:
@@ -45,15 +33,23 @@ def find_header(rows: Sequence[Row], options: ReadOptions, wanted: Sequence[str]
     if options.header_row:
         return options.header_row - 1 if options.header_row <= len(rows) else None
     filled = [position for position, row in enumerate(rows) if width(row)]
-    if not filled or not options.has_header:
-        return next(iter(filled), None)
+    if not filled:
+        return None
     usual = _usual_width([width(rows[position]) for position in filled])
-    best, most = None, (0, False)
+    if not options.has_header:
+        # The first record sets the width, so below a shorter row every record would be an error.
+        return next(
+            at
+            for at in filled
+            if len(rows[at]) >= usual or options.short_rows == "pad" or is_figure(rows[at][0])
+        )
+    best, most = None, (0, False, False)
     for position in filled if wanted else ():
-        count, is_wide = count_wanted(rows[position], wanted, options), width(rows[position]) >= usual
-        if count and (count, is_wide) > most and not _follows_records(rows, position, count):
-            best, most = position, (count, is_wide)
-        if most == (len(wanted), True):
+        row = rows[position]
+        rank = count_wanted(row, wanted, options), width(row) >= usual, not is_remark(row)
+        if rank[0] and rank > most and not _follows_records(rows, position, rank[0]):
+            best, most = position, rank
+        if most == (len(wanted), True, True):
             break
     return _below_titles(rows, filled, usual) if best is None else best
 
@@ -87,15 +83,13 @@ def _follows_records(rows: Sequence[Row], position: int, count: int) -> bool:
 
 def _is_like(above: Row, row: Row) -> bool:
     """Whether two rows could be of one table."""
-    first = above[0].strip(SPACES) if above else ""
-    is_remark = first.endswith(":") or first.startswith("#")
-    return not is_remark and len(above) >= width(row) and 2 * width(above) > width(row)
+    return not is_remark(above) and len(above) >= width(row) and 2 * width(above) > width(row)
 
 
 def _continues_column(above: Row, row: Row) -> bool:
     """Whether a row continues a column of numbers or dates, as no header does."""
     pairs = zip(above, row, strict=False)
-    return width(above) >= width(row) and any(_is_figure(upper) and _is_figure(cell) for upper, cell in pairs)
+    return width(above) >= width(row) and any(is_figure(upper) and is_figure(cell) for upper, cell in pairs)
 
 
 def _below_titles(rows: Sequence[Row], filled: list[int], usual: int) -> int:
@@ -105,7 +99,7 @@ def _below_titles(rows: Sequence[Row], filled: list[int], usual: int) -> int:
     for position in filled:
         above = [rows[at] for at in filled if at < position]
         if position > first_wide and not width(rows[position - 1]) and all(width(row) <= 2 for row in above):
-            is_header = width(rows[position]) >= usual and not any(map(_is_figure, rows[position]))
+            is_header = width(rows[position]) >= usual and not any(map(is_figure, rows[position]))
             below = [rows[at] for at in filled if at > position]
             is_table_above = _heads_figures(rows[first_wide], above[filled.index(first_wide) + 1 :], 1)
             if (
@@ -118,34 +112,42 @@ def _below_titles(rows: Sequence[Row], filled: list[int], usual: int) -> int:
     set_apart = first_wide > 0 and not width(rows[first_wide - 1])
     lone_cells = all(width(row) <= 1 for row in rows[:first_wide])
     are_titles = set_apart or lone_cells or _heads_figures(names, below)
-    return first_wide if are_titles and below and not _is_figure(names[0]) else filled[0]
+    # Figures below a title are records with no header, which is refused later.
+    is_title = lone_cells and usual > 2 and " " in rows[filled[0]][0].strip(SPACES)
+    return first_wide if are_titles and below and (is_title or not is_figure(names[0])) else filled[0]
 
 
 def _heads_figures(names: Row, below: Sequence[Row], least: int = 0) -> bool:
     """Whether a word stands over a column of numbers or dates, which has at least so many."""
     for at, name in enumerate(names):
         cells = [row[at] for row in below if at < len(row) and row[at].strip(SPACES)]
-        if name.strip(SPACES) and not _is_figure(name) and len(cells) >= max(least, bool(below)):
+        if name.strip(SPACES) and not is_figure(name) and len(cells) >= max(least, bool(below)):
             # A footer may follow the figures.
-            figures = sum(bool(_is_figure(cell)) for cell in cells)
+            figures = sum(bool(is_figure(cell)) for cell in cells)
             if figures >= len(cells) - (len(cells) > 3):
                 return True
     return False
 
 
-def looks_like_record(names: Row, below: Sequence[Row]) -> bool:
-    """Whether a row that was taken for the header has numbers or dates just where the rows below it do."""
+def header_among_skipped(
+    rows: Sequence[Row], texts: Mapping[int, str], options: ReadOptions, wanted: Sequence[str]
+) -> int | None:
+    """The position of the header, if `skip` matches it. Such a pattern is meant for its repeats.
 
-    def kind(cell: str) -> str:
-        cell = cell.strip(SPACES)
-        return "day" if _is_day(cell) else "number" if _is_number(cell) else "text"
-
-    alike = False
-    for at, name in enumerate(names):
-        kinds = {kind(row[at]) for row in below if at < len(row) and row[at].strip(SPACES)}
-        if name.strip(SPACES) and len(kinds) == 1 and kinds != {"text"}:
-            if kinds != {kind(name)}:
-                return False
-            alike |= not _is_year(name.strip(SPACES))
-    numbered = [name.strip(SPACES) for name in names[1:]] == [str(n) for n in range(1, len(names))]
-    return alike and not (numbered and len(names) > 2)
+    `texts` has the text of each row that `skip` matches, by position.
+    """
+    if options.header is not None:
+        return stated if (stated := (options.header_row or 0) - 1) in texts else None
+    at = find_header(rows, options, wanted)
+    if at is None or at not in texts or is_remark(rows[at]) or any(map(is_figure, rows[at][:1])):
+        return None
+    kept = [
+        row for position, row in enumerate(rows) if position > at and position not in texts and width(row)
+    ]
+    if wanted:
+        own = count_wanted(rows[at], wanted, options)
+        return at if all(count_wanted(row, wanted, options) < own for row in kept) and own else None
+    if not kept or width(kept[0]) > len(rows[at]) or _heads_figures(kept[0], kept[1:], 1):
+        return None
+    is_spelled_out = any(each.source == whole_row(texts[at]) for each in options.skip or ())
+    return at if _heads_figures(rows[at], kept, 1) or (is_spelled_out and width(rows[at]) > 1) else None

@@ -1,115 +1,242 @@
-"""The warning for a last row that is the sum of those above it."""
+"""Telling a total from a record.
+
+No one sign decides: a payee can be called Total, and 3 is the sum of 1 and 2. So a row gets points for each
+sign of a total, and loses some for each sign of a record.
+"""
 
 import re
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from decimal import Decimal
+from itertools import chain, islice
+from typing import Literal
 
-from rulelang.formats.grid.header_search import Row
-from rulelang.formats.read_log import DataWarning, ReadLog
+from msgspec import Struct
+
+from rulelang.formats.grid.kinds import Row, kind_of_cell, kinds_in
 from rulelang.values.errors import EvalError
 from rulelang.values.numbers import EXACT, ZERO, read_number
 from rulelang.values.settings import Settings
 from rulelang.values.text import SPACES
 
-# How many of the last rows decide whether the whole input is added up.
-TAIL_ROWS = 8
-_ROWS_BETWEEN_CHECKS = 500
+Place = Literal["first", "inner", "last"]
 
-_says_total = re.compile(
-    r"(?i)\b(?:grand ?)?(?:tota+l\w?|totaux|summ?[ae]?|somme|gesamt\w*|razem|итого)\b|[合总]计|合計"
-).search
-_without_currency = re.compile(r"[$€£¥]").sub
+_ENOUGH_POINTS = 2
+_NEIGHBOURS = 8
+# Amounts of both signs may come back to any sum, so a row that is hardly odd is compared with only so many.
+_NEAR_ROWS = 200
+_MOST_ROUNDING = Decimal("0.001")
+
+TOTAL_WORD = re.compile(
+    r"(?i)\b(?:(?:grand|sub|sous)[- ]?)?(?:tota+l(?:e|es|s|t|en|i)?|totaux|summ?[ae]?|somme"
+    r"|(?:zwischen|end)summe|(?:ins)?gesamt\w*|razem|celkem|yhteensä|итого|всего)\b|[合总小]计|[合小]計"
+)
+_says_all = re.compile(r"(?i)overall|all(?: \w+)?|alle").fullmatch
+_find_name = re.compile(r"\b(?!(?:For|Of|Net|Amount|Due|General|Sales|[A-Z]{3})\b)[A-Z][^\W\d]").search
+_is_id_heading = re.compile(r"(?i)(?:.*[\W_])?(?:id|no|nr|number|key|code|ref|rank)\.?|#").fullmatch
+_without_currency = re.compile(r"[$€£¥]|^[A-Z]{3} | [A-Z]{3}$").sub
 _is_plain = re.compile(r"-?[0-9]{1,18}(?:\.[0-9]{1,2})?").fullmatch
+_find_digit = re.compile("[0-9]").search
 
 
-def _amount(cell: str, decimal: str | None) -> Decimal | None:
-    if decimal != "," and _is_plain(cell):
+def amount_in(cell: str, decimal: str | None) -> Decimal | None:
+    if _is_plain(cell) and (decimal != "," or "." not in cell):
         return Decimal(cell)
-    for mark in decimal or ".,":
+    for mark in (decimal or ".,") if _find_digit(cell) else ():
         with suppress(EvalError):
             return read_number(_without_currency("", cell), Settings(decimal=mark))
     return None
 
 
-def _stands_out(last: Row, above: Sequence[Row]) -> bool:
-    """Whether a row is labelled as a total, or lacks what all the rows above it have."""
-    for at, cell in enumerate(last):
-        cells = [row[at].strip(SPACES) for row in above]
-        if _says_total(cell) or (all(cells) and not cell.strip(SPACES)):
-            return True
-        if all(each[:1].isdigit() for each in cells) and not re.search("[0-9]", cell):
-            return True
-    return False
+class Shape(Struct, frozen=True):
+    """How a row differs from the one next to it."""
+
+    label: int | None  # the column that has a word for a total
+    label_points: int  # 1 for `All`, 2 for `Total`, 3 for `Sales total` below `Sales`; 0 for `Total Energies`
+    blanks: tuple[int, ...]  # the columns that only this row leaves blank
+    own: int  # the points for what only a record has: a name, a date, the next ID
+    amounts: dict[int, Decimal]
 
 
-def _outweighs(at: int, total: Decimal, above: Sequence[Row], decimal: str | None) -> bool:
-    size = ZERO
-    for row in above:
-        if (size := EXACT.add(size, (_amount(row[at], decimal) or ZERO).copy_abs())) > total.copy_abs():
+class Total(Struct, frozen=True):
+    """The evidence that a row is a total."""
+
+    shape: Shape
+    column: int | None  # one that adds up
+    is_alone: bool  # other rows of its shape are records
+
+
+class _Sum:
+    """One column of the rows next to a row, added up until it is clear whether they give its amount."""
+
+    def __init__(self, wanted: Decimal, may_be_rounded: bool) -> None:
+        self.wanted, self.sum, self.terms, self.is_mixed = wanted, ZERO, 0, False
+        self._unit = Decimal(5).scaleb(int(wanted.as_tuple().exponent) - 1) if may_be_rounded else ZERO
+        self._most = EXACT.multiply(wanted.copy_abs(), _MOST_ROUNDING)
+
+    def add(self, amount: Decimal | None) -> None:
+        if amount:
+            self.sum, self.terms = EXACT.add(self.sum, amount), self.terms + 1
+            self.is_mixed |= amount.is_signed() != self.wanted.is_signed()
+
+    def fits(self) -> bool:
+        off = EXACT.subtract(self.sum, self.wanted).copy_abs()
+        return off <= self._most and off <= EXACT.multiply(self._unit, self.terms)
+
+    def has_passed(self) -> bool:
+        return self.sum.copy_abs() > self.wanted.copy_abs() and not self.fits()
+
+
+class TotalJudge:
+    """Judges the odd rows of one input, in their order. What it learns of one counts for the later ones."""
+
+    def __init__(self, columns: Sequence[str], decimal: str | None) -> None:
+        self._columns = columns
+        self._decimal = decimal
+        self._added_up: dict[object, bool] = {}  # by label or blanks: whether all such rows so far did
+        self._last: dict[object, tuple[Row | None, bool | None]] = {}  # the last such row, and that before it
+
+    def shape_of(self, row: Row, neighbour: Row) -> Shape:
+        row, neighbour = ([cell.strip(SPACES) for cell in each] for each in (row, neighbour))
+        label, points = _label(row, neighbour)
+        blanks, own, amounts = [], 0, {}
+        for at, (cell, other) in enumerate(zip(row, neighbour, strict=True)):
+            if not cell:
+                blanks += [at] if other else []
+            elif at == label:
+                continue
+            elif (kind := kind_of_cell(cell)) == "day":
+                own += 2
+            elif (amount := amount_in(cell, self._decimal)) is None:
+                own += kind != "number" and cell != other and cell != "-"
+            elif self._is_id(at, cell, other, next(iter(blanks), None) if label is None else label):
+                own += 2
+            elif amount:
+                amounts[at] = amount
+        return Shape(label, points, tuple(blanks), min(own, 3), amounts)
+
+    def _is_id(self, at: int, cell: str, other: str, label: int | None) -> bool:
+        """Whether a cell counts on from its neighbour. An amount stands to the right of a label or a gap."""
+        if not (cell.isdecimal() and other.isdecimal() and len(cell + other) < 40):
             return False
-    return len(above) > 2
+        is_next = abs(int(cell) - int(other)) == 1
+        return is_next and (label is None or at < label or bool(_is_id_heading(self._columns[at])))
 
+    def judge(self, row: Row, others: Iterator[Row], place: Place) -> Total | None:
+        """`others` are the rows above it, the nearest first; or those below the first row."""
+        if not (near := list(islice(others, 2))):
+            return None
+        shape = self.shape_of(row, near[0])
+        if not shape.amounts or (place == "inner" and shape.label is None and not shape.blanks):
+            return None
+        key = shape.blanks if shape.label is None else (row[shape.label].strip(SPACES), bool(shape.blanks))
+        judged, before = self._last.get(key, (None, None))
+        if judged != row or place == "inner":  # one of the last rows may be judged twice
+            before = self._added_up.get(key) if key else None
+        self._last[key] = row, before
+        if before is False and place == "inner":
+            return None
+        if shape.label_points > 1:
+            near += islice(others, _NEIGHBOURS)
+            if _is_out_of_place(shape, near):
+                return Total(shape, None, is_alone=False)
+        best = self._best_sum(row, shape, near, others, place, before)
+        if best and best[0] >= _ENOUGH_POINTS:
+            return Total(shape, best[1], is_alone=before is False)
+        self._added_up[key] = before is not False and best is not None and best[2]
+        return None
 
-def _summed_column(
-    totals: dict[int, Decimal], rows: Iterable[Row], is_labelled: bool, decimal: str | None
-) -> int | None:
-    """The first column that adds up to its total. The last row is among `rows`, so that is twice it."""
-    wanted = {at: EXACT.add(total, total) for at, total in totals.items()}
-    sums, terms, mixed = dict.fromkeys(totals, ZERO), dict.fromkeys(totals, 0), set[int]()
-    for number, row in enumerate(rows, 1):
-        for at, total in wanted.items():
-            if amount := _amount(row[at], decimal):
-                sums[at], terms[at] = EXACT.add(sums[at], amount), terms[at] + 1
-                if amount.is_signed() != total.is_signed():
-                    mixed.add(at)
-        if number % _ROWS_BETWEEN_CHECKS == 0 and not is_labelled:
-            # A column of one sign that has passed its total is taken not to come back to it.
-            wanted = {at: n for at, n in wanted.items() if at in mixed or sums[at].copy_abs() <= n.copy_abs()}
-            if not wanted:
+    def _best_sum(
+        self,
+        row: Row,
+        shape: Shape,
+        near: list[Row],
+        others: Iterator[Row],
+        place: Place,
+        before: bool | None,
+    ) -> tuple[int, int, bool] | None:
+        """The most points that a run of the others gives, its column, and whether it is a whole group."""
+        is_labelled = shape.label_points > 1
+        sums = {
+            at: _Sum(amount, is_labelled)
+            for at, amount in shape.amounts.items()
+            if is_labelled or not self._continues(at, amount, near)
+        }
+        signs = shape.label_points + bool(shape.blanks) - shape.own + {True: 1, None: 0, False: -1}[before]
+        is_odd = shape.own == 0 and (is_labelled or 0 in shape.blanks) and before is not False
+        found: list[tuple[int, int, bool]] = []
+
+        def note(is_group: bool, doubt: int, is_exact: bool = False) -> None:
+            fitting = {at: s for at, s in sums.items() if (s.sum == s.wanted if is_exact else s.fits())}
+            if fitting and (points := _points(shape, list(fitting.values()), place, is_group)) is not None:
+                found.append((signs + points - doubt, min(fitting), is_group))
+
+        is_in_group = True
+        for count, other in enumerate(chain(near, others)):
+            if is_in_group and _is_alike(shape, other):
+                note(True, before is None)
+                if place == "inner":
+                    break
+                is_in_group = False
+            elif is_labelled and place != "first" and is_in_group and count < _NEAR_ROWS:
+                note(False, 1, is_exact=True)
+            for at, each in list(sums.items()):
+                each.add(amount_in(other[at], self._decimal))
+                if each.is_mixed:
+                    is_lost = not is_odd and count > (_NEAR_ROWS if signs > 0 else _NEIGHBOURS)
+                else:
+                    is_lost = count > (_NEAR_ROWS if is_odd else 0) and each.has_passed()
+                if is_lost and not (is_odd and is_labelled and place == "last"):
+                    del sums[at]
+            if not sums or (found and max(found)[0] >= _ENOUGH_POINTS):
                 break
-    return next((at for at, total in wanted.items() if terms[at] > 2 and sums[at] == total), None)
+        else:
+            note(True, 0)
+        return max(found, default=None)
+
+    def _continues(self, at: int, amount: Decimal, near: Sequence[Row]) -> bool:
+        """Whether a column goes on in even steps, as in 10, 20, 30."""
+        first, second = [*(amount_in(row[at], self._decimal) for row in near[:2]), None][:2]
+        return bool(first and second) and EXACT.add(first or 0, first or 0) == EXACT.add(amount, second or 0)
 
 
-def skip_pattern(text: str, delimiter: str) -> str:
-    """A regex literal for the rows that start as this one does, up to the end of its first cell with text."""
-    mark = re.escape(delimiter)
-    found = re.match(rf'((?:"?\s*?"?{mark})*)("[^"]*"|[^{mark}]*)({mark}?)', text)
-    assert found is not None
-    blanks, cell, end = found.groups()
-    is_label = any(character.isalpha() for character in cell)
-    start = _escaped(blanks + (cell + end if is_label or not blanks else ""))
-    # A footer's counts and dates are others in the next export.
-    start = re.sub("[0-9]+", r"\\d+", start) if is_label else start
-    return f"/^{start}{'$' * (is_label and not end)}/"
+def _label(row: Row, neighbour: Row) -> tuple[int | None, int]:
+    for at, cell in enumerate(row):
+        if len(cell) < 100 and TOTAL_WORD.search(cell):
+            rest = TOTAL_WORD.sub("", cell).strip(" :-–()*")
+            if rest and re.sub("(?i)^(?:for|of) ", "", rest) in neighbour:
+                return at, 3
+            return at, 0 if _find_name(rest) else 2
+    return next(((at, 1) for at, cell in enumerate(row) if _says_all(cell)), (None, 0))
 
 
-def _escaped(text: str) -> str:
-    return re.sub(r"[][\\/.^$*+?{}()|]", r"\\\g<0>", text).replace("\t", r"\t").replace("\n", r"\n")
+def _is_alike(shape: Shape, other: Row) -> bool:
+    """Whether another row could be a total of the same kind, and so ends a group."""
+    if shape.label is not None:
+        rest, count = TOTAL_WORD.subn("", other[shape.label])
+        return count > 0 and not (shape.label_points == 2 and _find_name(rest))
+    return bool(shape.blanks) and not any(other[at].strip(SPACES) for at in shape.blanks)
 
 
-def check_total_row(
-    log: ReadLog,
-    columns: Sequence[str],
-    tail: Sequence[Row],
-    every_row: Callable[[], Iterable[Row]],
-    decimal: str | None,
-    last_text: str,
-    delimiter: str,
-) -> None:
-    """Warn of a total. `tail` holds the last records. `every_row` reads all again, if the last is suspect."""
-    if len(tail) < 3:
-        return
-    *above, last = tail
-    totals = {at: total for at, cell in enumerate(last) if (total := _amount(cell, decimal))}
-    if totals and not _stands_out(last, above):
-        totals = {at: total for at, total in totals.items() if _outweighs(at, total, above, decimal)}
-    column = _summed_column(totals, every_row(), any(map(_says_total, last)), decimal) if totals else None
-    if column is not None:
-        skip = skip_pattern(last_text, delimiter)
-        problem = (
-            f"the last row is counted as a record, but its `{columns[column]}` is the sum of those above"
-        )
-        hint = f"to leave it out, write `file {{ skip: {skip} }}` or pass --skip; "
-        hint += "if it is a record, write `skip: none`"
-        log.warn(DataWarning("total-row", f"{log.name}: {problem}", hint, ("skip", skip)))
+def _is_out_of_place(shape: Shape, near: Sequence[Row]) -> bool:
+    """Whether a label stands among figures, or in a row that alone has no date. Its sum may then be off."""
+    assert shape.label is not None
+    if len(near) < 2 or shape.own:
+        return False
+    return kinds_in(near, shape.label) in ({"day"}, {"number"}) or any(
+        all(kind_of_cell(row[at]) == "day" for row in near) for at in shape.blanks
+    )
+
+
+def _points(shape: Shape, fitting: Sequence[_Sum], place: Place, is_group: bool) -> int | None:
+    """For how unlikely it is that these columns add up by chance. None if it shows nothing."""
+    is_labelled, terms = shape.label_points > 1, max(each.terms for each in fitting)
+    if terms < 2:
+        return (place == "last") - 1 if terms and is_labelled and is_group and place != "first" else None
+    if not is_labelled and 2 * len(fitting) < len(shape.amounts):
+        return None
+    digits = sum(len("".join(map(str, each.wanted.as_tuple().digits)).rstrip("0")) for each in fitting)
+    unlikely = (digits > 2) + ((digits > 2 and terms > 2) or terms > 7)
+    if place == "first":
+        return unlikely + (unlikely > 1)
+    return unlikely + (place == "last" and (is_labelled or terms > 2 or digits > 1))

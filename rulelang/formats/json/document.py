@@ -1,11 +1,13 @@
 """The JSON format: an array of objects, objects that follow one another, or an array inside a document."""
 
-from collections.abc import Generator, Iterator, Sequence
+import re
+from collections.abc import Generator, Iterator, Mapping, Sequence
+from contextlib import suppress
 from json import loads
-from typing import IO
+from typing import IO, Any
 
 from rulelang.formats.base import BadRecord, Batch, Format, OutputChunk, OutputSchema, Reader, RecordBatch
-from rulelang.formats.errors import FileError
+from rulelang.formats.errors import FileError, Misread, Remedy
 from rulelang.formats.json.appending import append_array
 from rulelang.formats.json.jsonl import NOT_AN_OBJECT, JsonBatch, JsonLinesWriter
 from rulelang.formats.json.scanner import JsonScanner
@@ -13,9 +15,20 @@ from rulelang.formats.options import ReadOptions
 from rulelang.formats.streams import Stream
 from rulelang.formats.text.chunks import Chunks
 from rulelang.values.errors import EvalError
-from rulelang.wording import did_you_mean, listed
+from rulelang.wording import did_you_mean, listed, loose
 
 _NO_LINE_ENDS = dict.fromkeys(b"\r\n", " ")
+
+
+def record_lists(
+    document: Mapping[str, Any], holder: tuple[str, ...] = ()
+) -> Iterator[tuple[tuple[str, ...], list[dict[str, Any]]]]:
+    """Each list of objects near the top of a document, with its path."""
+    for name, value in document.items():
+        if isinstance(value, dict) and len(holder) < 3:
+            yield from record_lists(value, (*holder, name))
+        elif isinstance(value, list) and value and all(isinstance(each, dict) for each in value):
+            yield (*holder, name), value
 
 
 class JsonArrayReader(Reader):
@@ -29,8 +42,10 @@ class JsonArrayReader(Reader):
         self._name = stream.name
         self._path = options.records or ()
         self._lines: list[bytes] = []
+        self._wanted = set(map(loose, wanted))
 
     def batches(self, names: Sequence[str]) -> Iterator[Batch]:
+        is_first = True
         try:
             while mark := (yield from self._peek(may_end=True)):
                 if self._path:
@@ -39,9 +54,32 @@ class JsonArrayReader(Reader):
                     yield from self._array()
                 else:
                     yield from self._record()
+                    if is_first and self._lines and self._wanted:
+                        yield from self._refuse_wrapper(self._lines[-1])
+                is_first = False
         except FileError:
             yield from self._flush()
             raise
+
+    def _refuse_wrapper(self, text: bytes) -> Iterator[Batch]:
+        """Raise Misread if this object is the whole file, and a list in it has the fields that it lacks."""
+        with suppress(ValueError, RecursionError):
+            document = loads(text)
+            lists = record_lists(document) if self._wanted.isdisjoint(map(loose, document)) else ()
+            for path, items in lists:
+                if any(not self._wanted.isdisjoint(map(loose, item)) for item in items):
+                    held, self._lines = self._lines, []
+                    if (yield from self._peek(may_end=True)):
+                        self._lines = held
+                        return
+                    problem = (
+                        f"it is one object, and the fields of the rules are in its list `{'.'.join(path)}`"
+                    )
+                    written = ".".join(
+                        key if re.fullmatch(r"[A-Za-z_]\w*", key) else f"`{key}`" for key in path
+                    )
+                    remedy = Remedy("to read each item as a record", "records", written)
+                    raise Misread("records", self._name, problem, [remedy])
 
     def _flush(self) -> Iterator[Batch]:
         lines, self._lines = self._lines, []

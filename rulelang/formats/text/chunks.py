@@ -8,6 +8,12 @@ from rulelang import limits
 from rulelang.formats.errors import FileError
 from rulelang.formats.streams import Stream
 
+_SOON_SECONDS = 0.2
+# The mark of UTF-32 begins with that of UTF-16, so it comes first.
+_BYTE_ORDER_MARKS = {
+    "\ufeff".encode(name): name for name in ("utf-8", "utf-32-le", "utf-32-be", "utf-16-le", "utf-16-be")
+}
+
 
 def last_line_end(data: bytes) -> int:
     end = data.rfind(b"\n") + 1
@@ -28,22 +34,29 @@ class Chunks:
     def __init__(self, stream: Stream, encoding: str | None) -> None:
         self.name = stream.name
         self.pending = b""  # read, and not yet given out
-        self._taken = 0  # bytes
+        self.taken = 0  # how many bytes of text stand before `pending`
         # Counting lines takes a twentieth of a plain job, so in a large file it waits until one is asked for.
         self._line = None if stream.is_large_file else 1
         self._stream = stream
-        self._encoding = encoding or "utf-8"
-        self._decoder = codecs.getincrementaldecoder(self._encoding)()
-        self._is_utf8 = codecs.lookup(self._encoding).name == "utf-8"
+        self._decode_as(encoding or "utf-8")
         self._started = False
+        self._start: bytes | None = b""  # the first bytes, while they may be a part of a byte-order mark
+
+    def _decode_as(self, encoding: str) -> None:
+        self._encoding = encoding
+        self._decoder = codecs.getincrementaldecoder(encoding)()
+        self._is_utf8 = codecs.lookup(encoding).name == "utf-8"
 
     @property
     def ended(self) -> bool:
         return self._stream.ended
 
+    def has_more_soon(self) -> bool:
+        return not self.ended and self._stream.has_more_within(_SOON_SECONDS)
+
     def line_finder(self) -> Callable[[], int]:
         """A function that gives the line on which `pending` starts now."""
-        line, taken = self._line, self._taken
+        line, taken = self._line, self.taken
         return lambda: line or self._line_after(taken)
 
     def _line_after(self, length: int) -> int:
@@ -59,6 +72,13 @@ class Chunks:
 
     def read_more(self) -> None:
         block = self._stream.block()
+        if self._start is not None:
+            block = self._start = self._start + block
+            if not self.ended and any(mark.startswith(block) for mark in _BYTE_ORDER_MARKS):
+                return
+            self._start = None
+            if mark := next(filter(block.startswith, _BYTE_ORDER_MARKS), None):
+                self._decode_as(_BYTE_ORDER_MARKS[mark])
         if self._is_utf8 and block.isascii() and not self._decoder.getstate()[0]:
             self.pending, self._started = self.pending + block, self._started or bool(block)
             return
@@ -69,8 +89,8 @@ class Chunks:
             line = self.line_finder()() + line_count(self.pending + block[: getattr(error, "start", 0)])
             raise EncodingError(
                 f"{self.name}: line {line} is not in the encoding {self._encoding.upper()}",
-                'name the file\'s encoding, as in `file { encoding: "cp1252" }` or --encoding utf-16; '
-                "if it is packed or no text, see --from",
+                'name the file\'s encoding, as in `file { encoding: "cp1252" }` or with --encoding; '
+                "`rulelang init` proposes one. If it is packed or no text, see --from",
             ) from None
         self._started |= bool(text)
 
@@ -80,7 +100,7 @@ class Chunks:
 
     def _pass(self, start: bytes) -> None:
         self.pending = self.pending[len(start) :]
-        self._taken += len(start)
+        self.taken += len(start)
         if self._line is not None:
             self._line += line_count(start)
 

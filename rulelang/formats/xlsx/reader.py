@@ -1,6 +1,5 @@
 """The reader of one sheet of a workbook, which keeps the type of each cell."""
 
-from collections import deque
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import chain, islice
 from typing import Any
@@ -10,22 +9,26 @@ from msgspec import Struct
 from rulelang.formats.base import BadRecord, Batch, RecordBatch
 from rulelang.formats.errors import FileError
 from rulelang.formats.grid.cells import NO_RESULT, NO_RESULT_HINT, ErrorCell, Formula, Grid, with_sheet
+from rulelang.formats.grid.first_rows import FIRST_ROWS, check_header
 from rulelang.formats.grid.header import Header
-from rulelang.formats.grid.header_search import SEARCHED_ROWS, count_wanted, find_header, width
-from rulelang.formats.grid.total_row import TAIL_ROWS, check_total_row
+from rulelang.formats.grid.header_search import SEARCHED_ROWS, count_wanted, find_header, header_among_skipped
+from rulelang.formats.grid.kinds import width
+from rulelang.formats.grid.odd_rows import OddRows, TextRow
 from rulelang.formats.options import ReadOptions
 from rulelang.formats.read_log import ReadLog
 from rulelang.formats.streams import Stream
 from rulelang.formats.xlsx.cells import NumberedRow, SheetCells
 from rulelang.formats.xlsx.package import Package
+from rulelang.formats.xlsx.row_search import SheetSearch
 from rulelang.formats.xlsx.strikethrough import struck_cells
 from rulelang.values.errors import EvalError
 from rulelang.values.json_text import to_text
 from rulelang.values.paths import Record, named
 from rulelang.values.text import SPACES
-from rulelang.wording import did_you_mean, listed
+from rulelang.wording import did_you_mean, joined, listed, loose
 
 _BATCH_ROWS = 10_000
+_MOST_NAMED = 12
 _PAST_THE_HEADER = "the row has a cell past the header's last column"
 _PAST_THE_HEADER_HINT = "give that column a heading; if the row is no record, see `skip:` or --skip"
 
@@ -62,31 +65,51 @@ class WorkbookReader(Grid):
         self._head = head = self._choose(wanted)
         self.sheet = head.title
         self.log = ReadLog(with_sheet(stream.name, options.sheet), options.skip)
-        header = Header(self.log, head.texts, head.header, options, is_open_ended=True)
+        self._wanted = wanted
+        header = Header(self.log, head.texts, head.header, options, True, self._filled_width())
         self.columns, self.labels, self.header_row = header.columns, header.labels, header.rows_above
         self.log.skipped += sum(number <= self.header_row for number in head.skipped)
-        if not options.sheet and (
-            others := [other for other in visible_sheets(self._package) if other != head.title]
-        ):
+        if not options.sheet and (others := [other for other in self._package.sheets if other != head.title]):
+            hidden = [other for other in others if not self._package.sheets[other].is_visible]
+            named = [f"`{other}`" + " (hidden)" * (other in hidden) for other in others[:_MOST_NAMED]]
+            more = [f"{len(others) - _MOST_NAMED} more"] * (len(others) > _MOST_NAMED)
             self.log.notes.append(
-                f"{stream.name}: read the sheet `{head.title}`, not {listed(others)} (see --sheet)"
+                f"{stream.name}: read the sheet `{head.title}`, not {joined(named + more)} (see --sheet)"
             )
+        first = [(n, row, "") for n, row in enumerate(head.texts, 1) if n > self.header_row and width(row)]
+        if head.header is not None:
+            check_header(self.log.name, head.texts[: self.header_row], first[:FIRST_ROWS], options, wanted)
+
+    def _filled_width(self) -> int:
+        """How many columns have a value in a row below the first ones."""
+        head = self._head
+        if len(head.texts) < SEARCHED_ROWS or head.cells.stored_width() <= max(map(width, head.texts)):
+            return 0
+        rows = (_texts(row) for number, row in head.cells.rows() if number > len(head.texts))
+        return max((width(row) for row in rows if not self._options.skips("\t".join(row))), default=0)
 
     def _head_of(self, title: str, wanted: Sequence[str]) -> _Head:
         options, cells = self._options, SheetCells(self._package, title)
-        rows, first, texts, skipped = cells.rows(), [], list[list[str]](), []
+        rows, first, texts, skipped = cells.rows(), [], list[list[str]](), {}
         for number, row in rows:
             first.append((number, row))
             texts += [[]] * (number - len(texts))
-            if options.skips("\t".join(_texts(row))):
-                skipped.append(number)
-            else:
-                texts[-1] = _texts(row)
+            texts[-1] = _texts(row)
+            if options.skips(text := "\t".join(texts[-1])):
+                skipped[number - 1] = text
             if len(first) - len(skipped) >= SEARCHED_ROWS and number > (options.header_row or 0):
                 break
         longest = max(map(len, texts), default=0)
         padded = [row and [*row, *[""] * (longest - len(row))] for row in texts]
-        return _Head(title, cells, chain(first, rows), padded, skipped, find_header(padded, options, wanted))
+        for position, row in enumerate(padded) if options.skip else ():
+            if row and options.skips(text := "\t".join(row)):
+                skipped[position] = text
+        at = header_among_skipped(padded, skipped, options, wanted) if skipped else None
+        left_out = [position + 1 for position in skipped if position != at]
+        for number in left_out:
+            padded[number - 1] = []
+        at = find_header(padded, options, wanted) if at is None else at
+        return _Head(title, cells, chain(first, rows), padded, left_out, at)
 
     def _choose(self, wanted: Sequence[str]) -> _Head:
         """The sheet that was named, or else the first whose header holds the wanted fields."""
@@ -114,6 +137,18 @@ class WorkbookReader(Grid):
 
         return [title for title in visible_sheets(self._package) if holds(title)]
 
+    def sheets_alike(self) -> Sequence[str]:
+        def headings(head: _Head) -> set[str] | None:
+            has_records = head.header is not None and any(map(width, head.texts[head.header + 1 :]))
+            return set(map(loose, head.texts[head.header or 0])) - {""} if has_records else None
+
+        own = headings(self._head)
+        return [
+            title
+            for title in visible_sheets(self._package)
+            if title == self.sheet or (own and headings(self._head_of(title, self._wanted)) == own)
+        ]
+
     def merged_cells(self) -> Sequence[tuple[int, int, int]]:
         return self._head.cells.merged_cells()
 
@@ -121,7 +156,8 @@ class WorkbookReader(Grid):
         return struck_cells(self._package, self._head.title)
 
     def numbered_rows(self) -> Iterator[tuple[int, Sequence[Any] | BadRecord]]:
-        count, tail = len(self.columns), deque[list[Any]](maxlen=TAIL_ROWS)
+        count = len(self.columns)
+        search = None if self._options.keeps_rest or not count else self._search()
         for number, row in self._head.rows:
             while len(row) > count and _is_blank(row[-1]):
                 row.pop()
@@ -133,19 +169,28 @@ class WorkbookReader(Grid):
                 error = EvalError(_PAST_THE_HEADER, hint=_PAST_THE_HEADER_HINT)
                 yield number, BadRecord.of_text(",".join(_texts(row)), error)
             else:
-                tail.append(row)
-                yield number, row + [None] * (count - len(row))
-        if self._options.skip is None:
-            self._check_last_row([_texts(row, count) for row in tail])
+                row += [None] * (count - len(row))
+                if search:
+                    search.look_at(number, row)
+                yield number, row
+        if search:
+            search.finish()
 
-    def _check_last_row(self, tail: list[list[str]]) -> None:
-        def every_row() -> Iterator[list[str]]:
-            rows = self._head.cells.rows()
-            return (_texts(row, len(self.columns)) for number, row in rows if number > self.header_row)
+    def _search(self) -> SheetSearch:
+        def every_row() -> Iterator[TextRow]:
+            for number, row in self._head.cells.rows():
+                cells = _texts(row, len(self.columns))
+                if (
+                    number > self.header_row
+                    and width(cells)
+                    and not self._options.skips(text := "\t".join(cells))
+                ):
+                    yield number, cells, text
 
-        check_total_row(
-            self.log, self.columns, tail, every_row, None, "\t".join(tail[-1] if tail else ()), "\t"
-        )
+        names = self._head.texts[self.header_row - 1] if self._options.has_header else None
+        header = (names, "\t".join(_texts(names[: width(names)], len(self.columns)))) if names else None
+        judge = OddRows(self.log.name, self.columns, header, self._options, "\t", True, every_row)
+        return SheetSearch(judge, names or (), every_row)
 
     def batches(self, names: Sequence[str]) -> Iterator[Batch]:
         rows = self.numbered_rows()

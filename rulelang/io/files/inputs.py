@@ -3,7 +3,7 @@
 import os
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import closing
+from contextlib import closing, suppress
 from urllib.parse import unquote
 
 from msgspec import Struct
@@ -11,14 +11,17 @@ from msgspec.structs import replace
 
 from rulelang.formats import format_named, format_of, formats, is_other_workbook, split_compression
 from rulelang.formats.base import ERROR_FIELDS, Format, Reader
-from rulelang.formats.errors import FileError, cannot_read
-from rulelang.formats.grid.cells import with_sheet
+from rulelang.formats.errors import FileError, Misread, Remedy, cannot_read
+from rulelang.formats.grid.cells import Grid, with_sheet
 from rulelang.formats.options import RULES_OPTIONS, ReadOptions
-from rulelang.formats.streams import BLOCK_BYTES, STANDARD_STREAM, STDIN_NAME, Stream
+from rulelang.formats.streams import BLOCK_BYTES, QUIET_SECONDS, STANDARD_STREAM, STDIN_NAME, Stream
 from rulelang.io.base import Input
+from rulelang.io.files.atomic_outputs import identity
 from rulelang.io.files.written_list import WrittenList
 from rulelang.io.manifest import FileEntry
+from rulelang.ir.number_fields import number_fields
 from rulelang.ir.statements import ERRORS_PORT, Program
+from rulelang.syntax.words import text_literal
 from rulelang.wording import listed, loose
 
 _HEAD_BYTES = 1 << 16
@@ -43,6 +46,8 @@ class InputFile(Struct, frozen=True):
     names_sheet: bool = False  # it is one of several inputs from a workbook
     folder: str | None = None  # the input that it was found below
     shown_as: str | None = None  # the name of the pipe that it is a copy of
+    notes: tuple[str, ...] = ()  # on what was left out beside it
+    table_sheets: tuple[str, ...] = ()  # the titles of its sheets that are rule tables
     digests: bool = False  # for the record of the run
 
     @classmethod
@@ -66,28 +71,30 @@ class InputFile(Struct, frozen=True):
         declared = {
             field.path[0]: field for each in programs for field in each.declared or () if len(field.path) == 1
         }
-        read = [name for each in programs for name in each.visible_fields]
         options = replace(
             self.options,
             decimal=next(filter(None, [each.settings.decimal for each in reversed(programs)]), None),
             other_names={name: field.other_names for name, field in declared.items() if field.other_names},
-            may_be_numbers=tuple(
-                name for name in read if name not in declared or declared[name].type.kind in ("number", "any")
-            ),
+            masks=any(each.conceals for each in programs),
+            may_be_numbers=tuple(field for each in programs for field in number_fields(each)),
         )
-        return replace(
-            self, options=options, block=next(filter(None, [each.file for each in reversed(programs)]), None)
-        )
+        block = next(filter(None, [each.file for each in reversed(programs)]), None)
+        return replace(self, options=options, block=block, table_sheets=self._table_sheets(programs))
 
-    def sheet_titles(self) -> list[str]:
-        """Those of the visible sheets, if it is a workbook."""
+    def _table_sheets(self, programs: Sequence[Program]) -> tuple[str, ...]:
+        tables = [choice.table for each in programs for choice in each.tables if self.format.name == "xlsx"]
+        places = [re.fullmatch(r"(.*)\[(.*)\]", table.name) for table in tables if table]
+        return tuple(found[2] for found in places if found and identity(found[1]) == identity(self.path))
+
+    def sheet_titles(self, are_visible: bool = True) -> list[str]:
+        """Those of the visible sheets or of the hidden ones, if it is a workbook."""
         if self.format.name != "xlsx":
             return []
         from rulelang.formats.xlsx.package import Package
-        from rulelang.formats.xlsx.reader import visible_sheets
 
         with closing(Stream.open(self.path, self.compression)) as stream:
-            return visible_sheets(Package(stream.name, stream.seekable()))
+            sheets = Package(stream.name, stream.seekable()).sheets
+        return [title for title, sheet in sheets.items() if sheet.is_visible == are_visible]
 
     def by_sheet(self) -> list["InputFile"]:
         """An input for each sheet that is named; otherwise, just this one."""
@@ -100,34 +107,52 @@ class InputFile(Struct, frozen=True):
             return [self]
         if not self.options.sheets and self._is_workbook_of_errors():
             return [replace(self, block=None)]
+        notes = self.notes
         if sheets == "all":
-            titles, is_one = self.sheet_titles(), False
+            titles, is_one = [title for title in self.sheet_titles() if title not in self.table_sheets], False
+            for kind, others in (("hidden", self.sheet_titles(False)), ("a rule table", self.table_sheets)):
+                notes += tuple(
+                    f"{self.path}: left out the sheet `{title}`, which is {kind}" for title in others
+                )
+            if not titles:
+                raise FileError(f"{self.path} has no visible sheet with records", "name one with `sheet:`")
         else:
             titles, is_one = list(sheets), len(sheets) == 1 and bool(self.options.sheets)
         return [
-            replace(self, options=replace(self.options, sheets=(title,)), names_sheet=not is_one)
-            for title in titles
+            replace(
+                self,
+                options=replace(self.options, sheets=(title,)),
+                names_sheet=not is_one,
+                notes=() if at else notes,
+            )
+            for at, title in enumerate(titles)
         ]
 
     def _is_workbook_of_errors(self) -> bool:
-        with closing(Stream.open(self.path, self.compression)) as stream:
+        with closing(Stream.open(self.path, self.compression)) as stream, suppress(Misread):
             return set(ERROR_FIELDS) <= set(self.format.open(stream, ReadOptions(), ()).columns or ())
+        return False
 
     def _options_for(self, stream: Stream) -> ReadOptions:
         """An errors file is laid out as rulelang writes it, so the block is not for it."""
+        if (
+            self.format.is_text
+            and b"_error" in (head := stream.peek()[:_HEAD_BYTES])
+            and (found := _find_error_heading(head))
+        ):
+            delimiter = found[1] and found[1].decode("latin-1")
+            return self.options.over(
+                replace(self.options, delimiter=delimiter, quotes="double", keeps_rest=True)
+            )
         if self.block is None:
             return self.options
-        if self.format.is_text and (found := _find_error_heading(stream.peek()[:_HEAD_BYTES])):
-            return replace(
-                self.options, delimiter=self.options.delimiter or (found[1] and found[1].decode("latin-1"))
-            )
         if (
             self.format.name == "xlsx"
             and os.path.isfile(self.path)
             and not self.names_sheet
             and self._is_workbook_of_errors()
         ):
-            return self.options
+            return replace(self.options, keeps_rest=True)
         return self.options.over(
             replace(self.block, **{name: getattr(self.options, name) for name in RULES_OPTIONS})
         )
@@ -145,10 +170,25 @@ class InputFile(Struct, frozen=True):
             own = [name for name in wanted if loose(name) not in map(loose, self.constants)]
             reader = self.format.open(stream, options := self._options_for(stream), own)
             stream.name = with_sheet(stream.name, self.options.sheet if self.names_sheet else None)
+            reader.log.notes += self.notes
+            if isinstance(reader, Grid) and not options.sheets:
+                self._refuse_sheets_alike(stream.name, reader)
             return FileInput(self, options, stream, reader)
         except BaseException:
             stream.close()
             raise
+
+    def _refuse_sheets_alike(self, name: str, reader: Grid) -> None:
+        """With a sheet for each month, the first alone would pass for the year."""
+        titles = [title for title in reader.sheets_alike() if title not in self.table_sheets]
+        if len(titles) > 1:
+            remedies = [
+                Remedy("to read them all", "sheet", ", ".join(map(text_literal, titles))),
+                Remedy("for just the first", "sheet", text_literal(titles[0])),
+            ]
+            raise Misread(
+                "which-sheet", name, f"the sheets {listed(titles, 'and')} have the same header", remedies
+            )
 
 
 class FileInput(Input):
@@ -183,6 +223,9 @@ class FileInput(Input):
 
     def is_flowing(self) -> bool:
         return self.stream.is_flowing()
+
+    def is_quiet(self) -> bool:
+        return not self.stream.has_more_within(QUIET_SECONDS)
 
     def entry(self, rows: int | None) -> FileEntry:
         name = STDIN_NAME if self.file.path == STANDARD_STREAM else self.file.path

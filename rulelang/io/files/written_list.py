@@ -78,7 +78,7 @@ class WrittenList:
             age = os.path.getmtime(os.path.join(self._folder, name)) - os.path.getmtime(errors)
             if (format := format_of(errors)) and age < _ONE_RUN_SECONDS:
                 with closing(Stream.open(errors, split_compression(errors)[1])) as stream:
-                    columns = format.open(stream, ReadOptions(), ()).columns
+                    columns = format.open(stream, ReadOptions(header=1), ()).columns
                 return columns is None or set(ERROR_FIELDS) <= set(columns)
         return False
 

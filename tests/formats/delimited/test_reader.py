@@ -93,7 +93,6 @@ def test_with_no_header_the_fields_are_numbered(run):
     ("data", "says"),
     [
         (CLEAN.encode("cp1252"), ["line 3 is not in the encoding UTF-8", "--encoding"]),
-        (CLEAN.encode("utf-16"), ["line 1 is not in the encoding UTF-8", "--encoding"]),
         (CLEAN.replace("amount", "amonut"), ["has no field `amount`", "did you mean `amonut`?"]),
         (CLEAN.replace("amount", "amount,name"), ["`name (1)`", "`name (2)`"]),
         (CLEAN.replace("paid_date", "Paid Date,PAID-DATE"), ["could be `Paid Date` or `PAID-DATE`"]),

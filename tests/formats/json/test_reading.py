@@ -52,11 +52,10 @@ def test_other_json_under_the_name_of_json_lines_names_the_flag(run, data):
     assert "pass --from json" in run(PASS, "in.jsonl", data).err
 
 
-def test_a_field_that_no_record_had_draws_a_warning_with_the_nearest_name(run):
-    done = run("set b = amount", "in.jsonl", '{"amonut":1}\n')
-    assert done.status == 0
-    assert "no record had the field `amount`" in done.err
-    assert "did you mean `amonut`?" in done.err
+def test_a_document_that_wraps_the_records_stops_the_run(run):
+    data = '{"count":1,"data":{"items":[{"amount":1}]}}'
+    assert "file { records: data.items }" in run("set b = amount", "in.json", data).err
+    assert run("set b = count", "in.json", data).status == 0
 
 
 def test_no_records_are_an_empty_array(run):

@@ -52,6 +52,21 @@ def read(run):
         (20260305, "yyyy-mm-dd", 20260305),
         (12345678, "00000-0000", "01234-5678"),
         (1234, "00000;@", "01234"),
+        (1234, "0####", "01234"),
+        (1234, "[<=99999]00000;00000-0000", "01234"),
+        (12345678, "[<=99999]00000;00000-0000", "01234-5678"),
+        (612345678, '0#" "##" "##" "##" "##', "06 12 34 56 78"),
+        (612345678, '"0"#########', "0612345678"),
+        (12345678, "(000) 000-0000", "(001) 234-5678"),
+        (1234567890, r"000\.000\.000\-00", "012.345.678-90"),
+        (1234, "00000_);(00000)", "01234"),
+        (42, '"A-"0000', "A-0042"),
+        (5, "00.00", 5),
+        (5, '00" kg"', 5),
+        (1234, "#,##0", 1234),
+        (46086, '[=0]"";dd.mm.yyyy', "2026-03-05"),
+        (46086, "[$-F800]General", "2026-03-05"),
+        (46086, "yyyy-mm-dd 00:00", "2026-03-05"),
         (26 / 24, "[h]:mm:ss", "26:00:00"),
     ],
 )
@@ -113,3 +128,15 @@ def test_a_workbook_to_send(run):
     assert (sheet["A1"].font.b, sheet.freeze_panes, sheet.auto_filter.ref) == (True, "A2", "A1:C2")
     assert (sheet["C2"].value, sheet["C2"].number_format[-4:], sheet["B2"].data_type) == (1.5, "0.00", "s")
     assert run("to summary", "in.csv", "n\n1\n", "-o", "o.xlsx", "--sheets").status == 2
+
+
+def test_no_cell_of_an_array_formula_that_was_never_calculated_is_a_zero(run):
+    done = run(
+        PASS, "in.xlsx", written(lambda _, sheet: sheet.write_array_formula("A2:A4", "{=1}")), "--to", "csv"
+    )
+    assert (done.out, done.err.count("row 4")) == ("a\n", 1)
+
+
+def test_a_stored_zero_is_a_result_where_another_formula_has_one(read):
+    data = written(lambda _, sheet: [sheet.write_formula(n + 1, 0, f"={n}", None, n) for n in (0, 1)])
+    assert read(data) == [{"a": 0}, {"a": 1}]

@@ -5,7 +5,7 @@ from datetime import date, datetime, time
 import openpyxl
 import pytest
 
-from tests.helpers import PASS, records, workbook
+from tests.helpers import PASS, workbook
 
 
 def cells(path):
@@ -38,11 +38,11 @@ def test_a_formula_with_no_stored_result_is_an_error_and_not_an_empty_cell(run):
 
 
 def test_the_sheet_is_the_first_that_holds_the_fields_or_the_one_named(run):
-    data = workbook(Notes=[["Read me"]], Old=[["Title"], [], ["A"], [" 1 "]], New=[["a"], [2]])
+    data = workbook(Notes=[["Read me"]], Old=[["Title"], [], ["A"], [" 1 "]], New=[["a", "n"], [2]])
     done = run("set b = a + 1", "in.xlsx", data, "--to", "csv")
     assert done.out == "A,b\n 1 ,2\n"
     assert "read the sheet `Old`, not `Notes` or `New` (see --sheet)" in done.err
-    assert run("set b = a + 1", "in.xlsx", data, "--to", "csv", "--sheet", "New").out == "a,b\n2,3\n"
+    assert run("set b = a + 1", "in.xlsx", data, "--to", "csv", "--sheet", "New").out == "a,n,b\n2,,3\n"
     assert "did you mean `New`?" in run(PASS, "in.xlsx", data, "--to", "csv", "--sheet", "new").err
 
 
@@ -60,12 +60,16 @@ def test_a_wrong_stored_size_cuts_no_row_off(run):
     assert run(PASS, "in.xlsx", changed.getvalue(), "--to", "csv").out == "a,b\n1,2\n3,4\n"
 
 
-def test_a_cell_past_the_header_is_a_column_near_the_top_and_an_error_further_down(run, folder):
+def test_a_cell_past_the_header_is_a_column(run):
     data = workbook(S=[["a"], [1, "note"], [2]])
     assert run("keep a, c2", "in.xlsx", data, "--to", "csv").out == "a,\n1,note\n2,\n"
-    data = workbook(S=[["a"], *[[2]] * 100, [1, "note"]])
-    assert run("keep a", "in.xlsx", data, "--to", "csv", "--errors", "e.jsonl").out == "a\n" + "2\n" * 100
-    assert records((folder / "e.jsonl").read_text())[0]["_raw"] == "1,note"
+
+
+def test_sheets_with_one_header_stop_the_run_until_they_are_named(run):
+    data = workbook(Jan=[["a"], [1]], Notes=[["b"], [9]], Feb=[["A"], [2]])
+    done = run(PASS, "in.xlsx", data, "--to", "csv")
+    assert (done.status, 'file { sheet: "Jan", "Feb" }' in done.err) == (2, True)
+    assert run('file { sheet: "Jan", "Feb" }', "in.xlsx", data, "--to", "csv").out == "a\n1\n2\n"
 
 
 def test_text_is_never_a_formula_and_a_long_number_keeps_its_digits(run):

@@ -1,0 +1,191 @@
+"""Finding the rows of delimited text that may be no records, without parsing the others.
+
+Parsing each row here would take several times as long as a whole job on the columnar engine.
+"""
+
+import re
+from collections import Counter, deque
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from functools import lru_cache
+from heapq import merge
+from itertools import islice
+
+from rulelang.formats.delimited.dialect import Dialect, UnclosedQuote
+from rulelang.formats.grid.kinds import Row, width
+from rulelang.formats.grid.odd_rows import LAST_ROWS, MOST_FALSE_SIGNS, OddRows
+from rulelang.formats.options import ReadOptions
+
+# Each is a regex whose first byte is literal, with that byte: a chunk that lacks it needs no search.
+_Sign = tuple[bytes, bytes]
+_LABELS: list[_Sign] = [
+    (b"o", rb"ota(?<=[Tt]ota)a?[lu](?![a-z]{3})"),
+    (b"O", rb"OTA(?<=TOTA)A?[LU](?![A-Z]{3})"),
+    (b"S", rb"S(?:umm?[ae]?|UMM?[AE]?|omme|OMME)(?![A-Za-z])"),
+    (b"G", rb"G(?:esamt|ESAMT)"),
+]
+# Subtotals stand near the start of a report or at its end too, so these are looked for only there.
+_RARE_LABELS: list[_Sign] = [
+    (b"m", rb"m(?<=sum)(?:me|ma)?(?![a-z])"),
+    (b"z", b"zem(?<=Razem)"),
+    (b"\xd0", "И(?:того|ТОГО)".encode()),
+    (b"\xe8", "计|計".encode()),
+]
+_START_BYTES = 1 << 16
+_MOST_BLANK_SIGNS = 10
+_MOST_LINES = 100  # of one record that is read backwards
+_CHUNKS_AT_ONCE = 16
+_find_line_end = re.compile(rb"[\r\n]|\Z").search
+
+
+@lru_cache(maxsize=16)
+def _heading_signs(header: tuple[str, ...], text: str) -> list[_Sign]:
+    """The longest heading in any usual letter case. Its start is left out, which may be a capital or not."""
+    words = [word for cell in header for word in re.findall(r"[^\W\d_]+", cell[:100])]
+    word = max(words, key=len, default="")
+    end = word[1:] if len(word) > 3 else word
+    spellings = dict.fromkeys([end, end.lower(), end.upper()] if word else [])
+    return [(each.encode()[:1], each.encode() + rb"(?![A-Za-z])") for each in spellings]
+
+
+def _line_start(data: bytes, at: int) -> int:
+    start = data.rfind(b"\n", 0, at) + 1
+    return data.rfind(b"\r", start, at) + 1 or start
+
+
+class RowSearch:
+    """Looks at each chunk of one input, and has `judge` look at the rows that show a sign.
+
+    `every_chunk` reads the input again, from below its header.
+    """
+
+    def __init__(
+        self,
+        judge: OddRows,
+        dialect: Dialect,
+        header: tuple[Row, str] | None,
+        options: ReadOptions,
+        every_chunk: Callable[[], Iterator[bytes]],
+    ) -> None:
+        self._judge, self._dialect, self._options, self._every_chunk = judge, dialect, options, every_chunk
+        self._header = header
+        mark = dialect.delimiter.encode()
+        blank = re.escape(mark) + (b" *" if dialect.skips_spaces else b"")
+        self._blanks = [(b"\n", rb"\n" + blank), (b'"', rb'""(?<=\n"")' + blank)]
+        self._inner_blank = (mark, blank + rb'(?:"")?' + blank)
+        self._signs = [
+            *_LABELS,
+            *self._blanks,
+            *(_heading_signs(tuple(header[0]), header[1]) if header else ()),
+        ]
+        self._false = Counter[_Sign]()
+        self._data, self._offset = b"", 0  # the last chunk, and how many bytes stand before it
+        self._before = b""  # the end of the text before it
+        self._judged = -1  # where the last row starts that has been judged
+
+    def look_at(self, data: bytes) -> None:
+        self._before = (
+            self._data if len(self._data) > _START_BYTES else self._before[-_START_BYTES:] + self._data
+        )
+        self._data, self._offset = data, self._offset + len(self._data)
+        found = [self._places(sign, len(data)) for sign in self._signs]
+        if self._offset < _START_BYTES:
+            rare = [*_RARE_LABELS, self._inner_blank]
+            found += [self._places(sign, _START_BYTES - self._offset) for sign in rare]
+        if (
+            data.startswith(self._dialect.delimiter.encode())
+            and self._false[self._blanks[0]] < _MOST_BLANK_SIGNS
+        ):
+            found.append(iter([0]))
+        for at in merge(*found):
+            start = _line_start(data, at)
+            if self._offset + start > self._judged and (row := self._row_from(start)):
+                self._judged = self._offset + start
+                self._judge.look_at(*row, (each for each, _, _ in self._rows_before(start)))
+        self._look_for_whole_header(data)
+
+    def _look_for_whole_header(self, data: bytes) -> None:
+        """Where records hold the word of the longest heading too, or a heading has a line break."""
+        if self._header and ("\n" in self._header[1] or any(map(self._is_spent, self._signs[6:]))):
+            text = self._header[1].encode()
+            at = data.find(text)
+            while at >= 0 and not self._options.skips(self._header[1]):
+                if _line_start(data, at) >= at - 3 and data[at + len(text) :][:1] in b"\r\n":
+                    self._judge.look_at(*self._header, (each for each, _, _ in self._rows_before(at)))
+                    return
+                at = data.find(text, at + 1)
+
+    def finish(self) -> None:
+        """The last rows are judged whatever they show."""
+        last = list(islice(self._rows_before(len(self._data)), LAST_ROWS))
+        for row, text, start in reversed(last):
+            is_odd = start == last[0][2] or width(last[0][0]) < width(row) or not all(row)
+            if is_odd:
+                above = (each for each, _, _ in self._rows_before(start - self._offset))
+                self._judge.look_at(row, text, above, is_last=True)
+
+    def _is_spent(self, sign: _Sign) -> bool:
+        is_blank = sign in self._blanks or sign == self._inner_blank
+        return self._false[sign] >= (_MOST_BLANK_SIGNS if is_blank else MOST_FALSE_SIGNS)
+
+    def _places(self, sign: _Sign, end: int) -> Iterator[int]:
+        if self._data.find(sign[0], 0, end) >= 0 and not self._is_spent(sign):
+            for found in re.compile(sign[1]).finditer(self._data, 0, end):
+                yield found.end() - 1
+                self._false[sign] += 1
+                if self._is_spent(sign):
+                    return
+
+    def _parsed(self, data: bytes) -> tuple[Row, str] | None:
+        """The cells and the text of one row. None if it is blank or skipped. Raises UnclosedQuote."""
+        text = data.decode(errors="replace")
+        row = (
+            next(self._dialect.rows_by_cell(text))[0]
+            if '"' in text or (self._dialect.skips_spaces and text)
+            else text.split(self._dialect.delimiter)
+        )
+        return (row, text) if width(row) and not self._options.skips(text) else None
+
+    def _row_from(self, start: int) -> tuple[Row, str] | None:
+        end = _find_line_end(self._data, start)
+        with suppress(UnclosedQuote):
+            return self._parsed(self._data[start : end.start() if end else None])
+        return None
+
+    def _lines_before(self, end: int) -> Iterator[tuple[bytes, int]]:
+        """Each line with its offset, backwards from a place in the last chunk, or before it."""
+        stop = self._offset + end
+        held = [(self._offset - len(self._before), self._before), (self._offset, self._data)]
+        while held:
+            for offset, data in reversed(held):
+                at = min(stop - offset, len(data))
+                while at > 0 and (
+                    (start := _line_start(data, at - 1)) or not offset or data is not self._before
+                ):
+                    yield data[start:at], offset + start
+                    at, stop = start, offset + start
+            held = self._chunks_before(stop)
+
+    def _chunks_before(self, stop: int) -> list[tuple[int, bytes]]:
+        held, offset = deque[tuple[int, bytes]](maxlen=_CHUNKS_AT_ONCE), 0
+        for data in self._every_chunk() if stop else ():
+            held.append((offset, data))
+            if (offset := offset + len(data)) >= stop:
+                return list(held)
+        return []
+
+    def _rows_before(self, end: int) -> Iterator[tuple[Row, str, int]]:
+        """Each row with its text and its offset, backwards."""
+        lines = self._lines_before(end)
+        waiting = deque[tuple[bytes, int]]()
+        while found := (waiting.popleft() if waiting else next(lines, None)):
+            line, start = found
+            if self._dialect.has_quotes(line) and line.count(b'"') % 2:
+                waiting.extend(islice(lines, _MOST_LINES - len(waiting)))
+                opening = next((at for at, (each, _) in enumerate(waiting) if each.count(b'"') % 2), -1)
+                whole = b"".join([each for each, _ in islice(waiting, opening + 1)][::-1]) + line
+                if len([*filter(None, self._dialect.row_texts(whole.decode(errors="replace")))]) == 1:
+                    line, start = whole, [found, *(waiting.popleft() for _ in range(opening + 1))][-1][1]
+            with suppress(UnclosedQuote):
+                if row := self._parsed(line.rstrip(b"\r\n")):
+                    yield *row, start

@@ -1,0 +1,83 @@
+"""The stop for `1.000`, where the file shows that its point may mark thousands."""
+
+import re
+from collections.abc import Callable, Iterator, Sequence
+
+from rulelang.formats.delimited.dialect import Dialect
+from rulelang.formats.errors import Misread, Remedy
+from rulelang.formats.options import ReadOptions
+from rulelang.wording import loose
+
+_START, _END = r"(?:[-+( $]|−|€|£|\xc2\xa0|[A-Z]{3} )*+", r"(?:[-) $]|€|£|\xc2\xa0| ?[A-Za-z]{2,3}\.?)*+"
+_DOUBTFUL = r"[1-9][0-9]{0,2}\.[0-9]{3}"
+_DECIMAL_POINT = r"0?\.[0-9]+|[0-9,]++\.(?:[0-9]{1,2}|[0-9]{4,})|[0-9,]{4,}+\.[0-9]+"
+_DECIMAL_COMMA = r"[0-9.]++,[0-9]{1,2}|[0-9]++\.[0-9.]++,[0-9]+|[0-9]{1,3}(?:\.[0-9]{3}){2,}"
+_SAMPLE_BYTES = 4_096
+# The seconds of a timestamp have three places too.
+_find_three_places = re.compile(rb"\.[0-9]{3}(?![0-9])(?<!:\d\d\.\d{3})").search
+_REMEDIES = [
+    Remedy("if it marks thousands", "decimal", '","', is_setting=True),
+    Remedy("if it is a decimal point", "decimal", '"."', is_setting=True),
+]
+
+
+class ThousandsCheck:
+    """Looks at each chunk of one input. A column is in doubt until a value such as `12.5` settles it."""
+
+    def __init__(self, name: str, dialect: Dialect, columns: Sequence[str], options: ReadOptions) -> None:
+        self._name, self._dialect, self._columns = name, dialect, columns
+        fields = () if options.decimal else options.may_be_numbers
+        names = [each for each in fields if isinstance(each, str)]
+        known = {loose(each) for name in names for each in (name, *options.other_names.get(name, ()))}
+        patterns = [each for each in fields if not isinstance(each, str)]
+        self._open = [
+            at
+            for at, column in enumerate(columns)
+            if loose(column) in known or any(each.search(column) for each in patterns)
+        ]
+        self._masks = options.masks
+        self._has_commas = self._has_three_places = False
+
+    def _find(self, at: int | None, number: str, data: bytes) -> re.Match[bytes] | None:
+        """The first cell of a column, or of any, that is such a number."""
+        mark = re.escape(self._dialect.delimiter)
+        cell = rf'(?: *+"(?:[^"]++|"")*+"|[^{mark}\r\n]*+){mark}'
+        before = f"[\\n{mark}]" if at is None else f"\\n(?:{cell}){{{at}}}"
+        # Among commas, a number with a comma of its own is quoted.
+        bare = number if mark != "," else "(?!)" if at is None else number.replace("[0-9,]", "[0-9]")
+        value = rf'(?: *+"{_START}({number}){_END}"|{_START}({bare}){_END})(?:{mark}|\r|\n|\Z)'
+        lines = data if b"\n" in data else data.replace(b"\r", b"\n")
+        return re.search((before + value).encode(), b"\n" + lines)
+
+    def _settle(self, data: bytes) -> None:
+        self._open = [at for at in self._open if not self._find(at, _DECIMAL_POINT, data)]
+
+    def look_at(self, data: bytes) -> None:
+        if self._open and (b"." in data or self._dialect.delimiter != ";"):
+            self._settle(data[: data.rfind(b"\n", 0, _SAMPLE_BYTES) + 1])
+        if not self._open:
+            return
+        mark = self._dialect.delimiter
+        if mark != ";" and not self._has_commas and (b'"' if mark == "," else b",") in data:
+            end = '"' if mark == "," else rf'[-) "\r\n{re.escape(mark)}]'
+            if re.search(rf",(?<=[0-9],)[0-9][0-9]?{end}".encode(), data + b"\n"):
+                self._has_commas = bool(self._find(None, _DECIMAL_COMMA, data))
+        if mark == ";" and not self._has_three_places:
+            self._has_three_places = b"." in data and bool(_find_three_places(data))
+
+    def finish(self, every_chunk: Callable[[], Iterator[bytes]]) -> None:
+        """Raise Misread for a column that is still in doubt."""
+        doubts: dict[int, str] = {}
+        for data in every_chunk() if self._open and (self._has_commas or self._has_three_places) else ():
+            if b"." in data and (doubts or _find_three_places(data)):
+                for at in self._open:
+                    if at not in doubts and (found := self._find(at, _DOUBTFUL, data)):
+                        doubts[at] = (found[1] or found[2]).decode()
+        self._open = list(doubts)
+        for data in every_chunk() if doubts else ():
+            self._settle(data)
+        for at in self._open:
+            where = "beside decimal commas" if self._has_commas else "among semicolons"
+            value = "a number such as 1.000" if self._masks else doubts[at]
+            problem = f"`{self._columns[at]}` has {value}, and {where} its point may mark thousands"
+            raise Misread("decimal", self._name, problem, _REMEDIES)
