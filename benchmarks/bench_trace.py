@@ -22,7 +22,7 @@ def measure(folder: Path, scale: float) -> Iterator[Result]:
             continue
         (own := folder / str(number)).mkdir()
         run = [*RULELANG, "run", "r.rules", prepare(own, job, int(1_000_000 * scale))[0], "-o", "out"]
-        found.append(alternate({key: Job(own, "out", [*run, *flags]) for key, flags in _FLAGS.items()}))
+        found.append(alternate({key: Job(own, "out", [*run, *flags]) for key, flags in _FLAGS.items()}, 3))
         yield Result(f"{name}, traced", found[-1]["--trace"], "no flag", found[-1]["plain"], bar=_BAR)
     means = {key: statistics.geometric_mean(each[key] for each in found) for key in _FLAGS}
     for flag in ("--trace", "--summary"):

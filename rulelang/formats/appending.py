@@ -42,5 +42,7 @@ def matched_columns(
         causes = [f"it has no column {listed(extra)}"] if extra else []
         causes += [f"this run has no column {listed(lacking)}"] if lacking else []
         hint = "give the rules a `keep` with the columns that it has, or start a new output"
+        if "_rules" in (*extra, *lacking):
+            hint = "pass --trace in every run that appends to it, or in none"
         raise cannot_append(name, ", and ".join(causes), hint)
     return [*earlier, *free.values()], [*positions, *free]

@@ -108,3 +108,8 @@ def test_from_python(engine):
     found = rules.run(pl.DataFrame({"n": [1, 2]}), trace=True, engine=engine).ports["big"]
     assert found.rows() == [(2, "<data>", 2, rules.version, "<rules>:2")]
     assert rules.run([{"n": 1}, {"n": 2}], trace=True, engine=engine).ports["big"] == found.to_dicts()
+
+
+def test_appending_needs_the_same_choice_each_time(run):
+    assert run("to o", "in.csv", "n\n1\n", "-o", "out", "--append", "--trace").status == 0
+    assert "pass --trace in every run" in run("to o", "in.csv", "n\n1\n", "-o", "out", "--append").err
