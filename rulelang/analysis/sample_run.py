@@ -115,6 +115,8 @@ class SampleRun:
         return (self._result(*each) for each in enumerate(self.records(), self.samples[0].first))
 
     def _result(self, number: int, record: Record | BadRecord) -> SampleResult:
+        if number in self._starts:
+            self.ports.start_input()
         context = self.new_context(number)
         result = run_record(self.interpreter, record, context, number)
         counters = context.counters

@@ -234,3 +234,9 @@ def test_an_ensure_is_added_by_its_form_and_has_a_verdict(session):
     assert own("evaluate")["overview"]["ensures"]["file/1"][::2] == ["too few", "count() is 1"]
     own.state["text"] = text.replace("> 1", "> 0")
     assert own("evaluate")["overview"]["ensures"] == {"file/1": []}
+
+
+def test_an_ensure_sees_the_repeats_between_the_files_of_a_folder(session):
+    rules = "to o\nport o { unique: a  same input: keep }\nensure count() == 2 from o\n"
+    own = session(rules, files={"in/1.csv": "a\n1\n1\n", "in/2.csv": "a\n1\n"})
+    assert list(type(own)("r.rules", "in")("evaluate")["overview"]["ensures"].values()) == [[]]

@@ -59,7 +59,8 @@ class Verdict(Struct, frozen=True):
     def text(self) -> str:
         """As `lines`, on one."""
         first, *rest = self.lines
-        return f"{first}: {'; '.join(rest)}" if rest else first
+        colon = "" if first.endswith((".", "?", "!", ":")) else ":"
+        return f"{first}{colon} {'; '.join(rest)}" if rest else first
 
     def to_dict(self) -> dict[str, Any]:
         first = [
