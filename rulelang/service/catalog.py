@@ -9,9 +9,10 @@ from contextlib import suppress
 from msgspec import Struct
 
 from rulelang.analysis.params import shared_out
-from rulelang.checker.files import Files, unused_table
+from rulelang.checker.files import unused_table
 from rulelang.diagnostics import Refused, RulesError
 from rulelang.io.files.paths import rules_files, stamp
+from rulelang.io.files.stamped_files import StampedFiles
 from rulelang.service.versions import Context, Version, ignored_work, load_version, name_of
 
 # A file is read only once it has stayed the same for so long.
@@ -66,7 +67,7 @@ class Catalog:
         return entry, error
 
     def _load(self, path: str) -> tuple[Entry, RulesError | Refused | None]:
-        files = _StampedFiles(tables=self._context.tables)
+        files = StampedFiles(tables=self._context.tables)
         try:
             return Entry(path, load_version(path, files, self._context), None, files.stamps), None
         except (RulesError, Refused) as error:
@@ -111,18 +112,6 @@ class Catalog:
         """The dict is replaced too, as requests read it on another thread."""
         if self.entries.get(name := name_of(entry.path), entry).path == entry.path:
             self.entries = self.entries | {name: entry}
-
-
-class _StampedFiles(Files):
-    """Files that note the stamp of each from before it was read."""
-
-    def __init__(self, **options: object) -> None:
-        super().__init__(**options)  # type: ignore[arg-type]
-        self.stamps: Stamps = {}
-
-    def read(self, name: str) -> bytes:
-        self.stamps.setdefault(path := self.absolute(name), stamp(path))
-        return super().read(name)
 
 
 def _stamps(paths: Iterable[str]) -> Stamps:

@@ -11,7 +11,7 @@ from msgspec import Struct
 
 from rulelang.checker.files import beside
 from rulelang.diagnostics import Refused, RulesError
-from rulelang.formats import formats
+from rulelang.formats import formats, split_compression
 from rulelang.formats.databases.address import address_of
 from rulelang.ide.forms.cards import Card
 from rulelang.ide.forms.document import Document
@@ -26,7 +26,7 @@ from rulelang.ui.full_run import FullRun
 from rulelang.ui.new_test import test_for
 from rulelang.ui.project import Project
 
-_KEPT_PROJECTS = 4
+_KEPT_PROJECTS = 8
 _PREVIEWED_RECORDS = 1_000
 
 
@@ -35,6 +35,7 @@ class Request(Struct, frozen=True, rename="camel"):
 
     rules: str = ""
     data: str = ""
+    tab: str = ""  # of the browser
     text: str = ""
     before: str | None = None  # an earlier text, in which the parts of this one have their origins
     params: Mapping[str, str] = {}
@@ -57,14 +58,14 @@ class Api:
     def __init__(self, rules: str, data: str, database: DatabaseSource | None = None) -> None:
         self._given = Request(rules, data)
         self._folder = Folder(filter(None, (rules, data)), database)
-        self._projects: dict[tuple[str, str], Project] = {}
+        self._projects: dict[tuple[str, str, str], Project] = {}
         self._run: FullRun | None = None
         self._writing = threading.Lock()
 
     def _project(self, request: Request) -> Project:
-        key = request.rules, request.data
+        key = request.rules, request.data, request.tab
         if (found := self._projects.get(key)) is None:
-            found = Project(self._folder, *key)
+            found = Project(self._folder, request.rules, request.data)
             self._projects = dict([*self._projects.items(), (key, found)][-_KEPT_PROJECTS:])
         return found
 
@@ -98,7 +99,7 @@ class Api:
     def open(self, request: Request) -> replies.Opened:
         """With only data, the rules are a new file beside it."""
         rules = request.rules or self._new_name(request.data)
-        project = self._project(Request(rules, request.data))
+        project = self._project(Request(rules, request.data, request.tab))
         saved = project.on_disk()
         return {
             "rules": rules,
@@ -108,12 +109,11 @@ class Api:
 
     def _new_name(self, data: str) -> str:
         folder, name = os.path.split(os.path.normpath(data))
+        name = name if os.path.isdir(data) else os.path.splitext(split_compression(name)[0])[0]
         if address := address_of(data):
             folder = "" if address.is_server else os.path.dirname(address.database)
             name = re.sub(r"\W", "_", address.part or "query")
-        stem = os.path.join(
-            folder if self._folder.holds(folder or ".") else "", name.partition(".")[0] or "new"
-        )
+        stem = os.path.join(folder if self._folder.holds(folder or ".") else "", name.strip(".") or "new")
         names = (f"{stem}{f'-{number}' * (number > 1)}.rules" for number in range(1, 1_000))
         return next(name for name in names if not os.path.lexists(name))
 
@@ -125,6 +125,11 @@ class Api:
 
     def save(self, request: Request) -> replies.Saved:
         project = self._project(request)
+        if (document := project.document(request.text)).root is None:
+            fault = text_views.problem(document.diagnostics[-1], document)
+            raise Refused(
+                f"the text cannot be read, so it was not saved: line {fault['line']}: {fault['message']}"
+            )
         with self._writing:
             project.on_disk().save(request.text, request.version)
             return {"version": project.on_disk().version}
@@ -241,6 +246,9 @@ class Api:
 
     def tests(self, request: Request) -> list[replies.Verdict]:
         return review.verdicts(self._project(request), request.text, request.params)
+
+    def writes(self, request: Request) -> replies.Writes:
+        return review.writes(self._project(request), request.text, request.params)
 
     def changes(self, request: Request) -> replies.Changes | replies.NoComparison:
         return review.changes(self._project(request), request.text, request.params)

@@ -43,7 +43,20 @@ _THE_REST = "the rest"
 
 
 def _cell(value: Any) -> str | None:
-    return None if value is None else cut(to_text(value), _LONGEST_CELL)
+    return None if value is None else _shortened(to_text(value))
+
+
+def _shortened(text: str) -> str:
+    return (
+        text
+        if len(text) <= _LONGEST_CELL
+        else f"{cut(text, _LONGEST_CELL)} ({len(text):,} characters in all)"
+    )
+
+
+def _page_at(start: int, size: int) -> int:
+    """The last page stands in for one that is no longer there."""
+    return max(min(start, (size - 1) // PAGE * PAGE), 0)
 
 
 def extent(found: Evaluation) -> Extent:
@@ -52,6 +65,7 @@ def extent(found: Evaluation) -> Extent:
 
 def overview(found: Evaluation, types: dict[str, str]) -> Overview:
     sizes, flows = Counter[str](), Counter[tuple[str, str, str]]()
+    sources = Counter[tuple[str, str, str]]()
     for (span, port), count in found.flows.items():
         card = found.rule_of(span)
         sizes[port] += count
@@ -59,7 +73,9 @@ def overview(found: Evaluation, types: dict[str, str]) -> Overview:
         is_unread = span is None and port == ERRORS_PORT
         if label == _THE_REST and len(found.flows) == 1:
             label = "every record"
-        flows[card.id if card else "", "rows that cannot be read" if is_unread else label, port] += count
+        key = card.id if card else "", "rows that cannot be read" if is_unread else label, port
+        flows[key] += count
+        sources[key] += found.sources[span, port]
     order = {card.id: at for at, card in enumerate(found.document.cards)}
     ports = (*found.program.ports, ERRORS_PORT, DISCARDED)
     return {
@@ -67,7 +83,7 @@ def overview(found: Evaluation, types: dict[str, str]) -> Overview:
         "counts": found.counts(),
         "splits": found.splits(),
         "flows": [
-            {"card": id, "label": label, "port": port, "count": count}
+            {"card": id, "label": label, "port": port, "count": count, "sources": sources[id, label, port]}
             for (id, label, port), count in sorted(
                 flows.items(), key=lambda each: order.get(each[0][0], len(order))
             )
@@ -80,11 +96,7 @@ def overview(found: Evaluation, types: dict[str, str]) -> Overview:
             if (card := found.rule_of(each.ensure.span))
         },
         "notes": [
-            *(
-                f"On {found.run.extent}, a run would fail and write nothing: {each.text}"
-                for each in found.verdicts
-                if each.failed
-            ),
+            *failed_ensures(found),
             *dict.fromkeys(str(warning) for each in found.run.inputs for warning in each.warnings),
             *found.run.doubts(),
             *(
@@ -94,6 +106,11 @@ def overview(found: Evaluation, types: dict[str, str]) -> Overview:
             ),
         ],
     }
+
+
+def failed_ensures(found: Evaluation) -> list[str]:
+    failed = (each.text for each in found.verdicts if each.failed)
+    return [f"On {found.run.extent}, a run would fail and write nothing: {text}" for text in failed]
 
 
 def _flow_label(card: Card, types: dict[str, str]) -> str:
@@ -108,15 +125,19 @@ def _flow_label(card: Card, types: dict[str, str]) -> str:
 
 def records(found: Evaluation, table: str, start: int) -> Page:
     every = found.rows(table)
+    start = _page_at(start, len(every))
     page = every[start : start + PAGE]
-    columns = found.columns(table, page)[:_MOST_COLUMNS]
+    columns = found.columns(table, page)
+    labels = [label_of(written_name(str(name))) for name in columns]
     return {
         "size": len(every),
-        "columns": [label_of(written_name(str(name))) for name in columns],
+        "offset": start,
+        "columns": labels[:_MOST_COLUMNS],
+        "otherColumns": labels[_MOST_COLUMNS:],
         "rows": [
             {
                 "number": result.number if result else None,
-                "cells": [_cell(record.get(name)) for name in columns],
+                "cells": [_cell(record.get(name)) for name in columns[:_MOST_COLUMNS]],
                 "error": error_text(result.failed.fault) if result and result.failed else None,
             }
             for result, record in page
@@ -141,13 +162,17 @@ def column_counts(found: Evaluation, table: str | None, path: tuple[str, ...]) -
         None if value is None else (to_text(value).strip() or None) if strips else to_text(value)
         for value in values
     )
-    common = [
-        (value, count)
-        for value, count in counts.most_common(_MOST_VALUES)
-        if len(value or "") < _LONGEST_CELL
-    ]
-    literals = [_literal(value, path, found) for value, _ in common]
-    return {"size": len(rows), "distinct": len(counts), "values": common, "literals": literals}
+    commonest = counts.most_common(_MOST_VALUES)
+    short = [(value, count) for value, count in commonest if len(value or "") <= _LONGEST_CELL]
+    return {
+        "size": len(rows),
+        "distinct": len(counts),
+        "values": short,
+        "literals": [_literal(value, path, found) for value, _ in short],
+        "long": [
+            (_shortened(value or ""), count) for value, count in commonest if (value, count) not in short
+        ],
+    }
 
 
 def _literal(text: str | None, path: tuple[str, ...], found: Evaluation) -> Value:
@@ -204,9 +229,12 @@ def rule_table(
         table.read(range(len(columns)))
     hits = found.table_hits(card) if found and card else {}
     shown = [at for at, line in enumerate(table.lines) if hits.get(line) or not only_hits]
+    start = _page_at(start, len(shown))
     return {
         "size": len(shown),
+        "offset": start,
         "columns": columns,
+        "otherColumns": table.columns[_MOST_COLUMNS:],
         "rows": [
             {
                 "number": table.lines[at],

@@ -50,6 +50,7 @@ class Evaluation:
         self.now, self.params = now, params
         self.results: list[SampleResult] = []
         self.flows = Counter[tuple[Span | None, str]]()  # by the place where a way ended, and its port
+        self.sources = Counter[tuple[Span | None, str]]()  # likewise: the records that those came from
         self._counts = self._new_counts()
         self._table_keys = TableKeys(self.program)
         self.run = SampleRun(
@@ -70,7 +71,7 @@ class Evaluation:
         return Counts([node.outer for root in conditions for node in root.walk() if node.outer])
 
     def _add(self, result: SampleResult) -> None:
-        endings, flows = self._counts.endings, self.flows
+        endings, flows = self._counts.endings, Counter[tuple[Span | None, str]]()
         self._counts.arms.update(result.counters.hits)
         self._table_keys.add(result.counters, ends_batch=False)
         if failed := result.failed:
@@ -85,6 +86,8 @@ class Evaluation:
             for ending in endings:
                 flows[ending.site.span, next(delivered)[0] if isinstance(ending, Deliver) else DISCARDED] += 1
         endings.clear()
+        self.flows.update(flows)
+        self.sources.update(flows.keys())
         if failed and failed.site:
             self._counts.failures[failed.site.span] += 1
 

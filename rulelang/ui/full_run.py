@@ -1,10 +1,10 @@
 """A run over the whole input into a folder, in a thread of its own, which can be watched and cancelled."""
 
+import os
 import threading
 from collections.abc import Mapping
 from contextlib import closing
 from datetime import UTC, datetime
-from typing import Literal
 
 from rulelang import limits
 from rulelang.columnar.backend import ColumnarBackend
@@ -17,7 +17,7 @@ from rulelang.runtime.job import Job, MostlyErrors
 from rulelang.runtime.pipeline import RunOptions, Stopped
 from rulelang.runtime.report import causes, report
 from rulelang.ui.project import Project, values_of
-from rulelang.ui.replies import RunStatus
+from rulelang.ui.replies import RunSettings, RunState, RunStatus
 from rulelang.values.json_text import error_text
 
 _UNCHANGED = "No file was written or changed."
@@ -41,7 +41,7 @@ class FullRun:
             refuses_most_errors=True,
         )
         inputs = for_rules(project.inputs(), program)
-        folder = project.folder.checked(output.strip().rstrip("/\\") or ".")
+        folder = project.folder.checked(os.path.expanduser(output.strip().rstrip("/\\") or "."))
         self._targets = choose_targets(program, f"{folder}/", format or None, None, usual_format(inputs[0]))
         for path in self._targets.files.values():
             project.folder.checked(path)
@@ -50,9 +50,19 @@ class FullRun:
             inputs, FileDestination(program, compiled.files.read_so_far, self._targets)
         )
         self._cancelled = threading.Event()
-        self.status: RunStatus = {"state": "running", "read": 0, "share": 0}
+        self._settings = RunSettings(rules=project.rules, data=project.data, output=output, format=format)
+        self.status = self._status("running", 0)
         self._thread = threading.Thread(target=self._work)
         self._thread.start()
+
+    def _status(self, state: RunState, share: float | None, text: str = "") -> RunStatus:
+        return {
+            **self._settings,
+            "state": state,
+            "read": self._job.summary.read,
+            "share": share,
+            "text": text,
+        }
 
     def cancel(self) -> None:
         self._cancelled.set()
@@ -65,12 +75,12 @@ class FullRun:
                 if self._cancelled.is_set():
                     return False
                 share = min(job.position / job.size, 1) if job.size else None
-                self.status = {"state": "running", "read": job.summary.read, "share": share}
+                self.status = self._status("running", share)
         return True
 
     @limits.deep_recursion()
     def _work(self) -> None:
-        state: Literal["done", "failed", "cancelled"]
+        state: RunState
         state, text = "failed", "The run met a fault of rulelang. The terminal has the details."
         try:
             if self._runs_to_its_end():
@@ -89,4 +99,4 @@ class FullRun:
             self.error = error
             text = f"{error}\n{_UNCHANGED}"
         finally:
-            self.status = {"state": state, "read": self._job.summary.read, "text": text}
+            self.status = self._status(state, None, text)

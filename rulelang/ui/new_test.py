@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from decimal import Decimal
 from typing import Any
 
+from rulelang.analysis.sample_run import SampleResult
 from rulelang.diagnostics import Refused
 from rulelang.formatter import format_source
 from rulelang.interpreter.frame import EvalContext
@@ -23,7 +24,13 @@ _MOST_EXPECTED = 50
 
 def test_for(found: Evaluation, number: int) -> str:
     """It is given the fields that the rules read, and expects those that they write."""
-    program, record = found.program, found.result(number).record
+    program, seen = found.program, found.result(number)
+    record = seen.record
+    if seen.failed and not seen.failed.site:
+        raise Refused(
+            f"record {number:,} cannot be read, and a test starts from a record that has been read",
+            "mend the row in the data, or change the file layout",
+        )
     statements = list(st.statements_in(program.body))
     if found.run.input_of(number).reader.cells:
         exact = {field.path[0] for field in program.declared or () if field.exact}
@@ -36,7 +43,7 @@ def test_for(found: Evaluation, number: int) -> str:
         if value is not None
         and (sees_all or (name,) in program.reads or any(matches_field(each, name) for each in patterns))
     }
-    lines = [f"given {_literal(given)}", *_expectations(found, given, statements)]
+    lines = [f"given {_literal(given)}", *_expectations(found, seen, given, statements)]
     if st.reads_now(program.body):
         lines.insert(0, f"now {_literal(found.now)}")
     for name, value in found.params.items():
@@ -48,9 +55,17 @@ def test_for(found: Evaluation, number: int) -> str:
     return format_source(Source("", f"test {text_literal(name)} {{\n{body}\n}}")).strip()
 
 
-def _expectations(found: Evaluation, given: Record, statements: list[st.Statement]) -> Iterator[str]:
+def _expectations(
+    found: Evaluation, seen: SampleResult, given: Record, statements: list[st.Statement]
+) -> Iterator[str]:
     """The record is run alone, as the test will be, so it has no file and is no repeat."""
     result = run_record(found.run.interpreter, given, EvalContext(found.now, found.params))
+    ports = None if isinstance(result, ErrorRecord) else [port for port, _ in result]
+    if ports != (None if seen.failed else [port for port, _ in seen.delivered]):
+        raise Refused(
+            f"a test tries one record alone, and alone record {seen.number:,} would go another way",
+            "its way depends on the other records, or on its place in the file",
+        )
     if isinstance(result, ErrorRecord):
         yield "expect nothing" if result.policy == "discard" else "expect errors"
         return
@@ -59,8 +74,13 @@ def _expectations(found: Evaluation, given: Record, statements: list[st.Statemen
             f"this record makes {len(result):,} records, and a test is made for at most {_MOST_EXPECTED}"
         )
     written = dict.fromkeys(path[0] for each in statements for path in st.paths_written(each))
-    for port, fields in result:
-        expected = {name: fields[name] for name in written if fields.get(name) is not None}
+    for (port, fields), (_, shown) in zip(result, seen.delivered, strict=True):
+        # A field that comes out otherwise here, such as a row's number, is left open.
+        expected = {
+            name: value
+            for name in written
+            if (value := fields.get(name)) is not None and value == shown.get(name)
+        }
         yield f"expect {port} {_literal(expected) if expected else ''}"
     if not result:
         yield "expect nothing"

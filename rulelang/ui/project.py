@@ -1,5 +1,6 @@
 """One rules file with its data, and the caches that make the next request about them quick."""
 
+import hashlib
 import os
 import threading
 from collections.abc import Callable, Mapping, Sequence
@@ -16,8 +17,9 @@ from rulelang.formats.errors import FileError
 from rulelang.formats.options import ReadOptions
 from rulelang.ide.forms.document import CardTree, Document
 from rulelang.ide.forms.names import Names
-from rulelang.io.files.inputs import input_files
+from rulelang.io.files.inputs import files_below, input_files
 from rulelang.io.files.paths import stamp
+from rulelang.io.files.stamped_files import StampedFiles
 from rulelang.io.sources import NamedSource
 from rulelang.ir.statements import Program
 from rulelang.runtime.binding import BoundInput
@@ -44,7 +46,7 @@ class Project:
         self.rules = folder.checked(rules)
         self.data = data and folder.checked(data)
         self.outside = OutsideFiles(folder)
-        self._documents: dict[str, tuple[Document, dict[str, str]]] = {}
+        self._documents: dict[str, tuple[Document, StampedFiles]] = {}
         self._samples: tuple[object, list[Sample]] | None = None
         self.data_type = RECORD  # of the samples that were read last
         self._amounts: set[str] = set()
@@ -81,9 +83,9 @@ class Project:
     def document(self, text: str) -> Document:
         with self._checking:
             found = self._documents.pop(text, None)
-            if found is None or any(stamp(path) != old for path, old in found[1].items()):
-                files = Files(self.outside)
-                found = Document(self.source(text), files), {path: stamp(path) for path in files.asked_for}
+            if found is None or any(stamp(path) != old for path, old in list(found[1].stamps.items())):
+                files = StampedFiles(self.outside)
+                found = Document(self.source(text), files), files
             self._documents = dict([*self._documents.items(), (text, found)][-_KEPT_DOCUMENTS:])
             return found[0]
 
@@ -96,8 +98,18 @@ class Project:
 
     def stamps(self) -> str:
         """Text that changes when the data does, or a table or an include."""
-        paths = {path for _, files in list(self._documents.values()) for path in files}
-        return " ".join(stamp(path) for path in (self.data, *sorted(paths)))
+        paths = {path for _, files in list(self._documents.values()) for path in list(files.stamps)}
+        return " ".join([self._data_stamp(), *map(stamp, sorted(paths))])
+
+    def _data_stamp(self) -> str:
+        """That of a folder is of the files that are read in it, which can change while it does not."""
+        if not os.path.isdir(self.data):
+            return stamp(self.data)
+        found = hashlib.sha256()
+        with suppress(FileError):
+            for inside in files_below(self.data, (), lambda path: not self.folder.holds(path)):
+                found.update(ascii((inside, stamp(os.path.join(self.data, *inside)))).encode())
+        return found.hexdigest()
 
     def names(self, document: Document) -> Names:
         return document.names(self.columns(), self._amounts)
@@ -113,7 +125,7 @@ class Project:
     def samples(self, program: Program | None) -> list[Sample]:
         """They are read again only if the data has changed, or these rules would read it otherwise."""
         program = program or check(Source("", "")).sound()
-        key = stamp(self.data), reading_of(program)
+        key = self._data_stamp(), reading_of(program)
         if self._samples and self._samples[0] == key:
             # The header that the rules need may stand below a title.
             with suppress(RulesError):
@@ -128,7 +140,7 @@ class Project:
     def evaluation(self, text: str, params: Mapping[str, str]) -> Evaluation:
         """A request for another text cuts this one off, with Superseded."""
         document = self.document(text)
-        key = self._wanted = (document, stamp(self.data), dict(params))
+        key = self._wanted = (document, self._data_stamp(), dict(params))
         with self._evaluating:
             if not self._evaluation or self._evaluation[0] != key:
                 self._evaluation = key, self.evaluate(document, params, lambda: self._wanted != key)

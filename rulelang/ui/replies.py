@@ -16,6 +16,7 @@ from rulelang.ide.forms.values import Value
 Filling = str | Value | Comparison | Variant | list[list["Filling"]] | None  # what a slot holds
 Count = tuple[int | None, int | None, int | None]  # how often it was reached, was true and failed
 Pieces = list[tuple[str, list[tuple[str, str]] | str]]  # texts, each with its pieces or with why it fails
+RunState = Literal["running", "done", "failed", "cancelled"]
 
 
 class Complaint(TypedDict):
@@ -184,6 +185,7 @@ class Flow(TypedDict):
     label: str
     port: str
     count: int
+    sources: int  # the records of the input that these came from
 
 
 class Overview(Extent):
@@ -214,7 +216,9 @@ class PageRow(TypedDict):
 
 class Page(TypedDict):
     size: int
+    offset: int
     columns: Sequence[str]
+    otherColumns: Sequence[str]  # which have no cells here
     rows: list[PageRow]
     misses: NotRequired[Misses | None]
 
@@ -242,6 +246,7 @@ class ColumnCounts(TypedDict):
     distinct: int
     values: list[tuple[str | None, int]]
     literals: list[Value]  # each of the values, as a condition would have it
+    long: list[tuple[str, int]]  # the starts of values that are too long to send
 
 
 class Explanation(TypedDict):
@@ -265,7 +270,9 @@ class FieldChange(TypedDict):
     count: int
 
 
-class Changes(Extent):
+class RecordChanges(TypedDict):
+    """The difference between two rules that read the same records."""
+
     changed: int
     differs: bool
     text: str
@@ -273,12 +280,42 @@ class Changes(Extent):
     fields: list[FieldChange]
 
 
+class Rereading(TypedDict):
+    """The difference between two that do not. `ports` are those whose sizes change, before and after."""
+
+    readBefore: int
+    lostColumns: list[str]
+    newColumns: list[str]
+    gone: int
+    added: int
+    ports: list[tuple[str, int, int]]
+
+
+class Changes(Extent):
+    found: RecordChanges | Rereading
+
+
+class Writes(TypedDict):
+    """What a save would write, as a unified diff, and why a run of that would fail on the sample."""
+
+    lines: list[str]
+    failures: list[str]
+    params: list[str]  # those with no default, which the review takes from what is being tried
+
+
 class NoComparison(TypedDict):
     why: str
 
 
-class RunStatus(TypedDict):
-    state: Literal["running", "done", "failed", "cancelled"]
+class RunSettings(TypedDict):
+    rules: str
+    data: str
+    output: str
+    format: str
+
+
+class RunStatus(RunSettings):
+    state: RunState
     read: int
-    share: NotRequired[float | None]
-    text: NotRequired[str]
+    share: float | None
+    text: str

@@ -10,6 +10,7 @@ from starlette.testclient import TestClient
 
 from rulelang.ui import server
 from rulelang.ui.api import Api
+from tests.ui.pages import DATA, RULES
 
 ROOT = Path(__file__).parents[2]
 ADDRESS = "http://127.0.0.1:9"  # the client below opens no socket
@@ -103,3 +104,8 @@ def editor(browser, folder):
 
         yield start
     assert faults == []
+
+
+@pytest.fixture
+def page(editor):
+    return editor("r.rules", "--data", "in.csv", files={"r.rules": RULES, "in.csv": DATA})

@@ -7,51 +7,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.ui.conftest import ORDERS, ROOT, write
-
-expect.set_options(timeout=20_000)
-
-DATA = "kind,amount,code\nfood,5,a-1\nrent,900,b-2\nfood,50,c-3\n<img src=x onerror=alert(1)>,7,d-4\n"
-RULES = """\
-input { kind: text  amount: number }
-route {
-  # large ones
-  when amount > 10 and any of { kind == "food", kind == "rent" } to big
-  when amount > 6 to middle
-  else to small
-}
-"""
-
-
-@pytest.fixture
-def page(editor):
-    return editor("r.rules", "--data", "in.csv", files={"r.rules": RULES, "in.csv": DATA})
-
-
-def button(page, name):
-    return page.get_by_role("button", name=name, exact=isinstance(name, str))
-
-
-def shows(page, text):
-    expect(page.get_by_label("The text of the rules")).to_contain_text(text)
-
-
-def row(page, id):
-    return page.locator(f'[data-part="file/1/in/{id}"]')
-
-
-def unfold(page, arm):
-    row(page, arm).locator(".fold").click()
-
-
-def choose(page, opener, item):
-    opener.click()
-    page.get_by_role("menuitem", name=item).first.click()
-
-
-def save(page):
-    button(page, "Review and save…").click()
-    button(page, "Save").click()
-    expect(page.get_by_text("Saved", exact=True)).to_be_visible()
+from tests.ui.pages import DATA, RULES, button, choose, row, save, shows, unfold
 
 
 def test_from_an_export_to_saved_tested_rules_and_output_files(editor):

@@ -1,3 +1,4 @@
+import gzip
 import os
 import time
 from pathlib import Path
@@ -193,18 +194,94 @@ def test_any_record_of_an_example_becomes_a_test_that_passes(example, monkeypatc
     found, before = own("evaluate")["overview"], len(own("tests"))
     for table, size in (("(input)", read := found["read"]), *found["totals"], *found["ports"][:-1]):
         assert own("records", table=table)["size"] == size
-    for number in range(1, min(read, 12) + 1):
+    repeats = [row["number"] for row in own("records", table="duplicates")["rows"]]
+    numbers = [number for number in range(1, min(read, 12) + 1) if number not in repeats]
+    for number in numbers:
         assert own("explain", number=number)["text"].startswith(f"Record {number} ")
         own.state["text"] = own("add_test", number=number)["text"]
-    assert [each["reasons"] for each in own("tests")] == [[]] * (before + min(read, 12))
+    assert [each["reasons"] for each in own("tests")] == [[]] * (before + len(numbers))
 
 
 def test_the_review_has_the_moves_the_failing_tests_and_the_dead_arms(session):
     own = session(ORDERS["orders.rules"], ORDERS["orders.csv"])
     own.state["text"] = own.state["text"].replace(">= 2000", ">= 400").replace('"NL"]', '"NL", "US"]')
-    assert own("changes")["moves"] == [{"from": "standard", "to": "eu", "count": 1}]
+    assert own("changes")["found"]["moves"] == [{"from": "standard", "to": "eu", "count": 1}]
     assert any('tier is "gold", not "silver"' in "".join(each["reasons"]) for each in own("tests"))
     assert "file/3/in/1" in [each["card"] for each in own("prove")]
+
+
+def test_the_review_has_the_lines_that_change_and_the_ensures_that_fail(session):
+    own = session("ensure count() < 9 from a\nto a\n", DATA)
+    found = own("writes", text="ensure count() < 3 from a\nto a\n")
+    assert found["lines"] == ["-ensure count() < 9 from a", "+ensure count() < 3 from a", " to a"]
+    assert ["a run would fail" in each for each in found["failures"]] == [True]
+    assert own("writes") == {"lines": [], "failures": [], "params": []}
+
+
+def test_each_side_of_the_review_reads_the_data_by_its_own_layout(session):
+    own = session("to a\n", "k,n\na,1\n#b,2\nc,3\n")
+    found = own("changes", text="file { skip: /^#/ }\nto a\n")
+    assert (found["read"], found["found"]["readBefore"], found["found"]["gone"]) == (2, 3, 1)
+    assert found["found"]["ports"] == [["a", 3, 2]]
+    assert own("changes", text="file { skip: /^x/ }\nto a\n")["found"]["changed"] == 0
+    assert own("changes", text='file { delimiter: ";" }\nto a\n')["found"]["lostColumns"] == ["k", "n"]
+
+
+def test_the_review_says_which_side_cannot_run(session):
+    assert session("to a", DATA)("changes", text="require nope > 1")["why"].startswith("These rules")
+    assert session("require nope > 1", DATA)("changes", text="to a")["why"].startswith("The saved rules")
+
+
+def test_a_value_that_is_tried_hides_no_change_of_a_default(session):
+    own = session("param limit: number = 6\nrequire amount > limit\n", "amount\n5\n7\n")
+    found = own("changes", text=own.state["text"].replace("6", "4"), params={"limit": "100"})
+    assert found["found"]["changed"] == 1
+
+
+def test_text_that_does_not_parse_is_not_saved(session):
+    assert "was not saved: line 2" in session("to a").refusal("save", text="to a\nset = =")
+    assert Path("r.rules").read_text() == "to a"
+
+
+@pytest.mark.parametrize(
+    ("text", "data", "words"),
+    [
+        ("to a", "k,n\na,1\nb,2,3\n", "cannot be read"),
+        ("route { when row_number() == 2 to second else to others }", "k\na\nb\n", "another way"),
+    ],
+)
+def test_no_test_is_made_that_says_other_than_the_data(session, text, data, words):
+    assert words in session(text, data).refusal("add_test", number=2)
+
+
+def test_new_rules_are_named_for_all_of_the_name_of_the_data(session):
+    own = session(files={"s.2025.csv": DATA, "s.2026.csv.gz": gzip.compress(DATA.encode())})
+    assert [own("open", data=name)["rules"] for name in ("s.2025.csv", "s.2026.csv.gz")] == [
+        "s.2025.rules",
+        "s.2026.rules",
+    ]
+
+
+def test_a_file_that_changes_inside_a_folder_is_read_again(session):
+    own = session("to a", files={"in/a.csv": "n\n1\n"})
+    own.state["data"] = "in"
+    assert own("evaluate")["overview"]["read"] == 1
+    before = own("watch")["stamps"]
+    write({"in/~$a.xlsx": "a lock"})
+    assert own("watch")["stamps"] == before
+    write({"in/a.csv": "n\n1\n2\n"})
+    assert own("watch")["stamps"] != before
+    assert own("evaluate")["overview"]["read"] == 2
+
+
+def test_a_tilde_is_the_home_folder(session, folder, monkeypatch):
+    own = session(ROUTE, DATA)
+    monkeypatch.setenv("HOME", str(folder.parent))
+    assert "outside the folder" in own.refusal("run", output="~/res")
+    monkeypatch.setenv("HOME", str(folder / "home"))
+    own("run", output="~/res")
+    finished(own)
+    assert (Path("home/res/big.csv").exists(), Path("~").exists()) == (True, False)
 
 
 def test_an_undecided_question_is_no_warning(session):

@@ -2,7 +2,9 @@
 
 import { render } from "preact";
 import { App } from "./shell/App";
+import { guardAgainstSlips } from "./shell/slips";
 import { open, watch } from "./state/disk";
+import { lookAtRun } from "./state/run";
 import { given, type Refusal, request } from "./state/server";
 import { sentence } from "./words";
 import "./style/base.css";
@@ -21,4 +23,6 @@ const fault =
       )
     : "";
 render(<App fault={fault} />, document.getElementById("app") as HTMLElement);
+guardAgainstSlips();
 watch();
+lookAtRun();

@@ -22,6 +22,7 @@ export interface Replies {
   explain: Explanation;
   add_test: Edited;
   tests: Array<Verdict>;
+  writes: Writes;
   changes: Changes | NoComparison;
   prove: Array<Problem>;
   run: RunStatus;
@@ -60,11 +61,7 @@ export interface Changes {
   read: number;
   isWhole: boolean;
   files: number;
-  changed: number;
-  differs: boolean;
-  text: string;
-  moves: Array<Move>;
-  fields: Array<FieldChange>;
+  found: RecordChanges | Rereading;
 }
 
 export interface ColumnCounts {
@@ -72,6 +69,7 @@ export interface ColumnCounts {
   distinct: number;
   values: Array<[string | null, number]>;
   literals: Array<Value>;
+  long: Array<[string, number]>;
 }
 
 export interface Comparison {
@@ -150,6 +148,7 @@ export interface Flow {
   label: string;
   port: string;
   count: number;
+  sources: number;
 }
 
 export interface Form {
@@ -266,7 +265,9 @@ export interface Overview {
 
 export interface Page {
   size: number;
+  offset: number;
   columns: Array<string>;
+  otherColumns: Array<string>;
   rows: Array<PageRow>;
   misses?: Misses | null;
 }
@@ -302,9 +303,18 @@ export interface Problem {
   example?: string | null;
 }
 
+export interface RecordChanges {
+  changed: number;
+  differs: boolean;
+  text: string;
+  moves: Array<Move>;
+  fields: Array<FieldChange>;
+}
+
 export interface Request {
   rules?: string;
   data?: string;
+  tab?: string;
   text?: string;
   before?: string | null;
   params?: Record<string, string>;
@@ -321,11 +331,24 @@ export interface Request {
   format?: string;
 }
 
+export interface Rereading {
+  readBefore: number;
+  lostColumns: Array<string>;
+  newColumns: Array<string>;
+  gone: number;
+  added: number;
+  ports: Array<[string, number, number]>;
+}
+
 export interface RunStatus {
+  rules: string;
+  data: string;
+  output: string;
+  format: string;
   state: "running" | "done" | "failed" | "cancelled";
   read: number;
-  share?: number | null;
-  text?: string;
+  share: number | null;
+  text: string;
 }
 
 export interface Saved {
@@ -410,4 +433,10 @@ export interface Watched {
   version: string;
   text: string | null;
   stamps: string;
+}
+
+export interface Writes {
+  lines: Array<string>;
+  failures: Array<string>;
+  params: Array<string>;
 }

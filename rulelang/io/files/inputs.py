@@ -243,7 +243,7 @@ def input_files(
     if not os.path.isdir(path):
         return [InputFile.named(path, options, told)]
     found, others = [], []
-    for inside in _files_below(path, (), is_output):
+    for inside in files_below(path, (), is_output):
         name = os.path.join(path, *inside)
         if told or format_of(name):
             pairs = [folder.split("=", 1) for folder in inside[:-1] if "=" in folder[1:]]
@@ -264,7 +264,7 @@ def input_files(
     return found
 
 
-def _files_below(
+def files_below(
     folder: str, inside: tuple[str, ...], is_output: Callable[[str], bool]
 ) -> Iterator[tuple[str, ...]]:
     here = os.path.join(folder, *inside)
@@ -280,4 +280,4 @@ def _files_below(
         elif not (os.path.realpath(here) + os.sep).startswith(
             os.path.realpath(entry.path) + os.sep
         ):  # a link to above
-            yield from _files_below(folder, (*inside, entry.name), is_output)
+            yield from files_below(folder, (*inside, entry.name), is_output)

@@ -40,4 +40,4 @@ def _stamp(path: str) -> str:
         found = os.stat(path)
     except (OSError, ValueError):
         return ""
-    return f"{found.st_mtime_ns}.{found.st_size}.{found.st_ino}"
+    return f"{found.st_mtime_ns}.{found.st_size}.{found.st_ino}.{found.st_ctime_ns}"

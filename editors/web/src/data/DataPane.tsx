@@ -1,7 +1,7 @@
 // The data: the flow, and a table for the input, each port, each total and the errors.
 
 import { useState } from "preact/hooks";
-import { complain, isCounting, overview, params, refresh, uncounted, view } from "../state/session";
+import { isCounting, overview, params, tryParam, uncounted, view } from "../state/session";
 import { extent, figure, sentence } from "../words";
 import { Flow, portLabel } from "./Flow";
 import { Records } from "./Records";
@@ -33,6 +33,7 @@ export function DataPane() {
           </button>
         ))}
       </nav>
+      <Params />
       {found && tab !== FLOW ? (
         <Records key={tab} table={tab} />
       ) : (
@@ -48,7 +49,6 @@ export function DataPane() {
               {note}
             </p>
           ))}
-          <Params />
         </div>
       )}
     </section>
@@ -56,19 +56,15 @@ export function DataPane() {
 }
 
 function Params() {
-  function set(name: string, value: string) {
-    params.value = { ...params.value, [name]: value };
-    refresh().catch(complain);
-  }
   return (
-    <div class="fields">
+    <div class="fields params">
       {view.value?.params?.map(({ name, isRequired }) => (
         <label key={name}>
           Try {name} as
           <input
             placeholder={isRequired ? "needed" : "its default"}
             defaultValue={params.value[name]}
-            onChange={(event) => set(name, event.currentTarget.value)}
+            onChange={(event) => tryParam(name, event.currentTarget.value)}
           />
         </label>
       ))}

@@ -2,14 +2,13 @@
 
 import type { ComponentChildren } from "preact";
 import type { Page } from "../types";
-import { figure } from "../words";
+import { counted, figure } from "../words";
 
 const PAGE = 50;
 
 interface Props {
   label: string;
   page: Page;
-  offset: number;
   turn: (offset: number) => void;
   extra?: { heading: string; of: (row: Page["rows"][number]) => ComponentChildren };
   onColumn?: (name: string) => void;
@@ -18,7 +17,8 @@ interface Props {
   children?: ComponentChildren;
 }
 
-export function Grid({ label, page, offset, turn, extra, onColumn, onRow, chosen, children }: Props) {
+export function Grid({ label, page, turn, extra, onColumn, onRow, chosen, children }: Props) {
+  const { offset, otherColumns } = page;
   return (
     <div class="grid">
       {/* biome-ignore lint/a11y/noNoninteractiveTabindex: it scrolls, so the keyboard must reach it */}
@@ -79,11 +79,12 @@ export function Grid({ label, page, offset, turn, extra, onColumn, onRow, chosen
             ? `${figure(offset + 1)}–${figure(offset + page.rows.length)} of ${figure(page.size)}`
             : "No rows"}
         </span>
-        {(offset > 0 || page.size > PAGE) && (
+        {page.size > PAGE && (
           <>
             <button
               type="button"
               class="small"
+              data-repeats
               aria-label="Previous page"
               disabled={!offset}
               onClick={() => turn(offset - PAGE)}
@@ -93,6 +94,7 @@ export function Grid({ label, page, offset, turn, extra, onColumn, onRow, chosen
             <button
               type="button"
               class="small"
+              data-repeats
               aria-label="Next page"
               disabled={offset + PAGE >= page.size}
               onClick={() => turn(offset + PAGE)}
@@ -100,6 +102,20 @@ export function Grid({ label, page, offset, turn, extra, onColumn, onRow, chosen
               ›
             </button>
           </>
+        )}
+        {otherColumns.length > 0 && (
+          <select
+            aria-label="The columns that are not shown"
+            value=""
+            onChange={(event) => onColumn?.(event.currentTarget.value)}
+          >
+            <option value="">{counted(otherColumns.length, "more column")}, not shown</option>
+            {otherColumns.map((name) => (
+              <option key={name} disabled={!onColumn}>
+                {name}
+              </option>
+            ))}
+          </select>
         )}
         {children}
       </footer>

@@ -2,7 +2,7 @@
 
 import type { ComponentChildren } from "preact";
 import { useState } from "preact/hooks";
-import { reveal, startCondition } from "../forms/selection";
+import { reveal, showEndOfPath, startCondition } from "../forms/selection";
 import { rewrite } from "../state/actions";
 import { useAnswer } from "../state/answer";
 import { complain, overview, trace, traced } from "../state/session";
@@ -29,14 +29,13 @@ export function Records({ table }: { table: string }) {
         <Grid
           label={`The records of ${portLabel(table)}`}
           page={page}
-          offset={offset}
           turn={setOffset}
           extra={table === "errors" ? why : undefined}
           chosen={traced.value?.number}
           onColumn={setField}
           onRow={(number) => {
             setField(null);
-            trace(number).catch(complain);
+            trace(number).then(showEndOfPath, complain);
           }}
         >
           <span class="quiet">Click a record for its path, or a heading for its values.</span>
@@ -74,6 +73,7 @@ function Detail({
 
 function Values({ table, field, close }: { table: string; field: string; close: () => void }) {
   const counts = useAnswer("column", { table, field }, overview.value).answer;
+  const others = counts ? counts.distinct - counts.values.length - counts.long.length : 0;
   const most = counts?.values[0]?.[1] ?? 1;
   const tools = (
     <span class="quiet">
@@ -95,6 +95,12 @@ function Values({ table, field, close }: { table: string; field: string; close: 
             </button>
           </li>
         ))}
+        {counts?.long.map(([start, count], at) => (
+          <li key={at} class="long" title="It is too long to start a condition from.">
+            <span>{start}</span> <b>{figure(count)}</b>
+          </li>
+        ))}
+        {others > 0 && <li class="quiet">and {counted(others, "other value")}, none of them more common</li>}
       </ul>
     </Detail>
   );

@@ -39,7 +39,7 @@ export function useDraftedTable(values: Fillings, onChange: (values: Fillings) =
       )}
     </>
   );
-  return { columns: answer?.columns, element };
+  return { columns: answer && [...answer.columns, ...answer.otherColumns], element };
 }
 
 export function MissesView({ misses }: { misses?: Misses | null }) {
@@ -88,7 +88,6 @@ export function useRuleTable({ id, form, values: { table } }: Card) {
         <Grid
           label={`The rows of ${table}`}
           page={answer}
-          offset={offset}
           turn={setOffset}
           extra={
             hasHits
@@ -115,5 +114,5 @@ export function useRuleTable({ id, form, values: { table } }: Card) {
       )}
     </div>
   );
-  return { columns: answer?.columns, element };
+  return { columns: answer && [...answer.columns, ...answer.otherColumns], element };
 }

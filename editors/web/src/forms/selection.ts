@@ -5,8 +5,8 @@ import { apply, type Intent } from "../state/actions";
 import { startDraft, unfolded } from "../state/drafts";
 import { lineage, parts } from "../state/parts";
 import { given } from "../state/server";
-import { complain, names, selected, view } from "../state/session";
-import type { Value } from "../types";
+import { complain, names, selected, traced, view } from "../state/session";
+import type { Count, Value } from "../types";
 import { comparing } from "./filling";
 
 export const held = signal<{ id: string; family: string } | null>(null);
@@ -33,6 +33,17 @@ export function reveal(id: string) {
   selected.value = id;
   unfold(id);
   afterDrawing(() => handleOf(id)?.focus());
+}
+
+/** Scrolls to where the way of the traced record ends, and leaves the focus where it is. */
+export function showEndOfPath() {
+  const path = traced.peek()?.path ?? {};
+  const isOnPath = ([reached, held, failed]: Count) => failed || (held ?? reached);
+  const cards = [...parts.peek().values()].filter(({ id, card }) => card && path[id] && isOnPath(path[id]));
+  const last = cards.at(-1)?.id;
+  if (!last) return;
+  selected.value = last;
+  afterDrawing(() => handleOf(last)?.scrollIntoView({ block: "center" }));
 }
 
 const isFocusLost = () => document.activeElement === document.body;

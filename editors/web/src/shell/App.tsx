@@ -7,12 +7,12 @@ import { redo, undo } from "../state/actions";
 import { conflict, download, isDirty, settle } from "../state/disk";
 import { canRedo, canUndo, editor } from "../state/editor";
 import { isConnected } from "../state/server";
-import { files, hasErrors, isCounting, notice, overview } from "../state/session";
+import { files, hasErrors, isCounting, notice, overview, params } from "../state/session";
 import { extent } from "../words";
 import { Chooser } from "./Chooser";
 import { Dialog } from "./Dialog";
 import { Review } from "./Review";
-import { Run } from "./Run";
+import { Run, RunBadge } from "./Run";
 import { TextPane } from "./TextPane";
 
 const NOTICE_MS = 8000;
@@ -36,11 +36,13 @@ function Editor({ rules, data }: { rules: string; data: string }) {
   useEffect(() => {
     function onKeyDown(event: KeyboardEvent) {
       const key = (event.ctrlKey || event.metaKey) && event.key.toLowerCase();
-      // A box that is being typed in has its own undo.
-      const isTyping = editor.hasFocus || (event.target as HTMLElement).matches(".draft input, dialog input");
+      const target = event.target as HTMLElement;
+      // A box that is being typed in has its own undo, and the rules stay as they are behind a dialog.
+      const isTyping =
+        editor.hasFocus || target.matches(".draft :is(input, textarea), .fields input, dialog input");
+      const step = key === "z" && !event.shiftKey ? undo : key === "z" || key === "y" ? redo : null;
       if (key === "s") setDialog("review");
-      else if (key === "z" && !isTyping) (event.shiftKey ? redo : undo)();
-      else if (key === "y" && !isTyping) redo();
+      else if (step && !isTyping) document.querySelector("dialog") || step();
       else return;
       event.preventDefault();
     }
@@ -67,12 +69,13 @@ function Editor({ rules, data }: { rules: string; data: string }) {
             </option>
           ))}
         </select>
-        <button type="button" disabled={!canUndo.value} onClick={undo} title="Ctrl+Z">
+        <button type="button" disabled={!canUndo.value} data-repeats onClick={undo} title="Ctrl+Z">
           Undo
         </button>
-        <button type="button" disabled={!canRedo.value} onClick={redo} title="Ctrl+Shift+Z">
+        <button type="button" disabled={!canRedo.value} data-repeats onClick={redo} title="Ctrl+Shift+Z">
           Redo
         </button>
+        <RunBadge open={() => setDialog("run")} />
         <button type="button" disabled={!data || hasErrors.value} onClick={() => setDialog("run")}>
           Run…
         </button>
@@ -99,9 +102,16 @@ function Editor({ rules, data }: { rules: string; data: string }) {
 
 function Extent() {
   const found = overview.value;
+  const tried = Object.entries(params.value).flatMap(([name, value]) =>
+    value ? [`${name} as ${value}`] : [],
+  );
   return (
-    <span class={`extent ${found && !found.isWhole ? "sample" : ""}`} aria-busy={isCounting.value}>
+    <span
+      class={`extent ${(found && !found.isWhole) || tried.length ? "sample" : ""}`}
+      aria-busy={isCounting.value}
+    >
       {found ? `Counts are of ${extent(found)}` : isCounting.value ? "Counting…" : "No counts"}
+      {tried.length > 0 && `, trying ${tried.join(", ")}`}
     </span>
   );
 }

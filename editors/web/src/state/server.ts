@@ -5,6 +5,10 @@ import type { Complaint, Replies, Request, Start } from "../types";
 
 export const token = new URLSearchParams(location.search).get("token") ?? "";
 
+// The server works for each tab apart, so that none cuts off another's counting.
+const tab = sessionStorage.getItem("tab") ?? crypto.randomUUID();
+sessionStorage.setItem("tab", tab);
+
 export const isConnected = signal(true);
 
 export class Refusal extends Error implements Complaint {
@@ -28,7 +32,9 @@ export async function request<Name extends keyof Replies>(
   body: Request = {},
 ): Promise<Replies[Name]> {
   const address = `/api/${name}?token=${encodeURIComponent(token)}`;
-  const response = await fetch(address, { method: "POST", body: JSON.stringify(body) }).catch(() => null);
+  const response = await fetch(address, { method: "POST", body: JSON.stringify({ ...body, tab }) }).catch(
+    () => null,
+  );
   // A server that was started again has another token.
   isConnected.value = response !== null && response.status !== 403;
   if (!response || !isConnected.value) throw new Refusal(0, { message: "the server does not answer" });

@@ -76,6 +76,11 @@ export function show(next: View, of: string, before: Naming | null) {
     problems.value = next.problems;
     doesParse.value = next.forms !== null;
     if (next.forms) [view.value, names.value] = [next, next.names ?? []];
+    const kept = Object.entries(params.peek()).filter(([own]) =>
+      next.params?.some(({ name }) => name === own),
+    );
+    if (!hasErrors.peek() && kept.length < Object.keys(params.peek()).length)
+      params.value = Object.fromEntries(kept);
   });
   count().catch(complain);
 }
@@ -100,6 +105,12 @@ async function count() {
 
 export async function trace(number: number | null) {
   traced.value = number ? { number, ...(await ask("explain", { number })) } : null;
+}
+
+/** Counts with this value for a param. With none, it has its default. */
+export function tryParam(name: string, value: string) {
+  params.value = { ...params.value, [name]: value };
+  count().catch(complain);
 }
 
 export async function refresh() {
