@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from typing import Any
 
 from msgspec.json import Encoder
@@ -13,7 +13,7 @@ from rulelang import __version__
 from rulelang.cli import terminal
 from rulelang.formats.errors import FileError
 from rulelang.formats.streams import STANDARD_STREAM
-from rulelang.io.files.atomic_outputs import AtomicOutputs, identity
+from rulelang.io.files.atomic_outputs import AtomicOutputs, identity, undisturbed
 from rulelang.io.manifest import Entry
 from rulelang.runtime.compiled import CompiledRules
 from rulelang.runtime.job import Job
@@ -32,6 +32,7 @@ class SummaryFile:
         self._protected = [*compiled.files.read_so_far, *read]
         self._outputs = AtomicOutputs(self._protected)
         self._is_staged = False
+        self._ending = ExitStack()
         if path:
             _refuse_clash(path, written)
 
@@ -50,7 +51,8 @@ class SummaryFile:
                 raise
             self._outputs.commit()
         finally:
-            self._outputs.discard()
+            with self._ending:
+                self._outputs.discard()
 
     def stage(self, outputs: Sequence[Entry], failure: str | None) -> None:
         """Write it under a hidden name, so that a run whose summary finds no room commits nothing."""
@@ -58,6 +60,8 @@ class SummaryFile:
             self._is_staged = True
             self._file.write(self._json(outputs, failure))
             self._file.flush()
+            # An interruption between the two commits would leave outputs that the summary denies.
+            self._ending.enter_context(undisturbed())
 
     def _write_failed(self, path: str, reason: str) -> None:
         try:

@@ -225,7 +225,7 @@ def destinations(run: SampleRun, width: int) -> Lines:
     for verdict in run.verdicts():
         among = "" if run.is_whole else f" on {run.extent}"
         outcome = ("error", f"fails{among}") if verdict.failed else ("good", f"holds{among}")
-        yield [("", f"{printable(verdict.ensure.span.excerpt(width))}: "), outcome]
+        yield [("", f"{printable(verdict.ensure.span.excerpt(width * 3 // 4))}: "), outcome]
         yield from ([("", f"  {line}")] for line in (verdict.lines if verdict.failed else ()))
     yield _tally(run.extent, ports, failures)
     yield from failures.lines()

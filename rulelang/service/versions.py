@@ -92,6 +92,7 @@ def ignored_work(program: Program) -> str | None:
         "`unique`": plan.unique,
         "`files by`": plan.files_by,
         "`total`": plan.totals,
+        "`ensure`": plan.ensures,
         "`reconcile`": plan.reconciles,
     }
     if not (names := [name for name, found in asked.items() if found]):

@@ -3,6 +3,7 @@ import hashlib
 import json
 import os
 import pickle
+import signal
 from pathlib import Path
 
 import pytest
@@ -113,6 +114,19 @@ def test_a_commit_that_fails_is_no_success(run, monkeypatch):
     assert run("to o", "in.csv", "n\n1\n", "-o", "out", "--summary", "s.json").status == 1
     assert (record()["status"], record()["outputs"]) == ("failed", [])
     assert sorted(os.listdir()) == ["in.csv", "r.rules", "s.json"]
+
+
+def test_an_interruption_in_the_commit_leaves_a_summary_that_is_true(run, monkeypatch):
+    real = os.replace
+
+    def replace(old, new):
+        real(old, new)
+        if str(new).endswith("o.csv"):
+            signal.raise_signal(signal.SIGINT)
+
+    monkeypatch.setattr(os, "replace", replace)
+    assert run("to o", "in.csv", "n\n1\n", "-o", "o.csv", "--summary", "s.json").status == 130
+    assert (record()["status"], record()["outputs"]) == ("ok", [entry("o.csv")])
 
 
 def test_errors_with_no_errors_file_are_no_success(run):

@@ -301,7 +301,7 @@ class AtomicOutputs:
         self.close()
         moves: dict[str, str | None] = {**self._moves, **dict.fromkeys(self._removed)}
         moves |= {folder.final: folder.temporary for folder in self._folders}
-        with _undisturbed():
+        with undisturbed():
             if journal and len(moves) > 1:
                 replace_all(moves, journal)
             else:
@@ -314,7 +314,7 @@ class AtomicOutputs:
         """Remove all that has not been committed. `release` takes the locks out of the folders."""
         # Windows removes no file that is open. Closing a pipe can wait, so that comes last.
         self._close([layer for layer in self._layers if layer[0] not in self._direct_names])
-        with _undisturbed():
+        with undisturbed():
             for staged in self._folders:
                 shutil.rmtree(staged.temporary, ignore_errors=True)
             for temporary in self._moves.values():
@@ -360,7 +360,7 @@ def write_whole(path: str, content: bytes, protected: Iterable[str] = ()) -> Non
 
 
 @contextmanager
-def _undisturbed() -> Iterator[None]:
+def undisturbed() -> Iterator[None]:
     """Hold back Ctrl-C and a plain `kill` until the block is done."""
     if threading.current_thread() is not threading.main_thread():  # signals go only to that one
         yield
