@@ -50,11 +50,14 @@ class Job:
         self.peak = max(self.peak, process(self.command, self.folder))
 
 
-def alternate(contenders: Mapping[str, Callable[[], object]], rounds: int = 5) -> dict[str, float]:
-    """The median seconds of each. They take turns, so that a busy moment costs them alike."""
+def alternate(
+    contenders: Mapping[str, Callable[[], object]], rounds: int = 5, clear: Callable[[], None] = lambda: None
+) -> dict[str, float]:
+    """The median seconds of each, after `clear`. They take turns, so that a busy moment costs them alike."""
     times: dict[str, list[float]] = {name: [] for name in contenders}
     for _ in range(rounds):
         for name, run in contenders.items():
+            clear()
             if isinstance(run, Job):
                 run.clear()
             start = time.perf_counter()

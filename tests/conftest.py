@@ -1,13 +1,16 @@
 import os
 import subprocess
 import sys
+from contextlib import closing
 from dataclasses import dataclass
 
 import pytest
 from hypothesis import HealthCheck, settings
 
 from rulelang import limits
+from tests import postgres
 from tests.columnar.compare import same_on_both
+from tests.databases import PostgresDatabase, SqliteDatabase
 
 # Seeded and quick by default. `HYPOTHESIS_PROFILE=long pytest` searches afresh, and for much longer.
 _UNTIMED = {"deadline": None, "database": None, "suppress_health_check": list(HealthCheck)}
@@ -77,6 +80,31 @@ def needs():
         return found
 
     return check
+
+
+@pytest.fixture(scope="session")
+def postgres_server(needs):
+    needs(postgres.programs(), "PostgreSQL")
+    with postgres.running_server("-c fsync=off") as server:
+        yield server
+
+
+@pytest.fixture
+def pg(postgres_server):
+    """An empty database of PostgreSQL."""
+    with closing(PostgresDatabase(postgres_server)) as database:
+        yield database
+
+
+@pytest.fixture
+def lite(folder):
+    """The SQLite file shop.db, which is made by its first statement."""
+    return SqliteDatabase("shop.db")
+
+
+@pytest.fixture(params=["lite", "pg"])
+def db(request):
+    return request.getfixturevalue(request.param)
 
 
 @pytest.fixture

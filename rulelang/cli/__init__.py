@@ -11,6 +11,7 @@ import click
 from rulelang import __version__, limits
 from rulelang.cli import startup, terminal
 from rulelang.diagnostics import Refused, RulesError
+from rulelang.formats.databases.address import scrubbed
 
 COMMANDS = (
     "run",
@@ -59,6 +60,9 @@ class _Commands(click.Group):
         except Refused as error:
             terminal.show_error(error.message, error.hint)
             sys.exit(terminal.CANNOT_START)
+        except click.UsageError as error:
+            error.message = scrubbed(error.message)
+            raise
         except KeyboardInterrupt:
             terminal.tell([("", "\ninterrupted")])
             sys.exit(128 + signal.SIGINT)

@@ -13,20 +13,19 @@ import click
 from msgspec.structs import replace
 
 from rulelang.cli import options, terminal
+from rulelang.cli.outputs import NOTHING_WRITTEN, choose_outputs
 from rulelang.cli.progress import ProgressBar
 from rulelang.cli.summary_file import SummaryFile
 from rulelang.columnar.backend import ColumnarBackend
 from rulelang.diagnostics import Refused, RulesError, Styled
-from rulelang.formats.base import Escaping
 from rulelang.formats.databases.address import address_of
 from rulelang.formats.errors import FileError
 from rulelang.formats.read_log import DataWarning
 from rulelang.formats.streams import STANDARD_STREAM
 from rulelang.io.files.atomic_outputs import writing
-from rulelang.io.files.destination import FileDestination, WriteOptions
+from rulelang.io.files.destination import FileDestination
 from rulelang.io.files.inputs import InputFile
 from rulelang.io.files.output_folders import output_test
-from rulelang.io.files.targets import choose_targets
 from rulelang.io.manifest import Entry
 from rulelang.io.sources import usual_format
 from rulelang.ir.statements import ERRORS_PORT
@@ -43,8 +42,6 @@ from rulelang.values.errors import NearMiss, RegexTimeout
 from rulelang.values.json_text import describe, error_text, to_json
 from rulelang.wording import counted
 
-_ESCAPING: dict[bool | None, Escaping] = {None: "live", True: "all", False: "none"}
-_NOTHING_WRITTEN = "no file was written or changed"
 _READER_LEFT = "the reader of an output closed it before the run had ended"
 
 
@@ -74,7 +71,10 @@ def _error_limit(
 @click.argument("rules")
 @click.argument("inputs", nargs=-1, metavar="[INPUT]...")
 @click.option(
-    "-o", "--output", metavar="PATH", help="A folder, for a file for each port; or one file for all."
+    "-o",
+    "--output",
+    metavar="PATH",
+    help="A folder or a database, with an output for each port; or one file for all.",
 )
 @click.option(
     "--to",
@@ -93,6 +93,7 @@ def _error_limit(
 )
 @click.option("--append", is_flag=True, help="Add to the outputs that are there, all or nothing.")
 @click.option("--allow-empty", is_flag=True, help="Take an input of no bytes as one with no records.")
+@click.option("--replace", is_flag=True, help="Replace the rows of a database's tables that are there.")
 @click.option("--strict", is_flag=True, help="Stop at any warning about the data.")
 @click.option("--sheets", is_flag=True, help="Write one workbook, with a sheet for each port and total.")
 @click.option("--flatten", is_flag=True, help="Write nested fields to CSV and xlsx as columns named a.b.")
@@ -134,38 +135,32 @@ def command(rules: str, inputs: tuple[str, ...], quiet: bool, verbose: bool, **f
         notes,
         output_test(program, flags["output"], flags["errors"], flags["summary"]),
     )
-    targets = choose_targets(
-        program, flags["output"], flags["to"], flags["errors"], usual_format(sources[0]), flags["sheets"]
-    )
     if flags["summary"]:
         sources = [replace(each, digests=True) if isinstance(each, InputFile) else each for each in sources]
-    written = WriteOptions(
-        bool(flags["summary"]), _ESCAPING[flags["escape_formulas"]], flags["flatten"], flags["append"]
-    )
 
     def on_wait(path: str) -> None:
         if not quiet:
             terminal.show_note(f"waiting for another run that writes {path}")
 
-    destination = FileDestination(program, compiled.files.read_so_far, targets, written, on_wait)
-    job = _job(compiled, flags, bool(targets.files))
-    unchanged = _NOTHING_WRITTEN if targets.files and not targets.is_stream else None
+    outputs = choose_outputs(compiled, flags, usual_format(sources[0]), on_wait)
+    destination, unchanged = outputs.destination, outputs.unchanged
+    keeps_errors = destination.takes(ERRORS_PORT)
+    job = _job(compiled, flags, bool(outputs.places))
     job.summary.notes += notes
-    outputs = [each.path for _, each in targets.outputs] + ([targets.errors.path] if targets.errors else [])
-    summary = SummaryFile(flags["summary"], compiled, job, [each.path for each in sources], outputs)
+    summary = SummaryFile(flags["summary"], compiled, job, [each.path for each in sources], outputs.paths)
     if not inputs and not quiet and sys.stdin.isatty():
         terminal.show_note("reading records from the keyboard; Ctrl-D ends them")
-    fills_terminal = any(each.path == STANDARD_STREAM for _, each in targets.outputs) and sys.stdout.isatty()
+    fills_terminal = STANDARD_STREAM in outputs.paths and sys.stdout.isatty()
     bar = ProgressBar(not quiet and not fills_terminal)
 
     def show_errors(result: BatchResult) -> None:
-        if not targets.errors and (sent := [each for each in result.failed if each.policy == "send"]):
+        if not keeps_errors and (sent := [each for each in result.failed if each.policy == "send"]):
             bar.clear()
             lines = [[("", "\n"), *_shown(each, result.places, quiet)] for each in sent]
             terminal.tell([piece for line in lines for piece in line][1:])
 
     def stage_summary(entries: Sequence[Entry]) -> None:
-        summary.stage(entries, _flaw(job.summary, destination.takes(ERRORS_PORT)))
+        summary.stage(entries, _flaw(job.summary, keeps_errors))
 
     try:
         try:
@@ -184,7 +179,7 @@ def command(rules: str, inputs: tuple[str, ...], quiet: bool, verbose: bool, **f
     except (Stopped, Failed) as failure:
         if not quiet:
             terminal.tell(report(job.summary, {}))
-        elif isinstance(failure, MostlyErrors) and targets.errors:
+        elif isinstance(failure, MostlyErrors) and keeps_errors:
             terminal.tell(
                 [(style, text if at else text[1:]) for at, (style, text) in enumerate(causes(job.summary))]
             )
@@ -193,7 +188,7 @@ def command(rules: str, inputs: tuple[str, ...], quiet: bool, verbose: bool, **f
         elif isinstance(failure, EnsureFailed):
             for verdict in filter(lambda each: each.failed, job.summary.verdicts):
                 terminal.tell(judged(verdict))
-            terminal.show_note(_NOTHING_WRITTEN)
+            terminal.show_note(unchanged or NOTHING_WRITTEN)
         else:
             terminal.show_error(failure.message, failure.hint)
             if unchanged:
@@ -206,19 +201,19 @@ def command(rules: str, inputs: tuple[str, ...], quiet: bool, verbose: bool, **f
             terminal.show_error(error.message, error.hint)
         sys.exit(terminal.FAILED if job.summary.read else terminal.CANNOT_START)
     except BrokenPipeError:
-        if not targets.files and flags["summary"] in (None, STANDARD_STREAM):
+        if not outputs.places and flags["summary"] in (None, STANDARD_STREAM):
             raise
         os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
         terminal.show_error(_READER_LEFT, unchanged)
         sys.exit(terminal.FAILED)
     if not quiet:
-        terminal.tell(report(job.summary, targets.files))
-        for path in destination.removed:
+        terminal.tell(report(job.summary, outputs.places))
+        for path in destination.removed if isinstance(destination, FileDestination) else ():
             terminal.show_note(f"removed {os.path.relpath(path)}, as the rules no longer have its port")
     for each in job.summary.reconciliations if quiet else ():
         if each.records:
             terminal.tell(reconciled(each))
-    if _flaw(job.summary, destination.takes(ERRORS_PORT)):
+    if _flaw(job.summary, keeps_errors):
         sys.exit(terminal.FAILED)
 
 

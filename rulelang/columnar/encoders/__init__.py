@@ -4,6 +4,7 @@ import polars as pl
 from polars import Series
 
 from rulelang.columnar.encoders.arrow import arrow_table
+from rulelang.columnar.encoders.copy import copy_rows
 from rulelang.columnar.encoders.csv import EncodedRows, csv_rows, spliced
 from rulelang.columnar.encoders.delivered import Delivered
 from rulelang.columnar.encoders.json import json_lines
@@ -11,7 +12,10 @@ from rulelang.columnar.encoders.python import python_rows
 from rulelang.columnar.series import INDEX
 from rulelang.formats.arrow.tables import ArrowWriter
 from rulelang.formats.base import Batch, OutputChunk
+from rulelang.formats.databases.postgres.batch import copy_lines
+from rulelang.formats.databases.postgres.types import FAMILY as POSTGRES
 from rulelang.formats.delimited.csv import CsvWriter
+from rulelang.io.databases.writer import TableWriter
 
 __all__ = ["Delivered", "encoded", "merged"]
 
@@ -27,6 +31,8 @@ def encoded(delivered: Delivered, batch: Batch) -> OutputChunk:
         whole = csv_rows(delivered, writer)
     elif isinstance(writer, ArrowWriter) and writer.schema.fields:
         whole = arrow_table(delivered, writer, batch)
+    elif isinstance(writer, TableWriter) and writer.target.database.family == POSTGRES and writer.columns:
+        whole = copy_rows(delivered, writer)
     if whole is None:
         return python_rows(delivered)
     if isinstance(whole, bytes):
@@ -37,6 +43,10 @@ def encoded(delivered: Delivered, batch: Batch) -> OutputChunk:
 def merged(delivered: Delivered, vectorized: OutputChunk, fallback: OutputChunk, batch: Batch) -> OutputChunk:
     """The vectorized records and those from the interpreter, in the order of the input."""
     writer, origins = delivered.sink.writer, delivered.rows.origins.alias("origin")
+    if vectorized.encoded is not None and isinstance(writer, TableWriter):
+        own = batch.passthrough_columns(fallback.positions)
+        lines = copy_lines(writer.whole_rows(OutputChunk(fallback.rows, passthrough_columns=own)))
+        return EncodedRows(encoded=spliced(vectorized.encoded, origins, lines, fallback.positions))
     if vectorized.encoded is not None and not isinstance(writer, ArrowWriter):
         return EncodedRows(encoded=spliced(vectorized.encoded, origins, fallback.rows, fallback.positions))
     both = pl.concat([origins, Series("origin", fallback.positions, dtype=INDEX)]).to_frame()

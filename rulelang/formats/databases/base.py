@@ -4,6 +4,8 @@ from abc import abstractmethod
 from collections.abc import Hashable, Iterable, Sequence
 from typing import Any
 
+from msgspec import Struct
+
 from rulelang.formats.base import Batch, Reader
 from rulelang.formats.errors import FileError
 from rulelang.formats.grid.header import without_repeats
@@ -12,6 +14,15 @@ from rulelang.wording import did_you_mean, listed
 
 # A database and a table of it, each in a form that is the same under all its names.
 TableId = tuple[Hashable, Hashable]
+
+
+class Column(Struct, frozen=True):
+    """A column of a table. `type` is the database's own."""
+
+    name: str
+    type: Any
+    has_default: bool = False
+    is_generated: bool = False
 
 
 class TableBatch(Batch):

@@ -14,7 +14,7 @@ from msgspec import Struct
 
 from rulelang.formats.base import BadRecord, Batch
 from rulelang.formats.databases.address import Address
-from rulelang.formats.databases.base import TableBatch, TableReader, bare_query, no_table, query_name
+from rulelang.formats.databases.base import Column, TableBatch, TableReader, bare_query, no_table, query_name
 from rulelang.formats.errors import FileError, cannot_read
 from rulelang.values.errors import EvalError
 from rulelang.values.paths import Record, named
@@ -40,15 +40,6 @@ class SqliteType(Struct, frozen=True):
         rule = {"INT": "INTEGER", "CHAR": "TEXT", "CLOB": "TEXT", "TEXT": "TEXT", "BLOB": "BLOB"}
         rule |= dict.fromkeys(("REAL", "FLOA", "DOUB"), "REAL")
         return next((found for part, found in rule.items() if part in name), "NUMERIC" if name else "BLOB")
-
-
-class SqliteColumn(Struct, frozen=True):
-    """A column of a table."""
-
-    name: str
-    type: SqliteType
-    has_default: bool
-    is_generated: bool
 
 
 def quoted(name: str) -> str:
@@ -94,11 +85,11 @@ def tables_of(connection: sqlite3.Connection) -> dict[str, str]:
     return {name: kind for name, kind in rows if not name.startswith("sqlite_")}
 
 
-def columns_of(connection: sqlite3.Connection, table: str) -> list[SqliteColumn]:
+def columns_of(connection: sqlite3.Connection, table: str) -> list[Column]:
     rows = connection.execute(f"PRAGMA table_xinfo({quoted(table)})").fetchall()
     keys = [(name, type.upper()) for _, name, type, _, _, key, _ in rows if key]
     return [
-        SqliteColumn(
+        Column(
             name,
             SqliteType("" if type.upper() == "ANY" else type),  # outside a strict table, ANY would convert
             default is not None or keys == [(name, "INTEGER")],

@@ -3,7 +3,6 @@
 from functools import cached_property
 
 from rulelang.checker.files import Files
-from rulelang.formats.databases.address import address_of
 from rulelang.io.files.paths import stamp
 
 
@@ -22,6 +21,6 @@ class StampedFiles(Files):
         return super().read(name)
 
     def read_table(self, name: str) -> bytes:
-        if address := address_of(self.absolute(name)):
-            self._note(address.database)
+        # By the table's name: a program may well keep the file of a database open for writing.
+        self._note(self.absolute(name))
         return super().read_table(name)

@@ -9,6 +9,10 @@ from rulelang.formats.databases.postgres.types import PostgresType, cell_reader
 from rulelang.values.paths import Record
 
 
+def copy_lines(rows: Sequence[Sequence[str]]) -> list[bytes]:
+    return [("\t".join(row) + "\n").encode() for row in rows]
+
+
 class CopyBatch(TableBatch):
     """Rows in the text format of `COPY`: a line for each, with tabs between its cells."""
 

@@ -103,8 +103,9 @@ def copy_out(server: Server, query: str) -> Generator[bytes, None, None]:
     with selectors.DefaultSelector() as socket:
         socket.register(libpq.socket, selectors.EVENT_READ)
 
-        def receive() -> None:
-            socket.select()
+        def receive(waits: bool = True) -> None:
+            if waits:
+                socket.select()
             libpq.consume_input()
 
         def is_copying() -> bool:
@@ -121,10 +122,11 @@ def copy_out(server: Server, query: str) -> Generator[bytes, None, None]:
             pass
         block, goes_on = bytearray(), is_copying()
         while goes_on:
-            block += b"".join(takewhile(bool, map(itemgetter(1), map(libpq.get_copy_data, repeat(True)))))
+            rows = b"".join(takewhile(bool, map(itemgetter(1), map(libpq.get_copy_data, repeat(True)))))
+            block += rows
             if not (goes_on := is_copying()) or len(block) >= BLOCK_BYTES:
                 yield from [bytes(block)] if block else []
                 block.clear()
             if goes_on:
-                receive()
+                receive(waits=not rows)
     libpq.get_result()  # which ends the statement

@@ -22,6 +22,7 @@ JSON = ("json", "jsonb")
 # The characters that `COPY` writes with a backslash.
 ESCAPES = {"\\": "\\\\", "\n": "\\n", "\r": "\\r", "\t": "\\t", "\b": "\\b", "\f": "\\f", "\v": "\\v"}
 
+_INTEGER_DIGITS = 18
 _UNESCAPES = {escape: character for character, escape in ESCAPES.items()}
 _array_tokens = re.compile(r'(?s)[{}]|"(?:[^"\\]|\\.)*"|[^{},"]+').findall
 
@@ -43,6 +44,8 @@ class PostgresType(Struct, frozen=True):
             return types.list_of(self.item.rule_type)
         if self.base in INTEGER_BITS:
             return Type("number", scale=0)
+        if self.base == "numeric" and self.places == 0 and (self.size or 0) > _INTEGER_DIGITS:
+            return types.NUMBER  # or an output would give it a column of 64-bit integers
         if self.base in NUMBERS:
             return Type("number", scale=None if self.places is None else max(self.places, 0))
         known = {"bool": types.BOOLEAN, "date": types.DATE, "timestamptz": types.MOMENT}

@@ -1,0 +1,104 @@
+"""The encoder of PostgreSQL's `COPY`."""
+
+import polars as pl
+from polars import Series
+
+from rulelang.columnar import decimals, timestamps
+from rulelang.columnar.encoders.delivered import Delivered
+from rulelang.columnar.python_values import vector_to_python
+from rulelang.columnar.series import as_bytes, broadcast, gathered, is_not_null, mask, null_of, true
+from rulelang.columnar.sources.databases import CopySource
+from rulelang.columnar.texts import cell_text, text_column
+from rulelang.columnar.vectors import NULL, Values, Vector, not_null
+from rulelang.formats.databases.postgres import types
+from rulelang.io.databases.base import Fitter
+from rulelang.io.databases.postgres_cells import TEXTS
+from rulelang.io.databases.writer import TableWriter
+from rulelang.values.errors import EvalError
+from rulelang.values.settings import Settings
+
+
+def copy_rows(delivered: Delivered, writer: TableWriter) -> bytes:
+    source, origins, columns = delivered.source, delivered.rows.origins, []
+    for field, column in zip(writer.schema.fields, writer.columns, strict=True):
+        if field.native_type and isinstance(source, CopySource) and field.source in source.names:
+            cells = gathered(source.cells(str(field.source)), origins)
+        elif (values := delivered.column(field.heading)) is NULL:
+            cells = null_of(pl.String)
+        else:
+            fit = writer.target.database.fitter(field, column.type)
+            cells, unfit = _cells(values, column.type, fit, writer.target.database.settings)
+            delivered.cannot_write(origins.filter(broadcast(unfit, len(origins))))
+        columns.append(broadcast(cells, len(origins)))
+    return as_bytes(columns, separator="\t", quote_style="never", null_value=types.NULL)
+
+
+def _cells(
+    values: Values, type: types.PostgresType, fit: Fitter, settings: Settings
+) -> tuple[Series, Series]:
+    """The cells, and a mask of the values that the column cannot hold."""
+    is_scalar = not any(part.objects for part in values)
+    if type.base in TEXTS and is_scalar:
+        cells = _text_cells(cell_text(values, None), type)
+    elif len(values) > 1 or (found := _typed_cells(values[0], type, settings)) is None:
+        cells = _by_python(values, fit)
+    else:
+        cells = found
+    return cells, not_null(values) & ~is_not_null(cells)
+
+
+def _text_cells(text: Series, type: types.PostgresType) -> Series:
+    text = text if type.size is None else mask(text, true(text.str.len_chars() <= type.size))
+    whole = text.str.join("").cast(pl.Binary)[0]  # a look for each byte in all of it is quicker than a regex
+    if b"\0" in whole:
+        text = mask(text, ~true(text.str.contains("\0", literal=True)))
+    if any(ord(each) in whole for each in types.ESCAPES):
+        return text.str.replace_many(list(types.ESCAPES), list(types.ESCAPES.values()))
+    return text
+
+
+def _typed_cells(part: Vector, type: types.PostgresType, settings: Settings) -> Series | None:
+    """None if the values have to be fitted one by one."""
+    if part.kind == "text" and part.own is None and _are_plain_numbers(part.data, settings):
+        return _number_cells(decimals.from_plain(part.data), type, part.data)
+    if part.kind == "number":
+        return _number_cells(part, type, None)
+    if (part.kind, type.base) == ("boolean", "bool"):
+        return part.data.cast(pl.String)
+    if (part.kind, type.base) in (("date", "date"), ("moment", "timestamptz")) and type.places in (None, 6):
+        return timestamps.time_text(part)
+    return None
+
+
+def _are_plain_numbers(text: Series, settings: Settings) -> bool:
+    """Whether all are numbers as PostgreSQL spells them, with no leading zeros."""
+    if settings.decimal == "," or text.is_in(settings.nulls or ()).any():
+        return False
+    return bool(text.str.contains(r"\A-?(?:0|[1-9][0-9]{0,17})(?:\.[0-9]{1,18})?\z").all())
+
+
+def _number_cells(numbers: Vector, type: types.PostgresType, spelled: Series | None) -> Series | None:
+    if bits := types.INTEGER_BITS.get(type.base):
+        return decimals.fixed_text(decimals.within(decimals.exactly_at(numbers, 0), 2 ** (bits - 1) - 1))
+    if type.base == "float8":  # it holds any number of 15 digits
+        return decimals.plain_text(numbers) if numbers.fits(10**15 - 1) else None
+    if type.base != "numeric":
+        return None
+    if type.size is None or type.places is None:
+        return decimals.plain_text(numbers) if spelled is None else spelled
+    if not 0 <= type.places <= decimals.MAX_PLACES:
+        return None
+    return decimals.fixed_text(decimals.within(decimals.exactly_at(numbers, type.places), 10**type.size - 1))
+
+
+def _by_python(values: Values, fit: Fitter) -> Series:
+    def fitted(value: object) -> str | None:
+        try:
+            cell: str = fit(value)
+        except EvalError:
+            return None
+        return cell
+
+    items = vector_to_python(values, len(values[0].data))
+    texts = {text: fitted(text) for text in {each for each in items if type(each) is str}}
+    return text_column([texts[each] if type(each) is str else fitted(each) for each in items])
