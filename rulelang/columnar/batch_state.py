@@ -44,6 +44,7 @@ class PlanCache:
         self.settings = program.settings
         self.now = now
         self.params = params
+        self.slice_records: int | None = None  # how many the last batch that fanned out too far was cut to
         self._lock = RLock()  # the index of a large table is worth waiting for
         self._made: dict[tuple[int, object], tuple[object, Any]] = {}
 

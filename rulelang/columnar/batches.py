@@ -57,7 +57,7 @@ class BatchRun:
         self._source = source
         self._places = places
         self._input_columns = InputColumns(plans, source, context.bound.typed)
-        self._step = self._source.size
+        self._step = min(source.size, plans.slice_records or source.size)
         self._slices_at_step = 0
         self._most_records = 0  # in a slice, as far as their size is known to allow it
 
@@ -81,7 +81,7 @@ class BatchRun:
                 if state.end - start == 1:
                     raise
                 self._step = max(1, int((state.end - start) / error.times * 0.75))
-                self._slices_at_step = 0
+                self._slices_at_step, self._plans.slice_records = 0, self._step
         self._slices_at_step += 1
         if state.end < size:
             result.keys = {}  # those of its fallback records alone would come out of order

@@ -5,11 +5,20 @@ from copy import copy
 from functools import partial
 from typing import Any, Literal
 
-import polars as pl
 from polars import Series
 
 from rulelang.columnar.python_values import constant
-from rulelang.columnar.series import INDEX, arange, broadcast, concat, gathered, scalar, scatter, where
+from rulelang.columnar.series import (
+    INDEX,
+    arange,
+    broadcast,
+    concat,
+    gathered,
+    scalar,
+    scatter,
+    sort_order,
+    where,
+)
 from rulelang.columnar.sources.base import Unsupported
 from rulelang.columnar.vectors import NULL, Values, concatenated, take
 from rulelang.values.paths import Record
@@ -170,8 +179,7 @@ def in_order(deliveries: Mapping[str, list[Rows]], left_out: Series) -> Rows:
     if left_out.any():
         rows = rows.within(~gathered(left_out, rows.origins))
     if rows.sort_keys:
-        keys = pl.DataFrame({str(n): key for n, key in enumerate([rows.origins, *rows.sort_keys])})
-        return rows.taken(keys.select(pl.arg_sort_by(keys.columns)).to_series())
+        return rows.taken(sort_order([rows.origins, *rows.sort_keys]))
     if rows.origins.is_sorted():
         return rows
     if len(rows) < len(left_out):

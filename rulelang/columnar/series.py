@@ -3,6 +3,7 @@
 import io
 from collections.abc import Iterable, Sequence
 from functools import cache, reduce
+from math import prod
 from operator import or_
 from typing import Any, cast
 
@@ -109,6 +110,19 @@ def scatter(positions: Series, values: Series, size: int) -> Series:
 
 def mask_of(positions: Series, size: int) -> Series:
     return _scattered(FALSE.new_from_index(0, size), positions, True)
+
+
+def sort_order(keys: Sequence[Series]) -> Series:
+    """The positions that sort by these whole numbers, none null. One key sorts quicker than several."""
+    ends = [extremes(key) for key in keys]
+    if prod(most - least + 1 for least, most in ends) >= 2**63:
+        frame = pl.DataFrame({str(number): key for number, key in enumerate(keys)})
+        return frame.select(pl.arg_sort_by(frame.columns)).to_series()
+    packed = pl.zeros(len(keys[0]), pl.Int64, eager=True)
+    for key, (least, most) in zip(keys, ends, strict=True):
+        if most > least:
+            packed = packed * (most - least + 1) + (key - scalar(least, key.dtype)).cast(pl.Int64)
+    return packed.arg_sort()
 
 
 def concat(pieces: Iterable[Series]) -> Series:

@@ -111,7 +111,7 @@ def _iterations(evaluator: ColumnEvaluator, spawn: st.Spawn, matching: list[str]
         values = concatenated(each, [size] * len(names)) if names else NULL
     iterations = parents.copy() if len(names) == 1 and not spawn.each else parents.taken(owners)
     numbers = arange(0, len(owners))
-    iterations.fork(numbers + 1)
+    iterations.fork((numbers if spawn.each else numbers // size) + 1)
     iterations[spawn.value_slot] = values
     for slot, texts in ((spawn.source_slot, names), (spawn.type_slot, type_ids)):
         iterations[slot] = _by_source(texts, numbers // size)
