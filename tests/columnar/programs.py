@@ -120,6 +120,7 @@ PARTIAL_WRITES = [
 ]
 SHARES = """when true then value / 3  when true then value / 6 with e = source  when true then value * 0.5
     balance: 2"""
+UNMATCHED = ["", *(f"unmatched: {word}" for word in ("keep", "error", *["discard"] * 3))]
 FUNCTION = "function twice(a: number) = a + a"
 ROW_TESTS = [
     "where: n >= row.Low and n < row.High",
@@ -320,7 +321,7 @@ class Programs:
         return f"split {self['text']} by {self.pick(SEPARATORS)} into {targets} {{ {options} {many} }}"
 
     def spawn_options(self):
-        return f"{self.maybe('parent: keep')} {self.maybe('unmatched: keep', 'unmatched: error')}"
+        return f"{self.maybe('parent: keep')} {self.pick(UNMATCHED)}"
 
     def spawn(self):
         sources = self.pick(["n", "n, m", "each l", "fields matching /^(n|m|f.)$/", f"each {self['list']}"])
@@ -348,17 +349,22 @@ class Programs:
             "High": ["", "2", "7", "1000"],
             "Part": ["", "a", "B", "-", "é"],
             "Test": ["-", "> 1", "[0..5)", "1, 7", "not(2)"],
+            "Step": "123",
+            "Weight": "137",
             "Mask": ["*", "a*", "?B", "*-*", "x"],
         }
         rows = [";".join(map(pick, columns.values())).format(pick("0123")) for _ in range(pick([1, 4, 12]))]
         self.files[name] = "\n".join([";".join(columns), *rows])
         keys = self.maybe("keys: K1 = t", "keys: K2 = n", "keys: K1 = x, K2 = m", "keys: K1 = t, K2 = x")
-        keys = pick([keys] * 5 + ["keys: Mask = t  wildcards: true"])
+        keys = pick([keys] * 5 + ["keys: Mask = t  wildcards: true", "keys: K1 in [t, u], K2 = n"])
         more = [self.maybe(option) for option in ("condition: When", "match: best", "else 0")]
         more[:0] = self.random.sample(ROW_TESTS, pick([0, 0, 1, 2]))
         options = " ".join([keys, "value: Value copy: Copy", *more])
         if self.random.random() < 0.5:
             return f'case {self.maybe("all")} {self.target()} using "{name}" {{ {options} }}'
+        if self.random.random() < 0.15:
+            options = options.replace("value: Value", "weight: Weight  balance: 4").replace("else 0", "")
+            return f'spawn n from n using "{name}" {{ steps: Step  {options} }}'
         if self.random.random() < 0.25:
             options = options.replace("value: Value", f"weight: High {self.maybe('balance: 2')}").replace(
                 "else 0", ""
