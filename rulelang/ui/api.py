@@ -20,7 +20,7 @@ from rulelang.ide.forms.names import label_of, path_of
 from rulelang.ide.forms.origins import origins, origins_after
 from rulelang.io.databases.source import DatabaseSource
 from rulelang.io.files.inputs import InputFile
-from rulelang.ui import data_views, replies, review, stops, text_views
+from rulelang.ui import data_views, replies, review, stops, text_views, trees
 from rulelang.ui.folder import Folder
 from rulelang.ui.full_run import FullRun
 from rulelang.ui.new_test import test_for
@@ -46,6 +46,7 @@ class Request(Struct, frozen=True, rename="camel"):
     table: str | None = None
     field: str = ""
     card: str = ""
+    node: str | None = None  # of a hierarchy
     only_hits: bool = False
     options: Mapping[str, Any] = {}  # of the table of a draft
     output: str = ""
@@ -231,6 +232,17 @@ class Api:
         return data_views.rule_table(
             document, request.table or "", own, found, request.offset, request.only_hits, request.options
         )
+
+    def branch(self, request: Request) -> replies.Branch | None:
+        """Of the hierarchy `table`, below `node`, up to `offset`. None while the rules do not check."""
+        project, hits = self._project(request), None
+        program = project.document(request.text).program
+        with suppress(Refused, RulesError):
+            hits = project.evaluation(request.text, request.params).node_hits
+        for hierarchy in program.hierarchies if program else ():
+            if hierarchy.title == request.table:
+                return trees.branch(hierarchy, request.node, hits, request.only_hits, request.offset)
+        return None
 
     def explain(self, request: Request) -> replies.Explanation:
         text, path = self._project(request).evaluation(request.text, request.params).explained(request.number)

@@ -12,6 +12,7 @@ from rulelang.interpreter.frame import Evaluate, Frame, Step
 from rulelang.interpreter.statements import StmtCompiler
 from rulelang.ir import expressions as ex
 from rulelang.ir import statements as st
+from rulelang.ir.hierarchies import hierarchy_of
 from rulelang.source import Span
 from rulelang.values.errors import EvalError
 from rulelang.values.json_text import describe, to_text
@@ -39,6 +40,7 @@ class Counts:
         self.statements: dict[Span, Count] = {}
         self.endings: list[st.Deliver | st.Discard] = []  # of the record that is being run
         self.splits: dict[Span, dict[str, list[Any] | str]] = {}  # by text: its pieces, or why it has none
+        self.nodes: set[tuple[str, str]] = set()  # of the record that is being run, each with its hierarchy
         # By table: the values, each with its name, for which no row held.
         self.misses = defaultdict[int, Counter[tuple[tuple[str, str], ...]]](Counter)
 
@@ -53,9 +55,12 @@ class _CountingExpressions(ExprCompiler):
     def __init__(self, program: st.Program, counts: Counts) -> None:
         super().__init__(program.settings)
         self._counts = counts.conditions
+        self._nodes = counts.nodes
         self._open: set[Span] = set()  # several nodes can share a span, and only the outermost counts
 
     def compile(self, expr: ex.Expr) -> Evaluate:
+        if hierarchy := hierarchy_of(expr):
+            return self._noting_nodes(hierarchy.title, super().compile(expr))
         if (count := self._counts.get(expr.span)) is None or expr.span in self._open:
             return super().compile(expr)
         self._open.add(expr.span)
@@ -75,6 +80,14 @@ class _CountingExpressions(ExprCompiler):
 
         return counted
 
+    def _noting_nodes(self, title: str, evaluate: Evaluate) -> Evaluate:
+        def noting(frame: Frame) -> Any:
+            lineage = evaluate(frame)
+            self._nodes.update((title, node) for node in lineage or ())
+            return lineage
+
+        return noting
+
 
 class _CountingSelector(ArmSelector):
     """Notes what found no row in a rule table."""
@@ -84,7 +97,8 @@ class _CountingSelector(ArmSelector):
         assert choice.table is not None
         plain = ExprCompiler(statements.expressions.settings)
         self._subjects = {name: plain.compile(each) for name, each in shown_subjects(choice).items()}
-        self._misses = counts.misses[choice.table.id]
+        # A record with no row in a step only passes through it.
+        self._misses = Counter() if choice.table.step else counts.misses[choice.table.id]
 
     def matching(self, frame: Frame) -> Iterator[CompiledArm]:
         arms = super().matching(frame)

@@ -51,6 +51,7 @@ class Evaluation:
         self.results: list[SampleResult] = []
         self.flows = Counter[tuple[Span | None, str]]()  # by the place where a way ended, and its port
         self.sources = Counter[tuple[Span | None, str]]()  # likewise: the records that those came from
+        self.node_hits = Counter[tuple[str, str]]()  # by hierarchy and node: the records at it or below it
         self._counts = self._new_counts()
         self._table_keys = TableKeys(self.program)
         self.run = SampleRun(
@@ -88,6 +89,8 @@ class Evaluation:
         endings.clear()
         self.flows.update(flows)
         self.sources.update(flows.keys())
+        self.node_hits.update(self._counts.nodes)
+        self._counts.nodes.clear()
         if failed and failed.site:
             self._counts.failures[failed.site.span] += 1
 
@@ -138,23 +141,22 @@ class Evaluation:
         card = self.document.card_at(span.start) if span and is_own else None
         return (card.parent.owner or card) if card and card.form == "ending" else card
 
-    def _choice_of(self, card: Card) -> Choice | None:
-        """That of the card's rule table."""
+    def _choices_of(self, card: Card) -> Iterator[Choice]:
+        """That of the card's rule table, or one for each of its steps."""
         for choice in self.program.tables:
             cell = choice.arms[0].site.span.source.cell if len(choice.arms) else None
             if cell and cell.named_at == getattr(card.node, "table", card.node).span:
-                return choice
-        return None
+                yield choice
 
     def table_hits(self, card: Card) -> dict[int, int]:
         """For the rule table of a card, by the number of a row."""
-        table = (choice := self._choice_of(card)) and choice.table
-        rows = zip(table.lines, table.ids, strict=True) if table else ()
+        tables = [choice.table for choice in self._choices_of(card) if choice.table]
+        rows = (row for table in tables for row in zip(table.lines, table.ids, strict=True))
         return {line: self._counts.arms[arm] for line, arm in rows}
 
     def misses(self, card: Card) -> Misses | None:
         """What found no row in the rule table of a card."""
-        choice = self._choice_of(card) if card.values.get("table") else None
+        choice = next(self._choices_of(card), None) if card.values.get("table") else None
         if not (choice and choice.table and (counts := self._counts.misses[choice.table.id])):
             return None
         return {

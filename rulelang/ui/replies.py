@@ -223,6 +223,22 @@ class Page(TypedDict):
     misses: NotRequired[Misses | None]
 
 
+class TreeNode(TypedDict):
+    """`hits` are the records that were looked up at it or below it, and `children` how many it has."""
+
+    name: str
+    row: int
+    hits: int | None
+    children: int
+
+
+class Branch(TypedDict):
+    """Some of the `size` nodes that stand just below one node of a hierarchy, or at its top."""
+
+    size: int
+    nodes: list[TreeNode]
+
+
 class Stop(TypedDict):
     """What one more line in the rules would settle. Unless it `isFatal`, a run can still end."""
 

@@ -19,6 +19,7 @@ export interface Replies {
   records: Page;
   column: ColumnCounts;
   table: Page;
+  branch: Branch | null;
   explain: Explanation;
   add_test: Edited;
   tests: Array<Verdict>;
@@ -35,6 +36,11 @@ export type Filling = string | Value | Comparison | Variant | Array<Array<Fillin
 export type Count = [number | null, number | null, number | null];
 
 export type Pieces = Array<[string, Array<[string, string]> | string]>;
+
+export interface Branch {
+  size: number;
+  nodes: Array<TreeNode>;
+}
 
 export interface Card {
   id: string;
@@ -325,6 +331,7 @@ export interface Request {
   table?: string | null;
   field?: string;
   card?: string;
+  node?: string | null;
   onlyHits?: boolean;
   options?: Record<string, unknown>;
   output?: string;
@@ -399,6 +406,13 @@ export interface Suggestion {
 export interface Suggestions {
   start: number;
   items: Array<Suggestion>;
+}
+
+export interface TreeNode {
+  name: string;
+  row: number;
+  hits: number | null;
+  children: number;
 }
 
 export interface Value {

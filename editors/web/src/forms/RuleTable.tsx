@@ -8,6 +8,7 @@ import type { Card, Filling, Fillings, Misses } from "../types";
 import { counted, figure } from "../words";
 import { Remarks } from "./Row";
 import { SomeRows } from "./Stops";
+import { useTree } from "./Tree";
 
 const FIRST_ROWS = 3;
 
@@ -69,7 +70,7 @@ export function MissesView({ misses }: { misses?: Misses | null }) {
 }
 
 /** Null for a card that uses no table. */
-export function useRuleTable({ id, form, values: { table } }: Card) {
+export function useRuleTable({ id, form, values: { table, name } }: Card) {
   const [offset, setOffset] = useState(0);
   const [onlyHits, setOnlyHits] = useState(false);
   const occasion = table ? (overview.value ?? uncounted.value) : null;
@@ -78,13 +79,15 @@ export function useRuleTable({ id, form, values: { table } }: Card) {
     occasion && { table: String(table), card: id, offset, onlyHits },
     occasion,
   );
+  const tree = useTree(String(name), form === "hierarchy" ? occasion : null);
   if (!table) return null;
   const hasHits = form !== "hierarchy";
   const element = (
     <div class="rule-table">
       <Remarks refusal={refusal} />
       <MissesView misses={answer?.misses} />
-      {answer && (
+      {tree}
+      {answer && !tree && (
         <Grid
           label={`The rows of ${table}`}
           page={answer}
