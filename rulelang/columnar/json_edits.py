@@ -15,9 +15,8 @@ from rulelang.columnar.series import (
     compute,
     fill_null,
     gathered,
-    is_not_null,
     lit,
-    mask,
+    mask_of,
     scatter,
     true,
     where,
@@ -212,15 +211,23 @@ def _rewritten(
     texts: Series, pattern: str, change: Callable[[Series, Series], Series], owners: Series
 ) -> Series:
     """The texts with each match changed."""
-    matches = texts.str.extract_all(pattern)
-    found = pl.DataFrame({"owner": owners, "match": matches}).explode("match").drop_nulls()
-    if not len(found):
+    every = pl.DataFrame({"row": arange(0, len(texts)), "match": texts.str.extract_all(pattern)})
+    rows, matches = (column.alias("") for column in every.explode("match").drop_nulls())
+    if not len(rows):
         return texts
-    new = change(found["match"].alias(""), found["owner"].alias(""))
+    new = change(matches, gathered(owners, rows))
+    is_changed = mask_of(rows.filter(new != matches), len(texts))
+    if not len(changed := where(is_changed)):
+        return texts
+    woven = _woven(gathered(texts, changed), pattern, new.filter(gathered(is_changed, rows)))
+    return woven if len(changed) == len(texts) else fill_null(scatter(changed, woven, len(texts)), texts)
+
+
+def _woven(texts: Series, pattern: str, new: Series) -> Series:
+    """The texts with these in the places of the matches."""
+    pieces = compute(pl.lit(texts).str.split(pattern, literal=False))
     # Each text has one piece more than it has matches. No JSON holds a line end, so one follows the last.
-    pieces = compute(pl.lit(texts).fill_null("").str.split(pattern, literal=False))
-    count = (ends := pieces.list.len().cum_sum())[-1]
-    is_last = is_not_null(scatter(ends - 1, ends, count))
-    between = scatter(where(~is_last), new, count).fill_null("\n")
-    whole = compute(pl.concat_str(lit(pieces.explode()), lit(between)).str.join("").str.split("\n").explode())
-    return mask(whole.head(len(texts)), is_not_null(texts))
+    ends = pieces.list.len().cum_sum()
+    between = scatter(where(~mask_of(ends - 1, ends[-1])), new, ends[-1])
+    whole = pl.concat_str(lit(pieces.explode()), lit(between.fill_null("\n"))).str.join("")
+    return compute(whole.str.split("\n").explode()).head(len(texts))

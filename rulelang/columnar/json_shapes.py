@@ -57,6 +57,10 @@ class Shape:
         for name, inner in record.items():
             self.members[name].add(inner, depth + 1)
 
+    @property
+    def optional_members(self) -> list[str]:
+        return [name for name in self.members if name not in (self._always or ())]
+
     def only(self, kinds: set[str]) -> "Shape":
         """The shape of those of the values that are of these kinds."""
         if kinds == self.kinds:

@@ -10,6 +10,7 @@ from polars import Series
 
 from rulelang.columnar import decimals
 from rulelang.columnar.json_shapes import Shape
+from rulelang.columnar.map_distinct import distinct
 from rulelang.columnar.python_values import spelled_numbers
 from rulelang.columnar.regexes import escaped
 from rulelang.columnar.series import any_of, arange, as_bytes, fill_null, gathered, is_not_null, mask, true
@@ -37,9 +38,28 @@ class JsonTexts(Objects):
         return self.at_key(keys[0]) if len(keys) == 1 else None
 
     def at_key(self, name: str) -> tuple[Values, Series | None]:
-        shape = self.shape
-        if name not in shape.members:
+        if name not in self.shape.members:
             return NULL, None
+        return values_of(self._json_at(name), self.shape.members[name])
+
+    def key_orders(self) -> tuple[list[tuple[str, ...]], Series | None]:
+        """Of records: each order of keys; and, if there are several, the number of each record's."""
+        shape = self.shape
+        if not (optional := shape.optional_members):
+            return [tuple(shape.members)], None
+        # A null text stands for a record that falls back, so any order will do for it.
+        has = [mask(is_not_null(self._json_at(name)), is_not_null(self.texts)) for name in optional]
+        has = [each.fill_null(strategy="forward").fill_null(strategy="backward") for each in has]
+        firsts, numbers = distinct([(Vector("boolean", each),) for each in has], len(self.texts))
+        orders = []
+        for row in zip(*(gathered(each, firsts) for each in has), strict=True):
+            lacking = {name for name, is_there in zip(optional, row, strict=True) if not is_there}
+            orders.append(tuple(name for name in shape.members if name not in lacking))
+        return orders, numbers if len(orders) > 1 else None
+
+    def _json_at(self, name: str) -> Series:
+        """Null where a record lacks the key."""
+        shape = self.shape
         # No text can hold a key with its quotes and colon, so a search finds a name that stands once.
         if shape.name_counts[name] == 1 and name[:1].isalnum():
             found = self.texts.str.extract(shape.member_pattern(name), 0)
@@ -50,7 +70,7 @@ class JsonTexts(Objects):
             texts = self.texts.str.extract(
                 rf'\A\{{{earlier}"{escaped(name)}":({shape.members[name].pattern})', 1
             )
-        return values_of(texts, shape.members[name])
+        return texts
 
     @cached_property
     def _lists(self) -> Series:

@@ -81,6 +81,10 @@ class ShapedJson(DecodedJson):
         """The lines that gave the shape have every path, but for those of JSON that is held in text."""
         return super().nested_records() if self._texts.str.contains(_JSON_IN_TEXT).any() else self._seen
 
+    @cached_property
+    def _orders(self) -> tuple[list[tuple[str, ...]], Series | None]:
+        return self._records.key_orders()
+
     def _read(self, name: str) -> Values:
         values, unfit = self._records.at_key(name)
         return values if unfit is None else super()._read(name)
