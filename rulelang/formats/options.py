@@ -39,6 +39,11 @@ class ReadOptions(Struct, frozen=True):
         return self.header != "none"
 
     @property
+    def has_only_records(self) -> bool:
+        """Whether `skip` says that no row which it leaves is a total or a header."""
+        return bool(self.keeps_rest) or self.skip == ()
+
+    @property
     def header_row(self) -> int | None:
         return self.header if isinstance(self.header, int) else None
 

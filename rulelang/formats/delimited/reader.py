@@ -3,7 +3,6 @@
 import re
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from contextlib import closing, suppress
-from itertools import islice
 
 from rulelang.formats.base import ERROR_FIELDS, BadRecord, TextBatch
 from rulelang.formats.delimited.dialect import Dialect, UnclosedQuote
@@ -22,14 +21,14 @@ from rulelang.formats.grid.skip_patterns import skip_pattern
 from rulelang.formats.options import ReadOptions
 from rulelang.formats.read_log import ReadLog
 from rulelang.formats.streams import Stream
-from rulelang.formats.text.chunks import Chunks
+from rulelang.formats.text.chunks import Chunks, line_count
 from rulelang.values.errors import EvalError
 from rulelang.values.paths import Record
 from rulelang.values.text import SPACES
 from rulelang.values.types import TEXT
 from rulelang.wording import counted
 
-_FIRST_BYTES = 4_096
+_FIRST_BYTES = 1_024
 
 
 class DelimitedReader(Grid):
@@ -70,7 +69,7 @@ class DelimitedReader(Grid):
         if below and all(width(row) <= len(self.columns) < len(row) for row in below):
             self.most_cells = max(self.most_cells, *map(len, below))
         if layout.found < len(self._wanted):  # this explains a missing field better than its own message
-            self._check_header(list(islice(self._every_row(), FIRST_ROWS)))
+            self._check_header()
 
     def _refuse_nulls(self, names: Row) -> None:
         if (text := "".join(names)).count("\0") > len(text) // 3 and not self._options.encoding:
@@ -89,12 +88,8 @@ class DelimitedReader(Grid):
                 break
             # A line that ends in so many delimiters has no value there.
             ending = (mark * (most - filled)).encode()
-            if (
-                re.search(
-                    rb"\n(?<!%b\n)(?<!%b\r\n)(?<!\n\n)" % (ending, ending), data.rstrip(b"\r\n") + b"\n"
-                )
-                or b"\n" not in data
-            ):
+            other_end = rb"\n(?<!%b\n)(?<!%b\r\n)(?<!\n\n)" % (ending, ending)
+            if b"\n" not in data or re.search(other_end, data if data.endswith(b"\n") else data + b"\n"):
                 widths = (width(row) for _, row, _ in self._rows_of([data]))
                 filled = max([filled, *(each for each in widths if each <= most)])
         return filled
@@ -114,13 +109,13 @@ class DelimitedReader(Grid):
     def _every_row(self) -> Iterator[TextRow]:
         return self._rows_of(self._every_chunk())
 
-    def _rows_of(self, chunks: Iterable[bytes], rows_before: int = 0) -> Iterator[TextRow]:
+    def _rows_of(self, chunks: Iterable[bytes]) -> Iterator[TextRow]:
         """Those that are neither blank nor skipped."""
         rows = (
             row for data in chunks for part in self._parts(data) for row in self.dialect.rows(part.decode())
         )
         with suppress(UnclosedQuote):
-            for number, (row, text) in enumerate(rows, self.header_row + self.sep_lines + rows_before + 1):
+            for number, (row, text) in enumerate(rows, self.header_row + self.sep_lines + 1):
                 if width(row) and not self._options.skips(text := text.rstrip("\r\n")):
                     yield number, row, text
 
@@ -130,9 +125,11 @@ class DelimitedReader(Grid):
         yield data[:end]
         yield data[end:]
 
-    def _check_header(self, first: Sequence[TextRow]) -> None:
+    def _check_header(self) -> None:
         if self._header:
-            check_header(self.name, self._head, first, self._options, self._wanted, self.sep_lines)
+            check_header(
+                self.name, self._head, self._every_row(), self._options, self._wanted, self.sep_lines
+            )
 
     def batches(self, names: Sequence[str]) -> Iterator["DelimitedBatch"]:
         for data, line in self._checked_chunks():
@@ -149,30 +146,23 @@ class DelimitedReader(Grid):
         )
         search = RowSearch(judge, self.dialect, self._header, options, self._every_chunk)
         thousands = ThousandsCheck(name, self.dialect, self.columns, options)
-        first: list[TextRow] = []
-        rows_before, is_finished = 0, False
+        lines, is_finished, has_odd_rows = 0, False, count > 0 and not options.has_only_records
 
         def finish() -> None:
-            if len(first) < FIRST_ROWS:
-                self._check_header(first)
-            if count and not options.keeps_rest:
+            if lines <= FIRST_ROWS:
+                self._check_header()
+            if has_odd_rows:
                 search.finish()
-                judge.look_at_first(first)
+                judge.look_at_first(self._every_row())
             thousands.finish(self._every_chunk)
 
         for data in self._chunks.cut(self.dialect.last_end):
             line = self._chunks.line_finder()
             if options.quotes is None:
                 check_quotes(name, data, self.dialect, count, line)
-            if len(first) < FIRST_ROWS:
-                first += islice(self._rows_of([data], rows_before), FIRST_ROWS - len(first))
-                if len(first) == FIRST_ROWS:
-                    self._check_header(first)
-                else:
-                    rows_before += len(
-                        self.dialect.row_texts(data.decode().removesuffix("\n").removesuffix("\r"))
-                    )
-            if count and not options.keeps_rest:
+            if lines <= FIRST_ROWS and (lines := lines + line_count(data[: 1 << 16])) > FIRST_ROWS:
+                self._check_header()
+            if has_odd_rows:
                 search.look_at(data)
             thousands.look_at(data)
             if is_finished := self._chunks.ended:

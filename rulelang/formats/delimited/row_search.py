@@ -16,22 +16,24 @@ from rulelang.formats.grid.kinds import Row, width
 from rulelang.formats.grid.odd_rows import LAST_ROWS, MOST_FALSE_SIGNS, OddRows
 from rulelang.formats.options import ReadOptions
 
-# Each is a regex whose first byte is literal, with that byte: a chunk that lacks it needs no search.
+# Each is a regex, with the bytes that its matches hold. A chunk that lacks one of those needs no search.
 _Sign = tuple[bytes, bytes]
 _LABELS: list[_Sign] = [
-    (b"o", rb"ota(?<=[Tt]ota)a?[lu](?![a-z]{3})"),
-    (b"O", rb"OTA(?<=TOTA)A?[LU](?![A-Z]{3})"),
-    (b"S", rb"S(?:umm?[ae]?|UMM?[AE]?|omme|OMME)(?![A-Za-z])"),
-    (b"G", rb"G(?:esamt|ESAMT)"),
+    (b"otal", rb"ota(?<=[Tt]ota)a?l(?![a-z]{3})"),
+    (b"OTAL", rb"OTA(?<=TOTA)A?L(?![A-Z]{3})"),
+    (b"Sm", rb"S(?:umm?[ae]?|omme)(?![A-Za-z])"),
+    (b"Gesamt", rb"Gesamt"),
 ]
 # Subtotals stand near the start of a report or at its end too, so these are looked for only there.
 _RARE_LABELS: list[_Sign] = [
-    (b"m", rb"m(?<=sum)(?:me|ma)?(?![a-z])"),
-    (b"z", b"zem(?<=Razem)"),
+    (b"sum", rb"m(?<=sum)(?:me|ma)?(?![a-z])"),
+    (b"SME", rb"S(?:UMME|OMME|AMT(?<=GESAMT))"),
+    (b"Razem", b"Razem"),
     (b"\xd0", "И(?:того|ТОГО)".encode()),
     (b"\xe8", "计|計".encode()),
 ]
 _START_BYTES = 1 << 16
+_SAMPLE_BYTES = 2_048
 _MOST_BLANK_SIGNS = 10
 _MOST_LINES = 100  # of one record that is read backwards
 _CHUNKS_AT_ONCE = 16
@@ -39,13 +41,19 @@ _find_line_end = re.compile(rb"[\r\n]|\Z").search
 
 
 @lru_cache(maxsize=16)
-def _heading_signs(header: tuple[str, ...], text: str) -> list[_Sign]:
-    """The longest heading in any usual letter case. Its start is left out, which may be a capital or not."""
-    words = [word for cell in header for word in re.findall(r"[^\W\d_]+", cell[:100])]
-    word = max(words, key=len, default="")
-    end = word[1:] if len(word) > 3 else word
-    spellings = dict.fromkeys([end, end.lower(), end.upper()] if word else [])
-    return [(each.encode()[:1], each.encode() + rb"(?![A-Za-z])") for each in spellings]
+def _heading_signs(header: tuple[str, ...], letter_counts: frozenset[tuple[str, int]]) -> list[_Sign]:
+    """One word of the header in any usual letter case: a long one, with a letter that is rare below."""
+    words, counts = re.findall(r"[^\W\d_]+", " ".join(header)[:1_000]), dict(letter_counts)
+    places = [(word, at) for word in words for at in range(len(word) > 1, len(word))]
+    if not places:
+        return []
+    word, at = min(places, key=lambda each: (-min(len(each[0]), 4), counts.get(each[0][each[1]], 0)))
+    signs = []
+    # Its first letter is left out, which may be a capital or not.
+    for each in dict.fromkeys([word, word[0] + word[1:].lower(), word.upper()] if word.isascii() else [word]):
+        start, end = each[len(word) > 1 : at + 1].encode(), each[at + 1 :].encode()
+        signs.append((start + end, each[at].encode() + b"(?<=%b)%b(?![A-Za-z])" % (start, end)))
+    return list(dict.fromkeys(signs))
 
 
 def _line_start(data: bytes, at: int) -> int:
@@ -71,13 +79,10 @@ class RowSearch:
         self._header = header
         mark = dialect.delimiter.encode()
         blank = re.escape(mark) + (b" *" if dialect.skips_spaces else b"")
-        self._blanks = [(b"\n", rb"\n" + blank), (b'"', rb'""(?<=\n"")' + blank)]
-        self._inner_blank = (mark, blank + rb'(?:"")?' + blank)
-        self._signs = [
-            *_LABELS,
-            *self._blanks,
-            *(_heading_signs(tuple(header[0]), header[1]) if header else ()),
-        ]
+        is_quoted = header is None or header[1].startswith('"')
+        self._blanks = [(mark, rb"\n" + blank), *[(b'"', rb'""(?<=\n"")' + blank)] * is_quoted]
+        self._inner_blank = (mark, blank + rb'(?:"")?' * is_quoted + blank)
+        self._headings: list[_Sign] = []
         self._false = Counter[_Sign]()
         self._data, self._offset = b"", 0  # the last chunk, and how many bytes stand before it
         self._before = b""  # the end of the text before it
@@ -88,10 +93,16 @@ class RowSearch:
             self._data if len(self._data) > _START_BYTES else self._before[-_START_BYTES:] + self._data
         )
         self._data, self._offset = data, self._offset + len(self._data)
-        found = [self._places(sign, len(data)) for sign in self._signs]
+        if self._header and not self._offset:
+            sample = data[:_SAMPLE_BYTES].decode(errors="ignore")
+            counts = frozenset(
+                (each, sample.count(each) // 8) for each in set(self._header[1][:1_000]) if each.isalpha()
+            )
+            self._headings = _heading_signs(tuple(self._header[0]), counts)
+        signs = [(sign, len(data)) for sign in (*_LABELS, *self._blanks, *self._headings)]
         if self._offset < _START_BYTES:
-            rare = [*_RARE_LABELS, self._inner_blank]
-            found += [self._places(sign, _START_BYTES - self._offset) for sign in rare]
+            signs += [(sign, _START_BYTES - self._offset) for sign in (*_RARE_LABELS, self._inner_blank)]
+        found = [self._places(sign, end) for sign, end in signs if all(map(data.__contains__, sign[0]))]
         if (
             data.startswith(self._dialect.delimiter.encode())
             and self._false[self._blanks[0]] < _MOST_BLANK_SIGNS
@@ -105,8 +116,8 @@ class RowSearch:
         self._look_for_whole_header(data)
 
     def _look_for_whole_header(self, data: bytes) -> None:
-        """Where records hold the word of the longest heading too, or a heading has a line break."""
-        if self._header and ("\n" in self._header[1] or any(map(self._is_spent, self._signs[6:]))):
+        """Where records hold the word that is looked for too, or a heading has a line break."""
+        if self._header and ("\n" in self._header[1] or any(map(self._is_spent, self._headings))):
             text = self._header[1].encode()
             at = data.find(text)
             while at >= 0 and not self._options.skips(self._header[1]):
@@ -129,7 +140,7 @@ class RowSearch:
         return self._false[sign] >= (_MOST_BLANK_SIGNS if is_blank else MOST_FALSE_SIGNS)
 
     def _places(self, sign: _Sign, end: int) -> Iterator[int]:
-        if self._data.find(sign[0], 0, end) >= 0 and not self._is_spent(sign):
+        if not self._is_spent(sign):
             for found in re.compile(sign[1]).finditer(self._data, 0, end):
                 yield found.end() - 1
                 self._false[sign] += 1

@@ -12,6 +12,7 @@ _START, _END = r"(?:[-+( $]|−|€|£|\xc2\xa0|[A-Z]{3} )*+", r"(?:[-) $]|€|�
 _DOUBTFUL = r"[1-9][0-9]{0,2}\.[0-9]{3}"
 _DECIMAL_POINT = r"0?\.[0-9]+|[0-9,]++\.(?:[0-9]{1,2}|[0-9]{4,})|[0-9,]{4,}+\.[0-9]+"
 _DECIMAL_COMMA = r"[0-9.]++,[0-9]{1,2}|[0-9]++\.[0-9.]++,[0-9]+|[0-9]{1,3}(?:\.[0-9]{3}){2,}"
+_THREE_DECIMALS = r"0\.[0-9]{3}"
 _SAMPLE_BYTES = 4_096
 # The seconds of a timestamp have three places too.
 _find_three_places = re.compile(rb"\.[0-9]{3}(?![0-9])(?<!:\d\d\.\d{3})").search
@@ -36,7 +37,8 @@ class ThousandsCheck:
             if loose(column) in known or any(each.search(column) for each in patterns)
         ]
         self._masks = options.masks
-        self._has_commas = self._has_three_places = False
+        self._may_have_commas = self._has_three_places = False
+        self._is_unsearched = False  # a chunk passed before any decimal comma could
 
     def _find(self, at: int | None, number: str, data: bytes) -> re.Match[bytes] | None:
         """The first cell of a column, or of any, that is such a number."""
@@ -53,31 +55,42 @@ class ThousandsCheck:
         self._open = [at for at in self._open if not self._find(at, _DECIMAL_POINT, data)]
 
     def look_at(self, data: bytes) -> None:
-        if self._open and (b"." in data or self._dialect.delimiter != ";"):
-            self._settle(data[: data.rfind(b"\n", 0, _SAMPLE_BYTES) + 1])
-        if not self._open:
-            return
         mark = self._dialect.delimiter
-        if mark != ";" and not self._has_commas and (b'"' if mark == "," else b",") in data:
-            end = '"' if mark == "," else rf'[-) "\r\n{re.escape(mark)}]'
-            if re.search(rf",(?<=[0-9],)[0-9][0-9]?{end}".encode(), data + b"\n"):
-                self._has_commas = bool(self._find(None, _DECIMAL_COMMA, data))
-        if mark == ";" and not self._has_three_places:
-            self._has_three_places = b"." in data and bool(_find_three_places(data))
+        self._may_have_commas = self._may_have_commas or (b'"' if mark == "," else b",") in data
+        if not self._open or self._has_three_places or b"." not in data:
+            return
+        if mark == ";" or self._may_have_commas:
+            sample = data[: data.rfind(b"\n", 0, _SAMPLE_BYTES) + 1]
+            self._settle(sample)
+            # Wherever it stands, `0.125` shows that this file's three places are decimal places.
+            if self._open and self._find(None, _THREE_DECIMALS, sample) and not self._has_commas(sample):
+                self._open = []
+            self._has_three_places = bool(self._open and _find_three_places(data))
+        else:
+            self._is_unsearched = True
+
+    def _has_commas(self, data: bytes) -> bool:
+        is_quoted = self._dialect.delimiter == ","
+        sign = rb'"(?:(?<=[0-9],[0-9]")|(?<=[0-9],[0-9]{2}"))' if is_quoted else rb",(?<=[0-9],)[0-9]"
+        return bool(re.search(sign, data) and self._find(None, _DECIMAL_COMMA, data))
 
     def finish(self, every_chunk: Callable[[], Iterator[bytes]]) -> None:
         """Raise Misread for a column that is still in doubt."""
+        is_among_semicolons = self._dialect.delimiter == ";"
+        if not (self._open and (self._has_three_places or (self._is_unsearched and self._may_have_commas))):
+            return
+        if not is_among_semicolons and not any(map(self._has_commas, every_chunk())):
+            return
         doubts: dict[int, str] = {}
-        for data in every_chunk() if self._open and (self._has_commas or self._has_three_places) else ():
-            if b"." in data and (doubts or _find_three_places(data)):
-                for at in self._open:
-                    if at not in doubts and (found := self._find(at, _DOUBTFUL, data)):
-                        doubts[at] = (found[1] or found[2]).decode()
+        for data in filter(_find_three_places, every_chunk()):
+            for at in self._open:
+                if at not in doubts and (found := self._find(at, _DOUBTFUL, data)):
+                    doubts[at] = (found[1] or found[2]).decode()
         self._open = list(doubts)
         for data in every_chunk() if doubts else ():
             self._settle(data)
         for at in self._open:
-            where = "beside decimal commas" if self._has_commas else "among semicolons"
+            where = "among semicolons" if is_among_semicolons else "beside decimal commas"
             value = "a number such as 1.000" if self._masks else doubts[at]
             problem = f"`{self._columns[at]}` has {value}, and {where} its point may mark thousands"
             raise Misread("decimal", self._name, problem, _REMEDIES)

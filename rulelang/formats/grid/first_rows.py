@@ -1,7 +1,8 @@
 """The stop for a header that may be none: a title, a record, or a row that has records above it."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from itertools import islice
 
 from rulelang.formats.errors import Misread, Remedy
 from rulelang.formats.grid.header_search import count_wanted
@@ -27,7 +28,7 @@ _is_comment = re.compile(r"(?:#+|//) *\w+:? \w").match
 def check_header(
     name: str,
     head: Sequence[Row],
-    below: Sequence[TextRow],
+    records: Iterator[TextRow],
     options: ReadOptions,
     wanted: Sequence[str],
     rows_before: int = 0,
@@ -35,10 +36,15 @@ def check_header(
     """Raise Misread unless the last row of `head` is plainly the header. `rows_before` stand above `head`."""
     if options.header is not None or not head:
         return
-    header, number, rows = head[-1], len(head) + rows_before, [row for _, row, _ in below]
+    header, number = head[-1], len(head) + rows_before
+    found, below = count_wanted(header, wanted, options), list(islice(records, 1))
+    is_named_once = found > (count_wanted(below[0][1], wanted, options) if below else 0)
+    if is_named_once and len(head) == 1:
+        return
+    below += islice(records, FIRST_ROWS - 1)
+    rows = [row for _, row, _ in below]
     stay = Remedy("if it is the header", "header", str(number))
-    found = count_wanted(header, wanted, options)
-    if first := _records_above(head, rows):
+    if len(head) > 1 and (first := _records_above(head, rows)):
         new = [cell.strip(SPACES) for cell in header if loose(cell) not in map(loose, head[first - 1])]
         problem = (
             f"row {number:,} is a header with {listed(filter(None, new), 'and') or 'the same names'}, but "
@@ -53,7 +59,7 @@ def check_header(
             "" if is_first else ", once `skip:` takes the titles"
         )
         raise Misread("no-header", name, problem, [Remedy(purpose, "header", "none"), stay], number)
-    if rows and count_wanted(rows[0], wanted, options) >= found and _is_title(header, rows, bool(found)):
+    if rows and not is_named_once and _is_title(header, rows, bool(found)):
         problem = (
             f"{row_named(number, header, options)} would be the header, "
             f"but {row_named(below[0][0], rows[0], options)} looks more like one"

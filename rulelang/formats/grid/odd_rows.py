@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from decimal import Decimal
-from itertools import chain, islice
+from itertools import islice
 
 from rulelang.formats.errors import Misread, Remedy
 from rulelang.formats.grid.kinds import Row, is_figure, width
@@ -65,15 +65,10 @@ class OddRows:
         else:
             self._look_for_total(row, text, above, "last" if is_last else "inner")
 
-    def look_at_first(self, rows: Sequence[TextRow]) -> None:
-        """A total may also stand above its records. `rows` are the first ones."""
-
-        def later() -> Iterator[TextRow]:
-            yield from islice(self._every_row(), len(rows), None)
-
-        if rows:
-            below = (row for _, row, _ in chain(rows[1:], later()))
-            self._look_for_total(rows[0][1], rows[0][2], below, "first")
+    def look_at_first(self, rows: Iterator[TextRow]) -> None:
+        """A total may also stand above its records. `rows` are all of them."""
+        if first := next(rows, None):
+            self._look_for_total(first[1], first[2], (row for _, row, _ in rows), "first")
 
     def _full(self, row: Row) -> Row | None:
         """A cell for each column; None for a row that is an error."""

@@ -32,6 +32,7 @@ TOTAL_WORD = re.compile(
     r"|(?:zwischen|end)summe|(?:ins)?gesamt\w*|razem|celkem|yhteensä|итого|всего)\b|[合总小]计|[合小]計"
 )
 _says_all = re.compile(r"(?i)overall|all(?: \w+)?|alle").fullmatch
+_says_total_or_all = re.compile(rf"{TOTAL_WORD.pattern}|^ *(?:overall|all)").search
 _find_name = re.compile(r"\b(?!(?:For|Of|Net|Amount|Due|General|Sales|[A-Z]{3})\b)[A-Z][^\W\d]").search
 _is_id_heading = re.compile(r"(?i)(?:.*[\W_])?(?:id|no|nr|number|key|code|ref|rank)\.?|#").fullmatch
 _without_currency = re.compile(r"[$€£¥]|^[A-Z]{3} | [A-Z]{3}$").sub
@@ -124,7 +125,7 @@ class TotalJudge:
 
     def judge(self, row: Row, others: Iterator[Row], place: Place) -> Total | None:
         """`others` are the rows above it, the nearest first; or those below the first row."""
-        if not (near := list(islice(others, 2))):
+        if not (near := list(islice(others, 2))) or _is_plain_record(row, near):
             return None
         shape = self.shape_of(row, near[0])
         if not shape.amounts or (place == "inner" and shape.label is None and not shape.blanks):
@@ -198,6 +199,17 @@ class TotalJudge:
         """Whether a column goes on in even steps, as in 10, 20, 30."""
         first, second = [*(amount_in(row[at], self._decimal) for row in near[:2]), None][:2]
         return bool(first and second) and EXACT.add(first or 0, first or 0) == EXACT.add(amount, second or 0)
+
+
+def _is_plain_record(row: Row, near: Sequence[Row]) -> bool:
+    """The usual row, told quickly: it has no gap and no label, and no amount is as large as the next two."""
+    for at, cell in enumerate(row):
+        if _is_plain(cell) and all(_is_plain(each[at]) for each in near):
+            if abs(float(cell)) > sum([abs(float(each[at])) for each in near]) * 0.999:
+                return False
+        elif kind_of_cell(_without_currency("", cell)) in ("blank", "number") or _says_total_or_all(cell):
+            return False
+    return True
 
 
 def _label(row: Row, neighbour: Row) -> tuple[int | None, int]:

@@ -9,7 +9,7 @@ from msgspec import Struct
 from rulelang.formats.base import BadRecord, Batch, RecordBatch
 from rulelang.formats.errors import FileError
 from rulelang.formats.grid.cells import NO_RESULT, NO_RESULT_HINT, ErrorCell, Formula, Grid, with_sheet
-from rulelang.formats.grid.first_rows import FIRST_ROWS, check_header
+from rulelang.formats.grid.first_rows import check_header
 from rulelang.formats.grid.header import Header
 from rulelang.formats.grid.header_search import SEARCHED_ROWS, count_wanted, find_header, header_among_skipped
 from rulelang.formats.grid.kinds import width
@@ -76,9 +76,9 @@ class WorkbookReader(Grid):
             self.log.notes.append(
                 f"{stream.name}: read the sheet `{head.title}`, not {joined(named + more)} (see --sheet)"
             )
-        first = [(n, row, "") for n, row in enumerate(head.texts, 1) if n > self.header_row and width(row)]
+        first = ((n, row, "") for n, row in enumerate(head.texts, 1) if n > self.header_row and width(row))
         if head.header is not None:
-            check_header(self.log.name, head.texts[: self.header_row], first[:FIRST_ROWS], options, wanted)
+            check_header(self.log.name, head.texts[: self.header_row], first, options, wanted)
 
     def _filled_width(self) -> int:
         """How many columns have a value in a row below the first ones."""
@@ -157,7 +157,7 @@ class WorkbookReader(Grid):
 
     def numbered_rows(self) -> Iterator[tuple[int, Sequence[Any] | BadRecord]]:
         count = len(self.columns)
-        search = None if self._options.keeps_rest or not count else self._search()
+        search = None if self._options.has_only_records or not count else self._search()
         for number, row in self._head.rows:
             while len(row) > count and _is_blank(row[-1]):
                 row.pop()

@@ -2,7 +2,7 @@
 
 from collections import Counter, deque
 from collections.abc import Callable, Iterator, Sequence
-from itertools import islice, takewhile
+from itertools import chain, islice, takewhile
 from typing import Any
 
 from rulelang.formats.grid.first_rows import FIRST_ROWS
@@ -49,7 +49,7 @@ class SheetSearch:
         for back in reversed(range(min(LAST_ROWS, len(self._recent)))):
             if not back or None in self._recent[-1][1] or None in self._recent[-1 - back][1]:
                 self._ask(back, is_last=True)
-        self._judge.look_at_first(self._first)
+        self._judge.look_at_first(chain(self._first, islice(self._every_row(), len(self._first), None)))
 
     def _ask(self, back: int, is_last: bool = False) -> None:
         row = _texts(self._recent[-1 - back][1])
