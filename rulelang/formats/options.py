@@ -6,9 +6,8 @@ from typing import Literal
 from msgspec import Struct
 from msgspec.structs import replace
 
-from rulelang.formats.errors import FileError
+from rulelang.formats.errors import ValueFault
 from rulelang.values.errors import EvalError
-from rulelang.values.json_text import describe
 from rulelang.values.patterns import Pattern
 
 LAST_HEADER_ROW = 1_000_000
@@ -32,7 +31,6 @@ class ReadOptions(Struct, frozen=True):
     decimal: str | None = None
     other_names: Mapping[str, tuple[str, ...]] = {}  # by the name of a field
     may_be_numbers: tuple[str | Pattern, ...] = ()  # the fields that the rules may read as numbers
-    masks: bool = False  # no message may quote a value
 
     @property
     def has_header(self) -> bool:
@@ -61,7 +59,7 @@ class ReadOptions(Struct, frozen=True):
         try:
             return any(pattern.search(text) for pattern in self.skip) if self.skip else False
         except EvalError as error:
-            raise FileError(f"`skip` fails: {describe(error)}", error.hint) from None
+            raise ValueFault("`skip` fails", error) from None
 
 
 STATED_OPTIONS = ReadOptions.__struct_fields__[: ReadOptions.__struct_fields__.index("decimal")]

@@ -59,7 +59,7 @@ def decide(version: Version, question: Question) -> Answer:
             entry = {"time": time.isoformat(), "id": question.id, "index": index}
             entry |= {"name": version.name, "version": version.id}
             rules = list(map(version.place, context.counters.hits))
-            own = {} if version.program.masks else {"record": record}
+            own = {} if version.program.conceals else {"record": record}
             lines.append(to_json({**entry, **own, "ports": ports, "rules": rules, "error": error}) + "\n")
     if isinstance(given, list):
         result = f'"results":[{",".join([f"{{{each}}}" for each in results])}]'
@@ -79,7 +79,7 @@ def _applied(
         assert isinstance(bound, dict)
         return as_written(interpreter, bound, result), None
     return [], None if result.policy == "discard" else {
-        "message": error_text(result.fault),
+        "message": error_text(result.reported(version.program).fault),
         "rule": result.rule,
     }
 

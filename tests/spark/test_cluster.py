@@ -270,3 +270,17 @@ def test_without_the_extra_the_import_says_how_to_install_it():
     script = "import sys; sys.modules['pyspark'] = None; from rulelang import spark"
     done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
     assert "pip install '.[spark]'" in done.stderr.splitlines()[-1]
+
+
+def test_rules_that_mask_show_no_value(session, spark):
+    rows = [("a@example.com", "1", ["a@example.com"]), ("b@example.com", "b@example.com", [])]
+    frame = session.createDataFrame(rows, "email string, n string, emails array<string>")
+    rules = """require n > 0  update fields matching /email/ everywhere to substring(value, 1)
+    update every text to replace(value, "@example.com", "X")"""
+    result = spark.run(rulelang.loads(rules), frame)
+    assert [tuple(row) for row in result.ports["output"].collect()] == [("X", "1", ["X"])]
+    assert result.errors.columns == ["_error", "_rule", "_file", "_row"]
+    assert "example.com" not in f"{result.errors.collect()} {result.summary}"
+    with pytest.raises(rulelang.RecordError) as stop:
+        spark.run(rulelang.loads(f"on error stop {rules}"), frame)
+    assert "example.com" not in repr(stop.value)

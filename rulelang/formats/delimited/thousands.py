@@ -36,7 +36,6 @@ class ThousandsCheck:
             for at, column in enumerate(columns)
             if loose(column) in known or any(each.search(column) for each in patterns)
         ]
-        self._masks = options.masks
         self._may_have_commas = self._has_three_places = False
         self._is_unsearched = False  # a chunk passed before any decimal comma could
 
@@ -91,6 +90,5 @@ class ThousandsCheck:
             self._settle(data)
         for at in self._open:
             where = "among semicolons" if is_among_semicolons else "beside decimal commas"
-            value = "a number such as 1.000" if self._masks else doubts[at]
-            problem = f"`{self._columns[at]}` has {value}, and {where} its point may mark thousands"
+            problem = f"`{self._columns[at]}` has {doubts[at]}, and {where} its point may mark thousands"
             raise Misread("decimal", self._name, problem, _REMEDIES)

@@ -53,7 +53,7 @@ def check_header(
         remedies = [Remedy("to read only the rows below it", "header", str(number))]
         raise Misread("second-header", name, problem, remedies, number)
     if not found and _is_record(header, rows):
-        problem = f"{row_named(number, header, options)} would be the header, but looks like a record"
+        problem = f"{row_named(number, header)} would be the header, but looks like a record"
         is_first = all(len(row) < width(header) for row in head[:-1] if width(row))
         purpose = "to call the fields c1, c2 and so on" + (
             "" if is_first else ", once `skip:` takes the titles"
@@ -61,8 +61,8 @@ def check_header(
         raise Misread("no-header", name, problem, [Remedy(purpose, "header", "none"), stay], number)
     if rows and not is_named_once and _is_title(header, rows, bool(found)):
         problem = (
-            f"{row_named(number, header, options)} would be the header, "
-            f"but {row_named(below[0][0], rows[0], options)} looks more like one"
+            f"{row_named(number, header)} would be the header, "
+            f"but {row_named(below[0][0], rows[0])} looks more like one"
         )
         remedies = [
             Remedy("to start there", "header", str(below[0][0])),

@@ -24,10 +24,10 @@ _MOST_TEXTS = 10_000
 TextRow = tuple[int, Row, str]
 
 
-def row_named(number: int, row: Row, options: ReadOptions) -> str:
+def row_named(number: int, row: Row) -> str:
     """A row as a message names it."""
     cells = cut(" | ".join(cell.strip(SPACES) for cell in row[: width(row)]), 60)
-    return f"row {number:,}" if options.masks else f"row {number:,} ({cells})"
+    return f"row {number:,} ({cells})"
 
 
 def _names(row: Row) -> list[str]:
@@ -134,7 +134,7 @@ class OddRows:
         else:
             side = "below" if place == "first" else "above"
             reason = f"its `{self._columns[total.column]}` is the sum of rows {side} it"
-        problem = f"{row_named(number, row, self._options)} looks like a total, as {reason}"
+        problem = f"{row_named(number, row)} looks like a total, as {reason}"
         problem += f" (and so do {len(others):,} more)" * bool(others)
         purpose = "to leave them out" if others else "to leave it out"
         remedies = self._remedies(purpose, fewest(choices, kept), "if every row is a record")

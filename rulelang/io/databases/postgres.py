@@ -65,7 +65,7 @@ class PostgresDatabase(Database):
 
     def __init__(self, address: Address, program: Program) -> None:
         super().__init__(address, program)
-        self._shows_values = not program.masks
+        self._shows_values = not program.conceals
         self._thread = ThreadPoolExecutor(1)
         self._waiting = deque[Future[None]]()
         self._is_open = False

@@ -75,7 +75,6 @@ class InputFile(Struct, frozen=True):
             self.options,
             decimal=next(filter(None, [each.settings.decimal for each in reversed(programs)]), None),
             other_names={name: field.other_names for name, field in declared.items() if field.other_names},
-            masks=any(each.conceals for each in programs),
             may_be_numbers=tuple(field for each in programs for field in number_fields(each)),
         )
         block = next(filter(None, [each.file for each in reversed(programs)]), None)

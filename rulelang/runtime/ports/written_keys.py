@@ -139,7 +139,7 @@ def _valid(name: str, record: Record | BadRecord) -> Record:
     if isinstance(record, BadRecord):
         raise cannot_append(
             name,
-            f"a record in it cannot be read: {describe(record.fault)}",
+            f"a record in it cannot be read: {describe(record.fault.concealed())}",
             "correct it, or start a new output",
         )
     return record
