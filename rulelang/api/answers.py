@@ -46,7 +46,10 @@ class EnsureError(Exception):
 
 @dataclass(frozen=True, slots=True)
 class Output:
-    """A record that came out. In the port "errors" it is the input as it came, and `error` the cause."""
+    """A record that came out. In the port "errors" it is the input as it came, and `error` the cause.
+
+    Under rules that mask, an error's record has only its cause and its place.
+    """
 
     port: str
     record: dict[str, Any]

@@ -9,6 +9,7 @@ from msgspec.structs import replace
 
 from rulelang.checker.context import Context
 from rulelang.checker.csharp import SUPPORTED
+from rulelang.checker.ranges import refuse_backwards
 from rulelang.diagnostics import Diagnostic
 from rulelang.ir import expressions as ex
 from rulelang.source import Span
@@ -51,6 +52,8 @@ class ExpressionCells:
         before = len(context.diagnostics)
         template = self._templates.get(tokens.shape)
         expr: ex.Expr = template.filled(tokens, tokens.literals) if template else self._check_fresh(tokens)
+        for part in ex.walk(expr) if template and "between" in span.text.lower() else ():
+            refuse_backwards(context, part)
         if len(context.diagnostics) > before:
             context.diagnostics[before:] = [_for_a_cell(found) for found in context.diagnostics[before:]]
             return expr

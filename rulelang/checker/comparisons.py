@@ -1,11 +1,11 @@
 """The operators that give true or false."""
 
 from collections.abc import Sequence
-from contextlib import suppress
 
 from rulelang.checker import messages
 from rulelang.checker.coercion import coerce, converted, provenance, unreadable
 from rulelang.checker.context import Context
+from rulelang.checker.ranges import refuse_backwards
 from rulelang.diagnostics import Edit
 from rulelang.ir import expressions as ex
 from rulelang.library import ALPHABETICAL, OPERATORS
@@ -55,8 +55,8 @@ def comparison(context: Context, node: nodes.Comparison, operands: list[ex.Expr]
             item, items = operands if function.name == "in" else operands[::-1]
             _refuse_unrelated(context, item, ex.Const(items.type.item or ANY, items.span, None))
         result = ex.Call(BOOLEAN, span, function, tuple(operands), node.ignoring_case)
-        if len(operands) == 3:
-            _refuse_backwards(context, node, *operands[1:])
+        if len(context.diagnostics) == reported:
+            refuse_backwards(context, result)
     if len(context.diagnostics) == reported:
         _warn(context, node, operands)
     return ex.Not(BOOLEAN, span, result) if spelling == function.opposite else result
@@ -64,18 +64,6 @@ def comparison(context: Context, node: nodes.Comparison, operands: list[ex.Expr]
 
 def _operand(context: Context, spelling: str, operand: ex.Expr, takes: Type | tuple[Type, ...]) -> ex.Expr:
     return coerce(context, operand, takes, messages.OPERAND_TYPE, spelling)
-
-
-def _refuse_backwards(context: Context, node: nodes.Comparison, low: ex.Expr, high: ex.Expr) -> None:
-    if not (isinstance(low, ex.Const) and isinstance(high, ex.Const)) or None in (low.value, high.value):
-        return
-    is_above = (ALPHABETICAL if node.alphabetically else OPERATORS)[">"].bound(context.literal_settings)
-    with suppress(EvalError):  # ends of two types, which is reported as such
-        if is_above(low.value, high.value):
-            subject, first, last = (each.span.excerpt() for each in node.operands)
-            word = " alphabetically" * node.alphabetically
-            around = f"{subject} >= {first}{word} or {subject} <= {last}{word}"
-            context.report(messages.BACKWARDS_RANGE, node.span, low=first, high=last, around=around)
 
 
 def _unknown_test(context: Context, node: nodes.Comparison) -> ex.Expr:

@@ -22,7 +22,7 @@ def masks(body: st.Block) -> bool:
         if isinstance(statement, st.Bind):
             origins[statement.slot] = _origin(statement.value, origins)
         new = statement.value if isinstance(statement, st.Update) else None
-        if new and (isinstance(new, ex.Const) or _origin(new, origins).hashed):
+        if new and (_is_literal(new) or _origin(new, origins).hashed):
             return True
         if isinstance(statement, st.Update) and any(each.every_text for each in statement.selectors):
             return True
@@ -31,6 +31,10 @@ def masks(body: st.Block) -> bool:
             if origin.hashed and write.path in origin.fields:
                 return True
     return False
+
+
+def _is_literal(expr: ex.Expr) -> bool:
+    return all(isinstance(part, ex.Const | ex.MakeList | ex.MakeRecord) for part in ex.walk(expr))
 
 
 def _writes(statement: st.Statement) -> list[st.Write]:

@@ -57,8 +57,8 @@ NO_ALPHABET = Message(
 )
 BACKWARDS_RANGE = Message(
     "backwards-range",
-    "no value lies in this range, as `{low}` is above `{high}`",
-    "put the low end first; for a range that wraps around, write `{around}`",
+    "no value lies in this range, as {low} is above {high}",
+    "put the low end first; for a range that wraps around, write {around}",
 )
 NO_CASE = Message("operand-type", "`{operator}` takes no `ignoring case`")
 NEVER_COMPARES = Message(

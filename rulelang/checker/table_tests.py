@@ -1,7 +1,7 @@
 """The `tests:` columns of a rule table, whose cells are DMN unary tests, as conditions."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from typing import Any
 
@@ -9,6 +9,7 @@ from rulelang.checker import messages
 from rulelang.checker.coercion import converted
 from rulelang.checker.comparisons import any_equal, comparison
 from rulelang.checker.context import Context
+from rulelang.checker.ranges import backwards_test, report_backwards
 from rulelang.ir import expressions as ex
 from rulelang.source import Source, Span
 from rulelang.syntax import nodes
@@ -65,11 +66,7 @@ class _Cell:
 
     def condition(self, tests: UnaryTests) -> ex.Expr:
         equal = [bounds[0][1] for bounds in tests.options if bounds[0][0] == "=="]
-        options = [
-            self._joined(True, [self._bound(each) for each in bounds])
-            for bounds in tests.options
-            if bounds[0][0] != "=="
-        ]
+        options = [self._range(bounds) for bounds in tests.options if bounds[0][0] != "=="]
         if equal:
             span = (
                 self._span
@@ -82,6 +79,14 @@ class _Cell:
             )
         result = self._joined(False, options)
         return ex.Not(BOOLEAN, self._source(f"not ({result.span.text})"), result) if tests.negated else result
+
+    def _range(self, bounds: Sequence[Bound]) -> ex.Expr:
+        tests = [self._bound(each) for each in bounds]
+        ends = [getattr(each.arguments[1], "value", None) for each in tests if isinstance(each, ex.Call)]
+        if len(ends) == 2 and backwards_test(self._context)(*ends):
+            around = ", ".join(f"{sign} {end.text}" for sign, end in bounds)
+            report_backwards(self._context, self._span, ends[0], ends[1], f"`{around}`")
+        return self._joined(True, tests)
 
     def _joined(self, all: bool, parts: list[ex.Expr]) -> ex.Expr:
         return parts[0] if len(parts) == 1 else ex.Logic(BOOLEAN, self._span, all, tuple(parts))

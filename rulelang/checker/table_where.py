@@ -1,11 +1,13 @@
 """The `where:` options of a rule table: conditions in which `row.X` is a cell of the row."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from itertools import compress, count, islice
 
 from msgspec.structs import replace
 
 from rulelang.checker import expressions, messages
 from rulelang.checker.context import Context
+from rulelang.checker.ranges import backwards_test, report_backwards
 from rulelang.checker.table_values import TableValues
 from rulelang.ir import expressions as ex
 from rulelang.ir.tables import RowTest
@@ -15,6 +17,7 @@ from rulelang.values.types import ANY, INVALID, TEXT, TIME, Type
 from rulelang.values.zones import ZONE_HINT
 
 _ORDERINGS = ("<", "<=", ">", ">=", "between", "not between")
+_MOST_BACKWARDS = 100
 _ASKS_FOR_EMPTY = ("is null", "is not null", "is empty", "is not empty")
 
 
@@ -85,11 +88,24 @@ class WhereTests:
         before, whole = len(self._context.diagnostics), self._template(node)
         if len(self._context.diagnostics) > before:
             return RowTest([whole])
+        self._refuse_backwards(whole)
         which = [
             2 * no_low + no_high
             for no_low, no_high in zip(self._is_empty(above), self._is_empty(below), strict=True)
         ]
         return RowTest([whole, self._template(above), self._template(below), None], which)
+
+    def _refuse_backwards(self, range: ex.Expr) -> None:
+        """Report the rows whose two cells are backwards as the ends of a range."""
+        if not (self._values and isinstance(range, ex.Call)):
+            return
+        slots = [each.slot for each in range.arguments[1:] if isinstance(each, ex.Local)]
+        ends = [self._values.columns[slot] for slot in slots if slot in self._values.columns]
+        if len(ends) == 2:
+            lows, highs = ends[0].values, ends[1].values
+            found = compress(count(), map(backwards_test(self._context, range.function), lows, highs))
+            for at in islice(found, _MOST_BACKWARDS):
+                report_backwards(self._context, ends[0].span_of(at), lows[at], highs[at], "two rows")
 
     def _is_empty(self, node: nodes.Expression) -> list[int]:
         """For each row, 1 if one of the cells that the condition needs is empty."""

@@ -15,6 +15,7 @@ def masks(text):
         'update a, b[*].c to concat("x", sha256(value))',
         'update fields matching /mail/ to "X"',
         "update age to 0",
+        "update emails to []",
         "update every text to trim(value)",
         'let hidden = "X" update email to hidden',
         "set email = sha256(email)",
