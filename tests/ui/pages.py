@@ -64,9 +64,7 @@ def has_text(page, text):
 
 def type_above(page, number, text):
     """Puts text before the line with this number."""
-    page.get_by_label("The text of the rules").press("Control+Home")
-    for _ in range(number - 1):
-        page.keyboard.press("ArrowDown")
+    page.locator(".cm-line").nth(number - 1).click(position={"x": 1, "y": 5})
     page.keyboard.insert_text(text)
 
 

@@ -28,10 +28,10 @@ export const handleOf = (id: string | null | undefined) =>
     .map((part) => document.getElementById(part.id))
     .find(Boolean);
 
-/** Unfolds what holds a part, and moves the focus there. */
-export function reveal(id: string) {
+/** Unfolds a part and what holds it, and moves the focus there. */
+export function reveal(id: string, unfolds = id) {
   selected.value = id;
-  unfold(id);
+  unfold(unfolds);
   afterDrawing(() => handleOf(id)?.focus());
 }
 
@@ -59,15 +59,15 @@ effect(() => {
 /** An edit that adds, moves or removes a part. Rejects with a Refusal. */
 export async function restructure(intent: Intent, onDone?: () => void) {
   const from = document.activeElement;
-  let around: string | undefined;
+  let [around, isMove]: [string?, boolean?] = [];
   const id = await apply(() => {
     const edit = typeof intent === "function" ? intent() : intent;
-    around = lineage(edit?.node)[1]?.id;
+    [around, isMove] = [lineage(edit?.node)[1]?.id, edit?.action === "move"];
     return edit;
   }, onDone);
   // The user may have gone on to another part meanwhile.
   if (document.activeElement !== from && !isFocusLost()) return;
-  if (id) reveal(id);
+  if (id) reveal(id, isMove ? lineage(id)[1]?.id : id);
   else handleOf(around)?.focus();
 }
 
