@@ -27,7 +27,7 @@ from rulelang.io.files.destination import FileDestination
 from rulelang.io.files.inputs import InputFile
 from rulelang.io.files.output_folders import output_test
 from rulelang.io.manifest import Entry
-from rulelang.io.sources import usual_format
+from rulelang.io.sources import NamedSource, usual_format
 from rulelang.ir.statements import ERRORS_PORT
 from rulelang.runtime.compiled import CompiledRules
 from rulelang.runtime.engines import EngineUse
@@ -127,16 +127,8 @@ def command(rules: str, inputs: tuple[str, ...], quiet: bool, verbose: bool, **f
     if last != STANDARD_STREAM and not (flags["output"] or os.path.lexists(last) or address_of(last)):
         hint = f"if it is meant as the output, write `-o {last}`"
         raise FileError(f"cannot read {last}: no such file or directory", hint)
-    program, notes = compiled.program, list[str]()
-    sources = options.input_files(
-        inputs or [STANDARD_STREAM],
-        flags,
-        [program],
-        notes,
-        output_test(program, flags["output"], flags["errors"], flags["summary"]),
-    )
-    if flags["summary"]:
-        sources = [replace(each, digests=True) if isinstance(each, InputFile) else each for each in sources]
+    notes: list[str] = []
+    sources = _sources(compiled, inputs or [STANDARD_STREAM], flags, notes)
 
     def on_wait(path: str) -> None:
         if not quiet:
@@ -215,6 +207,22 @@ def command(rules: str, inputs: tuple[str, ...], quiet: bool, verbose: bool, **f
             terminal.tell(reconciled(each))
     if _flaw(job.summary, keeps_errors):
         sys.exit(terminal.FAILED)
+
+
+def _sources(
+    compiled: CompiledRules, inputs: Sequence[str], flags: options.Flags, notes: list[str]
+) -> list[NamedSource]:
+    """Raises FileError. A night with no input does not leave the summary of the one before."""
+    is_output = output_test(compiled.program, flags["output"], flags["errors"], flags["summary"])
+    try:
+        sources = options.input_files(inputs, flags, [compiled.program], notes, is_output)
+    except FileError:
+        job = _job(compiled, flags, True)
+        written = filter(os.path.isfile, (flags["output"] or "", flags["errors"] or ""))
+        with SummaryFile(flags["summary"], compiled, job, inputs, written).around_run(partial(_reason, job)):
+            raise
+    digests = bool(flags["summary"])
+    return [replace(each, digests=digests) if isinstance(each, InputFile) else each for each in sources]
 
 
 def _flaw(summary: Summary, keeps_errors: bool) -> str | None:

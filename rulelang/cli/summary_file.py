@@ -11,6 +11,7 @@ from msgspec.structs import asdict
 
 from rulelang import __version__
 from rulelang.cli import terminal
+from rulelang.formats.databases.address import scrubbed
 from rulelang.formats.errors import FileError
 from rulelang.formats.streams import STANDARD_STREAM
 from rulelang.io.files.atomic_outputs import AtomicOutputs, identity, undisturbed
@@ -91,7 +92,7 @@ def _run_record(
     """The key `run`. `failure` is the reason why the run did not succeed."""
     settings, params = asdict(compiled.program.settings), job.options.params
     return {
-        **({"status": "ok"} if failure is None else {"status": "failed", "reason": failure}),
+        **({"status": "ok"} if failure is None else {"status": "failed", "reason": scrubbed(failure)}),
         "version": compiled.version,
         "rules": [asdict(each) for each in compiled.manifest],
         # The sheets of one workbook are several inputs, and one file.

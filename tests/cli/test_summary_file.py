@@ -97,9 +97,9 @@ def test_a_run_that_fails_says_why_and_lists_no_output(run, rules, flags, reason
 
 
 def test_a_stopped_run_has_the_digest_of_the_input_that_stopped_it(rulelang, small_batches):
-    files = {"r.rules": "on error stop  require n > 0", "a.csv": "n\n" + "0\n" * 9_000, "b.csv": "n\n1\n"}
-    rulelang("run", "r.rules", "a.csv", "b.csv", "--summary", "s.json", files=files)
-    assert record()["inputs"] == [entry("a.csv"), entry("b.csv") | {"sha256": None}]
+    files = {"r.rules": "on error stop  require n > 0", "a.csv": "n\n" + "0\n" * 9_000, "b.jsonl": "{}"}
+    rulelang("run", "r.rules", "a.csv", "b.jsonl", "--summary", "s.json", files=files)
+    assert record()["inputs"] == [entry("a.csv"), entry("b.jsonl") | {"sha256": None}]
 
 
 def test_a_commit_that_fails_is_no_success(run, monkeypatch):
@@ -127,6 +127,23 @@ def test_an_interruption_in_the_commit_leaves_a_summary_that_is_true(run, monkey
     monkeypatch.setattr(os, "replace", replace)
     assert run("to o", "in.csv", "n\n1\n", "-o", "o.csv", "--summary", "s.json").status == 130
     assert (record()["status"], record()["outputs"]) == ("ok", [entry("o.csv")])
+
+
+@pytest.mark.parametrize("input", ["empty", "gone", "gone.csv", "mysql://app:secret@localhost/shop"])
+def test_a_night_with_no_input_does_not_leave_the_earlier_summary(rulelang, run, input):
+    os.mkdir("empty")
+    assert run("to o", "in.csv", "n\n1\n", "--summary", "s.json").status == 0
+    assert rulelang("run", "r.rules", input, "--summary", "s.json").status == 2
+    assert record()["status"] == "failed"
+    assert "secret" not in Path("s.json").read_text()
+
+
+def test_a_table_of_a_database_has_its_rows(rulelang, run):
+    assert run("to o", "in.csv", "n\n1\n2\n", "-o", "a.db", "--trace", "--summary", "s.json").status == 0
+    assert {"name": "a.db#o", "rows": 2} in record()["outputs"]
+    done = rulelang("run", "r.rules", "a.db#o", "--to", "csv", "--summary", "s.json")
+    assert done.out.startswith("n,_file,_row,_version,_rules\n1,in.csv,1,")
+    assert record()["inputs"] == [{"name": "a.db#o", "rows": 2}]
 
 
 def test_errors_with_no_errors_file_are_no_success(run):
