@@ -161,6 +161,7 @@ MISSING_COLUMN = Message("missing-column", "the header of {table} (row {row}) ha
 VALUE_AND_FORMULA = Message(
     "bad-option", "a rule table takes `{first}:` or `{second}:`, not both", "remove one"
 )
+AMBIGUOUS_TABLE = Message("ambiguous-table", "{cause}")
 BAD_ROW = Message("bad-row", "{cause}")
 BAD_CELL = Message("bad-cell", "{cause}")
 ERROR_CELL = Message("bad-cell", "this cell holds the spreadsheet error {text}", "fix its formula")

@@ -17,6 +17,7 @@ from rulelang.checker.options import Options
 from rulelang.checker.table_columns import TableColumn, TableColumns
 from rulelang.checker.table_keys import refuse_missing_items, refuse_tests_as_keys
 from rulelang.checker.table_tests import unary_test_reader
+from rulelang.checker.table_totals import refuse_total_share
 from rulelang.checker.table_values import OPERATORS as ARITHMETIC
 from rulelang.checker.table_values import TableValues
 from rulelang.checker.table_warnings import TableWarnings
@@ -142,6 +143,8 @@ class TableRows:
         for column in columns.all("tests"):
             subject = self._subject(column)
             if column.position is not None:
+                if subject.type != TEXT:
+                    values.refuse_thousands(column.position)
                 tests.append(
                     RowTest(*values.code(column.position, unary_test_reader(context, subject, values.own)))
                 )
@@ -241,6 +244,9 @@ class TableRows:
             return values.formulas(at)
         at = columns.position("weight" if columns.all("weight") else "value")
         cell = self._cell(values, at, ANY if source is None else NUMBER)
+        if source is not None and isinstance(cell, ex.Local):
+            receivers = [each.position for each in columns.all("copy") if each.position is not None]
+            refuse_total_share(self._context, sheet, receivers, values.columns[cell.slot].values)
         if source is None or at is None or (signs := columns.position("operator")) is None:
             return [cell], None
         assert isinstance(cell, ex.Local)

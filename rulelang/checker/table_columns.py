@@ -30,7 +30,6 @@ WHICH_SHEET = Message(
     'name the sheet, as in `sheet: "{read}"`',
     "warning",
 )
-MISREAD = Message("ambiguous-table", "{cause}")
 STRUCK_ROW = Message(
     "struck-row",
     "this row is struck through{others}",
@@ -45,6 +44,8 @@ STRUCK_PART = Message(
 
 NAME_KINDS = ("word", "field", "text", "number")
 _NAMING_A_ROW = ("steps", "keys", "type", "node", "levels")
+
+_MAY_BE_NUMBERS = ("value", "weight", "formula", "where", "copy", "steps")
 
 Named = Mapping[str, list[nodes.OptionValue]]  # by option
 
@@ -139,7 +140,8 @@ class TableColumns:
             options.refuse("decimal", '"." or ","')
             self.decimal = None
         wanted = [value.word.text for values in named.values() for value in values]
-        self.sheet = self._open(options, wanted, may_have_totals)
+        numbers = tuple(value.word.text for name in _MAY_BE_NUMBERS for value in named.get(name, ()))
+        self.sheet = self._open(options, wanted, numbers, may_have_totals)
         matches = matching_columns(wanted, self.sheet.columns) if self.sheet else {}
         self._found = {
             name: [self._find(value, matches) for value in values] for name, values in named.items()
@@ -173,15 +175,21 @@ class TableColumns:
         other.sheet = self.sheet and self.sheet.only(positions)
         return other
 
-    def _open(self, options: Options, wanted: list[str], may_have_totals: bool) -> Sheet | None:
+    def _open(
+        self, options: Options, wanted: list[str], numbers: tuple[str, ...], may_have_totals: bool
+    ) -> Sheet | None:
         context, path = self._context, self.path
         name, stated = beside(path.span.source.name, path.value), read_options(context, options)
         if not is_text_encoding(stated.encoding or "utf-8"):
             return None
         title = options.single("sheet", NAME_KINDS, "a sheet's name")
         stated = replace(stated, sheets=title and (title.text,), decimal=self.decimal)
-        if may_have_totals and stated.skip is None:
-            stated = replace(stated, skip=())
+        stated = replace(
+            stated,
+            keeps_rest=stated.keeps_rest or may_have_totals,
+            may_be_numbers=numbers,
+            has_wildcards=True,
+        )
         try:
             if isinstance(other := context.files.table(path.value, name), bytes):
                 format = "parquet" if other.startswith(b"PAR1") else "jsonl"
@@ -208,7 +216,9 @@ class TableColumns:
             f"{each.purpose}, write `{each.name}: {each.value}` in the table's block"
             for each in error.remedies
         ]
-        self._context.report(MISREAD, self.path.span, cause=error.message, hint="; ".join(lines) or None)
+        self._context.report(
+            messages.AMBIGUOUS_TABLE, self.path.span, cause=error.message, hint="; ".join(lines) or None
+        )
 
     def _read(self, sheet: Sheet, struck_rows: str) -> None:
         context = self._context

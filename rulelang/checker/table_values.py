@@ -29,6 +29,9 @@ from rulelang.values.types import ANY, INVALID, NAMED, NUMBER, REGEX, TEXT, TIME
 OPERATORS = ("=", "+", "-", "*", "/")
 
 _is_figure = re.compile(r"-?(?:0|[1-9][0-9]*)(?:[.,][0-9]+)*").fullmatch
+_without_texts = re.compile(r'"[^"]*"|\.\.').sub
+_find_three_places = re.compile(r"(?<![\w.,])[1-9][0-9]{0,2}\.[0-9]{3}(?![\w.])").search
+_find_decimal_point = re.compile(r"(?<![\w.])(?:0\.[0-9]+|[0-9]+\.(?:[0-9]{1,2}|[0-9]{4,}))(?![\w.])").search
 _has_decimal_comma = re.compile(r"-?[0-9. ]*,[0-9]+").fullmatch
 
 
@@ -67,6 +70,8 @@ class TableValues:
                 if self._is_plain(cells)
                 else self._read(position, lambda cell: text_of(cell, context.settings), cells=cells)
             )
+        if key.type.kind == "number":
+            self.refuse_thousands(position)
         read = reader(TIME if key.type.kind in ("moment", "date") else key.type, context.literal_settings)
 
         def typed(cell: Any) -> Any:
@@ -81,6 +86,20 @@ class TableValues:
             return found.value if isinstance(found, ex.Const) and found.value is not None else cell_text(cell)
 
         return self._read(position, typed, checked, cells)
+
+    def refuse_thousands(self, position: int) -> None:
+        """Report `1.000` in a test or a key among semicolons. The reader judges the other columns."""
+        if self._sheet.delimiter != ";" or self.own.decimal:
+            return
+        texts = [_without_texts(" ", cell or "") for cell in self._sheet.cells[position]]
+        if not any(map(_find_decimal_point, texts)):
+            for at, found in enumerate(map(_find_three_places, texts)):
+                if found:
+                    cause = f"among semicolons, the point of {found[0]} may mark thousands"
+                    hint = 'if it does, write `decimal: ","` in the table\'s block; if not, `decimal: "."`'
+                    span = self._sheet.cell_span(position, at)
+                    self._context.report(messages.AMBIGUOUS_TABLE, span, cause=cause, hint=hint)
+                    return
 
     def verbatim(self, position: int) -> Sequence[Any]:
         cells, data = self._sheet.cells[position], self._context.settings

@@ -31,6 +31,7 @@ class ReadOptions(Struct, frozen=True):
     decimal: str | None = None
     other_names: Mapping[str, tuple[str, ...]] = {}  # by the name of a field
     may_be_numbers: tuple[str | Pattern, ...] = ()  # the fields that the rules may read as numbers
+    has_wildcards: bool = False  # an empty cell is usual, as in a rule table, and so no sign of a total
 
     @property
     def has_header(self) -> bool:

@@ -129,6 +129,9 @@ class Sheet:
             self._grid: Grid | None = (grid := opened())
         self.columns, self.header_row, self.title = grid.columns, grid.header_row, grid.sheet
         self.is_text = grid.sheet is None and not isinstance(grid, _RecordGrid)  # its cells have no types
+        self.options = options
+        # What stands between the cells in the text that `skip` sees. Records have no such text.
+        self.delimiter = None if isinstance(grid, _RecordGrid) else grid.delimiter or "\t"
         self._struck: Mapping[tuple[int, int], bool] = grid.struck_cells()
         self.fitting_sheets = () if options.sheet else grid.sheets_holding(wanted)
 

@@ -204,7 +204,7 @@ def _read_options(options: Mapping[str, Any], document: Document) -> ReadOptions
         if name in OPTION_FORMS and name.removesuffix(":") in FILE and value
     ]
     found = check(Source("", "\n".join(["file {", *lines, "}"]))).sound().file or ReadOptions()
-    return replace(found, skip=found.skip or ())
+    return replace(found, keeps_rest=True)
 
 
 def rule_table(

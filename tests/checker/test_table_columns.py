@@ -1,4 +1,5 @@
 import io
+import re
 
 import openpyxl
 import pytest
@@ -54,3 +55,27 @@ def test_a_cell_that_is_partly_struck_is_never_skipped():
     content = struck(B2=CellRichText(TextBlock(InlineFont(strike=True), "old"), " newer"))
     (fault,) = diagnostics(SHARES % ("t.xlsx", "struck rows: skip"), content, "t.xlsx")
     assert (fault.code, fault.line, fault.column) == ("struck-row", 2, 2)
+
+
+@pytest.mark.parametrize(
+    ("content", "out"),
+    [
+        ("P,D,W\n1,a,3\n1,b,1\n1,c,6\nTotal,,10\n", ["a,3", "b,1", "c,6"]),
+        ("P,D,W\n1,a,3\nP,D,W\n1,b,1\n", ["a,7.5", "b,2.5"]),
+        ("P;D;W\n1;a;1.500\n1;b;500\n", ["a,7.5", "b,2.5"]),
+        ('P,D,W\n1,"a,3\n1,b,1\n1,c",1\n', ['"""a",6', "b,2", '"c""",2']),
+        ('P,D,W\n1,"a\\"x\\"b",3\n', ['"a""x""b",10']),
+        ("P,D\n1,b\n2,c\n3,c\n4,d\nP,D,W\n1,b,2\n", ["b,10"]),
+        ("P,D,W\n1,b,2\n# note\n", ["b,10"]),
+    ],
+)
+def test_a_table_that_reads_in_two_ways_names_a_line_that_works_in_its_block(rulelang, content, out):
+    (fault,) = diagnostics(SHARES % ("t.csv", ""), content)
+    assert fault.severity == "error"
+    line = re.search(r"write `(.*?)` in the table's block", fault.hint)[1]
+    assert shares(rulelang, "t.csv", content, line) == out
+
+
+def test_rows_keep_their_numbers_below_one_that_is_skipped():
+    (fault,) = diagnostics(SHARES % ("t.csv", "skip: /^#/"), "# a\nP,D,W\n1,a,1\n# b\n# c\n1,b,x\n")
+    assert (fault.code, fault.line) == ("bad-cell", 6)

@@ -174,6 +174,30 @@ def test_repeats_and_totals_across_partitions_are_those_of_one_run(session, spar
     result.unpersist()
 
 
+def test_steps_over_a_hierarchy_roll_up_as_in_one_run(session, spark, tmp_path):
+    (tmp_path / "org.csv").write_text("N,P\nall,\nu0,all\nu1,u0\nu2,u0\nu3,all\n")
+    (tmp_path / "t.csv").write_text("Step,From,To,W\n1,u1,u2,1\n1,u1,u3,2\n2,u0,u3,1\n2,u0,all,2\n")
+    text = """
+        hierarchy org using "org.csv" { node: N  parent: P }
+        spawn cost from cost using "t.csv" {
+          steps: Step  keys: From in org(unit)  match: best  weight: W  copy: To as unit  balance: 2
+        }
+        total up from output by node in org(unit) { cost = sum(cost) }
+        ensure count() > 0 from output by node in org(unit)
+    """
+    frame = session.range(0, 40, 1, 3).selectExpr("concat('u', id % 5) AS unit", "id AS cost")
+    rules = rulelang.loads(text, base=tmp_path)
+    result, expected = spark.run(rules, frame), rules.run(arrow_of(frame), engine="interpreter")
+    for port, table in expected.ports.items():
+        assert arrow_of(result.ports[port]).to_pylist() == table.to_pylist(), port
+    assert expected.ports["up"].to_pylist()[1] == {
+        "node": "all",
+        "cost": sum(n for n in range(40) if n % 5 < 4),
+    }
+    assert result.summary["ensured"] == expected.summary["ensured"]
+    result.unpersist()
+
+
 def test_an_ensure_is_judged_on_all_partitions_together(session, spark):
     frame = session.range(0, 40, 1, 3).selectExpr("id", "id % 10 AS kind")
     holds = "require id > 1  ensure count() == 2 from errors  ensure count() == 40 from output, errors"

@@ -39,7 +39,7 @@ def said(options, content, name="t.csv"):
         ("value: V  copy: A = 1", "V,A\n1,2\n", "`copy` takes the names of columns"),
         ("value: V  copy: X", "V,X\n1,2\n", "`X` stands twice"),
         ("value: V  keys: Q", "V,Q\n1,2\n", "there is no field `Q`"),
-        ("value: V  match: some", "V\n1\n", "`match` takes `all` or `best`"),
+        ("value: V  match: some", "V\n1\n", "`match` takes `all`, `best` or `one`"),
         ('value: V  decimal: ";"', "V\n1\n", '`decimal` takes "." or ","'),
         ('value: V  encoding: "x"', "V\n1\n", "`encoding` takes the name of an encoding"),
         ("value: V  when K > 1 then 2", "V\n1\n", "`when` belongs in the table, as a row"),

@@ -131,9 +131,13 @@ class DelimitedReader(Grid):
                 self.name, self._head, self._every_row(), self._options, self._wanted, self.sep_lines
             )
 
-    def batches(self, names: Sequence[str]) -> Iterator["DelimitedBatch"]:
+    def batches(self, names: Sequence[str], keeps_numbers: bool = False) -> Iterator["DelimitedBatch"]:
+        """If it `keeps_numbers`, a row that is skipped leaves a blank one in its place."""
         for data, line in self._checked_chunks():
-            if self.log.may_skip(data):
+            if keeps_numbers and self.log.may_skip(data):
+                rows = self.dialect.row_texts(data.decode())
+                data = "\n".join(["" if self._options.skips(row) else row for row in rows]).encode()
+            elif self.log.may_skip(data):
                 data = "\n".join(self.log.without_skipped(self.dialect.row_texts(data.decode()))).encode()
             data = unmarked_rows(data, self.dialect.delimiter) if self._is_escaped else data
             yield DelimitedBatch(self, names, data, line)
@@ -177,7 +181,7 @@ class DelimitedReader(Grid):
 
     def blocks(self, positions: Sequence[int]) -> Iterator[Block | tuple[int, BadRecord]]:
         first, step = self.header_row + 1, len(self.columns) + 1
-        for batch in self.batches(self.columns):
+        for batch in self.batches(self.columns, keeps_numbers=True):
             if (cells := batch.plain_cells()) is None:
                 rows = list(enumerate(batch.rows(), first))
                 yield from blocks_of([(number, row) for number, row in rows if row is not None], positions)

@@ -55,7 +55,7 @@ class OddRows:
         self._delimiter, self._pads, self._every_row = delimiter, pads, every_row
         self._header, self._header_text = (_names(header[0]), header[1]) if header else ([], "")
         self._words = {name for name in self._header if any(map(str.isalpha, name))}
-        self._judge = TotalJudge(columns, options.decimal)
+        self._judge = TotalJudge(columns, options.decimal, options.has_wildcards)
 
     def look_at(self, row: Row, text: str, above: Iterator[Row], is_last: bool = False) -> None:
         """`above` gives the rows above it, the nearest first."""

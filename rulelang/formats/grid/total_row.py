@@ -91,8 +91,9 @@ class _Sum:
 class TotalJudge:
     """Judges the odd rows of one input, in their order. What it learns of one counts for the later ones."""
 
-    def __init__(self, columns: Sequence[str], decimal: str | None) -> None:
+    def __init__(self, columns: Sequence[str], decimal: str | None, has_wildcards: bool = False) -> None:
         self._columns = columns
+        self._blank_points = 0 if has_wildcards else 1
         self._decimal = decimal
         self._added_up: dict[object, bool] = {}  # by label or blanks: whether all such rows so far did
         self._last: dict[object, tuple[Row | None, bool | None]] = {}  # the last such row, and that before it
@@ -163,7 +164,8 @@ class TotalJudge:
             for at, amount in shape.amounts.items()
             if is_labelled or not self._continues(at, amount, near)
         }
-        signs = shape.label_points + bool(shape.blanks) - shape.own + {True: 1, None: 0, False: -1}[before]
+        for_blanks = self._blank_points if shape.blanks and not is_labelled else bool(shape.blanks)
+        signs = shape.label_points + for_blanks - shape.own + {True: 1, None: 0, False: -1}[before]
         is_odd = shape.own == 0 and (is_labelled or 0 in shape.blanks) and before is not False
         found: list[tuple[int, int, bool]] = []
 
