@@ -150,13 +150,17 @@ class Evaluation:
 
     def table_hits(self, card: Card) -> dict[int, int]:
         """For the rule table of a card, by the number of a row."""
-        tables = [choice.table for choice in self._choices_of(card) if choice.table]
-        rows = (row for table in tables for row in zip(table.lines, table.ids, strict=True))
-        return {line: self._counts.arms[arm] for line, arm in rows}
+        return {
+            line: self._counts.arms[arm]
+            for choice in self._choices_of(card)
+            if choice.table
+            for line, arm in zip(choice.table.lines, choice.table.ids, strict=True)
+        }
 
     def misses(self, card: Card) -> Misses | None:
-        """What found no row in the rule table of a card."""
-        choice = next(self._choices_of(card), None) if card.values.get("table") else None
+        """What found no row in the rule table of a card. It is usual to find none in one of several steps."""
+        choices = list(self._choices_of(card))
+        choice = choices[0] if len(choices) == 1 else None
         if not (choice and choice.table and (counts := self._counts.misses[choice.table.id])):
             return None
         return {

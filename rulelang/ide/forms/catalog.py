@@ -24,6 +24,7 @@ from rulelang.ide.forms.common_slots import (
     variant,
 )
 from rulelang.ide.forms.constructs import FALLBACK
+from rulelang.ide.forms.operators import in_words
 from rulelang.ide.forms.option_forms import OPTION_FORMS, first_option
 from rulelang.ide.forms.slots import ACROSS, ENDING, SETUP, TEST, Form, Slot
 from rulelang.ide.forms.values import Value
@@ -347,18 +348,21 @@ _STEPS = {
         "Require values in {fields}",
         "needs {fields}",
         {"fields": rows("the fields", SOURCE)},
+        help="Send records that lack one to errors.",
     ),
     "let condition": Form(
         "Name a condition",
         "Name a condition: {name} means that {condition}",
         "let {name} = {condition}",
         {"name": NAME, "condition": CONDITION},
+        help="To use it in the rules below.",
     ),
     "let": Form(
         "Name a value",
         "Name a value: {name} is {value}",
         "let {name} = {value}",
         {"name": NAME, "value": VALUE},
+        help="Like a field that is not written out.",
     ),
     "update": Form(
         "Update",
@@ -373,13 +377,17 @@ _STEPS = {
         "Rename {old} to {new}",
         "rename {old} to {new}",
         {"old": FIELD, "new": Slot("target", "the new name")},
+        help="Give a field another name.",
     ),
-    "drop": Form("Drop", "Drop {fields}", "drop {fields}", {"fields": _SELECTORS}),
+    "drop": Form(
+        "Drop", "Drop {fields}", "drop {fields}", {"fields": _SELECTORS}, help="Remove some fields."
+    ),
     "keep": Form(
         "Keep only",
         "Keep only {fields}",
         "keep {fields}",
         {"fields": rows("the fields", FIELD, optional(Slot("target", "the new name"), "as", " as "))},
+        help="Choose the fields and their order.",
     ),
     "stage": Form(
         "Stage",
@@ -418,7 +426,7 @@ _ACROSS = {
         "ensure {figure} {test} {limit} from {ports}{by}{message}",
         {
             "figure": replace(_FIGURE, default=Value("construct", "count"), needs=FALLBACK),
-            "test": choice("the comparison", {">": "is more than", "==": "is exactly", "<=": "is at most"}),
+            "test": choice("the comparison", {sign: in_words(sign) for sign in (">", ">=", "==", "<=", "<")}),
             "limit": Slot("value", "the limit", starts_as="number", needs=FALLBACK),
             **_ENSURE,
         },
@@ -449,6 +457,7 @@ _ACROSS = {
         "test {name} {{\n  given {record}\n  expect {expected}\n}}",
         {"name": _TITLE, "record": _RECORD, "expected": _EXPECTED},
         TEST,
+        "Pin what happens to a record.",
         card="test",
     ),
 }
@@ -557,7 +566,7 @@ _SETTINGS = {
             "shape": variant("how the tree is written", _TREES),
         },
         SETUP,
-        "A tree of departments or accounts, to match on and to roll up.",
+        "A tree of departments or accounts.",
         card="hierarchy",
     ),
     "include": Form(

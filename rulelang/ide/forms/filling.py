@@ -10,6 +10,7 @@ from rulelang.ide.forms.names import label_of
 from rulelang.ide.forms.option_filling import option_value, pattern_variant
 from rulelang.ide.forms.slots import Slot, Variant
 from rulelang.ide.forms.values import Value, value_of
+from rulelang.library import FUNCTIONS
 from rulelang.syntax import nodes, words
 
 
@@ -58,7 +59,11 @@ def _groupings(parts: Iterable[nodes.Target | nodes.ItemGrouping]) -> list[list[
     def grouping(node: nodes.Target | nodes.ItemGrouping) -> Variant:
         if isinstance(node, nodes.Target):
             return Variant("field", {"field": _label(node)})
-        return Variant("items", {"name": _label(node.name), "items": value_of(node.items)})
+        name, items = _label(node.name), value_of(node.items)
+        is_own = items.kind == "function" and items.text not in FUNCTIONS
+        if is_own and [part.kind for part in items.parts] == ["field"]:
+            return Variant("hierarchy", {"name": name, "tree": items.text, "field": items.parts[0].text})
+        return Variant("items", {"name": name, "items": items})
 
     return [[grouping(each)] for each in parts]
 

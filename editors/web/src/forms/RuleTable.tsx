@@ -101,17 +101,19 @@ export function useRuleTable({ id, form, values: { table, name } }: Card) {
               : undefined
           }
         >
-          <label hidden={!hasHits}>
-            <input
-              type="checkbox"
-              checked={onlyHits}
-              onChange={() => {
-                setOnlyHits(!onlyHits);
-                setOffset(0);
-              }}
-            />
-            Only rows with hits
-          </label>
+          {hasHits && (
+            <label>
+              <input
+                type="checkbox"
+                checked={onlyHits}
+                onChange={() => {
+                  setOnlyHits(!onlyHits);
+                  setOffset(0);
+                }}
+              />
+              Only rows with hits
+            </label>
+          )}
           <span class="quiet">Edit it in your spreadsheet; it reloads when saved.</span>
         </Grid>
       )}
