@@ -10,6 +10,7 @@ from typing import Any
 from msgspec import Struct
 
 from rulelang.analysis.sample import Sample
+from rulelang.diagnostics import Diagnostic
 from rulelang.formats.base import BadRecord
 from rulelang.interpreter import Interpreter
 from rulelang.interpreter.frame import Counters, EvalContext
@@ -82,16 +83,20 @@ class SampleRun:
     def records(self) -> Iterator[Record | BadRecord]:
         return (record for each in self.inputs for batch in each.batches() for record in each.records(batch))
 
-    def doubts(self) -> list[str]:
-        """What a run would say of how the inputs were read, and of fields that no record has."""
+    def missing_fields(self) -> list[Diagnostic]:
+        """What a run would say of fields that no record has."""
         watch = FieldWatch(self.interpreter.program)
         for bound in self.inputs:
             watch.add_input(bound)
         watch.add_records(self.records())
+        return watch.diagnostics()
+
+    def doubts(self) -> list[str]:
+        """What a run would say of how the inputs were read, and of fields that no record has."""
         missing = [
             "a run would stop: " * (each.severity == "error")
             + "; ".join(filter(None, [each.message, each.hint]))
-            for each in watch.diagnostics()
+            for each in self.missing_fields()
         ]
         return [*(note for each in self.samples for note in each.log.notes), *missing]
 

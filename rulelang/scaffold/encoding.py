@@ -1,4 +1,4 @@
-"""Proposing the encoding of a file that is not UTF-8. Only `init` does, as a person must confirm it."""
+"""Proposing the encoding of a file that is not UTF-8. A run never does, as a person must confirm it."""
 
 import re
 from contextlib import closing

@@ -5,13 +5,19 @@ from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 from typing import Any
 
-from rulelang.diagnostics import Refused, RulesError
+from rulelang.diagnostics import Diagnostic, Refused, RulesError
 from rulelang.formats.errors import Remedy
+from rulelang.formats.text.chunks import EncodingError
 from rulelang.ide.forms.cards import Card
 from rulelang.ide.forms.document import Document
-from rulelang.ide.forms.remedies import fixes, remedies_of
+from rulelang.ide.forms.names import label_of
+from rulelang.ide.forms.remedies import declaration_fixes, fixes, remedies_of
+from rulelang.io.files.inputs import InputFile
+from rulelang.runtime.column_names import MISSING_FIELD
 from rulelang.runtime.summary import fix_for
+from rulelang.scaffold.encoding import proposed_encoding
 from rulelang.source import Span
+from rulelang.syntax.words import text_literal
 from rulelang.ui import data_views
 from rulelang.ui.evaluation import INPUT, Evaluation
 from rulelang.ui.project import Project
@@ -24,58 +30,85 @@ from rulelang.wording import counted
 
 _ANY_LOOKUP = 'case a using "" {}'
 _MOST_STOPS = 4
+_MOST_DIAGNOSTICS = 100
 _SHOWN = 4
 _SEARCHED_RECORDS = 200
-
-# A message, whether no run can end with it, its remedies, and the card whose block they are for.
-_Cause = tuple[str, bool, list[Remedy], Card | None]
 
 
 def stops(project: Project, text: str, params: Mapping[str, str], of_run: Exception | None) -> list[Stop]:
     """`of_run` is what stopped a run of all the data with these rules."""
-    document, found = project.document(text), dict[tuple[str, ...], Stop]()
-    for message, is_fatal, remedies, owner in _causes(project, document, params, of_run):
-        own = list(fixes(document, remedies, owner))
-        if own:
-            key = tuple(f"{each.edit.node} {each.line}" for each in own)
-            found.setdefault(key, {"message": message, "isFatal": is_fatal, "fixes": own})
+    found = dict[tuple[str, ...], Stop]()
+    for stop in _Causes(project, project.document(text)).all(params, of_run):
+        if stop["fixes"]:
+            found.setdefault(tuple(f"{each.edit.node} {each.line}" for each in stop["fixes"]), stop)
         if len(found) == _MOST_STOPS:
             break
     return list(found.values())
 
 
-def _causes(
-    project: Project, document: Document, params: Mapping[str, str], of_run: Exception | None
-) -> Iterator[_Cause]:
-    for each in document.diagnostics[:100]:
-        if each.severity != "info":
-            owner = _table_card(document, each.span)
-            yield each.message, each.severity == "error", remedies_of(each.hint), owner
-    if of_run:
-        yield from _of_error(of_run)
-    try:
-        found = project.evaluation(document.text, params)
-    except (Refused, RulesError) as error:
-        yield from _of_error(error)
-        return
-    failures = [(each.failed, fix_for(each.failed)) for each in found.results if each.failed]
-    counts = Counter((failed.site, failed.fault.problem) for failed, _ in failures)
-    first = {(failed.site, failed.fault.problem): (failed, hint) for failed, hint in reversed(failures)}
-    for key, count in counts.most_common(_MOST_STOPS):
-        failed, hint = first[key]
-        how_many = f"{counted(count, 'record')} fail{'s' * (count == 1)}"
-        yield f"{how_many}: {describe(failed.fault)}", failed.policy == "stop", remedies_of(hint), None
-    for input in found.run.inputs:
-        for warning in input.warnings:
-            yield warning.message, False, remedies_of(warning.hint), None
+class _Causes:
+    """Finds what is wrong with some rules on their data, each with the fixes that its message names."""
+
+    def __init__(self, project: Project, document: Document) -> None:
+        self._project, self._document = project, document
+
+    def all(self, params: Mapping[str, str], of_run: Exception | None) -> Iterator[Stop]:
+        yield from map(self._of_diagnostic, self._document.diagnostics[:_MOST_DIAGNOSTICS])
+        if of_run:
+            yield from self._of_error(of_run)
+        try:
+            found = self._project.evaluation(self._document.text, params)
+        except (Refused, RulesError) as error:
+            yield from self._of_error(error)
+        else:
+            yield from map(self._of_diagnostic, found.run.missing_fields())
+            yield from self._of_records(found)
+
+    def _stop(self, message: str, is_fatal: bool, remedies: list[Remedy], owner: Card | None = None) -> Stop:
+        return {
+            "message": message,
+            "isFatal": is_fatal,
+            "fixes": list(fixes(self._document, remedies, owner)),
+        }
+
+    def _of_diagnostic(self, found: Diagnostic) -> Stop:
+        document = self._document
+        stop = self._stop(
+            found.message,
+            found.severity == "error",
+            remedies_of(found.hint),
+            _table_card(document, found.span),
+        )
+        card = document.card_at(found.span.start) if found.span.source is document.source else None
+        if card and card.form == "declaration" and found.code == MISSING_FIELD.code:
+            stop["fixes"] += declaration_fixes(card, map(label_of, self._project.columns()))
+        return stop
+
+    def _of_error(self, error: Exception) -> Iterator[Stop]:
+        if isinstance(error, RulesError):
+            yield from map(self._of_diagnostic, error.diagnostics)
+            return
+        first = self._project.inputs()[0] if isinstance(error, EncodingError) else None
+        guess = proposed_encoding(first) if isinstance(first, InputFile) else None
+        guessed = (
+            [Remedy("a guess, so look at the accents", "encoding", text_literal(guess[0]))] if guess else []
+        )
+        yield self._stop(_message(error), True, guessed or remedies_of(error))
+
+    def _of_records(self, found: Evaluation) -> Iterator[Stop]:
+        failures = [each.failed for each in found.results if each.failed]
+        counts = Counter((each.site, each.fault.problem) for each in failures)
+        first = {(each.site, each.fault.problem): each for each in reversed(failures)}
+        for key, count in counts.most_common(_MOST_STOPS):
+            failed = first[key]
+            message = f"{counted(count, 'record')} fail{'s' * (count == 1)}: {describe(failed.fault)}"
+            yield self._stop(message, failed.policy == "stop", remedies_of(fix_for(failed)))
 
 
-def _of_error(error: Exception) -> Iterator[_Cause]:
+def _message(error: Exception) -> str:
     if isinstance(error, RulesError):
-        yield from ((each.message, True, remedies_of(each.hint), None) for each in error.diagnostics)
-    else:
-        message = describe(error) if isinstance(error, EvalError) else getattr(error, "message", str(error))
-        yield message, True, remedies_of(error), None
+        return error.diagnostics[0].message
+    return describe(error) if isinstance(error, EvalError) else getattr(error, "message", str(error))
 
 
 def _table_card(document: Document, span: Span) -> Card | None:
@@ -110,7 +143,7 @@ def outcome(
         answer["extent"] = data_views.extent(found)
         answer["failed"] = sum(bool(each.failed) for each in found.results)
     except (Refused, RulesError) as error:
-        answer["why"] = next(_of_error(error))[0]
+        answer["why"] = _message(error)
     if owner and owner.values.get("table"):
         with suppress(Refused, RulesError):
             table = data_views.rule_table(new, owner.values["table"], owner, found, 0, False, {})

@@ -248,7 +248,7 @@ def fix(page, line):
 
 
 def test_each_line_that_the_data_needs_is_a_button_with_a_preview(editor):
-    data = "Payee;Day;Amount\nMüller;05.03.2026;5\nAndré;06.03.2026;7\n".encode("cp1252")
+    data = "Payee;Day\nJürgen Müller;05.03.2026\nKäthe Größe;06.03.2026\n".encode("cp1252")
     rules = "input { Payee: text  Day: date }\n"
     page = editor("r.rules", "--data", "in.csv", files={"in.csv": data, "r.rules": rules})
     encoding = fix(page, re.compile("encoding"))
@@ -314,3 +314,28 @@ def test_the_items_of_a_list_are_asked_about_and_masked(editor):
     pick(draft, "the field", "lines[*].sku")
     add(draft)
     shows(page, "set bulk = any item in lines where item.qty > 5\n\ndrop lines[*].sku")
+
+
+def test_the_chooser_opens_other_encodings(editor):
+    data = "Empfänger;Straße\nJürgen Müller;Größenstraße\nKäthe Schröder;Mühlenweg\n"
+    page = editor(files={"a.csv": data.encode("cp1252"), "b.csv": data.encode("utf-16")})
+    for name in ("a.csv", "b.csv"):
+        page.get_by_label(name).check()
+        button(page, "Open").click()
+        expect(button(page, re.compile(f"on {name}"))).to_be_visible()
+        shows(page, "Empfänger: text")
+        button(page, "input 2").click()
+        expect(page.get_by_role("cell", name="Jürgen Müller")).to_be_visible()
+        button(page, re.compile(f"on {name}")).click()
+        page.get_by_label("New rules that fit the data").check()
+
+
+def test_a_total_row_is_left_out_by_a_button(editor):
+    data = "Payee,Amount\nGrocer,12.50\nBaker,3.25\nMiller,4.00\nTotal,19.75\n"
+    page = editor("r.rules", "--data", "in.csv", files={"in.csv": data, "r.rules": "to paid\n"})
+    expect(fix(page, "skip: none")).to_contain_text("all 4 records")
+    skip = fix(page, re.compile("skip: .*Total"))
+    expect(skip).to_contain_text("all 3 records")
+    button(skip, "Add to the rules").click()
+    run(page)
+    assert "Total" not in output("paid")

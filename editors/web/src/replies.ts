@@ -145,7 +145,7 @@ export interface Fix {
   purpose: string;
   line: string;
   form: string;
-  value: unknown;
+  values: Record<string, unknown>;
   edit: Edit;
 }
 

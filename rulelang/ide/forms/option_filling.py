@@ -63,7 +63,7 @@ def _value(node: nodes.Option, slot: Slot) -> Any:
         case "sheet" if slot.variants:
             return Variant("named", {"sheets": [[_plain(each)] for each in values]})
         case "skip":
-            return Variant("patterns", {"patterns": [[_pattern(each)] for each in values]})
+            return [[Variant("none") if each.span.text == "none" else _pattern(each)] for each in values]
         case "starts":
             return _pattern(_only(values))
         case "decimal":

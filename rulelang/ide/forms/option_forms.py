@@ -104,11 +104,9 @@ _SHEETS = {
     "all": Form("every sheet", "", "all"),
 }
 _SKIPPED = {
-    "patterns": Form(
-        "the rows that", "{patterns}", "{patterns}", {"patterns": rows("the patterns", PATTERN)}
-    ),
-    "none": Form("no rows, not even totals", "", "none"),
+    name: replace(form, label=f"the rows that {form.label}") for name, form in PATTERN.variants.items()
 }
+_SKIPPED["none"] = Form("no other row, even if it looks like a total", "", "none")
 _QUOTES = {
     "double": "is doubled",
     "backslash": "follows a backslash",
@@ -116,7 +114,12 @@ _QUOTES = {
 }
 _FILE = (
     _option("header:", "The headings {value}", variant("where the headings are", _HEADER)),
-    _option("skip:", "Skip {value}", variant("what to skip", _SKIPPED), "Totals, comments and the like."),
+    _option(
+        "skip:",
+        "Skip {value}",
+        rows("the rows to skip", variant("which rows", _SKIPPED)),
+        "Totals, comments and the like.",
+    ),
     _option(
         "sheet: file",
         "Read the records from {value}",

@@ -1,7 +1,7 @@
 """The lines that a message names as its fix, as edits of the forms."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 from msgspec import Struct, to_builtins
@@ -12,6 +12,8 @@ from rulelang.ide.forms.document import CardTree
 from rulelang.ide.forms.edits import Edit
 from rulelang.ide.forms.slots import Variant
 from rulelang.syntax import nodes
+from rulelang.syntax.words import text_literal
+from rulelang.wording import loose, nearest
 
 # How a block begins in which the options of such a card are read alike.
 _HEADS = {
@@ -23,12 +25,12 @@ _find_lines = re.compile(r"`(?:file \{ )?([a-z]+(?: [a-z]+)?)(:?) ([^`]+?)(?: \}
 
 
 class Fix(Struct, frozen=True):
-    """A line to add. `form` and `value` show it, and `edit` puts it in, in place of one of the same name."""
+    """A line to add. `form` and `values` show it, and `edit` puts it in, in place of one of the same name."""
 
     purpose: str
     line: str
     form: str
-    value: Any
+    values: Mapping[str, Any]
     edit: Edit
 
 
@@ -54,8 +56,22 @@ def fixes(tree: CardTree, remedies: list[Remedy], owner: Card | None = None) -> 
         card = next(reversed(tree.with_text(block).cards), None)
         is_line = card and isinstance(card.node, nodes.Setting | nodes.Nulls | nodes.OnError | nodes.Option)
         if card and is_line and "value" in card.values and (edit := _edit(tree, card, owner)):
-            value = edit.values.get("value") or to_builtins(card.values["value"])
-            yield Fix(remedy.purpose, remedy.line, card.form, value, edit)
+            values = card.values if edit.form == "new file" else edit.values
+            yield Fix(remedy.purpose, remedy.line, card.form, values, edit)
+
+
+def declaration_fixes(card: Card, columns: Iterable[str]) -> Iterator[Fix]:
+    """For a declared field that the data lacks: it has another name there, or it may be missing."""
+    name, changes = card.values["name"], dict[str, tuple[str, dict[str, Any]]]()
+    declared = {loose(each.values.get("name", "")) for each in card.parent.cards}
+    free = [each for each in columns if loose(each) not in declared]
+    if meant := nearest(name, free) or (free[0] if len(free) == 1 else None):
+        names = [*card.values["names"], [meant]]
+        changes["if that is its name here"] = f"from {text_literal(meant)}", {"names": names}
+    changes["if it may have no value at all"] = "optional", {"optional": "optional"}
+    for purpose, (words, changed) in changes.items():
+        values = card.values | changed
+        yield Fix(purpose, f"{name}: {words}", card.form, values, Edit("fill", card.id, values=values))
 
 
 def _edit(tree: CardTree, line: Card, owner: Card | None) -> Edit | None:
@@ -70,19 +86,11 @@ def _edit(tree: CardTree, line: Card, owner: Card | None) -> Edit | None:
     value = to_builtins(line.values["value"])
     if old := cards and next((each for each in cards.cards if each.form == line.form), None):
         held = to_builtins(old.values["value"])
-        value = _merged(held, value) if line.form in ("nulls", "skip:") else value
+        if line.form in ("nulls", "skip:"):  # the list keeps what it has, and `none` stays last
+            value = sorted(
+                held + [row for row in value if row not in held], key=lambda row: row[0].get("name") == "none"
+            )
         return None if value == held else Edit("fill", old.id, values={"value": value})
     if cards and line.form in cards.offers:
         return Edit("add", cards.id, form=line.form, values={"value": value})
     return None
-
-
-def _merged(old: Any, new: Any) -> Any:
-    """A list of texts or patterns keeps those that it has."""
-    if isinstance(old, list):
-        return old + [row for row in new if row not in old]
-    if old["name"] != new["name"]:
-        return new
-    return old | {
-        "values": {name: _merged(rows, new["values"][name]) for name, rows in old["values"].items()}
-    }

@@ -22,7 +22,7 @@ export function useDraftedTable(values: Fillings, onChange: (values: Fillings) =
   const element = (
     <>
       <Remarks refusal={fixes.length && stop ? stop : refusal} />
-      {fixes.map(({ form, line, value }) => (
+      {fixes.map(({ form, line, values: { value } }) => (
         <button
           key={line}
           type="button"

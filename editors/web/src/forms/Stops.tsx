@@ -5,7 +5,7 @@ import { apply } from "../state/actions";
 import { useAnswer } from "../state/answer";
 import { given } from "../state/server";
 import { complain, overview, uncounted } from "../state/session";
-import type { Edit, Filling, Fix, Form, Outcome, Page, Stop } from "../types";
+import type { Edit, Fillings, Fix, Form, Outcome, Page, Stop } from "../types";
 import { extent, figure, sentence } from "../words";
 import { ownZone, Sentence } from "./Sentence";
 
@@ -27,27 +27,29 @@ export function Stops({ occasion }: { occasion?: unknown }) {
 function StopView({ stop }: { stop: Stop }) {
   const { read = 0, ports = [] } = overview.value ?? {};
   const failed = ports.find(([port]) => port === "errors")?.[1] ?? 0;
-  const [isOpen, setOpen] = useState(stop.isFatal || failed * 2 > read);
+  const [chosen, setOpen] = useState<boolean | null>(null);
+  const isOpen = chosen ?? (stop.isFatal || failed * 2 > read);
   return (
     <details open={isOpen} onToggle={(event) => setOpen(event.currentTarget.open)}>
       <summary class={stop.isFatal ? "error" : "warning"}>{stop.message}</summary>
-      {isOpen && stop.fixes.map((fix) => <FixView key={fix.line} fix={fix} />)}
+      {isOpen && stop.fixes.map((fix) => <FixView key={JSON.stringify(fix)} fix={fix} />)}
     </details>
   );
 }
 
-function withValue(edit: Edit, value: Filling): Edit {
+/** The first option of a file brings its block along. */
+function withValues(edit: Edit, values: Fillings): Edit {
   const option = edit.values?.option as object | undefined;
-  return { ...edit, values: option ? { option: { ...option, values: { value } } } : { value } };
+  return { ...edit, values: option ? { option: { ...option, values } } : values };
 }
 
 function FixView({ fix }: { fix: Fix }) {
   const form = given.language.forms[fix.form] as Form;
   // A message can only give an example of a zone.
-  const [value, setValue] = useState(
-    form.slots.value?.control === "zone" ? ownZone() : (fix.value as Filling),
+  const [values, setValues] = useState(
+    form.slots.value?.control === "zone" ? { value: ownZone() } : (fix.values as Fillings),
   );
-  const edit = withValue(fix.edit, value);
+  const edit = withValues(fix.edit, values);
   const { answer, refusal } = useAnswer("try_fix", { edit }, overview.value ?? uncounted.value);
   const [isSent, setSent] = useState(false);
 
@@ -61,9 +63,10 @@ function FixView({ fix }: { fix: Fix }) {
 
   return (
     <fieldset class="fix" aria-label={fix.line}>
+      {fix.purpose && <p class="quiet purpose">{fix.purpose}:</p>}
       <div class="content">
-        <Sentence form={form} values={{ value }} onChange={(values) => setValue(values.value ?? null)} />
-        <button type="button" class="primary" title={fix.purpose || undefined} onClick={add}>
+        <Sentence form={form} values={values} onChange={setValues} />
+        <button type="button" class="primary" onClick={add}>
           Add to the rules
         </button>
       </div>
