@@ -195,10 +195,9 @@ class Api:
         return {**answer, "names": names, "columns": list(map(label_of, project.columns()))}
 
     def stops(self, request: Request) -> list[replies.Stop]:
-        run = self._run
-        is_own = run and run.project is self._project(request) and run.text == request.text
-        of_run = run.error if run and is_own else None
-        return stops.stops(self._project(request), request.text, request.params, of_run)
+        project = self._project(request)
+        of_run = self._run.error_for(project, request.text) if self._run else None
+        return stops.stops(project, request.text, request.params, of_run)
 
     def table_stop(self, request: Request) -> replies.Stop | None:
         """What keeps the table of a draft from being read."""

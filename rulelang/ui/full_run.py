@@ -29,8 +29,8 @@ class FullRun:
     def __init__(
         self, project: Project, text: str, params: Mapping[str, str], output: str, format: str
     ) -> None:
-        self.project, self.text = project, text
-        self.error: Exception | None = None  # that stopped it
+        self._of = project, text, project.data_stamp()
+        self._error: Exception | None = None  # that stopped it
         compiled = project.compiled(text)
         program = compiled.program
         options = RunOptions(
@@ -64,6 +64,10 @@ class FullRun:
             "text": text,
         }
 
+    def error_for(self, project: Project, text: str) -> Exception | None:
+        """What stopped it, if it ran these rules on the data as that is now."""
+        return self._error if self._of == (project, text, project.data_stamp()) else None
+
     def cancel(self) -> None:
         self._cancelled.set()
         self._thread.join()
@@ -91,12 +95,12 @@ class FullRun:
             else:
                 state, text = "cancelled", _UNCHANGED
         except Stopped as stop:
-            self.error = stop.failed.fault
+            self._error = stop.failed.fault
             text = f"Stopped at {stop.place}: {error_text(stop.failed.fault)}\n{_UNCHANGED}"
         except MostlyErrors as error:
             text = f"{error.message}{''.join(part for _, part in causes(self._job.summary))}\n{_UNCHANGED}"
         except (Refused, RulesError) as error:
-            self.error = error
+            self._error = error
             text = f"{error}\n{_UNCHANGED}"
         finally:
             self.status = self._status(state, None, text)

@@ -99,9 +99,9 @@ class Project:
     def stamps(self) -> str:
         """Text that changes when the data does, or a table or an include."""
         paths = {path for _, files in list(self._documents.values()) for path in list(files.stamps)}
-        return " ".join([self._data_stamp(), *map(stamp, sorted(paths))])
+        return " ".join([self.data_stamp(), *map(stamp, sorted(paths))])
 
-    def _data_stamp(self) -> str:
+    def data_stamp(self) -> str:
         """That of a folder is of the files that are read in it, which can change while it does not."""
         if not os.path.isdir(self.data):
             return stamp(self.data)
@@ -125,7 +125,7 @@ class Project:
     def samples(self, program: Program | None) -> list[Sample]:
         """They are read again only if the data has changed, or these rules would read it otherwise."""
         program = program or check(Source("", "")).sound()
-        key = self._data_stamp(), reading_of(program)
+        key = self.data_stamp(), reading_of(program)
         if self._samples and self._samples[0] == key:
             # The header that the rules need may stand below a title.
             with suppress(RulesError):
@@ -140,7 +140,7 @@ class Project:
     def evaluation(self, text: str, params: Mapping[str, str]) -> Evaluation:
         """A request for another text cuts this one off, with Superseded."""
         document = self.document(text)
-        key = self._wanted = (document, self._data_stamp(), dict(params))
+        key = self._wanted = (document, self.data_stamp(), dict(params))
         with self._evaluating:
             if not self._evaluation or self._evaluation[0] != key:
                 self._evaluation = key, self.evaluate(document, params, lambda: self._wanted != key)
@@ -150,7 +150,7 @@ class Project:
         """For rules that check, and may read the data otherwise. The samples at hand stay as they are."""
         program = document.program
         assert program is not None
-        is_alike = self._samples and self._samples[0] == (stamp(self.data), reading_of(program))
+        is_alike = self._samples and self._samples[0] == (self.data_stamp(), reading_of(program))
         samples = self.samples(program) if is_alike else read_samples(self.inputs(), program)
         return Evaluation(document, samples, datetime.now(UTC), values_of(program, params), bool)
 

@@ -1,6 +1,7 @@
 """The rules with which the editor starts on some data, and the columns of text that hold amounts."""
 
 import os
+import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
@@ -52,12 +53,14 @@ def amounts_in(samples: Sequence[Sample], settings: Settings) -> set[str]:
         records = [each for each in sample.records[:_JUDGED_RECORDS] if isinstance(each, dict)]
         for name in sample.columns or ():
             cells = _texts(record.get(name) for record in records)
-            if (
-                any("." in cell or "," in cell for cell in cells)
-                and _strays(cells, _number, settings) is not None
-            ):
+            if _has_decimals(cells) and _strays(cells, _number, settings) is not None:
                 found.add(name)
     return found
+
+
+def _has_decimals(cells: Iterable[str]) -> bool:
+    """Whole numbers compare well as text, and among house numbers, `12A` is no mistake."""
+    return any(re.search("[0-9][.,][0-9]", cell) for cell in cells)
 
 
 def _texts(values: Iterable[object]) -> Counter[str]:
@@ -102,7 +105,13 @@ def _strays(
 
 def _mostly(cells: Counter[str], settings: Settings) -> tuple[str, str | None] | None:
     """The type of most of the cells, and one that is not of it."""
-    for type, read in (("number", _number), ("date", as_date), ("moment", as_moment)):
-        if (strays := _strays(cells, read, settings)) is not None:
+    has_times = any(":" in cell for cell in cells)  # any whole number could be an epoch
+    readers = (
+        ("number", _number, _has_decimals(cells)),
+        ("date", as_date, True),
+        ("moment", as_moment, has_times),
+    )
+    for type, read, may_be in readers:
+        if may_be and (strays := _strays(cells, read, settings)) is not None:
             return type, strays[0] if strays else None
     return None

@@ -2,11 +2,14 @@
 
 import io
 import re
+import sqlite3
+from contextlib import closing
 from pathlib import Path
 
 import openpyxl
 from playwright.sync_api import expect
 
+from rulelang.ide.forms.catalog import FORMS, TOP_LEVEL
 from tests.ui.conftest import ORDERS
 
 expect.set_options(timeout=20_000)
@@ -339,3 +342,44 @@ def test_a_total_row_is_left_out_by_a_button(editor):
     button(skip, "Add to the rules").click()
     run(page)
     assert "Total" not in output("paid")
+
+
+def test_a_table_in_a_database_is_looked_up(editor):
+    with closing(sqlite3.connect("shop.db")) as database:
+        database.executescript("create table teams (centre, team); insert into teams values ('IT', 'A');")
+    page = editor("--data", "in.csv", files={"in.csv": COSTS})
+    draft = start(page, "Look up")
+    enter(draft, "the field to write", "Team")
+    pick(draft, "the table", "shop.db#teams")
+    pick(draft, "the key column", "centre")
+    pick(draft, "the field", "Cost centre")
+    pick(draft, "the column of values", "team")
+    add(draft)
+    expect(page.get_by_label("What found no row")).to_contain_text("2 times")
+
+
+# Brings out each optional part of a draft, and goes through the choices of its lists.
+EXPLORE = """async (draft) => {
+  const drawn = () => new Promise((done) => setTimeout(done));
+  const link = () => [...draft.querySelectorAll(".more")].find((each) => each.textContent[0] === "+");
+  while (link()) {
+    link().click();
+    await drawn();
+  }
+  for (const list of [...draft.querySelectorAll("select")].reverse())
+    for (const { value } of [...list.options].slice(0, 12)) {
+      list.value = value;
+      list.dispatchEvent(new Event("change", { bubbles: true }));
+      await drawn();
+    }
+}"""
+
+
+def test_every_rule_opens_with_all_its_parts(editor):
+    """A script error fails the test."""
+    page = editor("r.rules", "--data", "in.csv", files={"in.csv": COSTS, "r.rules": ""})
+    for name in TOP_LEVEL:
+        draft = start(page, FORMS[name].label)
+        draft.evaluate(EXPLORE)
+        button(draft, "Cancel").click()
+    expect(page.get_by_text("Saved", exact=True)).to_be_visible()

@@ -9,8 +9,9 @@ import pytest
         ("1500.00 2 3 tbd", 'number  # "tbd" is no number, so its record goes to errors'),
         ("1500.00 2 3 n/a", 'number  # "n/a" is no number'),
         ("2026-03-05 2026-03-06 2026-03-07 soon", 'date  # "soon" is no date'),
-        ("1 2 x y", "text"),
-        ("1001 1002 0003 A4", "text"),
+        ("1.5 2 x y", "text"),
+        ("12 14 16 12A", "text"),
+        ("1.1 1002 0003 A4", "text"),
         ("05/03/2026 06/03/2026", "text"),
     ],
 )

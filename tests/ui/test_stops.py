@@ -2,6 +2,10 @@
 
 import pytest
 
+from rulelang.analysis.sample import MOST_RECORDS
+from tests.ui.conftest import write
+from tests.ui.test_server import finished
+
 TOTALLED = "a,n\nx,12.50\ny,3.25\nz,4.00\nTotal,19.75\n"
 LOOKUP = 'case b using "t.csv" {\n  keys: a\n  value: n\n}\n'
 
@@ -50,3 +54,13 @@ def test_a_preview_leaves_the_counts_as_they_are(session):
 
 def test_sound_data_needs_nothing(session):
     assert session("input { n: number }\n", "n\n1\n")("stops") == []
+
+
+def test_what_stops_a_run_past_the_sample_is_offered_until_the_data_changes(session):
+    own = session("input { n: number }\non error stop\n", "n\n" + "1\n" * MOST_RECORDS + "$5\n")
+    assert own("stops") == []
+    own("run", output="out")
+    assert finished(own)["state"] == "failed"
+    assert first_fix(own)["line"] == 'currency "$"'
+    write({"in.csv": "n\n5\n"})
+    assert own("stops") == []

@@ -376,6 +376,7 @@ export interface Slot {
   implies_field: boolean;
   variants: Record<string, Form>;
   starts_as: string;
+  typed_by: string;
   kinds: Array<"text" | "number" | "boolean" | "null" | "regex" | "field" | "list" | "calculation" | "function" | "formula" | "record" | "comparison" | "construct" | "name" | "key" | "to" | "discard" | "reject">;
   offers_empty: boolean;
   needs: number;

@@ -217,6 +217,7 @@ _RESULTS = {
     "formula": Form("work out the formula in", "{formula}", "formula: {formula}", _FORMULA),
 }
 
+_CAUSE = {"cause": optional(Slot("text", "the cause"), "with a cause that has", " ")}
 _EXPECTED = variant(
     "what is expected",
     {
@@ -226,19 +227,9 @@ _EXPECTED = variant(
             "{port}{fields}",
             {"port": Slot("port", "the port"), "fields": optional(_RECORD, "with", " ")},
         ),
-        "errors": Form(
-            "that it fails",
-            "{cause}",
-            "errors{cause}",
-            {"cause": optional(Slot("text", "the cause"), "with a cause that has", " ")},
-        ),
+        "errors": Form("that it fails", "{cause}", "errors{cause}", _CAUSE),
         "nothing": Form("that it is discarded", "", "nothing"),
-        "failure": Form(
-            "that an ensure fails",
-            "{message}",
-            "failure{message}",
-            {"message": optional(Slot("text", "the message"), "with a message that has", " ")},
-        ),
+        "failure": Form("that an Ensure fails", "{cause}", "failure{cause}", _CAUSE),
     },
 )
 
@@ -532,7 +523,7 @@ _SETTINGS = {
         {
             "name": NAME,
             "type": replace(_TYPE, default="number"),
-            "default": optional(Slot("value", "the default", starts_as="number"), "by default", " = "),
+            "default": optional(Slot("value", "the default", typed_by="type"), "by default", " = "),
         },
         SETUP,
     ),

@@ -234,10 +234,8 @@ def _expected(node: nodes.Expect) -> Variant | None:
     match node.port.text, node.detail:
         case "nothing", None:
             return Variant("nothing")
-        case "errors", nodes.Text() | None as cause:
-            return Variant("errors", {"cause": cause and cause.value})
-        case "failure", nodes.Text() | None as message:
-            return Variant("failure", {"message": message and message.value})
+        case "errors" | "failure" as name, nodes.Text() | None as cause:
+            return Variant(name, {"cause": cause and cause.value})
         case port, nodes.RecordLiteral() | None as fields:
             return Variant("record", {"port": port, "fields": fields and value_of(fields)})
     return None

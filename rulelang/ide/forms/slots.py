@@ -51,6 +51,7 @@ class Slot(Struct, frozen=True):
     implies_field: bool = False  # whether a row `a = a` is written `a`
     variants: "Mapping[str, Form]" = {}
     starts_as: str = "text"  # the kind or the construct of an empty value
+    typed_by: str = ""  # another slot, which holds the type of an empty value
     kinds: tuple[values.Kind, ...] = ()  # the only ones that a value can have
     offers_empty: bool = False  # whether empty text is a usual value
     needs: int = OPEN  # how tightly a value must bind, to go without parentheses

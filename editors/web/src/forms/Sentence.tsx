@@ -7,7 +7,7 @@ import { columns, stamps, view } from "../state/session";
 import type { Comparison, Filling, Fillings, Form, Slot, Value, Variant } from "../types";
 import { ComparisonEditor } from "./ComparisonEditor";
 import { Box, Choice, FieldChoice, OpenChoice, Small } from "./controls";
-import { blank, blankFor, blankRow, blankVariant } from "./filling";
+import { blank, blankFor, blankRow, blankVariant, literalKind } from "./filling";
 import type { OnChange } from "./pending";
 import { localName, Scope, useNames } from "./scope";
 import { ValueEditor } from "./ValueEditor";
@@ -55,7 +55,8 @@ function Pieces({ form, values, onChange, condition, leads }: Props & { leads?: 
       return piece.trim() && <span class={leads && !at ? "words lead" : "words"}>{piece.trim()}</span>;
     if (slot.control === "condition" && condition) return condition;
     const change: OnChange<Filling> = (next, isFinal) => onChange({ ...values, [piece]: next }, isFinal);
-    return <Optional key={piece} slot={slot} value={values[piece] ?? null} onChange={change} />;
+    const typed = slot.typed_by ? { ...slot, starts_as: literalKind(String(values[slot.typed_by])) } : slot;
+    return <Optional key={piece} slot={typed} value={values[piece] ?? null} onChange={change} />;
   });
   return <span class="sentence">{pieces}</span>;
 }
