@@ -10,9 +10,9 @@ from msgspec.structs import replace
 from rulelang.checker import options
 from rulelang.ide.forms import common_slots as common
 from rulelang.ide.forms.common_slots import (
-    COLUMN,
     CONDITION,
     FIELD,
+    LINE,
     NAME,
     PATTERN,
     SOURCE,
@@ -27,10 +27,9 @@ from rulelang.ide.forms.constructs import FALLBACK
 from rulelang.ide.forms.operators import in_words
 from rulelang.ide.forms.option_forms import OPTION_FORMS, first_option
 from rulelang.ide.forms.slots import ACROSS, ENDING, SETUP, TEST, Form, Slot
+from rulelang.ide.forms.table_slots import IN_STEPS, NEW_TABLE, RESULTS, SHARES, TABLE, TREES
 from rulelang.ide.forms.values import Value
 from rulelang.ir.statements import ERRORS_PORT
-
-_LINE = "\n  "  # the next line of a block
 
 _ENDING = Slot("ending", "where the record goes")
 _OUTPUT = Slot("output", "the port")
@@ -135,88 +134,6 @@ _TOTAL = {
 _COUNTED = replace(_OUTPUT, choices=((ERRORS_PORT, ERRORS_PORT),))
 _ENSURE = {"ports": rows("the ports", _COUNTED), "by": _TOTAL["by"], "message": _MESSAGE}
 
-_TABLE = {"table": Slot("table", "the table")}
-_BAND = {
-    "value": replace(SOURCE, needs=FALLBACK),
-    "low": replace(COLUMN, label="the column of lower ends"),
-    "sign": choice("the upper end", {"<": "up to but not including", "<=": "up to and including"}),
-    "high": replace(COLUMN, label="the column of upper ends"),
-}
-_MATCHED_ROWS = {
-    "keys": Form("the rows where", "{keys}", f"{_LINE}keys: {{keys}}", {"keys": common.KEYS}),
-    "band": Form(
-        "the rows whose band holds",
-        "{value} from {low} {sign} {high}",
-        f"{_LINE}where: {{value}} >= row.{{low}}{_LINE}where: {{value}} {{sign}} row.{{high}}",
-        _BAND,
-    ),
-    "words": Form(
-        "the rows whose words are in",
-        "{value} with the words in {column}",
-        f"{_LINE}where: {{value}} contains row.{{column}} ignoring case",
-        {"value": _BAND["value"], "column": replace(COLUMN, label="the column of words")},
-    ),
-    "hierarchy": Form(
-        "the nearest rows up the hierarchy",
-        "{tree} from {value} with the nodes in {column}",
-        f"{_LINE}keys: {{column}} in {{tree}}({{value}}){_LINE}match: best",
-        {
-            "tree": Slot("hierarchy", "the hierarchy"),
-            "value": SOURCE,
-            "column": replace(COLUMN, label="the column of nodes"),
-        },
-    ),
-    "tests": Form("the rows whose tests in", "{tests}", f"{_LINE}tests: {{tests}}", {"tests": common.TESTS}),
-    "all": Form("all its rows, for every record", "", ""),
-}
-_NEW_TABLE = _TABLE | {
-    "sheet": optional(common.SHEET, "on the sheet", f"{_LINE}sheet: "),
-    "encoding": optional(common.ENCODING, "in the encoding", f"{_LINE}encoding: "),
-    "header": optional(OPTION_FORMS["header:"].slots["value"], "where the headings", f"{_LINE}header: "),
-    "decimal": optional(common.DECIMAL_MARK, "with the decimal mark", f"{_LINE}decimal: "),
-    "rows": variant("which rows", _MATCHED_ROWS),
-    "copy": optional(common.COPIES, "and copy", f"{_LINE}copy: "),
-}
-_TREES = {
-    "parents": Form(
-        "each node in",
-        "{node} and its parent in {parent}",
-        f"node: {{node}}{_LINE}parent: {{parent}}",
-        {
-            "node": replace(COLUMN, label="the column of nodes"),
-            "parent": replace(COLUMN, label="the column of parents"),
-        },
-    ),
-    "levels": Form("the levels, from the top, in", "{levels}", "levels: {levels}", {"levels": common.LEVELS}),
-}
-_RESULT = {"value": replace(COLUMN, label="the column of values")}
-_FORMULA = {"formula": replace(COLUMN, label="the column of formulas")}
-_BALANCE = optional(common.PLACES, "rounded so that they add up, to this many places:", f"{_LINE}balance: ")
-_UNBALANCED = {"balance": replace(_BALANCE, default=None)}
-_SHARES = {
-    "weight": Form(
-        "in proportion to",
-        "{weight} {balance}",
-        "weight: {weight}{balance}",
-        {"weight": replace(COLUMN, label="the column of weights"), "balance": _BALANCE},
-    ),
-    "operator": Form(
-        "by the value in",
-        "{value} and the operator in {operator} {balance}",
-        f"value: {{value}}{_LINE}operator: {{operator}}{{balance}}",
-        _RESULT | {"operator": replace(COLUMN, label="the column of operators")} | _UNBALANCED,
-    ),
-    "value": Form("as the fixed amount in", "{value}", "value: {value}", _RESULT),
-    "formula": Form(
-        "by the formula in", "{formula} {balance}", "formula: {formula}{balance}", _FORMULA | _UNBALANCED
-    ),
-}
-_IN_STEPS = optional(replace(COLUMN, label="the column of steps"), "in the steps of", f"{_LINE}steps: ")
-_RESULTS = {
-    "value": Form("take the value in", "{value}", "value: {value}", _RESULT),
-    "formula": Form("work out the formula in", "{formula}", "formula: {formula}", _FORMULA),
-}
-
 _CAUSE = {"cause": optional(Slot("text", "the cause"), "with a cause that has", " ")}
 _EXPECTED = variant(
     "what is expected",
@@ -272,7 +189,7 @@ _STEPS = {
         "Look up {target} in {table} {sheet} {encoding} {header} {decimal}\n"
         "using {rows}\nand {result} {copy}",
         "case {target} using {table} {{{sheet}{encoding}{header}{decimal}{rows}\n  {result}{copy}\n}}",
-        {"target": TARGET, **_NEW_TABLE, "result": variant("what to take", _RESULTS)},
+        {"target": TARGET, **NEW_TABLE, "result": variant("what to take", RESULTS)},
         help="Fill a field from a table.",
         card="lookup",
     ),
@@ -323,7 +240,7 @@ _STEPS = {
         "among {rows}\n{shares}\n{copy} {steps}",
         "spawn {target} from {sources} using {table} "
         "{{{sheet}{encoding}{header}{decimal}{rows}\n  {shares}{copy}{steps}\n}}",
-        _SPAWN | _NEW_TABLE | {"shares": variant("how to share", _SHARES), "steps": _IN_STEPS},
+        _SPAWN | NEW_TABLE | {"shares": variant("how to share", SHARES), "steps": IN_STEPS},
         help="Allocate an amount by a table, to the cent.",
         card="allocation",
     ),
@@ -402,7 +319,7 @@ _ACROSS = {
                     "the figures",
                     Slot("target", "the name of the figure"),
                     replace(_FIGURE, lead="is", before=" = "),
-                    joint=_LINE,
+                    joint=LINE,
                 ),
                 default=[["records", Value("construct", "count")]],
             )
@@ -553,8 +470,8 @@ _SETTINGS = {
         "hierarchy {name} using {table} {{{sheet}{encoding}\n  {shape}\n}}",
         {
             "name": NAME,
-            **{name: _NEW_TABLE[name] for name in ("table", "sheet", "encoding")},
-            "shape": variant("how the tree is written", _TREES),
+            **{name: NEW_TABLE[name] for name in ("table", "sheet", "encoding")},
+            "shape": variant("how the tree is written", TREES),
         },
         SETUP,
         "A tree of departments or accounts.",
@@ -577,7 +494,7 @@ _CARDS = {
         "",
         "The hierarchy {name} is in {table}",
         "hierarchy {name} using {table} {body}",
-        {"name": NAME} | _TABLE,
+        {"name": NAME} | TABLE,
         SETUP,
     ),
     "route": Form(
@@ -594,7 +511,7 @@ _CARDS = {
         _CASE | {"on": SOURCE},
     ),
     "lookup": Form(
-        "", "Look up {target} in {table} by {all}", "case{all} {target} using {table} {body}", _CASE | _TABLE
+        "", "Look up {target} in {table} by {all}", "case{all} {target} using {table} {body}", _CASE | TABLE
     ),
     "split": Form(
         "", "Split {source} at {by} into {into}", "split {source} by {by} into {into}{body}", _SPLIT
@@ -603,7 +520,7 @@ _CARDS = {
         "",
         "Share out {sources} into {target} by {table}",
         "spawn {target} from {sources} using {table}{body}",
-        _SPAWN | _TABLE,
+        _SPAWN | TABLE,
     ),
     "total": Form(
         "",

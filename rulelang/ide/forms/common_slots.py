@@ -7,6 +7,8 @@ from msgspec.structs import replace
 from rulelang.ide.forms.constructs import FALLBACK
 from rulelang.ide.forms.slots import Form, Slot
 
+LINE = "\n  "  # the next line of a block
+
 
 def choice(label: str, choices: Mapping[str, str]) -> Slot:
     return Slot("choice", label, tuple(choices.items()))

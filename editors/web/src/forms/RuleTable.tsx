@@ -81,7 +81,6 @@ export function useRuleTable({ id, form, values: { table, name } }: Card) {
   );
   const tree = useTree(String(name), form === "hierarchy" ? occasion : null);
   if (!table) return null;
-  const hasHits = form !== "hierarchy";
   const element = (
     <div class="rule-table">
       <Remarks refusal={refusal} />
@@ -92,28 +91,22 @@ export function useRuleTable({ id, form, values: { table, name } }: Card) {
           label={`The rows of ${table}`}
           page={answer}
           turn={setOffset}
-          extra={
-            hasHits
-              ? {
-                  heading: "Hits",
-                  of: ({ hits }) => (hits == null ? "" : <b class={hits ? "" : "none"}>{figure(hits)}</b>),
-                }
-              : undefined
-          }
+          extra={{
+            heading: "Hits",
+            of: ({ hits }) => (hits == null ? "" : <b class={hits ? "" : "none"}>{figure(hits)}</b>),
+          }}
         >
-          {hasHits && (
-            <label>
-              <input
-                type="checkbox"
-                checked={onlyHits}
-                onChange={() => {
-                  setOnlyHits(!onlyHits);
-                  setOffset(0);
-                }}
-              />
-              Only rows with hits
-            </label>
-          )}
+          <label>
+            <input
+              type="checkbox"
+              checked={onlyHits}
+              onChange={() => {
+                setOnlyHits(!onlyHits);
+                setOffset(0);
+              }}
+            />
+            Only rows with hits
+          </label>
           <span class="quiet">Edit it in your spreadsheet; it reloads when saved.</span>
         </Grid>
       )}

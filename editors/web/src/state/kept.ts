@@ -25,7 +25,8 @@ let own: { key: string; release?: () => void } | null = null;
 const left = (): string[] => JSON.parse(sessionStorage.getItem(LEFT) ?? "[]");
 
 // A tab of a server that has ended can save nothing, so its lock does not count.
-const lockOf = (key: string) => `${token} ${key}`;
+// A token may start with a hyphen, which the name of a lock may not.
+const lockOf = (key: string) => `tab ${token} ${key}`;
 
 function noteLeft() {
   if (own) sessionStorage.setItem(LEFT, JSON.stringify([own.key, ...left().slice(0, 50)]));
