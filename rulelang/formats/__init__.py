@@ -10,6 +10,7 @@ from functools import cache
 from importlib import import_module
 
 from rulelang.formats.base import Format
+from rulelang.formats.databases.address import address_of
 from rulelang.formats.streams import COMPRESSIONS
 
 MODULES = {
@@ -56,4 +57,6 @@ def format_of(path: str) -> Format | None:
 def is_data(path: str) -> bool:
     """Whether a file's name rules out that it holds rules. Those may be in plain text, such as a `.txt`."""
     # The usual name is answered without loading any format.
-    return not path.endswith(".rules") and format_of(path) not in (None, format_named("lines"))
+    if path.endswith(".rules"):
+        return False
+    return bool(address_of(path)) or format_of(path) not in (None, format_named("lines"))

@@ -11,6 +11,7 @@ from rulelang.checker import check
 from rulelang.checker.files import Files
 from rulelang.diagnostics import Diagnostic, Edit
 from rulelang.formats import format_of
+from rulelang.formats.databases.address import address_of
 from rulelang.ide.links import links_by_file
 from rulelang.lsp.documents import Documents, source_of
 from rulelang.source import Source, Span
@@ -96,7 +97,7 @@ class DocumentCheck:
 
     def _place_of_cell(self, span: Span, path: str) -> types.Range | None:
         """The span if the row's line has the cell once, else that line. A workbook has no lines."""
-        if (format := format_of(path)) and not format.is_text:
+        if address_of(path) or ((format := format_of(path)) and not format.is_text):
             return None
         if path not in self._table_lines:
             text = self.files.read_so_far.get(path, b"").decode(errors="replace")

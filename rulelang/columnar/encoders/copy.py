@@ -20,7 +20,12 @@ from rulelang.values.settings import Settings
 
 def copy_rows(delivered: Delivered, writer: TableWriter) -> bytes:
     source, origins, columns = delivered.source, delivered.rows.origins, []
-    for field, column in zip(writer.schema.fields, writer.columns, strict=True):
+    fields = list(zip(writer.schema.fields, writer.columns, strict=True))
+    passing = [field.source if field.native_type else None for field, _ in fields]
+    if isinstance(source, CopySource) and passing[: len(source.names)] == list(source.names):
+        # Each line as it came, with the new cells after it.
+        columns, fields = [gathered(source.lines, origins)], fields[len(source.names) :]
+    for field, column in fields:
         if field.native_type and isinstance(source, CopySource) and field.source in source.names:
             cells = gathered(source.cells(str(field.source)), origins)
         elif (values := delivered.column(field.heading)) is NULL:

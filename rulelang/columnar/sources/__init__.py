@@ -34,7 +34,7 @@ def source_of(batch: Batch, used: Iterable[str]) -> ColumnSource:
         case ArrowBatch():
             return ArrowSource(batch)
         case CopyBatch():
-            return CopySource(batch)
+            return CopySource(batch, set(used))
         case SqliteBatch():
             return RowSource(batch)
     raise Unsupported("this format is read one record at a time")

@@ -2,13 +2,14 @@
 
 import re
 from abc import abstractmethod
+from collections.abc import Container
 
 import polars as pl
 from polars import Series
 
 from rulelang.columnar import decimals, timestamps
-from rulelang.columnar.python_values import MAGIC_PREFIXES, spelled_numbers, vector_from_python
-from rulelang.columnar.series import greatest, is_not_null, mask, where
+from rulelang.columnar.python_values import MAGIC_PREFIXES, lines_of, spelled_numbers, vector_from_python
+from rulelang.columnar.series import gathered, greatest, is_not_null, mask, where
 from rulelang.columnar.sources.base import ODD_RECORD, ColumnSource, Unsupported
 from rulelang.columnar.vectors import NULL, Values, Vector
 from rulelang.formats.base import BadRecord
@@ -65,37 +66,45 @@ class RowSource(_TableSource):
 
 
 class CopySource(_TableSource):
-    """A batch of PostgreSQL's rows as columns."""
+    """A batch of PostgreSQL's rows as columns. Those that are not `used` are split off only on demand."""
 
-    def __init__(self, batch: CopyBatch) -> None:
+    def __init__(self, batch: CopyBatch, used: Container[str]) -> None:
         super().__init__()
         if not batch.names:
             raise Unsupported(ODD_RECORD)
-        self._batch = batch
+        self._batch, self._used = batch, used
         self._has_escapes = b"\\" in batch.data
         self._is_ascii = batch.data.isascii()
+        self._cells: dict[str, Series] = {}
         self._vectors: dict[int, Vector | None] = {}
+        self.lines = lines_of(batch.data).rechunk()
+        self.names, self.size = batch.names, len(self.lines)
+
+    def cells(self, name: str) -> Series:
+        """A column just as `COPY` wrote it, but for its nulls."""
+        if name not in self._cells:
+            alike = [at for at, each in enumerate(self.names) if (each in self._used) == (name in self._used)]
+            self._cells |= zip([self.names[at] for at in alike], self._split(alike), strict=True)
+        return self._cells[name]
+
+    def _split(self, positions: list[int]) -> pl.DataFrame:
+        data, count = self._batch.data, len(self.names)
         # Polars takes some first bytes for a sign of compression, and skips empty lines at the start.
-        needs_lead = batch.data.startswith((*MAGIC_PREFIXES, b"\n"))
-        lead = ("é" + "\t" * (len(batch.names) - 1) + "\n").encode() if needs_lead else b""
+        needs_lead = data.startswith((*MAGIC_PREFIXES, b"\n"))
         frame = pl.read_csv(
-            lead + batch.data,
+            ("é" + "\t" * (count - 1) + "\n").encode() + data if needs_lead else data,
+            columns=positions,
             has_header=False,
             separator="\t",
             quote_char=None,
             null_values=types.NULL,
             empty_string_is_null=False,
-            schema={str(number): pl.String for number in range(len(batch.names))},
+            schema={str(number): pl.String for number in range(count)},
         )
-        self._frame = frame.rechunk().slice(needs_lead)
-        self.names, self.size = batch.names, len(self._frame)
-
-    def cells(self, name: str) -> Series:
-        """A column just as `COPY` wrote it, but for its nulls."""
-        return self._frame.to_series(self.names.index(name))
+        return frame.rechunk().slice(needs_lead)
 
     def _read(self, position: int, raw: bool) -> tuple[Values, Series | None]:
-        cells, type = self._frame.to_series(position), self._batch.types[position]
+        cells, type = self.cells(self.names[position]), self._batch.types[position]
         if position not in self._vectors:
             self._vectors[position] = self._vector(cells, type)
         if (vector := self._vectors[position]) is None:
@@ -129,7 +138,7 @@ class CopySource(_TableSource):
         return Vector("text", text, is_ascii=self._is_ascii)
 
     def records(self, positions: Series) -> list[Record | BadRecord]:
-        return list(self._batch.records_of(self._frame[positions].fill_null(types.NULL).iter_rows()))
+        return list(self._batch.records_of(gathered(self.lines, positions)))
 
 
 def _microseconds(cells: Series) -> Series:

@@ -1,15 +1,13 @@
 """A schema of PostgreSQL as a database that is written."""
 
-import socket
 import zlib
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from functools import partial
 from typing import Any
 
-import psycopg
 from msgspec.structs import replace
 
 from rulelang.formats.base import OutputField
@@ -132,16 +130,10 @@ class PostgresDatabase(Database):
     def close(self) -> None:
         if not self._is_open:
             return
-        self._is_open, connection = False, self._server.connection
+        self._is_open = False
         self._thread.shutdown(wait=False, cancel_futures=True)
-        if not all(each.done() for each in self._waiting):  # it may be waiting for a lock, or for the network
-            with suppress(psycopg.Error):
-                connection.cancel_safe(timeout=2)
-            with (
-                suppress(psycopg.Error, OSError),
-                socket.socket(fileno=socket.dup(connection.fileno())) as own,
-            ):
-                own.shutdown(socket.SHUT_RDWR)
+        if not all(each.done() for each in self._waiting):
+            self._server.interrupt()
         self._thread.shutdown()
         self._server.close()
 

@@ -44,6 +44,12 @@ def test_rules_name_a_file_beside_them_and_a_fault_names_the_row(lite, rulelang)
     assert done.status == 1 and "shop.db#rates" in done.err and "row 2" in done.err
 
 
+def test_a_hierarchy_can_be_a_table(lite, run):
+    lite("CREATE TABLE org (unit, parent)", "INSERT INTO org VALUES ('All', NULL), ('IT', 'All')")
+    rules = 'hierarchy org using "shop.db#org" { node: unit  parent: parent }  set up = org(a)'
+    assert run(rules, "in.jsonl", '{"a":"IT"}').out == '{"a":"IT","up":["IT","All"]}\n'
+
+
 def test_rules_cannot_name_a_server(pg, rulelang):
     pg(*RATES)
     done = rulelang("check", "r.rules", files={"r.rules": RULES.format(pg.table("rates"))})

@@ -1,6 +1,6 @@
 """A batch of PostgreSQL's rows."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from typing import Any
 
@@ -33,12 +33,12 @@ class CopyBatch(TableBatch):
         return self.data.split(b"\n")[:-1]
 
     def records(self) -> Iterator[Record]:
-        return self.records_of(line.decode().split("\t") for line in self._lines)
+        return self.records_of(line.decode() for line in self._lines)
 
-    def records_of(self, rows: Iterator[Sequence[str]]) -> Iterator[Record]:
+    def records_of(self, lines: Iterable[str]) -> Iterator[Record]:
         readers = list(zip(self.names, map(cell_reader, self.types), strict=True))
-        for row in rows:
-            yield {name: read(cell) for (name, read), cell in zip(readers, row, strict=False)}
+        for line in lines:
+            yield {name: read(cell) for (name, read), cell in zip(readers, line.split("\t"), strict=False)}
 
     def passthrough_columns(self, positions: Sequence[int]) -> dict[str, Sequence[Any]]:
         columns = zip(*[self._lines[at].decode().split("\t") for at in positions], strict=True)

@@ -3,19 +3,22 @@
 import os
 import re
 from collections.abc import Hashable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import cached_property
+from socket import SHUT_RDWR, dup, socket
 from typing import Any
 
 import psycopg
 from msgspec.structs import replace
 from psycopg.conninfo import conninfo_to_dict
+from psycopg.pq import TransactionStatus
 
 from rulelang.formats.databases.address import Address, ServerUrl
 from rulelang.formats.databases.postgres.types import PostgresType
 from rulelang.formats.errors import FileError
 
 _CONNECT_SECONDS = 10
+_CANCEL_SECONDS = 2
 # All that decides how a value is spelled, but for the time zone, on which a query's `current_date` depends.
 _SPELLINGS = (
     "SET LOCAL DateStyle = ISO; SET LOCAL IntervalStyle = postgres; "
@@ -114,5 +117,14 @@ class Server:
             return PostgresType(name, base, places=min(modifier & 0xFFFF, 6))
         return PostgresType(name, base or "", modifier - _HEADER if base in ("varchar", "bpchar") else None)
 
+    def interrupt(self) -> None:
+        """End a statement that is under way, also one that waits for a lock or for the network."""
+        with suppress(psycopg.Error):
+            self.connection.cancel_safe(timeout=_CANCEL_SECONDS)
+        with suppress(psycopg.Error, OSError), socket(fileno=dup(self.connection.fileno())) as own:
+            own.shutdown(SHUT_RDWR)
+
     def close(self) -> None:
+        if self.connection.info.transaction_status == TransactionStatus.ACTIVE:
+            self.interrupt()
         self.connection.close()
