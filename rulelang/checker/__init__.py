@@ -9,6 +9,7 @@ from msgspec import Struct
 
 from rulelang import limits
 from rulelang.checker import expressions, messages
+from rulelang.checker.blank_tests import blank_tests
 from rulelang.checker.context import Context, Observer
 from rulelang.checker.declarations import declare_fields, declare_params, settle_settings
 from rulelang.checker.file_block import check_file_block
@@ -134,6 +135,9 @@ def _program(context: Context, source: Source, statements: list[nodes.Statement]
         tuple(each.hierarchy for each in context.functions.values() if each.hierarchy),
         masks=is_masking,
         short_errors="reference" in forms if forms else is_masking,
+        blank_tests=blank_tests(probed)
+        if any(each.code == "empty-text" for each in context.diagnostics)
+        else {},
         table_files=frozenset(context.files.table_files),
     )
 

@@ -166,7 +166,11 @@ def _warn(context: Context, node: nodes.Comparison, operands: list[ex.Expr]) -> 
     if isinstance(left, nodes.Literal) and isinstance(right, nodes.Literal):
         name = left.value if isinstance(left.value, str) and left.value else None
         fix = Edit(left.span, written_name(name)) if name else None
-        if name or node.span.source.cell is None:  # `1 == 1` is how tables say "always"
+        state = context.scope.field(name) if name else None
+        is_from_sql = left.span.text[0] == '"' and right.span.text[0] == "'"
+        if name and (is_from_sql or (state and state.how == "declared")):
+            context.report(messages.QUOTED_FIELD, node.span, name=name, fix=fix, hint=_as_field(name, left))
+        elif name or node.span.source.cell is None:  # `1 == 1` is how tables say "always"
             context.report(messages.TWO_LITERALS, node.span, fix=fix, hint=_as_field(name, left))
     elif node.operator.text in ("==", "!="):
         for blank, other, type in ((right, left, operands[0].type), (left, right, operands[1].type)):

@@ -119,25 +119,26 @@ MISSING_PARAM = Message(
     "missing-param", "the param `{name}` has no value", "pass --param {name}=VALUE, or give it a default"
 )
 BAD_PARAM = Message("bad-param", "the param `{name}` takes {wanted}, but {cause}")
+NOT_ACROSS_RECORDS = Message("not-a-total", "{call} is of this one record, and so is just its value")
+LITERAL_GROUP = Message(
+    "literal-group",
+    "`replace` writes `{group}` as it stands",
+    "for the text of the group, write `substitute`; there `$$` is a dollar sign",
+)
+COPIED_SUM = Message(
+    "copied-sum",
+    "the `spawn` on line {line} copies `{name}` to each of its records, so this counts it several times",
+    "add up what the `spawn` writes; if each copy should count, `set` another field to it and add that up",
+)
+QUOTED_FIELD = Message("two-literals", "quotes make text, so this does not read the field `{name}`")
 
 # Warnings
 REPEATED_VALUE = _warning("repeated-value", "{operand} is already taken on line {line}", "remove one of them")
 UNUSED = _warning("unused", "the {kind} `{name}` is never used", "use it, or remove it")
-NOT_ACROSS_RECORDS = _warning("not-a-total", "{call} is of this one record, and so is just its value")
-LITERAL_GROUP = _warning(
-    "literal-group",
-    "`replace` writes `{group}` as it stands",
-    "for the text of the group, write `substitute`",
-)
 PORT_IS_FIELD = _warning(
     "port-is-field",
     "this sends every record to one port called `{name}`, whatever the field `{name}` holds",
     "for a file for each value, write `to output` and `port output {{ files by: {name} }}`",
-)
-COPIED_SUM = _warning(
-    "copied-sum",
-    "the `spawn` on line {line} copies `{name}` to each of its records, so this counts it several times",
-    "add up what the `spawn` writes",
 )
 EMPTY_TEXT = _warning("empty-text", 'an empty cell is null, and null is not `""`', "write `{text}`")
 TWO_LITERALS = _warning(
@@ -172,12 +173,17 @@ IGNORED_OPERATOR = _warning(
 )
 EMPTY_TABLE = _warning("no-arms", "{table} has no rows")
 DUPLICATE_ROW = _warning("duplicate-row", "this row repeats row {row}, so both count", "remove one of them")
+DOUBLING_ROW = Message(
+    "duplicate-row",
+    "this row repeats row {row}, so its amount is spawned twice",
+    "remove one of them, or add a column that tells them apart",
+)
 HIDDEN_ROW = _warning(
     "duplicate-row",
     "this row has the keys and the condition of row {row}, which comes first",
     "remove one of them",
 )
-HIDES_ALL = _warning(
+HIDES_ALL = Message(
     "hidden-rows",
     "this row holds for every record, so the {rows} below it never can",
     "move it to the end, or write `match: best`",

@@ -28,7 +28,6 @@ WHICH_SHEET = Message(
     "which-sheet",
     "the sheet `{read}` of {table} is read, but {others} could be meant too",
     'name the sheet, as in `sheet: "{read}"`',
-    "warning",
 )
 STRUCK_ROW = Message(
     "struck-row",

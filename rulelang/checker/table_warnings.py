@@ -100,6 +100,10 @@ class TableWarnings:
             rows, lines = self._sheet.whole_rows(), self._sheet.lines
             repeats = list(islice(self._repeats(lambda at: rows[lines[at]]), _MOST_OF_A_KIND))
         message = messages.DUPLICATE_ROW if every else messages.HIDDEN_ROW
+        # Under `weight:` or `balance:` the shares still add up, or their record fails.
+        given = self._options.given
+        if every and "operator" in given and not ("weight" in given or "balance" in given):
+            message = messages.DOUBLING_ROW
         for position, earlier in repeats:
             self._report(
                 CLASHING_ROW if self._table.match == "one" else message,

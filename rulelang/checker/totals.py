@@ -257,13 +257,13 @@ class _Aggregates:
             )
         value = expressions.value(context, node.arguments[0])
         if name == "sum":
-            self._warn_of_copies(value)
+            self._refuse_copies(value)
             return coerce(context, value, NUMBER, messages.ARGUMENT_TYPE, name)
         value = coerce(context, value, ORDERED, messages.ARGUMENT_TYPE, name)
         type = value.type if value.type.kind in ("number", "moment", "date") else ANY
         return ex.Call(type, value.span, INTRINSICS["ordered"], (value,))
 
-    def _warn_of_copies(self, value: ex.Expr) -> None:
+    def _refuse_copies(self, value: ex.Expr) -> None:
         state = self._context.scope.field(value.name) if isinstance(value, ex.Field) else None
         if state and state.copied_at and isinstance(value, ex.Field):
             self._context.report(messages.COPIED_SUM, value.span, name=value.name, line=state.copied_at.line)

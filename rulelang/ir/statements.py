@@ -353,6 +353,7 @@ class Program(Struct, frozen=True):
     hierarchies: tuple[Hierarchy, ...] = ()
     masks: bool = False  # the rules hide values, so no report of a run may quote one
     trace: str | None = None  # under `--trace`, the version of the rules
+    blank_tests: Mapping[str, Span] = {}  # by field: where it is compared with `""`, and never with null
     table_files: frozenset[str] = frozenset()  # the absolute paths of its rule tables
     short_errors: bool = False  # an error record has its cause and its place, and none of the input's fields
 

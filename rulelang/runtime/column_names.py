@@ -17,6 +17,11 @@ AMBIGUOUS_FIELD = Message(
     "missing-field", "in {input}, `{name}` could be {columns}", "write the one that you mean exactly as it is"
 )
 INTO_A_LIST = Message("missing-field", "the path `{name}` runs into a list, so it is always null")
+NEVER_BLANK = Message(
+    "empty-text",
+    'an empty cell of {input} is null, so `{name}` is never `""`',
+    "write `is empty` or `is not empty`",
+)
 TWO_NAMES = Message(
     "missing-field",
     "{input} has {columns}, and each is a name of `{name}`",
@@ -64,6 +69,8 @@ class ColumnMatch:
                 self._lacks(
                     name, span, [column for column in columns if column not in read], columns, in_doubt
                 )
+        for name, span in program.blank_tests.items() if cells else ():
+            self._fail(NEVER_BLANK, span, name)
         self._match_writes([column for column in columns if column not in self.columns.values()])
         if self._faults:
             raise RulesError(self._faults)

@@ -97,9 +97,6 @@ def test_only_warnings_let_rules_run():
         "two-literals",
         "fallback-precedence",
         "hidden-field",
-        "not-a-total",
-        "copied-sum",
-        "literal-group",
         "port-is-field",
     }
     for sample in SAMPLES:

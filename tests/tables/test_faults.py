@@ -129,6 +129,7 @@ def test_a_bad_condition(cell, words):
     ("options", "content", "words"),
     [
         ("keys: K", "K,V\n1,5\n1.0,5\n", ["t.csv:3 duplicate-row: this row repeats row 2"]),
+        ("operator: O", "O,V\n*,5\n*,5\n", ["t.csv:3 duplicate-row: this row repeats row 2, so its amount"]),
         ("keys: K", "K,V\n1,5\n1,6\n", []),
         (
             "keys: K",
