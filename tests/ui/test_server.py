@@ -302,6 +302,14 @@ def test_a_run_writes_the_whole_input_to_a_folder(session):
     assert Path("out/big.csv").read_text() == "kind,amount\na,50\n,7\n"
 
 
+@pytest.mark.parametrize(("data", "says"), [("a\n" + "x\n" * 10, '"x" is not a number'), ("\n", "is empty")])
+def test_a_run_of_only_errors_or_of_no_bytes_writes_nothing(session, data, says):
+    own = session("require a > 0", data)
+    own("run", output="out")
+    status = finished(own)
+    assert (status["state"], says in status["text"], Path("out").exists()) == ("failed", True, False)
+
+
 def test_a_run_that_is_cancelled_writes_nothing(session):
     own = session("set x = sha256(kind)\n" * 50, "kind\n" + "a\n" * 200_000)
     own("run", output="out")

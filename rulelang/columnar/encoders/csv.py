@@ -99,7 +99,10 @@ def cell_records(delivered: Delivered) -> OutputChunk | None:
 
 def escaped_formulas(part: Vector, schema: OutputSchema, size: int) -> tuple[Vector, int]:
     """With the count of the cells that it changed."""
-    if part.kind != "text":
+    if part.kind != "text" or (least := part.data.min()) is None:
+        return part, 0
+    # Words sort above every start of a formula, and digits between them. That is quicker than a regex.
+    if str(least) >= "A" or (str(least) >= "." and str(part.data.max()) < "="):
         return part, 0
     found = part.data.str.contains(rf"\A{formulas.formula_start(schema)}")
     if not found.any():

@@ -70,7 +70,7 @@ class CsvWriter(FileWriter):
     @classmethod
     def read_back(cls, value: Any, schema: OutputSchema) -> str | None:
         """Without the mark of a formula, which one run may write and another not."""
-        text = str(_text(value, schema))
+        text = value if type(value) is str else str(_text(value, schema))
         if schema.escape_formulas == "all" and re.match(formulas.MARK + formulas.STARTS, text):
             return text[1:]
         return formulas.unmarked(text) or None

@@ -31,7 +31,8 @@ class Header:
         self.labels: dict[str, str] = {}
         self.rows_above = len(rows)
         name = log.name
-        if options.header_row and (position is None or not width(rows[position])):
+        is_empty = not rows and options.header_row == 1  # as an output with no columns is
+        if options.header_row and not is_empty and (position is None or not width(rows[position])):
             raise FileError(
                 f"{name}: row {options.header_row} holds no header", "check `header:` or --header-row"
             )

@@ -1,6 +1,7 @@
 """An output of an earlier run, to which this run appends."""
 
 import os
+import shutil
 import tempfile
 from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
@@ -74,6 +75,10 @@ class EarlierFile(Struct, frozen=True):
             )
         return InputFile(target.path, target.format, target.compression, options).open()
 
+    def has_records(self) -> bool:
+        with self.open() as input:
+            return any(batch.count() for batch in input.reader.batches(input.reader.columns or ()))
+
     def refuse_other_columns(self, schema: OutputSchema) -> None:
         """So that a run need not reach its end to be refused."""
         if schema.fields and not schema.lenient:
@@ -91,10 +96,14 @@ class Addition:
         self.added = tempfile.TemporaryFile()  # noqa: SIM115
         self._earlier, self._file = earlier, file
         self._schema = earlier.style
+        self._replaces = False
         self._stamp = stamp(earlier.target.path)
 
     def writer(self, schema: OutputSchema) -> Writer:
-        self._earlier.refuse_other_columns(schema)
+        # Where the records make the columns, a file without records has none that count.
+        self._replaces = schema.is_open and not self._earlier.has_records()
+        if not self._replaces:
+            self._earlier.refuse_other_columns(schema)
         self._schema = schema
         return self._earlier.target.writer(self.added, schema)
 
@@ -108,7 +117,10 @@ class Addition:
 
     def finish(self) -> None:
         with self.streams() as streams:
-            self._earlier.target.writer.append(*streams, self._schema)
+            if self._replaces:
+                shutil.copyfileobj(self.added, self._file)
+            else:
+                self._earlier.target.writer.append(*streams, self._schema)
 
     def verify(self) -> None:
         """Raise FileError if something that knows no lock, such as an editor, has saved the file."""

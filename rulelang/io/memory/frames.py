@@ -284,9 +284,7 @@ class _Pandas(DataFrameAdapter):
 
 
 def _without_unused(column: Any) -> Any:
-    """A pandas column without the values of other records. Ordered categories are a scale, and stay."""
-    if column.dtype == "category":
-        return column if column.cat.ordered else column.cat.remove_unused_categories()
+    """A pandas column without the values of other records. Categories are its type, and so they stay."""
     if (type := getattr(column.dtype, "pyarrow_dtype", None)) and has_dictionary(type):
         own = compacted(pa.table({"": pa.array(column)}))[0]
         return column._constructor(own, index=column.index, dtype=column.dtype)

@@ -4,7 +4,6 @@ A stored value and a new one go through the same steps, so a record that comes a
 """
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import suppress
 from datetime import datetime
 from typing import Any
 
@@ -20,6 +19,7 @@ from rulelang.runtime.sinks import PortSink
 from rulelang.values.convert import SCALAR_READERS, from_python, reader
 from rulelang.values.errors import EvalError
 from rulelang.values.json_text import describe, to_text
+from rulelang.values.numbers import NumberText
 from rulelang.values.paths import Path, Record, alike, found_at, named
 from rulelang.values.text import SPACES
 from rulelang.values.types import ANY, NUMBER, Type
@@ -119,12 +119,14 @@ class WrittenKeys:
 
         def make(value: Any) -> str:
             value = read_back(value, schema)
-            if isinstance(value, str):
-                value = value.strip(SPACES) if unpads and value != value.strip(SPACES) else value
+            if isinstance(value, str) and not isinstance(value, NumberText):
+                value = value.strip(SPACES) if unpads else value
                 value = None if value in nulls else value
             for read in readers:
-                with suppress(EvalError):
+                try:
                     return value_key(read(from_python(value)), settings)
+                except EvalError:
+                    continue
             return value_key(to_text(value), settings)
 
         return make

@@ -65,12 +65,12 @@ def test_an_arrow_result_holds_only_its_own_values(given):
     assert b"Secret" not in stream_of(found)
 
 
-def test_a_frame_keeps_only_the_categories_that_are_a_scale():
+def test_a_frame_keeps_only_the_values_that_are_part_of_its_type():
     sizes = pd.Categorical(["s"] * 5, ["s", "m"], ordered=True)
-    frame = pd.DataFrame({"k": KEYS, "name": pd.Categorical(NAMES.to_pylist()), "size": sizes})
+    frame = pd.DataFrame({"k": KEYS, "size": sizes})
     frame["arrow"] = pd.arrays.ArrowExtensionArray(NAMES)
     found = rulelang.loads(RULES).run(frame).ports["o"]
-    assert (list(found["name"].cat.categories), found["size"].dtype) == (["Ann", "Zoe"], sizes.dtype)
+    assert list(found.dtypes) == list(frame.dtypes)
     assert b"Secret" not in stream_of(pa.table(found))
     found = rulelang.loads(RULES).run(pl.DataFrame({"k": KEYS, "name": NAMES})).ports["o"]
     found.write_parquet(sink := io.BytesIO(), compression="uncompressed")

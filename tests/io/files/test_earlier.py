@@ -145,6 +145,14 @@ def test_a_key_inside_a_record(append, flags):
     assert "output      1" in done.err
 
 
+@pytest.mark.parametrize("format", ["csv.gz", "json", "parquet", "xlsx"])
+@pytest.mark.parametrize("rules", ["", "set z = 1"])
+def test_records_make_the_columns_and_may_lack_some(append, read, format, rules):
+    for data in ("[]", '[{"a":"x","b":"y"}]', "[]", '[{"a":"x"},{"a":"z"}]'):
+        append(f"{rules} port output {{ unique: a }}", data, "--to", format, name="in.json")
+    assert read(f"out/output.{format}", "b") == ["y", None]
+
+
 def test_twins_count_over_runs(append):
     rules = "port output { unique: a  same input: keep }"
     for data in ("a\nx\nx\n", "a\nx\n", "a\nx\nx\nx\ny\n"):
