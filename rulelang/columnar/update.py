@@ -5,6 +5,7 @@ They reach inside the lists and records that are held as JSON text. A record wit
 
 from functools import partial
 
+from msgspec.structs import replace
 from polars import Series
 
 from rulelang.columnar import fields
@@ -76,6 +77,8 @@ def _changed(
     is_changed, new, taken = broadcast(FALSE, len(rows)), NULL, list[Vector]()
     for part in old:
         is_there = broadcast(is_not_null(part.data), len(rows))
+        if part.kind == "text" and not replace(reach, texts=False).takes("text"):
+            part = _true_texts(evaluator, name, part)
         if reach.is_named or (not part.objects and reach.takes(part.kind)):
             taken.append(part)
         elif not part.objects:
@@ -89,6 +92,21 @@ def _changed(
         with evaluator.only_for(is_taken):
             is_changed, new = is_changed | is_taken, choose(is_taken, evaluator.value(update.value), new)
     return old, is_changed, new
+
+
+def _true_texts(evaluator: ColumnEvaluator, name: str, texts: Vector) -> Vector:
+    """Without the values that are only seen as text. A declared one is text, and falls back."""
+    is_other = any_of(is_not_null(part.data) for part in evaluator.rows["out", name] if part.kind == "other")
+    if not is_other.any():
+        return texts
+    declared = evaluator.state.plans.program.declared or ()
+    if any(
+        each.type.kind in ("text", "any")
+        for each in declared
+        if each.path == (name,) or not evaluator.rows.is_untouched(name)
+    ):
+        evaluator.mark_fallback(is_other)
+    return texts.changed(lambda data: mask(broadcast(data, len(evaluator.rows)), ~is_other))
 
 
 def _is_editable(part: Vector, out: Values) -> bool:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping
+from datetime import date, time, timedelta
 from decimal import Decimal
 from functools import lru_cache
 from typing import Any
@@ -22,6 +23,7 @@ Location = tuple[Any, ...]
 # What becomes of a value: a new one, `_REMOVED`, or `_Inside` it. An absent entry is no change.
 _REMOVED: Any = object()
 _SAME: Any = object()
+_NO_TEXT = (NumberText, Decimal, int, float, bytes, date, time, timedelta)
 _has_key = re.compile(r'"\s*:').search
 
 
@@ -135,9 +137,8 @@ class _Walk:
 
 
 def _is_text(value: Any) -> bool:
-    return type(value) is str or (
-        not isinstance(value, NumberText | Decimal | int | float) and isinstance(from_python(value), str)
-    )
+    """Rules see bytes and times with no zone as text too, but `every text` leaves them their type."""
+    return type(value) is str or (not isinstance(value, _NO_TEXT) and isinstance(from_python(value), str))
 
 
 def _refuse_scalar(value: Any, reach: Reach, location: Location) -> None:

@@ -20,7 +20,18 @@ from rulelang.values.field_patterns import NO_SPELLINGS, Spellings, matches_fiel
 from rulelang.values.numbers import DIVISION_PLACES
 from rulelang.values.paths import Path
 from rulelang.values.selectors import CONTAINERS, type_named
-from rulelang.values.types import ANY, DROPPED, NEW_RECORD, NULL, NUMBER, TEXT, Type, list_of, widest
+from rulelang.values.types import (
+    ANY,
+    DROPPED,
+    NEW_RECORD,
+    NULL,
+    NUMBER,
+    SEEN_AS_TEXT,
+    TEXT,
+    Type,
+    list_of,
+    widest,
+)
 
 
 class OutputColumn(Struct, frozen=True):
@@ -127,6 +138,10 @@ class _SchemaFlow:
 
     def ports(self, program: st.Program, body: st.Block, inputs: Mapping[str, Type]) -> dict[str, Columns]:
         visible, self._has_nulls = set(program.visible_fields), bool(program.settings.nulls)
+        declared = {field.path for field in program.declared or () if field.type == TEXT}
+        inputs = {
+            n: TEXT if type == SEEN_AS_TEXT and (n,) in declared else type for n, type in inputs.items()
+        }
         start = {
             name: OutputColumn(next(self._ranks), type, name, type if name in visible else NULL)
             for name, type in inputs.items()

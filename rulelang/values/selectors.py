@@ -8,7 +8,7 @@ from msgspec import Struct
 
 from rulelang.values.field_patterns import NO_SPELLINGS, Spellings, matches_field, refuse_near_miss
 from rulelang.values.patterns import Pattern
-from rulelang.values.types import ANY, DROPPED, TEXT, Type, list_of
+from rulelang.values.types import ANY, DROPPED, SEEN_AS_TEXT, TEXT, Type, list_of
 from rulelang.wording import loose
 
 # The steps of a path, in which None is every item of a list.
@@ -57,6 +57,8 @@ class Selector(Struct, frozen=True):
     def _type_inside(self, type: Type, leaf: Type) -> Type | None:
         if type.item:
             return (item := self._type_inside(type.item, leaf)) and list_of(item)
+        if type == SEEN_AS_TEXT:
+            return None
         if type.kind == "text":  # for a pattern, it may hold JSON
             return leaf if self.every_text else type
         if type.kind != "record":

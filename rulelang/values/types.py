@@ -44,6 +44,8 @@ class Type(Struct, frozen=True):
 _PHRASES = {"text": "text", "null": "null", "any": "of any type", "time": "a moment or a date"}
 
 TEXT = Type("text")
+# Of an input's column that rules see as text, though it holds none: bytes, or a timestamp with no zone.
+SEEN_AS_TEXT = Type("text", closed=True)
 NUMBER = Type("number")
 BOOLEAN = Type("boolean")
 MOMENT = Type("moment")

@@ -79,9 +79,17 @@ def rule_type(type: Any) -> Type:
             "record", fields=tuple((field.name, rule_type(field.type)) for field in type), closed=True
         )
     if is_.is_timestamp(type):
-        return types.MOMENT if type.tz else types.TEXT
+        return types.MOMENT if type.tz else types.SEEN_AS_TEXT
     tests = {is_.is_floating: types.NUMBER, is_.is_boolean: types.BOOLEAN, is_.is_date: types.DATE}
     tests |= {is_.is_map: types.RECORD, is_.is_null: types.NULL}
+    others = (
+        is_.is_binary,
+        is_.is_large_binary,
+        is_.is_fixed_size_binary,
+        is_.is_binary_view,
+        is_.is_temporal,
+    )
+    tests |= dict.fromkeys(others, types.SEEN_AS_TEXT)
     return next((found for test, found in tests.items() if test(type)), types.TEXT)
 
 
