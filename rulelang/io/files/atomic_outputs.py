@@ -41,7 +41,11 @@ def is_special(path: str) -> bool:
     """Whether it is a pipe or a device, which has no earlier result, and must not be replaced by a file."""
     if path in (STANDARD_STREAM, "/dev/stdout", "/dev/stderr") or path.startswith("/dev/fd/"):
         return True
-    return os.path.exists(path) and not (os.path.isfile(path) or os.path.isdir(path))
+    try:
+        mode = os.stat(path).st_mode  # once, as another run may be making it
+    except (OSError, ValueError):
+        return False
+    return not (stat.S_ISREG(mode) or stat.S_ISDIR(mode))
 
 
 def foreign_entry(folder: str) -> str | None:

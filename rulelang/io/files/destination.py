@@ -115,7 +115,10 @@ class FileDestination(Destination):
         return EarlierFile(target, style) if self.appends and has_content(target.path) else None
 
     def _folder_output(self, port: str, target: OutputTarget, style: OutputSchema) -> Output:
-        folder, kind, ending = self._outputs.open_folder(target.path), target.writer, f".{target.extension}"
+        assert self._folders is not None
+        with self._folders.steady():  # half of a commit would look like files that no run wrote
+            folder = self._outputs.open_folder(target.path)
+        kind, ending = target.writer, f".{target.extension}"
         names = ValueNames(name.removesuffix(ending) for name in folder.earlier)
         earlier = {
             key: found

@@ -1,8 +1,8 @@
 """What a run does for the places of its files: it locks them, spares its sources, and keeps their lists."""
 
 import os
-from collections.abc import Callable, Collection, Sequence
-from contextlib import ExitStack
+from collections.abc import Callable, Collection, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
 from functools import cache, partial
 
 from rulelang.formats.errors import FileError
@@ -74,9 +74,10 @@ class OutputFolders:
 
     def open(self, keeps_lock: bool) -> None:
         """Undo the commit of a killed run, and refuse to replace a source. Raises FileError."""
-        if keeps_lock or (self._places and os.path.lexists(self._journal)):
+        if keeps_lock:
             self._lock()
-        if not keeps_lock:
+        elif self._places and os.path.lexists(self._journal):
+            self._lock()
             self.release()
         written = cache(WrittenList)
         for path in self._among_inputs:
@@ -86,6 +87,15 @@ class OutputFolders:
                     f"{path} is in a folder that this run reads, and no run wrote it as it is now",
                     "choose another output; or if it is only an old result, delete it",
                 )
+
+    @contextmanager
+    def steady(self) -> Iterator[None]:
+        """No other run commits during the block."""
+        was_held = self._locks is not None
+        self._lock()
+        yield
+        if not was_held:
+            self.release()
 
     def _lock(self) -> None:
         if self._locks is not None:

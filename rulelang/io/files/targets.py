@@ -9,6 +9,7 @@ from rulelang.formats import format_named, format_of, formats, split_compression
 from rulelang.formats.base import FileWriter, Format
 from rulelang.formats.errors import FileError
 from rulelang.formats.streams import STANDARD_STREAM
+from rulelang.io.files.atomic_outputs import is_special
 from rulelang.io.files.value_files import is_device
 from rulelang.ir.statements import ERRORS_PORT, Program
 from rulelang.wording import listed
@@ -67,7 +68,7 @@ def _writable(format: Format) -> Format:
 def _is_folder(path: str, told: bool) -> bool:
     if path.endswith(("/", os.sep)) or os.path.isdir(path):
         return True
-    if path == STANDARD_STREAM or format_of(path) or (os.path.exists(path) and not os.path.isfile(path)):
+    if format_of(path) or is_special(path):
         return False
     extension = os.path.splitext(path)[1][1:]
     if extension.isalpha() and not told:

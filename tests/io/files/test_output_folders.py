@@ -61,6 +61,12 @@ def test_only_the_files_of_this_rules_files_former_ports_are_removed(rulelang, f
     assert listing() == ["c.csv", "d.csv", "errors.csv", "new.csv", "notes.csv", "theirs.csv"]
 
 
+def test_a_folder_that_another_run_makes_meanwhile_is_a_folder(run, monkeypatch):
+    monkeypatch.setattr("rulelang.io.files.targets.format_of", lambda path: os.makedirs(path, exist_ok=True))
+    assert run("to o", "in.csv", "a\n1\n", "-o", "out").status == 0
+    assert listing() == ["errors.csv", "o.csv"]
+
+
 def test_a_damaged_list_removes_nothing(run):
     run("to old", "in.csv", "a\n1\n", "-o", "out")
     Path("out/.rulelang-outputs").write_text("[")
