@@ -11,14 +11,9 @@ from playwright.sync_api import expect
 
 from rulelang.ide.forms.catalog import FORMS, TOP_LEVEL
 from tests.ui.conftest import ORDERS
-
-expect.set_options(timeout=20_000)
+from tests.ui.pages import button, shows
 
 COSTS = "Cost centre,Amount\nIT,100.00\nHR,50.00\nit,7.00\n"
-
-
-def button(where, name):
-    return where.get_by_role("button", name=name, exact=isinstance(name, str))
 
 
 def start(page, item, opener=None):
@@ -44,10 +39,6 @@ def kind(page, where, label, item):
 def add(draft):
     button(draft, "Add").click()
     expect(draft).to_have_count(0)
-
-
-def shows(page, text):
-    expect(page.get_by_label("The text of the rules")).to_contain_text(text.replace("\n", ""))
 
 
 def run(page):
@@ -98,7 +89,7 @@ def test_costs_are_shared_out_by_a_sheet_and_counted(editor):
     pick(draft, "the field", "Team")
     enter(draft, "the name", "teams")
     add(draft)
-    shows(page, "total teams from output by Team {\n  records = count()\n}")
+    shows(page, "total teams from output by Team {  records = count()}")
     button(page, "+ Figure").click()
     enter(draft, "the name", "cost")
     pick(draft, "the figure 1", "Share")
@@ -316,7 +307,8 @@ def test_the_items_of_a_list_are_asked_about_and_masked(editor):
     draft = start(page, "Drop")
     pick(draft, "the field", "lines[*].sku")
     add(draft)
-    shows(page, "set bulk = any item in lines where item.qty > 5\n\ndrop lines[*].sku")
+    shows(page, "set bulk = any item in lines where item.qty > 5")
+    shows(page, "drop lines[*].sku")
 
 
 def test_the_chooser_opens_other_encodings(editor):
@@ -383,3 +375,32 @@ def test_every_rule_opens_with_all_its_parts(editor):
         draft.evaluate(EXPLORE)
         button(draft, "Cancel").click()
     expect(page.get_by_text("Saved", exact=True)).to_be_visible()
+
+
+def test_years_on_another_sheet_become_records_in_a_stage(editor):
+    plan = [("Item", "2025", "2026"), ("rent", 10, 20)]
+    files = {"in.xlsx": workbook(About=[("Note",), ("draft",)], Plan=plan), "r.rules": ""}
+    page = editor("r.rules", "--data", "in.xlsx", files=files)
+    draft = start(page, "File layout")
+    pick(draft, "the option", "read the records from")
+    pick(draft, "the sheet", "Plan")
+    add(draft)
+    enter(start(page, "Stage"), "the name", "unpivot")
+    add(draft)
+    start(page, "Records that fail", button(page, "Add Step"))
+    pick(draft, "what happens to them", "stop the run")
+    add(draft)
+    start(page, "Spawn records", button(page, "Add Step"))
+    enter(draft, "the field to write", "Amount")
+    pick(draft, "which sources", "the fields whose names")
+    enter(draft, "the text", "20")
+    add(draft)
+    start(page, "Always set…", button(page, "Add Share or option"))
+    enter(draft, "the field to write", "Year")
+    kind(page, draft, "the value", "A field, a parameter or now")
+    pick(draft, "the value", "source")
+    add(draft)
+    start(page, "The source fields…", button(page, "Add Share or option"))
+    add(draft)
+    button(page, "output 2").first.click()
+    expect(page.get_by_role("row")).to_have_text(["RowItemAmountYear", "1rent102025", "1rent202026"])

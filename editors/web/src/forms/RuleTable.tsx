@@ -3,6 +3,7 @@
 import { useState } from "preact/hooks";
 import { Grid } from "../data/Grid";
 import { useAnswer } from "../state/answer";
+import { given } from "../state/server";
 import { overview, stamps, uncounted } from "../state/session";
 import type { Card, Filling, Fillings, Misses } from "../types";
 import { counted, figure } from "../words";
@@ -11,6 +12,11 @@ import { SomeRows } from "./Stops";
 import { useTree } from "./Tree";
 
 const FIRST_ROWS = 3;
+
+function inWords(form: string, value: unknown) {
+  const choice = given.language.forms[form]?.slots.value?.choices.find(([text]) => text === value);
+  return choice && `as ${choice[1]}`;
+}
 
 /** The table of a draft, read with the sheet, the encoding and the headings that the draft has so far. */
 export function useDraftedTable(values: Fillings, onChange: (values: Fillings) => void) {
@@ -29,7 +35,7 @@ export function useDraftedTable(values: Fillings, onChange: (values: Fillings) =
           class="remark"
           onClick={() => onChange({ ...values, [form.slice(0, -1)]: value as Filling })}
         >
-          Read it with {line}
+          Read it {inWords(form, value) ?? `with ${line}`}
         </button>
       ))}
       {answer && (
