@@ -2,6 +2,7 @@
 
 import sys
 from functools import partial
+from math import inf
 from typing import Any
 
 import click
@@ -9,6 +10,8 @@ import click
 from rulelang.cli import options, terminal
 from rulelang.formats.errors import FileError
 from rulelang.wording import counted
+
+_PIPE_SECONDS = 10.0
 
 
 @click.command(
@@ -68,7 +71,11 @@ def command(rules: str, input: str, record: int | None, where: str | None, **fla
                     else (record or 0, record_at(bound, batches, record or 0))
                 )
                 # A run would also stop for what stands below this record.
-                if read_rest(bound.reader, batches, opened.is_quiet) and file is files[-1]:
+                if not read_rest(
+                    bound.reader, batches, opened.is_quiet, inf if opened.size else _PIPE_SECONDS
+                ):
+                    terminal.show_note(f"{bound.name} has not ended, and a run may stop for what is to come")
+                elif file is files[-1]:
                     watch.refuse()
             break
         except NotFound as missing:

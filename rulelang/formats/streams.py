@@ -23,6 +23,7 @@ BLOCK_BYTES = 4 << 20
 _PIPE_BYTES = 1 << 16
 _GATHER_SECONDS = 0.1
 QUIET_SECONDS = 1.0
+_TRICKLE_SECONDS = 5.0
 _START_BYTES = 4_096
 _BLANK = b"\xef\xbb\xbf \t\r\n"
 
@@ -266,9 +267,13 @@ class _Replay(Stream):
     def __init__(self, pipe: Stream, copy: _Copy) -> None:
         super().__init__(pipe.name, io.BytesIO(), None)
         self._pipe, self._kept = pipe, copy
+        self._patience = _TRICKLE_SECONDS  # a pipe that only trickles may never end
 
     def _read_block(self) -> bytes:
         if data := self._kept.read(self._given):
             return data
-        may_go_on = self._kept.is_whole and self._pipe.has_more_within(QUIET_SECONDS)
-        return self._pipe._fresh_block() if may_go_on else b""
+        start = time.monotonic()
+        if self._patience > 0 and self._kept.is_whole and self._pipe.has_more_within(QUIET_SECONDS):
+            data = self._pipe._fresh_block()
+        self._patience -= (time.monotonic() - start) * (len(data) < BLOCK_BYTES)
+        return data

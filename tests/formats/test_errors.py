@@ -76,6 +76,9 @@ IN_ANY_GRID = [
     ("day,payee,amount / 2026-03-01,Total,5 / 2026-03-02,Baker,7 / ,Total,12", "total-row", 2),
     ("day,payee,amount / 2026-03-01,Grocer,5 / 2026-03-02,Baker,7 / Total,,99", "total-row", 2),
     ("item,amount / tea,5 / bus,7 / Total,12 / Printed on Friday,", "total-row", 3),
+    ("item,amount / in,10.50 / out,-10.50 / Total,0", "total-row", 2),
+    ("item,amount / tea,5 / bus,7 / Grand Total,99", "total-row", 2),
+    ("Customers,2026-03-01 / name,town / Ann,Oslo / Bob,Rome", "title-row", 2),
     ("id,kind / 1,a / id,kind / 2,b", "repeated-header", 2),
     ("name,kind / x,a / NAME,KIND / y,b / name,kind / z,c", "repeated-header", 3),
     ("item,amount / a,5 / b,7 / Total,12 / item,amount / c,1 / d,8 / Total,9", "total-row", 4),
@@ -124,6 +127,9 @@ ORDINARY = [
     "day,payee,amount / 2026-03-01,Shell,45.50 / 2026-03-02,Total,45.50",
     "day,account,amount / 2026-03-01,rent,100.50 / 2026-03-01,tax,20.10 / 2026-03-01,bank,120.60",
     "day,amount,balance / 2026-03-01,10.50,10.50 / 2026-03-02,20.25,30.75 / 2026-03-03,10.50,41.25",
+    "invoice,amount / INV-1001,120.50 / INV-1002,79.25 / INV-1003,15 / INV-1004,214.75",
+    "name,age / Ann,30 / Bob,25 / All Saints,55",
+    "n / 150 / 225 / 375",
     "word / tea / word / bus",
     "name,type / name,text / age,number",
     "name,amount / Ann,n/a / Bob,5 / Cy,6",
@@ -202,6 +208,10 @@ def test_a_stated_skip_does_not_hide_a_total():
 def test_a_preamble_with_a_small_table_is_none_of_the_records():
     data = lines("Account,Balance / 1234,45.00 /  / Date,Text,Amount / 2026-03-01,x,5 / 2026-03-02,y,6")
     assert len(read(data, wanted=["Amount"])) == 2
+
+
+def test_records_above_the_header_are_no_preamble():
+    assert stop_for(lines("1,a / 2,b / id,name / 3,c"), wanted=["id", "name"]).code == "second-header"
 
 
 def test_a_comment_that_holds_the_names_is_not_the_header():

@@ -28,7 +28,7 @@ def check_quotes(name: str, data: bytes, dialect: Dialect, count: int, line: Cal
         return
     if b"\\" in data and (start := _escaped_quote(data, dialect)) is not None:
         number = line() + data.count(b"\n", 0, start)
-        problem = f"line {number:,} has a quote behind a backslash"
+        problem = f"line {number} has a quote behind a backslash"
         raise Misread("quotes", name, problem, [_BACKSLASH, _DOUBLE], number)
     if count < 2 or b'"' not in data.translate(None, _ALL_BUT_QUOTES_AND_LINE_ENDS).replace(b'""', b""):
         return
@@ -42,7 +42,7 @@ def check_quotes(name: str, data: bytes, dialect: Dialect, count: int, line: Cal
                 next(dialect.rows_by_cell(row))
             except UnclosedQuote:
                 raise never_closes(name, number) from None
-            problem = f"a quote on line {number:,} joins {len(lines):,} whole rows into one record"
+            problem = f"a quote on line {number} joins {len(lines):,} whole rows into one record"
             raise Misread("quotes", name, problem, [_NO_QUOTES, _DOUBLE], number)
 
 

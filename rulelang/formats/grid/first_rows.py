@@ -6,7 +6,16 @@ from itertools import islice
 
 from rulelang.formats.errors import Misread, Remedy
 from rulelang.formats.grid.header_search import count_wanted
-from rulelang.formats.grid.kinds import Row, is_figure, is_remark, is_year, kind_of_cell, kinds_in, width
+from rulelang.formats.grid.kinds import (
+    Kind,
+    Row,
+    is_figure,
+    is_remark,
+    is_year,
+    kind_of_cell,
+    kinds_in,
+    width,
+)
 from rulelang.formats.grid.odd_rows import TextRow, row_named
 from rulelang.formats.options import ReadOptions
 from rulelang.values.text import SPACES
@@ -118,43 +127,40 @@ def _is_title(header: Row, below: Sequence[Row], is_named_twice: bool) -> bool:
         and not _is_no_value(name)
         and kinds_in(rows, at) in ({"number"}, {"day"})
     ]
-    if not over_figures:
-        return False
+    if any(map(_is_usual_heading, over_figures)) or (over_figures and is_named_twice):
+        return True
     is_prose = len(names) > 1 and (
         is_remark(header)
         or sum(map(bool, map(str.strip, header))) < len(names) - 1
-        or any(
-            cell.startswith(" ") and not other.startswith(" ")
-            for cell, other in zip(header, below[0], strict=False)
-        )
+        or any(cell[:1] == " " != other[:1] for cell, other in zip(header, below[0], strict=False))
         or any(re.search(r"[0-9]{4}", cell) for cell in header)
     )
     has_usual = any(_is_usual_heading(cell.strip(SPACES)) for cell in header)
-    return is_named_twice or any(map(_is_usual_heading, over_figures)) or (is_prose and not has_usual)
+    return is_prose and not has_usual and bool(over_figures or any(map(_is_usual_heading, names)))
 
 
 def _records_above(head: Sequence[Row], below: Sequence[Row]) -> int | None:
     """The number of the first row of a table that stands above the header, where a preamble should."""
     header, filled = head[-1], [(n, row) for n, row in enumerate(head[:-1], 1) if width(row)]
-    names, kinds = set(map(loose, header)) - {""}, [kinds_in(below, at) for at in range(width(header))]
-    run: list[tuple[int, list[str]]] = []
+    names, kinds = list(map(loose, header)), [kinds_in(below, at) for at in range(width(header))]
+    is_set_apart = not width(head[-2])
+    run: list[tuple[int, list[Kind]]] = []
     for at, (number, row) in enumerate(filled):
-        own = [kind_of_cell(cell) for cell in row[: width(row)]]
-        shared = len(names.intersection(map(loose, row)))
-        if shared > 1 and 3 * shared >= 2 * len(own) and "number" not in own and at + 1 < len(filled):
-            following = filled[at + 1][1]
-            if width(following) > 1 and (shared == len(own) or any(map(is_figure, following))):
+        own, later = [kind_of_cell(cell) for cell in row[: width(row)]], filled[at + 1 :]
+        words = list(map(loose, row[: len(own)]))
+        shared = len(set(names).intersection(words) - {""})
+        if shared > 1 and 3 * shared >= 2 * len(own) and "number" not in own and later:
+            # A bank names the account, with its one row of values, and then leaves a gap.
+            is_summary = is_set_apart and len(later) == 1 and words != names[: len(words)]
+            if not is_summary and (shared == len(own) or any(map(is_figure, later[0][1]))):
                 return number
-        is_like_those_below = len(own) == len(kinds) and all(
-            k in each for k, each in zip(own, kinds, strict=True)
-        )
-        if is_like_those_below and "day" in own and "number" in own and not is_remark(row):
-            return number
         is_pair = len(own) < 3 and own[0] == "text"
         if is_remark(row) or is_pair or {"day", "number"}.isdisjoint(own):
             run = []
             continue
-        run = [*run, (number, list(own))] if run and run[-1][1] == own else [(number, list(own))]
-        if len(run) >= _LEAST_RECORDS:
+        run = [*run, (number, own)] if run and run[-1][1] == own else [(number, own)]
+        is_like_those_below = len(own) == len(kinds) and all(map(set.__contains__, kinds, own))
+        is_dated = {"day", "number"} <= set(own) and not is_set_apart
+        if len(run) >= (2 - is_dated if is_like_those_below else _LEAST_RECORDS):
             return run[0][0]
     return None

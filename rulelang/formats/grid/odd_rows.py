@@ -130,7 +130,7 @@ class OddRows:
             return
         choices = [(text, list(total_patterns(row, text, total.shape, self._delimiter))), *others]
         if total.column is None:
-            reason = "it has the label of one, and lacks what the records have"
+            reason = "no record would have its label there"
         else:
             side = "below" if place == "first" else "above"
             reason = f"its `{self._columns[total.column]}` is the sum of rows {side} it"

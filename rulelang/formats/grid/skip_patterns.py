@@ -62,8 +62,9 @@ def total_patterns(row: Row, text: str, shape: Shape, delimiter: str) -> Iterato
     if label is None and not shape.blanks:
         label = next((at for at, each in enumerate(row) if any(map(str.isalpha, each))), None)
     last = len(row) - 1
-    deciding = next(iter(shape.blanks), None) if label is None else label
-    for end, is_general in product(() if deciding is None else (deciding, last), (True, False)):
+    # A record may leave one cell blank too, so a total with no label is told by all its cells.
+    ends = (label, last) if label is not None else (last,) * bool(shape.blanks)
+    for end, is_general in product(ends, (True, False)):
         cells = (mark + space).join([cell(at, is_general) for at in range(end + 1)])
         yield f"^{cells}{mark}" if end < last else f"^{cells}{f'{mark}*' * text.endswith(delimiter)}$"
     yield whole_row(text)

@@ -31,11 +31,12 @@ TOTAL_WORD = re.compile(
     r"(?i)\b(?:(?:grand|sub|sous)[- ]?)?(?:tota+l(?:e|es|s|t|en|i)?|totaux|summ?[ae]?|somme"
     r"|(?:zwischen|end)summe|(?:ins)?gesamt\w*|razem|celkem|yhteensä|итого|всего)\b|[合总小]计|[合小]計"
 )
-_says_all = re.compile(r"(?i)overall|all(?: \w+)?|alle").fullmatch
+_says_all = re.compile(r"(?i:overall|alle?)(?: [a-z]+)?").fullmatch
 _says_total_or_all = re.compile(rf"{TOTAL_WORD.pattern}|^ *(?:overall|all)").search
+_is_no_name = re.compile(r"(?=[A-Z])(?i:(?:grand |sub-?)total:?|total:|(?:gesamt|zwischen)summe:?)").fullmatch
 _find_name = re.compile(r"\b(?!(?:For|Of|Net|Amount|Due|General|Sales|[A-Z]{3})\b)[A-Z][^\W\d]").search
 _is_id_heading = re.compile(r"(?i)(?:.*[\W_])?(?:id|no|nr|number|key|code|ref|rank)\.?|#").fullmatch
-_without_currency = re.compile(r"[$€£¥]|^[A-Z]{3} | [A-Z]{3}$").sub
+_without_currency = re.compile(r"[$€£¥]|^[A-Z]{3} | (?:[A-Z]{3}|kr\.?|zł|Kč|Ft)$").sub
 _is_plain = re.compile(r"-?[0-9]{1,18}(?:\.[0-9]{1,2})?").fullmatch
 _find_digit = re.compile("[0-9]").search
 
@@ -107,13 +108,13 @@ class TotalJudge:
                 blanks += [at] if other else []
             elif at == label:
                 continue
-            elif (kind := kind_of_cell(cell)) == "day":
+            elif (kind := kind_of_cell(cell)) == "day" or (kind == "code" and cell != other):
                 own += 2
             elif (amount := amount_in(cell, self._decimal)) is None:
                 own += kind != "number" and cell != other and cell != "-"
             elif self._is_id(at, cell, other, next(iter(blanks), None) if label is None else label):
                 own += 2
-            elif amount:
+            elif amount or points > 1:
                 amounts[at] = amount
         return Shape(label, points, tuple(blanks), min(own, 3), amounts)
 
@@ -140,7 +141,7 @@ class TotalJudge:
             return None
         if shape.label_points > 1:
             near += islice(others, _NEIGHBOURS)
-            if _is_out_of_place(shape, near):
+            if _is_out_of_place(row, shape, near):
                 return Total(shape, None, is_alone=False)
         best = self._best_sum(row, shape, near, others, place, before)
         if best and best[0] >= _ENOUGH_POINTS:
@@ -232,13 +233,15 @@ def _is_alike(shape: Shape, other: Row) -> bool:
     return bool(shape.blanks) and not any(other[at].strip(SPACES) for at in shape.blanks)
 
 
-def _is_out_of_place(shape: Shape, near: Sequence[Row]) -> bool:
-    """Whether a label stands among figures, or in a row that alone has no date. Its sum may then be off."""
+def _is_out_of_place(row: Row, shape: Shape, near: Sequence[Row]) -> bool:
+    """Whether a label is no name, stands among figures, or alone has no date. Its sum may be off."""
     assert shape.label is not None
     if len(near) < 2 or shape.own:
         return False
-    return kinds_in(near, shape.label) in ({"day"}, {"number"}) or any(
-        all(kind_of_cell(row[at]) == "day" for row in near) for at in shape.blanks
+    return (
+        bool(_is_no_name(row[shape.label].strip(SPACES)))
+        or kinds_in(near, shape.label) in ({"day"}, {"number"})
+        or any(all(kind_of_cell(row[at]) == "day" for row in near) for at in shape.blanks)
     )
 
 
@@ -247,6 +250,8 @@ def _points(shape: Shape, fitting: Sequence[_Sum], place: Place, is_group: bool)
     is_labelled, terms = shape.label_points > 1, max(each.terms for each in fitting)
     if terms < 2:
         return (place == "last") - 1 if terms and is_labelled and is_group and place != "first" else None
+    if terms < 3 and shape.label is None and not shape.blanks and len(fitting) < 2:
+        return None
     if not is_labelled and 2 * len(fitting) < len(shape.amounts):
         return None
     digits = sum(len("".join(map(str, each.wanted.as_tuple().digits)).rstrip("0")) for each in fitting)
