@@ -129,7 +129,6 @@ def test_a_bad_condition(cell, words):
     ("options", "content", "words"),
     [
         ("keys: K", "K,V\n1,5\n1.0,5\n", ["t.csv:3 duplicate-row: this row repeats row 2"]),
-        ("operator: O", "O,V\n*,5\n*,5\n", ["t.csv:3 duplicate-row: this row repeats row 2, so its amount"]),
         ("keys: K", "K,V\n1,5\n1,6\n", []),
         (
             "keys: K",
@@ -148,6 +147,11 @@ def test_a_bad_condition(cell, words):
 )
 def test_rows_that_are_probably_not_meant(options, content, words):
     assert [each.split(", so ")[0] for each in said(f"value: V  {options}", content)] == words
+
+
+def test_a_row_that_would_double_a_share_is_an_error():
+    (found,) = diagnostics(SPAWN % ("t.csv", "value: V  operator: O"), "O,V\n*,0.5\n*,0.5\n")
+    assert (found.code, found.severity) == ("duplicate-row", "error")
 
 
 def test_a_row_of_a_case_that_an_earlier_one_hides():

@@ -70,14 +70,10 @@ class EarlierFile(Struct, frozen=True):
     def open(self, wanted: Sequence[str] = ()) -> FileInput:
         target = self.target
         with closing(self.stream()) as stream:
-            options = replace(
-                target.writer.read_options(stream, self.style), sheets=(self.sheet and (self.sheet,)) or None
-            )
-        return InputFile(target.path, target.format, target.compression, options).open()
-
-    def has_records(self) -> bool:
-        with self.open() as input:
-            return any(batch.count() for batch in input.reader.batches(input.reader.columns or ()))
+            options = target.writer.read_options(stream, self.style)
+        file = InputFile(target.path, target.format, target.compression, options)
+        sheets = (self.sheet,) if self.sheet else tuple(file.sheet_titles()[:1])
+        return replace(file, options=replace(options, sheets=sheets or None)).open()
 
     def refuse_other_columns(self, schema: OutputSchema) -> None:
         """So that a run need not reach its end to be refused."""
