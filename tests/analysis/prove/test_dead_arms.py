@@ -140,7 +140,7 @@ def test_a_field_needs_no_declared_type(conditions):
         ('timezone "UTC"', ("n > 100", "n >= 1000")),  # 1 January 1970, against the day of an epoch
         ("", ('s starts with "w" ignoring case', 's starts with "W"')),  # "W" and a ring fold to "ẘ"
         ("", ("a is not empty and a.b is null", "a.b > 1 and a contains '{'")),  # a record as JSON in a cell
-        ("", ('replace(s, "K", "x") == "x"', 's == "K"')),  # the Kelvin sign
+        ("", ('sha256(s) == sha256("K")', 's == "K"')),  # the Kelvin sign
     ],
 )
 def test_an_arm_that_only_an_odd_record_takes_is_not_dead(before, conditions):
