@@ -94,7 +94,8 @@ class Layout:
 def merged(schemas: Iterable[Columns]) -> Columns:
     """The fields of several paths, or of several ports that share a stream, in order."""
     result: Columns = {}
-    for schema in schemas:
+    paths = list(schemas)
+    for schema in paths:
         for name, column in schema.items():
             if (other := result.setdefault(name, column)) is not column:
                 result[name] = OutputColumn(
@@ -103,6 +104,9 @@ def merged(schemas: Iterable[Columns]) -> Columns:
                     column.source if column.source == other.source else None,
                     widest(column.seen, other.seen),
                 )
+    # Where a path has dropped a column, passing the input's through would bring its values back.
+    for name in {name for schema in paths for name in result.keys() - schema.keys()}:
+        result[name] = replace(result[name], source=None)
     return dict(sorted(result.items(), key=lambda entry: entry[1].rank))
 
 
@@ -205,7 +209,7 @@ class _SchemaFlow:
                 pass
             case st.Deliver(port=port):
                 for each in filter(None, (port, statement.repeats)):
-                    self._delivered[each] = merged([self._delivered.get(each, {}), schema])
+                    self._delivered[each] = merged([self._delivered.get(each, schema), schema])
                 for slot, probe in statement.probes:
                     self._locals[slot] = widest(self._locals.get(slot, NULL), self._type(probe, schema))
                 return None

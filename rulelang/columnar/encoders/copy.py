@@ -17,6 +17,16 @@ from rulelang.io.databases.writer import TableWriter
 from rulelang.values.errors import EvalError
 from rulelang.values.settings import Settings
 
+_NUMBER = r"-?(?:0|[1-9][0-9]{0,17})(?:\.[0-9]{1,18})?"
+_DAY = "[1-8][0-9]{3}-[0-9]{2}-[0-9]{2}"
+_CLOCK = _DAY + r"[T ](?:[01][0-9]|2[0-3]):[0-5][0-9]:[0-5][0-9](?:\.[0-9]{1,6})?"
+_SPELLINGS = {
+    "bool": "t|f|true|false",
+    "date": _DAY,
+    "timestamp": _CLOCK,
+    "timestamptz": _CLOCK + "(?:Z|[-+](?:0[0-9]|1[0-4])(?::[0-5][0-9])?)",
+}
+
 
 def copy_rows(delivered: Delivered, writer: TableWriter) -> bytes:
     source, origins, columns = delivered.source, delivered.rows.origins, []
@@ -64,8 +74,8 @@ def _text_cells(text: Series, type: types.PostgresType) -> Series:
 
 def _typed_cells(part: Vector, type: types.PostgresType, settings: Settings) -> Series | None:
     """None if the values have to be fitted one by one."""
-    if part.kind == "text" and part.own is None and _are_plain_numbers(part.data, settings):
-        return _number_cells(decimals.from_plain(part.data), type, part.data)
+    if part.kind == "text" and part.own is None and not part.data.is_in(settings.nulls or ()).any():
+        return _spelled_cells(part.data, type, settings)
     if part.kind == "number":
         return _number_cells(part, type, None)
     if (part.kind, type.base) == ("boolean", "bool"):
@@ -75,11 +85,18 @@ def _typed_cells(part: Vector, type: types.PostgresType, settings: Settings) -> 
     return None
 
 
-def _are_plain_numbers(text: Series, settings: Settings) -> bool:
-    """Whether all are numbers as PostgreSQL spells them, with no leading zeros."""
-    if settings.decimal == "," or text.is_in(settings.nulls or ()).any():
-        return False
-    return bool(text.str.contains(r"\A-?(?:0|[1-9][0-9]{0,17})(?:\.[0-9]{1,18})?\z").all())
+def _spelled_cells(text: Series, type: types.PostgresType, settings: Settings) -> Series | None:
+    """For text that is all spelled as PostgreSQL spells such a column, as that of an export is."""
+    is_number = type.base in types.INTEGER_BITS or type.base in types.NUMBERS
+    spelling = _NUMBER if is_number and settings.decimal != "," else _SPELLINGS.get(type.base)
+    if spelling is None or not text.str.contains(rf"\A(?:{spelling})\z").all():
+        return None
+    if is_number:
+        return _number_cells(decimals.from_plain(text), type, text)
+    if type.base == "bool":
+        return text
+    is_real_day = is_not_null(text.str.head(10).str.to_date("%Y-%m-%d", strict=False))
+    return mask(text, is_real_day) if type.places in (None, 6) else None
 
 
 def _number_cells(numbers: Vector, type: types.PostgresType, spelled: Series | None) -> Series | None:

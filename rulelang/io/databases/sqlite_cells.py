@@ -16,6 +16,8 @@ from rulelang.values.settings import Settings
 
 # The text that a column of numbers converts.
 _is_converted = re.compile(r"(?a)\s*[-+]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?\s*").fullmatch
+_AS_THEY_ARE = bool | bytes
+_NUMBERS = NumberText | Decimal | int | float
 _has_digit = re.compile("[0-9]").search
 
 
@@ -64,9 +66,11 @@ def fitter(
         return fit_number(number, True)
 
     def fit(value: Any) -> Any:
-        if value is None or isinstance(value, bool | bytes):
+        if value is None or (not converts and value.__class__ is str and value.isascii()):
             return value
-        if not isinstance(value, NumberText | Decimal | int | float):
+        if isinstance(value, _AS_THEY_ARE):
+            return value
+        if not isinstance(value, _NUMBERS):
             return fit_text(value) if isinstance(value, str) else storable_text(value, lenient)
         return storable_text(value, lenient) if affinity == "TEXT" else fit_number(value, is_copied)
 

@@ -146,3 +146,10 @@ def test_what_is_no_parquet_is_refused(run, data):
     done = run(PASS, "in.parquet", data, "--to", "csv")
     assert done.status == 2
     assert "cannot read in.parquet as Parquet" in done.err
+
+
+def test_a_field_that_one_arm_drops_does_not_come_back(both):
+    pq.write_table(pa.table({"id": [1, 2], "secret": ["a", "b"]}), file := io.BytesIO())
+    rules = "route { when id == 1 { drop secret  to output } else to output }"
+    both(rules, {"in.parquet": file.getvalue()}, "-o", "out")
+    assert pq.read_table("out/output.parquet")["secret"].to_pylist() == [None, "b"]

@@ -268,3 +268,11 @@ def test_a_url_in_the_wrong_place_shows_no_password(pg, rulelang):
     ):
         done = rulelang(*words, files={"r.rules": "to output", "in.csv": IN})
         assert done.status == 2 and "hunter2" not in done.err
+
+
+@pytest.mark.parametrize("engine", ENGINES)
+def test_a_field_that_one_arm_drops_does_not_pass_through(db, rulelang, engine):
+    db("CREATE TABLE t (id integer, secret text)", "INSERT INTO t VALUES (1, 'a'), (2, 'b')")
+    files = {"r.rules": "route { when id == 1 { drop secret  to output } else to output }"}
+    rulelang("run", "r.rules", db.table("t"), "-o", db.name, "--engine", engine, files=files)
+    assert db("SELECT * FROM output") == [(1, None), (2, "b")]

@@ -47,6 +47,20 @@ def test_a_value_is_stored_whole_or_is_a_record_error(pg, run, type, engine):
     assert pg("SELECT _row FROM errors") == [(n,) for n, each in enumerate(expected, 1) if each is None]
 
 
+@pytest.mark.parametrize("engine", ["interpreter", "columnar"])
+def test_an_export_goes_back_into_its_types(pg, run, engine):
+    pg(
+        "CREATE TABLE output (n numeric(4, 2), b boolean, d date, t timestamp, z timestamptz)",
+        "SET TimeZone = UTC",
+    )
+    row = "1.50,t,2026-03-05,2026-03-05 10:00:00.5,2026-02-{} 10:00:00+01\n".format
+    run(
+        "to output", "in.csv", f"n,b,d,t,z\n{row(28)}{row(30)}", "-o", pg.name, "--append", "--engine", engine
+    )
+    stored = '(1.50,t,2026-03-05,"2026-03-05 10:00:00.5","2026-02-28 09:00:00+00")'
+    assert pg("SELECT output::text FROM output") == [(stored,)] and pg("SELECT _row FROM errors") == [(2,)]
+
+
 def test_text_is_read_by_the_settings_of_the_rules(pg, run):
     pg("CREATE TABLE output (n numeric, d date, t timestamp)")
     rules = 'decimal ","  date order "dmy"  timezone "Europe/Berlin"  nulls "-"  to output'
