@@ -8,6 +8,7 @@ from rulelang.checker.context import Context
 from rulelang.checker.ranges import refuse_backwards
 from rulelang.diagnostics import Edit
 from rulelang.ir import expressions as ex
+from rulelang.ir.hierarchies import hierarchy_of
 from rulelang.library import ALPHABETICAL, OPERATORS
 from rulelang.library.operators import ORDERED
 from rulelang.source import Span
@@ -17,6 +18,7 @@ from rulelang.values.compare import ALPHABETICAL_HINT
 from rulelang.values.convert import as_number, as_time
 from rulelang.values.errors import EvalError, NotConvertible
 from rulelang.values.lookup import type_of
+from rulelang.values.text import nfc
 from rulelang.values.types import ANY, BOOLEAN, MOMENT, TEXT, TIME, Type
 from rulelang.values.zones import ZONE_HINT
 from rulelang.wording import listed
@@ -54,6 +56,9 @@ def comparison(context: Context, node: nodes.Comparison, operands: list[ex.Expr]
         elif function.name in ("in", "contains"):
             item, items = operands if function.name == "in" else operands[::-1]
             _refuse_unrelated(context, item, ex.Const(items.type.item or ANY, items.span, None))
+            name, tree = getattr(item, "value", None), hierarchy_of(items)
+            if tree and isinstance(name, str) and not node.ignoring_case and nfc(name) not in tree.positions:
+                context.report_missing_node(tree, name, item.span)
         result = ex.Call(BOOLEAN, span, function, tuple(operands), node.ignoring_case)
         if len(context.diagnostics) == reported:
             refuse_backwards(context, result)

@@ -7,7 +7,7 @@ from typing import Any
 from msgspec import Struct
 
 from rulelang.checker.files import Files
-from rulelang.checker.messages import DUPLICATE
+from rulelang.checker.messages import DUPLICATE, MISSPELT_NODE, UNKNOWN_NODE
 from rulelang.checker.scope import FieldState, Named, Scope
 from rulelang.diagnostics import Diagnostic, Edit, Message
 from rulelang.ir import statements as st
@@ -17,7 +17,7 @@ from rulelang.ir.table_arms import ArmSites
 from rulelang.source import Span
 from rulelang.syntax import nodes
 from rulelang.values.errors import EvalError
-from rulelang.values.json_text import describe
+from rulelang.values.json_text import describe, shown
 from rulelang.values.paths import Path
 from rulelang.values.settings import Settings
 from rulelang.values.types import INVALID, Type
@@ -106,6 +106,13 @@ class Context:
 
     def report_duplicate(self, span: Span, what: str, first: Span) -> None:
         self.report(DUPLICATE, span, what=what, place=first.place)
+
+    def report_missing_node(self, hierarchy: Hierarchy, name: str, span: Span) -> None:
+        """Only a misspelling is an error, as rules and tables may serve other versions of the tree too."""
+        near = hierarchy.near_miss(name)
+        self.report(
+            MISSPELT_NODE if near else UNKNOWN_NODE, span, node=shown(name), table=hierarchy.table, hint=near
+        )
 
     def report_unknown(
         self,

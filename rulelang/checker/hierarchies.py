@@ -15,6 +15,7 @@ from rulelang.source import Span
 from rulelang.syntax import nodes
 from rulelang.tables.sheet import Sheet
 from rulelang.values.json_text import shown
+from rulelang.values.near_misses import difference, roughly
 from rulelang.values.text import nfc
 from rulelang.values.types import ANY, INVALID, TEXT, list_of
 from rulelang.wording import counted, joined
@@ -93,13 +94,17 @@ class _Tree:
     def add_parents(self, columns: Sequence[int], cells: Sequence[Sequence[str | None]]) -> None:
         """From a column of nodes and one of their parents."""
         own = [self._position(node, row) if node else None for row, node in enumerate(cells[0])]
+        near: dict[str, str] = {}
         for row, (position, parent) in enumerate(zip(own, cells[1], strict=True)):
             above = self._positions.get(nfc(parent)) if parent else None
             if position is None:
                 span = self._sheet.cell_span(columns[0], row)
                 self._report(span, "this row has a parent, but no node", "fill it in, or remove the row")
             elif parent and above is None:
+                near = near or {roughly(node): node for node in self.nodes}
                 hint = "give it a row of its own; a node at the top has an empty parent"
+                if meant := near.get(roughly(parent)):
+                    hint = f"it differs from the node {shown(meant)} only by {difference(parent, meant)}"
                 self._report(
                     self._sheet.cell_span(columns[1], row), f"the parent {shown(parent)} is no node", hint
                 )

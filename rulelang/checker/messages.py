@@ -163,6 +163,8 @@ VALUE_AND_FORMULA = Message(
     "bad-option", "a rule table takes `{first}:` or `{second}:`, not both", "remove one"
 )
 AMBIGUOUS_TABLE = Message("ambiguous-table", "{cause}")
+MISSPELT_NODE = Message("misspelt-node", "{node} is no node of {table}, so it never matches")
+UNKNOWN_NODE = _warning("unknown-node", MISSPELT_NODE.text, "correct it, or add the node")
 BAD_ROW = Message("bad-row", "{cause}")
 BAD_CELL = Message("bad-cell", "{cause}")
 ERROR_CELL = Message("bad-cell", "this cell holds the spreadsheet error {text}", "fix its formula")

@@ -8,15 +8,10 @@ from rulelang.checker import messages
 from rulelang.checker.context import Context
 from rulelang.checker.options import Options
 from rulelang.checker.table_columns import TableColumn
-from rulelang.diagnostics import Message
 from rulelang.ir.expressions import Expr
 from rulelang.ir.hierarchies import hierarchy_of
 from rulelang.tables.sheet import Sheet, cell_text
 from rulelang.values.text import nfc
-
-MISSPELT_NODE = Message("misspelt-node", "{text} is no node of {table}, so this row never holds")
-# A table may serve other hierarchies too.
-UNKNOWN_NODE = Message("unknown-node", MISSPELT_NODE.text, "correct it, or add the node", "warning")
 
 _is_test = re.compile(
     r"(?:[<>≤≥]=?|=[<>]) ?[-+.0-9\"$€£].*|[<>]=? ?date ?\(.*|(?:!=|<>|≠|[<>]=|[≤≥]).+|[\[\](].*\.\..*[\[\])]"
@@ -61,12 +56,4 @@ def refuse_missing_items(
             cause, hint = "a pattern cannot be looked up in a list", "give each item a row of its own"
             context.report(messages.BAD_CELL, sheet.cell_span(column, position), cause=cause, hint=hint)
         elif hierarchy and text and nfc(text) not in hierarchy.positions:
-            span = sheet.cell_span(column, position)
-            near = hierarchy.near_miss(text)
-            context.report(
-                MISSPELT_NODE if near else UNKNOWN_NODE,
-                span,
-                text=span.quoted(),
-                table=hierarchy.table,
-                hint=near,
-            )
+            context.report_missing_node(hierarchy, text, sheet.cell_span(column, position))

@@ -74,6 +74,7 @@ def test_a_top_called_total_is_a_node_even_if_its_figures_are_sums():
             "takes either `node:` and `parent:`, or `levels:`",
         ),
         (PARENTS + "function org(a) = a", ORG, "duplicate"),
+        (PARENTS + 'require "Share" in org(u)', ORG, 'unknown-node: "Share" is no node of t.csv'),
         (PARENTS + "set a = org()", ORG, "takes 1 argument"),
         ('stage "s" { ' + PARENTS + "}", ORG, "misplaced"),
     ],
@@ -97,5 +98,5 @@ def test_a_key_that_is_no_node_is_pointed_out(rulelang):
     files = {"r.rules": rules, "t.csv": ORG, "r.csv": "From,V\nshared,1\nMars,2\n,3\n"}
     done = rulelang("check", "r.rules", files=files)
     assert done.status == 1
-    assert "error[misspelt-node]: `shared` is no node of t.csv" in done.out + done.err
-    assert "warning[unknown-node]: `Mars` is no node of t.csv" in done.out + done.err
+    assert 'error[misspelt-node]: "shared" is no node of t.csv' in done.out + done.err
+    assert 'warning[unknown-node]: "Mars" is no node of t.csv' in done.out + done.err

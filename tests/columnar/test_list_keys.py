@@ -47,6 +47,8 @@ def test_the_rows_that_count(both, match, has_others, keys):
         }
         for n in range(4 if match == "one" else 16)
     ]
+    if match == "all" and not has_others:  # a row that takes every record would hide those below it
+        rows = [row for row in rows if any(row[key] for key in keys)]
     data = [
         {
             "id": n,
@@ -67,6 +69,7 @@ def test_the_rows_that_count(both, match, has_others, keys):
     rules = 'hierarchy org using "org.csv" { node: N  parent: P }'
     rules += f'case first using "t.csv" {{ {block} }}  case all every using "t.csv" {{ {block} }}'
     done = both(rules, files, "--max-errors", "100")
+    assert done.status < 2, done.err
     wanted = {}
     for each in data:
         lists = {key: lineage(each["u"]) if key == "U" else each["tags"] for key in keys}
@@ -101,3 +104,21 @@ def test_several_rows_under_match_one_are_named(both):
 def test_a_misuse_is_a_fault(block, fault):
     found = diagnostics(f'case v using "t.csv" {{ {block}  value: V }}', "K,V\na*,1\n")
     assert any(fault in each.message for each in found)
+
+
+def test_prove_and_explain_show_the_rows_that_clash_under_match_one(rulelang):
+    rules = 'case R using "t.csv" { tests: A  value: R  match: one }'
+    files = {"r.rules": rules, "t.csv": "A,R\n>1000,10\n>500,5\n", "in.csv": "A\n1500\n"}
+    done = rulelang("prove", "r.rules", files=files)
+    assert "under `match: one`, it fails" in done.out + done.err
+    shown = rulelang("explain", "r.rules", "in.csv", "--record", "1").out
+    assert "matches rows 2 and 3" in shown
+    assert "no row holds" not in shown
+
+
+def test_prove_calls_no_row_dead_that_an_earlier_item_lets_win(rulelang):
+    rules = 'require "a" in tags  require K == "k" '
+    rules += 'case R using "t.csv" { keys: T in tags, K  value: R  match: best }'
+    done = rulelang("prove", "r.rules", files={"r.rules": rules, "t.csv": "T,K,R\na,k,1\nb,,2\n"})
+    assert "2 arms" in done.out + done.err
+    assert "dead-arm" not in done.out + done.err

@@ -143,7 +143,9 @@ class TreeBuilder:
         telling |= {id(attempt) for attempt in scan.attempts[-1:] if self._cause}
         node = partial(self._arm, statement)
         yield from elided(entries, lambda entry: id(entry[1]) in telling, node, lambda g: _gap(g, noun))
-        if not any(attempt.taken or result_of(attempt.condition) == "error" for attempt in scan.attempts):
+        if not any(
+            attempt.taken or result_of(attempt.condition) in ("true", "error") for attempt in scan.attempts
+        ):
             then = {st.Route: ", so the record goes on", st.Spawn: ", so nothing is spawned"}
             if isinstance(statement, st.Spawn) and statement.step:
                 then = {}

@@ -97,7 +97,9 @@ def overlap(
     span = arm.site.span
     earlier = _arms([other.site.span for other in others], span)
     effect = "the earlier one is taken"
-    if statement.choice.every:
+    if statement.choice.is_unique:
+        effect = "under `match: one`, it fails"
+    elif statement.choice.every:
         effect = {"route": "each gets a copy", "case": "each adds a value", "spawn": "each makes a record"}[
             _keyword(statement)
         ]

@@ -4,6 +4,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from datetime import date, datetime
 from typing import Any, NamedTuple
 
+from msgspec.structs import replace
+
 from rulelang.analysis.prove.examples.search import Assignment, filled
 from rulelang.analysis.prove.model.unknowns import NOW, SymbolicInput
 from rulelang.interpreter import Interpreter
@@ -66,6 +68,11 @@ class _TracingSelector(ArmSelector):
     def __init__(self, choice: st.Choice, tracer: _TracingCompiler) -> None:
         super().__init__(choice, tracer.expressions, tracer.block)
         self._tracer = tracer
+        # Where several rows are an error, a question about them is put to the table without that rule.
+        self._asked = super().matching
+        if choice.is_unique and choice.table:
+            lenient = replace(choice, table=replace(choice.table, match="all"))
+            self._asked = ArmSelector(lenient, tracer.expressions, tracer.block).matching
 
     def matching(self, frame: Frame) -> Iterator[CompiledArm]:
         tracer = self._tracer
@@ -73,7 +80,7 @@ class _TracingSelector(ArmSelector):
             yield from super().matching(frame)
             return
         visit = ChoiceVisit([], tracer.arm is not None and self._holds(tracer.arm, frame))
-        for taken in super().matching(frame):
+        for taken in self._asked(frame):
             if not visit.taken:
                 tracer.visits.append(visit)
             visit.taken.append(taken.arm)
