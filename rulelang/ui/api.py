@@ -250,7 +250,9 @@ class Api:
     def add_test(self, request: Request) -> replies.Edited:
         project = self._project(request)
         found = project.evaluation(request.text, request.params)
-        document = project.document(with_test(found.document, test_for(found, request.number)))
+        if (test := test_for(found, request.number)) in request.text:
+            raise Refused(f"record {request.number:,} has that test already")
+        document = project.document(with_test(found.document, test))
         selected = [card.id for card in document.cards if card.form == "test"][-1]
         view = text_views.view(document, project, origins(found.document, document))
         return {"text": document.text, "selected": selected, "view": view}

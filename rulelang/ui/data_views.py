@@ -23,6 +23,7 @@ from rulelang.ide.forms.slots import form_text
 from rulelang.ide.forms.values import Kind, Value
 from rulelang.ir.statements import ERRORS_PORT
 from rulelang.source import Source
+from rulelang.syntax import nodes
 from rulelang.syntax.words import written_name
 from rulelang.tables.sheet import Sheet
 from rulelang.ui.evaluation import DISCARDED, INPUT, Evaluation
@@ -116,6 +117,8 @@ def failed_ensures(found: Evaluation) -> list[str]:
 def _flow_label(card: Card, types: dict[str, str]) -> str:
     if card.is_else or card.form == "ending":
         return "otherwise" if card.is_else else _THE_REST
+    if isinstance(card.node, nodes.Declaration):
+        return f"{label_of(card.node.target.span.text)} cannot be read"
     if card.condition and card.form != "require":
         return cut(conditions.phrase(card.condition, types), 200)
     if card.condition:

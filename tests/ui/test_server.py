@@ -254,6 +254,11 @@ def test_no_test_is_made_that_says_other_than_the_data(session, text, data, word
     assert words in session(text, data).refusal("add_test", number=2)
 
 
+def test_a_record_is_not_given_the_same_test_twice(session):
+    own = session(ROUTE, DATA)
+    assert "already" in own.refusal("add_test", number=1, text=own("add_test", number=1)["text"])
+
+
 def test_new_rules_are_named_for_all_of_the_name_of_the_data(session):
     own = session(files={"s.2025.csv": DATA, "s.2026.csv.gz": gzip.compress(DATA.encode())})
     assert [own("open", data=name)["rules"] for name in ("s.2025.csv", "s.2026.csv.gz")] == [

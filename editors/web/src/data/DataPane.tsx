@@ -33,11 +33,11 @@ export function DataPane() {
           </button>
         ))}
       </nav>
-      <Params />
       {found && tab !== FLOW ? (
         <Records key={tab} table={tab} />
       ) : (
         <div class="scroller padded">
+          <Params />
           {found && <p class="quiet">Where the records go, of {extent(found)}.</p>}
           {found ? (
             <Flow overview={found} show={choose} />

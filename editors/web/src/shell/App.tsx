@@ -42,7 +42,8 @@ function Editor({ rules, data }: { rules: string; data: string }) {
         editor.hasFocus || target.matches(".draft :is(input, textarea), .fields input, dialog input");
       const step = key === "z" && !event.shiftKey ? undo : key === "z" || key === "y" ? redo : null;
       if (key === "s") setDialog("review");
-      else if (step && !isTyping) document.querySelector("dialog") || step();
+      else if (step && !isTyping && !document.querySelector("dialog")) step();
+      else if (step && !isTyping) notice.value = "Close the dialog to undo or redo.";
       else return;
       event.preventDefault();
     }
@@ -57,6 +58,7 @@ function Editor({ rules, data }: { rules: string; data: string }) {
           <b>{rules}</b> <span class="quiet">{data ? `on ${data}` : "with no data"}</span>
         </button>
         <span class="quiet">{isDirty.value ? "Not saved" : "Saved"}</span>
+        <RunBadge open={() => setDialog("run")} />
         <Extent />
         <select
           aria-label="Beside the forms"
@@ -75,7 +77,6 @@ function Editor({ rules, data }: { rules: string; data: string }) {
         <button type="button" disabled={!canRedo.value} data-repeats onClick={redo} title="Ctrl+Shift+Z">
           Redo
         </button>
-        <RunBadge open={() => setDialog("run")} />
         <button type="button" disabled={!data || hasErrors.value} onClick={() => setDialog("run")}>
           Run…
         </button>

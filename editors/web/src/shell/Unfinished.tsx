@@ -1,13 +1,12 @@
 // A reminder of the drafts that a save or a run leaves out.
 
 import { reveal } from "../forms/selection";
-import { isSettled } from "../state/actions";
 import { unfinished } from "../state/drafts";
 import { counted } from "../words";
 
 export function Unfinished({ close }: { close: () => void }) {
   const [first, ...others] = unfinished();
-  if (!first || !isSettled.value) return null;
+  if (!first) return null;
   function show() {
     close();
     reveal(first as string);

@@ -57,8 +57,9 @@ effect(() => {
   if (!files.value) return;
   const base = saved.value;
   const touched = drafts.value.filter((each) => each.isTouched);
-  const hasDrafts =
-    touched.length > 0 || Object.keys(naming.value ? pendingIds() : pendings.value).length > 0;
+  // Until the first view has come, there is no telling which changes still have their parts.
+  const changed = naming.value ? pendingIds() : Object.keys(pendings.value);
+  const hasDrafts = touched.length + changed.length > 0;
   const work = { text: text.value, base: base.text, version: base.version, data: files.value.data };
   try {
     if (hasDrafts)

@@ -75,10 +75,10 @@ export function pendingOf(id: string): Pending | undefined {
 
 export const pendingIds = () => Object.keys(pendings.value).filter(pendingOf);
 
-/** The part of each draft that has something filled in, and of each pending change. */
+/** The part of each draft that has something filled in, and of each change that the text cannot take. */
 export const unfinished = () => [
   ...drafts.value.flatMap((each) => (each.isTouched ? [each.node] : [])),
-  ...pendingIds(),
+  ...pendingIds().filter((id) => !pendingOf(id)?.edit || pendingOf(id)?.refusal),
 ];
 
 export const holdsUnfinished = (outer: string) => unfinished().some((id) => isWithin(id, outer));
