@@ -68,6 +68,8 @@ route {
 """
 GROUP = """\
 require any of {  # the group
+\t# more about it
+
 \ta > 1,   # A
 \tb>2, (c  >  3),
 

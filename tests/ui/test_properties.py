@@ -138,6 +138,37 @@ def test_edits_of_conditions_and_arms(text, seed):
         check_the_meaning(document := new)
 
 
+NOTED = """\
+route {
+  when a == 1  # 1
+    and a == 2  # 2
+    and a == 3 to x  # 3
+  when any of {  # group
+    a == 4,  # 4
+    a == 5 or  # 5
+      a == 6,  # 6
+    not (
+      a == 7  # 7
+    ),
+  } to y
+}
+"""
+
+
+@given(st.integers(0, 2**32))
+def test_a_comparison_keeps_its_comment_wherever_it_moves(seed):
+    choose, document = random.Random(seed).choice, read(NOTED)
+    for _ in range(5):
+        nodes = [each for root in roots(document) for each in root.walk()]
+        # The comment of a comparison that is left alone in its arm becomes the arm's.
+        long = [root for root in roots(document) if leaves(root).total() > 2]
+        moved = choose([each for root in long for each in root.walk() if each.kind is None])
+        with suppress(Refused):
+            document, _ = apply(document, Edit("move", moved.id, choose(POSITIONS), choose(nodes).id))
+        found = re.findall(r"a == (\d)[^=#\n]*# (\d)$", document.text, re.MULTILINE)
+        assert sorted(found) == [(digit, digit) for digit in "1234567"], document.text
+
+
 def check_the_tree(old, new, node, edit, selected):
     expected, written = leaves(*roots(old)), Counter([edit.comparison])
     if edit.action in ("fill", "delete"):

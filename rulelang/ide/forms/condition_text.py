@@ -37,8 +37,10 @@ class Gap:
         self.above: list[str] = []  # those of the next
         if previous is not None and "#" in self._first:
             self._first, *self.beside = _parted(self._first)
-        for line in rest:
-            if next is not None and "#" in line:
+        # At the head of a group, a comment that a blank line sets apart is the group's.
+        blanks = [at for at, line in enumerate(rest) if previous is None and not line.strip()]
+        for at, line in enumerate(rest):
+            if next is not None and "#" in line and at > max(blanks, default=-1):
                 line, comment = _parted(line)
                 self.above.append(comment.lstrip())
                 self._middle += filter(None, [line])
