@@ -61,7 +61,8 @@ class _Commands(click.Group):
             terminal.show_error(error.message, error.hint)
             sys.exit(terminal.CANNOT_START)
         except click.UsageError as error:
-            error.message = scrubbed(error.message)
+            if scrubbed(message := error.format_message()) != message:  # it repeats a URL
+                raise click.UsageError(scrubbed(message), error.ctx) from None
             raise
         except KeyboardInterrupt:
             terminal.tell([("", "\ninterrupted")])
