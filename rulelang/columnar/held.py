@@ -1,6 +1,6 @@
 """The delivered records of a batch, as the work across records needs them."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from decimal import Decimal
 from typing import Any
 
@@ -9,7 +9,9 @@ from polars import Series
 
 from rulelang.columnar import calls, decimals
 from rulelang.columnar.batch_state import BatchState
+from rulelang.columnar.groups import LARGEST_TERM, GroupColumns, GroupRows
 from rulelang.columnar.input_columns import InputColumns
+from rulelang.columnar.key_set import ColumnKeySet, key_column
 from rulelang.columnar.python_values import member, vector_to_python
 from rulelang.columnar.rows import IS_EXTRA, Rows, in_order
 from rulelang.columnar.series import (
@@ -23,18 +25,17 @@ from rulelang.columnar.series import (
     gathered,
     mask_of,
     scatter,
+    sort_order,
     true,
     where,
 )
 from rulelang.columnar.sources.base import Unsupported
-from rulelang.columnar.vectors import LARGEST, NULL, Values, Vector, not_null, take, whole
-from rulelang.ir.ports import Aggregate, Reconcile, Total
-from rulelang.runtime.ports.held import Partial
+from rulelang.columnar.vectors import NULL, Values, Vector, not_null, whole
+from rulelang.ir.ports import Aggregate, Reconcile, Total, Unique
+from rulelang.runtime.ports.held import HeldRecord, Partial
+from rulelang.runtime.ports.key_set import KeySet
 from rulelang.runtime.ports.totals import partial_of
 from rulelang.values.numbers import EXACT
-
-# The sum of a batch of these stays within 38 digits.
-_LARGEST_TERM = LARGEST >> 24
 
 
 class Accounts:
@@ -90,7 +91,7 @@ class Accounts:
     def _by_origin(self, amounts: Sequence[tuple[Series, Values]]) -> Series:
         origins, units = [arange(0, 0)], [whole(0).clear()]
         for at, part in [(at, part) for at, values in amounts for part in values if part.kind == "number"]:
-            data = decimals.at_scale(part, self._scale, _LARGEST_TERM).data
+            data = decimals.at_scale(part, self._scale, LARGEST_TERM).data
             if data.null_count() > part.data.null_count():
                 raise Unsupported(f"{self._cause}: the amounts have too many digits")
             origins.append(at)
@@ -114,6 +115,7 @@ class PortColumns:
         self, state: BatchState, deliveries: dict[str, list[Rows]], accounts: Mapping[int, Accounts]
     ) -> None:
         self.deliveries = deliveries
+        self.has_diverted = False
         self._state = state
         self._accounts = accounts
 
@@ -129,10 +131,32 @@ class PortColumns:
         rows = self.rows(port)
         return vector_to_python(rows["out", name], len(rows)) if rows else []
 
+    def divert_repeats(
+        self, port: str, unique: Unique, keys: KeySet, others: Sequence[HeldRecord]
+    ) -> tuple[KeySet, list[HeldRecord]]:
+        keys = keys if isinstance(keys, ColumnKeySet) else ColumnKeySet(keys)
+        rows = self.rows(port)
+        size = len(rows) if rows else 0
+        own = [broadcast(rows[unique.slot][0].data, size).cast(pl.Binary)] if rows else []
+        column = concat([*own, key_column(each.probes[unique.slot] for each in others)])
+        positions = Series([each.position for each in others], dtype=INDEX)
+        positions = concat([rows.origins, positions]) if rows else positions
+        if others:
+            order = sort_order([positions])
+            repeats = gathered(order, keys.repeated(gathered(column, order), gathered(positions, order)))
+        else:
+            repeats = keys.repeated(column, positions)
+        if rows and len(numbers := repeats.filter(repeats < size)):
+            self._move(rows, numbers, port, unique.repeats)
+        return keys, [others[number - size] for number in repeats.filter(repeats >= size)]
+
     def divert(self, port: str, numbers: Sequence[int], other: str) -> None:
         rows = self.rows(port)
         assert rows is not None
-        moves = mask_of(Series(numbers, dtype=INDEX), len(rows))
+        self._move(rows, Series(numbers, dtype=INDEX), port, other)
+
+    def _move(self, rows: Rows, numbers: Series, port: str, other: str) -> None:
+        self.has_diverted, moves = True, mask_of(numbers, len(rows))
         self.deliveries[port] = [rows.within(~moves)]
         self.deliveries.setdefault(other, []).append(rows.within(moves))
 
@@ -140,9 +164,9 @@ class PortColumns:
         came, out, discarded = self._accounts[reconcile.slot].sums()
         return came, out, discarded
 
-    def partials(self, total: Total) -> Iterator[Partial]:
+    def partials(self, total: Total) -> Iterable[Partial]:
         if not (rows := self.rows(*total.ports)):
-            return iter(())
+            return ()
         size, parts = len(rows), [_aggregated(each, rows[each.slot]) for each in total.aggregates]
         if None in parts:
             slots = [
@@ -156,25 +180,9 @@ class PortColumns:
                 for at, own in zip(rows.origins, probes, strict=True)
             )
         vectors = list(filter(None, parts))
-        columns = {str(at): broadcast(part.data, size) for at, part in enumerate(vectors)}
-        steps = [
-            getattr(pl.col(str(at)), "sum" if each.name == "count" else each.name)()
-            for at, each in enumerate(total.aggregates)
-        ]
-        frame = pl.DataFrame(
-            {"key": broadcast(rows[total.key_slot][0].data, size), "first": rows.positions(), **columns}
-        )
-        keys, firsts, *results = frame.group_by("key").agg(pl.col("first").min(), *steps).sort("first")
-        by = [vector_to_python(take(rows[slot], firsts), len(keys)) for _, slot in total.by]
-        values = [
-            result.to_list()
-            if each.name == "count"
-            else vector_to_python((Vector(part.kind, result, scale=part.scale),), len(keys))
-            for each, part, result in zip(total.aggregates, vectors, results, strict=True)
-        ]
-        nothing = [()] * len(keys)
-        by_group = [zip(*columns, strict=True) if columns else nothing for columns in (by, values)]
-        return zip(gathered(rows.origins, firsts).to_list(), keys.to_list(), *by_group, strict=True)
+        keys, by = broadcast(rows[total.key_slot][0].data, size), [rows[slot] for _, slot in total.by]
+        records = GroupRows(rows.origins, keys, by, [broadcast(part.data, size) for part in vectors])
+        return GroupColumns(total, vectors, records)
 
 
 def _aggregated(aggregate: Aggregate, values: Values) -> Vector | None:
@@ -184,5 +192,5 @@ def _aggregated(aggregate: Aggregate, values: Values) -> Vector | None:
     if values[0].kind == "null":
         return decimals.number(values[0].data.cast(pl.Int128))
     return (
-        values[0] if len(values) == 1 and (aggregate.name != "sum" or values[0].fits(_LARGEST_TERM)) else None
+        values[0] if len(values) == 1 and (aggregate.name != "sum" or values[0].fits(LARGEST_TERM)) else None
     )

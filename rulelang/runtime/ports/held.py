@@ -1,6 +1,7 @@
 """The records of one result, held with their probes until their ports are settled."""
 
-from collections.abc import Callable, Iterator, Sequence
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from decimal import Decimal
 from itertools import count
 from operator import itemgetter
@@ -9,11 +10,24 @@ from typing import Any, Protocol
 from msgspec import Struct
 
 from rulelang.interpreter.frame import EvalContext
-from rulelang.ir.ports import Reconcile, Total
+from rulelang.ir.ports import Reconcile, Total, Unique
+from rulelang.runtime.ports.key_set import KeySet
 from rulelang.values.paths import Record
 
 # Of some records of a group: the first's position, the key, the `by` values and the aggregates.
 Partial = tuple[int, str, Sequence[Any], Sequence[Any]]
+
+
+class Partials(ABC):
+    """Groups that an engine keeps in a form of its own, in which it adds them up more quickly."""
+
+    @abstractmethod
+    def absorb(self, later: "Partials") -> bool:
+        """Add later groups to these, if that can be done in this form."""
+
+    @abstractmethod
+    def __iter__(self) -> Iterator[Partial]:
+        """Each group once, in the order in which they first appeared."""
 
 
 class Account(Struct):
@@ -39,6 +53,8 @@ class HeldRecord(Struct):
 class HeldColumns(Protocol):
     """The records that the columnar engine delivered. Those of a port are in the order of the input."""
 
+    has_diverted: bool
+
     def probe(self, port: str, slot: int) -> tuple[list[int], list[Any]]:
         """The position of each record of a port, and its value in a slot."""
 
@@ -48,7 +64,12 @@ class HeldColumns(Protocol):
     def divert(self, port: str, numbers: Sequence[int], other: str) -> None:
         """Move these records of a port to another."""
 
-    def partials(self, total: Total) -> Iterator[Partial]: ...
+    def divert_repeats(
+        self, port: str, unique: Unique, keys: KeySet, others: Sequence[HeldRecord]
+    ) -> tuple[KeySet, list[HeldRecord]]:
+        """Move a port's repeats. Gives the keys so far, and the repeats among the interpreter's records."""
+
+    def partials(self, total: Total) -> Iterable[Partial]: ...
 
     def sums(self, reconcile: Reconcile) -> tuple[Decimal, Decimal, Decimal]:
         """What came in, went out and was discarded. A record that does not balance is the interpreter's."""

@@ -46,7 +46,22 @@ class Repeats:
             self._stored.add(self._numbered(occurrences, keys))
             self._written = written
 
-    def find(self, held: Held, input_starts: Sequence[int]) -> list[HeldRecord | int]:
+    def divert(self, held: Held, input_starts: Sequence[int]) -> bool:
+        """Move the repeats to their port, and say whether there were any."""
+        found: Sequence[HeldRecord | int]
+        if held.columns and not (self._written or self.unique.keeps_same_input):
+            others = [each for each in held.records if each.port == self.port]
+            self.keys, found = held.columns.divert_repeats(self.port, self.unique, self.keys, others)
+        else:
+            found = self._find(held, input_starts)
+        for record in found:
+            if not isinstance(record, int):
+                record.port = self.unique.repeats
+        if held.columns and (numbers := [each for each in found if isinstance(each, int)]):
+            held.columns.divert(self.port, numbers, self.unique.repeats)
+        return bool(found or (held.columns and held.columns.has_diverted))
+
+    def _find(self, held: Held, input_starts: Sequence[int]) -> list[HeldRecord | int]:
         """The repeats among these records. `input_starts` are the positions at which an input begins."""
         positions, keys, records = held.probe(self.port, self.unique.slot)
         written = self._written and self._written.of(held.fields(self.port, self._written.names, records))

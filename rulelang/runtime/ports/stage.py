@@ -43,17 +43,18 @@ class PortStage:
     ) -> None:
         """`place` gives the input and the row of a position. At each of `input_starts` an input begins."""
         assert self._plan is not None
-        diverted = [self._divert(held, each, input_starts) for each in self.repeats]
+        diverted = [each.divert(held, input_starts) for each in self.repeats]
         if any(diverted) or self._plan.unwritten & self._plan.unique.keys():
             held.write_again()
         for groups in self.groups:
             total = groups.total
-            own = (
-                partial_of(total, record.position, record.probes)
-                for record in held.records
-                if record.port in total.ports
-            )
-            groups.add(merge(held.columns.partials(total), own, key=itemgetter(0)) if held.columns else own)
+            own = [
+                partial_of(total, each.position, each.probes)
+                for each in held.records
+                if each.port in total.ports
+            ]
+            columns = held.columns.partials(total) if held.columns else ()
+            groups.add(merge(columns, own, key=itemgetter(0)) if own else columns)
         for reconciliation, accounts in zip(self.reconciliations, held.accounts, strict=True):
             if held.columns:
                 reconciliation.add_sums(*held.columns.sums(reconciliation.reconcile))
@@ -75,12 +76,3 @@ class PortStage:
     def verdicts(self, context: EvalContext, errors: int, masks: bool = False) -> list[Verdict]:
         """Of each `ensure`, once all records are settled; see `judge`."""
         return [judge(*each, errors, self._settings, context, masks) for each in self._ensures]
-
-    def _divert(self, held: Held, own: Repeats, input_starts: Sequence[int]) -> bool:
-        port, unique, repeats = own.port, own.unique, own.find(held, input_starts)
-        for record in repeats:
-            if not isinstance(record, int):
-                record.port = unique.repeats
-        if held.columns and (numbers := [each for each in repeats if isinstance(each, int)]):
-            held.columns.divert(port, numbers, unique.repeats)
-        return bool(repeats)

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from decimal import Decimal
-from itertools import product
+from itertools import chain, product
 from typing import Any
 
 from rulelang.formats.read_log import DataWarning
@@ -10,7 +10,7 @@ from rulelang.interpreter.expressions import ExprCompiler
 from rulelang.interpreter.frame import EvalContext, Frame
 from rulelang.ir.ports import Total
 from rulelang.library.intrinsics import group_key
-from rulelang.runtime.ports.held import Partial
+from rulelang.runtime.ports.held import Partial, Partials
 from rulelang.values.convert import from_python
 from rulelang.values.errors import EvalError
 from rulelang.values.json_text import describe
@@ -55,23 +55,29 @@ class Groups:
         self._settings = settings
         self._by_key: dict[str, list[Any]] = {}
         self._by_lists: dict[str, list[Any]] = {}  # likewise, records that are yet to count for each item
+        self._waiting: Partials | None = None  # the latest records, as their engine holds them
         self.warnings: list[DataWarning] = []
         self._merges = [_MERGES[each.name] for each in total.aggregates]
 
     @property
     def by_key(self) -> dict[str, list[Any]]:
+        self.add(())
         self._spread_lists()
         return self._by_key
 
     def add(self, partials: Iterable[Partial]) -> None:
         """Add records. Those that share a list, as one node's do, are added up before it is spread."""
-        self._merge(self._by_lists if self.total.listed else self._by_key, partials)
+        later = partials if isinstance(partials, Partials) else None
+        if later and self._waiting and self._waiting.absorb(later):
+            return
+        ready, self._waiting = chain(self._waiting or (), () if later else partials), later
+        self._merge(self._by_lists if self.total.listed else self._by_key, ready)
         if len(self._by_lists) > _MOST_LISTS:
             self._spread_lists()
 
     def add_groups(self, groups: Iterable[Partial]) -> None:
         """Add the groups that another part of the run has found."""
-        self._merge(self._by_key, groups)
+        self._merge(self.by_key, groups)
 
     def _spread_lists(self) -> None:
         if self._by_lists:
@@ -109,10 +115,15 @@ class Groups:
                 if (value := values[at]) is not None:
                     group[at] = value if group[at] is None else merge(group[at], value)
 
+    def _groups(self) -> Iterable[list[Any]]:
+        if self._waiting and not (self._by_key or self.total.listed):  # then they need no dict
+            return ([*values, *by] for _, _, by, values in self._waiting)
+        return self.by_key.values() if self.by_key or self.total.by else [[None] * len(self.total.aggregates)]
+
     def frames(self, context: EvalContext, errors: int = 0) -> Iterator[tuple[list[Any], Frame]]:
         """For each group, its `by` values and the frame of its expressions. `errors` add to its counts."""
         total, count = self.total, len(self.total.aggregates)
-        for group in self.by_key.values() if self.by_key or total.by else [[None] * count]:
+        for group in self._groups():
             record: Record = {}
             for (path, _), value in zip(total.by, by := group[count:], strict=True):
                 put(record, path, value)

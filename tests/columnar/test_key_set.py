@@ -1,0 +1,28 @@
+import polars as pl
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from rulelang.columnar import key_set
+from rulelang.runtime.ports.key_set import KeySet
+
+KEYS = st.sampled_from([None, "sa", "sb", "sé", "s\ud800", "s" * 20, *[f"s{n}" for n in range(20)]])
+BATCHES = st.lists(st.lists(st.tuples(st.integers(0, 6), KEYS), max_size=12), max_size=8)
+
+
+@pytest.mark.parametrize("hashes", [3, 1 << 60])
+@given(BATCHES)
+def test_it_finds_what_the_plain_set_does_even_if_hashes_collide(hashes, batches):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(key_set, "_hashes", lambda keys: keys.hash() % hashes)
+        columns, plain = key_set.ColumnKeySet(["sa"]), KeySet()
+        plain.add(["sa"])
+        for number, batch in enumerate(batches):
+            positions, keys = sorted(at for at, _ in batch), [key for _, key in batch]
+            assert columns.known(keys) == [at for at in plain.known(keys) if keys[at]]
+            if number % 3:
+                found = columns.repeated(key_set.key_column(keys), pl.Series(positions, dtype=pl.UInt32))
+            else:
+                found = columns.repeats(keys, positions)
+            assert list(found) == plain.repeats(keys, positions)
+        assert sorted(columns) == sorted(plain)
