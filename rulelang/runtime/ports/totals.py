@@ -123,12 +123,13 @@ class Groups:
     def frames(self, context: EvalContext, errors: int = 0) -> Iterator[tuple[list[Any], Frame]]:
         """For each group, its `by` values and the frame of its expressions. `errors` add to its counts."""
         total, count = self.total, len(self.total.aggregates)
+        places = {each.slot: (at, each.name) for at, each in enumerate(total.aggregates)}
         for group in self._groups():
             record: Record = {}
             for (path, _), value in zip(total.by, by := group[count:], strict=True):
                 put(record, path, value)
             values = [(each or 0) + errors for each in group] if errors else group
-            yield by, Frame(record, record, context, _Results(total, values), [])
+            yield by, Frame(record, record, context, _Results(places, values), [])
 
     def records(self, settings: Settings, context: EvalContext, conceals: bool = False) -> Iterator[Record]:
         """A field that cannot be worked out, as for a division by zero, is null, with a warning."""
@@ -154,14 +155,16 @@ class Groups:
 class _Results(dict[int, Any]):
     """The value of each aggregate of a group, by its slot. Each is made when it is first read."""
 
-    def __init__(self, total: Total, group: list[Any]) -> None:
-        super().__init__()
-        self._found = {
-            each.slot: (each.name, value) for each, value in zip(total.aggregates, group, strict=False)
-        }
+    __slots__ = ("_group", "_places")
+
+    def __init__(self, places: Mapping[int, tuple[int, str]], group: list[Any]) -> None:
+        self._places, self._group = places, group
 
     def __missing__(self, slot: int) -> Any:
-        name, value = self._found[slot]
+        at, name = self._places[slot]
+        value = self._group[at]
         if value is _MIXED:
             raise EvalError(f"`{name}` has met values of several types, which have no order")
-        return normalize(Decimal(value or ZERO)) if name in ("sum", "count") else value
+        if name == "count":
+            return Decimal(value or 0)
+        return normalize(value or ZERO) if name == "sum" else value
