@@ -7,7 +7,15 @@ from itertools import islice
 from rulelang.formats.errors import Misread, Remedy
 from rulelang.formats.grid.kinds import Row, is_figure, width
 from rulelang.formats.grid.skip_patterns import fewest, total_patterns, whole_row, written
-from rulelang.formats.grid.total_row import TOTAL_WORD, Place, Shape, Total, TotalJudge, amount_in
+from rulelang.formats.grid.total_row import (
+    TOTAL_STEMS,
+    TOTAL_WORD,
+    Place,
+    Shape,
+    Total,
+    TotalJudge,
+    amount_in,
+)
 from rulelang.formats.options import ReadOptions
 from rulelang.values.numbers import EXACT, ZERO
 from rulelang.values.text import SPACES
@@ -61,7 +69,7 @@ class OddRows:
         """`above` gives the rows above it, the nearest first."""
         if self._is_header(row):
             if len(self._columns) > 1 or {bool(is_figure(each[0])) for each in islice(above, 5)} == {True}:
-                self._refuse_header(text)
+                self._refuse_header()
         else:
             self._look_for_total(row, text, above, "last" if is_last else "inner")
 
@@ -98,11 +106,13 @@ class OddRows:
         keep = Remedy(otherwise, "skip", ", ".join([*stated, "none"]))
         return [Remedy(purpose, "skip", skip), keep] if patterns else [keep]
 
-    def _refuse_header(self, text: str) -> None:
-        """Nothing is raised if the text proves to be a line inside a quoted cell."""
+    def _refuse_header(self) -> None:
+        """Nothing is raised if the row proves to be a line inside a quoted cell."""
         first, texts = None, dict[str, None]()
+        figures = set("0123456789") - {name[:1] for name in self._header}
         for number, row, own in self._every_row():
-            if (self._words.isdisjoint(_names(row[:3])) and own != text) or not self._is_header(row):
+            # One figure that no heading starts with rules a row out, and is quick to see.
+            if not figures.isdisjoint([cell[:1] for cell in row]) or not self._is_header(row):
                 continue
             if _names(row) != self._header:
                 raise self._other_header(number, row)
@@ -156,7 +166,7 @@ class OddRows:
                 row[0] == found[0]
                 or not row[0].strip(SPACES)
                 or (blanks and not row[blanks[0]].strip(SPACES))
-                or TOTAL_WORD.search(text)
+                or (TOTAL_STEMS.search(text.lower()) and TOTAL_WORD.search(text))
             )
             if text == found_text and (number is None or place == "last"):
                 number = at

@@ -31,6 +31,8 @@ TOTAL_WORD = re.compile(
     r"(?i)\b(?:(?:grand|sub|sous)[- ]?)?(?:tota+l(?:e|es|s|t|en|i)?|totaux|summ?[ae]?|somme"
     r"|(?:zwischen|end)summe|(?:ins)?gesamt\w*|razem|celkem|yhteensä|итого|всего)\b|[合总小]计|[合小]計"
 )
+# In lower case. It is several times as quick, and finds all that TOTAL_WORD does.
+TOTAL_STEMS = re.compile("tota|sum|somme|gesamt|razem|celkem|yhteensä|итого|всего|计|計")
 _says_all = re.compile(r"(?i:overall|alle?)(?: [a-z]+)?").fullmatch
 _says_total_or_all = re.compile(rf"{TOTAL_WORD.pattern}|^ *(?:overall|all)").search
 _is_no_name = re.compile(r"(?=[A-Z])(?i:(?:grand |sub-?)total:?|total:|(?:gesamt|zwischen)summe:?)").fullmatch
