@@ -14,9 +14,9 @@ def test_data_takes_flags_and_names_with_spaces(repl):
 
 
 def test_what_the_rules_read_finds_the_header_under_a_title(repl):
-    files = {"r.rules": "require amount > 1", "t.csv": "Report,2026\nid,amount\n1,5\n"}
+    files = {"r.rules": "require weight > 1", "t.csv": "Report,March\ncode,weight\n1,5\n"}
     assert "1 to output" in repl(":data t.csv", ":load r.rules", ":run", files=files).out
-    assert repl(":data t.csv", "amount").out.endswith('"5" : text\n')
+    assert repl(":data t.csv", "weight").out.endswith('"5" : text\n')
 
 
 def test_record_by_number_and_as_json(repl):
