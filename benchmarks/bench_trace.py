@@ -18,6 +18,11 @@ _LONG_TRACE = {
 _FLAGS = {"plain": [], "--trace": ["--trace"], "--summary": ["--summary", "out/summary.json"]}
 
 
+def _cpu_seconds() -> float:
+    """Of the processes that have ended. Spare cores would hide the added work from a wall clock."""
+    return os.times().children_user + os.times().children_system
+
+
 def measure(folder: Path, scale: float) -> Iterator[Result]:
     """The variable JOB narrows it to the jobs whose names hold that text."""
     ordinary = tomllib.loads((JOBS / "ordinary.toml").read_text(encoding="utf-8"))
@@ -27,6 +32,10 @@ def measure(folder: Path, scale: float) -> Iterator[Result]:
             continue
         (own := folder / str(number)).mkdir()
         run = [*RULELANG, "run", "r.rules", prepare(own, job, int(1_000_000 * scale))[0], "-o", "out"]
-        times = alternate({key: Job(own, "out", [*run, *flags]) for key, flags in _FLAGS.items()}, 3)
+        times = alternate(
+            {key: Job(own, "out", [*run, *flags]) for key, flags in _FLAGS.items()},
+            rounds=3,
+            clock=_cpu_seconds,
+        )
         for flag in ("--trace", "--summary"):
-            yield Result(f"{name}, with {flag}", times[flag], "no flag", times["plain"], bar=1.5)
+            yield Result(f"{name}, with {flag}", times[flag], "no flag", times["plain"], "CPU s", bar=1.5)

@@ -51,7 +51,10 @@ class Job:
 
 
 def alternate(
-    contenders: Mapping[str, Callable[[], object]], rounds: int = 5, clear: Callable[[], None] = lambda: None
+    contenders: Mapping[str, Callable[[], object]],
+    rounds: int = 5,
+    clear: Callable[[], None] = lambda: None,
+    clock: Callable[[], float] = time.perf_counter,
 ) -> dict[str, float]:
     """The median seconds of each, after `clear`. They take turns, so that a busy moment costs them alike."""
     times: dict[str, list[float]] = {name: [] for name in contenders}
@@ -60,9 +63,9 @@ def alternate(
             clear()
             if isinstance(run, Job):
                 run.clear()
-            start = time.perf_counter()
+            start = clock()
             run()
-            times[name].append(time.perf_counter() - start)
+            times[name].append(clock() - start)
     return {name: statistics.median(taken) for name, taken in times.items()}
 
 

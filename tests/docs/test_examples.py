@@ -21,7 +21,7 @@ def rules(name, folder, monkeypatch):
 
 
 def contents(folder):
-    return {path.relative_to(folder): path.read_bytes().decode() for path in folder.rglob("*.*")}
+    return {path.relative_to(folder): path.read_bytes().decode() for path in folder.rglob("[!.]*.*")}
 
 
 @each_example
