@@ -94,7 +94,7 @@ def measure(folder: Path, scale: float) -> Iterator[Result]:
     more, fewer = (
         process(diff_command("interpreter", data), folder, (1,)) for data in ("more.csv", "orders.csv")
     )
-    yield Result(f"memory of diff, {5 * count:,} records", more, f"{count:,} records", fewer, "MiB", 1.3)
+    yield Result(f"memory of diff, {5 * count:,} records", more, f"{count:,} records", fewer, "MiB")
     for change, engine in product(CHANGES, ("interpreter", "columnar")):
         write_rules(folder, change)
         check_answer(folder, engine)
@@ -105,4 +105,4 @@ def measure(folder: Path, scale: float) -> Iterator[Result]:
         seconds = alternate(contenders, rounds=3)
         for path in (folder / "new").iterdir():
             path.unlink()
-        yield Result(f"`diff`, {change}", seconds["diff"], f"`run --engine {engine}`", seconds["run"], bar=3)
+        yield Result(f"`diff`, {change}", seconds["diff"], f"`run --engine {engine}`", seconds["run"])

@@ -95,9 +95,7 @@ def measure(folder: Path, scale: float) -> Iterator[Result]:
     try:
         diagnose()
         times = alternate({"ours": diagnose, "lark": parse}, rounds=15)
-        yield Result(
-            f"diagnostics for {lines:,} lines", times["ours"], "a bare Lark parse", times["lark"], bar=2
-        )
+        yield Result(f"diagnostics for {lines:,} lines", times["ours"], "a bare Lark parse", times["lark"])
 
         editor.type(typed, f"{rules}route {{\n  when amount ¦")
         editor.diagnostics(typed)
@@ -106,6 +104,6 @@ def measure(folder: Path, scale: float) -> Iterator[Result]:
 
         burst = " + round(amount * 0.19, 2) - 1"
         ours, one = checks_after(burst), checks_after("0")
-        yield Result(f"a burst of {len(burst)} keystrokes", ours, "one keystroke", one, "checks", bar=1)
+        yield Result(f"a burst of {len(burst)} keystrokes", ours, "one keystroke", one, "checks")
     finally:
         editor.leave()

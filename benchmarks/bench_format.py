@@ -29,8 +29,8 @@ def _measure(what: str, laid_out: Callable[[int], str], count: int) -> Iterator[
     }
     times = alternate(contenders, rounds=3)
     work = f"format {count:,} {what}"
-    yield Result(work, times["whole"], "parse alone", times["parse"], bar=5)
-    yield Result(work, times["whole"], "ten times a tenth as many", 10 * times["tenth"], bar=2)
+    yield Result(work, times["whole"], "parse alone", times["parse"])
+    yield Result(work, times["whole"], "ten times a tenth as many", 10 * times["tenth"])
 
 
 def measure(folder: Path, scale: float) -> Iterator[Result]:

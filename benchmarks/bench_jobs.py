@@ -2,6 +2,7 @@
 
 import os
 import shlex
+import shutil
 import statistics
 import sys
 import tomllib
@@ -12,7 +13,7 @@ from typing import Any
 import duckdb
 
 from benchmarks.columnar_data import JOBS
-from benchmarks.harness import RULELANG, Job, Result, alternate
+from benchmarks.harness import RECORDS, RULELANG, Job, Result, alternate
 
 MACROS = """
 create macro draw(i, salt, below) as (hash(i * 31 + salt) % below)::bigint;
@@ -58,25 +59,27 @@ def _measure(folder: Path, name: str, job: dict[str, Any], count: int) -> Result
     query = f"with input as (from {_reader(pattern)}) {job['sql']}"
     copy = f"copy ({query}) to 'theirs/all.{format}' {_OPTIONS.get(format, '')}"
     theirs = [sys.executable, "-c", "import duckdb, sys; duckdb.execute(sys.argv[1])", copy]
-    times = alternate({"ours": Job(folder, "ours", ours), "theirs": Job(folder, "theirs", theirs)})
+    both = {"ours": Job(folder, "ours", ours), "theirs": Job(folder, "theirs", theirs)}
+    times = alternate(both, int(os.environ.get("ROUNDS", 3)))
     digest = f"select count(*), sum(hash(id::int, {job['same']})) from {{}} where {job.get('only', 'true')}"
     first, second = (
         duckdb.sql(digest.format(_reader(f"{folder}/{side}/all.{format}"))).fetchall() for side in times
     )
     if first != second:
         raise RuntimeError(f"the results of the job `{name}` differ")
-    return Result(name, times["ours"], "DuckDB", times["theirs"], bar=job.get("bar", 4))
+    return Result(name, times["ours"], "DuckDB", times["theirs"], bar=job.get("bar", 2))
 
 
 def measure(folder: Path, scale: float) -> Iterator[Result]:
-    """The variable JOB narrows it to the jobs whose names hold that text."""
+    """The variable JOB narrows it to the jobs whose names hold that text, and ROUNDS sets those of each."""
     jobs, results = tomllib.loads((JOBS / "ordinary.toml").read_text(encoding="utf-8")), []
     for number, (name, job) in enumerate(jobs.items()):
         if os.environ.get("JOB", "") in name:
             (own := folder / str(number)).mkdir()
-            results.append(_measure(own, name, job, int(1_000_000 * scale)))
+            results.append(_measure(own, name, job, int(RECORDS * scale)))
+            shutil.rmtree(own)
             yield results[-1]
     ours, theirs = (
         statistics.geometric_mean(getattr(each, side) for each in results) for side in ("ours", "theirs")
     )
-    yield Result("the geometric mean", ours, "DuckDB", theirs, bar=2)
+    yield Result("the geometric mean", ours, "DuckDB", theirs, bar=1.1)

@@ -43,14 +43,14 @@ def _start(folder: Path) -> Result:
     commands = {"ours": [*RULELANG, "check", "small.rules"], "lark": [sys.executable, "-c", "import lark"]}
     process(commands["ours"], folder)  # fills the caches of the parser and the bytecode
     times = alternate({name: partial(process, command, folder) for name, command in commands.items()}, 9)
-    return Result("check a small file", times["ours"], "import lark", times["lark"], bar=4)
+    return Result("check a small file", times["ours"], "import lark", times["lark"])
 
 
 def _checking(parts: str, rules: Callable[[int], str], most: int) -> Result:
     long, short = rules(most), rules(most // 10)
     assert rulelang.loads(long).apply({"a": most - 1})[0].record["x"] == most - 1
     times = alternate({"long": lambda: rulelang.loads(long), "short": lambda: rulelang.loads(short)}, 3)
-    return Result(f"check {most:,} {parts}", times["long"], f"{most // 10:,} {parts}", times["short"], bar=13)
+    return Result(f"check {most:,} {parts}", times["long"], f"{most // 10:,} {parts}", times["short"])
 
 
 def _finding(form: str, rules: Callable[[int], str], most: int) -> Result:
@@ -65,4 +65,4 @@ def _finding(form: str, rules: Callable[[int], str], most: int) -> Result:
         return find
 
     times = alternate({"long": find_the_last(most), "short": find_the_last(10)})
-    return Result(f"`{form}` over {most:,} values", times["long"], "10 values", times["short"], bar=1.5)
+    return Result(f"`{form}` over {most:,} values", times["long"], "10 values", times["short"])

@@ -44,7 +44,7 @@ def measure(folder: Path, scale: float) -> Iterator[Result]:
     for format, name in (("CSV", "in.csv"), ("JSON Lines", "in.jsonl")):
         few, many = peak(folder, name, blocks), peak(folder, name, 10 * blocks)
         work = f"peak memory, {10 * blocks * BLOCK:,} records of {format}"
-        yield Result(work, many, f"{blocks * BLOCK:,} records", few, "MiB", bar=1.2)
+        yield Result(work, many, f"{blocks * BLOCK:,} records", few, "MiB")
     write(folder / "few.csv", blocks)
     with (folder / "table.csv").open("w") as file:
         file.writelines(

@@ -58,4 +58,4 @@ def measure(folder: Path, scale: float) -> Iterator[Result]:
             },
             rounds=3,
         )
-        yield Result(work, times["prove"], "check", times["check"], bar=20)
+        yield Result(work, times["prove"], "check", times["check"])

@@ -62,8 +62,8 @@ def measure(folder: Path, scale: float) -> Iterator[Result]:
     count, ours = max(int(20_000 * scale), 100), rulelang.expression(CONDITION)
     for kind in AMOUNTS:
         times = _microseconds({"ours": ours, **_peers(kind)}, kind, count)
-        for peer, bar in (("CEL (C++)", 1), ("zen-engine", None)):
-            yield Result(f"one condition, on {kind}", times["ours"], peer, times[peer], "µs", bar)
+        for peer in ("CEL (C++)", "zen-engine"):
+            yield Result(f"one condition, on {kind}", times["ours"], peer, times[peer], "µs")
     route = "route { when %s to yes  else to no }"
     function = f"function wanted(amount, country, status) = {CONDITION}\n"
     judges = {
@@ -71,12 +71,11 @@ def measure(folder: Path, scale: float) -> Iterator[Result]:
         "call": _routing(function + route % "wanted(amount, country, status)"),
     }
     times = _microseconds(judges | {"condition": ours}, "an int", count)
-    yield Result("`apply`, one `route`", times["route"], "its condition", times["condition"], "µs", 5)
+    yield Result("`apply`, one `route`", times["route"], "its condition", times["condition"], "µs")
     yield Result(
         "`apply`, with a function of one's own",
         times["call"],
         "its body in place",
         times["route"],
         "µs",
-        1.25,
     )

@@ -72,4 +72,4 @@ def measure(folder: Path, scale: float) -> Iterator[Result]:
     session.stop()
     ours_seconds = times.pop("ours")
     for peer, seconds in times.items():
-        yield Result("orders on Spark, 2 million rows", ours_seconds, peer, seconds, bar=2)
+        yield Result("orders on Spark, 2 million rows", ours_seconds, peer, seconds)

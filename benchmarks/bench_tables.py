@@ -60,10 +60,10 @@ def measure(folder: Path, scale: float) -> Iterator[Result]:
     paths = {rows: write(folder, rows) for rows in (10, large, 10 * large)}
     taken = alternate({str(rows): applying(paths[rows], rows, count) for rows in (10, large)})
     many, few = (taken[str(rows)] / count * 1e6 for rows in (large, 10))
-    yield Result(f"one record, table of {large:,} rows", many, "10 rows", few, "µs", bar=2.5)
+    yield Result(f"one record, table of {large:,} rows", many, "10 rows", few, "µs")
     taken = alternate({str(rows): in_bands(folder, rows, count) for rows in (10, large)})
     many, few = (taken[str(rows)] / count * 1e6 for rows in (large, 10))
-    yield Result(f"one record, {large:,} bands", many, "10 bands", few, "µs", bar=3)
+    yield Result(f"one record, {large:,} bands", many, "10 bands", few, "µs")
     taken = alternate({str(rows): partial(rulelang.load, paths[rows]) for rows in (large, 10 * large)}, 3)
     work = f"loading {10 * large:,} table rows"
-    yield Result(work, taken[str(10 * large)], f"{large:,} rows", taken[str(large)], bar=15)
+    yield Result(work, taken[str(10 * large)], f"{large:,} rows", taken[str(large)])

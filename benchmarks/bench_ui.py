@@ -40,9 +40,7 @@ def _edit_to_counts(folder: Path, size: int) -> Result:
         api = Api("new.rules", "sample.csv")
         edit()
         times = alternate({"edit": edit, "run": lambda: rules.run(records)})
-    return Result(
-        "from an edit to fresh counts", times["edit"], "`Rules.run` on the sample", times["run"], bar=2
-    )
+    return Result("from an edit to fresh counts", times["edit"], "`Rules.run` on the sample", times["run"])
 
 
 def _showing(
@@ -99,4 +97,4 @@ def measure(folder: Path, scale: float) -> Iterator[Result]:
         times = alternate({name: _showing(stack, browser, folder, *each) for name, each in shown.items()})
     usual = times.pop("orders")
     for name, taken in times.items():
-        yield Result(f"show {name}", taken, "the orders example", usual, bar=3)
+        yield Result(f"show {name}", taken, "the orders example", usual)

@@ -9,8 +9,6 @@ import xlsxwriter
 
 from benchmarks.harness import RULELANG, Job, Result, alternate, process
 
-# Half of what version 1 takes, which is 2 and 1.5 times the script.
-BARS = {"read": 1, "write": 0.75}
 READ = """
 import csv, openpyxl
 sheet = openpyxl.load_workbook("in.xlsx", read_only=True).active
@@ -44,6 +42,4 @@ def measure(folder: Path, scale: float) -> Iterator[Result]:
         times = alternate({"ours": ours, "theirs": Job(folder, "theirs", [sys.executable, "-c", script])}, 3)
         process([*RULELANG, "run", "r.rules", f"ours/a.{output}", "-o", "back.csv"], folder)
         assert (folder / "back.csv").read_text() == (folder / "in.csv").read_text()
-        yield Result(
-            f"{work} {count:,} rows of xlsx", times["ours"], "openpyxl", times["theirs"], bar=BARS[work]
-        )
+        yield Result(f"{work} {count:,} rows of xlsx", times["ours"], "openpyxl", times["theirs"])

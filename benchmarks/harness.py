@@ -11,11 +11,13 @@ from dataclasses import dataclass
 from pathlib import Path
 
 RULELANG = [sys.executable, "-m", "rulelang"]
+# A job of a million takes a second, and so mostly measures start-up.
+RECORDS = 5_000_000
 
 
 @dataclass(frozen=True)
 class Result:
-    """Our figure against a peer's from the same run. `bar` is the highest ratio that we accept."""
+    """Our figure against a peer's from the same run. `bar` is the highest ratio that the manual allows."""
 
     work: str
     ours: float
