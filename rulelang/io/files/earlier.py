@@ -75,6 +75,10 @@ class EarlierFile(Struct, frozen=True):
         sheets = (self.sheet,) if self.sheet else tuple(file.sheet_titles()[:1])
         return replace(file, options=replace(options, sheets=sheets or None)).open()
 
+    def has_records(self) -> bool:
+        with self.open() as input:
+            return any(batch.count() for batch in input.reader.batches(input.reader.columns or ()))
+
     def refuse_other_columns(self, schema: OutputSchema) -> None:
         """So that a run need not reach its end to be refused."""
         if schema.fields and not schema.lenient:
