@@ -35,7 +35,8 @@ def tables(draw):
 @given(table=tables())
 def test_a_table_that_is_written_and_read_back_is_unchanged(name, table):
     (names, rows), file = table, io.BytesIO()
-    writer = formats()[name].writer(file, OutputSchema(tuple(OutputField(name, TEXT) for name in names)))
+    fields = tuple(OutputField(name, TEXT) for name in names)
+    writer = formats()[name].writer(file, OutputSchema(fields, escape_formulas="none"))
     writer.write(OutputChunk([writer.row(row) for row in rows]))
     writer.finish()
     # A file of one column does not show its delimiter.
