@@ -201,7 +201,7 @@ def test_a_frame_is_one_input_whatever_its_partitions(session, spark):
     frame = session.range(0, 12, 1, 3).selectExpr("id % 2 AS kind")
     rules = "route all { when true to a  when true to b }  port a { unique: kind  same input: keep }"
     result = spark.run(rulelang.loads(rules + "  port b { unique: kind  repeats: again }"), frame)
-    assert result.summary["ports"] == {"a": 12, "b": 2, "duplicates": 0, "again": 10}
+    assert result.summary["ports"] == {"a": 12, "b": 2, "duplicates": 0, "again": 10, "output": 0}
     result.unpersist()
 
 

@@ -76,8 +76,10 @@ class EarlierFile(Struct, frozen=True):
         return replace(file, options=replace(options, sheets=sheets or None)).open()
 
     def has_records(self) -> bool:
+        """Any other sheet counts as records."""
         with self.open() as input:
-            return any(batch.count() for batch in input.reader.batches(input.reader.columns or ()))
+            batches = input.reader.batches(input.reader.columns or ())
+            return any(batch.count() for batch in batches) or len(input.file.sheet_titles()) > 1
 
     def refuse_other_columns(self, schema: OutputSchema) -> None:
         """So that a run need not reach its end to be refused."""

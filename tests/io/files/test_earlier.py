@@ -90,6 +90,12 @@ def test_a_workbook_keeps_its_sheets_cells_and_formats(append):
     assert "several sheets" in append(PASS, "id,day,p\n1,2,3\n", to="b.xlsx", status=1).err
 
 
+def test_a_workbook_whose_first_sheet_has_no_records_keeps_its_others(append):
+    Path("b.xlsx").write_bytes(before := workbook(First=[["a"]], Mine=[["b"], [1]]))
+    assert "several sheets" in append(PASS, '{"a":1}', name="in.jsonl", to="b.xlsx", status=1).err
+    assert Path("b.xlsx").read_bytes() == before
+
+
 def test_a_workbook_with_formulas_is_refused(append):
     Path("b.xlsx").write_bytes(before := workbook(Mine=[["a"], ["=1+1"]]))
     assert "formulas" in append(PASS, "a\n1\n", to="b.xlsx", status=1).err
