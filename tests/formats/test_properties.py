@@ -40,7 +40,7 @@ def test_a_table_that_is_written_and_read_back_is_unchanged(name, table):
     writer.write(OutputChunk([writer.row(row) for row in rows]))
     writer.finish()
     # A file of one column does not show its delimiter.
-    options = ReadOptions(getattr(writer, "delimiter", None) if len(names) == 1 else None)
+    options = ReadOptions(getattr(writer, "delimiter", None) if len(names) == 1 else None, quotes="double")
     reader = formats()[name].open(Stream(name, io.BytesIO(file.getvalue()), file.tell()), options, names)
     assert [record for batch in reader.batches(reader.columns) for record in batch.records()] == rows
 
