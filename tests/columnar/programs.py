@@ -215,7 +215,9 @@ class Programs:
         return f"total sums from {ports} {self.maybe('by t', 'by b, m', 'by x', 'by d')} {{ {fields} }}"
 
     def reconcile(self):
-        return f"reconcile {self.pick(['n', 'm'])} with {self.pick(['n', 'm', 'x'])}"
+        """Mostly one that can balance, as each record that does not is left to the interpreter."""
+        field = self.pick(["n", "m"])
+        return f"reconcile {field} with {self.pick([field] * 6 + ['n', 'm', 'x'])}"
 
     def declarations(self):
         """No `input` block, a whole one or a partial one; and the columns that it hides."""

@@ -189,7 +189,7 @@ def test_a_file_that_someone_has_saved(append, name, earlier, whole):
         ("o.csv", b'a\n"open\n'),
         ("o.jsonl", b'{"a":1}\n{"a"'),
         ("o.json", b'{"a":1}'),
-        ("o.csv.gz", gzip.compress(b"a\n1\n")[:-6]),
+        ("o.csv.gz", gzip.compress(b"a\n1\n", mtime=0)[:-6]),
         ("o.parquet", b"a\n"),
         ("o.xlsx", b"a\n"),
     ],
