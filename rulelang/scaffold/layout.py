@@ -72,7 +72,7 @@ class Layout:
                     if need := self._need_for(error, source):
                         self.options = _with(before, need)
                         self._reasons.setdefault(need.option, []).append(need.reason)
-                        self.notes.append(f"please confirm `{need.option}:`, as {need.reason}")
+                        self.notes.append(f"please confirm `{need.option}:` ({need.reason})")
                     if self.options == before or len(self.notes) > _MOST_STOPS:
                         raise
                     break

@@ -133,6 +133,12 @@ def test_an_encoding_is_proposed_with_a_word_to_confirm(init):
     assert ('encoding: "cp1252"' in done.out, '"Bäckerei"' in done.out, "confirm" in done.err) == (True,) * 3
 
 
+def test_western_text_with_no_euro_sign_is_cp1252_so_that_a_later_one_is_read(init):
+    text = "Buchungstag;Empfänger;Verwendungszweck;Betrag (EUR)\r\n"
+    text += "01.03.2026;Müller GmbH;Miete März;-1.250,00\r\n"
+    assert 'encoding: "cp1252"' in init("in.csv", text.encode("cp1252")).out
+
+
 @pytest.mark.parametrize("last", ["D,,", "Acme Trading Ltd,,", "Total,,", "Total,40.00,"])
 def test_no_skip_takes_a_record(init, last):
     assert "skip" not in init("in.csv", f"Name,Amount,Ref\nA,5.00,1\nB,6.00,2\nC,7.00,3\n{last}\n").out
