@@ -10,7 +10,7 @@ from rulelang.ir.tables import LARGE
 from rulelang.runtime.ports.ensures import Verdict
 from rulelang.runtime.ports.reconciliation import Reconciliation
 from rulelang.runtime.summary import Cause, Summary, fix_for
-from rulelang.values.json_text import describe, shown
+from rulelang.values.json_text import describe, shown, unpacked
 from rulelang.values.numbers import places_of, tidy
 from rulelang.wording import counted
 
@@ -125,7 +125,10 @@ def _table(summary: Summary, choice: Choice) -> Iterator[Styled]:
         )
         yield "", f"\n  no hits: row{'s' * (idle > 1)} {', '.join(map(str, first))}{more}"
     for keys, count in summary.table_keys.missed(choice):
-        values = ", ".join(f"`{column}` {shown(value or None)}" for column, value in keys.items())
+        values = ", ".join(
+            f"`{column}` {shown((unpacked(value) if at in choice.table.listed else value) or None)}"
+            for at, (column, value) in enumerate(keys.items())
+        )
         yield "", f"\n  no row held for {values} ({counted(count, 'time')})"
     for miss in summary.table_keys.near_misses(choice):
         yield "warning", "\n  near miss"

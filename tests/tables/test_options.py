@@ -164,6 +164,11 @@ def test_the_summary_counts_hits_and_shows_the_keys_that_missed(run, folder):
     }
 
 
+def test_the_summary_shows_a_list_that_missed_as_a_list(run):
+    done = run('case X using "t.csv" { keys: K in [A, "top"]  value: V }', "K,V\nUS,1\n", "A\nEU\n")
+    assert '  no row held for `K` ["EU","top"] (1 time)' in done.err.splitlines()
+
+
 def test_check_with_data_points_out_a_near_miss_that_a_wildcard_would_hide(rulelang):
     files = {"r.rules": 'case X using "t.csv" { keys: K  value: V }', "t.csv": "K,V\nEU,1\n,0\n"}
     files["in.jsonl"] = '{"K":"EU "}\n'
