@@ -19,6 +19,7 @@ from rulelang.ir.tables import CellColumn, RowTest
 from rulelang.library import INTRINSICS
 from rulelang.source import Span
 from rulelang.tables.sheet import Sheet, cell_text
+from rulelang.values.columns import types_in
 from rulelang.values.convert import as_number, from_python, reader
 from rulelang.values.errors import EvalError
 from rulelang.values.numbers import NumberText, from_json, normalize
@@ -214,7 +215,7 @@ class TableValues:
 
     def _is_plain(self, cells: Sequence[Any]) -> bool:
         """Whether each cell is its own value."""
-        return self.own == self._context.settings and set(map(type, cells)) <= {str, type(None)}
+        return self.own == self._context.settings and types_in(cells) <= {str, type(None)}
 
     def _read(
         self,

@@ -121,7 +121,7 @@ class TableWarnings:
         )
 
     def _hidden_rows(self) -> None:
-        if not (self._keys or self._table.tests) or any(None not in values for values in self._keys):
+        if not (self._keys or self._table.tests) or not all(key.has_empty for key in self._table.keys):
             return
         for at in self._positions[:-1]:
             if all(values[at] is None for values in self._keys) and self._has_no_tests(at):
@@ -145,7 +145,7 @@ class TableWarnings:
     def _overlap(self) -> None:
         """A type id that is empty makes no row a wildcard, and nor does a pattern in a key."""
         count, cells = len(self._table.key_columns), self._cells("keys")
-        if not any(None in values for values in self._keys[:count]):
+        if not any(key.has_empty for key in self._table.keys[:count]):
             return
         by_pattern = self._by_pattern()
         pairs = (pair for pair in combinations(sorted(by_pattern), 2) if pair[0][:count] != pair[1][:count])

@@ -118,7 +118,11 @@ class Candidates:
         self._keys = keys = KeyIndex(choice, settings)
         self._lookups = [ColumnLookup(values, settings) for values in keys.values]
         table = choice.table
-        self._strays = [StrayKeys(table, key) for key in range(len(table.key_columns))] if table else []
+        self._strays = (
+            [StrayKeys(table, key, self._lookups[key]) for key in range(len(table.key_columns))]
+            if table
+            else []
+        )
         self._listed = table.listed if table else ()
         is_ranked = table is not None and table.ranks_by_items
         # With nothing else to match, the first item that has a row decides, and no other need be tried.

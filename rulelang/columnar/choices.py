@@ -219,4 +219,4 @@ class ColumnArmSelector:
 
 
 def _cell_vector(column: CellColumn) -> tuple[tuple[Vector, ...], Series | None]:
-    return vector_from_python(list(column.values))
+    return vector_from_python(column.values if isinstance(column.values, list) else list(column.values))

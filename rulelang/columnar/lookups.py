@@ -19,12 +19,17 @@ from rulelang.columnar.series import (
     broadcast,
     fill_null,
     gathered,
+    hash_slots,
     is_not_null,
     mask,
+    mask_of,
     null_of,
+    scatter,
     true,
+    where,
 )
 from rulelang.columnar.vectors import LARGEST, NULL, Values, Vector, not_null
+from rulelang.values.columns import types_in
 from rulelang.values.convert import as_number
 from rulelang.values.errors import EvalError
 from rulelang.values.lookup import ConstantIndex, LookupUndecided, kind_of
@@ -35,34 +40,49 @@ from rulelang.values.text import casefold, nfc
 SEVERAL = 2**32 - 1
 
 
-# Past this many, sorting once costs less than building a hash table for each batch.
-_MANY = 20_000
+# A small table has room to spare, so that its texts seldom share a slot.
+_LEAST_SLOT_BITS = 16
 
 
 class TextIndex:
-    """Finds the position of each text among many. Of equal ones, it finds any."""
+    """Finds the position of each text among many. Of equal ones, it finds any.
 
-    def __init__(self, texts: Series) -> None:
-        self._frame = pl.DataFrame({"text": texts, "at": arange(0, len(texts))}).drop_nulls()
-        self._hashes = None
-        if len(texts) > _MANY:
-            frame = self._frame.with_columns(hash=pl.col("text").hash()).sort("hash")
-            repeats = true(frame["hash"] == frame["hash"].shift())
-            if not repeats.any() or not true(frame["text"] != frame["text"].shift()).filter(repeats).any():
-                self._frame, self._hashes = frame, frame["hash"]
-                self.has_repeats = repeats.any()
-                return
-        self._frame = self._frame.unique("text")
-        self.has_repeats = len(self._frame) < len(texts) - texts.null_count()
+    It is a hash table that is kept, where a join would build one for each batch. A slot holds the position of
+    one text. The texts that found theirs taken are in a further index, with another hash function.
+    """
+
+    def __init__(self, texts: Series, seed: int = 0) -> None:
+        self._texts, self._seed = texts.rechunk(), seed
+        self._size = 1 << max(len(texts).bit_length() + 1, _LEAST_SLOT_BITS)
+        slots, positions = self._slots_of(self._texts), arange(0, len(texts))
+        if texts.null_count():
+            slots, positions = slots.filter(is_not_null(texts)), where(is_not_null(texts))
+        self._holders = scatter(slots, positions, self._size)
+        holders = gathered(self._holders, slots)
+        is_out = holders != positions
+        others = positions.filter(is_out)
+        is_repeat = gathered(self._texts, others) == gathered(self._texts, holders.filter(is_out))
+        self._others = others.filter(~is_repeat)
+        self._further = (
+            TextIndex(gathered(self._texts, self._others), seed + 1) if len(self._others) else None
+        )
+        self._is_shared = mask_of(slots.filter(is_out), self._size)
+        self.has_repeats: bool = is_repeat.any() or bool(self._further and self._further.has_repeats)
+
+    def _slots_of(self, texts: Series) -> Series:
+        return hash_slots(texts.hash(self._seed), self._size)
 
     def positions(self, texts: Series) -> Series:
-        known, positions = self._frame["text"], self._frame["at"]
-        if not len(known):
+        if len(self._texts) == self._texts.null_count():
             return broadcast(null_of(INDEX), len(texts))
-        if self._hashes is None:
-            return texts.replace_strict(known, positions, default=None, return_dtype=INDEX)
-        at = self._hashes.search_sorted(texts.hash()).clip(0, len(known) - 1)
-        return mask(gathered(positions, at), true(gathered(known, at) == texts))
+        slots = self._slots_of(texts)
+        holders = gathered(self._holders, slots)
+        is_found = true(gathered(self._texts, holders) == texts)
+        found = mask(holders, is_found)
+        if self._further and len(rest := where(gathered(self._is_shared, slots) & ~is_found)):
+            further = gathered(self._others, self._further.positions(gathered(texts, rest)))
+            return fill_null(found, scatter(rest, further, len(texts)))
+        return found
 
 
 class ColumnLookup:
@@ -73,7 +93,7 @@ class ColumnLookup:
         self._settings = settings
         self._ignoring_case = ignoring_case
         self._fold = casefold if ignoring_case else nfc
-        one_of_each = constants[:1] if len(set(map(type, constants))) == 1 else constants
+        one_of_each = constants[:1] if len(types_in(constants)) == 1 else constants
         self._kinds = set(map(kind_of, one_of_each))
         self._has_null = "null" in self._kinds
         self._kinds -= {"null"}
@@ -84,13 +104,18 @@ class ColumnLookup:
         return ConstantIndex(self._constants, self._settings, self._fold)
 
     @cached_property
+    def texts(self) -> Series:
+        """The constants that are text. Any other is null."""
+        if self._kinds == {"text"}:
+            return Series(self._constants, dtype=pl.String)
+        return Series([each if isinstance(each, str) else None for each in self._constants], dtype=pl.String)
+
+    @cached_property
     def _text_index(self) -> TextIndex | None:
         """Where all the constants are text, and no two are equal."""
         if self._kinds != {"text"}:
             return None
-        index = TextIndex(
-            comparable(Vector("text", Series(self._constants, dtype=pl.String)), self._ignoring_case)
-        )
+        index = TextIndex(comparable(Vector("text", self.texts), self._ignoring_case))
         return None if index.has_repeats else index
 
     def positions(self, values: Values, wanted: Series) -> tuple[Series, Series]:

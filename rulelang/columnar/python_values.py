@@ -27,6 +27,7 @@ from rulelang.columnar.series import (
 )
 from rulelang.columnar.timestamps import MICROSECOND
 from rulelang.columnar.vectors import NULL, SIGNS, Objects, Values, Vector, is_constant, take, whole
+from rulelang.values.columns import types_in
 from rulelang.values.convert import from_python
 from rulelang.values.errors import EvalError
 from rulelang.values.json_text import to_text
@@ -138,7 +139,7 @@ def vector_from_python(
 
     With `raw`, they are the values as they will be written, and the odd ones are kept as they are.
     """
-    types = set(map(type, items))
+    types = types_in(items)
     original = items
     if not types <= _KINDS.keys() or datetime in types:
         items = [item if _is_own(item) else _UNFIT if raw else _converted(item) for item in items]

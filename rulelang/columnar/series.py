@@ -112,6 +112,11 @@ def mask_of(positions: Series, size: int) -> Series:
     return _scattered(FALSE.new_from_index(0, size), positions, True)
 
 
+def hash_slots(hashes: Series, size: int) -> Series:
+    """The place of each hash in a table whose size is a power of two."""
+    return hashes.cast(INDEX, wrap_numerical=True) & scalar(size - 1, INDEX)
+
+
 def sort_order(keys: Sequence[Series]) -> Series:
     """The positions that sort by these whole numbers, none null. One key sorts quicker than several."""
     ends = [extremes(key) for key in keys]

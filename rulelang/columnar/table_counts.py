@@ -9,21 +9,24 @@ from polars import Series
 
 from rulelang.columnar.batch_state import BatchState
 from rulelang.columnar.kernels.text import comparable
-from rulelang.columnar.lookups import TextIndex
+from rulelang.columnar.lookups import ColumnLookup, TextIndex
 from rulelang.columnar.rows import Rows
-from rulelang.columnar.series import broadcast, gathered, is_not_null
+from rulelang.columnar.series import arange, broadcast, gathered, hash_slots, is_not_null, mask_of, scatter
 from rulelang.columnar.texts import cell_text
 from rulelang.columnar.vectors import Values, Vector, take
 from rulelang.interpreter.frame import Counters
 from rulelang.ir.tables import Table
 from rulelang.runtime.table_keys import REMEMBERED
-from rulelang.values.near_misses import BLANK
+from rulelang.values.near_misses import BLANK, BLANKS
 
 
 def _rough(texts: Series) -> Series:
     """The same wherever `near_misses.roughly` is."""
-    texts = comparable(Vector("text", texts.str.replace_all(BLANK, "")), ignoring_case=True)
-    if texts.str.contains(".0", literal=True).any():
+    whole = texts.str.join("")[0]  # one search through all shows which steps can be left out
+    if any(map(whole.__contains__, BLANKS)):
+        texts = texts.str.replace_all(BLANK, "")
+    texts = comparable(Vector("text", texts, is_ascii=whole.isascii()), ignoring_case=True)
+    if "." in whole:
         texts = texts.str.replace(r"(?:\.0+)+\z", "")
     return texts.str.strip_chars_start("0")
 
@@ -31,16 +34,12 @@ def _rough(texts: Series) -> Series:
 class StrayKeys:
     """Counts the texts that no row names for one key of a table, where they may be near misses."""
 
-    def __init__(self, table: Table, key: int) -> None:
-        self._table, self._key = table, key
+    def __init__(self, table: Table, key: int, lookup: ColumnLookup) -> None:
+        self._table, self._key, self._lookup = table, key, lookup
 
     @cached_property
     def _cells(self) -> TextIndex:
-        values = self._table.keys[self._key].values
-        texts = (
-            values if set(map(type, values)) == {str} else [each for each in values if isinstance(each, str)]
-        )
-        return TextIndex(_rough(Series(texts, dtype=pl.String)))
+        return TextIndex(_rough(self._lookup.texts.drop_nulls()))
 
     def count(self, state: BatchState, rows: Rows, values: Values, numbers: Series) -> None:
         for part in values:
@@ -56,6 +55,20 @@ class StrayKeys:
                 )
 
 
+def _contenders(keys: pl.DataFrame) -> pl.DataFrame:
+    """The rows that can be among the commonest: any that may repeat, and the first in order of the rest.
+
+    Grouping takes ten times as long as finding the rows that share a hash.
+    """
+    size, positions = 8 << len(keys).bit_length(), arange(0, len(keys))
+    slots = hash_slots(keys.hash_rows(), size)
+    is_out = gathered(scatter(slots, positions, size), slots) != positions
+    may_repeat = gathered(mask_of(slots.filter(is_out), size), slots)
+    return pl.concat(
+        [keys.filter(may_repeat), keys.filter(~may_repeat).bottom_k(REMEMBERED, by=keys.columns)]
+    )
+
+
 def count_missed(
     state: BatchState, table: Table, rows: Rows, keys: Sequence[Values], untaken: Series
 ) -> None:
@@ -65,10 +78,13 @@ def count_missed(
     is_whole = state.is_whole  # `add` must not hold the state: a cycle would keep the batch in memory
 
     def add(counters: Counters, counted: Series | None) -> None:
-        counts = (frame if counted is None else frame.filter(counted)).group_by(frame.columns).len()
+        missed = frame if counted is None else frame.filter(counted)
+        others = [keys for id, keys in counters.missed_keys if id == table.id]
+        if is_whole and not others and len(missed) > 8 * REMEMBERED:
+            missed = _contenders(missed)
+        counts = missed.group_by(frame.columns).len()
         rows: Any = counts.iter_rows()
         if is_whole and len(counts) > REMEMBERED:
-            others = [keys for id, keys in counters.missed_keys if id == table.id]
             known = pl.DataFrame(others, dict.fromkeys(frame.columns, pl.String), orient="row")
             first = counts.top_k(
                 REMEMBERED, by=["len", *frame.columns], reverse=[False, *[True] * len(texts)]

@@ -6,13 +6,14 @@ from itertools import product
 from typing import Any
 
 from rulelang.ir.statements import Choice
+from rulelang.values.columns import types_in
 from rulelang.values.lookup import ConstantIndex
 from rulelang.values.settings import Settings
 
 
 def _numbered(column: Sequence[Any], is_distinct: bool) -> tuple[Sequence[Any], Sequence[int | None]]:
     """The distinct values, and the number of each entry's. None stays None."""
-    if is_distinct and len(types := set(map(type, column))) == 1 and type(None) not in types:
+    if is_distinct and len(types := types_in(column)) == 1 and type(None) not in types:
         return column, range(len(column))
     numbers: dict[tuple[type, Any], int] = {}
     own = [

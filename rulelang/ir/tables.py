@@ -9,6 +9,7 @@ from msgspec import Struct
 
 from rulelang.ir import expressions as ex
 from rulelang.source import Span
+from rulelang.values.columns import Texts
 from rulelang.values.lookup import type_of
 from rulelang.values.numbers import places_of
 from rulelang.values.types import NULL, Type, widest
@@ -28,6 +29,10 @@ class CellColumn:
     def is_distinct(self) -> bool:
         """Whether no two values are equal."""
         return len(set(self.values)) == len(self.values)
+
+    @cached_property
+    def has_empty(self) -> bool:
+        return not isinstance(self.values, Texts) and None in self.values
 
     @cached_property
     def type(self) -> Type:

@@ -7,7 +7,7 @@ from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from copy import copy
-from itertools import compress
+from itertools import chain, compress
 from typing import Any, cast
 
 from rulelang.formats import format_named, format_of, is_data, is_other_workbook, split_compression
@@ -20,6 +20,7 @@ from rulelang.formats.options import ReadOptions
 from rulelang.formats.streams import Stream
 from rulelang.formats.text.chunks import EncodingError
 from rulelang.source import Cell, Source, Span
+from rulelang.values.columns import Texts, types_in
 from rulelang.values.json_text import to_text
 from rulelang.values.paths import Record
 from rulelang.values.text import SPACES
@@ -34,21 +35,30 @@ def cell_text(cell: Any) -> str:
 
 
 def _unpadded(cells: list[Any]) -> list[Any]:
-    """Without their padding. An empty cell is None."""
-    if set(map(type, cells)) == {str} and all(cells):
-        whole = "".join(cells)
-        if "#" not in whole and len(whole) == sum(map(len, map(str.strip, cells))):
-            return cells
+    """Without their padding. An empty cell is None, so the result is Texts only if all are filled."""
+    if types_in(cells) == {str} and all(cells) and "#" not in (whole := "".join(cells)):
+        has_no_space = whole.split(maxsplit=1) == [whole]
+        if has_no_space or len(whole) == sum(map(len, map(str.strip, cells))):
+            return cells if type(cells) is Texts else Texts(cells)
     cells = [(cell.strip(SPACES) or None) if type(cell) is str else cell for cell in cells]
     return [ErrorCell(c) if type(c) is str and c[0] == "#" and _is_error(c) else c for c in cells]
 
 
 def _shared(cells: list[Any]) -> list[Any]:
     """`_unpadded`, with one object for each text where the texts repeat."""
-    if len(cells) < _SAMPLE or set(map(type, cells)) != {str} or len(set(cells[:_SAMPLE])) > _SAMPLE // 2:
+    if len(cells) < _SAMPLE or types_in(cells) != {str} or len(set(cells[:_SAMPLE])) > _SAMPLE // 2:
         return _unpadded(cells)
-    texts = list(set(cells))
-    return list(map(dict(zip(texts, _unpadded(texts), strict=True)).__getitem__, cells))
+    texts = Texts(set(cells))
+    found = _unpadded(texts)
+    return type(found)(map(dict(zip(texts, found, strict=True)).__getitem__, cells))
+
+
+def _joined_numbers(runs: Sequence[Sequence[int]]) -> Sequence[int]:
+    """The numbers of rows, which rise. As a rule none is left out."""
+    runs = [run for run in runs if run]
+    if runs and runs[-1][-1] - runs[0][0] + 1 == sum(map(len, runs)):
+        return range(runs[0][0], runs[-1][-1] + 1)
+    return array("q", chain.from_iterable(runs))
 
 
 def _format(name: str) -> Format:
@@ -142,7 +152,7 @@ class Sheet:
     def read(self, positions: Sequence[int]) -> None:
         """Keep these columns. A row with nothing in them would match every record, so it is left out."""
         self.lines, columns, self.bad_rows = self._columns_at(positions)
-        if not any(map(all, columns)):
+        if not any(type(cells) is Texts or all(cells) for cells in columns):
             filled = [any(cell is not None for cell in row) for row in zip(*columns, strict=True)]
             self.lines, *columns = [list(compress(each, filled)) for each in (self.lines, *columns)]
         self.cells = dict(zip(positions, columns, strict=True))
@@ -172,16 +182,19 @@ class Sheet:
         self, positions: Sequence[int]
     ) -> tuple[Sequence[int], list[list[Any]], list[tuple[int, BadRecord]]]:
         grid, self._grid = self._grid or self._opened(), None
-        lines, bad_rows = array("q"), []
-        columns: list[list[Any]] = [[] for _ in positions]
+        runs, bad_rows = [], []
+        columns: list[list[Any]] = [Texts() for _ in positions]
         with _naming_encoding():
             for numbers, block in grid.blocks(positions):
                 if isinstance(block, BadRecord):
                     bad_rows.append((cast(int, numbers), block))
                     continue
-                lines.extend(cast(Sequence[int], numbers))
-                for column, cells in zip(columns, block, strict=True):
-                    column += _shared(cells)
+                runs.append(cast(Sequence[int], numbers))
+                for at, cells in enumerate(map(_shared, block)):
+                    if cells and type(cells) is not Texts and type(columns[at]) is Texts:
+                        columns[at] = list(columns[at])
+                    columns[at] += cells
+        lines = _joined_numbers(runs)
         # A key merged over several rows is stored in the first alone, yet is no wildcard in the rest.
         for at, top, bottom in grid.merged_cells():
             start, end = bisect_left(lines, top), bisect_right(lines, bottom)

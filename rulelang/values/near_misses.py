@@ -4,8 +4,8 @@ import re
 
 from rulelang.values.text import SPACES, casefold
 
-_BLANKS = SPACES + "\u200b\ufeff"  # the last two have no width
-BLANK = f"[{_BLANKS}]"
+BLANKS = SPACES + "\u200b\ufeff"  # the last two have no width
+BLANK = f"[{BLANKS}]"
 _without_blanks = re.compile(BLANK).sub
 _without_zeros = re.compile(r"^0+(?=[^.])|(?<=[0-9])\.0+$").sub
 
@@ -25,4 +25,4 @@ def difference(key: str, other: str) -> str:
         return "trailing zeros" if key.partition(".")[2] != other.partition(".")[2] else "leading zeros"
     if casefold(key) == casefold(other):
         return "letter case"
-    return "a no-break or other unusual space" if set(key + other) & set(_BLANKS) - {" "} else "spaces"
+    return "a no-break or other unusual space" if set(key + other) & set(BLANKS) - {" "} else "spaces"

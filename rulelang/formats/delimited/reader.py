@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from contextlib import closing, suppress
+from functools import partial
 
 from rulelang.formats.base import ERROR_FIELDS, BadRecord, TextBatch
 from rulelang.formats.delimited.dialect import Dialect, UnclosedQuote
@@ -22,6 +23,7 @@ from rulelang.formats.options import ReadOptions
 from rulelang.formats.read_log import ReadLog
 from rulelang.formats.streams import Stream
 from rulelang.formats.text.chunks import Chunks, line_count
+from rulelang.values.columns import Texts
 from rulelang.values.errors import EvalError
 from rulelang.values.paths import Record
 from rulelang.values.text import SPACES
@@ -29,6 +31,8 @@ from rulelang.values.types import TEXT
 from rulelang.wording import counted
 
 _FIRST_BYTES = 1_024
+# The cells of so much text stay in the processor's cache while each pass goes over them.
+_PIECE_BYTES = 1 << 16
 
 
 class DelimitedReader(Grid):
@@ -181,13 +185,15 @@ class DelimitedReader(Grid):
 
     def blocks(self, positions: Sequence[int]) -> Iterator[Block | tuple[int, BadRecord]]:
         first, step = self.header_row + 1, len(self.columns) + 1
-        for batch in self.batches(self.columns, keeps_numbers=True):
+        batches = self.batches(self.columns, keeps_numbers=True)
+        for batch in (piece for whole in batches for piece in whole.pieces()):
             if (cells := batch.plain_cells()) is None:
                 rows = list(enumerate(batch.rows(), first))
                 yield from blocks_of([(number, row) for number, row in rows if row is not None], positions)
                 first += len(rows)
             else:
-                yield range(first, first := first + len(cells) // step), [cells[at::step] for at in positions]
+                numbers = range(first, first := first + len(cells) // step)
+                yield numbers, [Texts(cells[at::step]) for at in positions]
 
 
 class DelimitedBatch(TextBatch):
@@ -223,6 +229,20 @@ class DelimitedBatch(TextBatch):
             return super().count()
         return data.count(b"\n") + (not data.endswith(b"\n"))
 
+    def pieces(self) -> Iterator["DelimitedBatch"]:
+        """The same rows, in small batches."""
+        data, start = self.data, 0
+
+        def line_at(offset: int) -> int:
+            return self.line() + line_count(data[:offset])
+
+        while start < len(data):
+            piece = data[start : start + _PIECE_BYTES].removesuffix(b"\r")
+            length = self.input.dialect.last_end(piece) if start + _PIECE_BYTES < len(data) else 0
+            end = start + length if length else len(data)
+            yield DelimitedBatch(self.input, self.names, data[start:end], partial(line_at, start))
+            start = end
+
     def plain_cells(self) -> list[str] | None:
         """All the cells, with a line end after each row's; None unless all rows are full and unquoted."""
         mark, count = self.input.dialect.delimiter, len(self.names)
@@ -230,7 +250,8 @@ class DelimitedBatch(TextBatch):
         text = (text.replace("\r\n", "\n") if "\r" in text else text).removesuffix("\n")
         if not text or any(sign in text for sign in '"\r\\') or self.input.dialect.skips_spaces:
             return None
-        cells, lines = [*text.replace("\n", f"{mark}\n{mark}").split(mark), "\n"], text.count("\n") + 1
+        cells, lines = f"{text}\n".replace("\n", f"{mark}\n{mark}").split(mark), text.count("\n") + 1
+        cells.pop()
         is_regular = len(cells) == lines * (count + 1) and cells[count :: count + 1].count("\n") == lines
         return cells if is_regular else None
 
