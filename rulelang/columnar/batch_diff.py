@@ -82,7 +82,7 @@ class BatchDiffer:
 
     def compared(self, batches: Iterator[Batch]) -> Iterator[tuple[Batch, BatchDiff | str | None]]:
         """Each batch with its counts. None or a reason means that it must be compared record by record."""
-        return ordered_parallel_map(self._try, batches)
+        return ordered_parallel_map(self._try, batches, lambda batch: batch.volume)
 
     def _try(self, batch: Batch) -> BatchDiff | str | None:
         used = [path[0] for plans in self._plans for path in plans.program.reads]

@@ -49,7 +49,10 @@ class ColumnarEngine:
 
     def results(self, batches: Iterator[Batch], rows_before: int = 0) -> Iterator[BatchResult]:
         for task, (places, first) in ordered_parallel_map(
-            self._first_slice, self._tasks(batches, rows_before), self._may_read_ahead
+            self._first_slice,
+            self._tasks(batches, rows_before),
+            lambda task: task.batch.volume,
+            self._may_read_ahead,
         ):
             yield from self._of_batch(task.batch, places, first)
 

@@ -19,6 +19,7 @@ COMPRESSIONS = ("gz", "zst")
 STANDARD_STREAM = "-"
 STDIN_NAME = "<stdin>"
 BLOCK_BYTES = 4 << 20
+HUGE_BYTES = 4 * BLOCK_BYTES  # a batch of more has a record that is longer than a block
 
 _PIPE_BYTES = 1 << 16
 _GATHER_SECONDS = 0.1

@@ -5,6 +5,7 @@ import gc
 import pytest
 
 from rulelang.columnar.batch_state import BatchState
+from tests.columnar.compare import fallback_counts, same_on_both
 
 CSV = "id,amount\n" + "".join(f"{n},{'n/a' if n % 9 == 0 else n % 7}\n" for n in range(900))
 JSON = '{"id":1,"amount":2}\n{"id":2,"amount":}\n{"id":3,"id":4}\n' * 100
@@ -37,3 +38,13 @@ def test_no_cycle_holds_a_batch(rulelang, small_batches, rules, name):
         assert states() == before
     finally:
         gc.enable()
+
+
+def test_only_the_batch_with_a_huge_record_goes_to_the_interpreter(rulelang, small_batches, monkeypatch):
+    monkeypatch.setattr("rulelang.columnar.sources.HUGE_BYTES", 4_000)
+    monkeypatch.setattr("rulelang.formats.delimited.dialect.HUGE_BYTES", 4_000)
+    row = '5,"' + 'a, ""b"" ' * 1_000 + '"\n'
+    files = {"r.rules": "set id = id", "in.csv": CSV + row}
+    done = same_on_both(rulelang, "r.rules", "in.csv", files=files)
+    assert done.out == CSV + row
+    assert 0 < fallback_counts(done)[0] < 200

@@ -9,3 +9,13 @@ def test_a_key_that_differs_only_in_its_spaces_is_a_near_miss(both):
     }
     both('case v using "t.csv" { keys: p  value: v }', files)
     assert {each["found"] for each in summary()["tables"][0]["near_misses"]} == set(found)
+
+
+def test_the_commonest_of_many_missed_keys_come_first_and_then_the_first_in_order(both):
+    keys = [f"x{n * 7 % 12_000:05}" for n in range(12_000)] + ["x11999", "x11999", "x05000"]
+    both(
+        'case v using "t.csv" { keys: p  value: v }',
+        {"in.csv": "\n".join(["p", *keys]), "t.csv": "p,v\na,b\n"},
+    )
+    missed = [(each["keys"]["p"], each["count"]) for each in summary()["tables"][0]["unmatched_keys"]]
+    assert missed == [("x11999", 3), ("x05000", 2), ("x00000", 1), ("x00001", 1), ("x00002", 1)]

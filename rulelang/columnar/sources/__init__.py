@@ -11,17 +11,20 @@ from rulelang.columnar.sources.delimited import DelimitedSource
 from rulelang.columnar.sources.lines import LineSource
 from rulelang.columnar.sources.shaped_json import NotRegular, ShapedJson
 from rulelang.formats.arrow.tables import ArrowBatch
-from rulelang.formats.base import Batch
+from rulelang.formats.base import Batch, TextBatch
 from rulelang.formats.databases.postgres.batch import CopyBatch
 from rulelang.formats.databases.sqlite import SqliteBatch
 from rulelang.formats.delimited.reader import DelimitedBatch
 from rulelang.formats.json.jsonl import JsonBatch
+from rulelang.formats.streams import HUGE_BYTES
 from rulelang.formats.text.lines import LineBatch, MultilineBatch
 
 __all__ = ["ColumnSource", "source_of"]
 
 
 def source_of(batch: Batch, used: Iterable[str]) -> ColumnSource:
+    if isinstance(batch, TextBatch) and batch.volume > HUGE_BYTES:  # each step on columns would copy it
+        raise Unsupported("a record is very long")
     match batch:
         case DelimitedBatch():
             return DelimitedSource(batch)

@@ -65,7 +65,8 @@ class CsvWriter(FileWriter):
                     cells[at] = formulas.MARK + cells[at]
                 data = (csv_line(cells, self.delimiter) + "\n").encode(errors=errors)
                 return formulas.counting(data, len(found))
-        return (line + "\n").encode(errors=errors)
+        line += "\n"  # in place
+        return line.encode(errors=errors)
 
     @classmethod
     def read_back(cls, value: Any, schema: OutputSchema) -> str | None:

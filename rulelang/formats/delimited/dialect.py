@@ -11,6 +11,7 @@ from collections.abc import Iterator
 from functools import cache
 
 from rulelang.formats.read_log import lines_of
+from rulelang.formats.streams import HUGE_BYTES
 from rulelang.formats.text.chunks import last_line_end
 
 # A quoted cell, by the option `quotes`.
@@ -39,8 +40,8 @@ class Dialect:
         cell = rf"{lead}(?:{quoted}|{unquoted}){rest}"
         self._row = rf"{cell}(?:{mark}{cell})*+"
         self._closed = rf'(?:[^"]++|(?<=[^{mark}\r\n])"|{quoted})*+'.encode()
-        # Whether it closes a cell or is a stray one, no quote is open behind this.
-        self._settling_quote = rf'[^{mark}\r\n"\\]"(?!")'.encode()
+        # Whether they close a cell or are stray, no quote is open behind an odd number of these.
+        self._settling_quote = rf'[^{mark}\r\n"\\]"(?:"")*+(?!")'.encode()
 
     def has_quotes(self, data: bytes) -> bool:
         return self.quotes != "none" and b'"' in data
@@ -66,7 +67,8 @@ class Dialect:
 
     def rows(self, text: str) -> Iterator[tuple[list[str], str]]:
         """The cells and the text of each row, blank ones too. Raises UnclosedQuote."""
-        if self.quotes == "backslash" and "\\" in text:
+        # StringIO and `csv` would each hold a huge record at four bytes for a character.
+        if len(text) > HUGE_BYTES or (self.quotes == "backslash" and "\\" in text):
             yield from self.rows_by_cell(text)
             return
         lines = io.StringIO(text, newline="").readlines()
@@ -91,24 +93,29 @@ class Dialect:
         offset = start
         while row or offset < len(text):
             found = self._cell(text, offset)
-            quoted, rest, end = found.groups() if found else ('"\n', "?", "")
-            if quoted is None:
+            if not found:
+                raise UnclosedQuote(_lines_before(text, offset))
+            # By its span, as a group would be one more copy of a cell that may be huge.
+            (opening, closed), rest, end = found.span(1), found[2], found[3]
+            if opening < 0:
                 row.append(rest)
             elif not rest.strip(" \t"):
-                inner = quoted[1:-1]
-                row.append(
-                    (inner.replace('""', '"') if self.quotes == "double" else _unescaped(r"\1\2", inner))
-                    + rest
-                )
-            elif "\n" in quoted or "\r" in quoted:
-                raise UnclosedQuote(text.count("\n", 0, offset) or text.count("\r", 0, offset))
+                row.append(self._unquoted(text[opening + 1 : closed - 1]) + rest)
+            elif "\n" in found[1] or "\r" in found[1]:
+                raise UnclosedQuote(_lines_before(text, offset))
             else:
-                row.append(quoted + rest)
-            assert found is not None
+                row.append(found[1] + rest)
             offset = found.end()
             if end != self.delimiter:
                 yield row, text[start:offset]
                 row, start = [], offset
+
+    def _unquoted(self, inner: str) -> str:
+        return inner.replace('""', '"') if self.quotes == "double" else _unescaped(r"\1\2", inner)
+
+
+def _lines_before(text: str, offset: int) -> int:
+    return text.count("\n", 0, offset) or text.count("\r", 0, offset)
 
 
 @cache

@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 from functools import lru_cache
 from heapq import merge
-from itertools import islice
+from itertools import chain, islice
 
 from rulelang.formats.delimited.dialect import Dialect, UnclosedQuote
 from rulelang.formats.grid.kinds import Row, width
@@ -129,11 +129,10 @@ class RowSearch:
     def finish(self) -> None:
         """The last rows are judged whatever they show."""
         last = list(islice(self._rows_before(len(self._data)), LAST_ROWS))
-        for row, text, start in reversed(last):
-            is_odd = start == last[0][2] or width(last[0][0]) < width(row) or not all(row)
-            if is_odd:
-                above = (each for each, _, _ in self._rows_before(start - self._offset))
-                self._judge.look_at(row, text, above, is_last=True)
+        for at, (row, text, _) in reversed(list(enumerate(last))):
+            if not at or width(last[0][0]) < width(row) or not all(row):
+                above = chain(last[at + 1 :], self._rows_before(last[-1][2] - self._offset))
+                self._judge.look_at(row, text, (each for each, _, _ in above), is_last=True)
 
     def _is_spent(self, sign: _Sign) -> bool:
         is_blank = sign in self._blanks or sign == self._inner_blank
@@ -149,7 +148,8 @@ class RowSearch:
 
     def _parsed(self, data: bytes) -> tuple[Row, str] | None:
         """The cells and the text of one row. None if it is blank or skipped. Raises UnclosedQuote."""
-        text = data.decode(errors="replace")
+        end = len(data) - (2 if data.endswith(b"\r\n") else data.endswith((b"\r", b"\n")))
+        text = str(memoryview(data)[:end], errors="replace")  # with no copy of a row that may be huge
         row = (
             next(self._dialect.rows_by_cell(text))[0]
             if '"' in text or (self._dialect.skips_spaces and text)
@@ -198,5 +198,5 @@ class RowSearch:
                 if len([*filter(None, self._dialect.row_texts(whole.decode(errors="replace")))]) == 1:
                     line, start = whole, [found, *(waiting.popleft() for _ in range(opening + 1))][-1][1]
             with suppress(UnclosedQuote):
-                if row := self._parsed(line.rstrip(b"\r\n")):
+                if row := self._parsed(line):
                     yield *row, start

@@ -9,6 +9,7 @@ def csv_line(cells: Sequence[str], delimiter: str) -> str:
     """Without its line end."""
     line = delimiter.join(cells)
     if line.count(delimiter) >= len(cells) or '"' in line or "\n" in line or "\r" in line:
+        del line  # it may be huge
         line = delimiter.join(
             [
                 '"' + cell.replace('"', '""') + '"'

@@ -31,7 +31,7 @@ def kinds_in(rows: Sequence[Row], at: int) -> set[Kind]:
 def width(row: Row) -> int:
     """How many cells a row has, without the blank ones at its end."""
     end = len(row)
-    while end and not row[end - 1].strip(SPACES):
+    while end and not row[end - 1].lstrip(SPACES):
         end -= 1
     return end
 
