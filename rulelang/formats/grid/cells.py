@@ -24,7 +24,7 @@ class Formula(str):
 
 
 # The numbers of some rows, and for each of some columns its cells in those.
-Block = tuple[Sequence[int], list[list[Any]]]
+Block = tuple[Sequence[int], Sequence[list[Any]]]
 
 
 class Grid(Reader):
