@@ -10,11 +10,10 @@ from polars import Series
 
 from rulelang.columnar.batch_state import BatchState, Failure
 from rulelang.columnar.encoders.csv import cell_texts, csv_bytes, escaped_formulas, spliced
-from rulelang.columnar.map_distinct import distinct
 from rulelang.columnar.series import as_bytes, broadcast, compute, concat, gathered, lit, scalar
 from rulelang.columnar.sources.base import Unsupported
 from rulelang.columnar.texts import json_text, text_column
-from rulelang.columnar.vectors import Values, Vector, take
+from rulelang.columnar.vectors import Values, Vector, distinct, take
 from rulelang.formats.base import ERROR_FIELDS, OutputChunk, Writer
 from rulelang.formats.delimited.csv import CsvWriter
 from rulelang.formats.delimited.formulas import counting

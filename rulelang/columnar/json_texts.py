@@ -10,11 +10,10 @@ from polars import Series
 
 from rulelang.columnar import decimals
 from rulelang.columnar.json_shapes import Shape
-from rulelang.columnar.map_distinct import distinct
 from rulelang.columnar.python_values import spelled_numbers
 from rulelang.columnar.regexes import escaped
 from rulelang.columnar.series import any_of, arange, as_bytes, fill_null, gathered, is_not_null, mask, true
-from rulelang.columnar.vectors import NULL, Objects, Values, Vector
+from rulelang.columnar.vectors import NULL, Objects, Values, Vector, distinct
 from rulelang.values.paths import alike
 
 DECODER = Decoder(float_hook=Raw)

@@ -3,13 +3,12 @@
 from collections.abc import Callable, Sequence
 from typing import Any
 
-import polars as pl
 from polars import Series
 
 from rulelang.columnar.python_values import vector_from_python, vector_to_python
-from rulelang.columnar.series import FALSE, INDEX, arange, gathered, scatter, true, where
+from rulelang.columnar.series import FALSE, arange, gathered, scatter, true, where
 from rulelang.columnar.sources.base import Unsupported
-from rulelang.columnar.vectors import NULL, Values, is_constant, take
+from rulelang.columnar.vectors import NULL, Values, distinct, is_constant, take
 from rulelang.values.errors import EvalError, RegexTimeout
 
 # Below this, finding the distinct ones costs more than it saves.
@@ -62,15 +61,3 @@ def map_distinct(
     if work:
         work.count, work.errors, errors = work.count + count, errors, FALSE
     return take(values, answers), errors if unfit is None else errors | true(gathered(unfit, answers))
-
-
-def distinct(arguments: Sequence[Values], size: int) -> tuple[Series, Series]:
-    """The first position of each distinct set, and for each position the number of its set."""
-    varying = [part for values in arguments if not is_constant(values) for part in values]
-    if not varying:
-        return arange(0, 1), pl.zeros(size, INDEX, eager=True)
-    keys = [series for part in varying for series in (part.data, part.spelling) if series is not None]
-    frame = pl.DataFrame({str(number): series for number, series in enumerate(keys)})
-    first = frame.with_row_index("at").select(pl.col("at").first().over(frame.columns)).to_series()
-    firsts = first.unique()
-    return firsts, gathered(scatter(firsts, arange(0, len(firsts)), size), first)

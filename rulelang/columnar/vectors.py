@@ -11,6 +11,7 @@ from polars import Series
 from rulelang.columnar.series import (
     INDEX,
     any_of,
+    arange,
     broadcast,
     concat,
     extremes,
@@ -18,6 +19,7 @@ from rulelang.columnar.series import (
     is_not_null,
     null_of,
     scalar,
+    scatter,
 )
 from rulelang.values.settings import Settings
 
@@ -121,6 +123,18 @@ def take(values: Values, positions: Series) -> Values:
             return values
         return choose(is_not_null(positions), values, NULL)
     return tuple([part.changed(lambda series: gathered(series, positions)) for part in values])
+
+
+def distinct(arguments: Sequence[Values], size: int) -> tuple[Series, Series]:
+    """The first position of each distinct set, and for each position the number of its set."""
+    varying = [part for values in arguments if not is_constant(values) for part in values]
+    if not varying:
+        return arange(0, 1), pl.zeros(size, INDEX, eager=True)
+    keys = [series for part in varying for series in (part.data, part.spelling) if series is not None]
+    frame = pl.DataFrame({str(number): series for number, series in enumerate(keys)})
+    first = frame.with_row_index("at").select(pl.col("at").first().over(frame.columns)).to_series()
+    firsts = first.unique()
+    return firsts, gathered(scatter(firsts, arange(0, len(firsts)), size), first)
 
 
 def choose(mask: Series, then: Values, otherwise: Values) -> Values:

@@ -12,7 +12,6 @@ from polars import Series
 from rulelang.columnar import characters, decimals
 from rulelang.columnar.kernels.conversion import written
 from rulelang.columnar.kernels.declaration import KernelCall, PartialResult, boolean, kernel, small_constant
-from rulelang.columnar.map_distinct import distinct
 from rulelang.columnar.python_values import vector_to_python
 from rulelang.columnar.regexes import Translated, as_pattern, escaped, is_small_enough, translated
 from rulelang.columnar.series import (
@@ -28,7 +27,7 @@ from rulelang.columnar.series import (
     scatter,
     true,
 )
-from rulelang.columnar.vectors import Vector, take
+from rulelang.columnar.vectors import Vector, distinct, take
 from rulelang.ir.row_tests import needle
 from rulelang.library.text import networks_of, template_parts
 from rulelang.values.errors import EvalError
