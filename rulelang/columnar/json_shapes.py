@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Mapping
 from functools import cached_property
+from itertools import takewhile
 from typing import Any
 
 from rulelang.columnar.regexes import escaped
@@ -60,6 +61,28 @@ class Shape:
     @property
     def optional_members(self) -> list[str]:
         return [name for name in self.members if name not in (self._always or ())]
+
+    def is_found_first(self, name: str) -> bool:
+        """Whether a search of a record for the key, with its quotes and colon, can find only this member."""
+        if name[:1] in ",:]}":  # its first quote could be the last of a text
+            return False
+        earlier = takewhile(lambda each: each != name, self.members)
+        return self.name_counts[name] == 1 or (
+            name in (self._always or ()) and not any(self.members[each].name_counts[name] for each in earlier)
+        )
+
+    def possible_next(self, name: str) -> list[str]:
+        """The members that can stand right after this one."""
+        names = list(self.members)
+        later = names[names.index(name) + 1 :]
+        return later[: next((at + 1 for at, each in enumerate(later) if each in (self._always or ())), None)]
+
+    @property
+    def opening(self) -> str | None:
+        """If all the values are records: the text that starts each, and stands nowhere else in one."""
+        first = next(iter(self.members), "")
+        is_sure = self.kinds == {"record"} and first in (self._always or ()) and self.name_counts[first] == 1
+        return f'{{"{first}":' if is_sure and self.is_found_first(first) else None
 
     def only(self, kinds: set[str]) -> "Shape":
         """The shape of those of the values that are of these kinds."""

@@ -1,6 +1,6 @@
-"""Lists and records that are held as their JSON text, and are taken apart by the regexes of their shape."""
+"""Lists and records that are held as their JSON text, and are taken apart as their shape allows."""
 
-from functools import cached_property
+from functools import cached_property, reduce
 from typing import Any
 
 import polars as pl
@@ -12,11 +12,23 @@ from rulelang.columnar import decimals
 from rulelang.columnar.json_shapes import Shape
 from rulelang.columnar.python_values import spelled_numbers
 from rulelang.columnar.regexes import escaped
-from rulelang.columnar.series import any_of, arange, as_bytes, fill_null, gathered, is_not_null, mask, true
+from rulelang.columnar.series import (
+    any_of,
+    arange,
+    as_bytes,
+    empty_as_null,
+    fill_null,
+    gathered,
+    is_not_null,
+    mask,
+    true,
+)
 from rulelang.columnar.vectors import NULL, Objects, Values, Vector, distinct
 from rulelang.values.paths import alike
 
 DECODER = Decoder(float_hook=Raw)
+# So many searches for a key take about as long as one regex for a value.
+_MOST_SEARCHES = 4
 
 
 class JsonTexts(Objects):
@@ -27,6 +39,7 @@ class JsonTexts(Objects):
         self.cache = {"json": texts}
         self.texts = texts
         self.shape = shape
+        self._key_places: dict[str, Series] = {}
 
     @cached_property
     def items(self) -> list[Any]:  # type: ignore[override]
@@ -47,7 +60,7 @@ class JsonTexts(Objects):
         if not (optional := shape.optional_members):
             return [tuple(shape.members)], None
         # A null text stands for a record that falls back, so any order will do for it.
-        has = [mask(is_not_null(self._json_at(name)), is_not_null(self.texts)) for name in optional]
+        has = [mask(is_not_null(self._found(name)), is_not_null(self.texts)) for name in optional]
         has = [each.fill_null(strategy="forward").fill_null(strategy="backward") for each in has]
         firsts, numbers = distinct([(Vector("boolean", each),) for each in has], len(self.texts))
         orders = []
@@ -56,25 +69,40 @@ class JsonTexts(Objects):
             orders.append(tuple(name for name in shape.members if name not in lacking))
         return orders, numbers if len(orders) > 1 else None
 
+    def _found(self, name: str) -> Series:
+        """Null just where a record lacks the key."""
+        return self._key_place(name) if self.shape.is_found_first(name) else self._json_at(name)
+
     def _json_at(self, name: str) -> Series:
         """Null where a record lacks the key."""
-        shape = self.shape
-        # No text can hold a key with its quotes and colon, so a search finds a name that stands once.
-        if shape.name_counts[name] == 1 and name[:1].isalnum():
-            found = self.texts.str.extract(shape.member_pattern(name), 0)
-            texts = found.str.strip_prefix(f'"{name}":')
-        else:
+        shape, after = self.shape, self.shape.possible_next(name)
+        if not shape.is_found_first(name):
             names = list(shape.members)
             earlier = "".join(f"(?:{shape.member_pattern(each)},)?" for each in names[: names.index(name)])
-            texts = self.texts.str.extract(
-                rf'\A\{{{earlier}"{escaped(name)}":({shape.members[name].pattern})', 1
-            )
-        return texts
+            own = rf'"{escaped(name)}":({shape.members[name].pattern})'
+            return self.texts.str.extract(rf"\A\{{{earlier}{own}", 1)
+        start = self._key_place(name) + len(f'"{name}":')
+        if len(after) > _MOST_SEARCHES or not all(map(shape.is_found_first, after)):
+            return _sliced(self.texts, start).str.extract(rf"\A{shape.members[name].pattern}", 0)
+        # The value ends one character ahead of the next key, or of the end.
+        end = reduce(fill_null, [*map(self._key_place, after), self.texts.str.len_chars()])
+        return _sliced(self.texts, start, end - start - 1)
+
+    def _key_place(self, name: str) -> Series:
+        """Null where a record lacks the key."""
+        if name not in self._key_places:
+            self._key_places[name] = self.texts.str.find(f'"{name}":', literal=True)
+        return self._key_places[name]
 
     @cached_property
     def _lists(self) -> Series:
-        assert self.shape.item is not None
-        return self.texts.str.strip_prefix("[").str.extract_all(self.shape.item.pattern)
+        item, inside = self.shape.item, self.texts.str.strip_prefix("[")
+        assert item is not None
+        if not item.opening or self.texts.str.contains(r"[,\[]null").any():
+            return inside.str.extract_all(item.pattern)
+        # Compact JSON holds no line break.
+        lines = inside.str.strip_suffix("]").str.replace_many([f",{item.opening}"], [f"\n{item.opening}"])
+        return empty_as_null(lines).str.split("\n")
 
     def lengths(self) -> Series:
         return self._lists.list.len().cast(pl.Int64).fill_null(0)
@@ -84,6 +112,11 @@ class JsonTexts(Objects):
         lists = pl.DataFrame({"owner": arange(0, len(positions)), "item": gathered(self._lists, positions)})
         every = lists.explode("item").drop_nulls()
         return every["owner"].alias(""), *values_of(every["item"].alias(""), self.shape.item)
+
+
+def _sliced(texts: Series, start: Series, count: Series | None = None) -> Series:
+    """Null where the start is."""
+    return mask(texts, is_not_null(start)).str.slice(start, count)
 
 
 def values_of(texts: Series, shape: Shape) -> tuple[Values, Series | None]:

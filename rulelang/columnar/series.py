@@ -137,5 +137,5 @@ def concat(pieces: Iterable[Series]) -> Series:
 def as_bytes(columns: Iterable[Series], **style: Any) -> bytes:
     """The rows of these columns, as `write_csv` writes them."""
     frame, file = pl.DataFrame({str(n): column for n, column in enumerate(columns)}), io.BytesIO()
-    frame.write_csv(file, include_header=False, batch_size=1 << 16, **style)
+    frame.write_csv(file, include_header=False, batch_size=1 << 12, **style)
     return file.getvalue()

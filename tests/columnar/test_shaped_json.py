@@ -126,3 +126,14 @@ def test_orders_need_no_decoding(rulelang, monkeypatch):
 def test_a_field_inside_the_text_of_a_flat_line_is_seen(rulelang):
     files = {"r.rules": "set s = a.b", "in.jsonl": '{"a": "x"}\n{"a": "{\\"b\\":2}"}\n'}
     assert "no record had" not in same_on_both(rulelang, *files, "-o", "out", files=files).err
+
+
+@pytest.mark.parametrize("last", ['{"é":"z","n":3}', "null"])
+def test_values_are_found_behind_wide_characters_and_likenesses_of_keys(rulelang, last):
+    items = [{"é": ',{"é":', "n": 1}, {"é": '🙂,"n":9},{', "n": 2}, json.loads(last)]
+    records = [{"ü": "🙂" * n, "items": items[: n % 4], "n": n} for n in range(80)]
+    lines = "".join(json.dumps(record, ensure_ascii=False) + "\n" for record in records)
+    files = {"r.rules": "spawn i from each items { with t = value.`é`, m = value.n + n }", "in.jsonl": lines}
+    done = same_on_both(rulelang, *files, files=files)
+    assert (done.status, fallback_counts(done)) == (0, (0, 80))
+    assert json.loads(done.out.splitlines()[2]) == records[2] | {"i": items[1], "t": items[1]["é"], "m": 4}

@@ -62,7 +62,7 @@ class ShapedJson(DecodedJson):
         self._seen += self._fields_at(lines, odd)
         self.names = list(dict.fromkeys(chain.from_iterable(self._seen)))
         self._texts = mask(lines, fits)
-        self._records = JsonTexts(self.compact_lines if b"\\" in data else self._texts, shape)
+        self._records = JsonTexts(self.compact_lines, shape)
         self.mark_fallback(odd, ODD_RECORD)
 
     @staticmethod
@@ -72,7 +72,7 @@ class ShapedJson(DecodedJson):
     @cached_property
     def compact_lines(self) -> Series:
         """A line with an escape that we would not write is written anew."""
-        if not len(at := where(true(self._texts.str.contains(r"\\[u/]")))):
+        if b"\\" not in self._data or not len(at := where(true(self._texts.str.contains(r"\\[u/]")))):
             return self._texts
         records = DECODER.decode_lines("\n".join(gathered(self._texts, at).to_list()))
         return fill_null(scatter(at, lines_of(ENCODER.encode_lines(records)), self.size), self._texts)
