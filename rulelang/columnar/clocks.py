@@ -2,11 +2,13 @@
 
 The time of day is cut out of each text and read natively. What is left is much the same for a whole day, and
 the interpreter's own reader answers for that once: with the earliest and the latest time of day put back in.
+An offset such as `+0100` is likewise read natively, and the reader sees `+0000` in its place.
 """
 
 import re
 from collections.abc import Callable, Iterator
 from datetime import date, datetime
+from itertools import filterfalse, product
 
 import polars as pl
 from msgspec import Struct
@@ -22,6 +24,8 @@ _MOST_SAMPLES = 12
 _MOST_REMEMBERED = 200_000
 _LONGEST = 80
 _CUT = "\0"
+_OFFSET = "[-+](?:[01][0-9]|2[0-3])[0-5][0-9]"
+_NO_OFFSET = "+0000"
 _CLOCKS = (
     r"(?<![0-9])(?=[0-9]{1,2}([:.h-])[0-9]{2}(?:(\1|m)[0-9]{2}(?:([.,:])([0-9]{1,9}))?)?(?![0-9])(.*))",
     r"(?=[0-9]{2}()[0-9]{2}()[0-9]{2}(?:([.,]|)([0-9]{1,9}))?(?![0-9])(.*))",
@@ -39,6 +43,7 @@ class _Layout(Struct, frozen=True):
     after: int  # characters
     hours: int  # of the clock's face
     is_padded: bool
+    before_offset: int | None  # characters, of those that are after the time of day
 
     def text(self, hour: int, minute: int, second: int, digit: str) -> str:
         text = (
@@ -52,7 +57,7 @@ class _Layout(Struct, frozen=True):
         return seconds * _SECOND + int((digit * self.places).ljust(6, "0")[:6])
 
     def cut(self, text: Series) -> tuple[Series, Series]:
-        """For the texts of this layout: what is around the time of day, and that in microseconds."""
+        """For the texts of this layout: what is around the time of day, and that in microseconds of UTC."""
         hour = "(?:[01][0-9]|2[0-3])" if self.hours == 24 else "(?:0[1-9]|1[0-2])"
         if not self.is_padded:
             hour = f"(?:^|[^0-9])(?:{hour}|[{int(self.hours == 12)}-9])"
@@ -63,7 +68,7 @@ class _Layout(Struct, frozen=True):
             if mark is not None
         ]
         numbers = ["[0-5][0-9]", "[0-5][0-9]", f"[0-9]{{{self.places}}}"]
-        shape = hour + "".join(map(str.__add__, marks, numbers)) + rf"[^\x00]{{{self.after}}}\z"
+        shape = hour + "".join(map(str.__add__, marks, numbers)) + self._shape_after()
         own, end = pl.lit(mask(text, true(text.str.contains(shape)))), self.after + len(rest)
 
         def number(start: int, length: int) -> pl.Expr:
@@ -78,7 +83,21 @@ class _Layout(Struct, frozen=True):
         if places := min(self.places, 6):
             clock += number(len(rest) - self.places, places) * 10 ** (6 - places)
         before = head.str.head(-2) if self.is_padded else head.str.strip_chars_end("0123456789")
-        return compute(pl.concat_str(before, pl.lit(_CUT), own.str.tail(self.after))), compute(clock)
+        after = [own.str.tail(self.after)]
+        if (gap := self.before_offset) is not None:
+            offset = pl.lit(compute(number(len(rest) + gap, len(_NO_OFFSET))))
+            clock -= offset.sign() * (offset.abs() // 100 * 60 + offset.abs() % 100) * (60 * _SECOND)
+            last = self.after - gap - len(_NO_OFFSET)
+            after = [own.str.slice(-self.after, gap), pl.lit(_NO_OFFSET), *[own.str.tail(last)] * bool(last)]
+        return compute(pl.concat_str(before, pl.lit(_CUT), *after)), compute(clock)
+
+    def _shape_after(self) -> str:
+        if (gap := self.before_offset) is None:
+            return rf"[^\x00]{{{self.after}}}\z"
+        last = self.after - gap - len(_NO_OFFSET)
+        # An offset that runs on into seconds is not this one.
+        end = rf"[^\x000-9:][^\x00]{{{last - 1}}}" if last else ""
+        return rf"[^\x00]{{{gap}}}{_OFFSET}{end}\z"
 
 
 def _layouts(sample: str) -> Iterator[_Layout]:
@@ -86,9 +105,12 @@ def _layouts(sample: str) -> Iterator[_Layout]:
     for shape in _CLOCKS:
         for found in re.finditer(shape, sample):
             minute, second, fraction, digits, after = found.groups()
-            for hours in (12, 24) if re.search("(?i)[ap]m", sample) else (24,):
-                for is_padded in (False, True) if minute else (True,):
-                    yield _Layout(minute, second, fraction, len(digits or ""), len(after), hours, is_padded)
+            for hours, is_padded, gap in product(
+                (12, 24) if re.search("(?i)[ap]m", sample) else (24,),
+                (False, True) if minute else (True,),
+                [*(offset.start() for offset in re.finditer(_OFFSET, after)), None],
+            ):
+                yield _Layout(minute, second, fraction, len(digits or ""), len(after), hours, is_padded, gap)
 
 
 class TimeReader:
@@ -139,14 +161,22 @@ class TimeReader:
 
     def _fits(self, layout: _Layout, sample: str) -> bool:
         around = layout.cut(Series([sample]))[0][0]
-        return around is not None and self._start(layout, around, (7, 41, 23, "5")) is not None
+        if around is None or (start := self._start(layout, around, (7, 41, 23, "5"))) is None:
+            return False
+        if layout.before_offset is None:
+            return True
+        at = around.rindex(_CUT) + 1 + layout.before_offset
+        behind = self._start(layout, f"{around[:at]}-0130{around[at + len(_NO_OFFSET) :]}")
+        return behind == start + 90 * 60 * _SECOND * self._is_moment
 
     def _in_layout(self, layout: _Layout | None, text: Series) -> Series:
         """With no layout, each distinct text is read whole."""
         keys, clock = layout.cut(text) if layout else (text, None)
-        known, distinct = self._known.get(layout, {}), keys.drop_nulls().unique()
-        known = self._known[layout] = known if len(known) < _MOST_REMEMBERED else {}
-        for key in set(listed := distinct.to_list()) - known.keys():
+        known, distinct = self._known.setdefault(layout, {}), keys.drop_nulls().unique()
+        if len(known) >= _MOST_REMEMBERED:
+            known = self._known[layout] = {}
+        # Each is looked for just before it is read, as another batch may be reading the same days.
+        for key in filterfalse(known.__contains__, listed := distinct.to_list()):
             known[key] = self._start(layout, key) if layout else self._count(key)
         starts = Series([known[key] for key in listed], dtype=pl.Int64)
         counts = keys.replace_strict(distinct, starts, default=None, return_dtype=pl.Int64)

@@ -12,7 +12,6 @@ from rulelang.columnar.clocks import TimeReader
 from rulelang.columnar.regexes import escaped
 from rulelang.columnar.series import (
     INDEX,
-    compute,
     fill_null,
     gathered,
     greatest,
@@ -38,7 +37,9 @@ _LEAST_REPEATS = 4
 _DIRECTIVES = {"Y": "[12][0-9]{3}", "m": "[01][0-9]", "d": "[0-3][0-9]", "H": "(?:[01][0-9]|2[0-3])"}
 _DIRECTIVES |= {"M": "[0-5][0-9]", "S": "[0-5][0-9]"}
 _CLOCK = "{Y}-{m}-{d}[T ]{H}:{M}:{S}".format(**_DIRECTIVES)
-_ZONE = "(?:Z|[-+]{H}:{M})".format(**_DIRECTIVES)
+_CLOCK_LENGTH = len("2026-03-05T10:00:00")
+_ZONE = "(?:Z| ?[-+]{H}(?::?{M})?)".format(**_DIRECTIVES)
+_MICROSECONDS_BY_PLACES = Series([10 ** (6 - places) for places in range(7)])
 
 
 def _having(text: Series, pattern: str) -> Series:
@@ -67,7 +68,7 @@ def _number_spellings(settings: Settings) -> Iterator[Spelling]:
     def with_point(text: Series) -> Series:
         return text if mark == "." else text.str.replace(",", ".", literal=True)
 
-    yield lambda text: with_point(_having(text, rf"-?[0-9]{{1,18}}(?:{fraction})?"))
+    yield lambda text: with_point(_having(text, rf"-?[0-9]{{1,18}}(?:[{mark}][0-9]{{1,22}})?"))
     groups = [
         rf"[1-9][0-9]{{0,2}}(?:[{each}][0-9]{{3}}){{1,5}}(?:{fraction})?"
         for each in (" ", "\xa0", "\u202f", group)
@@ -93,27 +94,32 @@ def _clock(text: Series, format: str) -> Series:
     return text.str.to_datetime(format, time_unit="us", strict=False, cache=False).to_physical()
 
 
-def _iso(text: Series, zone: str) -> Series:
-    """Microseconds since 1970 of ISO timestamps. With no zone, those on their own clock."""
-    text = _having(text, rf"{_CLOCK}(?:\.[0-9]{{1,9}})?{zone}")
+def _iso(text: Series) -> Series:
+    """Microseconds since 1970 of timestamps with an offset, as ISO 8601 and databases write them."""
+    text = _having(text, rf"{_CLOCK}(?:\.[0-9]{{1,9}})?{_ZONE}")
     if text.null_count() == len(text):
         return text.cast(pl.Int64)
+    marks = "T " if "T" in text.drop_nulls()[0] else " T"
     microseconds = _first_of(
-        text.str.slice(0, 19), [partial(_clock, format=f"%Y-%m-%d{t}%H:%M:%S") for t in "T "]
+        text.str.head(_CLOCK_LENGTH), [partial(_clock, format=f"%Y-%m-%d{mark}%H:%M:%S") for mark in marks]
     )
-    if greatest(text.str.len_bytes()) <= len("2026-03-05T10:00:00Z"):
+    if greatest(text.str.len_bytes()) == _CLOCK_LENGTH + len("Z"):
         return microseconds
-    rest = pl.lit(text).str.slice(19)
-    has_offset = rest.str.contains(":", literal=True)
-    minutes = rest.str.slice(-5, 2).cast(pl.Int64, strict=False) * 60 + rest.str.slice(-2).cast(
-        pl.Int64, strict=False
-    )
-    offset = pl.when(has_offset).then(
-        minutes * pl.when(rest.str.contains("-", literal=True)).then(-1).otherwise(1)
-    )
-    digits = pl.when(has_offset).then(rest.str.head(-6)).otherwise(rest.str.strip_suffix("Z"))
-    fraction = digits.str.slice(1, 6).str.pad_end(6, "0").cast(pl.Int64)
-    return microseconds + compute(fraction - offset.fill_null(0) * 60_000_000)
+    zones = text.str.slice(_CLOCK_LENGTH)
+    if zones.str.starts_with(".").any():
+        rest, zones = zones, zones.str.strip_chars_start(".0123456789")
+        places = ((rest.str.len_bytes() - zones.str.len_bytes()).cast(pl.Int64) - 1).clip(0, 6)
+        digits = rest.str.slice(1, places).cast(pl.Int64, strict=False).fill_null(0)
+        microseconds += digits * gathered(_MICROSECONDS_BY_PLACES, places)
+    distinct = zones.unique().drop_nulls()
+    offsets = Series(list(map(_offset, distinct)), dtype=pl.Int64)
+    return microseconds - zones.replace_strict(distinct, offsets, default=None, return_dtype=pl.Int64)
+
+
+def _offset(zone: str) -> int:
+    """In microseconds."""
+    digits = zone.strip("Z +-").replace(":", "").ljust(4, "0")
+    return (int(digits[:2]) * 60 + int(digits[2:])) * (-60_000_000 if "-" in zone else 60_000_000)
 
 
 def _from_epoch(numbers: Vector) -> Series:
@@ -133,8 +139,8 @@ def _time_reader(kind: str, formats: tuple[str, ...], settings: Settings, now: d
 def _moment_spellings(text: Series, settings: Settings) -> Iterator[Spelling]:
     """A few values show which are worth a pass over all."""
     sample = text.gather_every(len(text) // 50 + 1)
-    if sample.str.contains(_ZONE + "$").any():
-        yield partial(_iso, zone=_ZONE)
+    if sample.str.contains(f"^{_CLOCK}[.0-9]*{_ZONE}$").any():
+        yield _iso
     if sample.str.contains("^[0-9]+$").any():
         yield lambda text: _from_epoch(decimals.from_plain(_having(text, "[1-9][0-9]{0,13}")))
     yield _time_reader("moment", (), settings, None)

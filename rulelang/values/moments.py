@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from datetime import UTC, date, datetime, time, timedelta
 from decimal import ROUND_FLOOR, ROUND_HALF_EVEN, Decimal
-from functools import lru_cache
+from functools import cache, lru_cache
 
 from rulelang.values.calendar_names import calendar_names, name_key
 from rulelang.values.errors import EvalError, MalformedValue, NeedsSetting, NotConvertible
@@ -59,8 +59,13 @@ _LIKELY_FORMATS = (
 )  # fmt: skip
 
 
+@cache
+def _compiled(shape: str) -> re.Pattern[str]:
+    return re.compile(shape, re.ASCII | re.IGNORECASE)
+
+
 def _fullmatch(shape: str, text: str) -> re.Match[str] | None:
-    return re.fullmatch(shape, text, re.ASCII | re.IGNORECASE)
+    return _compiled(shape).fullmatch(text)
 
 
 def read_date(text: str, settings: Settings) -> date | None:

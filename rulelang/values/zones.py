@@ -2,6 +2,7 @@
 
 import re
 from datetime import UTC, datetime, timedelta, timezone, tzinfo
+from functools import lru_cache
 
 from rulelang.values.errors import MalformedValue, NeedsZone, RepeatedHour
 from rulelang.values.settings import Settings, find_zone
@@ -32,6 +33,7 @@ def in_named_zone(clock: datetime, name: str, text: str, settings: Settings) -> 
     return clock.replace(tzinfo=zone) if isinstance(zone, timezone) else _in_zone(clock, zone, text, settings)
 
 
+@lru_cache(maxsize=512)
 def _zone(name: str) -> tzinfo | None:
     if name.upper() in _ZONE_HOURS:
         return timezone(timedelta(hours=_ZONE_HOURS[name.upper()]))
