@@ -17,6 +17,8 @@ MAX_PLACES = 30
 _MOST_DIGITS = 37
 _MOST_PLAIN_DIGITS = 18
 _SAMPLE = 32
+# Longer fractions are mostly those of floats, where a sample does not show the longest.
+_MOST_SAMPLED_PLACES = 12
 
 _ZERO, _ONE, _TWO = whole(0), whole(1), whole(2)
 
@@ -46,14 +48,20 @@ def from_plain_at(text: Series, scale: int) -> Vector:
     return number(data, scale, 10 ** min(greatest(text.str.len_bytes()) + scale, 39))
 
 
+def sampled_places(text: Series) -> int | None:
+    """The most places among the first texts, if those are plain numbers with a point for a mark."""
+    sample = [each for each in text.head(_SAMPLE).to_list() if each is not None]
+    if not (sample and all(map(is_plain, sample))):
+        return None
+    return max(len(each.partition(".")[2]) for each in sample)
+
+
 def plain_places(text: Vector) -> int | None:
     """The most places, if a sample shows them and all the texts are plain numbers with a point for a mark."""
 
     def find() -> int | None:
-        sample = [each for each in text.data.head(_SAMPLE).to_list() if each is not None]
-        if not (sample and all(map(is_plain, sample))):
+        if (places := sampled_places(text.data)) is None or places > _MOST_SAMPLED_PLACES:
             return None
-        places = min(max(len(each.partition(".")[2]) for each in sample), _MOST_PLAIN_DIGITS)
         plain = rf"-?[0-9]{{1,{_MOST_PLAIN_DIGITS}}}" + (rf"(?:\.[0-9]{{1,{places}}})?" if places else "")
         # One search through them all takes half the time of one for each. No cast takes a text with a bar.
         return places if text.data.str.join("|").str.contains(rf"\A{plain}(?:\|{plain})*\z")[0] else None

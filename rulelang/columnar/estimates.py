@@ -4,23 +4,26 @@ Products of long fractions pass 38 digits. But where they are only rounded or co
 far enough from the boundary gives the exact answer.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import polars as pl
 from polars import Series
 
 from rulelang.columnar import decimals
+from rulelang.columnar.reading import read_as
 from rulelang.columnar.series import mask, true
-from rulelang.columnar.vectors import Vector
+from rulelang.columnar.vectors import Values, Vector
 from rulelang.ir import expressions as ex
 from rulelang.values.numbers import DIVISION_PLACES
+from rulelang.values.settings import Settings
 
 # Several times the rounding error of one step, which also covers that of working out the bounds.
 _EPSILON = 2.0**-49
 _LARGEST = 2.0**48
 # With no more places than this in all, exact arithmetic is as quick.
-FEW_PLACES = 12
+_FEW_PLACES = 12
+_LONGEST_TEXT = 40
 _ARITHMETIC = ("+", "-", "*", "/")
 _SIGNS: dict[str, Callable[[Series], Series]] = dict.fromkeys((">", ">="), lambda gap: gap > 0.0)
 _SIGNS |= dict.fromkeys(("<", "<="), lambda gap: gap < 0.0)
@@ -56,10 +59,37 @@ def leaves_of(call: ex.Call) -> list[ex.Expr]:
     return leaves if has_product and are_plain else []
 
 
-def _estimate(expr: ex.Expr, numbers: dict[int, Vector]) -> Estimate:
+def floats_of(leaves: Sequence[Values], settings: Settings) -> list[Series] | None:
+    """The numbers as floats, if they have so many places that an estimate is worth making."""
+    vectors, places = [], 0
+    for vector, *others in leaves:
+        has_point = vector.kind == "text" and (vector.own or settings).decimal != ","
+        if others:
+            return None
+        if has_point and (own := decimals.sampled_places(vector.data)):
+            vectors.append(vector)
+        elif number := read_as(vector, "number", settings):
+            vectors.append(number)
+            own = number.scale
+        else:
+            return None
+        places += own
+    return list(map(_floats, vectors)) if places > _FEW_PLACES else None
+
+
+def _floats(vector: Vector) -> Series:
+    """Of text, null for what is no number to us, such as `inf`, and for what may be past our limits."""
+    if vector.kind == "number":
+        return vector.data.cast(pl.Float64) / 10.0**vector.scale
+    floats, lengths = vector.data.cast(pl.Float64, strict=False), vector.data.str.len_bytes()
+    sizes = floats.abs()
+    is_not_tiny = (sizes > 1e-30) | (lengths <= len("0.00"))
+    return mask(floats, true(is_not_tiny & (sizes < 1e38) & (lengths <= _LONGEST_TEXT)))
+
+
+def _estimate(expr: ex.Expr, numbers: dict[int, Series]) -> Estimate:
     if not (isinstance(expr, ex.Call) and _is_arithmetic(expr)):
-        number = numbers[id(_leaves(expr)[0])]
-        value = number.data.cast(pl.Float64) / 10.0**number.scale
+        value = numbers[id(_leaves(expr)[0])]
         return Estimate(value, value.abs() * _EPSILON)
     left, right = (_estimate(operand, numbers) for operand in expr.arguments)
     if expr.function.name == "*":
@@ -75,7 +105,7 @@ def _estimate(expr: ex.Expr, numbers: dict[int, Vector]) -> Estimate:
     return Estimate(value, error + value.abs() * _EPSILON + 1e-300)
 
 
-def decided(call: ex.Call, numbers: dict[int, Vector]) -> Vector:
+def decided(call: ex.Call, numbers: dict[int, Series]) -> Vector:
     """The call's result where the estimate proves it, and null elsewhere. `numbers` has each leaf by id."""
     value, error = _estimate(call.arguments[0], numbers)
     if sign := _SIGNS.get(call.function.name):

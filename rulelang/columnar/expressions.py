@@ -20,7 +20,6 @@ from rulelang.columnar.kernels.conversion import converted
 from rulelang.columnar.kernels.number import LIST_KERNELS
 from rulelang.columnar.lookups import ColumnLookup
 from rulelang.columnar.map_distinct import PythonWork, map_distinct
-from rulelang.columnar.reading import read_as
 from rulelang.columnar.rows import Rows
 from rulelang.columnar.series import (
     FALSE,
@@ -209,10 +208,7 @@ class ColumnEvaluator:
 
     def _call(self, expr: ex.Call) -> Values:
         leaves = self._plans.of(expr, "leaves", lambda: estimates.leaves_of(expr))
-        values = [self.value(leaf) for leaf in leaves]
-        numbers = [read_as(each[0], "number", self._plans.settings) for each in values if len(each) == 1]
-        known = list(filter(None, numbers))
-        if len(known) < len(leaves) or sum(each.scale for each in known) <= estimates.FEW_PLACES:
+        if not (known := estimates.floats_of([self.value(leaf) for leaf in leaves], self._plans.settings)):
             return self._exact_call(expr)
         found = estimates.decided(expr, dict(zip(map(id, leaves), known, strict=True)))
         found = found.changed(lambda data: broadcast(data, len(self.rows)))
