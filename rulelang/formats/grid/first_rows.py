@@ -31,6 +31,7 @@ _is_usual_heading = re.compile(
 _is_no_value = re.compile(
     r"(?i)\W*|#?n/?a|n\.a\.|null|none|nan|nil|tbd|unknown|missing|pending|\\N"
 ).fullmatch
+_is_time_or_truth = re.compile(r"(?i)true|false|[0-9]{1,2}(?::[0-9]{2}){1,2}(?: ?[ap]m)?").fullmatch
 _is_comment = re.compile(r"(?:#+|//) *\w+:? \w").match
 
 
@@ -87,7 +88,11 @@ def _is_record(names: Row, below: Sequence[Row]) -> bool:
     for at, name in enumerate(names):
         kind = kind_of_cell(name)
         kinds = kinds_in(below, at) if below else {kind}
-        if name and len(kinds) == 1 and kinds != {"text"}:
+        if below and all(
+            _is_time_or_truth("".join(row[at : at + 1]).strip(SPACES)) for row in (names, *below)
+        ):
+            alike.append(at)
+        elif name and len(kinds) == 1 and kinds != {"text"}:
             if kinds != {kind}:
                 return False
             if not is_year(name) and not (kind == "code" and (not below or is_year(name[-4:]))):

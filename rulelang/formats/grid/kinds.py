@@ -13,11 +13,14 @@ is_figure = re.compile(r"[ (+−$€£-]*[0-9]").match
 is_year = re.compile(r"(?:19|20)[0-9]{2}(?:[-/][0-9]{1,2})?").fullmatch
 _is_day = re.compile(r"[0-9]{1,4}([-/. ])(?:[0-9]{1,2}|[^\W\d]{3})\1[0-9]{2}").match
 _is_number = re.compile(r"[-+(−$€£¥ ]*[0-9][0-9.,'’ \xa0\u202f]*[-)$€£¥%]?").fullmatch
-_is_code = re.compile(r"[^\s@]+@[^\s@]+\.\w+|[A-Z]{1,5}[-_/]?[0-9]{3,}[-0-9A-Z]*").fullmatch
+_is_code = re.compile(
+    r"[^\s@]+@[^\s@]+\.\w+|[A-Z]{1,5}[-_/]?[0-9]{3,}[-0-9A-Z]*|https?://\S+"
+    r"|[0-9a-fA-F]{8}(?:-[0-9a-fA-F]{4}){4}[0-9a-fA-F]{8}"
+).fullmatch
 
 
 def kind_of_cell(cell: str) -> Kind:
-    """A `code` is an e-mail address, or a reference such as `INV-1042`."""
+    """A `code` is an e-mail address, a URL, a UUID, or a reference such as `INV-1042`."""
     if not (cell := cell.strip(SPACES)):
         return "blank"
     return "day" if _is_day(cell) else "number" if _is_number(cell) else "code" if _is_code(cell) else "text"

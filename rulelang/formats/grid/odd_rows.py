@@ -6,7 +6,7 @@ from itertools import islice
 
 from rulelang.formats.errors import Misread, Remedy
 from rulelang.formats.grid.kinds import Row, is_figure, width
-from rulelang.formats.grid.skip_patterns import fewest, total_patterns, whole_row, written
+from rulelang.formats.grid.skip_patterns import fewest, skip_pattern, total_patterns, whole_row, written
 from rulelang.formats.grid.total_row import (
     TOTAL_STEMS,
     TOTAL_WORD,
@@ -15,6 +15,7 @@ from rulelang.formats.grid.total_row import (
     Total,
     TotalJudge,
     amount_in,
+    is_statistic,
 )
 from rulelang.formats.options import ReadOptions
 from rulelang.values.numbers import EXACT, ZERO
@@ -154,12 +155,16 @@ class OddRows:
         self, total: Total, found: Row, found_text: str, place: Place
     ) -> tuple[int | None, list[tuple[str, list[str]]], list[str]]:
         """A total's number; the other totals, with their regexes; and the records that are like them."""
-        column = min(total.shape.amounts) if total.column is None else total.column
+        column = min(total.shape.amounts, default=0) if total.column is None else total.column
         number, others, kept = None, list[tuple[str, list[str]]](), {self._header_text: None}
         blanks = total.shape.blanks
         running, starts, previous = ZERO, {ZERO}, found
+        follows_total = False
         for at, cells, text in self._every_row():
             if (row := self._full(cells)) is None:
+                continue
+            if follows_total and is_statistic(next(filter(str.strip, row), "").strip(SPACES)):
+                others.append((text, [skip_pattern(text, self._delimiter)[1:-1], whole_row(text)]))
                 continue
             amount = amount_in(row[column], self._options.decimal) or ZERO
             is_odd = (
@@ -183,8 +188,9 @@ class OddRows:
             else:
                 if is_odd and len(kept) < _MOST_TEXTS:
                     kept[text] = None
-                running, previous = EXACT.add(running, amount), row
+                running, previous, follows_total = EXACT.add(running, amount), row, False
                 continue
+            follows_total = text != self._header_text and place != "first"
             starts.add(running)
         return number, others, list(kept)
 

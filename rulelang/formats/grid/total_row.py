@@ -27,18 +27,35 @@ _NEIGHBOURS = 8
 _NEAR_ROWS = 200
 _MOST_ROUNDING = Decimal("0.001")
 
+_OTHER_WORDS = (
+    "ergebnis|razem|łącznie|ogółem|celkem|spolu|skupaj|ukupno|összesen|végösszeg|yhteensä|kokku|kopā|iš viso"
+    "|i alt|samtals|toplam|jumlah|tổng cộng|tổng|σύνολο|συνολο|итого|итог|всего|разом|всього|усього|общо"
+    '|укупно|المجموع|الإجمالي|סה"כ|סה״כ|कुल|รวม|합계|소계|총계'
+)
 TOTAL_WORD = re.compile(
-    r"(?i)\b(?:(?:grand|sub|sous)[- ]?)?(?:tota+l(?:e|es|s|t|en|i)?|totaux|summ?[ae]?|somme"
-    r"|(?:zwischen|end)summe|(?:ins)?gesamt\w*|razem|celkem|yhteensä|итого|всего)\b|[合总小]计|[合小]計"
+    r"(?i)\b(?:(?:grand|sub|sous)[- ]?)?(?:tota+l(?:e|es|s|t|en|i)?|totaux|totais|summ?[ae]?|soma|somm[ae]"
+    rf"|(?:zwischen|end|del)summ?[ae]?|(?:ins)?gesamt\w*|{_OTHER_WORDS})\b|[合总小]计|[合小総總]計"
 )
 # In lower case. It is several times as quick, and finds all that TOTAL_WORD does.
-TOTAL_STEMS = re.compile("tota|sum|somme|gesamt|razem|celkem|yhteensä|итого|всего|计|計")
+TOTAL_STEMS = re.compile(f"tota|sum|som|gesamt|计|計|{_OTHER_WORDS}")
+# The rows that follow a total, and are worked out from the same records.
+is_statistic = re.compile(
+    r"(?i)(?:average|avg|mean|median|min(?:imum)?|max(?:imum)?|count|mittelwert|durchschnitt|anzahl"
+    r"|moyenne|promedio|m[eé]dia|gemiddelde?)[.:]?"
+).fullmatch
 _says_all = re.compile(r"(?i:overall|alle?)(?: [a-z]+)?").fullmatch
 _says_total_or_all = re.compile(rf"{TOTAL_WORD.pattern}|^ *(?:overall|all)").search
 _is_no_name = re.compile(r"(?=[A-Z])(?i:(?:grand |sub-?)total:?|total:|(?:gesamt|zwischen)summe:?)").fullmatch
-_find_name = re.compile(r"\b(?!(?:For|Of|Net|Amount|Due|General|Sales|[A-Z]{3})\b)[A-Z][^\W\d]").search
+_NO_NAMES = (
+    "For|Of|Net|Gross|Amount|Due|Paid|General|Geral|Général|Generale|Ara|Genel|Sales|Revenue|Income|Expense"
+    "|Cost|Asset|Liabilities|Equity|Operating|Current|Other|Payment|Debit|Credit|Hour|Value|Row|Record|Item"
+)
+_find_name = re.compile(rf"\b(?!(?:(?:{_NO_NAMES})s?|[A-Z]{{3}})\b)[A-Z][^\W\d]").search
 _is_id_heading = re.compile(r"(?i)(?:.*[\W_])?(?:id|no|nr|number|key|code|ref|rank)\.?|#").fullmatch
-_without_currency = re.compile(r"[$€£¥]|^[A-Z]{3} | (?:[A-Z]{3}|kr\.?|zł|Kč|Ft)$").sub
+_without_unit = re.compile(
+    r"[A-Z]{0,2}\$|[£¥₠-₿%]|^(?:[A-Z]{3}|kr\.?|Rs\.?|Rp)\s|(?<=[0-9])\s[^\W\d]{1,3}[.²³]?$"
+).sub
+_is_duration = re.compile(r"([0-9]{1,6}):([0-5][0-9])(?::([0-5][0-9]))?").fullmatch
 _is_plain = re.compile(r"-?[0-9]{1,18}(?:\.[0-9]{1,2})?").fullmatch
 _find_digit = re.compile("[0-9]").search
 
@@ -46,9 +63,11 @@ _find_digit = re.compile("[0-9]").search
 def amount_in(cell: str, decimal: str | None) -> Decimal | None:
     if _is_plain(cell) and (decimal != "," or "." not in cell):
         return Decimal(cell)
+    if parts := _is_duration(cell):
+        return Decimal(3_600 * int(parts[1]) + 60 * int(parts[2]) + int(parts[3] or 0))
     for mark in (decimal or ".,") if _find_digit(cell) else ():
         with suppress(EvalError):
-            return read_number(_without_currency("", cell), Settings(decimal=mark))
+            return read_number(_without_unit("", cell), Settings(decimal=mark))
     return None
 
 
@@ -75,12 +94,15 @@ class _Sum:
 
     def __init__(self, wanted: Decimal, may_be_rounded: bool) -> None:
         self.wanted, self.sum, self.terms, self.is_mixed = wanted, ZERO, 0, False
+        self._first, self.is_varied = ZERO, False
         self._unit = Decimal(5).scaleb(int(wanted.as_tuple().exponent) - 1) if may_be_rounded else ZERO
         self._most = EXACT.multiply(wanted.copy_abs(), _MOST_ROUNDING)
 
     def add(self, amount: Decimal | None) -> None:
         if amount:
             self.sum, self.terms = EXACT.add(self.sum, amount), self.terms + 1
+            self._first = self._first or amount
+            self.is_varied |= amount != self._first
             self.is_mixed |= amount.is_signed() != self.wanted.is_signed()
 
     def fits(self) -> bool:
@@ -132,7 +154,10 @@ class TotalJudge:
         if not (near := list(islice(others, 2))) or _is_plain_record(row, near):
             return None
         shape = self.shape_of(row, near[0])
-        if not shape.amounts or (place == "inner" and shape.label is None and not shape.blanks):
+        is_footer = place == "last" and shape.label_points > 1 and _find_digit(row[shape.label or 0])
+        if not (shape.amounts or is_footer) or (
+            place == "inner" and shape.label is None and not shape.blanks
+        ):
             return None
         key = shape.blanks if shape.label is None else (row[shape.label].strip(SPACES), bool(shape.blanks))
         judged, before = self._last.get(key, (None, None))
@@ -168,6 +193,7 @@ class TotalJudge:
             if is_labelled or not self._continues(at, amount, near)
         }
         for_blanks = self._blank_points if shape.blanks and not is_labelled else bool(shape.blanks)
+        for_blanks += self._blank_points * (shape.own == 1 and _lacks_date(shape, near))
         signs = shape.label_points + for_blanks - shape.own + {True: 1, None: 0, False: -1}[before]
         is_odd = shape.own == 0 and (is_labelled or 0 in shape.blanks) and before is not False
         found: list[tuple[int, int, bool]] = []
@@ -212,7 +238,7 @@ def _is_plain_record(row: Row, near: Sequence[Row]) -> bool:
         if _is_plain(cell) and all(_is_plain(each[at]) for each in near):
             if abs(float(cell)) > sum([abs(float(each[at])) for each in near]) * 0.999:
                 return False
-        elif kind_of_cell(_without_currency("", cell)) in ("blank", "number") or _says_total_or_all(cell):
+        elif kind_of_cell(_without_unit("", cell)) in ("blank", "number") or _says_total_or_all(cell):
             return False
     return True
 
@@ -243,8 +269,12 @@ def _is_out_of_place(row: Row, shape: Shape, near: Sequence[Row]) -> bool:
     return (
         bool(_is_no_name(row[shape.label].strip(SPACES)))
         or kinds_in(near, shape.label) in ({"day"}, {"number"})
-        or any(all(kind_of_cell(row[at]) == "day" for row in near) for at in shape.blanks)
+        or _lacks_date(shape, near)
     )
+
+
+def _lacks_date(shape: Shape, near: Sequence[Row]) -> bool:
+    return any(all(kind_of_cell(row[at]) == "day" for row in near) for at in shape.blanks)
 
 
 def _points(shape: Shape, fitting: Sequence[_Sum], place: Place, is_group: bool) -> int | None:
@@ -258,6 +288,9 @@ def _points(shape: Shape, fitting: Sequence[_Sum], place: Place, is_group: bool)
         return None
     digits = sum(len("".join(map(str, each.wanted.as_tuple().digits)).rstrip("0")) for each in fitting)
     unlikely = (digits > 2) + ((digits > 2 and terms > 2) or terms > 7)
+    # Three of a thing cost three times as much, however odd its price.
+    if shape.label is None and 0 not in shape.blanks and not any(each.is_varied for each in fitting):
+        unlikely = 0
     if place == "first":
         return unlikely + (unlikely > 1)
     return unlikely + (place == "last" and (is_labelled or terms > 2 or digits > 1))
