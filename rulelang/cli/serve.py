@@ -7,6 +7,7 @@ import click
 
 from rulelang.cli import options, terminal
 from rulelang.diagnostics import Refused, styled_warning
+from rulelang.formats.databases.address import file_of
 from rulelang.web.guard import LOOPBACK, Guard
 
 _TOKEN = "RULELANG_TOKEN"
@@ -50,7 +51,7 @@ def command(
             terminal.tell(styled_warning(warning))
     if log:
         if any(
-            os.path.realpath(log) == os.path.realpath(path)
+            os.path.realpath(log) == os.path.realpath(file_of(path))
             for each in catalog.entries.values()
             for path in each.stamps
         ):

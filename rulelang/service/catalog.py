@@ -11,8 +11,10 @@ from msgspec import Struct
 from rulelang.analysis.params import shared_out
 from rulelang.checker.files import unused_table
 from rulelang.diagnostics import Refused, RulesError
+from rulelang.formats.databases.address import address_of
 from rulelang.io.files.paths import rules_files, stamp
 from rulelang.io.files.stamped_files import StampedFiles
+from rulelang.service.table_stamps import TableStamps, rows_stamp
 from rulelang.service.versions import Context, Version, ignored_work, load_version, name_of
 
 # A file is read only once it has stayed the same for so long.
@@ -40,6 +42,7 @@ class Catalog:
         self.entries: dict[str, Entry] = {}
         self._arguments = arguments
         self._context = context
+        self._tables = TableStamps(context.tables)
         self._changes: dict[str, tuple[Stamps, float]] = {}  # by path: the stamps, and since when they hold
         self._fragments: set[str] = set()  # files of a folder that check only where they are included
         tried = [self._first(path) for path in rules_files(arguments)]
@@ -69,9 +72,22 @@ class Catalog:
     def _load(self, path: str) -> tuple[Entry, RulesError | Refused | None]:
         files = StampedFiles(tables=self._context.tables)
         try:
-            return Entry(path, load_version(path, files, self._context), None, files.stamps), None
+            return Entry(path, load_version(path, files, self._context), None, self._read(files)), None
         except (RulesError, Refused) as error:
-            return Entry(path, None, _cause(error), files.stamps), error
+            return Entry(path, None, _cause(error), self._read(files)), error
+
+    def _read(self, files: StampedFiles) -> Stamps:
+        """The stamps of what has just been read."""
+        tables = {name: rows_stamp(files.read_so_far.get(name)) for name in files.stamps if address_of(name)}
+        for name in tables:
+            self._tables.forget(name)
+        return files.stamps | tables
+
+    def _stamps(self, names: Iterable[str]) -> Stamps:
+        return {
+            name: self._tables.of(name, address) if (address := address_of(name)) else stamp(name)
+            for name in names
+        }
 
     def refresh(self, tell: Callable[[str], None]) -> None:
         """Take up the files that have changed or are new. `tell` hears what came of each."""
@@ -81,7 +97,7 @@ class Catalog:
             for path in set(new) - self._fragments:
                 paths[path] = Entry(path, None, None, {os.path.abspath(path): ""})
         for old in paths.values():
-            if (stamps := _stamps(old.stamps)) != old.stamps and self._has_settled(old.path, stamps):
+            if (stamps := self._stamps(old.stamps)) != old.stamps and self._has_settled(old.path, stamps):
                 self._reload(old, tell)
 
     def _has_settled(self, path: str, stamps: Stamps) -> bool:
@@ -93,7 +109,7 @@ class Catalog:
     def _reload(self, old: Entry, tell: Callable[[str], None]) -> None:
         new, name = self._load(old.path)[0], name_of(old.path)
         # It may name a file that the old one did not, and a file may have changed while it was read.
-        if _stamps(new.stamps) != new.stamps or not self._has_settled(old.path, new.stamps):
+        if self._stamps(new.stamps) != new.stamps or not self._has_settled(old.path, new.stamps):
             self._replace(Entry(old.path, old.version, old.problem, dict.fromkeys(new.stamps, "?")))
         elif (other := self.entries.get(name, old)).path != old.path:
             self._fragments.add(old.path)
@@ -112,10 +128,6 @@ class Catalog:
         """The dict is replaced too, as requests read it on another thread."""
         if self.entries.get(name := name_of(entry.path), entry).path == entry.path:
             self.entries = self.entries | {name: entry}
-
-
-def _stamps(paths: Iterable[str]) -> Stamps:
-    return {path: stamp(path) for path in paths}
 
 
 def _same_name(first: str, second: str) -> str:

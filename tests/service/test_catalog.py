@@ -1,3 +1,4 @@
+import pickle
 import sys
 from pathlib import Path
 
@@ -6,8 +7,10 @@ import pytest
 from rulelang import RulesError
 from rulelang.diagnostics import Refused
 from rulelang.service import catalog as module
+from rulelang.service import table_stamps
 from rulelang.service.catalog import Catalog
 from rulelang.service.versions import Context
+from tests.postgres import GUARDED
 
 RULES = 'include "common.part"\ncase v using "t.csv" { keys: k  value: v }\n'
 TEST = 'test "a is 1" { given { k: "a" } expect output { v: 1 } }\n'
@@ -111,3 +114,55 @@ def test_a_file_that_checks_only_where_it_is_included_is_passed_over(folder):
 def test_a_flag_that_no_file_takes_is_refused(catalog, context):
     with pytest.raises((RulesError, Refused)):
         Catalog(["o.rules"], context)
+
+
+@pytest.fixture
+def over(folder, monkeypatch):
+    """Makes a catalog whose table is in a database, as a worker gets it."""
+    monkeypatch.setattr(module, "SETTLE_SECONDS", 0)
+    monkeypatch.setattr(table_stamps, "SERVER_SECONDS", 0)
+    monkeypatch.setattr(table_stamps, "REST", 0)
+
+    def make(db, name):
+        db(
+            "CREATE TABLE t (k text, v integer)",
+            "INSERT INTO t VALUES ('a', 1)",
+            "CREATE TABLE other (a int)",
+        )
+        if "://" in name:
+            db("GRANT SELECT ON t TO PUBLIC")
+        Path("common.part").write_text("set c = 1\n")
+        Path("o.rules").write_text(RULES + TEST)
+        return pickle.loads(pickle.dumps(Catalog(["."], Context(tables={"t.csv": f"{name}#t"}))))
+
+    return make
+
+
+def test_a_table_of_a_database_is_followed_by_its_rows(db, over):
+    catalog = over(db, db.name)
+    old = state(catalog)
+    db("INSERT INTO other VALUES (1)")
+    assert refreshed(catalog) == []
+    db("ALTER TABLE t RENAME TO gone")
+    assert ["stays at version" in line for line in refreshed(catalog)] == [True]
+    db("ALTER TABLE gone RENAME TO t", "INSERT INTO t VALUES ('b', 2)")
+    assert refreshed(catalog) == [f"o.rules is served as version {state(catalog)[0]}"]
+    assert state(catalog)[0] != old[0]
+
+
+def test_a_busy_sqlite_file_holds_up_no_change_of_the_rules(lite, over):
+    catalog, told = over(lite, lite.name), []
+    catalog._has_settled = lambda *_: lite("INSERT INTO other VALUES (1)") == []
+    Path("o.rules").write_text(RULES)
+    catalog.refresh(told.append)
+    assert told == [f"o.rules is served as version {state(catalog)[0]}"]
+
+
+def test_a_worker_reads_a_table_with_the_password_of_its_url(pg, over):
+    pg(f"DROP ROLE IF EXISTS {GUARDED}", f"CREATE ROLE {GUARDED} LOGIN PASSWORD 'sesame'")
+    try:
+        catalog = over(pg, pg.server.url(pg.database, f"{GUARDED}:sesame"))
+        pg("INSERT INTO t VALUES ('b', 2)")
+        assert refreshed(catalog) == [f"o.rules is served as version {state(catalog)[0]}"]
+    finally:
+        pg(f"DROP ROLE {GUARDED}")
