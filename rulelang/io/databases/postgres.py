@@ -63,7 +63,6 @@ class PostgresDatabase(Database):
 
     def __init__(self, address: Address, program: Program) -> None:
         super().__init__(address, program)
-        self._shows_values = not program.conceals
         self._thread = ThreadPoolExecutor(1)
         self._waiting = deque[Future[None]]()
         self._is_open = False
@@ -73,16 +72,14 @@ class PostgresDatabase(Database):
         """The server, once it has done all that was sent."""
         while self._waiting:
             self._wait_for_oldest()
-        with reporting(f"cannot write {self.shown(table) if table else self.address}", self._shows_values):
+        with reporting(f"cannot write {self.shown(table) if table else self.address}"):
             yield self._server
 
     def _send(self, table: str | None, work: Callable[[], object]) -> None:
         """Have the server work while the run goes on. An error comes with a later call."""
 
         def reported() -> None:
-            with reporting(
-                f"cannot write {self.shown(table) if table else self.address}", self._shows_values
-            ):
+            with reporting(f"cannot write {self.shown(table) if table else self.address}"):
                 work()
 
         self._waiting.append(self._thread.submit(reported))

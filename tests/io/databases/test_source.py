@@ -157,3 +157,22 @@ def test_a_server_that_is_down(postgres_server, rulelang):
 def test_without_the_extra_the_message_says_what_to_install(postgres_server, rulelang, monkeypatch):
     monkeypatch.setitem(sys.modules, "psycopg", None)
     assert "rulelang[postgres]" in rulelang("run", "r.rules", f"{postgres_server.url()}#t", files=COPY).err
+
+
+def test_a_query_that_fails_on_a_value_quotes_it_only_if_the_rules_do_not_mask(pg, rulelang, folder):
+    pg("CREATE TABLE people (card text)", "INSERT INTO people VALUES ('4111-1111')")
+    words = ("run", "r.rules", pg.name, "--query", "SELECT card::bigint FROM people", "--summary", "s.json")
+    assert "4111" in rulelang(*words, files=COPY).err
+    done = rulelang(*words, files={"r.rules": "update card to sha256(card)"})
+    assert "22P02" in done.err and "4111" not in done.err + (folder / "s.json").read_text()
+
+
+@pytest.mark.parametrize("engine", ["interpreter", "columnar"])
+def test_masking_every_text_leaves_times_and_bytes_their_types(pg, rulelang, engine):
+    pg("CREATE TABLE t (name text, at timestamp, b bytea)", "INSERT INTO t VALUES ('Ann', '2026-01-02', 'x')")
+    files = {"r.rules": 'update every text to "*"'}
+    assert (
+        rulelang("run", "r.rules", pg.table("t"), "-o", pg.name, "--engine", engine, files=files).status == 0
+    )
+    assert pg.types("output") == pg.types("t")
+    assert pg("SELECT o.name FROM output o JOIN t USING (at, b)") == [("*",)]

@@ -30,6 +30,8 @@ _TYPE = """
     FROM pg_type t WHERE t.oid = %s
 """
 _TIMES = ("time", "timetz", "timestamp", "timestamptz", "interval")
+# The classes of error whose first line has only names: constraints, rights, locks, room and time limits.
+_QUOTE_NO_VALUE = ("23", "25", "40", "42", "53", "55", "57")
 _HEADER = 4  # a modifier counts the bytes that hold a value's length
 
 
@@ -37,8 +39,19 @@ def quoted(*names: str) -> str:
     return ".".join('"' + name.replace('"', '""') + '"' for name in names)
 
 
+class ServerError(FileError):
+    """An error that the server reported. `plain` is its message with no value of the data."""
+
+    def __init__(self, message: str, hint: str | None, plain: str) -> None:
+        super().__init__(message, hint)
+        self.args = message, hint, plain
+
+    def concealed(self) -> FileError:
+        return FileError(self.args[2])
+
+
 @contextmanager
-def reporting(failure: str, shows_values: bool = True) -> Iterator[None]:
+def reporting(failure: str) -> Iterator[None]:
     """Turn PostgreSQL's errors into a FileError that starts with `failure`."""
     try:
         yield
@@ -46,15 +59,15 @@ def reporting(failure: str, shows_values: bool = True) -> Iterator[None]:
         raise FileError(f"{failure}: a name is not valid UTF-8") from None
     except psycopg.Error as error:
         diag, state = error.diag, error.sqlstate or ""
-        cause = diag.message_primary or _first_line(error)
+        cause = plain = diag.message_primary or _first_line(error)
         hint = diag.message_detail or diag.message_hint
         if state.startswith(("08", "57P")) or (not state and isinstance(error, psycopg.OperationalError)):
-            cause, hint = f"the connection was lost ({cause})", None
-        elif state.startswith("22") and (column := re.search(r", (column .+?): ", diag.context or "")):
-            cause = f"{column[1]}: {cause if shows_values else 'a value does not fit its type'}"
-        elif not shows_values and not state.startswith(("23", "42")):
-            cause = f"the server refused it with the code {state}"
-        raise FileError(f"{failure}: {cause}", hint if shows_values else None) from None
+            raise FileError(f"{failure}: the connection was lost ({cause})") from None
+        if state.startswith("22") and (column := re.search(r", (column .+?): ", diag.context or "")):
+            cause, plain = f"{column[1]}: {cause}", f"{column[1]}: a value does not fit its type"
+        elif not state.startswith(_QUOTE_NO_VALUE):
+            plain = f"the server refused it with the code {state}"
+        raise ServerError(f"{failure}: {cause}", hint, f"{failure}: {plain}") from None
 
 
 def _first_line(error: Exception) -> str:

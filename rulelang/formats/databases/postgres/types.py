@@ -49,6 +49,7 @@ class PostgresType(Struct, frozen=True):
         if self.base in NUMBERS:
             return Type("number", scale=None if self.places is None else max(self.places, 0))
         known = {"bool": types.BOOLEAN, "date": types.DATE, "timestamptz": types.MOMENT}
+        known |= dict.fromkeys(("timestamp", "bytea"), types.SEEN_AS_TEXT)
         return types.ANY if self.base in JSON else known.get(self.base, types.TEXT)
 
 
