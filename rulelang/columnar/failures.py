@@ -4,19 +4,17 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 import polars as pl
-from msgspec import Struct
 from msgspec.structs import replace
 from polars import Series
 
 from rulelang.columnar.batch_state import BatchState, Failure
-from rulelang.columnar.encoders.csv import cell_texts, csv_bytes, escaped_formulas, spliced
+from rulelang.columnar.encoders.csv import DeferredRows, cell_texts, spliced
 from rulelang.columnar.series import as_bytes, broadcast, compute, concat, gathered, lit, scalar
 from rulelang.columnar.sources.base import Unsupported
 from rulelang.columnar.texts import json_text, text_column
 from rulelang.columnar.vectors import Values, Vector, distinct, take
-from rulelang.formats.base import ERROR_FIELDS, OutputChunk, Writer
+from rulelang.formats.base import ERROR_FIELDS, OutputChunk
 from rulelang.formats.delimited.csv import CsvWriter
-from rulelang.formats.delimited.formulas import counting
 from rulelang.formats.spool import Spool
 from rulelang.interpreter.frame import EvalContext
 from rulelang.runtime.engines import EngineContext
@@ -33,23 +31,6 @@ class _Causes(NamedTuple):
     origins: Series
     numbers: Series
     shown: Series | None  # each record's own value, where the one error's message shows that
-
-
-class DeferredRows(Struct):
-    """The cells of error records, by heading, until the columns of their CSV file are known."""
-
-    cells: Mapping[str, Series]
-    origins: Series
-    others: OutputChunk  # from the interpreter
-
-    def encoded(self, writer: Writer) -> bytes:
-        assert isinstance(writer, CsvWriter)
-        blank = broadcast(scalar(None, pl.String), len(self.origins))
-        cells = [self.cells.get(field.heading, blank) for field in writer.schema.fields]
-        marked = [escaped_formulas(Vector("text", each), writer.schema, len(blank)) for each in cells]
-        data = csv_bytes([each.data for each, _ in marked], writer)
-        data = counting(data, sum(count for _, count in marked))
-        return spliced(data, self.origins, [*map(writer.row, self.others.rows)], self.others.positions)
 
 
 def add_failures(context: EngineContext, state: BatchState, builder: ResultBuilder) -> None:

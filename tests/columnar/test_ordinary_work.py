@@ -1,5 +1,7 @@
 """Ordinary work runs on whole columns: neither record by record, nor value by value."""
 
+from pathlib import Path
+
 import pytest
 
 from rulelang.columnar.kernels import KERNELS
@@ -125,3 +127,21 @@ def test_the_hits_of_a_large_table_are_ranked_alike_on_both_engines(rulelang, sm
     assert f"700 of {20_998 + first:,} rows held" in shown
     assert f"most hits: row {first + 1398} (7), row {first} (5), row {first + 2} (5)" in shown
     assert f"no hits: rows {'2, ' * (match == 'best')}{first + 1}, {first + 3}," in shown
+
+
+@pytest.mark.parametrize("flags", [[], ["--no-escape-formulas"], ["--escape-formulas"]])
+def test_json_goes_into_csv_as_columns_though_its_header_is_known_only_at_the_end(
+    rulelang, small_batches, monkeypatch, flags
+):
+    monkeypatch.setattr("rulelang.columnar.encoders.python._whole_records", None)
+    lines = [f'{{"n":-{n},"t":"=A{n}","l":[{{"a":""}},"x,\\n",""]}}\n' for n in range(300)]
+    files = {"r.rules": "spawn i from each l", "in.jsonl": "".join(lines) + '{"l":[1],"late":"-x"}\n'}
+    done = same_on_both(rulelang, *files, "--to", "csv", *flags, files=files)
+    assert done.out.startswith("n,t,l,late,i\n")
+    assert fallback_counts(done) == (1, 301)  # for `-0`
+
+
+def test_errors_in_bulk_are_not_escaped_where_that_is_turned_off(rulelang):
+    files = {"r.rules": "input { n: number }", "in.csv": "n\n=A1\n1\n2\n"}
+    same_on_both(rulelang, *files, "--errors", "out/e.csv", "--no-escape-formulas", files=files)
+    assert "\n=A1," in Path("out/e.csv").read_text()

@@ -1,11 +1,12 @@
 """Encoders from columns to output chunks, with the same bytes that the writer's own `row` would make."""
 
 import polars as pl
+from msgspec.structs import replace
 from polars import Series
 
 from rulelang.columnar.encoders.arrow import arrow_table
 from rulelang.columnar.encoders.copy import copy_rows
-from rulelang.columnar.encoders.csv import EncodedRows, csv_rows, spliced
+from rulelang.columnar.encoders.csv import EncodedRows, csv_rows, deferred_cells, spliced
 from rulelang.columnar.encoders.delivered import Delivered
 from rulelang.columnar.encoders.json import json_lines
 from rulelang.columnar.encoders.python import python_rows
@@ -33,6 +34,8 @@ def encoded(delivered: Delivered, batch: Batch) -> OutputChunk:
         whole = arrow_table(delivered, writer, batch)
     elif isinstance(writer, TableWriter) and writer.target.database.family == POSTGRES and writer.columns:
         whole = copy_rows(delivered, writer)
+    elif chunk := deferred_cells(delivered):
+        return chunk
     if whole is None:
         return python_rows(delivered)
     if isinstance(whole, bytes):
@@ -43,6 +46,8 @@ def encoded(delivered: Delivered, batch: Batch) -> OutputChunk:
 def merged(delivered: Delivered, vectorized: OutputChunk, fallback: OutputChunk, batch: Batch) -> OutputChunk:
     """The vectorized records and those from the interpreter, in the order of the input."""
     writer, origins = delivered.sink.writer, delivered.rows.origins.alias("origin")
+    if vectorized.deferred is not None:
+        return OutputChunk(deferred=replace(vectorized.deferred, others=fallback))
     if vectorized.encoded is not None and isinstance(writer, TableWriter):
         own = batch.passthrough_columns(fallback.positions)
         lines = copy_lines(writer.whole_rows(OutputChunk(fallback.rows, passthrough_columns=own)))

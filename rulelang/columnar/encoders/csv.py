@@ -1,8 +1,9 @@
 """The CSV encoder."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 import polars as pl
+from msgspec import Struct
 from polars import Series
 
 from rulelang.columnar.encoders.delivered import Delivered
@@ -15,13 +16,12 @@ from rulelang.columnar.series import (
     compute,
     concat,
     empty_as_null,
-    fill_null,
     gathered,
     scalar,
 )
 from rulelang.columnar.texts import cell_text
 from rulelang.columnar.vectors import SIGNS, Values, Vector
-from rulelang.formats.base import OutputChunk, OutputSchema
+from rulelang.formats.base import OutputChunk, OutputSchema, Writer
 from rulelang.formats.delimited import formulas
 from rulelang.formats.delimited.csv import CsvWriter
 from rulelang.formats.spool import Spool
@@ -78,23 +78,41 @@ def csv_bytes(cells: list[Series], writer: CsvWriter) -> bytes:
     return as_bytes([compute(pl.when(needs_quotes).then(quoted).otherwise(cell))], quote_style="never")
 
 
-def cell_records(delivered: Delivered) -> OutputChunk | None:
-    """For a CSV file whose header is known only at the end: records that hold the text of their cells."""
-    sink = delivered.sink
-    if not (isinstance(sink.writer, Spool) and issubclass(sink.kind, CsvWriter)) or delivered.has_port_clash:
+class DeferredRows(Struct):
+    """The cells of some records, by heading, until the columns of their CSV file are known."""
+
+    cells: Mapping[str, Series]
+    origins: Series
+    others: OutputChunk  # from the interpreter
+
+    def encoded(self, writer: Writer) -> bytes:
+        assert isinstance(writer, CsvWriter)
+        blank, marks = broadcast(scalar(None, pl.String), len(self.origins)), 0
+        cells = [self.cells.get(field.heading, blank) for field in writer.schema.fields]
+        if formulas.escaping_of(writer.schema) != "none":
+            marked = [escaped_formulas(Vector("text", each), writer.schema, len(blank)) for each in cells]
+            cells, marks = [each.data for each, _ in marked], sum(count for _, count in marked)
+        data = formulas.counting(csv_bytes(cells, writer), marks)
+        return spliced(data, self.origins, [*map(writer.row, self.others.rows)], self.others.positions)
+
+
+def deferred_cells(delivered: Delivered) -> OutputChunk | None:
+    """For a CSV file whose header is known only at the end."""
+    sink, origins = delivered.sink, delivered.rows.origins
+    if (
+        not (isinstance(sink.writer, Spool) and issubclass(sink.kind, CsvWriter))
+        or sink.writer.schema.flatten
+    ):
         return None
-    if sink.writer.schema.flatten:
-        return None
-    size, cells = len(delivered.rows), []
     headings = [PORT_FIELD] * sink.with_port + list(delivered.all_names)
-    for heading in headings:
-        values = delivered.column(heading)
-        if any(part.kind == "other" for part in values):
-            return None
-        text = fill_null(cell_text(values, sink.writer.schema.decimal), scalar("", pl.String))
-        cells.append(broadcast(text, size).to_list())
-    records = [dict(zip(headings, row, strict=True)) for row in zip(*cells, strict=True)]
-    return OutputChunk(records, delivered.rows.origins.to_list()) if headings else None
+    columns = {heading: delivered.column(heading) for heading in headings}
+    if not columns or any(part.kind == "other" for values in columns.values() for part in values):
+        return None
+    cells = {name: cell_texts(values, sink.writer.schema, len(origins)) for name, values in columns.items()}
+    if not sink.is_partitioned:
+        return OutputChunk(deferred=DeferredRows(cells, origins, OutputChunk()))
+    rows = zip(*(each.to_list() for each in cells.values()), strict=True)
+    return OutputChunk([dict(zip(cells, row, strict=True)) for row in rows], origins.to_list())
 
 
 def escaped_formulas(part: Vector, schema: OutputSchema, size: int) -> tuple[Vector, int]:

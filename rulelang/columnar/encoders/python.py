@@ -2,7 +2,6 @@
 
 from polars import Series
 
-from rulelang.columnar.encoders.csv import cell_records
 from rulelang.columnar.encoders.delivered import Delivered
 from rulelang.columnar.python_values import vector_to_python
 from rulelang.columnar.rows import port_names
@@ -13,7 +12,7 @@ from rulelang.values.errors import EvalError
 
 
 def python_rows(delivered: Delivered) -> OutputChunk:
-    return cell_records(delivered) or _without_passthrough(delivered) or _whole_records(delivered)
+    return _without_passthrough(delivered) or _whole_records(delivered)
 
 
 def _without_passthrough(delivered: Delivered) -> OutputChunk | None:
