@@ -89,6 +89,7 @@ class SampleRun:
         for bound in self.inputs:
             watch.add_input(bound)
         watch.add_records(self.records())
+        watch.inner.add_records(self.records())
         return watch.diagnostics()
 
     def doubts(self) -> list[str]:

@@ -1,13 +1,14 @@
 """The fields that the rules read and no record has had, where each record has its own."""
 
 from collections.abc import Iterable, Iterator, Mapping
-from itertools import islice
+from itertools import islice, takewhile
 
 from rulelang.diagnostics import Diagnostic, Edit, Message, RulesError
 from rulelang.formats.base import Batch
 from rulelang.ir.statements import Program
 from rulelang.runtime.binding import BoundInput
 from rulelang.runtime.column_names import INTO_A_LIST
+from rulelang.runtime.inner_watch import InnerWatch, shown
 from rulelang.syntax.words import written_name
 from rulelang.values.json_text import unpacked
 from rulelang.values.paths import Path, Record, found_at
@@ -39,6 +40,7 @@ class FieldWatch:
         self.unseen = frozenset(path for path, read in program.reads.items() if read.required)
         self._seen: dict[Path, None] = {}
         self._lists: set[Path] = set()
+        self.inner = InnerWatch(program)
 
     def holders(self) -> frozenset[Path]:
         """The records in which a field has not been seen yet."""
@@ -74,23 +76,52 @@ class FieldWatch:
     def watching(self, bound: BoundInput, batches: Iterable[Batch]) -> Iterator[Batch]:
         """The batches of an input that no engine reports on."""
         self.add_input(bound)
-        for batch in batches:
+        for batch in self.watching_inside(bound, batches):
             self.add_records(bound.records(batch))
+            yield batch
+
+    def watching_inside(self, bound: BoundInput, batches: Iterable[Batch]) -> Iterator[Batch]:
+        """The batches of an input whose top-level keys an engine reports."""
+        for batch in batches:
+            if self.inner.is_looking():
+                self.inner.add_records(bound.records(batch))
             yield batch
 
     def diagnostics(self) -> list[Diagnostic]:
         """An error for each field that the records spell otherwise, and a warning for an absent one."""
-        return [
+        found = [
             self._misspelt(path)
             or NEVER_SEEN.at(read.span, name=".".join(path), hint=did_you_mean_field(path, self._seen))
             for path, read in self._program.reads.items()
             if self._seen and path in self.unseen and path[:-1] not in self.unseen
         ]
+        for steps, key, span in self.inner.misspelt():
+            if steps not in self.unseen:
+                hint = self._did_you_mean(key, tuple(map(str, takewhile(bool, steps))))
+                if "." in key:
+                    hint = f"the dot is a part of the key, so write it in backticks: `{key}`"
+                found.append(MISSPELT.at(span, name=shown(steps), meant=shown((*steps[:-1], key)), hint=hint))
+        return found
 
     def refuse(self) -> None:
         """Raises RulesError for the errors among the diagnostics."""
         if errors := [each for each in self.diagnostics() if each.severity == "error"]:
             raise RulesError(errors)
+
+    def _did_you_mean(self, key: str, absent: Path) -> str:
+        """A first `input` block must declare all that the rules read."""
+        reads = {} if self._program.declared is not None else self._program.reads
+        others = [path for path in reads if not any(path == each[: len(path)] != each for each in reads)]
+        lines = [
+            ".".join(map(written_name, path))
+            + ": any"
+            + " optional" * (path == absent or not reads[path].required)
+            for path in dict.fromkeys([absent, *others])
+        ]
+        line = (
+            f"write `input {{ {'  '.join(lines)} }}`" if reads else f"declare it in `input`, as `{lines[0]}`"
+        )
+        return f"did you mean `{key}`? If not, {line}"
 
     def _misspelt(self, path: Path) -> Diagnostic | None:
         reads, holder = self._program.reads, path[:-1]
@@ -106,8 +137,7 @@ class FieldWatch:
         known = {loose(each[-1]) for each in reads if each[:-1] == holder}
         for other in self._seen:
             if other[:-1] == holder and loose(key := str(other[-1])) not in known and is_slip(path[-1], key):
-                written = ".".join(map(written_name, path))
-                hint = f"did you mean `{key}`? If not, declare it in `input`, as `{written}: any optional`"
+                hint = self._did_you_mean(key, path)
                 fix = None if holder else Edit(span, written_name(key))
                 return MISSPELT.at(span, name=name, meant=".".join((*holder, key)), hint=hint, fix=fix)
         return None

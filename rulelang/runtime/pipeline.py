@@ -180,7 +180,7 @@ class Pipeline:
             self.summary.fields.holders,
             lambda: self._max_errors - self.summary.errors,
         )
-        batches = bound.batches()
+        batches = self.summary.fields.watching_inside(bound, bound.batches())
         if not use.is_columnar:
             waiting: list[Batch] = []
 

@@ -169,6 +169,8 @@ class RulesDiff:
             self._batch_diffs() if columnar and self._fits_columns() else zip(bound.batches(), repeat(None))
         ):
             self._fields.add_records(bound.records(batch))
+            if self._fields.inner.is_looking():
+                self._fields.inner.add_records(bound.records(batch))
             if compared is None or isinstance(compared, str):
                 if compared and compared.startswith(INTERNAL_ERROR):
                     self.engine_fault = fault_warning(compared)
