@@ -139,7 +139,7 @@ def command(rules: str, inputs: tuple[str, ...], quiet: bool, verbose: bool, **f
     keeps_errors = destination.takes(ERRORS_PORT)
     job = _job(compiled, flags, bool(outputs.places))
     job.summary.notes += notes
-    summary = SummaryFile(flags["summary"], compiled, job, [each.path for each in sources], outputs.paths)
+    summary = SummaryFile(flags, compiled, job, [each.path for each in sources], outputs.paths)
     if not inputs and not quiet and sys.stdin.isatty():
         terminal.show_note("reading records from the keyboard; Ctrl-D ends them")
     fills_terminal = STANDARD_STREAM in outputs.paths and sys.stdout.isatty()
@@ -219,7 +219,7 @@ def _sources(
     except FileError:
         job = _job(compiled, flags, True)
         written = filter(os.path.isfile, (flags["output"] or "", flags["errors"] or ""))
-        with SummaryFile(flags["summary"], compiled, job, inputs, written).around_run(partial(_reason, job)):
+        with SummaryFile(flags, compiled, job, inputs, written).around_run(partial(_reason, job)):
             raise
     digests = bool(flags["summary"])
     return [replace(each, digests=digests) if isinstance(each, InputFile) else each for each in sources]

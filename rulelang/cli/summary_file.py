@@ -11,6 +11,7 @@ from msgspec.structs import asdict
 
 from rulelang import __version__
 from rulelang.cli import terminal
+from rulelang.cli.options import Flags
 from rulelang.formats.databases.address import scrubbed
 from rulelang.formats.errors import FileError
 from rulelang.formats.streams import STANDARD_STREAM
@@ -27,9 +28,10 @@ class SummaryFile:
     """
 
     def __init__(
-        self, path: str | None, compiled: CompiledRules, job: Job, read: Iterable[str], written: Iterable[str]
+        self, flags: Flags, compiled: CompiledRules, job: Job, read: Iterable[str], written: Iterable[str]
     ) -> None:
-        self._path, self._compiled, self._job = path, compiled, job
+        path: str | None = flags["summary"]
+        self._path, self._query, self._compiled, self._job = path, flags["query"], compiled, job
         self._protected = [*compiled.files.read_so_far, *read]
         self._outputs = AtomicOutputs(self._protected)
         self._is_staged = False
@@ -80,14 +82,14 @@ class SummaryFile:
 
     def _json(self, outputs: Sequence[Entry], failure: str | None) -> bytes:
         whole = self._job.summary.to_dict() | {
-            "run": _run_record(self._compiled, self._job, outputs, failure)
+            "run": _run_record(self._compiled, self._job, self._query, outputs, failure)
         }
         text = Encoder(decimal_format="number", enc_hook=str).encode(_printable(whole))
         return format_json(text, indent=2) + b"\n"
 
 
 def _run_record(
-    compiled: CompiledRules, job: Job, outputs: Sequence[Entry], failure: str | None
+    compiled: CompiledRules, job: Job, query: str | None, outputs: Sequence[Entry], failure: str | None
 ) -> dict[str, Any]:
     """The key `run`. `failure` is the reason why the run did not succeed."""
     settings, params = asdict(compiled.program.settings), job.options.params
@@ -97,6 +99,7 @@ def _run_record(
         "rules": [asdict(each) for each in compiled.manifest],
         # The sheets of one workbook are several inputs, and one file.
         "inputs": [asdict(each) for each in dict.fromkeys(job.read)],
+        **({"query": None if compiled.program.conceals else query} if query else {}),
         "outputs": [asdict(each) for each in outputs],
         "rulelang": __version__,
         "now": job.options.now,

@@ -176,3 +176,11 @@ def test_masking_every_text_leaves_times_and_bytes_their_types(pg, rulelang, eng
     )
     assert pg.types("output") == pg.types("t")
     assert pg("SELECT o.name FROM output o JOIN t USING (at, b)") == [("*",)]
+
+
+@pytest.mark.parametrize(("rules", "is_told"), [("to output", True), ("update id to sha256(id)", False)])
+def test_the_record_of_a_run_has_its_query(lite, rulelang, folder, rules, is_told):
+    lite(*ORDERS)
+    query = "SELECT * FROM orders WHERE id = '007'"
+    rulelang("run", "r.rules", lite.name, "--query", query, "--summary", "s.json", files={"r.rules": rules})
+    assert json.loads((folder / "s.json").read_text())["run"]["query"] == (query if is_told else None)
