@@ -100,9 +100,9 @@ class Job:
             pipeline.finish()
             self._judge()
             if destination.appends and not self.summary.reconciles:
-                raise Failed("nothing was appended, as the amounts do not reconcile")
+                raise Failed("nothing was written, as the amounts do not reconcile")
             if destination.appends and self.summary.errors and not pipeline.sinks.errors:
-                raise Failed("nothing was appended, as some records failed", "give them a file with --errors")
+                raise Failed("nothing was written, as some records failed", "give them a file with --errors")
             before_commit(destination.prepare(self.summary))
             destination.commit(self.summary)
             undo.pop_all()

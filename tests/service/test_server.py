@@ -160,3 +160,9 @@ def test_idle_and_slow_connections_are_cut(serve, parser):
         with closing(client), suppress(ConnectionError):
             assert b" 200 " not in b"".join(iter(lambda: client.recv(1_000), b""))  # noqa: B023
     assert ask("/v1/o", {}).status == 200
+
+
+def test_the_log_is_never_added_to_the_file_of_a_table(lite, rulelang):
+    lite("CREATE TABLE t (k, v)", "INSERT INTO t VALUES ('a', 1)")
+    files = {"o.rules": 'case v using "shop.db#t" { keys: k  value: v }'}
+    assert "which the rules need" in rulelang("serve", "o.rules", "--log", lite.name, files=files).err

@@ -77,6 +77,13 @@ class ParquetWriter(FileWriter, ArrowWriter):
             _GROUP_BYTES // share,
         )
 
+    @classmethod
+    def read_back(cls, value: Any, schema: OutputSchema) -> Any:
+        """Without the null fields of records, as a struct gives each record the fields of all."""
+        if isinstance(value, dict):
+            return {name: cls.read_back(each, schema) for name, each in value.items() if each is not None}
+        return [cls.read_back(each, schema) for each in value] if isinstance(value, list) else value
+
     def take(self, table: Any) -> None:
         super().take(table)
         self._write_groups(to_the_end=False)

@@ -29,6 +29,7 @@ from rulelang.io.base import Input
 from rulelang.io.databases.base import Database, Fitter, Table, not_a_table
 from rulelang.io.databases.sqlite_cells import fitter, stored_number
 from rulelang.ir.statements import Program
+from rulelang.values.json_text import to_text
 from rulelang.values.paths import named
 from rulelang.values.types import ANY, NUMBER, TEXT, Type
 
@@ -182,6 +183,8 @@ class SqliteDatabase(Database):
     def key_form(self, value: Any, types: Sequence[SqliteType]) -> Any:
         if isinstance(value, Decimal) and any(type.affinity != "TEXT" for type in types):
             return stored_number(value, False) or value
+        if isinstance(value, list | dict):
+            return to_text(value)
         return int(value) if isinstance(value, bool) else value
 
 

@@ -73,6 +73,8 @@ class Target:
             hint = "`set` it, if need be to null, or give the column a default"
         else:
             return
+        if "_rules" in (*unfilled, *[column.name for column in new]):
+            hint = "pass --trace in every run that writes it, or in none"
         raise FileError(f"cannot write {self.shown}: {cause}", hint)
 
 

@@ -276,3 +276,28 @@ def test_a_field_that_one_arm_drops_does_not_pass_through(db, rulelang, engine):
     files = {"r.rules": "route { when id == 1 { drop secret  to output } else to output }"}
     rulelang("run", "r.rules", db.table("t"), "-o", db.name, "--engine", engine, files=files)
     assert db("SELECT * FROM output") == [(1, None), (2, "b")]
+
+
+@pytest.mark.parametrize("flags", [["-o", "shop.db", "--to", "csv"], ["--summary", "shop.db"]])
+def test_a_plain_file_never_takes_the_place_of_a_database(lite, run, flags):
+    lite("CREATE TABLE kept (a)")
+    assert "would overwrite a database" in run("to output", "in.csv", IN, *flags).err
+    assert lite.tables() == ["kept"]
+
+
+@pytest.mark.parametrize(("first", "second"), [(["--trace"], []), ([], ["--trace"])])
+def test_a_table_with_or_without_a_trace_names_the_flag(lite, run, first, second):
+    run("to output", "in.csv", IN, "-o", lite.name, *first)
+    assert (
+        "pass --trace in every run"
+        in run("to output", "in.csv", IN, "-o", lite.name, "--append", *second).err
+    )
+
+
+@pytest.mark.parametrize("output", ["out.db", "out.parquet"])
+def test_a_key_that_is_a_record_is_found_in_an_earlier_run(run, folder, output):
+    lines = '{"k": {"b": 1.50, "a": [{"x": 1}]}}\n{"k": {"c": "x"}}\n'
+    rules = "port output { unique: k }  port duplicates { write: false }"
+    for expected in (2, 0):
+        run(rules, "in.jsonl", lines, "-o", output, "--append", "--summary", "s.json")
+        assert json.loads((folder / "s.json").read_text())["ports"]["output"] == expected

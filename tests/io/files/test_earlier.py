@@ -226,7 +226,7 @@ def test_another_format_starts_no_second_history(append):
     ("rules", "to"), [("set b = a + 1  reconcile a with b", "out"), ("require a > 1", "o.csv")]
 )
 def test_a_run_with_status_one_appends_nothing(append, rules, to):
-    assert "nothing was appended" in append(rules, "a\n1\n2\n", to=to, status=1).err
+    assert "nothing was written" in append(rules, "a\n1\n2\n", to=to, status=1).err
     assert not os.path.exists(to)
 
 
