@@ -74,7 +74,7 @@ def test_sqlite_holds_any_value_in_any_column(lite, rulelang, folder):
 def test_no_output_replaces_the_file_that_is_read(lite, rulelang):
     lite(*ORDERS)
     for flags in (["-o", "shop.db", "--to", "csv"], ["--summary", "shop.db"]):
-        assert "which this run reads" in rulelang("run", "r.rules", "shop.db#orders", *flags, files=COPY).err
+        assert "would overwrite" in rulelang("run", "r.rules", "shop.db#orders", *flags, files=COPY).err
     assert lite.tables() == ["orders"]
 
 
