@@ -25,6 +25,7 @@ from rulelang.columnar.series import (
     mask_of,
     null_of,
     scatter,
+    slot_holders,
     true,
     where,
 )
@@ -57,7 +58,7 @@ class TextIndex:
         slots, positions = self._slots_of(self._texts), arange(0, len(texts))
         if texts.null_count():
             slots, positions = slots.filter(is_not_null(texts)), where(is_not_null(texts))
-        self._holders = scatter(slots, positions, self._size)
+        self._holders = slot_holders(slots, positions, self._size)
         holders = gathered(self._holders, slots)
         is_out = holders != positions
         others = positions.filter(is_out)

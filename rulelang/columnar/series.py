@@ -117,6 +117,11 @@ def hash_slots(hashes: Series, size: int) -> Series:
     return hashes.cast(INDEX, wrap_numerical=True) & scalar(size - 1, INDEX)
 
 
+def slot_holders(slots: Series, positions: Series, size: int) -> Series:
+    """For each slot of a hash table, one position that asks for it; else zero, which is quicker than null."""
+    return _scattered(scalar(0, INDEX).new_from_index(0, size), slots, positions)
+
+
 def sort_order(keys: Sequence[Series]) -> Series:
     """The positions that sort by these whole numbers, none null. One key sorts quicker than several."""
     ends = [extremes(key) for key in keys]

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from functools import cached_property
+from string import ascii_lowercase, ascii_uppercase
 from typing import Any
 
 import polars as pl
@@ -11,7 +12,15 @@ from rulelang.columnar.batch_state import BatchState
 from rulelang.columnar.kernels.text import comparable
 from rulelang.columnar.lookups import ColumnLookup, TextIndex
 from rulelang.columnar.rows import Rows
-from rulelang.columnar.series import arange, broadcast, gathered, hash_slots, is_not_null, mask_of, scatter
+from rulelang.columnar.series import (
+    arange,
+    broadcast,
+    gathered,
+    hash_slots,
+    is_not_null,
+    mask_of,
+    slot_holders,
+)
 from rulelang.columnar.texts import cell_text
 from rulelang.columnar.vectors import Values, Vector, take
 from rulelang.interpreter.frame import Counters
@@ -31,6 +40,18 @@ def _rough(texts: Series) -> Series:
     return texts.str.strip_chars_start("0")
 
 
+def _bare_cases(texts: Series) -> set[str]:
+    """The letter cases that all the texts are in, if `_rough` would change nothing else in them.
+
+    Two such texts in the same case are roughly equal only if they are equal. Most codes are such texts.
+    """
+    whole = texts.str.join("")[0]
+    if not whole.isascii() or any(map(whole.__contains__, f"{BLANKS}.")) or texts.str.starts_with("0").any():
+        return set()
+    cases = {"lower": ascii_uppercase, "upper": ascii_lowercase}
+    return {case for case, others in cases.items() if not any(map(whole.__contains__, others))}
+
+
 class StrayKeys:
     """Counts the texts that no row names for one key of a table, where they may be near misses."""
 
@@ -41,10 +62,16 @@ class StrayKeys:
     def _cells(self) -> TextIndex:
         return TextIndex(_rough(self._lookup.texts.drop_nulls()))
 
+    @cached_property
+    def _cases(self) -> set[str]:
+        return _bare_cases(self._lookup.texts)
+
     def count(self, state: BatchState, rows: Rows, values: Values, numbers: Series) -> None:
         for part in values:
             if part.kind == "text" and (unknown := is_not_null(part.data) & ~is_not_null(numbers)).any():
                 texts = broadcast(part.data, len(rows)).filter(unknown)
+                if self._cases and self._cases & _bare_cases(texts):
+                    continue
                 is_near = is_not_null(self._cells.positions(_rough(texts)))
                 origins = rows.origins.filter(unknown).filter(is_near)
                 state.count(
@@ -62,7 +89,7 @@ def _contenders(keys: pl.DataFrame) -> pl.DataFrame:
     """
     size, positions = 8 << len(keys).bit_length(), arange(0, len(keys))
     slots = hash_slots(keys.hash_rows(), size)
-    is_out = gathered(scatter(slots, positions, size), slots) != positions
+    is_out = gathered(slot_holders(slots, positions, size), slots) != positions
     may_repeat = gathered(mask_of(slots.filter(is_out), size), slots)
     return pl.concat(
         [keys.filter(may_repeat), keys.filter(~may_repeat).bottom_k(REMEMBERED, by=keys.columns)]

@@ -69,8 +69,9 @@ class TableKeys:
                 self._near[table][key, found] += count
         # Only between batches, which are the same for both engines.
         for table, missed in enumerate(self._missed) if ends_batch else ():
-            missed.update(dict(_commonest(self._in_batch[table], REMEMBERED)))
-            self._in_batch[table].clear()
+            found = self._in_batch[table]
+            missed.update(found if len(found) <= REMEMBERED else dict(_commonest(found, REMEMBERED)))
+            found.clear()
             if len(missed) > 2 * REMEMBERED:
                 self._missed[table] = Counter(dict(_commonest(missed, REMEMBERED)))
 

@@ -48,9 +48,10 @@ def _shared(cells: list[Any]) -> list[Any]:
     """`_unpadded`, with one object for each text where the texts repeat."""
     if len(cells) < _SAMPLE or types_in(cells) != {str} or len(set(cells[:_SAMPLE])) > _SAMPLE // 2:
         return _unpadded(cells)
-    texts = Texts(set(cells))
-    found = _unpadded(texts)
-    return type(found)(map(dict(zip(texts, found, strict=True)).__getitem__, cells))
+    known: dict[str, str] = {}
+    shared = Texts(map(known.setdefault, cells, cells))
+    found = _unpadded(texts := Texts(known))
+    return shared if found is texts else list(map(dict(zip(texts, found, strict=True)).__getitem__, shared))
 
 
 def _joined_numbers(runs: Sequence[Sequence[int]]) -> Sequence[int]:
