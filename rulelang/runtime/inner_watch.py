@@ -55,7 +55,7 @@ def inner_reads(program: st.Program) -> dict[Steps, Span]:
             writes = [statement.write] if isinstance(statement, st.Assign) else []
             if isinstance(statement, st.Spawn) and len(arms := statement.choice.templates) == 1:
                 writes = list(arms[0].writes)
-            copies = {each.path: steps_of(each.value) for each in writes if len(each.path) == 1}
+            copies = {each.path: None if each.path[1:] else steps_of(each.value) for each in writes}
             held |= {path[0]: copies.get(path) for path in st.paths_written(statement)}
     return {
         steps: span

@@ -158,6 +158,7 @@ ORDINARY = [
     "n / 150 / 225 / 375",
     "name,amount / Ann,19.99 / Bob,19.99 / Cy,19.99 / Di,59.97",
     "name,amount,note / Ann,19.99,x / Bob,19.99,y / Cy,39.98,",
+    "time,note / 0:30,late / 0:45, / 0:15,ok / 1:30, / 0:45,late",
     "train,leaves / a,1:10 / b,2:15 / c,3:25",
     "name,09:00,10:00 / Ann,x,y / Bob,y,x",
     "film,year / Alien,1979 / Heat,1995 / Total Recall 2,",

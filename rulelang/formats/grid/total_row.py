@@ -134,7 +134,8 @@ class TotalJudge:
                 continue
             elif (kind := kind_of_cell(cell)) == "day" or (kind == "code" and cell != other):
                 own += 2
-            elif (amount := amount_in(cell, self._decimal)) is None:
+            # Times are few and round, so they often add up by chance.
+            elif (amount := amount_in(cell, self._decimal)) is None or (":" in cell and points < 2):
                 own += kind != "number" and cell != other and cell != "-"
             elif self._is_id(at, cell, other, next(iter(blanks), None) if label is None else label):
                 own += 2
@@ -193,7 +194,7 @@ class TotalJudge:
             if is_labelled or not self._continues(at, amount, near)
         }
         for_blanks = self._blank_points if shape.blanks and not is_labelled else bool(shape.blanks)
-        for_blanks += self._blank_points * (shape.own == 1 and _lacks_date(shape, near))
+        for_blanks += self._blank_points * (place == "last" and shape.own == 1 and _lacks_date(shape, near))
         signs = shape.label_points + for_blanks - shape.own + {True: 1, None: 0, False: -1}[before]
         is_odd = shape.own == 0 and (is_labelled or 0 in shape.blanks) and before is not False
         found: list[tuple[int, int, bool]] = []
