@@ -93,6 +93,11 @@ IN_ANY_GRID = [
         "total-row",
         4,
     ),
+    (
+        "item,amount / a,5 / b,7 / Toplam,12 / c,1 / d,9 / e,4 / f,2 / Toplam,16 / g,3 / h,1 / i,8",
+        "total-row",
+        9,
+    ),
     ("item,share / a,25% / b,35% / c,40% / Total,100%", "total-row", 3),
     ("who,hours / a,1:30 / b,2:15 / c,0:45 / Total,4:30", "total-row", 3),
     ("item,weight / a,12.5 kg / b,7 kg / Total,19.5 kg", "total-row", 2),

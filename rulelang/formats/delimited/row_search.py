@@ -14,6 +14,7 @@ from itertools import chain, islice
 from rulelang.formats.delimited.dialect import Dialect, UnclosedQuote
 from rulelang.formats.grid.kinds import Row, width
 from rulelang.formats.grid.odd_rows import LAST_ROWS, MOST_FALSE_SIGNS, OddRows
+from rulelang.formats.grid.total_row import OTHER_WORDS
 from rulelang.formats.options import ReadOptions
 
 # Each is a regex, with the bytes that its matches hold. A chunk that lacks one of those needs no search.
@@ -28,9 +29,9 @@ _LABELS: list[_Sign] = [
 _RARE_LABELS: list[_Sign] = [
     (b"sum", rb"m(?<=sum)(?:me|ma)?(?![a-z])"),
     (b"SME", rb"S(?:UMME|OMME|AMT(?<=GESAMT))"),
-    (b"Razem", b"Razem"),
-    (b"\xd0", "И(?:того|ТОГО)".encode()),
+    (b"\xd0", "ИТОГО".encode()),
     (b"\xe8", "计|計".encode()),
+    *((word, word) for word in (each.capitalize().encode() for each in OTHER_WORDS.split("|"))),
 ]
 _START_BYTES = 1 << 16
 _SAMPLE_BYTES = 2_048

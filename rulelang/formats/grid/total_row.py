@@ -27,17 +27,17 @@ _NEIGHBOURS = 8
 _NEAR_ROWS = 200
 _MOST_ROUNDING = Decimal("0.001")
 
-_OTHER_WORDS = (
+OTHER_WORDS = (
     "ergebnis|razem|łącznie|ogółem|celkem|spolu|skupaj|ukupno|összesen|végösszeg|yhteensä|kokku|kopā|iš viso"
     "|i alt|samtals|toplam|jumlah|tổng cộng|tổng|σύνολο|συνολο|итого|итог|всего|разом|всього|усього|общо"
     '|укупно|المجموع|الإجمالي|סה"כ|סה״כ|कुल|รวม|합계|소계|총계'
 )
 TOTAL_WORD = re.compile(
     r"(?i)\b(?:(?:grand|sub|sous)[- ]?)?(?:tota+l(?:e|es|s|t|en|i)?|totaux|totais|summ?[ae]?|soma|somm[ae]"
-    rf"|(?:zwischen|end|del)summ?[ae]?|(?:ins)?gesamt\w*|{_OTHER_WORDS})\b|[合总小]计|[合小総總]計"
+    rf"|(?:zwischen|end|del)summ?[ae]?|(?:ins)?gesamt\w*|{OTHER_WORDS})\b|[合总小]计|[合小総總]計"
 )
 # In lower case. It is several times as quick, and finds all that TOTAL_WORD does.
-TOTAL_STEMS = re.compile(f"tota|sum|som|gesamt|计|計|{_OTHER_WORDS}")
+TOTAL_STEMS = re.compile(f"tota|sum|som|gesamt|计|計|{OTHER_WORDS}")
 # The rows that follow a total, and are worked out from the same records.
 is_statistic = re.compile(
     r"(?i)(?:average|avg|mean|median|min(?:imum)?|max(?:imum)?|count|mittelwert|durchschnitt|anzahl"
