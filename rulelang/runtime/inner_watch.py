@@ -100,8 +100,20 @@ class InnerWatch:
             if len(self._keys[holder]) < _MOST_KEYS and (holder, loose(key)) not in self._named:
                 self._keys[holder].add(key)
                 for at, name in self._unseen:
-                    if at == holder and (is_slip(name, key) or loose(key).startswith(f"{name}.")):
+                    if at == holder and (is_slip(name, key) or self._is_flat(holder, name, key)):
                         self._meant.setdefault((holder, name), key)
+
+    def _is_flat(self, holder: Steps, name: str, key: str) -> bool:
+        """Whether one key with a dot spells a path that the rules take in steps."""
+        first, dot, rest = loose(key).partition(".")
+        return (
+            bool(dot)
+            and first == name
+            and any(
+                at[:-1] == holder and loose(at[-1] or "") == name and rest.partition(".")[0] == inner
+                for at, inner in self._named
+            )
+        )
 
     def misspelt(self) -> Iterator[tuple[Steps, str, Span]]:
         """Each path whose last name no record had, with the key that is nearly it."""

@@ -42,7 +42,7 @@ def test_a_misspelt_inner_name_stops_every_command(both, rulelang, rules, data, 
 @pytest.mark.parametrize(
     ("rules", "data"),
     [
-        ("drop items[*].coupon", LINES),
+        ("drop items[*].coupon, items[*].ship", LINES),
         ("drop items[*].emails, items[*].email", LINES),
         ("input { items: any optional }  drop items[*].emial", LINES),
         ("input { user.emial: any optional }  drop user.emial", CELLS),
