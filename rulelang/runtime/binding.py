@@ -86,13 +86,14 @@ class BoundInput:
         """By column: the name that an earlier input has for it, in another spelling."""
         found, alike = {}, Counter(map(loose, self.reader.columns or ()))
         earlier = {loose(name): name for name in reversed(spellings.values())}
+        present = set(self.reader.columns or ())
         for column in columns:
             # Of two such headings in one file, neither stands for the other.
             own = column.strip(SPACES)
             if own not in spellings and alike[loose(column)] == 1:
                 spellings[own] = earlier.get(loose(own), column)
             first = spellings.setdefault(own, column)
-            if first not in (self.reader.columns or ()) and first not in self.sources:
+            if first not in present and first not in self.sources:
                 found[column], self.sources[first] = first, column
         return found
 

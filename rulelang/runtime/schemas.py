@@ -64,27 +64,22 @@ class OutputSchemas:
             field.path[0]: field.type if len(field.path) == 1 else ANY for field in program.declared or ()
         }
         for bound in inputs:
+            places = {name: at for at, name in reversed(list(enumerate(bound.names)))}
             for name in bound.columns or ():
                 reader, column = bound.reader, bound.sources.get(name, name)
                 self._headings.setdefault(name, bound.headings.get(name, name))
                 if column in reader.labels and (name in bound.headings or name == column):
                     self._labels.setdefault(name, reader.labels[column])
                 lacking = TEXT if name in bound.constants else self._declared.get(name, ANY)
-                self._add(
-                    name, reader.types.get(column, ANY) if name in bound.names else lacking, bound.typed
-                )
+                self._add(name, reader.types.get(column, ANY) if name in places else lacking, bound.typed)
                 native = reader.native_types.get(column)
-                field = (
-                    reader.native_schema.field(bound.names.index(name))
-                    if native and reader.native_schema
-                    else None
-                )
+                field = reader.native_schema.field(places[name]) if native and reader.native_schema else None
                 self._native_fields[name] = _agreed([self._native_fields.get(name, field), field])
                 self._native_types[name] = _agreed([self._native_types.get(name, native), native])
 
-        for name in self._native_fields if len(inputs) > 1 else ():
-            if any(name not in bound.names for bound in inputs):  # so it has nulls
-                self._native_fields[name] = None
+        for bound in inputs if len(inputs) > 1 else ():
+            # A column that an input lacks has nulls.
+            self._native_fields |= dict.fromkeys(self._native_fields.keys() - bound.names)
 
     def _add(self, name: str, type: Type, typed: bool) -> None:
         if typed and name in self._declared:

@@ -145,3 +145,9 @@ def test_errors_in_bulk_are_not_escaped_where_that_is_turned_off(rulelang):
     files = {"r.rules": "input { n: number }", "in.csv": "n\n=A1\n1\n2\n"}
     same_on_both(rulelang, *files, "--errors", "out/e.csv", "--no-escape-formulas", files=files)
     assert "\n=A1," in Path("out/e.csv").read_text()
+
+
+def test_a_file_with_many_columns_goes_into_parquet_as_columns(rulelang):
+    header, row = ",".join(f"c{n}" for n in range(1_200)), "1," * 1_199 + '"a,b"'
+    files = {"r.rules": "set r = c1 + 1", "in.csv": f"{header}\n{row}\n{row}\n"}
+    assert fallback_counts(same_on_both(rulelang, *files, "-o", "out/o.parquet", files=files)) == (0, 2)

@@ -9,7 +9,7 @@ from rulelang.columnar.encoders.delivered import Delivered
 from rulelang.columnar.series import broadcast, is_not_null
 from rulelang.columnar.texts import cell_text
 from rulelang.columnar.vectors import NULL, Values
-from rulelang.formats.arrow.tables import ArrowWriter
+from rulelang.formats.arrow.tables import ArrowWriter, by_name
 from rulelang.formats.base import Batch
 
 
@@ -18,18 +18,11 @@ def arrow_table(delivered: Delivered, writer: ArrowWriter, batch: Batch) -> Any:
     import pyarrow as pa
 
     size, columns = len(delivered.rows), []
-    passthrough_columns: Any = (
-        batch.passthrough_columns(delivered.rows.origins.to_arrow())
-        if delivered.sink.wants_passthrough
-        else None
-    )
+    wants_own = delivered.sink.wants_passthrough
+    own = by_name(batch.passthrough_columns(delivered.rows.origins.to_arrow())) if wants_own else {}
     for field, type in zip(writer.schema.fields, writer.arrow_schema.types, strict=True):
         if field.native_type:
-            columns.append(
-                passthrough_columns[field.source]
-                if field.source in passthrough_columns.column_names
-                else pa.nulls(size, type)
-            )
+            columns.append(own[field.source] if field.source in own else pa.nulls(size, type))
         elif (values := delivered.column(field.heading)) is NULL:
             columns.append(pa.nulls(size, type))
         elif (column := _column(delivered, values, type)) is not None:

@@ -22,7 +22,7 @@ from rulelang.values.paths import Record
 
 _QUOTED = '"(?:[^"]|"")*"'
 # Past this a batch has so few rows that the interpreter is quicker.
-_MAX_COLUMNS = 500
+_MAX_COLUMNS = 6_000
 # With more quotes than this, one regex over all the text is quicker than a look at each quote.
 _SAMPLE_BYTES, _MOST_QUOTES_IN_SAMPLE = 64_000, 1_600
 
@@ -54,6 +54,7 @@ class DelimitedSource(ColumnSource):
     def __init__(self, batch: DelimitedBatch) -> None:
         super().__init__()
         self.names = batch.names
+        self._places = {name: at for at, name in enumerate(self.names)}
         self._batch = batch
         self._dialect = batch.input.dialect
         self._is_ascii = batch.data.isascii()
@@ -63,7 +64,7 @@ class DelimitedSource(ColumnSource):
         if not self.names or (self._dialect.delimiter.isspace() and self._dialect.skips_spaces):
             raise Unsupported(ODD_RECORD)
         if max(len(self.names), batch.input.most_cells) > _MAX_COLUMNS:
-            raise Unsupported(f"the input has more than {_MAX_COLUMNS} columns")
+            raise Unsupported(f"the input has more than {_MAX_COLUMNS:,} columns")
         self._has_quotes = self._dialect.has_quotes(data := batch.data)
         if self._has_quotes and self._dialect.quotes == "backslash" and b"\\" in data:
             data = self._with_doubled_quotes(data)
@@ -203,9 +204,9 @@ class DelimitedSource(ColumnSource):
         return frame.filter(~blank) if blank.any() else frame
 
     def out(self, name: str) -> Values:
-        if name not in self.names:
+        if name not in self._places:
             return NULL
-        cells = self._frame.to_series(self.names.index(name))
+        cells = self._frame.to_series(self._places[name])
         return (Vector("text", cells, is_ascii=self._is_ascii, lacks=self._lacks),)
 
     def seen(self, name: str) -> Values:

@@ -111,6 +111,8 @@ def _compact(line: bytes) -> bytes:
 def _shape_of(records: list[Record]) -> Shape:
     shape = Shape()
     for record in filter(None, records):
+        if len(record) > _LARGEST_SHAPE:
+            raise NotRegular
         shape.add(record)
     if shape.size() > _LARGEST_SHAPE or ERROR_FIELDS[0] in shape.members:
         raise NotRegular

@@ -69,6 +69,11 @@ class ArrowBatch(Batch):
         )
 
 
+def by_name(table: Any) -> dict[str | None, Any]:
+    """The columns of a table, which itself lists all its names whenever it is asked for one."""
+    return dict(zip(table.column_names, table.columns, strict=True))
+
+
 def rebatched(batches: Iterable[Any], fullness: float = 1) -> Iterator[Any]:
     """Record batches of a size that suits the engine: it would spend its time starting on small ones."""
     import pyarrow as pa
@@ -185,12 +190,13 @@ class ArrowWriter(Writer):
         import pyarrow as pa
 
         made = iter(zip(*chunk.rows, strict=True))
-        columns = []
+        has_own = any(field.native_type for field in self.schema.fields)
+        own, columns = by_name(chunk.passthrough_columns) if has_own else {}, []
         for field, type in zip(self.schema.fields, self.arrow_schema.types, strict=True):
             if not field.native_type:
                 columns.append(pa.array(next(made, ()), type))
-            elif field.source in chunk.passthrough_columns.column_names:
-                columns.append(chunk.passthrough_columns[field.source])
+            elif field.source in own:
+                columns.append(own[field.source])
             else:
                 columns.append(pa.nulls(len(chunk.rows), type))
         return pa.table(columns, schema=self.arrow_schema)
