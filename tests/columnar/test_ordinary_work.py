@@ -147,7 +147,10 @@ def test_errors_in_bulk_are_not_escaped_where_that_is_turned_off(rulelang):
     assert "\n=A1," in Path("out/e.csv").read_text()
 
 
-def test_a_file_with_many_columns_goes_into_parquet_as_columns(rulelang):
-    header, row = ",".join(f"c{n}" for n in range(1_200)), "1," * 1_199 + '"a,b"'
+@pytest.mark.parametrize(
+    ("count", "cell", "handed_over"), [(1_200, "1", 0), (1_000, '"1"', 0), (5_000, '"1"', 2)]
+)
+def test_a_file_with_many_columns(rulelang, count, cell, handed_over):
+    header, row = ",".join(f"c{n}" for n in range(count)), ",".join([cell] * count)
     files = {"r.rules": "set r = c1 + 1", "in.csv": f"{header}\n{row}\n{row}\n"}
-    assert fallback_counts(same_on_both(rulelang, *files, "-o", "out/o.parquet", files=files)) == (0, 2)
+    assert fallback_counts(same_on_both(rulelang, *files, files=files)) == (handed_over, 2)

@@ -23,6 +23,8 @@ from rulelang.values.paths import Record
 _QUOTED = '"(?:[^"]|"")*"'
 # Past this a batch has so few rows that the interpreter is quicker.
 _MAX_COLUMNS = 6_000
+# Polars refuses a regex that counts some thousands of cells.
+_MAX_MATCHED_COLUMNS = 1_000
 # With more quotes than this, one regex over all the text is quicker than a look at each quote.
 _SAMPLE_BYTES, _MOST_QUOTES_IN_SAMPLE = 64_000, 1_600
 
@@ -76,9 +78,15 @@ class DelimitedSource(ColumnSource):
         self.size = len(self._frame)
         self.mark_fallback(Series(list(self._odd), dtype=INDEX), ODD_RECORD)
 
+    def _matched_count(self) -> int:
+        """The count of columns, for a regex."""
+        if max(len(self.names), self._batch.input.most_cells) > _MAX_MATCHED_COLUMNS:
+            raise Unsupported(f"quotes or odd rows, in more than {_MAX_MATCHED_COLUMNS:,} columns")
+        return len(self.names)
+
     def _with_doubled_quotes(self, data: bytes) -> bytes:
         """Regular rows with quotes behind a backslash, as Polars reads them."""
-        mark, count = escaped(self._dialect.delimiter), len(self.names)
+        mark, count = escaped(self._dialect.delimiter), self._matched_count()
         cell = rf'(?:"(?:[^"\\]|\\(?s:.)|"")*"|[^"\\{mark}\r\n]*)'
         whole = _as_text(data if data.endswith(b"\n") else data + b"\n")
         if count < 2 or not whole.str.contains(rf"\A(?:{cell}(?:{mark}{cell}){{{count - 1}}}\r?\n)*\z")[0]:
@@ -105,7 +113,7 @@ class DelimitedSource(ColumnSource):
         return pl.DataFrame([empty_as_null(cells) for cells in frame]) if has_quotes else frame
 
     def _regular_row(self) -> str:
-        mark, count = escaped(self._dialect.delimiter), len(self.names)
+        mark, count = escaped(self._dialect.delimiter), self._matched_count()
         quote = '"' * self._has_quotes
         plain = rf"[^{quote}{mark}\r\n]*"
         if count == 1 and not quote:
