@@ -134,6 +134,7 @@ class OutputField(Struct, frozen=True):
     is_integer: bool = False  # where types matter, it is a column of 64-bit integers
     label: str | None = None  # what a header row shows in place of the heading
     native_field: Any = None  # Arrow's field of that column, where all inputs agree on it
+    edited_type: Any = None  # the input's type of a nested column in which the rules change no number
     stored_type: Any = None  # the writer's own type for it, where only its values could tell
 
     @property

@@ -9,9 +9,21 @@ from rulelang.interpreter.binder import Binder
 from rulelang.ir import trace
 from rulelang.ir.layout import ANY_OTHER_FIELD, Layout, merged
 from rulelang.ir.origins import as_declared
-from rulelang.ir.statements import Drop, Keep, Program, Rename, Spawn, Split, Update
+from rulelang.ir.statements import (
+    Assign,
+    Drop,
+    Keep,
+    Program,
+    Rename,
+    Spawn,
+    Split,
+    Update,
+    paths_written,
+    statements_in,
+)
 from rulelang.runtime.binding import BoundInput
 from rulelang.values.paths import Record
+from rulelang.values.selectors import CONTAINERS
 from rulelang.values.types import ANY, NULL, TEXT, Type, widest
 
 PORT_FIELD = "_port"
@@ -148,10 +160,25 @@ class OutputSchemas:
                 if native and source == name and name not in self._sometimes_gone
                 else None
             )
-            fields.append(
-                OutputField(heading, column.type, source, native, is_integer, self._labels.get(name), own)
-            )
+            is_edited = not native and column.type.kind in CONTAINERS and self._keeps_numbers(name)
+            edited = native_types.get(name) if is_edited else None
+            label = self._labels.get(name)
+            fields.append(OutputField(heading, column.type, source, native, is_integer, label, own, edited))
         return tuple(fields)
+
+    def _keeps_numbers(self, name: str) -> bool:
+        """Whether the rules put nothing but text into a column."""
+        for statement in statements_in(self._program.body):
+            if isinstance(statement, Update):
+                selectors = statement.selectors
+                is_reached = any(each.enters(name) or each.names(name, self._spellings) for each in selectors)
+                if is_reached and statement.value and statement.value.type.kind != "text":
+                    return False
+            elif any(path[0] == name for path in paths_written(statement)) and not (
+                isinstance(statement, Assign) and statement.write.value.type.kind == "text"
+            ):
+                return False
+        return True
 
     @cached_property
     def _sometimes_gone(self) -> set[str]:

@@ -141,10 +141,12 @@ class ArrowWriter(Writer):
         """The Arrow type of a column, or None if only its values can tell."""
         import pyarrow as pa
 
-        from rulelang.formats.arrow.types import arrow_type
+        from rulelang.formats.arrow.types import arrow_type, with_numbers_of
 
         own = field.native_type if isinstance(field.native_type, pa.DataType) else None
-        return own or (pa.int64() if field.is_integer else arrow_type(field.type))
+        made = own or (pa.int64() if field.is_integer else arrow_type(field.type))
+        is_edited = made and isinstance(field.edited_type, pa.DataType)
+        return with_numbers_of(field.edited_type, made) if is_edited else made
 
     @classmethod
     def knows_types(cls, schema: OutputSchema) -> bool:

@@ -108,10 +108,23 @@ def arrow_type(type: Type) -> Any:
     return _SCALARS.get(type.kind)
 
 
+def with_numbers_of(own: Any, type: Any) -> Any:
+    """`type`, with the integers and floats that `own` has in the same places."""
+    if is_.is_struct(own) and is_.is_struct(type):
+        inner = {field.name: field.type for field in own}
+        return pa.struct([(f.name, with_numbers_of(inner.get(f.name, f.type), f.type)) for f in type])
+    if _is_list(own) and is_.is_list(type):
+        return pa.list_(with_numbers_of(own.value_type, type.value_type))
+    is_plain = is_.is_signed_integer(own) or is_.is_float32(own) or is_.is_float64(own)
+    return own if is_plain and is_.is_decimal(type) else type
+
+
 def fitter(type: Any, lenient: bool = False) -> Callable[[Any], Any]:
     """The function that makes a value fit a column of this type, or raises EvalError. It never rounds."""
     if is_.is_string(type):
         return partial(_text, lenient)
+    if is_.is_floating(type):
+        return lambda value: None if value is None else float(value)
     fit = _fitter(type, lenient)
     return lambda value: None if (own := from_python(value)) is None else fit(own)
 

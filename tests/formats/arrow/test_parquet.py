@@ -153,3 +153,27 @@ def test_a_field_that_one_arm_drops_does_not_come_back(both):
     rules = "route { when id == 1 { drop secret  to output } else to output }"
     both(rules, {"in.parquet": file.getvalue()}, "-o", "out")
     assert pq.read_table("out/output.parquet")["secret"].to_pylist() == [None, "b"]
+
+
+@pytest.mark.parametrize("engine", ["interpreter", "columnar"])
+@pytest.mark.parametrize(
+    "rules", ["update every text to sha256(value)", "drop s.t, l[*].t", 'set s.t = "x"  update l[*].t to "x"']
+)
+def test_editing_the_text_of_a_struct_leaves_its_numbers(rulelang, rules, engine):
+    type = pa.struct({"t": pa.string(), "n": pa.int32(), "f": pa.float64(), "g": pa.float32()})
+    inner = [{"t": "a", "n": 1, "f": f, "g": 0.1} for f in (1 / 3e5, float("inf"), float("nan"), None)]
+    table = pa.table({"s": pa.array(inner, type), "l": pa.array([[each] for each in inner], pa.list_(type))})
+    pq.write_table(table, "in.parquet")
+    flags = ("-o", "o.parquet", "--engine", engine)
+    assert rulelang("run", "r.rules", "in.parquet", *flags, files={"r.rules": rules}).status == 0
+    out = pq.read_table("o.parquet")
+    for column in (out["s"].combine_chunks(), out["l"].combine_chunks().flatten()):
+        for name in "nfg":
+            own = table["s"].combine_chunks().field(name)
+            assert (column.field(name).type, str(column.field(name))) == (own.type, str(own))
+
+
+def test_a_number_that_the_rules_compute_in_a_struct_is_a_decimal(rulelang):
+    pq.write_table(pa.table({"s": [{"n": 1}]}), "in.parquet")
+    rulelang("run", "r.rules", "in.parquet", "-o", "o.parquet", files={"r.rules": "update s.n to value / 4"})
+    assert pq.read_table("o.parquet").to_pylist() == [{"s": {"n": Decimal("0.25")}}]
