@@ -69,9 +69,9 @@ class TableKeys:
                 self._near[table][key, found] += count
         # Only between batches, which are the same for both engines.
         for table, missed in enumerate(self._missed) if ends_batch else ():
-            found = self._in_batch[table]
-            missed.update(found if len(found) <= REMEMBERED else dict(_commonest(found, REMEMBERED)))
-            found.clear()
+            latest = self._in_batch[table]
+            missed.update(latest if len(latest) <= REMEMBERED else dict(_commonest(latest, REMEMBERED)))
+            latest.clear()
             if len(missed) > 2 * REMEMBERED:
                 self._missed[table] = Counter(dict(_commonest(missed, REMEMBERED)))
 
