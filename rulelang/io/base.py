@@ -98,7 +98,8 @@ class Destination(ABC):
 
     family: str | None = None  # declared fields leave as their type if their input's is another
     fixes_columns = False  # no column's name or type may wait for the records
-    appends = False  # it adds to what its outputs hold, so a run that does not reconcile commits nothing
+    appends = False  # it adds to what its outputs hold
+    is_all_or_nothing = False  # a run that would end as failed commits nothing
 
     def open(self, inputs: Sequence[Input]) -> None:  # noqa: B027
         """Get ready for the records of these inputs. Raises FileError."""

@@ -99,9 +99,9 @@ class Job:
             self.summary.fields.refuse()
             pipeline.finish()
             self._judge()
-            if destination.appends and not self.summary.reconciles:
+            if destination.is_all_or_nothing and not self.summary.reconciles:
                 raise Failed("nothing was written, as the amounts do not reconcile")
-            if destination.appends and self.summary.errors and not pipeline.sinks.errors:
+            if destination.is_all_or_nothing and self.summary.errors and not pipeline.sinks.errors:
                 raise Failed("nothing was written, as some records failed", "give them a file with --errors")
             before_commit(destination.prepare(self.summary))
             destination.commit(self.summary)

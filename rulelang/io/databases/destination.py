@@ -35,7 +35,7 @@ def _database(address: Address, program: Program) -> Database:
 class DatabaseDestination(Destination):
     """A table for each port and total, and `errors`. It writes no input, nor one of `rule_tables`."""
 
-    appends = True  # whatever `if_exists` says, a run that fails commits nothing
+    is_all_or_nothing = True
 
     def __init__(
         self,
@@ -46,7 +46,7 @@ class DatabaseDestination(Destination):
         on_wait: Callable[[str], None],
     ) -> None:
         self._database = database = _database(address, program)
-        self.family = database.family
+        self.family, self.appends = database.family, if_exists == "append"
         self.places = {port: database.shown(port) for port in (*program.outputs, ERRORS_PORT)}
         self._program, self._rule_tables, self._if_exists = program, rule_tables, if_exists
         self._on_wait = on_wait
@@ -97,7 +97,7 @@ class DatabaseDestination(Destination):
 
     def stored(self, port: str) -> Sequence[Source]:
         target = self._targets[port]
-        if not (target.found and self._if_exists == "append"):
+        if not target.found:
             return ()
         assert self._program.plan is not None
         keys = {loose(path[0]) for path, _ in self._program.plan.unique[port].fields}

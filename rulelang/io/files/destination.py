@@ -56,7 +56,8 @@ class FileDestination(Destination):
         on_wait: Callable[[str], None] = lambda _: None,
     ) -> None:
         self._options = options = options or WriteOptions()
-        self.family, self.appends = targets.format.family, options.append
+        self.family = targets.format.family
+        self.appends = self.is_all_or_nothing = options.append
         self.removed: Sequence[str] = ()  # the files of ports that the rules no longer have
         self._program, self._targets, self._on_wait = program, targets, on_wait
         self._outputs = AtomicOutputs(rule_files, options.digests, options.append)

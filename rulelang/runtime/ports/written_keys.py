@@ -43,6 +43,8 @@ class WrittenKeys:
         self._fields = program.plan.unique[port].fields
         self.names = list(dict.fromkeys(path[0] for path, _ in self._fields))
         self._headings = dict(sink.names[port]) if sink.names else {}
+        if program.trace and not sink.names:  # a key may have had to give way to a field of the trace
+            self._headings = dict(sink.schemas.names(port, dict.fromkeys(self.names)))
         self._key_makers: list[Callable[[Any], str]] = []
 
     def stored(self) -> Iterator[list[str]]:

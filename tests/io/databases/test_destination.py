@@ -301,3 +301,18 @@ def test_a_key_that_is_a_record_is_found_in_an_earlier_run(run, folder, output):
     for expected in (2, 0):
         run(rules, "in.jsonl", lines, "-o", output, "--append", "--summary", "s.json")
         assert json.loads((folder / "s.json").read_text())["ports"]["output"] == expected
+
+
+def test_only_appending_needs_the_keys_of_a_port_that_is_not_written(lite, run):
+    rules, data = "port output { unique: id  write: false }", IN + "007,2\n"
+    for flags in ([], ["--replace"]):
+        assert run(rules, "in.csv", data, "-o", lite.name, *flags).status == 0
+        assert lite("SELECT id FROM duplicates") == [("007",)]
+    assert "nothing holds its earlier keys" in run(rules, "in.csv", data, "-o", lite.name, "--append").err
+
+
+def test_the_trace_of_an_earlier_job_can_be_the_key(lite, run):
+    rules, line = "port output { unique: _file, _row }", '{"_file": "a.csv", "_row": 7}\n'
+    for _ in range(2):
+        assert run(rules, "in.jsonl", line, "-o", lite.name, "--append", "--trace").status == 0
+    assert lite("SELECT __row FROM output") == [(7,)]
