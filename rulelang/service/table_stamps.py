@@ -12,8 +12,8 @@ from rulelang.io.files.paths import stamp
 
 # The least time between two reads of a table on a server.
 SERVER_SECONDS = 5.0
-# After a read, a table is left alone for so many times as long as that took.
-REST = 20
+# A large table is read less often, so that reading it takes little from the requests.
+_BYTES_PER_SECOND = 200_000
 
 
 class _Read(NamedTuple):
@@ -40,18 +40,19 @@ class TableStamps:
 
     def of(self, name: str, address: Address) -> str:
         """It is empty if the table cannot be read."""
-        file, last, start = stamp(name), self._reads.get(name), time.monotonic()
-        if last and (start < last.due or (file == last.file and last.rows and not address.is_server)):
+        file, last = stamp(name), self._reads.get(name)
+        is_same_file = last and last.rows and last.file == file and not address.is_server
+        if last and (is_same_file or time.monotonic() < last.due):
             return last.rows
         # A name that has come to a worker has lost its password.
         given = next((each for each in self._tables.values() if without_passwords(each) == name), name)
         try:
-            rows = rows_stamp(snapshot_of(address_of(given) or address).data)
+            data = snapshot_of(address_of(given) or address).data
+            rest = max(len(data) // _BYTES_PER_SECOND, SERVER_SECONDS * address.is_server)
         except FileError:
-            rows = rows_stamp(None)
-        rest = max(REST * (time.monotonic() - start), SERVER_SECONDS * address.is_server)
-        self._reads[name] = _Read(file, rows, time.monotonic() + (rest if rows else SERVER_SECONDS))
-        return rows
+            data, rest = None, SERVER_SECONDS
+        self._reads[name] = read = _Read(file, rows_stamp(data), time.monotonic() + rest)
+        return read.rows
 
     def forget(self, name: str) -> None:
         """Have the next stamp read the table, as a newer read is known."""

@@ -121,7 +121,6 @@ def over(folder, monkeypatch):
     """Makes a catalog whose table is in a database, as a worker gets it."""
     monkeypatch.setattr(module, "SETTLE_SECONDS", 0)
     monkeypatch.setattr(table_stamps, "SERVER_SECONDS", 0)
-    monkeypatch.setattr(table_stamps, "REST", 0)
 
     def make(db, name):
         db(
