@@ -1,4 +1,4 @@
-"""Writing, removing and moving fields. Those inside a record are changed by the interpreter's own steps."""
+"""Writing, removing and moving fields. Most inside a record are changed by the interpreter's steps."""
 
 from collections.abc import Callable, Sequence
 from functools import cache
@@ -9,14 +9,19 @@ from polars import Series
 
 from rulelang.columnar.expressions import ColumnEvaluator
 from rulelang.columnar.input_columns import without_nulls
+from rulelang.columnar.json_shapes import Shape
+from rulelang.columnar.json_texts import JsonTexts
 from rulelang.columnar.python_values import member
 from rulelang.columnar.rows import Rows, Side
-from rulelang.columnar.series import any_of, broadcast, is_not_null
-from rulelang.columnar.vectors import NULL, Values, choose, is_constant, not_null
+from rulelang.columnar.series import any_of, broadcast, gathered, is_not_null, mask
+from rulelang.columnar.texts import json_text
+from rulelang.columnar.vectors import NULL, Values, Vector, choose, is_constant, not_null
 from rulelang.values import paths
 from rulelang.values.paths import Path, Record
 
 SIDES: tuple[Side, Side] = ("out", "seen")
+# The share of records that may fall back, as they lack the record that a field is written in.
+_MOST_NULL_HOLDERS = 0.05
 
 
 def _own(evaluator: ColumnEvaluator, record: Record, path: Path) -> Path:
@@ -80,6 +85,11 @@ def matched(evaluator: ColumnEvaluator, name: str) -> Values:
 
 def write(evaluator: ColumnEvaluator, path: Path, values: Values, sides: Sequence[Side] = SIDES) -> None:
     _reorder(evaluator.rows, lambda order: order.setdefault(path[0]))
+    if len(path) == 2 and sides == SIDES and (holder := _written_as_json(evaluator, path, values)):
+        if evaluator.rows["seen", path[0]] is NULL:  # it is hidden from expressions
+            evaluator.rows["out", path[0]], sides = (holder,), ["seen"]
+        else:
+            path, values = path[:1], (holder,)
     if len(path) > 1:
         _edit_in_python(
             evaluator,
@@ -91,6 +101,29 @@ def write(evaluator: ColumnEvaluator, path: Path, values: Values, sides: Sequenc
         return
     for side in sides:
         evaluator.rows[side, path[0]] = values
+
+
+def _written_as_json(evaluator: ColumnEvaluator, path: Path, values: Values) -> Vector | None:
+    """Records that are held as JSON text, with these values under a name. None if that takes Python."""
+    rows, size, (field, name) = evaluator.rows, len(evaluator.rows), path
+    (holder, *others), seen = (rows[side, field] for side in SIDES)
+    is_as_seen = all(part.objects is holder.objects and part.data.equals(holder.data) for part in seen)
+    if others or holder.kind != "record" or not (is_as_seen or seen is NULL):
+        return None
+    if not isinstance(holder.objects, JsonTexts) or holder.data.null_count() > _MOST_NULL_HOLDERS * size:
+        return None
+    kinds = {part.kind for part in values} - {"null"}
+    if not kinds <= {"text", "number", "boolean"} or any(part.own for part in values):
+        return None
+    texts, inner = broadcast(json_text(values), size), Shape(kinds)
+    if "number" in kinds and not texts.str.contains(rf"\A{inner.pattern}\z").all():
+        return None
+    own = JsonTexts(gathered(holder.objects.texts, broadcast(holder.data, size)), holder.objects.shape)
+    if not (records := own.with_member(name, texts, inner)):
+        return None
+    is_there = is_not_null(own.texts)
+    evaluator.mark_fallback(~is_there)
+    return Vector("record", mask(rows.positions(), is_there), objects=records)
 
 
 def write_some(evaluator: ColumnEvaluator, path: Path, values: Values, mask: Series) -> None:

@@ -20,6 +20,11 @@ _SCALARS = {"text": _TEXT, "number": _NUMBER, "boolean": "true|false"}
 _DEEPEST = 8
 
 
+def is_plain_key(name: str) -> bool:
+    """Whether JSON has it just as it is."""
+    return name.isprintable() and '"' not in name and "\\" not in name
+
+
 class Shape:
     """The kinds that the values have, and the shapes of their members and items. Any may be null."""
 
@@ -44,7 +49,7 @@ class Shape:
             self.kinds.add({str: "text", bool: "boolean"}.get(type(value), "number"))
 
     def _add_record(self, record: dict[str, Any], depth: int) -> None:
-        if not all(name.isprintable() and '"' not in name and "\\" not in name for name in record):
+        if not all(map(is_plain_key, record)):
             return
         self.kinds.add("record")
         self._always = set(record) if self._always is None else self._always & record.keys()
@@ -104,6 +109,12 @@ class Shape:
         shape.item = inner.get(None) or self.item
         shape.members = {name: own for name, each in self.members.items() if (own := inner.get(name, each))}
         shape._always = self._always and self._always & shape.members.keys()
+        return shape
+
+    def with_member(self, name: str, inner: "Shape") -> "Shape":
+        """The shape of the records, once each has this member: in its old place, or else at the end."""
+        shape = Shape({"record"})
+        shape.members, shape._always = self.members | {name: inner}, {*(self._always or ()), name}
         return shape
 
     @cached_property

@@ -9,17 +9,19 @@ from msgspec.json import Decoder
 from polars import Series
 
 from rulelang.columnar import decimals
-from rulelang.columnar.json_shapes import Shape
+from rulelang.columnar.json_shapes import Shape, is_plain_key
 from rulelang.columnar.python_values import spelled_numbers
 from rulelang.columnar.regexes import escaped
 from rulelang.columnar.series import (
     any_of,
     arange,
     as_bytes,
+    compute,
     empty_as_null,
     fill_null,
     gathered,
     is_not_null,
+    lit,
     mask,
     true,
 )
@@ -53,6 +55,21 @@ class JsonTexts(Objects):
         if name not in self.shape.members:
             return NULL, None
         return values_of(self._json_at(name), self.shape.members[name])
+
+    def with_member(self, name: str, texts: Series, inner: Shape) -> "JsonTexts | None":
+        """These records, with that JSON under a key. None unless it has the same place in each."""
+        shape, optional = self.shape, self.shape.optional_members
+        if not is_plain_key(name) or name in optional or set(alike(name, shape.members)) - {name}:
+            return None
+        if name in shape.members and shape.is_found_first(name):
+            start = self._key_place(name) + len(f'"{name}":')
+            end = start + self._json_at(name).str.len_chars()
+            pieces = [lit(self.texts.str.head(start)), lit(texts), lit(_sliced(self.texts, end))]
+        elif name not in shape.members and len(optional) < len(shape.members):  # so none is empty
+            pieces = [lit(self.texts.str.strip_suffix("}")), pl.lit(f',"{name}":'), lit(texts), pl.lit("}")]
+        else:
+            return None
+        return JsonTexts(compute(pl.concat_str(pieces)), shape.with_member(name, inner))
 
     def key_orders(self) -> tuple[list[tuple[str, ...]], Series | None]:
         """Of records: each order of keys; and, if there are several, the number of each record's."""

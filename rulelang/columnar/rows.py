@@ -179,7 +179,8 @@ def in_order(deliveries: Mapping[str, list[Rows]], left_out: Series) -> Rows:
     if left_out.any():
         rows = rows.within(~gathered(left_out, rows.origins))
     if rows.sort_keys:
-        return rows.taken(sort_order([rows.origins, *rows.sort_keys]))
+        order = sort_order([rows.origins, *rows.sort_keys])
+        return rows if order.is_sorted() else rows.taken(order)
     if rows.origins.is_sorted():
         return rows
     if len(rows) < len(left_out):

@@ -40,6 +40,7 @@ USES = [
     "set r = length({0})  set s = {0}.{1} is empty",
     "spawn r from each {0} {{ sources: remove }}  set s = r.{1}",
     "drop {0}.{1}",
+    "set {0}.{1} = try({0}.{2} * 2)  set r = {0}.{1}",
     "keep {0}.{1} as r, {2}",
     "input {{ {0}.{1}: text }}  set r = {0}.{1}",
 ]
@@ -137,3 +138,36 @@ def test_values_are_found_behind_wide_characters_and_likenesses_of_keys(rulelang
     done = same_on_both(rulelang, *files, files=files)
     assert (done.status, fallback_counts(done)) == (0, (0, 80))
     assert json.loads(done.out.splitlines()[2]) == records[2] | {"i": items[1], "t": items[1]["é"], "m": 4}
+
+
+def _orders():
+    items = [{"é": "🙂", "n": 1.5, "of": {"n": 1}}, {"é": '"n":', "n": None, "note": "x", "of": None}]
+    records = [{"n": n, "by": {"Name": "é", "n": n} if n else None, "items": items} for n in range(40)]
+    return "".join(json.dumps(record, ensure_ascii=False) + "\n" for record in records)
+
+
+@pytest.mark.parametrize(
+    ("target", "value"),
+    [(target, "n / 7") for target in ("i.new", "i.n", "i.`é`", "i.of", "i.note", "by.name", 'by.`a"b`')]
+    + [("by.n", value) for value in ("i.`é`", "null", "now", "n * 1e30", "n > 9", "i.n ?? i.note")],
+)
+def test_a_field_is_set_inside_a_record(rulelang, target, value):
+    rules = f"spawn i from each items  set {target} = {value}  set r = {target}  set s = i.n ?? by.n"
+    files = {"r.rules": rules, "in.jsonl": _orders()}
+    assert same_on_both(rulelang, *files, files=files).status == 0
+
+
+def test_setting_a_field_of_an_item_needs_no_python(rulelang):
+    rules = "spawn i from each items  set i.twice = n * 2  set i.n = i.twice + 1  set by.x = by.n > 1"
+    files = {"r.rules": rules, "in.jsonl": _orders()}
+    done = same_on_both(rulelang, *files, files=files)
+    assert done.out.endswith('"i":{"é":"\\"n\\":","n":79,"note":"x","of":null,"twice":78}}\n')
+    assert (fallback_counts(done), python_work(done)) == ((1, 40), [])
+
+
+@pytest.mark.parametrize(
+    "then", ["", "update every text to upper(value)", "spawn s from fields matching /by/"]
+)
+def test_a_field_is_set_inside_a_record_that_no_rule_reads(rulelang, then):
+    files = {"r.rules": f"set by.y = 1  case by.x {{ when n > 9 then n }}  {then}", "in.jsonl": _orders()}
+    assert same_on_both(rulelang, *files, files=files).out.count('"y":1') >= 40
