@@ -12,8 +12,10 @@ from rulelang.columnar.batches import BatchRun, Slice
 from rulelang.columnar.fallback import try_vectorized
 from rulelang.columnar.sources import ColumnSource, source_of
 from rulelang.columnar.sources.adapted import adapted
+from rulelang.columnar.sources.delimited import needles_in
 from rulelang.columnar.workers import ordered_parallel_map
 from rulelang.formats.base import Batch
+from rulelang.formats.delimited.reader import DelimitedReader
 from rulelang.formats.errors import FileError
 from rulelang.runtime.engines import EngineContext, EngineUse
 from rulelang.runtime.places import Places
@@ -43,6 +45,8 @@ class ColumnarEngine:
         self._use = use
         self._may_read_ahead = may_read_ahead
         self._conceals = plans.program.conceals
+        if isinstance(reader := context.bound.reader, DelimitedReader):
+            reader.needle_filter = needles_in
 
     def _try(self, work: Callable[[], _Result]) -> _Result | str:
         return try_vectorized(work, self._conceals)

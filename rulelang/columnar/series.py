@@ -13,6 +13,7 @@ from polars import Series
 INDEX = pl.UInt32
 TRUE = Series([True])
 FALSE = Series([False])
+_EMPTY = Series([""])
 
 
 def compute(expression: pl.Expr) -> Series:
@@ -66,7 +67,7 @@ def mask(series: Series, mask: Series) -> Series:
 
 
 def empty_as_null(text: Series) -> Series:
-    return mask(text, ~true(is_empty)) if (is_empty := text == "").any() else text
+    return mask(text, ~true(is_empty)) if (is_empty := text == _EMPTY).any() else text
 
 
 def fill_null(series: Series, other: Series) -> Series:

@@ -5,6 +5,8 @@ to be regular. The others are read by the format's own reader, and fall back.
 """
 
 import re
+from collections.abc import Sequence
+from itertools import compress
 from typing import cast
 
 import polars as pl
@@ -12,11 +14,12 @@ from polars import Series
 
 from rulelang.columnar.python_values import MAGIC_PREFIXES
 from rulelang.columnar.regexes import escaped
-from rulelang.columnar.series import INDEX, arange, empty_as_null, scatter, true, where
+from rulelang.columnar.series import INDEX, arange, scatter, true, where
 from rulelang.columnar.sources.base import ODD_RECORD, ColumnSource, Unsupported
 from rulelang.columnar.vectors import NULL, Values, Vector
 from rulelang.formats.base import BadRecord
 from rulelang.formats.delimited.reader import DelimitedBatch
+from rulelang.formats.delimited.row_search import by_single_bytes
 from rulelang.formats.errors import FileError
 from rulelang.values.paths import Record
 
@@ -27,12 +30,22 @@ _MAX_COLUMNS = 6_000
 _MAX_MATCHED_COLUMNS = 1_000
 # With more quotes than this, one regex over all the text is quicker than a look at each quote.
 _SAMPLE_BYTES, _MOST_QUOTES_IN_SAMPLE = 64_000, 1_600
+_LEAST_SEARCHED = 1 << 16
 
 _find_lone_cr = re.compile(rb"\r(?!\n)").search
 
 
 def _as_text(data: bytes) -> Series:
     return Series([data], dtype=pl.Binary).cast(pl.String)
+
+
+def needles_in(data: bytes, needles: Sequence[bytes]) -> set[bytes]:
+    """The reader's NeedleFilter. Polars searches five times as quickly as Python, and frees other threads."""
+    possible = list(by_single_bytes(data, needles))
+    if len(data) < _LEAST_SEARCHED or not possible:
+        return set(possible)
+    found = Series([data], dtype=pl.Binary).bin.contains(Series(possible, dtype=pl.Binary))
+    return set(compress(possible, found))
 
 
 def _quoted_text(data: bytes, mark: str) -> str | None:
@@ -108,9 +121,9 @@ class DelimitedSource(ColumnSource):
             truncate_ragged_lines=has_more_cells,
             extra_columns="ignore" if has_more_cells else "raise",
             raise_if_empty=False,
+            null_values="" if has_quotes else None,  # a quoted empty cell too
         ).rechunk()
-        frame = frame.slice(bool(lead))
-        return pl.DataFrame([empty_as_null(cells) for cells in frame]) if has_quotes else frame
+        return frame.slice(bool(lead))
 
     def _regular_row(self) -> str:
         mark, count = escaped(self._dialect.delimiter), self._matched_count()

@@ -10,7 +10,7 @@ from rulelang.formats.delimited.dialect import Dialect, UnclosedQuote
 from rulelang.formats.delimited.formulas import unmarked, unmarked_rows
 from rulelang.formats.delimited.layout import Layout, find_layout
 from rulelang.formats.delimited.quotes import check_quotes, never_closes
-from rulelang.formats.delimited.row_search import RowSearch
+from rulelang.formats.delimited.row_search import NeedleFilter, RowSearch, by_single_bytes
 from rulelang.formats.delimited.thousands import ThousandsCheck
 from rulelang.formats.errors import FileError, Misread, Remedy
 from rulelang.formats.grid.cells import Block, Grid, blocks_of
@@ -42,6 +42,7 @@ class DelimitedReader(Grid):
         self.name = stream.name
         self.log = ReadLog(stream.name, options.skip)
         self.pads = options.short_rows == "pad"
+        self.needle_filter: NeedleFilter = by_single_bytes  # an engine may have a quicker one
         self._stream, self._options = stream, options
         self._wanted = wanted if options.has_header else ()
         stream.keep_copy()
@@ -171,7 +172,7 @@ class DelimitedReader(Grid):
             if lines <= FIRST_ROWS and (lines := lines + line_count(data[: 1 << 16])) > FIRST_ROWS:
                 self._check_header()
             if has_odd_rows:
-                search.look_at(data)
+                search.look_at(data, self.needle_filter)
             thousands.look_at(data)
             if is_finished := self._chunks.ended:
                 finish()

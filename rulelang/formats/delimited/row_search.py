@@ -5,7 +5,7 @@ Parsing each row here would take several times as long as a whole job on the col
 
 import re
 from collections import Counter, deque
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from functools import lru_cache
 from heapq import merge
@@ -17,21 +17,20 @@ from rulelang.formats.grid.odd_rows import LAST_ROWS, MOST_FALSE_SIGNS, OddRows
 from rulelang.formats.grid.total_row import OTHER_WORDS
 from rulelang.formats.options import ReadOptions
 
-# Each is a regex, with the bytes that its matches hold. A chunk that lacks one of those needs no search.
-_Sign = tuple[bytes, bytes]
+# Each is a regex, with the needles of which every match has one. A chunk that has none needs no search.
+_Sign = tuple[tuple[bytes, ...], bytes]
 _LABELS: list[_Sign] = [
-    (b"otal", rb"ota(?<=[Tt]ota)a?l(?![a-z]{3})"),
-    (b"OTAL", rb"OTA(?<=TOTA)A?L(?![A-Z]{3})"),
-    (b"Sm", rb"S(?:umm?[ae]?|omme)(?![A-Za-z])"),
-    (b"Gesamt", rb"Gesamt"),
+    ((b"otal", b"otaal"), rb"ota(?<=[Tt]ota)a?l(?![a-z]{3})"),
+    ((b"OTAL", b"OTAAL"), rb"OTA(?<=TOTA)A?L(?![A-Z]{3})"),
+    ((b"Sum", b"Somme"), rb"S(?:umm?[ae]?|omme)(?![A-Za-z])"),
+    ((b"Gesamt",), rb"Gesamt"),
 ]
 # Subtotals stand near the start of a report or at its end too, so these are looked for only there.
 _RARE_LABELS: list[_Sign] = [
-    (b"sum", rb"m(?<=sum)(?:me|ma)?(?![a-z])"),
-    (b"SME", rb"S(?:UMME|OMME|AMT(?<=GESAMT))"),
-    (b"\xd0", "ИТОГО".encode()),
-    (b"\xe8", "计|計".encode()),
-    *((word, word) for word in (each.capitalize().encode() for each in OTHER_WORDS.split("|"))),
+    ((b"sum",), rb"m(?<=sum)(?:me|ma)?(?![a-z])"),
+    ((b"SUMME", b"SOMME", b"GESAMT"), rb"S(?:UMME|OMME|AMT(?<=GESAMT))"),
+    (("计".encode(), "計".encode()), "计|計".encode()),
+    *(((word,), word) for word in map(str.encode, ["ИТОГО", *map(str.capitalize, OTHER_WORDS.split("|"))])),
 ]
 _START_BYTES = 1 << 16
 _SAMPLE_BYTES = 2_048
@@ -53,8 +52,17 @@ def _heading_signs(header: tuple[str, ...], letter_counts: frozenset[tuple[str, 
     # Its first letter is left out, which may be a capital or not.
     for each in dict.fromkeys([word, word[0] + word[1:].lower(), word.upper()] if word.isascii() else [word]):
         start, end = each[len(word) > 1 : at + 1].encode(), each[at + 1 :].encode()
-        signs.append((start + end, each[at].encode() + b"(?<=%b)%b(?![A-Za-z])" % (start, end)))
+        signs.append(((start + end,), each[at].encode() + b"(?<=%b)%b(?![A-Za-z])" % (start, end)))
     return list(dict.fromkeys(signs))
+
+
+# Of some needles, at least those that a chunk holds.
+NeedleFilter = Callable[[bytes, Sequence[bytes]], set[bytes]]
+
+
+def by_single_bytes(data: bytes, needles: Sequence[bytes]) -> set[bytes]:
+    """A NeedleFilter. Python finds one byte many times as quickly as several in a row."""
+    return {needle for needle in needles if all(map(data.__contains__, needle))}
 
 
 def _line_start(data: bytes, at: int) -> int:
@@ -81,15 +89,18 @@ class RowSearch:
         mark = dialect.delimiter.encode()
         blank = re.escape(mark) + (b" *" if dialect.skips_spaces else b"")
         is_quoted = header is None or header[1].startswith('"')
-        self._blanks = [(mark, rb"\n" + blank), *[(b'"', rb'""(?<=\n"")' + blank)] * is_quoted]
-        self._inner_blank = (mark, blank + rb'(?:"")?' * is_quoted + blank)
+        self._blanks: list[_Sign] = [
+            ((b"\n" + mark,), rb"\n" + blank),
+            *[((b'\n""' + mark,), rb'""(?<=\n"")' + blank)] * is_quoted,
+        ]
+        self._inner_blank = ((mark,), blank + rb'(?:"")?' * is_quoted + blank)
         self._headings: list[_Sign] = []
         self._false = Counter[_Sign]()
         self._data, self._offset = b"", 0  # the last chunk, and how many bytes stand before it
         self._before = b""  # the end of the text before it
         self._judged = -1  # where the last row starts that has been judged
 
-    def look_at(self, data: bytes) -> None:
+    def look_at(self, data: bytes, needle_filter: NeedleFilter) -> None:
         self._before = (
             self._data if len(self._data) > _START_BYTES else self._before[-_START_BYTES:] + self._data
         )
@@ -100,10 +111,16 @@ class RowSearch:
                 (each, sample.count(each) // 8) for each in set(self._header[1][:1_000]) if each.isalpha()
             )
             self._headings = _heading_signs(tuple(self._header[0]), counts)
-        signs = [(sign, len(data)) for sign in (*_LABELS, *self._blanks, *self._headings)]
+        signs = (*_LABELS, *self._blanks, *self._headings)
+        held = needle_filter(data, [needle for needles, _ in signs for needle in needles])
+        found = [self._places(sign, len(data)) for sign in signs if held.intersection(sign[0])]
         if self._offset < _START_BYTES:
-            signs += [(sign, _START_BYTES - self._offset) for sign in (*_RARE_LABELS, self._inner_blank)]
-        found = [self._places(sign, end) for sign, end in signs if all(map(data.__contains__, sign[0]))]
+            start_of_file = data[: _START_BYTES - self._offset]
+            found += [
+                self._places(sign, len(start_of_file))
+                for sign in (*_RARE_LABELS, self._inner_blank)
+                if by_single_bytes(start_of_file, sign[0])
+            ]
         if (
             data.startswith(self._dialect.delimiter.encode())
             and self._false[self._blanks[0]] < _MOST_BLANK_SIGNS

@@ -79,12 +79,8 @@ class Chunks:
             self._start = None
             if mark := next(filter(block.startswith, _BYTE_ORDER_MARKS), None):
                 self._decode_as(_BYTE_ORDER_MARKS[mark])
-        if self._is_utf8 and block.isascii() and not self._decoder.getstate()[0]:
-            self.pending, self._started = self.pending + block, self._started or bool(block)
-            return
         try:
-            text = self._decoder.decode(block, self.ended)
-            self.pending += (text if self._started else text.removeprefix("\ufeff")).encode()
+            data = self._checked(block) if self._is_utf8 else self._decoder.decode(block, self.ended).encode()
         except UnicodeError as error:
             line = self.line_finder()() + line_count(self.pending + block[: getattr(error, "start", 0)])
             raise EncodingError(
@@ -92,7 +88,16 @@ class Chunks:
                 'name the file\'s encoding, as in `file { encoding: "cp1252" }` or with --encoding; '
                 "`rulelang init` proposes one. If it is packed or no text, see --from",
             ) from None
-        self._started |= bool(text)
+        self.pending += data if self._started else data.removeprefix(codecs.BOM_UTF8)
+        self._started |= bool(data)
+
+    def _checked(self, block: bytes) -> bytes:
+        """UTF-8 as it is, up to its last whole character. Raises UnicodeError."""
+        data = self._decoder.getstate()[0] + block
+        if data.isascii():
+            return data
+        self._decoder.decode(block, self.ended)
+        return data[: len(data) - len(self._decoder.getstate()[0])]
 
     def take(self, length: int) -> bytes:
         self._pass(taken := self.pending[:length])

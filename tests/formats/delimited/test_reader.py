@@ -157,3 +157,14 @@ def test_a_rules_file_from_a_word_processor_gets_a_message(run, rules, says):
     done = run(rules, "in.csv", "a\n1\n")
     assert done.status == 2
     assert says in done.err
+
+
+@pytest.mark.parametrize("engine", ["interpreter", "columnar"])
+@pytest.mark.parametrize(
+    "odd", ["Total,9000", "TOTAAL,9000", "Summe,9000", "Somme,9000", "Gesamt,9000", ",9000", "NAME,AMOUNT"]
+)
+def test_an_odd_row_deep_in_a_large_chunk_stops_both_engines(rulelang, engine, odd):
+    rows = [f"item {n},1" for n in range(9_000)]
+    files = {"r.rules": "set x = amount", "in.csv": "\n".join(["name,amount", *rows, odd, *rows[:50], ""])}
+    done = rulelang("run", "r.rules", "in.csv", "-o", "out.csv", "--engine", engine, files=files)
+    assert done.status != 0 and "9,002" in done.err, done.err
