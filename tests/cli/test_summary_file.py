@@ -116,7 +116,10 @@ def test_a_commit_that_fails_is_no_success(run, monkeypatch):
     assert sorted(os.listdir()) == ["in.csv", "r.rules", "s.json"]
 
 
-def test_an_interruption_in_the_commit_leaves_a_summary_that_is_true(run, monkeypatch):
+def test_an_interruption_in_the_commit_leaves_a_summary_that_is_true(run, monkeypatch, request):
+    # A shell has its background jobs ignore Ctrl-C.
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    request.addfinalizer(lambda: signal.signal(signal.SIGINT, before))
     real = os.replace
 
     def replace(old, new):

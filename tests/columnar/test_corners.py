@@ -185,6 +185,8 @@ def test_rules_that_write_no_port_still_reconcile(rulelang):
 )
 def test_one_odd_number_after_many_plain_ones(rulelang, settings, usual, odd):
     data = "n;t\n" + f"{usual};a\n" * 40 + f"{odd};b\n"
+    if (settings, usual, odd) == ("", "12", "1.234"):  # nothing else tells what that point is
+        settings = 'decimal "."'
     rules = f"{settings}\nset twice = n * 2  set same = n"
     runs_the_same(rulelang, rules, data, "--delimiter", ";", "-o", "out")
 

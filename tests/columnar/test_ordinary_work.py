@@ -6,7 +6,7 @@ import pytest
 
 from rulelang.columnar.kernels import KERNELS
 from rulelang.library import FUNCTIONS, OPERATORS
-from rulelang.library.declaration import INTRINSICS
+from rulelang.library.declaration import ALPHABETICAL, INTRINSICS
 from tests.columnar.compare import fallback_counts, python_work, same_on_both
 
 TABLE = {"t.csv": "k,Value,Op,When,Copy\na,0.5,*,n > 1,x\nb,2,+,n < 90,y\n,7,=,,z\n"}
@@ -111,7 +111,8 @@ def test_a_function_with_no_kernel_is_called_once_for_each_distinct_value(rulela
 
 def test_every_kernel_belongs_to_a_declaration():
     assert KERNELS.keys() <= {
-        each.name for each in (*FUNCTIONS.values(), *OPERATORS.values(), *INTRINSICS.values())
+        each.name
+        for each in (*FUNCTIONS.values(), *OPERATORS.values(), *INTRINSICS.values(), *ALPHABETICAL.values())
     }
 
 

@@ -21,7 +21,7 @@ def records(name="out/output.csv"):
         ('case x {\nwhen K == "a" then 1\n}', ["2", ""]),
         ('case x {\nwhen K == "a" then 1\nelse 2\n}\nkeep x', ["2", "3"]),
         ("case all x {\nwhen n > 0 then 1\nwhen n > 1 then 2 with y = 1\n}", ["2", "2 > 3"]),
-        ('case x using "t.csv" { keys: K  value: V }', ["t:2", "t:3"]),
+        ('case x using "t.csv" { keys: K  value: V  where: n > 0 }', ["t:2", "t:3"]),
         ('case x using "t.csv" { keys: K  value: V  match: best }', ["t:2", "t:3"]),
         ('case all x using "t.csv" { keys: K  value: V }', ["t:2 > t:4", "t:3 > t:4 > t:5"]),
         ('case x using "t.csv" { keys: K  value: V  where: n > 1\nelse 0 }', ["2", "t:3"]),

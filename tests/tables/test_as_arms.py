@@ -94,6 +94,8 @@ def test_a_spawn(rows, records, declared):
 @settings(max_examples=settings.default.max_examples // 2)
 @given(rows, records, declarations, st.sampled_from(["case", "case all"]))
 def test_a_case(rows, records, declared, statement):
+    if statement == "case":  # a row below one that always holds is a fault of the table
+        rows = rows[: next((at + 1 for at, row in enumerate(rows) if condition(row) == "true"), None)]
     arms = "".join(f'when {condition(row)} then "{number}"\n' for number, row in enumerate(rows))
     block = f'{declared} {statement} x using "t.csv" {{ keys: k, j  value: row  condition: C  else "none" }}'
     assert_alike(block, rows, f'{declared} {statement} x {{ {arms} else "none" }}', records)

@@ -63,7 +63,7 @@ def test_a_spawn(run, options, content, out):
     ("statement", "options", "content", "out"),
     [
         ("case", "value: V", "K,V\n1,0.50\n1,6\n", ['"0.50"', "null"]),
-        ("case", "value: V", "K,V\n,any\n1,one\n", ['"any"', '"any"']),
+        ("case", "value: V", "K,V\n1,one\n,any\n", ['"one"', '"any"']),
         ("case", "value: V  match: best", "K,V\n,any\n1,one\n", ['"one"', '"any"']),
         ("case", "formula: V  else 0", "K,V\n1,K + 1\n", ["2", "0"]),
         ("case all", "value: V", "K,V\n1,a\n1,b\n", ['["a","b"]', "[]"]),

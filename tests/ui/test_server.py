@@ -187,10 +187,10 @@ def test_a_table_shows_its_hits_and_is_read_again_when_it_changes(session):
 )
 def test_any_record_of_an_example_becomes_a_test_that_passes(example, monkeypatch):
     monkeypatch.chdir(example.parent)
-    own = Session(
-        example.name,
-        next((path.name for path in Path().glob(f"{example.stem}.*") if path.suffix != ".rules"), "exports"),
+    data = next(
+        (path.name for path in Path().glob(f"{example.stem}.*") if path.suffix != ".rules"), "exports"
     )
+    own = Session(example.name, data + "#orders" * data.endswith(".db"))
     found, before = own("evaluate")["overview"], len(own("tests"))
     for table, size in (("(input)", read := found["read"]), *found["totals"], *found["ports"][:-1]):
         assert own("records", table=table)["size"] == size

@@ -11,7 +11,7 @@ setlocal indentkeys=0{,0},0),0],!^F,o,O,0=then\ ,0=and\ ,0=or\ ,0=with\ ,0=to\ ,
 let b:undo_indent = "setlocal indentexpr< indentkeys<"
 
 let s:operator = '\v^\s*%(%(and|or|in|is|like|between|contains|matches|starts|ends|does|not in)\s|[*/%=<>?!+-]+\s)'
-let s:clause = '\v^\s*%(then|where|yield|into|matching|using)\s'
+let s:clause = '\v^\s*%(then|where|yield|into|matching|using|from)\s'
 
 function! s:Kind(line, column) abort
   return synIDattr(synID(a:line, a:column, 0), 'name')
