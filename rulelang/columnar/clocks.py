@@ -26,6 +26,7 @@ _LONGEST = 80
 _CUT = "\0"
 _OFFSET = "[-+](?:[01][0-9]|2[0-3])[0-5][0-9]"
 _NO_OFFSET = "+0000"
+_SHORT_HOUR = "(?:^|[^0-9])[0-9][:.h-][0-9]{2}"
 _CLOCKS = (
     r"(?<![0-9])(?=[0-9]{1,2}([:.h-])[0-9]{2}(?:(\1|m)[0-9]{2}(?:([.,:])([0-9]{1,9}))?)?(?![0-9])(.*))",
     r"(?=[0-9]{2}()[0-9]{2}()[0-9]{2}(?:([.,]|)([0-9]{1,9}))?(?![0-9])(.*))",
@@ -100,14 +101,15 @@ class _Layout(Struct, frozen=True):
         return rf"[^\x00]{{{gap}}}{_OFFSET}{end}\z"
 
 
-def _layouts(sample: str) -> Iterator[_Layout]:
-    """Each that the sample may have."""
+def _layouts(sample: str, others: Series) -> Iterator[_Layout]:
+    """Each that the sample may have. A padded hour is quicker to cut, so it comes first if others have it."""
+    paddings = (False, True) if others.str.contains(_SHORT_HOUR).any() else (True, False)
     for shape in _CLOCKS:
         for found in re.finditer(shape, sample):
             minute, second, fraction, digits, after = found.groups()
             for hours, is_padded, gap in product(
                 (12, 24) if re.search("(?i)[ap]m", sample) else (24,),
-                (False, True) if minute else (True,),
+                paddings if minute else (True,),
                 [*(offset.start() for offset in re.finditer(_OFFSET, after)), None],
             ):
                 yield _Layout(minute, second, fraction, len(digits or ""), len(after), hours, is_padded, gap)
@@ -131,7 +133,9 @@ class TimeReader:
             sample = rest[attempt * 7919 % len(rest)]
             if self._count(sample) is None:
                 continue
-            layout = next((each for each in _layouts(sample) if self._fits(each, sample)), None)
+            layout = next(
+                (each for each in _layouts(sample, rest.head(500)) if self._fits(each, sample)), None
+            )
             if layout in tried or (layout is None and self._is_moment and rest.head(500).n_unique() > 490):
                 continue
             tried.add(layout)

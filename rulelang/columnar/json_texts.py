@@ -101,8 +101,12 @@ class JsonTexts(Objects):
         start = self._key_place(name) + len(f'"{name}":')
         if len(after) > _MOST_SEARCHES or not all(map(shape.is_found_first, after)):
             return _sliced(self.texts, start).str.extract(rf"\A{shape.members[name].pattern}", 0)
+        if not after:
+            return _sliced(self.texts, start).str.strip_suffix("}")
         # The value ends one character ahead of the next key, or of the end.
-        end = reduce(fill_null, [*map(self._key_place, after), self.texts.str.len_chars()])
+        end = reduce(fill_null, map(self._key_place, after))
+        if end.null_count() > self.texts.null_count():
+            end = fill_null(end, self.texts.str.len_chars())
         return _sliced(self.texts, start, end - start - 1)
 
     def _key_place(self, name: str) -> Series:
@@ -159,9 +163,17 @@ def _vector(kind: str, texts: Series, shape: Shape) -> Vector:
     if kind == "boolean":
         return Vector(kind, texts == "true")
     if kind == "number":
-        whole = texts.cast(pl.Int64, strict=False)
-        return decimals.counts(whole) if whole.null_count() == texts.null_count() else spelled_numbers(texts)
+        return _numbers(texts)
     return Vector(kind, mask(arange(0, len(texts)), is_not_null(texts)), objects=JsonTexts(texts, shape))
+
+
+def _numbers(texts: Series) -> Vector:
+    # A cast that fails is slow, and the first few mostly show that it would.
+    if not texts.head(32).str.contains(".", literal=True).any():
+        whole = texts.cast(pl.Int64, strict=False)
+        if whole.null_count() == texts.null_count():
+            return decimals.counts(whole)
+    return spelled_numbers(texts)
 
 
 def _unquoted(texts: Series) -> Series:
