@@ -6,15 +6,27 @@ An offset such as `+0100` is likewise read natively, and the reader sees `+0000`
 """
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from datetime import date, datetime
+from functools import reduce
 from itertools import filterfalse, product
+from operator import and_
 
 import polars as pl
 from msgspec import Struct
 from polars import Series
 
-from rulelang.columnar.series import compute, fill_null, gathered, is_not_null, mask, scatter, true, where
+from rulelang.columnar.series import (
+    compute,
+    distinct_rows,
+    fill_null,
+    gathered,
+    is_not_null,
+    mask,
+    scatter,
+    true,
+    where,
+)
 from rulelang.columnar.timestamps import MICROSECOND
 from rulelang.values.errors import EvalError
 from rulelang.values.moments import EPOCH
@@ -23,9 +35,8 @@ _SECOND = 1_000_000
 _MOST_SAMPLES = 12
 _MOST_REMEMBERED = 200_000
 _LONGEST = 80
-_CUT = "\0"
-_OFFSET = "[-+](?:[01][0-9]|2[0-3])[0-5][0-9]"
-_NO_OFFSET = "+0000"
+_OFFSET = b"[-+](?:[01][0-9]|2[0-3])[0-5][0-9]"
+_NO_OFFSET = b"+0000"
 _SHORT_HOUR = "(?:^|[^0-9])[0-9][:.h-][0-9]{2}"
 _CLOCKS = (
     r"(?<![0-9])(?=[0-9]{1,2}([:.h-])[0-9]{2}(?:(\1|m)[0-9]{2}(?:([.,:])([0-9]{1,9}))?)?(?![0-9])(.*))",
@@ -41,10 +52,10 @@ class _Layout(Struct, frozen=True):
     before_second: str | None
     before_fraction: str | None
     places: int
-    after: int  # characters
+    after: int  # bytes
     hours: int  # of the clock's face
     is_padded: bool
-    before_offset: int | None  # characters, of those that are after the time of day
+    before_offset: int | None  # bytes, of those that are after the time of day
 
     def text(self, hour: int, minute: int, second: int, digit: str) -> str:
         text = (
@@ -57,48 +68,71 @@ class _Layout(Struct, frozen=True):
         seconds = hour * 3600 + minute * 60 + (0 if self.before_second is None else second)
         return seconds * _SECOND + int((digit * self.places).ljust(6, "0")[:6])
 
-    def cut(self, text: Series) -> tuple[Series, Series]:
-        """For the texts of this layout: what is around the time of day, and that in microseconds of UTC."""
-        hour = "(?:[01][0-9]|2[0-3])" if self.hours == 24 else "(?:0[1-9]|1[0-2])"
-        if not self.is_padded:
-            hour = f"(?:^|[^0-9])(?:{hour}|[{int(self.hours == 12)}-9])"
-        rest = self.text(10, 0, 0, "0")[2:]
-        marks = [
-            f"[{mark}]" * len(mark)
-            for mark in (self.before_minute, self.before_second, self.before_fraction)
-            if mark is not None
-        ]
-        numbers = ["[0-5][0-9]", "[0-5][0-9]", f"[0-9]{{{self.places}}}"]
-        shape = hour + "".join(map(str.__add__, marks, numbers)) + self._shape_after()
-        own, end = pl.lit(mask(text, true(text.str.contains(shape)))), self.after + len(rest)
-
-        def number(start: int, length: int) -> pl.Expr:
-            return own.str.slice(start - end, length).cast(pl.Int64, strict=False)
-
-        head = own.str.head(-end)
-        hours = number(-2, 2) if self.is_padded else pl.coalesce(number(-2, 2).abs(), number(-1, 1))
-        at = len(self.before_minute)
-        clock = (hours % self.hours * 60 + number(at, 2)) * (60 * _SECOND)
+    def cut(self, text: Series) -> tuple[list[Series], Series]:
+        """The bytes before the time of day, and those after it around the offset; and that time in
+        microseconds of UTC. All are null for a text of another layout.
+        """
+        data, rest = text.cast(pl.Binary), len(self.text(10, 0, 0, "0")) - 2
+        end = self.after + rest
+        if self.is_padded:
+            window = _Window(data, end + 2, rest + 2)
+            hours, before = window.number(2, self.hours - (self.hours == 24)), data.bin.head(-end - 2)
+        else:
+            window = _Window(data, end + 1, rest + 1)
+            tens, earlier = (_digit(data.bin.get(-end - back, null_on_oob=True)) for back in (2, 3))
+            hours, has_tens = window.number(1, 9), is_not_null(tens)
+            hours += tens.fill_null(0).cast(pl.Int64) * 10
+            window.fits &= ~(has_tens & is_not_null(earlier)) & (hours <= self.hours - (self.hours == 24))
+            before = compute(pl.lit(data).bin.head(pl.lit(-end - 1 - has_tens.cast(pl.Int64))))
+        window.fits &= hours >= (self.hours == 12)
+        clock = (hours % self.hours * 60 + window.after(self.before_minute).number(2, 59)) * (60 * _SECOND)
         if self.before_second is not None:
-            clock += number(at + 2 + len(self.before_second), 2) * _SECOND
-        if places := min(self.places, 6):
-            clock += number(len(rest) - self.places, places) * 10 ** (6 - places)
-        before = head.str.head(-2) if self.is_padded else head.str.strip_chars_end("0123456789")
-        after = [own.str.tail(self.after)]
+            clock += window.after(self.before_second).number(2, 59) * _SECOND
+        if self.before_fraction is not None:
+            fraction = window.after(self.before_fraction).number(self.places, 10**self.places)
+            clock += fraction * _SECOND // 10**self.places
+        parts, fits = [before, data.bin.tail(self.after)], window.fits
         if (gap := self.before_offset) is not None:
-            offset = pl.lit(compute(number(len(rest) + gap, len(_NO_OFFSET))))
-            clock -= offset.sign() * (offset.abs() // 100 * 60 + offset.abs() % 100) * (60 * _SECOND)
             last = self.after - gap - len(_NO_OFFSET)
-            after = [own.str.slice(-self.after, gap), pl.lit(_NO_OFFSET), *[own.str.tail(last)] * bool(last)]
-        return compute(pl.concat_str(before, pl.lit(_CUT), *after)), compute(clock)
+            window = _Window(data, self.after - gap, len(_NO_OFFSET) + bool(last))
+            sign = window.byte()
+            is_ahead, is_behind = sign == ord("+"), sign == ord("-")
+            offset = (window.number(2, 23) * 60 + window.number(2, 59)) * (60 * _SECOND)
+            clock -= offset.zip_with(is_ahead, -offset)
+            fits &= window.fits & (is_ahead | is_behind)
+            if last:  # an offset that runs on into seconds is not this one
+                fits &= ((following := window.byte()) < ord("0")) | (following > ord(":"))
+            parts[1:] = data.bin.slice(-self.after, gap), data.bin.tail(last)
+        return [mask(part, true(fits)) for part in parts], mask(clock, true(fits))
 
-    def _shape_after(self) -> str:
-        if (gap := self.before_offset) is None:
-            return rf"[^\x00]{{{self.after}}}\z"
-        last = self.after - gap - len(_NO_OFFSET)
-        # An offset that runs on into seconds is not this one.
-        end = rf"[^\x000-9:][^\x00]{{{last - 1}}}" if last else ""
-        return rf"[^\x00]{{{gap}}}{_OFFSET}{end}\z"
+
+def _digit(byte: Series) -> Series:
+    """Null for any other byte."""
+    return mask(digit := byte - ord("0"), true(digit < 10))  # bytes wrap around
+
+
+class _Window:
+    """Some bytes of each text, from so many before its end, which are taken in turn."""
+
+    def __init__(self, data: Series, start: int, count: int) -> None:
+        array = data.bin.slice(-start, count).bin.reinterpret(dtype=pl.Array(pl.UInt8, count))
+        self._bytes = iter(array.arr.to_struct().struct.unnest())
+        self.fits = is_not_null(array)  # the texts that have had what was asked for
+
+    def byte(self) -> Series:
+        return next(self._bytes)
+
+    def after(self, mark: str) -> "_Window":
+        for code in mark.encode():
+            self.fits &= self.byte() == code
+        return self
+
+    def number(self, count: int, most: int) -> Series:
+        digits = [self.byte() - ord("0") for _ in range(count)]
+        wide = digits if count < 3 else [digit.cast(pl.Int64) for digit in digits]
+        number = reduce(lambda total, digit: total * 10 + digit, wide)
+        self.fits &= reduce(and_, [digit < 10 for digit in digits], number <= most)
+        return number.cast(pl.Int64)
 
 
 def _layouts(sample: str, others: Series) -> Iterator[_Layout]:
@@ -110,9 +144,11 @@ def _layouts(sample: str, others: Series) -> Iterator[_Layout]:
             for hours, is_padded, gap in product(
                 (12, 24) if re.search("(?i)[ap]m", sample) else (24,),
                 paddings if minute else (True,),
-                [*(offset.start() for offset in re.finditer(_OFFSET, after)), None],
+                [*(offset.start() for offset in re.finditer(_OFFSET, after.encode())), None],
             ):
-                yield _Layout(minute, second, fraction, len(digits or ""), len(after), hours, is_padded, gap)
+                yield _Layout(
+                    minute, second, fraction, len(digits or ""), len(after.encode()), hours, is_padded, gap
+                )
 
 
 class TimeReader:
@@ -121,7 +157,7 @@ class TimeReader:
     def __init__(self, read: Callable[[str], date | None], is_moment: bool) -> None:
         self._read = read
         self._is_moment = is_moment
-        self._known: dict[_Layout | None, dict[str, int | None]] = {}
+        self._known: dict[_Layout | None, dict[tuple[bytes, ...], int | None]] = {}
 
     def __call__(self, text: Series) -> Series:
         found = text.clear(len(text)).cast(pl.Int64)
@@ -153,10 +189,15 @@ class TimeReader:
             return None
         return (value - EPOCH) // MICROSECOND if isinstance(value, datetime) else (value - EPOCH.date()).days
 
-    def _start(self, layout: _Layout, around: str, *more: tuple[int, int, int, str]) -> int | None:
+    def _start(
+        self,
+        layout: _Layout,
+        parts: Sequence[bytes],
+        *more: tuple[int, int, int, str],
+        offset: bytes = _NO_OFFSET,
+    ) -> int | None:
         """The count at the start of the clock's round, if it runs on evenly from there."""
-        before, _, after = around.rpartition(_CUT)
-        starts = set()
+        before, after, starts = parts[0].decode(), offset.join(parts[1:]).decode(), set()
         for clock in ((0, 0, 0, "0"), (layout.hours - 1, 59, 59, "9"), *more):
             if (count := self._count(before + layout.text(*clock) + after)) is None:
                 return None
@@ -164,24 +205,22 @@ class TimeReader:
         return starts.pop() if len(starts) == 1 else None
 
     def _fits(self, layout: _Layout, sample: str) -> bool:
-        around = layout.cut(Series([sample]))[0][0]
-        if around is None or (start := self._start(layout, around, (7, 41, 23, "5"))) is None:
+        parts = [part[0] for part in layout.cut(Series([sample]))[0]]
+        if None in parts or (start := self._start(layout, parts, (7, 41, 23, "5"))) is None:
             return False
-        if layout.before_offset is None:
-            return True
-        at = around.rindex(_CUT) + 1 + layout.before_offset
-        behind = self._start(layout, f"{around[:at]}-0130{around[at + len(_NO_OFFSET) :]}")
-        return behind == start + 90 * 60 * _SECOND * self._is_moment
+        behind = start + 90 * 60 * _SECOND * self._is_moment
+        return layout.before_offset is None or self._start(layout, parts, offset=b"-0130") == behind
 
     def _in_layout(self, layout: _Layout | None, text: Series) -> Series:
         """With no layout, each distinct text is read whole."""
-        keys, clock = layout.cut(text) if layout else (text, None)
-        known, distinct = self._known.setdefault(layout, {}), keys.drop_nulls().unique()
+        parts, clock = layout.cut(text) if layout else ([text.cast(pl.Binary)], None)
+        known, (firsts, numbers) = self._known.setdefault(layout, {}), distinct_rows(parts)
         if len(known) >= _MOST_REMEMBERED:
             known = self._known[layout] = {}
+        keys = list(zip(*[gathered(part, firsts).to_list() for part in parts], strict=True))
         # Each is looked for just before it is read, as another batch may be reading the same days.
-        for key in filterfalse(known.__contains__, listed := distinct.to_list()):
-            known[key] = self._start(layout, key) if layout else self._count(key)
-        starts = Series([known[key] for key in listed], dtype=pl.Int64)
-        counts = keys.replace_strict(distinct, starts, default=None, return_dtype=pl.Int64)
+        for key in filterfalse(known.__contains__, keys):
+            if key[0] is not None:
+                known[key] = self._start(layout, key) if layout else self._count(key[0].decode())
+        counts = gathered(Series(list(map(known.get, keys)), dtype=pl.Int64), numbers)
         return counts + clock if clock is not None and self._is_moment else counts

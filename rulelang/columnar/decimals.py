@@ -15,10 +15,8 @@ from rulelang.values.numbers import DIVISION_PLACES, is_plain
 
 MAX_PLACES = 30
 _MOST_DIGITS = 37
-_MOST_PLAIN_DIGITS = 18
+_FLOAT_DIGITS = 14
 _SAMPLE = 32
-# Longer fractions are mostly those of floats, where a sample does not show the longest.
-_MOST_SAMPLED_PLACES = 12
 
 _ZERO, _ONE, _TWO = whole(0), whole(1), whole(2)
 
@@ -39,34 +37,39 @@ def from_plain(text: Series) -> Vector:
     scale = greatest(places)
     if scale > MAX_PLACES:
         return from_plain(mask(text, ~true(places > MAX_PLACES)))
-    return from_plain_at(text, scale)
-
-
-def from_plain_at(text: Series, scale: int) -> Vector:
-    """As `from_plain`, for text with at most that many places."""
     data = text.cast(pl.Decimal(38, scale), strict=False).to_physical()
-    return number(data, scale, 10 ** min(greatest(text.str.len_bytes()) + scale, 39))
+    return number(data, scale, 10 ** min(greatest(lengths) + scale, 39))
 
 
 def sampled_places(text: Series) -> int | None:
-    """The most places among the first texts, if those are plain numbers with a point for a mark."""
+    """The most places among the first texts, if most of those are plain numbers with a point for a mark."""
     sample = [each for each in text.head(_SAMPLE).to_list() if each is not None]
-    if not (sample and all(map(is_plain, sample))):
-        return None
-    return max(len(each.partition(".")[2]) for each in sample)
+    places = [len(each.partition(".")[2]) for each in sample if is_plain(each)]
+    return max(places) if 2 * len(places) > len(sample) else None
 
 
-def plain_places(text: Vector) -> int | None:
-    """The most places, if a sample shows them and all the texts are plain numbers with a point for a mark."""
+def short_numbers(text: Vector) -> Vector | None:
+    """The texts that are numbers of few digits, with a point for a mark and no more places than the first.
 
-    def find() -> int | None:
-        if (places := sampled_places(text.data)) is None or places > _MOST_SAMPLED_PLACES:
+    The others are null, as are those with spaces around them.
+    """
+
+    def read() -> Vector | None:
+        if (places := sampled_places(text.data)) is None:
             return None
-        plain = rf"-?[0-9]{{1,{_MOST_PLAIN_DIGITS}}}" + (rf"(?:\.[0-9]{{1,{places}}})?" if places else "")
-        # One search through them all takes half the time of one for each. No cast takes a text with a bar.
-        return places if text.data.str.join("|").str.contains(rf"\A{plain}(?:\|{plain})*\z")[0] else None
+        if not places:
+            return counts(text.data.cast(pl.Int64, strict=False))
+        if not (is_short := true(text.data.str.len_bytes() <= _FLOAT_DIGITS)).head(_SAMPLE).any():
+            return None
+        # Two such numbers differ by far more than a float's error, so a near miss is that error.
+        scaled = text.data.cast(pl.Float64, strict=False) * 10.0**places
+        units, size = scaled.round(), scaled.abs()
+        is_exact = is_short & (size < 10.0**_FLOAT_DIGITS) & ((scaled - units).abs() <= size * 1e-15)
+        if text.data.filter(size == 0).str.contains("[eE]").any():  # it may be too small for a float
+            is_exact &= size != 0
+        return number(mask(units, true(is_exact)).cast(pl.Int128), places, 10**_FLOAT_DIGITS)
 
-    return text.cached("plain places", find) if len(text.data) > _SAMPLE else None
+    return text.cached("short numbers", read) if len(text.data) > _SAMPLE else None
 
 
 @cache

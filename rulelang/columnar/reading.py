@@ -11,8 +11,8 @@ from rulelang.columnar import decimals, timestamps
 from rulelang.columnar.clocks import TimeReader
 from rulelang.columnar.regexes import escaped
 from rulelang.columnar.series import (
-    INDEX,
     fill_null,
+    for_distinct,
     gathered,
     greatest,
     is_not_null,
@@ -31,8 +31,6 @@ from rulelang.values.types import NAMED
 
 # Reads the text that has one spelling, and gives null for the rest.
 Spelling = Callable[[Series], Series]
-
-_LEAST_REPEATS = 4
 
 _DIRECTIVES = {"Y": "[12][0-9]{3}", "m": "[01][0-9]", "d": "[0-3][0-9]", "H": "(?:[01][0-9]|2[0-3])"}
 _DIRECTIVES |= {"M": "[0-5][0-9]", "S": "[0-5][0-9]"}
@@ -111,9 +109,9 @@ def _iso(text: Series) -> Series:
         places = ((rest.str.len_bytes() - zones.str.len_bytes()).cast(pl.Int64) - 1).clip(0, 6)
         digits = rest.str.slice(1, places).cast(pl.Int64, strict=False).fill_null(0)
         microseconds += digits * gathered(_MICROSECONDS_BY_PLACES, places)
-    distinct = zones.unique().drop_nulls()
-    offsets = Series(list(map(_offset, distinct)), dtype=pl.Int64)
-    return microseconds - zones.replace_strict(distinct, offsets, default=None, return_dtype=pl.Int64)
+    return microseconds - for_distinct(
+        zones, lambda each: Series(map(_offset, each.fill_null("")), dtype=pl.Int64)
+    )
 
 
 def _offset(zone: str) -> int:
@@ -190,12 +188,23 @@ def _read_times(
     return (timestamps.moments if kind == "moment" else timestamps.dates)(counts).data
 
 
+def _read_numbers(vector: Vector, settings: Settings) -> Vector:
+    text, short = vector.data, decimals.short_numbers(vector)
+    if short is None or (short.scale and settings.decimal == ","):
+        return decimals.from_plain(_first_of(text, _number_spellings(settings)))
+    if short.data.null_count() == text.null_count():
+        return short
+    rest = where(is_not_null(text) & ~is_not_null(short.data))
+    others = decimals.from_plain(_first_of(gathered(text, rest), _number_spellings(settings)))
+    short, others = decimals.aligned(short, others)
+    data = fill_null(short.data, scatter(rest, others.data, len(text)))
+    return decimals.number(data, short.scale, max(short.bound, others.bound))
+
+
 def _read_text(vector: Vector, kind: str, settings: Settings) -> Vector:
     text = vector.data
     if kind == "number":
-        if (places := decimals.plain_places(vector)) is not None and not (places and settings.decimal == ","):
-            return decimals.from_plain_at(text, places)
-        return decimals.from_plain(_first_of(text, _number_spellings(settings)))
+        return _read_numbers(vector, settings)
     if kind == "boolean":
         words = {
             spell(word): value for word, value in BOOLEANS.items() for spell in (str, str.upper, str.title)
@@ -204,15 +213,7 @@ def _read_text(vector: Vector, kind: str, settings: Settings) -> Vector:
     if kind == "moment":
         return timestamps.moments(_first_of(text, _moment_spellings(text, settings)))
     spellings: list[Spelling] = [_iso_days, _time_reader(kind, (), settings, None)]
-    return timestamps.dates(_once_for_each(text, partial(_first_of, spellings=spellings)))
-
-
-def _once_for_each(text: Series, read: Spelling) -> Series:
-    """For text with few distinct values, as dates have."""
-    distinct = text.unique().drop_nulls()
-    if not len(distinct) or len(distinct) * _LEAST_REPEATS > len(text):
-        return read(text)
-    return gathered(read(distinct), text.cast(pl.Enum(distinct)).to_physical().cast(INDEX))
+    return timestamps.dates(for_distinct(text, partial(_first_of, spellings=spellings)))
 
 
 def _iso_days(text: Series) -> Series:

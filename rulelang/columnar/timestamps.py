@@ -6,7 +6,7 @@ from functools import lru_cache
 import polars as pl
 from polars import Series
 
-from rulelang.columnar.series import extremes, mask, true
+from rulelang.columnar.series import extremes, for_distinct, mask, true
 from rulelang.columnar.vectors import Vector
 from rulelang.values.moments import EPOCH
 from rulelang.values.settings import Settings
@@ -53,12 +53,14 @@ def _steady_offset(zone: tzinfo, day: int) -> int | None:
 
 def _offsets(microseconds: Series, settings: Settings) -> Series:
     """From Python's zone data, since Polars' own may be of another year."""
-    days = microseconds // DAY
-    distinct, zone = days.unique().drop_nulls(), settings.zone
-    offsets = Series([_steady_offset(zone, day) for day in distinct.to_list()], dtype=pl.Int64)
-    return (
-        days.replace_strict(distinct, offsets, default=None, return_dtype=pl.Int64) if len(distinct) else days
-    )
+    zone = settings.zone
+
+    def of_days(days: Series) -> Series:
+        return Series(
+            [day if day is None else _steady_offset(zone, day) for day in days.to_list()], dtype=pl.Int64
+        )
+
+    return for_distinct(microseconds // DAY, of_days)
 
 
 def wall_clock(times: Vector, settings: Settings) -> Series:

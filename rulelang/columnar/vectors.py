@@ -14,12 +14,12 @@ from rulelang.columnar.series import (
     arange,
     broadcast,
     concat,
+    distinct_rows,
     extremes,
     gathered,
     is_not_null,
     null_of,
     scalar,
-    scatter,
 )
 from rulelang.values.settings import Settings
 
@@ -130,11 +130,9 @@ def distinct(arguments: Sequence[Values], size: int) -> tuple[Series, Series]:
     varying = [part for values in arguments if not is_constant(values) for part in values]
     if not varying:
         return arange(0, 1), pl.zeros(size, INDEX, eager=True)
-    keys = [series for part in varying for series in (part.data, part.spelling) if series is not None]
-    frame = pl.DataFrame({str(number): series for number, series in enumerate(keys)})
-    first = frame.with_row_index("at").select(pl.col("at").first().over(frame.columns)).to_series()
-    firsts = first.unique()
-    return firsts, gathered(scatter(firsts, arange(0, len(firsts)), size), first)
+    return distinct_rows(
+        [each for part in varying for each in (part.data, part.spelling) if each is not None]
+    )
 
 
 def choose(mask: Series, then: Values, otherwise: Values) -> Values:

@@ -9,7 +9,7 @@ from polars import Series
 
 from rulelang.columnar import decimals, timestamps
 from rulelang.columnar.kernels.declaration import KernelCall, PartialResult, kernel, small_constant
-from rulelang.columnar.series import FALSE, compute, gathered, is_not_null, lit, mask, true
+from rulelang.columnar.series import FALSE, compute, distinct_rows, gathered, is_not_null, lit, mask, true
 from rulelang.columnar.vectors import Vector
 from rulelang.values.errors import EvalError
 from rulelang.values.settings import Settings
@@ -162,9 +162,10 @@ def format_time(call: KernelCall, time: Vector, format: Vector) -> Vector | None
     parts = [each for each in pieces if isinstance(each, Directive) and each.letter in (*_CLOCK_PARTS, "f")]
     daily = "".join(_CUT if each in parts else _spelled(each) for each in pieces)
     days = clock // timestamps.DAY
-    distinct = days.unique().drop_nulls().sort()
-    texts = [_day_texts(day, daily, time.kind == "moment", call.settings) for day in distinct.to_list()]
-    numbers, columns = mask(distinct.search_sorted(days), is_not_null(days)), []
+    firsts, numbers = distinct_rows([days])
+    distinct = gathered(days, firsts).fill_null(0).to_list()
+    texts = [_day_texts(day, daily, time.kind == "moment", call.settings) for day in distinct]
+    numbers, columns = mask(numbers, is_not_null(days)), []
     for at, own in enumerate(zip(*texts, strict=True)):
         columns.append(pl.lit(own[0]) if at and len(set(own)) == 1 else lit(gathered(Series(own), numbers)))
         columns += [lit(_clock_text(each, clock)) for each in parts[at : at + 1]]

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 
 from polars import Series
 
-from rulelang.columnar.decimals import plain_places
+from rulelang.columnar.decimals import short_numbers
 from rulelang.columnar.series import empty_as_null
 from rulelang.columnar.vectors import Values, Vector
 from rulelang.formats.base import BadRecord
@@ -65,7 +65,8 @@ class ColumnSource(ABC):
 
 
 def _unpadded(cells: Vector) -> Vector:
-    if plain_places(cells) is not None:  # reading them as numbers would ask that anyway
+    numbers = short_numbers(cells)  # which rules would ask for anyway
+    if numbers and numbers.data.null_count() == cells.data.null_count():
         return cells
     text = cells.data.str.strip_chars()
     return Vector("text", empty_as_null(text), own=cells.own, is_ascii=cells.is_ascii, lacks=cells.lacks)

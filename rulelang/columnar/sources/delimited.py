@@ -6,7 +6,6 @@ to be regular. The others are read by the format's own reader, and fall back.
 
 import re
 from collections.abc import Sequence
-from itertools import compress
 from typing import cast
 
 import polars as pl
@@ -36,21 +35,24 @@ _find_lone_cr = re.compile(rb"\r(?!\n)").search
 
 
 def _as_text(data: bytes) -> Series:
-    return Series([data], dtype=pl.Binary).cast(pl.String)
+    """The text, and a null: Polars would copy a lone value at each step."""
+    return Series([data, None], dtype=pl.Binary).cast(pl.String)
 
 
 def needles_in(data: bytes, needles: Sequence[bytes]) -> set[bytes]:
-    """The reader's NeedleFilter. Polars searches five times as quickly as Python, and frees other threads."""
-    possible = list(by_single_bytes(data, needles))
-    if len(data) < _LEAST_SEARCHED or not possible:
-        return set(possible)
-    found = Series([data], dtype=pl.Binary).bin.contains(Series(possible, dtype=pl.Binary))
-    return set(compress(possible, found))
+    """The reader's NeedleFilter. Polars searches ten times as quickly as Python, and frees other threads."""
+    if len(data) < _LEAST_SEARCHED:
+        return by_single_bytes(data, needles)
+    text, words = _as_text(data), [needle for needle in needles if len(needle) > 2]
+    # One pass can rule out many needles, unless one of them is short.
+    has_a_word = text.str.contains("|".join(escaped(word.decode()) for word in words))[0]
+    possible = by_single_bytes(data, [each for each in needles if has_a_word or each not in words])
+    return {needle for needle in possible if text.str.contains(needle.decode(), literal=True)[0]}
 
 
 def _quoted_text(data: bytes, mark: str) -> str | None:
     """All that is inside quotes. None unless each quote starts a cell, ends one, or is doubled in one."""
-    pieces = _as_text(data).str.split('"').explode()
+    pieces = _as_text(data).str.split('"').head(1).explode()
     outside = pieces.gather_every(2)
     if (
         len(pieces) % 2
