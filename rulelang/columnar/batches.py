@@ -39,7 +39,18 @@ class Slice(Struct):
     result: BatchResult
     fallbacks: Counter[str]
     by_python: Counter[str]
-    following: Callable[[], "Slice"] | None
+    following: Callable[[], "Slice | str"] | None  # text says why the rest falls back
+
+    @property
+    def size(self) -> int | None:
+        """The bytes that it holds, if it has nothing but encoded records."""
+        sizes = list(map(_size, self.result.chunks.values()))
+        return sum(sizes) if all(sizes) and not self.result.held else None
+
+
+def _size(chunk: OutputChunk) -> int:
+    """Zero for a chunk of Python values."""
+    return len(chunk.encoded) if isinstance(chunk.encoded, bytes) else getattr(chunk.encoded, "nbytes", 0)
 
 
 class BatchRun:
@@ -116,10 +127,7 @@ class BatchRun:
 
     def _allow_more(self, count: int, chunks: Iterable[OutputChunk]) -> None:
         """Where the records that come out are small, as in an unpivot, a slice can have many more."""
-        sizes = [
-            len(each.encoded) if isinstance(each.encoded, bytes) else getattr(each.encoded, "nbytes", 0)
-            for each in chunks
-        ]
+        sizes = list(map(_size, chunks))
         if all(sizes) and not self._most_records:
             self._most_records = min(count * _SLICE_BYTES // sum(sizes), _MOST_IN_A_SLICE)
             self._step = max(self._step, self._step * self._most_records * 3 // (4 * count))
@@ -160,6 +168,8 @@ class BatchRun:
                 )
 
             result.held.columns, result.held.write_again = ports, write_again
+            if not plan.unique:
+                ports.group([*plan.totals, *(each.total for each in plan.ensures)])
         return result
 
     def _merge(

@@ -17,6 +17,8 @@ from rulelang.values.text import casefold, nfc
 
 _BLOCK = 256
 _MOST_ROUNDS = 6
+_SAMPLE = 50
+_ASCII = bytes(range(128))
 # Accents and Hangul's letters join with characters of other blocks.
 _JOINING = (range(0x300, 0x370), range(0x1100, 0x1200))
 # What case folding does to common letters that are already in lower case.
@@ -27,6 +29,14 @@ def _members(codes: Iterable[int]) -> str:
     """The inside of a regex's class."""
     runs = [list(run) for _, run in groupby(enumerate(sorted(codes)), lambda each: each[1] - each[0])]
     return "".join(rf"\x{{{run[0][1]:x}}}-\x{{{run[-1][1]:x}}}" for run in runs)
+
+
+def _beyond_ascii(text: Series) -> Series | None:
+    """Those characters of all the values, if they are few: a regex is several times as slow as this."""
+    sample = "".join(filter(None, text.head(_SAMPLE).to_list()))
+    if len(sample.encode()) > 1.3 * len(sample):
+        return None
+    return Series([text.str.join("").cast(pl.Binary)[0].translate(None, _ASCII).decode()])
 
 
 class Repertoire:
@@ -45,6 +55,8 @@ class Repertoire:
 
     def misfits(self, text: Series) -> Series:
         """Where a value has another character."""
+        if (others := _beyond_ascii(text)) is not None and not others.str.contains(self._known[2]).any():
+            return FALSE
         for _ in range(_MOST_ROUNDS):
             tested, _, misfit = self._known
             found = true(text.str.contains(misfit))
@@ -95,7 +107,7 @@ def _all(*tests: Iterable[bool]) -> list[bool]:
 
 def _folded(text: Series) -> Series:
     text = text.str.to_lowercase()
-    has_any = any(text.str.contains(letter, literal=True).any() for letter in _FOLDED)
+    has_any = text.str.join("").str.contains("|".join(_FOLDED))[0]
     return text.str.replace_many(list(_FOLDED), list(_FOLDED.values())) if has_any else text
 
 

@@ -115,22 +115,17 @@ class ColumnArmSelector:
 
     def matching(self, state: BatchState, rows: Rows) -> tuple[pl.DataFrame, Series]:
         """The pairs, in no order, with those of `else`; and the positions of the records with none."""
-        choice, table, keys = self.choice, self.choice.table, []
-        if choice.keys or table:
-            candidates = state.plans.of(self, "candidates", lambda: Candidates(choice, state.plans.settings))
-            evaluator = ColumnEvaluator(state, rows, self.cause)
-            keys = [evaluator.value(key) for key in choice.keys]
-            if keys or choice.tries_all or candidates.index:
-                pairs = candidates.matching(evaluator, keys, partial(self._tested, state, rows))
-                if choice.is_unique:
-                    evaluator.mark_fallback(
-                        mask_of(pairs["row"].filter(pairs["row"].is_duplicated()), len(rows))
-                    )
-                pairs = self._best(pairs)
-            else:
-                pairs = self._first_of_many(state, rows)
+        choice, table = self.choice, self.choice.table
+        candidates = state.plans.of(self, "candidates", lambda: Candidates(choice, state.plans.settings))
+        evaluator = ColumnEvaluator(state, rows, self.cause)
+        keys = [evaluator.value(key) for key in choice.keys]
+        if keys or candidates.index or (table and choice.tries_all):
+            pairs = candidates.matching(evaluator, keys, partial(self._tested, state, rows))
+            if choice.is_unique:
+                evaluator.mark_fallback(mask_of(pairs["row"].filter(pairs["row"].is_duplicated()), len(rows)))
+            pairs = self._best(pairs)
         else:
-            pairs = self._in_sequence(state, rows)
+            pairs = (self._first_of_many if table else self._in_sequence)(state, rows)
         took_all = not choice.every and len(pairs) == len(rows)
         untaken = rows.origins.clear() if took_all else where(~mask_of(pairs["row"], len(rows)))
         if table and table.key_columns and table.step is None and len(untaken):

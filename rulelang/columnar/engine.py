@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future
 from contextlib import suppress
+from itertools import repeat
 from typing import TypeVar
 
 from msgspec import Struct
@@ -22,6 +23,8 @@ from rulelang.runtime.places import Places
 from rulelang.runtime.results import BatchResult
 from rulelang.runtime.row_engine import RowEngine
 from rulelang.values.errors import RegexTimeout
+
+_BYTES_AHEAD = 32 << 20  # for each batch in work
 
 _Result = TypeVar("_Result")
 
@@ -78,9 +81,18 @@ class ColumnarEngine:
         places = self._context.bound.places(task.batch, task.rows_before.result())
         if isinstance(source, str):
             return places, source
-        return places, self._try(
+        first = self._try(
             lambda: BatchRun(self._context, self._plans, task.batch, source, places).slice_from(0)
         )
+        self._run_ahead(first)
+        return places, first
+
+    def _run_ahead(self, last: Slice | str) -> None:
+        """Work out the slices that follow, as far as there is room. The one main thread does the rest."""
+        room = _BYTES_AHEAD
+        while isinstance(last, Slice) and last.following and 0 < (size := last.size or 0) < room:
+            following = self._try(last.following)
+            last.following, last, room = repeat(following).__next__, following, room - size
 
     def _source(self, batch: Batch) -> ColumnSource | str:
         if self._context.bound.is_errors_file:

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from polars import Series
 
 from rulelang.columnar.batch_state import BatchState, Failure
-from rulelang.columnar.encoders.csv import DeferredRows, cell_texts, spliced
+from rulelang.columnar.encoders.csv import DeferredRows, spliced
 from rulelang.columnar.series import as_bytes, broadcast, compute, concat, gathered, lit, scalar
 from rulelang.columnar.sources.base import Unsupported
 from rulelang.columnar.texts import json_text, text_column
@@ -126,8 +126,7 @@ def _chunk(sink: ErrorsSink, state: BatchState, sent: Sequence[_Causes], others:
         data = _json_lines(lines, origins, added)
         return OutputChunk(encoded=spliced(data, origins, others.rows, others.positions))
     columns = {sink.heading(name): take(source.out(name), origins) for name in names} | added
-    cells = {name: cell_texts(each, sink.writer.schema, len(origins)) for name, each in columns.items()}
-    return OutputChunk(deferred=DeferredRows(cells, origins, others))
+    return OutputChunk(deferred=DeferredRows.of(columns, sink, origins, others))
 
 
 def _json_lines(lines: Series | None, origins: Series, added: Mapping[str, Values]) -> bytes:

@@ -118,6 +118,11 @@ class PortColumns:
         self.has_diverted = False
         self._state = state
         self._accounts = accounts
+        self._partials: dict[int, Iterable[Partial]] = {}  # by the slot of their total's key
+
+    def group(self, totals: Iterable[Total]) -> None:
+        """Find the groups ahead of the port stage, which has only one thread. No record may move after it."""
+        self._partials = {total.key_slot: self._grouped(total) for total in totals}
 
     def rows(self, *ports: str) -> Rows | None:
         own = {port: self.deliveries[port] for port in ports if port in self.deliveries}
@@ -165,6 +170,11 @@ class PortColumns:
         return came, out, discarded
 
     def partials(self, total: Total) -> Iterable[Partial]:
+        return (
+            self._partials.pop(total.key_slot) if total.key_slot in self._partials else self._grouped(total)
+        )
+
+    def _grouped(self, total: Total) -> Iterable[Partial]:
         if not (rows := self.rows(*total.ports)):
             return ()
         size, parts = len(rows), [_aggregated(each, rows[each.slot]) for each in total.aggregates]

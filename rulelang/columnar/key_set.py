@@ -4,13 +4,26 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
 
 import polars as pl
-from polars import DataFrame, Series
+from polars import Series
 
+from rulelang.columnar.series import (
+    INDEX,
+    arange,
+    concat,
+    gathered,
+    hash_slots,
+    is_not_null,
+    scalar,
+    scatter,
+    where,
+)
 from rulelang.runtime.ports.key_set import KeySet
 
 # Each run is at least this many times as long as the next, so there are few to search.
 _GROWTH = 3
 _KEYS_AT_ONCE = 1 << 18
+_MOST_SLOTS = 1 << 31
+_FREE = scalar(2**32 - 1, INDEX)
 
 
 def key_column(keys: Iterable[str | None]) -> Series:
@@ -25,61 +38,87 @@ def _hashes(keys: Series) -> Series:
 
 
 class ColumnKeySet(KeySet):
-    """Runs of keys, each sorted by their hashes. A hash only finds a key, which is then compared."""
+    """A hash table with double hashing, at most half full. A slot holds the number of a key.
+
+    The keys are kept in a few runs, as one column would be copied whenever it grew.
+    """
 
     def __init__(self, earlier: Iterable[str]) -> None:
-        self._runs: list[DataFrame] = []
+        self._runs: list[Series] = []
+        self._table = _FREE.new_from_index(0, 2)
         each = iter(earlier)
         while keys := list(islice(each, _KEYS_AT_ONCE)):
             self.add(keys)
 
     def __iter__(self) -> Iterator[str]:
-        return (key.decode(errors="surrogatepass") for run in self._runs for key in run["key"])
+        return (key.decode(errors="surrogatepass") for run in self._runs for key in run)
 
     def add(self, keys: Sequence[str | None]) -> list[int]:
-        return self.repeated(key_column(keys), pl.int_range(len(keys), eager=True)).to_list()
+        return self.repeated(key_column(keys), arange(0, len(keys))).to_list()
 
     def known(self, keys: Sequence[str | None]) -> list[int]:
-        frame = _sorted(key_column(keys))
-        return frame["number"].filter(self._holds(frame)).sort().to_list()
+        given = where(is_not_null(column := key_column(keys)))
+        slots = self._slots(gathered(column, given), None)
+        return given.filter(gathered(self._table, slots) != _FREE).to_list()
 
     def repeated(self, keys: Series, positions: Series) -> Series:
         """Add the keys, and give the numbers of those that an earlier position has had. Null is no key."""
-        frame = _sorted(keys)
-        key, is_known = frame["key"], self._holds(frame)
-        # Equal keys stand together, in the order of the input, unless another of the same hash parts them.
-        follows = (frame["hash"] == frame["hash"].shift()).fill_null(False)
-        own = positions.gather(frame["number"])
-        if (follows & (key != key.shift())).any():
-            is_first = key.is_first_distinct()
-            first = DataFrame({"key": key, "own": own}).select(pl.col("own").min().over("key")).to_series()
-        else:
-            is_first, first = ~follows, own.set(follows, None).fill_null(strategy="forward")
-        self._insert(frame.select("hash", "key").filter(is_first & ~is_known))
-        return frame["number"].filter(is_known | (own > first)).sort()
+        given, count = where(is_not_null(keys)), sum(map(len, self._runs))
+        if not len(given):
+            return given
+        keys, positions = keys.drop_nulls().rechunk(), gathered(positions, given)
+        self._make_room(count + len(keys))
+        numbers = arange(0, len(keys)) + count
+        self._runs.append(keys)
+        slots = self._slots(keys, numbers)
+        holders = gathered(self._table, slots)
+        is_new = holders == numbers
+        # The repeats are not kept, so the new keys get other numbers.
+        run = self._runs.pop().filter(is_new)
+        if len(run):
+            self._table.scatter(slots.filter(is_new), numbers.head(len(run)))
+            while self._runs and len(self._runs[-1]) < _GROWTH * len(run):
+                run = concat([self._runs.pop(), run])
+            self._runs.append(run)
+        first = gathered(positions, holders.clip(count) - count)
+        return given.filter((holders < count) | (first < positions))
 
-    def _holds(self, frame: DataFrame) -> Series:
-        hashes, keys = frame["hash"], frame["key"]
-        found = pl.repeat(False, len(frame), eager=True)
-        for run in self._runs if len(frame) else ():
-            places = run["hash"].search_sorted(hashes, "left").clip(0, len(run) - 1)
-            hits = (run["hash"].gather(places) == hashes).arg_true()
-            is_same = run["key"].gather(places.gather(hits)) == keys.gather(hits)
-            found = found.scatter(hits.filter(is_same), True)
-            if len(others := hits.filter(~is_same)):  # two keys with one hash
-                alike = run["key"].filter(run["hash"].is_in(hashes.gather(others).implode()))
-                found = found.scatter(others.filter(keys.gather(others).is_in(alike.implode())), True)
-        return found
+    def _make_room(self, count: int) -> None:
+        if len(self._table) < min(2 * count, _MOST_SLOTS):
+            self._table, start = _FREE.new_from_index(0, min(4 << count.bit_length(), _MOST_SLOTS)), 0
+            for part in [
+                run.slice(at, _KEYS_AT_ONCE) for run in self._runs for at in range(0, len(run), _KEYS_AT_ONCE)
+            ]:
+                self._slots(part, arange(0, len(part)) + start, are_distinct=True)
+                start += len(part)
 
-    def _insert(self, run: DataFrame) -> None:
-        if not len(run):
-            return
-        while self._runs and len(self._runs[-1]) < _GROWTH * len(run):
-            run = self._runs.pop().merge_sorted(run, "hash")
-        self._runs.append(run.rechunk())
+    def _slots(self, keys: Series, numbers: Series | None, are_distinct: bool = False) -> Series:
+        """For each key, the slot that holds it or else a free one. With `numbers`, it takes the free one."""
+        hashes, size = _hashes(keys), len(self._table)
+        slots, steps = hash_slots(hashes, size), hash_slots(hashes // 2**32, size) | scalar(1, INDEX)
+        left, found, places = arange(0, len(keys)), [arange(0, 0)], [arange(0, 0)]
+        while len(left):
+            holders = gathered(self._table, slots)
+            is_there = holders == _FREE
+            if numbers is not None and is_there.any():
+                # Equal keys move in step. Of those that ask for one slot, the last to be written stays.
+                self._table.scatter(
+                    slots.filter(is_there).reverse(), gathered(numbers, left.filter(is_there)).reverse()
+                )
+                holders = gathered(self._table, slots)
+                is_there = holders == gathered(numbers, left)
+            if not are_distinct:
+                self._compare(is_there, holders, gathered(keys, left))
+            found.append(left.filter(is_there))
+            places.append(slots.filter(is_there))
+            left, slots, steps = (each.filter(~is_there) for each in (left, slots, steps))
+            slots = hash_slots(slots + steps, size)
+        return scatter(concat(found), concat(places), len(keys))
 
-
-def _sorted(keys: Series) -> DataFrame:
-    """The keys that are not null, by their hashes, each with its number."""
-    frame = DataFrame({"key": keys, "hash": _hashes(keys)}).with_row_index("number").drop_nulls("key")
-    return frame.sort("hash", maintain_order=True)
+    def _compare(self, is_there: Series, holders: Series, keys: Series) -> None:
+        """Mark too the keys that are equal to those of these numbers."""
+        start, is_open = 0, ~is_there
+        for run in self._runs:
+            if len(own := where(is_open & (holders >= start) & (holders < start + len(run)))):
+                is_there.scatter(own, gathered(run, gathered(holders, own) - start) == gathered(keys, own))
+            start += len(run)

@@ -51,6 +51,7 @@ _KINDS: dict[type, str] = {
 _KINDS |= dict.fromkeys((int, Decimal, SpelledNumber, NumberText, Raw), "number")
 _KINDS |= {list: "list", dict: "record", Pattern: "other", type(None): "null"}
 _UNFIT = object()
+_FEW_TEXTS = 500
 _surrogate = re.compile("[\ud800-\udfff]").search
 
 
@@ -186,7 +187,9 @@ def _converted(item: Any) -> Any:
 def _vector(kind: str, items: list[Any], decoded: bool) -> Vector:
     if kind == "text":
         with suppress(UnicodeError, TypeError):  # half of a surrogate pair
-            return Vector(kind, Series(items, dtype=pl.String))
+            # Those of a few arms are written for many records, which is quicker if they need no quotes.
+            lacks = SIGNS.difference(*filter(None, items)) if len(items) <= _FEW_TEXTS else frozenset()
+            return Vector(kind, Series(items, dtype=pl.String), lacks=lacks)
         return Vector(
             kind, Series([None if text and _surrogate(text) else text for text in items], dtype=pl.String)
         )

@@ -80,8 +80,10 @@ def _number_spellings(settings: Settings) -> Iterator[Spelling]:
         digits = f"(?:{sign} ?{digits}|{digits}(?: ?{sign})?)"
 
     def decorated(text: Series) -> Series:
-        fitting = _having(text, rf" *(?:[-+]?{digits}|\({digits}\)) *").str.replace("(", "-", literal=True)
-        return with_point(fitting.str.replace_all(f"[^-0-9{mark}]+", ""))
+        fitting = _having(text, rf" *(?:[-+]?{digits}|\({digits}\)) *")
+        if fitting.null_count() == len(fitting):
+            return fitting
+        return with_point(fitting.str.replace("(", "-", literal=True).str.replace_all(f"[^-0-9{mark}]+", ""))
 
     yield decorated
 

@@ -172,7 +172,7 @@ class OutputChunk(Struct):
     encoded: Any = None
     encoded_positions: Any = None  # as `positions`, for an Arrow table
     labels: Sequence[str | None] = ()  # under `files by`: the value of each record
-    deferred: Any = None  # for a Spool: columns, with a method `encoded` that takes the final writer
+    deferred: Any = None  # for a Spool: rows, with a method `encoded` that takes the final writer
 
     def parts(self, groups: Iterable[list[int]]) -> "Iterator[OutputChunk]":
         """A chunk for each list of the numbers of its records."""

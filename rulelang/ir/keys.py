@@ -41,7 +41,7 @@ class KeyIndex:
         else:
             entries = [
                 (position, *combination)
-                for position, arm in enumerate(choice.arms if choice.keys else ())
+                for position, arm in enumerate(choice.arms)
                 for combination in product(
                     *[
                         [_NULL if c.value is None else c.value for c in own] if own else [None]

@@ -1,4 +1,4 @@
-"""Indexes on the tests of a table's rows. Each narrows a group of rows down to those that can hold."""
+"""Indexes on the tests of rows or arms. Each narrows a group of them down to those that can hold."""
 
 from bisect import bisect_left, bisect_right
 from collections import Counter
@@ -14,6 +14,8 @@ _LEAST_ROWS = 4
 # Ranges that overlap are listed many times. Past this many entries there is no index.
 _SPARE_ENTRIES = 2_000_000
 _GRAM = 3
+# Written arms are tried in turn, unless so many search one text that one pass for all is quicker.
+_SEARCHES, _LEAST_SEARCHES = ("contains", "matches", "like"), 8
 
 
 class RangeIndex:
@@ -81,6 +83,8 @@ class NeedleIndex:
         self.folds = folds
         numbers = {text: at for at, text in enumerate(dict.fromkeys(text for texts in own for text in texts))}
         self.needles = list(numbers)
+        # A short needle is in most texts, so it rules out little.
+        self.is_selective = 5 * sum(min(map(len, texts), default=0) < _GRAM for texts in own) <= len(own)
         self.filed: dict[tuple[int, int], list[int]] = {}  # by group and needle
         for group, positions in enumerate(groups):
             for position in positions:
@@ -111,9 +115,9 @@ RowIndex = RangeIndex | NeedleIndex
 
 def row_index(choice: Choice, groups: Callable[[], Sequence[Sequence[int]]]) -> RowIndex | None:
     """The index on the subject that tells most rows apart, if one is worth it."""
-    if not choice.table or not choice.table.tests or len(choice.arms) < _LEAST_ROWS:
+    if (choice.table and not choice.table.tests) or len(choice.arms) < _LEAST_ROWS:
         return None
-    tests = RowTests(choice.table)
+    tests = RowTests(choice)
     rows = [tests.of_row(position) for position in range(len(choice.arms))]
     telling = {
         (each.guard, each.operator, tests.value(each.operands[0], position))
@@ -125,9 +129,11 @@ def row_index(choice: Choice, groups: Callable[[], Sequence[Sequence[int]]]) -> 
     counts = Counter(key for key, *_ in telling)
     key = max(tests.guards, key=counts.__getitem__)
     guards = [tests.guards[key], *[guard for other, guard in tests.guards.items() if other != key]]
-    if isinstance(guards[0].sample, str):
-        return _needle_index(tests, [comparisons for comparisons, _ in rows], key, guards, groups())
-    return _range_index(tests, rows, key, guards, groups(), choice.tries_all)
+    if not isinstance(guards[0].sample, str):
+        return _range_index(tests, rows, key, guards, groups(), choice.tries_all) if choice.table else None
+    index = _needle_index(tests, [comparisons for comparisons, _ in rows], key, guards, groups())
+    searches = sum(each.guard == key and each.operator in _SEARCHES for own, _ in rows for each in own)
+    return index if choice.table or (searches >= _LEAST_SEARCHES and index.is_selective) else None
 
 
 def _needle_index(

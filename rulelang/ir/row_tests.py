@@ -1,4 +1,4 @@
-"""What the tests of a table's rows show to an index: bounds on a value, and texts that a value must hold.
+"""What the tests of rows or arms show to an index: bounds on a value, and texts that a value must hold.
 
 An index may pass over a row only if trying it would give false, and no error. So it uses only the leading
 tests that cannot fail once their guards hold, and a record for which a guard does not hold tries every row.
@@ -11,7 +11,8 @@ from decimal import Decimal
 from typing import Any, NamedTuple
 
 from rulelang.ir import expressions as ex
-from rulelang.ir.tables import Table
+from rulelang.ir.statements import Choice
+from rulelang.ir.tables import RowTest
 from rulelang.values.compare import order_pair
 from rulelang.values.errors import EvalError
 from rulelang.values.patterns import Pattern
@@ -57,18 +58,23 @@ def _shape(expr: ex.Expr) -> Hashable:
 
 
 class RowTests:
-    """The comparisons that must hold for each row of a table, and the guards under which none fails."""
+    """The comparisons that must hold for each row or arm, and the guards under which none fails."""
 
-    def __init__(self, table: Table) -> None:
+    def __init__(self, choice: Choice) -> None:
         self.guards: dict[Hashable, Guard] = {}
-        self._table = table
+        self._cells = choice.table.cells if choice.table else {}
+        self._tests = (
+            choice.table.tests
+            if choice.table
+            else (RowTest([arm.condition for arm in choice.arms], range(len(choice.arms))),)
+        )
         self._known: dict[int, tuple[list[Comparison], bool, bool]] = {}
 
     def of_row(self, position: int) -> tuple[list[Comparison], bool]:
         """The comparisons, and whether they are all that the row tests."""
         found: list[Comparison] = []
         is_all = True
-        for test in self._table.tests:
+        for test in self._tests:
             if template := test.templates[test.which[position] if test.which else 0]:
                 if id(template) not in self._known:
                     self._known[id(template)] = self._analysed(template)
@@ -80,11 +86,7 @@ class RowTests:
         return found, is_all
 
     def value(self, operand: ex.Const | ex.Local, position: int) -> Any:
-        return (
-            operand.value
-            if isinstance(operand, ex.Const)
-            else self._table.cells[operand.slot].values[position]
-        )
+        return operand.value if isinstance(operand, ex.Const) else self._cells[operand.slot].values[position]
 
     def _analysed(self, template: ex.Expr) -> tuple[list[Comparison], bool, bool]:
         """The comparisons that it implies; whether it cannot fail; and whether it is just those."""
@@ -107,6 +109,8 @@ class RowTests:
     def _comparisons(self, expr: ex.Expr) -> list[Comparison]:
         if isinstance(expr, ex.OneOf):
             return self._comparison(expr.subject, "==", expr.constants, expr.ignoring_case)
+        if isinstance(expr, ex.Logic) and not expr.all:
+            return _any_of([self._comparisons(each) for each in expr.operands])
         if not isinstance(expr, ex.Call) or len(expr.arguments) < 2:
             return []
         name, (subject, *others) = expr.function.name, expr.arguments
@@ -122,7 +126,7 @@ class RowTests:
         return self._comparison(subject, name, others, expr.ignoring_case) if is_known else []
 
     def _is_constant(self, expr: ex.Expr) -> bool:
-        return isinstance(expr, ex.Const) or (isinstance(expr, ex.Local) and expr.slot in self._table.cells)
+        return isinstance(expr, ex.Const) or (isinstance(expr, ex.Local) and expr.slot in self._cells)
 
     def _comparison(
         self, subject: ex.Expr, operator: str, operands: Sequence[ex.Expr], ignoring_case: bool = False
@@ -138,7 +142,7 @@ class RowTests:
             values = (
                 [each.value]
                 if isinstance(each, ex.Const)
-                else [value for value in self._table.cells[each.slot].values if value is not None]
+                else [value for value in self._cells[each.slot].values if value is not None]
             )
             samples |= {str if isinstance(value, str | Pattern) else type(value): value for value in values}
         if len(samples) != 1:
@@ -151,6 +155,14 @@ class RowTests:
         key = _shape(subject), kind.__name__
         self.guards.setdefault(key, Guard(subject, "" if kind is str else sample))
         return [Comparison(key, operator, constants, ignoring_case)]
+
+
+def _any_of(options: Sequence[list[Comparison]]) -> list[Comparison]:
+    """Comparisons that differ only in their constants, as one."""
+    kinds = {(each.guard, each.operator, each.ignoring_case) for own in options for each in own}
+    if len(kinds) != 1 or any(len(own) != 1 for own in options):
+        return []
+    return [options[0][0]._replace(operands=[operand for (each,) in options for operand in each.operands])]
 
 
 def _conjuncts(expr: ex.Expr) -> Iterator[ex.Expr]:

@@ -13,18 +13,21 @@ from rulelang.values.settings import Settings
 from rulelang.values.text import nfc
 from rulelang.values.types import ANY, TEXT, TIME
 
-# In a key, what stands for null, and the letter before any other scalar.
-NULL_KEY, SCALAR_TAG = "-", "s"
+# Most text is its own key. The other keys start with TAG, as does that of text below LEAST_PLAIN.
+TAG, LEAST_PLAIN = "!", "$"
+NULL_KEY, TEXT_TAG = f"{TAG}-", f"{TAG}s"
 
 
 def value_key(value: Any, settings: Settings) -> str:
     """A scalar's key is its text, as one input may hold as text what another holds with a type."""
     if isinstance(value, list):
-        return "l" + _joined([from_python(item) for item in value], settings)
+        return f"{TAG}l" + _joined([from_python(item) for item in value], settings)
     if isinstance(value, dict):
-        return "r" + _joined([[str(name), value[name]] for name in sorted(value, key=str)], settings)
+        return f"{TAG}r" + _joined([[str(name), value[name]] for name in sorted(value, key=str)], settings)
     text = as_text(normalize(value) if isinstance(value, Decimal) else value, settings)
-    return NULL_KEY if text is None else SCALAR_TAG + nfc(text)
+    if text is None:
+        return NULL_KEY
+    return TEXT_TAG + text if (text := nfc(text)) < LEAST_PLAIN else text
 
 
 def _joined(values: Any, settings: Settings) -> str:

@@ -1,6 +1,7 @@
 """The CSV encoder."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import Self
 
 import polars as pl
 from msgspec import Struct
@@ -20,80 +21,107 @@ from rulelang.columnar.series import (
     scalar,
 )
 from rulelang.columnar.texts import cell_text
-from rulelang.columnar.vectors import SIGNS, Values, Vector
+from rulelang.columnar.vectors import NULL, SIGNS, Values, Vector
 from rulelang.formats.base import OutputChunk, OutputSchema, Writer
 from rulelang.formats.delimited import formulas
 from rulelang.formats.delimited.csv import CsvWriter
 from rulelang.formats.spool import Spool
 from rulelang.runtime.schemas import PORT_FIELD
+from rulelang.runtime.sinks import Sink
 
 
 def csv_rows(delivered: Delivered, writer: CsvWriter) -> bytes | None:
     columns = [delivered.column(field.heading) for field in writer.schema.fields]
     if any(part.kind == "other" for values in columns for part in values):
         return None
-    size, escaping = len(delivered.rows), formulas.escaping_of(writer.schema)
-    data = _rows(columns, writer, size)
+    return _escaped_rows(columns, writer.schema, writer.delimiter, len(delivered.rows))
+
+
+def _escaped_rows(columns: Sequence[Values], schema: OutputSchema, delimiter: str, size: int) -> bytes:
+    data, escaping = _rows(columns, schema, delimiter, size), formulas.escaping_of(schema)
     # A search of the bytes costs next to nothing, and spares most data a look at each cell.
     if escaping == "none" or (
         escaping == "live" and not any(sign in data for sign in formulas.SIGNS.encode())
     ):
         return data
-    marked = [[escaped_formulas(part, writer.schema, size) for part in values] for values in columns]
+    marked = [[_escaped_formulas(part, schema, size) for part in values] for values in columns]
     if not (marks := sum(count for parts in marked for _, count in parts)):
         return data
-    return formulas.counting(
-        _rows([tuple(part for part, _ in parts) for parts in marked], writer, size), marks
-    )
+    columns = [tuple(part for part, _ in parts) for parts in marked]
+    return formulas.counting(_rows(columns, schema, delimiter, size), marks)
 
 
-def _rows(columns: Sequence[Values], writer: CsvWriter, size: int) -> bytes:
-    schema = writer.schema
-    if len(columns) > 1 and all(_needs_no_quotes(part, writer) for values in columns for part in values):
-        cells = [broadcast(cell_text(values, schema.decimal), size) for values in columns]
-        return as_bytes(cells, separator=writer.delimiter, quote_style="never")
-    return csv_bytes([cell_texts(values, schema, size) for values in columns], writer)
+def _rows(columns: Sequence[Values], schema: OutputSchema, delimiter: str, size: int) -> bytes:
+    if len(columns) == 1:
+        return _lone_cells(cell_texts(columns[0], schema, size), delimiter)
+    is_plain = all(_needs_no_quotes(part, schema, delimiter) for values in columns for part in values)
+    cells = [broadcast(_cells(values, schema, is_plain), size) for values in columns]
+    return as_bytes(cells, separator=delimiter, quote_style="never" if is_plain else "necessary")
 
 
-def _needs_no_quotes(part: Vector, writer: CsvWriter) -> bool:
+def _needs_no_quotes(part: Vector, schema: OutputSchema, delimiter: str) -> bool:
     """Where that is known, Polars need not look, which saves a third of its time."""
-    if writer.delimiter not in SIGNS or part.objects:
+    if delimiter not in SIGNS or part.objects:
         return False
     if part.kind == "text":
-        return part.lacks.issuperset(f'"\r\n{writer.delimiter}')
-    return part.kind != "number" or writer.delimiter != writer.schema.decimal
+        return part.lacks.issuperset(f'"\r\n{delimiter}')
+    return part.kind != "number" or delimiter != schema.decimal
+
+
+def _cells(values: Values, schema: OutputSchema, is_plain: bool) -> Series:
+    """Text, or values that Polars writes as we do."""
+    first = values[0]
+    is_whole = first.kind == "number" and not first.scale and first.spelling is None
+    if is_plain and len(values) == 1 and (is_whole or first.kind == "boolean"):
+        return first.data
+    text = cell_text(values, schema.decimal)
+    return text if is_plain else empty_as_null(text)  # Polars writes "" in quotes
 
 
 def cell_texts(values: Values, schema: OutputSchema, size: int) -> Series:
-    text = cell_text(values, schema.decimal)
-    return broadcast(empty_as_null(text), size)  # Polars writes "" in quotes
+    return broadcast(_cells(values, schema, is_plain=False), size)
 
 
-def csv_bytes(cells: list[Series], writer: CsvWriter) -> bytes:
-    if len(cells) > 1:
-        return as_bytes(cells, separator=writer.delimiter)
-    cell = pl.lit(cells[0]).fill_null("")
+def _lone_cells(cells: Series, delimiter: str) -> bytes:
+    """Rows of one cell, which must not read back as blank lines."""
+    cell = pl.lit(cells).fill_null("")
     quoted = pl.concat_str(pl.lit('"'), cell.str.replace_all('"', '""', literal=True), pl.lit('"'))
-    needs_quotes = cell.str.contains(rf'["\r\n{escaped(writer.delimiter)}]|\A\s*\z')
+    needs_quotes = cell.str.contains(rf'["\r\n{escaped(delimiter)}]|\A\s*\z')
     return as_bytes([compute(pl.when(needs_quotes).then(quoted).otherwise(cell))], quote_style="never")
 
 
 class DeferredRows(Struct):
-    """The cells of some records, by heading, until the columns of their CSV file are known."""
+    """Rows of a CSV file whose columns are not yet known. Most often they are just the `headings`."""
 
-    cells: Mapping[str, Series]
+    headings: Sequence[str]
+    data: bytes
     origins: Series
     others: OutputChunk  # from the interpreter
 
+    @classmethod
+    def of(cls, columns: Mapping[str, Values], sink: Sink, origins: Series, others: OutputChunk) -> Self:
+        assert issubclass(sink.kind, CsvWriter)
+        schema = sink.writer.schema
+        headings = [*dict.fromkeys([*(field.heading for field in schema.fields), *columns])]
+        own = [columns.get(heading, NULL) for heading in headings]
+        data = _escaped_rows(own, schema, schema.delimiter or sink.kind.default_delimiter, len(origins))
+        return cls(headings, data, origins, others)
+
     def encoded(self, writer: Writer) -> bytes:
         assert isinstance(writer, CsvWriter)
-        blank, marks = broadcast(scalar(None, pl.String), len(self.origins)), 0
-        cells = [self.cells.get(field.heading, blank) for field in writer.schema.fields]
-        if formulas.escaping_of(writer.schema) != "none":
-            marked = [escaped_formulas(Vector("text", each), writer.schema, len(blank)) for each in cells]
-            cells, marks = [each.data for each, _ in marked], sum(count for _, count in marked)
-        data = formulas.counting(csv_bytes(cells, writer), marks)
+        data, headings = self.data, [field.heading for field in writer.schema.fields]
+        if headings != self.headings:
+            cells = dict(zip(self.headings, self._cells(writer.delimiter), strict=True))
+            columns = [(Vector("text", cells[each]),) if each in cells else NULL for each in headings]
+            rows = _rows(columns, writer.schema, writer.delimiter, len(self.origins))
+            data = formulas.counting(rows, formulas.marks_in([data]))
         return spliced(data, self.origins, [*map(writer.row, self.others.rows)], self.others.positions)
+
+    def _cells(self, delimiter: str) -> pl.DataFrame:
+        # Polars takes some first bytes for a sign of compression or of an encoding.
+        lead = f"é{delimiter * (len(self.headings) - 1)}\n".encode()
+        schema = {str(number): pl.String for number in range(len(self.headings))}
+        return pl.read_csv(lead + self.data, has_header=False, separator=delimiter, schema=schema)[1:]
 
 
 def deferred_cells(delivered: Delivered) -> OutputChunk | None:
@@ -108,14 +136,14 @@ def deferred_cells(delivered: Delivered) -> OutputChunk | None:
     columns = {heading: delivered.column(heading) for heading in headings}
     if not columns or any(part.kind == "other" for values in columns.values() for part in values):
         return None
-    cells = {name: cell_texts(values, sink.writer.schema, len(origins)) for name, values in columns.items()}
     if not sink.is_partitioned:
-        return OutputChunk(deferred=DeferredRows(cells, origins, OutputChunk()))
+        return OutputChunk(deferred=DeferredRows.of(columns, sink, origins, OutputChunk()))
+    cells = {name: cell_texts(values, sink.writer.schema, len(origins)) for name, values in columns.items()}
     rows = zip(*(each.to_list() for each in cells.values()), strict=True)
     return OutputChunk([dict(zip(cells, row, strict=True)) for row in rows], origins.to_list())
 
 
-def escaped_formulas(part: Vector, schema: OutputSchema, size: int) -> tuple[Vector, int]:
+def _escaped_formulas(part: Vector, schema: OutputSchema, size: int) -> tuple[Vector, int]:
     """With the count of the cells that it changed."""
     if part.kind != "text" or (least := part.data.min()) is None:
         return part, 0

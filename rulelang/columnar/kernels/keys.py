@@ -7,9 +7,9 @@ from rulelang.columnar import decimals
 from rulelang.columnar.kernels.conversion import converted, written
 from rulelang.columnar.kernels.declaration import KernelCall, PartialResult, kernel
 from rulelang.columnar.kernels.text import comparable
-from rulelang.columnar.series import FALSE, any_of, compute, is_not_null, lit, mask
+from rulelang.columnar.series import FALSE, any_of, compute, fill_null, is_not_null, lit, mask, true
 from rulelang.columnar.vectors import Vector
-from rulelang.library.intrinsics import NULL_KEY, SCALAR_TAG
+from rulelang.library.intrinsics import LEAST_PLAIN, NULL_KEY, TEXT_TAG
 
 
 def _joined(call: KernelCall, values: tuple[Vector, ...]) -> Series | None:
@@ -19,7 +19,9 @@ def _joined(call: KernelCall, values: tuple[Vector, ...]) -> Series | None:
         if (text := written(plain, call.settings.decimal)) is None:
             return None
         data = comparable(text, ignoring_case=False)
-        keys.append(pl.concat_str(pl.lit(SCALAR_TAG), lit(data)).fill_null(NULL_KEY))
+        if (needs_tag := data < LEAST_PLAIN).any():
+            data = (TEXT_TAG + data).zip_with(true(needs_tag), data)
+        keys.append(lit(fill_null(data, Series([NULL_KEY]))))
     counted = [part for key in keys[:-1] for part in (key.str.len_chars(), pl.lit(":"), key)]
     return compute(pl.concat_str([*counted, keys[-1]]) if counted else keys[-1])
 
@@ -45,5 +47,7 @@ def ordered(call: KernelCall, value: Vector) -> Vector | None:
 def carried(call: KernelCall, value: Vector) -> Vector | None:
     if value.kind not in ("text", "number"):
         return None if value.objects else value
-    is_word = value.kind == "text" and not value.data.str.contains(r"[0-9]|\A\s*\z").any()
+    is_word = value.kind == "text" and not any(
+        each.str.contains(r"[0-9]|\A\s*\z").any() for each in (value.data.head(8), value.data)
+    )
     return value if is_word else converted(call, value, "number")

@@ -136,7 +136,8 @@ class InputFile(Struct, frozen=True):
         """An errors file is laid out as rulelang writes it, so the block is not for it."""
         if (
             self.format.is_text
-            and b"_error" in (head := stream.peek()[:_HEAD_BYTES])
+            and b"_" in (head := stream.peek()[:_HEAD_BYTES])  # one byte is found much sooner
+            and b"_error" in head
             and (found := _find_error_heading(head))
         ):
             delimiter = found[1] and found[1].decode("latin-1")
