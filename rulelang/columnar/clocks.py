@@ -9,16 +9,16 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from datetime import date, datetime
 from functools import reduce
-from itertools import filterfalse, product
+from itertools import product
 from operator import and_
 
 import polars as pl
 from msgspec import Struct
 from polars import Series
 
+from rulelang.columnar.memo import Memo
 from rulelang.columnar.series import (
     compute,
-    distinct_rows,
     fill_null,
     gathered,
     is_not_null,
@@ -33,7 +33,6 @@ from rulelang.values.moments import EPOCH
 
 _SECOND = 1_000_000
 _MOST_SAMPLES = 12
-_MOST_REMEMBERED = 200_000
 _LONGEST = 80
 _OFFSET = b"[-+](?:[01][0-9]|2[0-3])[0-5][0-9]"
 _NO_OFFSET = b"+0000"
@@ -157,7 +156,7 @@ class TimeReader:
     def __init__(self, read: Callable[[str], date | None], is_moment: bool) -> None:
         self._read = read
         self._is_moment = is_moment
-        self._known: dict[_Layout | None, dict[tuple[bytes, ...], int | None]] = {}
+        self._memos: dict[_Layout | None, Memo] = {}
 
     def __call__(self, text: Series) -> Series:
         found = text.clear(len(text)).cast(pl.Int64)
@@ -214,13 +213,10 @@ class TimeReader:
     def _in_layout(self, layout: _Layout | None, text: Series) -> Series:
         """With no layout, each distinct text is read whole."""
         parts, clock = layout.cut(text) if layout else ([text.cast(pl.Binary)], None)
-        known, (firsts, numbers) = self._known.setdefault(layout, {}), distinct_rows(parts)
-        if len(known) >= _MOST_REMEMBERED:
-            known = self._known[layout] = {}
-        keys = list(zip(*[gathered(part, firsts).to_list() for part in parts], strict=True))
-        # Each is looked for just before it is read, as another batch may be reading the same days.
-        for key in filterfalse(known.__contains__, keys):
-            if key[0] is not None:
-                known[key] = self._start(layout, key) if layout else self._count(key[0].decode())
-        counts = gathered(Series(list(map(known.get, keys)), dtype=pl.Int64), numbers)
+        read = (
+            (lambda *parts: self._start(layout, parts))
+            if layout
+            else lambda whole: self._count(whole.decode())
+        )
+        counts = self._memos.setdefault(layout, Memo(read))(*parts)
         return counts + clock if clock is not None and self._is_moment else counts

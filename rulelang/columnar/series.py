@@ -14,10 +14,12 @@ INDEX = pl.UInt32
 TRUE = Series([True])
 FALSE = Series([False])
 _EMPTY = Series([""])
+_NO_COLUMNS = pl.DataFrame()
 
 
 def compute(expression: pl.Expr) -> Series:
-    return pl.select(expression.alias("")).to_series()
+    """On this thread: handing it to Polars' pool would cost two switches."""
+    return _NO_COLUMNS.select_seq(expression.alias("")).to_series()
 
 
 def lit(series: Series) -> pl.Expr:

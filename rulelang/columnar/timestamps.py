@@ -1,12 +1,13 @@
 """Moments and dates as whole numbers: their text, and the wall clock of a zone."""
 
 from datetime import date, datetime, timedelta, tzinfo
-from functools import lru_cache
+from functools import lru_cache, partial
 
 import polars as pl
 from polars import Series
 
-from rulelang.columnar.series import extremes, for_distinct, mask, true
+from rulelang.columnar.memo import Memo
+from rulelang.columnar.series import extremes, mask, scalar, true
 from rulelang.columnar.vectors import Vector
 from rulelang.values.moments import EPOCH
 from rulelang.values.settings import Settings
@@ -41,7 +42,6 @@ def time_text(times: Vector) -> Series:
     return times.data.cast(CLOCK).dt.to_string("%Y-%m-%dT%H:%M:%S%.fZ")
 
 
-@lru_cache(maxsize=100_000)
 def _steady_offset(zone: tzinfo, day: int) -> int | None:
     """A zone's offset around a day, or None if its clocks change near it."""
     if not _FIRST_DAY <= day <= _LAST_DAY:
@@ -51,16 +51,16 @@ def _steady_offset(zone: tzinfo, day: int) -> int | None:
     return offsets.pop() // MICROSECOND if len(offsets) == 1 else None
 
 
+@lru_cache(maxsize=16)
+def _steady_offsets(zone: tzinfo) -> Memo:
+    return Memo(partial(_steady_offset, zone))
+
+
 def _offsets(microseconds: Series, settings: Settings) -> Series:
     """From Python's zone data, since Polars' own may be of another year."""
-    zone = settings.zone
-
-    def of_days(days: Series) -> Series:
-        return Series(
-            [day if day is None else _steady_offset(zone, day) for day in days.to_list()], dtype=pl.Int64
-        )
-
-    return for_distinct(microseconds // DAY, of_days)
+    if (fixed := settings.zone.utcoffset(None)) is not None:
+        return scalar(fixed // MICROSECOND, pl.Int64)
+    return _steady_offsets(settings.zone)(microseconds // DAY)
 
 
 def wall_clock(times: Vector, settings: Settings) -> Series:

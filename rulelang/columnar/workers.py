@@ -25,7 +25,7 @@ def ordered_parallel_map(
     may_read_ahead: Callable[[], bool] = lambda: True,
 ) -> Iterator[tuple[_Task, _Result]]:
     """Each batch with its result, in order. From a quiet pipe, none is read ahead."""
-    workers = min(_MOST_WORKERS, pl.thread_pool_size())
+    workers = min(_MOST_WORKERS, pl.thread_pool_size() + 1)  # as one is often waiting for Polars' own pool
     running: deque[tuple[_Task, Future[_Result]]] = deque()
     pool, unreadable = ThreadPoolExecutor(workers), None
     try:

@@ -124,8 +124,8 @@ class DelimitedSource(ColumnSource):
             extra_columns="ignore" if has_more_cells else "raise",
             raise_if_empty=False,
             null_values="" if has_quotes else None,  # a quoted empty cell too
-        ).rechunk()
-        return frame.slice(bool(lead))
+        )
+        return pl.DataFrame([cells.rechunk() for cells in frame.slice(bool(lead))])
 
     def _regular_row(self) -> str:
         mark, count = escaped(self._dialect.delimiter), self._matched_count()
