@@ -11,7 +11,7 @@ from rulelang.checker.table_columns import TableColumn
 from rulelang.ir.expressions import Expr
 from rulelang.ir.hierarchies import hierarchy_of
 from rulelang.tables.sheet import Sheet, cell_text
-from rulelang.values.columns import types_in
+from rulelang.values.columns import Texts, types_in
 from rulelang.values.text import nfc
 
 _is_test = re.compile(
@@ -29,7 +29,7 @@ def refuse_tests_as_keys(context: Context, sheet: Sheet, column: TableColumn, op
         return
     cells = sheet.cells[column.position]
     texts = cells if types_in(cells) == {str} else list(map(cell_text, cells))
-    whole = "\n{}\n".format("\n".join(texts))
+    whole = "\n{}\n".format(texts.lines if isinstance(texts, Texts) else "\n".join(texts))
     # One character is found much sooner than two.
     if not any(all(map(whole.__contains__, sign)) and sign in whole for sign in _SIGNS):
         return

@@ -77,7 +77,7 @@ class TableWarnings:
     def _report(self, message: Message, position: int, **details: Any) -> None:
         self._context.report(message, self._sheet.row_span(position), **details)
 
-    def _cells(self, *options: str) -> list[list[Any]]:
+    def _cells(self, *options: str) -> list[Sequence[Any]]:
         positions = [column.position for option in options for column in self._columns.all(option)]
         return [self._sheet.cells[position] for position in positions if position is not None]
 

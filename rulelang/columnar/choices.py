@@ -10,7 +10,7 @@ from rulelang.columnar.batch_state import BatchState, check_fan_out
 from rulelang.columnar.candidates import NO_PAIRS, Candidates
 from rulelang.columnar.expressions import ColumnEvaluator
 from rulelang.columnar.parameterize import ArmGroups
-from rulelang.columnar.python_values import vector_from_python
+from rulelang.columnar.python_values import text_vector, vector_from_python
 from rulelang.columnar.rows import Rows
 from rulelang.columnar.series import (
     INDEX,
@@ -30,6 +30,7 @@ from rulelang.interpreter.frame import Counters
 from rulelang.ir import expressions as ex
 from rulelang.ir import statements as st
 from rulelang.ir.tables import LARGE, CellColumn
+from rulelang.values.columns import Texts
 
 _PAIRS_AT_ONCE = 200_000
 # A pass for each of this many arms is quicker than grouping.
@@ -214,4 +215,6 @@ class ColumnArmSelector:
 
 
 def _cell_vector(column: CellColumn) -> tuple[tuple[Vector, ...], Series | None]:
+    if isinstance(column.values, Texts):
+        return (text_vector(column.values),), None
     return vector_from_python(column.values if isinstance(column.values, list) else list(column.values))

@@ -37,8 +37,13 @@ def from_plain(text: Series) -> Vector:
     scale = greatest(places)
     if scale > MAX_PLACES:
         return from_plain(mask(text, ~true(places > MAX_PLACES)))
+    return from_plain_at(text, scale)
+
+
+def from_plain_at(text: Series, scale: int) -> Vector:
+    """As `from_plain`, for text with at most that many places."""
     data = text.cast(pl.Decimal(38, scale), strict=False).to_physical()
-    return number(data, scale, 10 ** min(greatest(lengths) + scale, 39))
+    return number(data, scale, 10 ** min(greatest(text.str.len_bytes()) + scale, 39))
 
 
 def sampled_places(text: Series) -> int | None:

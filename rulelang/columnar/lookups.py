@@ -11,6 +11,7 @@ from polars import Series
 
 from rulelang.columnar.kernels.text import comparable
 from rulelang.columnar.map_distinct import map_distinct
+from rulelang.columnar.python_values import text_vector
 from rulelang.columnar.reading import read_as
 from rulelang.columnar.series import (
     FALSE,
@@ -30,7 +31,7 @@ from rulelang.columnar.series import (
     where,
 )
 from rulelang.columnar.vectors import LARGEST, NULL, Values, Vector, not_null
-from rulelang.values.columns import types_in
+from rulelang.values.columns import Texts, types_in
 from rulelang.values.convert import as_number
 from rulelang.values.errors import EvalError
 from rulelang.values.lookup import ConstantIndex, LookupUndecided, kind_of
@@ -94,8 +95,10 @@ class ColumnLookup:
         self._settings = settings
         self._ignoring_case = ignoring_case
         self._fold = casefold if ignoring_case else nfc
-        one_of_each = constants[:1] if len(types_in(constants)) == 1 else constants
-        self._kinds = set(map(kind_of, one_of_each))
+        types = types_in(constants)
+        self._kinds = (
+            {"text"} if types == {str} else set(map(kind_of, constants[:1] if len(types) == 1 else constants))
+        )
         self._has_null = "null" in self._kinds
         self._kinds -= {"null"}
         self._tables: dict[int | None, tuple[Series, Series] | None] = {}
@@ -105,18 +108,20 @@ class ColumnLookup:
         return ConstantIndex(self._constants, self._settings, self._fold)
 
     @cached_property
-    def texts(self) -> Series:
+    def texts(self) -> Vector:
         """The constants that are text. Any other is null."""
-        if self._kinds == {"text"}:
-            return Series(self._constants, dtype=pl.String)
-        return Series([each if isinstance(each, str) else None for each in self._constants], dtype=pl.String)
+        if isinstance(constants := self._constants, Texts):
+            return text_vector(constants)
+        return Vector(
+            "text", Series([each if isinstance(each, str) else None for each in constants], dtype=pl.String)
+        )
 
     @cached_property
     def _text_index(self) -> TextIndex | None:
         """Where all the constants are text, and no two are equal."""
         if self._kinds != {"text"}:
             return None
-        index = TextIndex(comparable(Vector("text", self.texts), self._ignoring_case))
+        index = TextIndex(comparable(self.texts, self._ignoring_case))
         return None if index.has_repeats else index
 
     def positions(self, values: Values, wanted: Series) -> tuple[Series, Series]:

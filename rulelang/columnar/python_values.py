@@ -27,7 +27,7 @@ from rulelang.columnar.series import (
 )
 from rulelang.columnar.timestamps import MICROSECOND
 from rulelang.columnar.vectors import NULL, SIGNS, Objects, Values, Vector, is_constant, take, whole
-from rulelang.values.columns import types_in
+from rulelang.values.columns import Texts, types_in
 from rulelang.values.convert import from_python
 from rulelang.values.errors import EvalError
 from rulelang.values.json_text import to_text
@@ -60,6 +60,12 @@ def lines_of(data: bytes) -> Series:
     if data.startswith(MAGIC_PREFIXES):
         return lines_of(b"\n" + data)[1:]
     return pl.read_lines(data).to_series() if data else Series(dtype=pl.String)
+
+
+def text_vector(texts: Texts) -> Vector:
+    lacks = frozenset(sign for sign in SIGNS if sign == "\n" or sign not in texts.lines)
+    data = Series([texts.lines, None]).str.split("\n").head(1).explode()  # Polars would copy a lone value
+    return Vector("text", data, is_ascii=texts.lines.isascii(), lacks=lacks)
 
 
 def undecoded(value: Any) -> Any:

@@ -60,11 +60,11 @@ class StrayKeys:
 
     @cached_property
     def _cells(self) -> TextIndex:
-        return TextIndex(_rough(self._lookup.texts.drop_nulls()))
+        return TextIndex(_rough(self._lookup.texts.data.drop_nulls()))
 
     @cached_property
     def _cases(self) -> set[str]:
-        return _bare_cases(self._lookup.texts)
+        return _bare_cases(self._lookup.texts.data)
 
     def count(self, state: BatchState, rows: Rows, values: Values, numbers: Series) -> None:
         for part in values:

@@ -12,7 +12,7 @@ from rulelang.source import Span
 from rulelang.values.columns import Texts
 from rulelang.values.lookup import type_of
 from rulelang.values.numbers import places_of
-from rulelang.values.types import NULL, Type, widest
+from rulelang.values.types import NULL, TEXT, Type, widest
 
 # Past this many rows, a table's arms are not kept, and its summary names only the commonest.
 LARGE = 20_000
@@ -28,15 +28,18 @@ class CellColumn:
     @cached_property
     def is_distinct(self) -> bool:
         """Whether no two values are equal."""
-        return len(set(self.values)) == len(self.values)
+        values = self.values
+        return values.are_distinct() if isinstance(values, Texts) else len(set(values)) == len(values)
 
     @cached_property
     def has_empty(self) -> bool:
-        return not isinstance(self.values, Texts) and None in self.values
+        return None in self.values
 
     @cached_property
     def type(self) -> Type:
         """The one type of the values."""
+        if isinstance(self.values, Texts):
+            return TEXT
         found = NULL
         for value in dict(zip(map(type, self.values), self.values, strict=True)).values():
             found = widest(found, type_of(value))

@@ -20,38 +20,44 @@ from rulelang.formats.options import ReadOptions
 from rulelang.formats.streams import Stream
 from rulelang.formats.text.chunks import EncodingError
 from rulelang.source import Cell, Source, Span
-from rulelang.values.columns import Texts, types_in
+from rulelang.values.columns import Texts, shared, types_in
 from rulelang.values.json_text import to_text
 from rulelang.values.paths import Record
 from rulelang.values.text import SPACES
 
 # Saved as CSV, an error cell is only its text, in the language of the spreadsheet: `#REF!`, `#WERT!`.
 _is_error = re.compile(r"#N/A|#[¡¿]?[A-ZÄÖÜ]{3,}(?:/0)?[!?]").fullmatch
-_SAMPLE = 1_000
+_has_surrogate = re.compile("[\ud800-\udfff]").search
+_ASCII_SPACES = [each for each in SPACES if each.isascii() and each != "\n"]
 
 
 def cell_text(cell: Any) -> str:
     return cell if type(cell) is str else str(to_text(cell))
 
 
+def _as_texts(cells: list[Any], are_cells: bool) -> Texts | None:
+    """If all are plain text that is filled and has no padding. `are_cells` says that each is text or None."""
+    if not (cells and all(cells) and (are_cells or types_in(cells) == {str})):
+        return None
+    lines = "\n".join(cells)
+    if "#" in lines or lines.count("\n") >= len(cells) or (not lines.isascii() and _has_surrogate(lines)):
+        return None
+    has_spaces = not lines.isascii() or any(map(lines.__contains__, _ASCII_SPACES))
+    is_padded = has_spaces and sum(map(len, map(str.strip, cells))) + len(cells) <= len(lines)
+    return None if is_padded else Texts(lines, len(cells))
+
+
 def _unpadded(cells: list[Any]) -> list[Any]:
-    """Without their padding. An empty cell is None, so the result is Texts only if all are filled."""
-    if types_in(cells) == {str} and all(cells) and "#" not in (whole := "".join(cells)):
-        has_no_space = whole.split(maxsplit=1) == [whole]
-        if has_no_space or len(whole) == sum(map(len, map(str.strip, cells))):
-            return cells if type(cells) is Texts else Texts(cells)
-    cells = [(cell.strip(SPACES) or None) if type(cell) is str else cell for cell in cells]
+    """Without their padding. An empty cell is None."""
+    cells = shared([(cell.strip(SPACES) or None) if type(cell) is str else cell for cell in cells])
     return [ErrorCell(c) if type(c) is str and c[0] == "#" and _is_error(c) else c for c in cells]
 
 
-def _shared(cells: list[Any]) -> list[Any]:
-    """`_unpadded`, with one object for each text where the texts repeat."""
-    if len(cells) < _SAMPLE or types_in(cells) != {str} or len(set(cells[:_SAMPLE])) > _SAMPLE // 2:
-        return _unpadded(cells)
-    known: dict[str, str] = {}
-    shared = Texts(map(known.setdefault, cells, cells))
-    found = _unpadded(texts := Texts(known))
-    return shared if found is texts else list(map(dict(zip(texts, found, strict=True)).__getitem__, shared))
+def _joined_cells(runs: Sequence[Sequence[Any]]) -> Sequence[Any]:
+    runs = [run for run in runs if run]
+    if runs and len(texts := [run for run in runs if isinstance(run, Texts)]) == len(runs):
+        return Texts("\n".join([run.lines for run in texts]), sum(map(len, texts)))
+    return list(chain.from_iterable(runs))
 
 
 def _joined_numbers(runs: Sequence[Sequence[int]]) -> Sequence[int]:
@@ -132,7 +138,7 @@ class Sheet:
 
         self.name, self.data = name, data
         self.lines: Sequence[int] = ()  # each row's number, as a spreadsheet shows it
-        self.cells: dict[int, list[Any]] = {}  # by the position of their column
+        self.cells: dict[int, Sequence[Any]] = {}  # by the position of their column
         self.bad_rows: list[tuple[int, BadRecord]] = []
         self._opened = opened
         self._named_at = named_at
@@ -155,7 +161,8 @@ class Sheet:
         self.lines, columns, self.bad_rows = self._columns_at(positions)
         if not any(type(cells) is Texts or all(cells) for cells in columns):
             filled = [any(cell is not None for cell in row) for row in zip(*columns, strict=True)]
-            self.lines, *columns = [list(compress(each, filled)) for each in (self.lines, *columns)]
+            self.lines = list(compress(self.lines, filled))
+            columns = [list(compress(cells, filled)) for cells in columns]
         self.cells = dict(zip(positions, columns, strict=True))
 
     def only(self, positions: Sequence[int]) -> "Sheet":
@@ -181,26 +188,25 @@ class Sheet:
 
     def _columns_at(
         self, positions: Sequence[int]
-    ) -> tuple[Sequence[int], list[list[Any]], list[tuple[int, BadRecord]]]:
+    ) -> tuple[Sequence[int], list[Sequence[Any]], list[tuple[int, BadRecord]]]:
         grid, self._grid = self._grid or self._opened(), None
         runs, bad_rows = [], []
-        columns: list[list[Any]] = [Texts() for _ in positions]
+        parts: list[list[Sequence[Any]]] = [[] for _ in positions]
         with _naming_encoding():
             for numbers, block in grid.blocks(positions):
                 if isinstance(block, BadRecord):
                     bad_rows.append((cast(int, numbers), block))
                     continue
                 runs.append(cast(Sequence[int], numbers))
-                for at, cells in enumerate(map(_shared, block)):
-                    if cells and type(cells) is not Texts and type(columns[at]) is Texts:
-                        columns[at] = list(columns[at])
-                    columns[at] += cells
-        lines = _joined_numbers(runs)
+                for own, cells in zip(parts, block, strict=True):
+                    own.append(_as_texts(cells, self.is_text) or _unpadded(cells))
+        lines, columns = _joined_numbers(runs), list(map(_joined_cells, parts))
         # A key merged over several rows is stored in the first alone, yet is no wildcard in the rest.
         for at, top, bottom in grid.merged_cells():
             start, end = bisect_left(lines, top), bisect_right(lines, bottom)
             if at in positions and start < end and lines[start] == top:
                 column = columns[positions.index(at)]
+                columns[positions.index(at)] = column = column if isinstance(column, list) else list(column)
                 column[start:end] = [column[start]] * (end - start)
         return lines, columns, bad_rows
 

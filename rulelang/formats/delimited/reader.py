@@ -23,7 +23,6 @@ from rulelang.formats.options import ReadOptions
 from rulelang.formats.read_log import ReadLog
 from rulelang.formats.streams import Stream
 from rulelang.formats.text.chunks import Chunks, line_count
-from rulelang.values.columns import Texts
 from rulelang.values.errors import EvalError
 from rulelang.values.paths import Record
 from rulelang.values.text import SPACES
@@ -194,7 +193,7 @@ class DelimitedReader(Grid):
                 first += len(rows)
             else:
                 numbers = range(first, first := first + len(cells) // step)
-                yield numbers, [Texts(cells[at::step]) for at in positions]
+                yield numbers, [cells[at::step] for at in positions]
 
 
 class DelimitedBatch(TextBatch):
