@@ -9,7 +9,7 @@ from polars import Series
 
 from rulelang.columnar.batch_state import BatchState, Failure
 from rulelang.columnar.encoders.csv import DeferredRows, spliced
-from rulelang.columnar.series import as_bytes, broadcast, compute, concat, gathered, lit, scalar
+from rulelang.columnar.series import as_lines, broadcast, compute, concat, gathered, lit, scalar
 from rulelang.columnar.sources.base import Unsupported
 from rulelang.columnar.texts import json_text, text_column
 from rulelang.columnar.vectors import Values, Vector, distinct, take
@@ -137,4 +137,4 @@ def _json_lines(lines: Series | None, origins: Series, added: Mapping[str, Value
     ]
     start = pl.when(start == "{").then(start).otherwise(pl.concat_str(start, pl.lit(",")))
     line = pl.concat_str(start, pl.concat_str(members, separator=","), pl.lit("}"))
-    return as_bytes([compute(line)], quote_style="never")
+    return as_lines(compute(line))

@@ -15,7 +15,7 @@ from rulelang.columnar.regexes import escaped
 from rulelang.columnar.series import (
     any_of,
     arange,
-    as_bytes,
+    as_lines,
     compute,
     empty_as_null,
     fill_null,
@@ -45,7 +45,7 @@ class JsonTexts(Objects):
 
     @cached_property
     def items(self) -> list[Any]:  # type: ignore[override]
-        return DECODER.decode_lines(as_bytes([self.texts.fill_null("null")], quote_style="never"))
+        return DECODER.decode_lines(as_lines(self.texts.fill_null("null")))
 
     def member(self, name: str) -> tuple[Values, Series | None] | None:
         keys = alike(name, self.shape.members) or [name]

@@ -14,7 +14,6 @@ from rulelang.columnar.series import (
     fill_null,
     for_distinct,
     gathered,
-    greatest,
     is_not_null,
     mask,
     scatter,
@@ -35,9 +34,7 @@ Spelling = Callable[[Series], Series]
 _DIRECTIVES = {"Y": "[12][0-9]{3}", "m": "[01][0-9]", "d": "[0-3][0-9]", "H": "(?:[01][0-9]|2[0-3])"}
 _DIRECTIVES |= {"M": "[0-5][0-9]", "S": "[0-5][0-9]"}
 _CLOCK = "{Y}-{m}-{d}[T ]{H}:{M}:{S}".format(**_DIRECTIVES)
-_CLOCK_LENGTH = len("2026-03-05T10:00:00")
 _ZONE = "(?:Z| ?[-+]{H}(?::?{M})?)".format(**_DIRECTIVES)
-_MICROSECONDS_BY_PLACES = Series([10 ** (6 - places) for places in range(7)])
 
 
 def _having(text: Series, pattern: str) -> Series:
@@ -88,38 +85,9 @@ def _number_spellings(settings: Settings) -> Iterator[Spelling]:
     yield decorated
 
 
-def _clock(text: Series, format: str) -> Series:
-    if text.null_count() == len(text):
-        return text.cast(pl.Int64)
-    return text.str.to_datetime(format, time_unit="us", strict=False, cache=False).to_physical()
-
-
 def _iso(text: Series) -> Series:
     """Microseconds since 1970 of timestamps with an offset, as ISO 8601 and databases write them."""
-    text = _having(text, rf"{_CLOCK}(?:\.[0-9]{{1,9}})?{_ZONE}")
-    if text.null_count() == len(text):
-        return text.cast(pl.Int64)
-    marks = "T " if "T" in text.drop_nulls()[0] else " T"
-    microseconds = _first_of(
-        text.str.head(_CLOCK_LENGTH), [partial(_clock, format=f"%Y-%m-%d{mark}%H:%M:%S") for mark in marks]
-    )
-    if greatest(text.str.len_bytes()) == _CLOCK_LENGTH + len("Z"):
-        return microseconds
-    zones = text.str.slice(_CLOCK_LENGTH)
-    if zones.str.starts_with(".").any():
-        rest, zones = zones, zones.str.strip_chars_start(".0123456789")
-        places = ((rest.str.len_bytes() - zones.str.len_bytes()).cast(pl.Int64) - 1).clip(0, 6)
-        digits = rest.str.slice(1, places).cast(pl.Int64, strict=False).fill_null(0)
-        microseconds += digits * gathered(_MICROSECONDS_BY_PLACES, places)
-    return microseconds - for_distinct(
-        zones, lambda each: Series(map(_offset, each.fill_null("")), dtype=pl.Int64)
-    )
-
-
-def _offset(zone: str) -> int:
-    """In microseconds."""
-    digits = zone.strip("Z +-").replace(":", "").ljust(4, "0")
-    return (int(digits[:2]) * 60 + int(digits[2:])) * (-60_000_000 if "-" in zone else 60_000_000)
+    return timestamps.from_iso(_having(text, rf"{_CLOCK}(?:\.[0-9]{{1,9}})?{_ZONE}"))
 
 
 def _from_epoch(numbers: Vector) -> Series:
@@ -219,7 +187,10 @@ def _read_text(vector: Vector, kind: str, settings: Settings) -> Vector:
 
 
 def _iso_days(text: Series) -> Series:
-    return _clock(_having(text, "{Y}-{m}-{d}".format(**_DIRECTIVES)), "%Y-%m-%d") // timestamps.DAY
+    days = _having(text, "{Y}-{m}-{d}".format(**_DIRECTIVES)).str.to_date(
+        "%Y-%m-%d", strict=False, cache=False
+    )
+    return days.to_physical().cast(pl.Int64)
 
 
 def read_as(vector: Vector, kind: str, settings: Settings) -> Vector | None:

@@ -173,3 +173,8 @@ def as_bytes(columns: Iterable[Series], **style: Any) -> bytes:
     frame, file = pl.DataFrame({str(n): column for n, column in enumerate(columns)}), io.BytesIO()
     frame.write_csv(file, include_header=False, batch_size=1 << 12, **style)
     return file.getvalue()
+
+
+def as_lines(lines: Series) -> bytes:
+    """Texts, none null, each with a line end."""
+    return cast(bytes, pl.concat([lines.alias(""), _EMPTY]).str.join("\n").cast(pl.Binary)[0])

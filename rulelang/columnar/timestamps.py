@@ -1,5 +1,6 @@
 """Moments and dates as whole numbers: their text, and the wall clock of a zone."""
 
+import re
 from datetime import date, datetime, timedelta, tzinfo
 from functools import lru_cache, partial
 
@@ -7,7 +8,7 @@ import polars as pl
 from polars import Series
 
 from rulelang.columnar.memo import Memo
-from rulelang.columnar.series import extremes, mask, scalar, true
+from rulelang.columnar.series import INDEX, extremes, fill_null, for_distinct, mask, null_of, scalar, true
 from rulelang.columnar.vectors import Vector
 from rulelang.values.moments import EPOCH
 from rulelang.values.settings import Settings
@@ -16,6 +17,8 @@ DAY = 86_400_000_000
 MICROSECOND = timedelta(microseconds=1)
 CLOCK = pl.Datetime("us")
 
+_CLOCK_LENGTH = len("2026-03-05T10:00:00")
+_OFFSET = re.compile(r"Z| ?([-+])([0-9]{2})(?::?([0-9]{2}))?(?::([0-9]{2}))?")
 # Near the ends of the calendar a zone's offset could overflow, so those days are left unanswered.
 _FIRST_DAY = (date(1000, 1, 9) - EPOCH.date()).days
 _LAST_DAY = (date(9999, 12, 20) - EPOCH.date()).days
@@ -34,6 +37,37 @@ def moments(microseconds: Series) -> Vector:
 
 def dates(days: Series) -> Vector:
     return Vector("date", _within(days, _FIRST_DAY, _LAST_DAY))
+
+
+def from_iso(text: Series) -> Series:
+    """Microseconds since 1970 of timestamps with an offset, whose shape is known to be that of ISO 8601.
+
+    They are read in parts, since Polars is five times as quick with a format of a fixed length.
+    """
+    clock, rest = text.str.head(_CLOCK_LENGTH), text.str.slice(_CLOCK_LENGTH)
+    counts = null_of(pl.Int64)
+    for mark in "T ":
+        if (own := mask(clock, true(clock.str.contains(mark, literal=True)))).null_count() < len(own):
+            read = own.str.to_datetime(f"%Y-%m-%d{mark}%H:%M:%S", time_unit="us", strict=False, cache=False)
+            counts = fill_null(read.to_physical(), counts)
+            if own.null_count() == clock.null_count():
+                break
+    if rest.str.starts_with(".").any():
+        end = rest.clear(len(rest)).cast(INDEX)
+        for sign in " +-Z":
+            if end.null_count() > rest.null_count():
+                end = fill_null(end, rest.str.find(sign, literal=True))
+        seconds = rest.str.head(end.clip(0, len(".123456"))).cast(pl.Float64, strict=False).fill_null(0)
+        counts, rest = counts + (seconds * 1e6).round().cast(pl.Int64), rest.str.slice(end)
+    return counts - for_distinct(rest, lambda zones: Series(map(_offset, zones), dtype=pl.Int64))
+
+
+def _offset(zone: str | None) -> int | None:
+    """In microseconds. None for the end of a text that is no moment of our era."""
+    if not (found := _OFFSET.fullmatch(zone or "")):
+        return None
+    hours, minutes, seconds = (int(f"{found[1] or ''}{each or 0}") for each in found.groups()[1:])
+    return (hours * 3600 + minutes * 60 + seconds) * 1_000_000
 
 
 def time_text(times: Vector) -> Series:

@@ -6,7 +6,17 @@ from polars import Series
 from rulelang.columnar import decimals, timestamps
 from rulelang.columnar.encoders.delivered import Delivered
 from rulelang.columnar.python_values import vector_to_python
-from rulelang.columnar.series import as_bytes, broadcast, gathered, is_not_null, mask, null_of, true
+from rulelang.columnar.series import (
+    as_bytes,
+    as_lines,
+    broadcast,
+    fill_null,
+    gathered,
+    is_not_null,
+    mask,
+    null_of,
+    true,
+)
 from rulelang.columnar.sources.databases import CopySource
 from rulelang.columnar.texts import cell_text, text_column
 from rulelang.columnar.vectors import NULL, Values, Vector, not_null
@@ -45,6 +55,8 @@ def copy_rows(delivered: Delivered, writer: TableWriter) -> bytes:
             cells, unfit = _cells(values, column.type, fit, writer.target.database.settings)
             delivered.cannot_write(origins.filter(broadcast(unfit, len(origins))))
         columns.append(broadcast(cells, len(origins)))
+    if len(columns) == 1:
+        return as_lines(fill_null(columns[0], Series([types.NULL])))
     return as_bytes(columns, separator="\t", quote_style="never", null_value=types.NULL)
 
 

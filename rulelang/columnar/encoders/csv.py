@@ -13,6 +13,7 @@ from rulelang.columnar.regexes import escaped
 from rulelang.columnar.series import (
     INDEX,
     as_bytes,
+    as_lines,
     broadcast,
     compute,
     concat,
@@ -87,7 +88,7 @@ def _lone_cells(cells: Series, delimiter: str) -> bytes:
     cell = pl.lit(cells).fill_null("")
     quoted = pl.concat_str(pl.lit('"'), cell.str.replace_all('"', '""', literal=True), pl.lit('"'))
     needs_quotes = cell.str.contains(rf'["\r\n{escaped(delimiter)}]|\A\s*\z')
-    return as_bytes([compute(pl.when(needs_quotes).then(quoted).otherwise(cell))], quote_style="never")
+    return as_lines(compute(pl.when(needs_quotes).then(quoted).otherwise(cell)))
 
 
 class DeferredRows(Struct):

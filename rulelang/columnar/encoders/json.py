@@ -12,7 +12,7 @@ from rulelang.columnar.rows import Rows, port_names
 from rulelang.columnar.series import (
     INDEX,
     arange,
-    as_bytes,
+    as_lines,
     broadcast,
     compute,
     concat,
@@ -31,11 +31,11 @@ _Layout = Sequence[tuple[str, str]]  # the name and the heading of each field
 def json_lines(delivered: Delivered) -> bytes:
     rows, ports = delivered.rows, delivered.ports
     if len(ports) == 1:
-        return as_bytes([_of_port(delivered, ports[0], rows)], quote_style="never")
+        return as_lines(_of_port(delivered, ports[0], rows))
     own = {port: at for port in ports if len(at := where(port_names(delivered.rows) == port))}
     lines = concat(_of_port(delivered, port, rows.taken(at)) for port, at in own.items())
     back = scatter(concat(own.values()), arange(0, len(rows)), len(rows))
-    return as_bytes([gathered(lines, back)], quote_style="never")
+    return as_lines(gathered(lines, back))
 
 
 def _of_port(delivered: Delivered, port: str, rows: Rows) -> Series:

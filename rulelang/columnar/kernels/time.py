@@ -17,6 +17,8 @@ from rulelang.values.shift import CALENDAR_DAYS, CALENDAR_MONTHS, CLOCK_MICROSEC
 from rulelang.values.time_formats import Directive, Piece, check_writable, pieces_of, write_time
 
 _FARTHEST = 1_000_000
+# By directive: the seconds of its unit, and how many of those it counts.
+_CLOCK_PARTS = {"H": (3_600, 24), "I": (3_600, 24), "p": (3_600, 24), "M": (60, 60), "S": (1, 60)}
 
 
 @kernel("shift")
@@ -56,8 +58,15 @@ def _day_in_month(name: str, call: KernelCall, time: Vector) -> Vector:
     return timestamps.dates(getattr(days.dt, name)().to_physical().cast(pl.Int64))
 
 
+def _clock_part(letter: str, call: KernelCall, time: Vector) -> Vector:
+    seconds, count = _CLOCK_PARTS[letter]
+    return decimals.counts(timestamps.wall_clock(time, call.settings) // (seconds * 1_000_000) % count)
+
+
+kernel("hour")(partial(_clock_part, "H"))
+kernel("minute")(partial(_clock_part, "M"))
 # Polars has each of these under the same name.
-for _name in ("year", "month", "quarter", "day", "hour", "minute", "weekday"):
+for _name in ("year", "month", "quarter", "day", "weekday"):
     kernel(_name)(partial(_part, _name))
 for _name in ("month_start", "month_end"):
     kernel(_name)(partial(_day_in_month, _name))
@@ -117,8 +126,6 @@ def _extreme(name: str, pick: Callable[..., pl.Expr]) -> None:
 _extreme("earliest", pl.min_horizontal)
 _extreme("latest", pl.max_horizontal)
 
-# By directive: the seconds of its unit, and how many of those it counts.
-_CLOCK_PARTS = {"H": (3_600, 24), "I": (3_600, 24), "p": (3_600, 24), "M": (60, 60), "S": (1, 60)}
 _CUT = "\x01"
 
 

@@ -1,6 +1,5 @@
 """The rows of a database as columns."""
 
-import re
 from abc import abstractmethod
 from collections.abc import Container
 
@@ -9,7 +8,7 @@ from polars import Series
 
 from rulelang.columnar import decimals, timestamps
 from rulelang.columnar.python_values import MAGIC_PREFIXES, lines_of, spelled_numbers, vector_from_python
-from rulelang.columnar.series import gathered, greatest, is_not_null, mask, where
+from rulelang.columnar.series import gathered, is_not_null, mask, where
 from rulelang.columnar.sources.base import ODD_RECORD, ColumnSource, Unsupported
 from rulelang.columnar.vectors import NULL, Values, Vector
 from rulelang.formats.base import BadRecord
@@ -129,7 +128,7 @@ class CopySource(_TableSource):
             days = cells.str.to_date("%Y-%m-%d", strict=False)
             return timestamps.dates(days.to_physical().cast(pl.Int64))
         if type.base == "timestamptz":
-            return timestamps.moments(_microseconds(cells))
+            return timestamps.moments(timestamps.from_iso(cells))
         if type.item or type.base in _NOT_TEXT:
             return None
         if self._has_escapes:
@@ -139,23 +138,3 @@ class CopySource(_TableSource):
 
     def records(self, positions: Series) -> list[Record | BadRecord]:
         return list(self._batch.records_of(gathered(self.lines, positions)))
-
-
-def _microseconds(cells: Series) -> Series:
-    """In parts, since Polars is five times as quick with a format of a fixed length."""
-    clock = cells.str.head(19).str.to_datetime("%Y-%m-%d %H:%M:%S", time_unit="us", strict=False, cache=False)
-    rest, counts = cells.str.slice(19), clock.to_physical()
-    zones = rest.str.strip_chars_start(".0123456789")
-    if greatest(lengths := rest.str.len_bytes() - zones.str.len_bytes()):
-        fractions = ("0" + rest.str.head(lengths)).cast(pl.Decimal(18, 6), strict=False)
-        counts += fractions.to_physical().cast(pl.Int64)
-    offsets = {zone: _offset(zone) for zone in zones.unique().drop_nulls()}
-    return counts - zones.replace_strict(offsets, default=None, return_dtype=pl.Int64)
-
-
-def _offset(zone: str) -> int | None:
-    """None for the end of a text that is no moment of our era."""
-    if not (found := re.fullmatch(r"([-+])([0-9]{2})(?::([0-9]{2}))?(?::([0-9]{2}))?", zone)):
-        return None
-    hours, minutes, seconds = (int(found[1] + (each or "0")) for each in found.groups()[1:])
-    return (hours * 3600 + minutes * 60 + seconds) * 1_000_000

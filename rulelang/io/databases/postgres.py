@@ -2,9 +2,9 @@
 
 import zlib
 from collections import deque
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from functools import partial
 from typing import Any
 
@@ -25,7 +25,9 @@ from rulelang.io.databases.names import refuse_unfit
 from rulelang.ir.statements import Program
 from rulelang.values.types import Type
 
-_MOST_WAITING = 6  # statements, each with at most a batch of rows
+_MOST_WAITING = 2  # rounds of statements
+# The server idles between two statements, so rows are gathered; at first only few, so that it starts soon.
+_ROUND_BYTES = 8 << 20
 _LOCK_CLASS = int.from_bytes(b"rule")
 _TEXT = PostgresType("text", "text")
 _NEW_TYPES = {
@@ -65,24 +67,25 @@ class PostgresDatabase(Database):
         super().__init__(address, program)
         self._thread = ThreadPoolExecutor(1)
         self._waiting = deque[Future[None]]()
+        self._gathered: dict[tuple[str, str], list[bytes]] = {}  # by table and statement
+        self._gathered_bytes = self._sent_bytes = 0
         self._is_open = False
 
     @contextmanager
     def _asking(self, table: str | None = None) -> Iterator[Server]:
         """The server, once it has done all that was sent."""
+        self._send_rows()
         while self._waiting:
             self._wait_for_oldest()
-        with reporting(f"cannot write {self.shown(table) if table else self.address}"):
+        with self._reporting(table):
             yield self._server
 
-    def _send(self, table: str | None, work: Callable[[], object]) -> None:
+    def _reporting(self, table: str | None) -> AbstractContextManager[None]:
+        return reporting(f"cannot write {self.shown(table) if table else self.address}")
+
+    def _send(self, work: Callable[[], object]) -> None:
         """Have the server work while the run goes on. An error comes with a later call."""
-
-        def reported() -> None:
-            with reporting(f"cannot write {self.shown(table) if table else self.address}"):
-                work()
-
-        self._waiting.append(self._thread.submit(reported))
+        self._waiting.append(self._thread.submit(work))
         while self._waiting and (self._waiting[0].done() or len(self._waiting) > _MOST_WAITING):
             self._wait_for_oldest()
 
@@ -169,7 +172,12 @@ class PostgresDatabase(Database):
     def clear(self, tables: Sequence[Table]) -> None:
         # TRUNCATE would keep all readers out until the commit. In one statement, the order does not matter.
         deletes = [f"d{at} AS (DELETE FROM {self._sql(table.name)})" for at, table in enumerate(tables)]
-        self._send(None, partial(self._server.connection.execute, f"WITH {', '.join(deletes)} SELECT"))
+
+        def delete() -> None:
+            with self._reporting(None):
+                self._server.connection.execute(f"WITH {', '.join(deletes)} SELECT")
+
+        self._send(delete)
 
     def fitter(self, field: OutputField, type: PostgresType, lenient: bool = False) -> Fitter:
         return postgres_cells.fitter(type, self.settings, lenient)
@@ -182,13 +190,29 @@ class PostgresDatabase(Database):
     def insert(self, table: str, columns: Sequence[str], rows: Any) -> None:
         data = rows if isinstance(rows, bytes) else b"".join(copy_lines(rows))
         statement = f"COPY {self._sql(table)} ({', '.join(map(quoted, columns))}) FROM STDIN"
+        self._gathered.setdefault((table, statement), []).append(data)
+        self._gathered_bytes += len(data)
+        if self._gathered_bytes > min(self._sent_bytes // 2, _ROUND_BYTES):
+            self._send_rows()
 
-        def copy() -> None:
-            with (cursor := self._server.connection.cursor()).copy(statement) as stream:
-                stream.write(data)
+    def _send_rows(self) -> None:
+        if gathered := self._gathered:
+            self._gathered, self._gathered_bytes, self._sent_bytes = (
+                {},
+                0,
+                self._sent_bytes + self._gathered_bytes,
+            )
+            self._send(partial(self._copy, gathered))
+
+    def _copy(self, gathered: Mapping[tuple[str, str], Sequence[bytes]]) -> None:
+        for (table, statement), parts in gathered.items():
+            with (
+                self._reporting(table),
+                (cursor := self._server.connection.cursor()).copy(statement) as stream,
+            ):
+                for data in parts:
+                    stream.write(memoryview(data))
             self.inserted[table] += cursor.rowcount
-
-        self._send(table, copy)
 
     def select(self, table: str, columns: Sequence[Column]) -> Iterator[Sequence[Sequence[Any]]]:
         names, types = [column.name for column in columns], [column.type for column in columns]
