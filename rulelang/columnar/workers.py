@@ -37,11 +37,7 @@ def ordered_parallel_map(
             if batch is not None:
                 running.append((batch, pool.submit(work, batch)))
             most = workers if batch is not None and may_read_ahead() else 0
-            while running and (
-                len(running) > most
-                or running[0][1].done()
-                or sum(volume_of(each) for each, _ in running) > _MOST_BYTES
-            ):
+            while len(running) > most or sum(volume_of(each) for each, _ in running) > _MOST_BYTES:
                 oldest, future = running.popleft()
                 yield oldest, future.result()
             if batch is None:

@@ -25,7 +25,7 @@ from rulelang.io.databases.names import refuse_unfit
 from rulelang.ir.statements import Program
 from rulelang.values.types import Type
 
-_MOST_WAITING = 2  # rounds of statements
+_MOST_WAITING = 4  # rounds of statements
 # The server idles between two statements, so rows are gathered; at first only few, so that it starts soon.
 _ROUND_BYTES = 8 << 20
 _LOCK_CLASS = int.from_bytes(b"rule")
@@ -192,7 +192,7 @@ class PostgresDatabase(Database):
         statement = f"COPY {self._sql(table)} ({', '.join(map(quoted, columns))}) FROM STDIN"
         self._gathered.setdefault((table, statement), []).append(data)
         self._gathered_bytes += len(data)
-        if self._gathered_bytes > min(self._sent_bytes // 2, _ROUND_BYTES):
+        if self._gathered_bytes > min(self._sent_bytes // 8, _ROUND_BYTES):
             self._send_rows()
 
     def _send_rows(self) -> None:
