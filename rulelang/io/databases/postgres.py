@@ -83,7 +83,7 @@ class PostgresDatabase(Database):
     def _reporting(self, table: str | None) -> AbstractContextManager[None]:
         return reporting(f"cannot write {self.shown(table) if table else self.address}")
 
-    def _send(self, work: Callable[[], object]) -> None:
+    def _send(self, work: Callable[[], None]) -> None:
         """Have the server work while the run goes on. An error comes with a later call."""
         self._waiting.append(self._thread.submit(work))
         while self._waiting and (self._waiting[0].done() or len(self._waiting) > _MOST_WAITING):
