@@ -169,7 +169,7 @@ class BatchRun:
 
             result.held.columns, result.held.write_again = ports, write_again
             if not plan.unique:
-                ports.group([*plan.totals, *(each.total for each in plan.ensures)])
+                ports.group([*plan.totals, *(each.total for each in plan.ensures)], result.held.records)
         return result
 
     def _merge(

@@ -1,94 +1,126 @@
-"""The groups of a `total` as columns. They become Python values once, however many batches add to them."""
+"""The groups of a `total` as columns, which they stay however many batches add to them."""
 
 from collections.abc import Iterator, Sequence
+from itertools import chain
 
 import polars as pl
-from msgspec import Struct
 from polars import Series
 
-from rulelang.columnar.python_values import vector_to_python
-from rulelang.columnar.series import arange, concat, gathered
-from rulelang.columnar.vectors import LARGEST, Values, Vector, concatenated, take
+from rulelang.columnar.batch_state import PlanCache
+from rulelang.columnar.key_set import ColumnKeySet
+from rulelang.columnar.series import (
+    arange,
+    compacted,
+    compute,
+    concat,
+    distinct_rows,
+    fill_null,
+    gathered,
+    mask_of,
+    scatter,
+    where,
+)
+from rulelang.columnar.total_records import GroupRecords
+from rulelang.columnar.vectors import LARGEST, Values, Vector, rescaled, take
 from rulelang.ir.ports import Total
 from rulelang.runtime.ports.held import Partial, Partials
 
-# The sum of so many terms of at most LARGEST_TERM stays within 38 digits.
-_MOST_TERMS = 1 << 24
-LARGEST_TERM = LARGEST // _MOST_TERMS
-_LEAST_TO_JOIN = 1 << 18
-_GROUPS_AT_ONCE = 10_000
-
-
-class GroupRows(Struct, frozen=True):
-    """Records or groups: for each its position, its key, its `by` values and its aggregates."""
-
-    positions: Series
-    keys: Series
-    by: Sequence[Values]
-    aggregates: Sequence[Series]
-
-    def __len__(self) -> int:
-        return len(self.keys)
+_GROUPS_AT_ONCE = 50_000
+_MERGES = {
+    "sum": pl.sum_horizontal,
+    "count": pl.sum_horizontal,
+    "min": pl.min_horizontal,
+    "max": pl.max_horizontal,
+}
 
 
 class GroupColumns(Partials):
-    """The groups of one batch or of several. `kinds` are vectors of the kind and scale of each aggregate."""
+    """The groups of one batch's records, and of the later batches that it absorbs, as they first appeared.
 
-    def __init__(self, total: Total, kinds: Sequence[Vector], records: GroupRows) -> None:
-        self._names = [each.name for each in total.aggregates]
-        self._kinds = [(each.kind, each.scale) for each in kinds]
-        self._terms = len(records)
-        self._parts = [self._grouped(records)]
+    `aggregates` are the records' terms. Those of a sum are not null, and add up within 38 digits.
+    """
+
+    def __init__(
+        self, plans: PlanCache, total: Total, keys: Series, by: Sequence[Values], aggregates: Sequence[Vector]
+    ) -> None:
+        self._plans, self._total = plans, total
+        firsts, numbers = distinct_rows([keys])
+        self._first_keys = gathered(keys, firsts).cast(pl.Binary)
+        self._keys: ColumnKeySet | None = None  # once it has absorbed others
+        self._by = [(len(firsts), [take(values, firsts) for values in by])]  # of each run of groups
+        self._aggregates = self._grouped(aggregates, firsts, numbers)  # later with room to spare
+
+    def _grouped(self, terms: Sequence[Vector], firsts: Series, numbers: Series) -> list[Vector]:
+        # Among millions of groups most have one record, and grouping those would take most of the time.
+        is_later = gathered(firsts, numbers) != arange(0, len(numbers))
+        has_several = gathered(mask_of(numbers.filter(is_later), len(firsts)), numbers)
+        frame = pl.DataFrame({"group": numbers, **{str(at): each.data for at, each in enumerate(terms)}})
+        steps = [
+            getattr(pl.col(str(at)), "sum" if each.name == "count" else each.name)()
+            for at, each in enumerate(self._total.aggregates)
+        ]
+        several, *results = frame.filter(has_several).group_by("group").agg(steps)
+        return [
+            Vector(
+                each.kind,
+                fill_null(scatter(several, data, len(firsts)), gathered(each.data, firsts)),
+                each.scale,
+            )
+            for each, data in zip(terms, results, strict=True)
+        ]
 
     def absorb(self, later: Partials) -> bool:
-        if not isinstance(later, GroupColumns) or later._kinds != self._kinds:
+        if not isinstance(later, GroupColumns) or later._keys is not None:
             return False
+        ((_, by),), pairs = later._by, list(zip(self._aggregates, later._aggregates, strict=True))
         # A list or a record would keep all those of its batch alive.
-        has_objects = any(each.objects for rows in later._parts for values in rows.by for each in values)
-        if has_objects or self._terms + later._terms > _MOST_TERMS:
+        if any(part.objects for values in by for part in values) or not all(
+            _can_merge(*pair) for pair in pairs
+        ):
             return False
-        self._terms += later._terms
-        self._parts += later._parts
-        if sum(map(len, self._parts[1:])) > max(len(self._parts[0]), _LEAST_TO_JOIN):
-            self._joined()
+        if self._keys is None:
+            self._keys = ColumnKeySet(())
+            self._keys.numbered(self._first_keys)
+        numbers, is_new = self._keys.numbered(later._first_keys)
+        if len(new := where(is_new)):
+            self._by.append((len(new), [_compacted(take(values, new)) for values in by]))
+        for at, aggregate in enumerate(self._total.aggregates):
+            own, added = pairs.pop(0)  # so that a column that grows is let go at once
+            scale = max(own.scale, added.scale)
+            own, added = rescaled(own, scale), rescaled(added, scale)
+            if (lacking := len(self._keys) - len(own.data)) > 0:
+                own.data = concat([own.data, own.data.clear(lacking + len(own.data) // 2)])
+            both = pl.lit(gathered(own.data, numbers)), pl.lit(added.data)
+            own.data.scatter(numbers, compute(_MERGES[aggregate.name](*both)))
+            own.bound = min(own.bound + added.bound, LARGEST)
+            self._aggregates[at] = own
         return True
 
+    def pieces(self) -> Iterator[GroupRecords]:
+        before = 0
+        for count, by in self._by:
+            for start in range(0, count, _GROUPS_AT_ONCE):
+                at = arange(start, min(start + _GROUPS_AT_ONCE, count))
+                results = [take((each,), at + before)[0] for each in self._aggregates]
+                yield GroupRecords(
+                    self._plans, self._total, [take(each, at) for each in by], results, len(at)
+                )
+            before += count
+
     def __iter__(self) -> Iterator[Partial]:
-        groups = self._joined()
-        for start in range(0, len(groups), _GROUPS_AT_ONCE):
-            at = arange(start, min(start + _GROUPS_AT_ONCE, len(groups)))
-            by = [vector_to_python(take(values, at), len(at)) for values in groups.by]
-            values = [
-                gathered(data, at).to_list()
-                if name == "count"
-                else vector_to_python((Vector(kind, gathered(data, at), scale=scale),), len(at))
-                for name, (kind, scale), data in zip(self._names, self._kinds, groups.aggregates, strict=True)
-            ]
-            by_group = [zip(*columns, strict=True) if columns else [()] * len(at) for columns in (by, values)]
-            positions, keys = (gathered(each, at).to_list() for each in (groups.positions, groups.keys))
-            yield from zip(positions, keys, *by_group, strict=True)
+        keys = map(bytes.decode, self._first_keys) if self._keys is None else self._keys
+        count = len(self._total.aggregates)
+        for key, group in zip(keys, chain.from_iterable(self.pieces()), strict=True):
+            yield 0, key, group[count:], group[:count]
 
-    def _joined(self) -> GroupRows:
-        if len(parts := self._parts) > 1:
-            sizes = list(map(len, parts))
-            rows = GroupRows(
-                concat(each.positions for each in parts),
-                concat(each.keys for each in parts),
-                [concatenated(own, sizes) for own in zip(*[each.by for each in parts], strict=True)],
-                [concat(own) for own in zip(*[each.aggregates for each in parts], strict=True)],
-            )
-            self._parts = [self._grouped(rows)]
-        return self._parts[0]
 
-    def _grouped(self, rows: GroupRows) -> GroupRows:
-        """In the order in which they first appear, each with the `by` values of its first."""
-        columns = {str(at): data for at, data in enumerate(rows.aggregates)}
-        steps = [
-            getattr(pl.col(str(at)), "sum" if name == "count" else name)()
-            for at, name in enumerate(self._names)
-        ]
-        frame = pl.DataFrame({"key": rows.keys, "first": arange(0, len(rows)), **columns})
-        keys, firsts, *results = frame.group_by("key").agg(pl.col("first").min(), *steps).sort("first")
-        return GroupRows(
-            gathered(rows.positions, firsts), keys, [take(each, firsts) for each in rows.by], results
-        )
+def _compacted(values: Values) -> Values:
+    return tuple(part if part.constant else part.changed(compacted) for part in values)
+
+
+def _can_merge(*parts: Vector) -> bool:
+    """Whether they are of one kind, and a sum of two of their numbers fits."""
+    scale = max(each.scale for each in parts)
+    return parts[0].kind == parts[1].kind and all(
+        each.kind != "number" or each.fits(LARGEST // 2 // 10 ** (scale - each.scale)) for each in parts
+    )

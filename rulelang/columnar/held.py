@@ -2,6 +2,9 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from decimal import Decimal
+from functools import partial
+from heapq import merge
+from operator import itemgetter
 from typing import Any
 
 import polars as pl
@@ -9,10 +12,10 @@ from polars import Series
 
 from rulelang.columnar import calls, decimals
 from rulelang.columnar.batch_state import BatchState
-from rulelang.columnar.groups import LARGEST_TERM, GroupColumns, GroupRows
+from rulelang.columnar.groups import GroupColumns
 from rulelang.columnar.input_columns import InputColumns
 from rulelang.columnar.key_set import ColumnKeySet, key_column
-from rulelang.columnar.python_values import member, vector_to_python
+from rulelang.columnar.python_values import member, vector_from_python, vector_to_python
 from rulelang.columnar.rows import IS_EXTRA, Rows, in_order
 from rulelang.columnar.series import (
     INDEX,
@@ -30,12 +33,15 @@ from rulelang.columnar.series import (
     where,
 )
 from rulelang.columnar.sources.base import Unsupported
-from rulelang.columnar.vectors import NULL, Values, Vector, not_null, whole
+from rulelang.columnar.vectors import LARGEST, NULL, Values, Vector, concatenated, not_null, take, whole
 from rulelang.ir.ports import Aggregate, Reconcile, Total, Unique
 from rulelang.runtime.ports.held import HeldRecord, Partial
 from rulelang.runtime.ports.key_set import KeySet
-from rulelang.runtime.ports.totals import partial_of
+from rulelang.runtime.ports.totals import partial_of, partials_of
 from rulelang.values.numbers import EXACT
+
+# The sum of 16 million such terms stays within 38 digits.
+_LARGEST_TERM = LARGEST >> 24
 
 
 class Accounts:
@@ -91,7 +97,7 @@ class Accounts:
     def _by_origin(self, amounts: Sequence[tuple[Series, Values]]) -> Series:
         origins, units = [arange(0, 0)], [whole(0).clear()]
         for at, part in [(at, part) for at, values in amounts for part in values if part.kind == "number"]:
-            data = decimals.at_scale(part, self._scale, LARGEST_TERM).data
+            data = decimals.at_scale(part, self._scale, _LARGEST_TERM).data
             if data.null_count() > part.data.null_count():
                 raise Unsupported(f"{self._cause}: the amounts have too many digits")
             origins.append(at)
@@ -120,9 +126,9 @@ class PortColumns:
         self._accounts = accounts
         self._partials: dict[int, Iterable[Partial]] = {}  # by the slot of their total's key
 
-    def group(self, totals: Iterable[Total]) -> None:
+    def group(self, totals: Iterable[Total], others: Sequence[HeldRecord]) -> None:
         """Find the groups ahead of the port stage, which has only one thread. No record may move after it."""
-        self._partials = {total.key_slot: self._grouped(total) for total in totals}
+        self._partials = {total.key_slot: self._grouped(total, others) for total in totals}
 
     def rows(self, *ports: str) -> Rows | None:
         own = {port: self.deliveries[port] for port in ports if port in self.deliveries}
@@ -169,38 +175,54 @@ class PortColumns:
         came, out, discarded = self._accounts[reconcile.slot].sums()
         return came, out, discarded
 
-    def partials(self, total: Total) -> Iterable[Partial]:
-        return (
-            self._partials.pop(total.key_slot) if total.key_slot in self._partials else self._grouped(total)
-        )
+    def partials(self, total: Total, others: Sequence[HeldRecord]) -> Iterable[Partial]:
+        found = self._partials.pop(total.key_slot, None)
+        return self._grouped(total, others) if found is None else found
 
-    def _grouped(self, total: Total) -> Iterable[Partial]:
+    def _grouped(self, total: Total, others: Sequence[HeldRecord]) -> Iterable[Partial]:
+        others = [each for each in others if each.port in total.ports]
         if not (rows := self.rows(*total.ports)):
-            return ()
-        size, parts = len(rows), [_aggregated(each, rows[each.slot]) for each in total.aggregates]
-        if None in parts:
-            slots = [
-                total.key_slot,
-                *(slot for _, slot in total.by),
-                *(each.slot for each in total.aggregates),
-            ]
-            probes = zip(*[vector_to_python(rows[slot], size) for slot in slots], strict=True)
-            return (
-                partial_of(total, at, dict(zip(slots, own, strict=True)))
-                for at, own in zip(rows.origins, probes, strict=True)
+            return partials_of(total, others)
+        slots = [total.key_slot, *(slot for _, slot in total.by), *(each.slot for each in total.aggregates)]
+        if probes := _with_others(rows, slots, others):
+            size, parts = (
+                len(rows) + len(others),
+                [_aggregated(each, probes[each.slot]) for each in total.aggregates],
             )
-        vectors = list(filter(None, parts))
-        keys, by = broadcast(rows[total.key_slot][0].data, size), [rows[slot] for _, slot in total.by]
-        records = GroupRows(rows.origins, keys, by, [broadcast(part.data, size) for part in vectors])
-        return GroupColumns(total, vectors, records)
+            if None not in parts:
+                keys, by = (
+                    broadcast(probes[total.key_slot][0].data, size),
+                    [probes[slot] for _, slot in total.by],
+                )
+                vectors = [part.changed(partial(broadcast, size=size)) for part in filter(None, parts)]
+                return GroupColumns(self._state.plans, total, keys, by, vectors)
+        values = zip(*[vector_to_python(rows[slot], len(rows)) for slot in slots], strict=True)
+        own = (
+            partial_of(total, at, dict(zip(slots, each, strict=True)))
+            for at, each in zip(rows.origins, values, strict=True)
+        )
+        return merge(own, partials_of(total, others), key=itemgetter(0))
+
+
+def _with_others(rows: Rows, slots: Sequence[int], others: Sequence[HeldRecord]) -> dict[int, Values] | None:
+    """The probes of all these records, in order. None if no column holds some value."""
+    if not others:
+        return {slot: rows[slot] for slot in slots}
+    added = {slot: vector_from_python([each.probes[slot] for each in others]) for slot in slots}
+    if any(unfit is not None for _, unfit in added.values()):
+        return None
+    positions = concat([rows.origins, Series([each.position for each in others], dtype=INDEX)])
+    order, sizes = sort_order([positions, arange(0, len(positions))]), [len(rows), len(others)]
+    return {slot: take(concatenated([rows[slot], added[slot][0]], sizes), order) for slot in slots}
 
 
 def _aggregated(aggregate: Aggregate, values: Values) -> Vector | None:
     """The one vector that Polars can aggregate, if there is one."""
     if aggregate.name == "count":
-        return Vector("boolean", calls.mask(values))
-    if values[0].kind == "null":
-        return decimals.number(values[0].data.cast(pl.Int128))
-    return (
-        values[0] if len(values) == 1 and (aggregate.name != "sum" or values[0].fits(LARGEST_TERM)) else None
+        return decimals.counts(calls.mask(values))
+    part = decimals.number(values[0].data.cast(pl.Int128)) if values[0].kind == "null" else values[0]
+    if len(values) > 1 or (aggregate.name == "sum" and not part.fits(_LARGEST_TERM)):
+        return None
+    return Vector(
+        part.kind, fill_null(part.data, whole(0)) if aggregate.name == "sum" else part.data, part.scale
     )

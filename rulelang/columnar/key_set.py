@@ -9,6 +9,7 @@ from polars import Series
 from rulelang.columnar.series import (
     INDEX,
     arange,
+    compacted,
     concat,
     gathered,
     hash_slots,
@@ -50,6 +51,9 @@ class ColumnKeySet(KeySet):
         while keys := list(islice(each, _KEYS_AT_ONCE)):
             self.add(keys)
 
+    def __len__(self) -> int:
+        return sum(map(len, self._runs))
+
     def __iter__(self) -> Iterator[str]:
         return (key.decode(errors="surrogatepass") for run in self._runs for key in run)
 
@@ -63,25 +67,28 @@ class ColumnKeySet(KeySet):
 
     def repeated(self, keys: Series, positions: Series) -> Series:
         """Add the keys, and give the numbers of those that an earlier position has had. Null is no key."""
-        given, count = where(is_not_null(keys)), sum(map(len, self._runs))
-        if not len(given):
+        given, count = where(is_not_null(keys)), len(self)
+        numbers, is_new = self.numbered(keys.drop_nulls().rechunk())
+        if not is_new.any():
             return given
-        keys, positions = keys.drop_nulls().rechunk(), gathered(positions, given)
-        self._make_room(count + len(keys))
-        numbers = arange(0, len(keys)) + count
+        positions = gathered(positions, given)
+        first = gathered(positions.filter(is_new), numbers.clip(count) - count)
+        return given.filter((numbers < count) | (first < positions))
+
+    def numbered(self, keys: Series) -> tuple[Series, Series]:
+        """Add keys, none null. Gives each one's number in the order of all, and where one is new."""
+        self._make_room(len(self) + len(keys))
+        numbers = arange(0, len(keys)) + len(self)
         self._runs.append(keys)
         slots = self._slots(keys, numbers)
-        holders = gathered(self._table, slots)
-        is_new = holders == numbers
+        is_new = gathered(self._table, slots) == numbers
         # The repeats are not kept, so the new keys get other numbers.
-        run = self._runs.pop().filter(is_new)
-        if len(run):
+        if len(run := compacted(self._runs.pop().filter(is_new))):
             self._table.scatter(slots.filter(is_new), numbers.head(len(run)))
             while self._runs and len(self._runs[-1]) < _GROWTH * len(run):
                 run = concat([self._runs.pop(), run])
             self._runs.append(run)
-        first = gathered(positions, holders.clip(count) - count)
-        return given.filter((holders < count) | (first < positions))
+        return gathered(self._table, slots), is_new
 
     def _make_room(self, count: int) -> None:
         if len(self._table) < min(2 * count, _MOST_SLOTS):

@@ -6,7 +6,7 @@ from threading import Lock
 import polars as pl
 from polars import Series
 
-from rulelang.columnar.series import concat, distinct_rows, gathered
+from rulelang.columnar.series import compacted, concat, distinct_rows, gathered
 
 _MOST_REMEMBERED = 50_000
 
@@ -30,12 +30,11 @@ class Memo:
         both = [concat(pair) for pair in zip(self._arguments, columns, strict=True)] if count else columns
         firsts, numbers = distinct_rows(both)
         if len(firsts) > count:
-            new = [gathered(column, firsts[count:]).to_list() for column in both]
-            results = [None if row[0] is None else self._function(*row) for row in zip(*new, strict=True)]
-            # Made afresh, as a gathered text would keep all of its batch in memory.
-            fresh = [Series(own, dtype=column.dtype) for own, column in zip(new, both, strict=True)]
+            new = [compacted(gathered(column, firsts[count:])) for column in both]
+            rows = zip(*map(Series.to_list, new), strict=True)
+            results = [None if row[0] is None else self._function(*row) for row in rows]
             self._arguments = (
-                [concat(pair) for pair in zip(self._arguments, fresh, strict=True)] if count else fresh
+                [concat(pair) for pair in zip(self._arguments, new, strict=True)] if count else new
             )
             self._results = concat([self._results.head(count), Series(results, dtype=pl.Int64)])
         return gathered(self._results, numbers[count:])

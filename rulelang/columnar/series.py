@@ -102,6 +102,15 @@ def gathered(series: Series, positions: Series) -> Series:
     return series[positions] if len(positions) else series.clear()
 
 
+def compacted(series: Series) -> Series:
+    """A copy to keep for long. Text that is gathered or filtered holds on to all that it was taken from."""
+    return (
+        series + scalar("", pl.String).cast(series.dtype)
+        if series.dtype in (pl.String, pl.Binary)
+        else series
+    )
+
+
 def _scattered(fresh: Series, positions: Series, values: Any) -> Series:
     return fresh.scatter(positions, values) if len(positions) else fresh
 

@@ -152,22 +152,21 @@ class Pipeline:
         self.summary.notes += self.sinks.finish()
 
     def _write_total(self, groups: Groups) -> None:
-        name, settings = groups.total.name, self._interpreter.program.settings
-        sink, records = (
-            self.sinks[name],
-            groups.records(
-                settings,
-                EvalContext(self._options.now, self._options.params),
-                self._interpreter.program.conceals,
-            ),
-        )
+        name = groups.total.name
+        sink, context = self.sinks[name], EvalContext(self._options.now, self._options.params)
         self.summary.totals[name] = 0
-        while part := list(islice(records, _TOTALS_AT_ONCE)):
-            try:
-                sink.write(OutputChunk([sink.row(name, record, {}) for record in part]))
-            except EvalError as fault:
-                raise ValueFault(f"cannot write the total `{name}`", fault) from None
-            self.summary.totals[name] += len(part)
+        for piece in groups.pieces() or [None]:
+            if piece and (chunk := piece.encoded(sink)):
+                sink.write(chunk)
+                self.summary.totals[name] += piece.size
+                continue
+            records = groups.records(context, self._interpreter.program.conceals, piece)
+            while part := list(islice(records, _TOTALS_AT_ONCE)):
+                try:
+                    sink.write(OutputChunk([sink.row(name, record, {}) for record in part]))
+                except EvalError as fault:
+                    raise ValueFault(f"cannot write the total `{name}`", fault) from None
+                self.summary.totals[name] += len(part)
         self.summary.add_warnings(groups.warnings)
 
     def _results(self, bound: BoundInput, use: EngineUse, input: Input | None) -> Iterator[BatchResult]:

@@ -26,3 +26,18 @@ def test_it_finds_what_the_plain_set_does_even_if_hashes_collide(hashes, batches
                 found = columns.repeats(keys, positions)
             assert list(found) == plain.repeats(keys, positions)
         assert sorted(columns) == sorted(plain)
+
+
+def test_kept_keys_let_go_of_their_batch():
+    batch = key_set.key_column(f"a key of more than twelve bytes {n // 5_000}" for n in range(20_000))
+    keys = key_set.ColumnKeySet(())
+    numbers, is_new = keys.numbered(batch)
+    assert (numbers.unique().to_list(), is_new.arg_true().to_list()) == (
+        [0, 1, 2, 3],
+        [0, 5_000, 10_000, 15_000],
+    )
+    (run,) = keys._runs
+    assert (
+        sum(each.size for each in run.to_arrow(compat_level=pl.CompatLevel.newest()).buffers() if each)
+        < 1_000
+    )

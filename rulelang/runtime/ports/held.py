@@ -5,17 +5,35 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from decimal import Decimal
 from itertools import count
 from operator import itemgetter
-from typing import Any, Protocol
+from typing import TYPE_CHECKING, Any, Protocol
 
 from msgspec import Struct
 
+from rulelang.formats.base import OutputChunk
 from rulelang.interpreter.frame import EvalContext
 from rulelang.ir.ports import Reconcile, Total, Unique
 from rulelang.runtime.ports.key_set import KeySet
 from rulelang.values.paths import Record
 
+if TYPE_CHECKING:
+    from rulelang.runtime.sinks import PortSink
+
 # Of some records of a group: the first's position, the key, the `by` values and the aggregates.
 Partial = tuple[int, str, Sequence[Any], Sequence[Any]]
+
+
+class SomeGroups(ABC):
+    """Groups to which nothing more is added, in an engine's own form."""
+
+    size: int
+
+    @abstractmethod
+    def __iter__(self) -> Iterator[list[Any]]:
+        """For each, its aggregates and then its `by` values."""
+
+    @abstractmethod
+    def encoded(self, sink: "PortSink") -> OutputChunk | None:
+        """The total's records for them, unless it takes the interpreter to make one."""
 
 
 class Partials(ABC):
@@ -28,6 +46,10 @@ class Partials(ABC):
     @abstractmethod
     def __iter__(self) -> Iterator[Partial]:
         """Each group once, in the order in which they first appeared."""
+
+    @abstractmethod
+    def pieces(self) -> Iterator[SomeGroups]:
+        """The same groups, some thousands at a time."""
 
 
 class Account(Struct):
@@ -69,7 +91,8 @@ class HeldColumns(Protocol):
     ) -> tuple[KeySet, list[HeldRecord]]:
         """Move a port's repeats. Gives the keys so far, and the repeats among the interpreter's records."""
 
-    def partials(self, total: Total) -> Iterable[Partial]: ...
+    def partials(self, total: Total, others: Sequence[HeldRecord]) -> Iterable[Partial]:
+        """Of these records and the interpreter's, in the order of the input."""
 
     def sums(self, reconcile: Reconcile) -> tuple[Decimal, Decimal, Decimal]:
         """What came in, went out and was discarded. A record that does not balance is the interpreter's."""

@@ -1,8 +1,7 @@
 """The port stage, which settles each record's port in the order of the input."""
 
 from collections.abc import Callable, Sequence
-from heapq import merge
-from operator import attrgetter, itemgetter
+from operator import attrgetter
 
 from rulelang.interpreter.frame import EvalContext
 from rulelang.ir.statements import Program
@@ -11,7 +10,7 @@ from rulelang.runtime.ports.held import Held
 from rulelang.runtime.ports.key_set import KeySet
 from rulelang.runtime.ports.reconciliation import Reconciliation
 from rulelang.runtime.ports.repeats import Repeats
-from rulelang.runtime.ports.totals import Groups, partial_of
+from rulelang.runtime.ports.totals import Groups, partials_of
 from rulelang.values.paths import Record
 
 
@@ -47,14 +46,10 @@ class PortStage:
         if any(diverted) or self._plan.unwritten & self._plan.unique.keys():
             held.write_again()
         for groups in self.groups:
-            total = groups.total
-            own = [
-                partial_of(total, each.position, each.probes)
-                for each in held.records
-                if each.port in total.ports
-            ]
-            columns = held.columns.partials(total) if held.columns else ()
-            groups.add(merge(columns, own, key=itemgetter(0)) if own else columns)
+            if held.columns:
+                groups.add(held.columns.partials(groups.total, held.records))
+            else:
+                groups.add(partials_of(groups.total, held.records))
         for reconciliation, accounts in zip(self.reconciliations, held.accounts, strict=True):
             if held.columns:
                 reconciliation.add_sums(*held.columns.sums(reconciliation.reconcile))
@@ -71,7 +66,7 @@ class PortStage:
 
     def totals(self, context: EvalContext) -> dict[str, list[Record]]:
         """The records of each total."""
-        return {each.total.name: list(each.records(self._settings, context)) for each in self._totals}
+        return {each.total.name: list(each.records(context)) for each in self._totals}
 
     def verdicts(self, context: EvalContext, errors: int, masks: bool = False) -> list[Verdict]:
         """Of each `ensure`, once all records are settled; see `judge`."""

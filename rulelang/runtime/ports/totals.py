@@ -10,7 +10,7 @@ from rulelang.interpreter.expressions import ExprCompiler
 from rulelang.interpreter.frame import EvalContext, Frame
 from rulelang.ir.ports import Total
 from rulelang.library.intrinsics import group_key
-from rulelang.runtime.ports.held import Partial, Partials
+from rulelang.runtime.ports.held import HeldRecord, Partial, Partials, SomeGroups
 from rulelang.values.convert import from_python
 from rulelang.values.errors import EvalError
 from rulelang.values.json_text import describe
@@ -47,6 +47,10 @@ def partial_of(total: Total, position: int, probes: Mapping[int, Any]) -> Partia
     return position, probes[total.key_slot], [probes[slot] for _, slot in total.by], values
 
 
+def partials_of(total: Total, records: Iterable[HeldRecord]) -> list[Partial]:
+    return [partial_of(total, each.position, each.probes) for each in records if each.port in total.ports]
+
+
 class Groups:
     """The groups so far, as they first appeared: by key, the aggregates and then the `by` values."""
 
@@ -56,7 +60,7 @@ class Groups:
         self._by_key: dict[str, list[Any]] = {}
         self._by_lists: dict[str, list[Any]] = {}  # likewise, records that are yet to count for each item
         self._waiting: Partials | None = None  # the latest records, as their engine holds them
-        self.warnings: list[DataWarning] = []
+        self._failures: dict[str, tuple[str, int]] = {}  # by field: its first fault, and in how many groups
         self._merges = [_MERGES[each.name] for each in total.aggregates]
 
     @property
@@ -115,41 +119,56 @@ class Groups:
                 if (value := values[at]) is not None:
                     group[at] = value if group[at] is None else merge(group[at], value)
 
+    def pieces(self) -> Iterator[SomeGroups] | None:
+        """All the groups, if their engine holds them all."""
+        return self._waiting.pieces() if self._waiting and not (self._by_key or self.total.listed) else None
+
     def _groups(self) -> Iterable[list[Any]]:
-        if self._waiting and not (self._by_key or self.total.listed):  # then they need no dict
-            return ([*values, *by] for _, _, by, values in self._waiting)
+        if pieces := self.pieces():  # then they need no dict
+            return chain.from_iterable(pieces)
         return self.by_key.values() if self.by_key or self.total.by else [[None] * len(self.total.aggregates)]
 
-    def frames(self, context: EvalContext, errors: int = 0) -> Iterator[tuple[list[Any], Frame]]:
+    def frames(
+        self, context: EvalContext, errors: int = 0, some: SomeGroups | None = None
+    ) -> Iterator[tuple[list[Any], Frame]]:
         """For each group, its `by` values and the frame of its expressions. `errors` add to its counts."""
         total, count = self.total, len(self.total.aggregates)
         places = {each.slot: (at, each.name) for at, each in enumerate(total.aggregates)}
-        for group in self._groups():
+        for group in some or self._groups():
             record: Record = {}
             for (path, _), value in zip(total.by, by := group[count:], strict=True):
                 put(record, path, value)
             values = [(each or 0) + errors for each in group] if errors else group
             yield by, Frame(record, record, context, _Results(places, values), [])
 
-    def records(self, settings: Settings, context: EvalContext, conceals: bool = False) -> Iterator[Record]:
-        """A field that cannot be worked out, as for a division by zero, is null, with a warning."""
-        total, compiler = self.total, ExprCompiler(settings)
-        fields = [(name, compiler.compile(value)) for name, value in total.fields]
-        failures: dict[str, tuple[str, int]] = {}
-        for _, frame in self.frames(context):
+    def records(
+        self, context: EvalContext, conceals: bool = False, some: SomeGroups | None = None
+    ) -> Iterator[Record]:
+        """Of all groups, or of `some`. A field that cannot be worked out is null, with a warning."""
+        compiler = ExprCompiler(self._settings)
+        fields = [(name, compiler.compile(value)) for name, value in self.total.fields]
+        for _, frame in self.frames(context, some=some):
             record = frame.out
             for name, evaluate in fields:
                 try:
                     record[name] = evaluate(frame)
                 except EvalError as fault:
-                    cause, earlier = failures.get(
-                        name, (describe(fault.concealed() if conceals else fault), 0)
-                    )
-                    record[name], failures[name] = None, (cause, earlier + 1)
+                    first = describe(fault.concealed() if conceals else fault)
+                    cause, earlier = self._failures.get(name, (first, 0))
+                    record[name], self._failures[name] = None, (cause, earlier + 1)
             yield record
-        for name, (cause, groups) in failures.items():
-            message = f"`{name}` of the total `{total.name}` is null in {counted(groups, 'group')}: {cause}"
-            self.warnings.append(DataWarning("null-total", message, "if that is meant, put it in `try(...)`"))
+
+    @property
+    def warnings(self) -> list[DataWarning]:
+        """Of the records that have been made."""
+        return [
+            DataWarning(
+                "null-total",
+                f"`{name}` of the total `{self.total.name}` is null in {counted(groups, 'group')}: {cause}",
+                "if that is meant, put it in `try(...)`",
+            )
+            for name, (cause, groups) in self._failures.items()
+        ]
 
 
 class _Results(dict[int, Any]):
