@@ -14,7 +14,7 @@ from rulelang.columnar.series import INDEX, arange, broadcast, gathered, mask_of
 from rulelang.columnar.sources.base import ColumnSource, Unsupported
 from rulelang.columnar.vectors import SIGNS, Values, Vector, take
 from rulelang.interpreter.frame import Counters
-from rulelang.ir.statements import Program
+from rulelang.ir.statements import Program, Spawn, statements_in
 from rulelang.runtime.places import Places
 
 # More records than this at one statement would take too much memory.
@@ -45,6 +45,7 @@ class PlanCache:
         self.now = now
         self.params = params
         self.slice_records: int | None = None  # how many the last batch that fanned out too far was cut to
+        self.needs_sample = any(isinstance(each, Spawn) for each in statements_in(program.body))
         self._lock = RLock()  # the index of a large table is worth waiting for
         self._made: dict[tuple[int, object], tuple[object, Any]] = {}
 

@@ -31,6 +31,9 @@ _MOST_IN_A_SLICE = 250_000
 FEW_RECORDS = 2_000
 # After so many slices that were not too large, a larger one is tried.
 _SLICES_BEFORE_GROWING = 8
+# The sample that shows the fan-out has one record in so many, if that makes enough to tell.
+_SAMPLE_SHARE = 32
+_LEAST_SAMPLE = 500
 
 
 class Slice(Struct):
@@ -40,12 +43,7 @@ class Slice(Struct):
     fallbacks: Counter[str]
     by_python: Counter[str]
     following: Callable[[], "Slice | str"] | None  # text says why the rest falls back
-
-    @property
-    def size(self) -> int | None:
-        """The bytes that it holds, if it has nothing but encoded records."""
-        sizes = list(map(_size, self.result.chunks.values()))
-        return sum(sizes) if all(sizes) and not self.result.held else None
+    size: int = 0  # the bytes that it holds, if it has nothing but encoded records and groups
 
 
 def _size(chunk: OutputChunk) -> int:
@@ -77,15 +75,10 @@ class BatchRun:
         if self._slices_at_step == _SLICES_BEFORE_GROWING:
             self._step, self._slices_at_step = self._step * 2, 0
         while True:
-            state = BatchState(
-                self._plans,
-                self._source,
-                start,
-                min(start + self._step, size),
-                self._places,
-                self._context.bound.typed,
-            )
+            state = self._state(start, min(start + self._step, size))
             try:
+                if self._plans.needs_sample and state.is_whole and size >= _SAMPLE_SHARE * _LEAST_SAMPLE:
+                    self._try_fan_out()
                 result = self._result(state, *self._chunks(state))
                 break
             except FanOutExceeded as error:
@@ -96,10 +89,26 @@ class BatchRun:
         self._slices_at_step += 1
         if state.end < size:
             result.keys = {}  # those of its fallback records alone would come out of order
-            return Slice(result, state.causes, state.by_python, partial(self.slice_from, state.end))
+            following = partial(self.slice_from, state.end)
+            return Slice(result, state.causes, state.by_python, following, self._bytes_in(result))
         self._note_keys(result)
         result.ends_batch = True
         return Slice(result, state.causes, state.by_python, None)
+
+    def _state(self, start: int, end: int) -> BatchState:
+        return BatchState(self._plans, self._source, start, end, self._places, self._context.bound.typed)
+
+    def _try_fan_out(self) -> None:
+        """On the first records. Otherwise a batch shows that it is too large only when its work is done."""
+        endings = run_rules(self._state(0, self._source.size // _SAMPLE_SHARE), self._input_columns)
+        count = sum(len(rows) for port, own in endings.items() if port is not None for rows in own)
+        self._plans.needs_sample = False
+        if (times := count * _SAMPLE_SHARE / (_MAX_FAN_OUT * self._source.size)) > 1:
+            raise FanOutExceeded(times)
+
+    def _bytes_in(self, result: BatchResult) -> int:
+        plan, sizes = self._plans.program.plan, list(map(_size, result.chunks.values()))
+        return sum(sizes) if all(sizes) and not (plan and plan.needs_records) else 0
 
     def _chunks(self, state: BatchState) -> tuple[PortColumns, dict[Delivered, OutputChunk]]:
         endings, plan = run_rules(state, self._input_columns) if state.size else {}, self._plans.program.plan
@@ -168,7 +177,7 @@ class BatchRun:
                 )
 
             result.held.columns, result.held.write_again = ports, write_again
-            if not plan.unique:
+            if not plan.needs_records:
                 ports.group([*plan.totals, *(each.total for each in plan.ensures)], result.held.records)
         return result
 

@@ -46,9 +46,14 @@ def from_plain_at(text: Series, scale: int) -> Vector:
     return number(data, scale, 10 ** min(greatest(text.str.len_bytes()) + scale, 39))
 
 
+def _sample(series: Series) -> Series:
+    """The first values that are not null."""
+    return (series.drop_nulls() if series.head(_SAMPLE).null_count() else series).head(_SAMPLE)
+
+
 def sampled_places(text: Series) -> int | None:
     """The most places among the first texts, if most of those are plain numbers with a point for a mark."""
-    sample = [each for each in text.head(_SAMPLE).to_list() if each is not None]
+    sample = _sample(text).to_list()
     places = [len(each.partition(".")[2]) for each in sample if is_plain(each)]
     return max(places) if 2 * len(places) > len(sample) else None
 
@@ -64,7 +69,7 @@ def short_numbers(text: Vector) -> Vector | None:
             return None
         if not places:
             return counts(text.data.cast(pl.Int64, strict=False))
-        if not (is_short := true(text.data.str.len_bytes() <= _FLOAT_DIGITS)).head(_SAMPLE).any():
+        if not _sample(is_short := text.data.str.len_bytes() <= _FLOAT_DIGITS).any():
             return None
         # Two such numbers differ by far more than a float's error, so a near miss is that error.
         scaled = text.data.cast(pl.Float64, strict=False) * 10.0**places

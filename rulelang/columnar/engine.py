@@ -90,7 +90,7 @@ class ColumnarEngine:
     def _run_ahead(self, last: Slice | str) -> None:
         """Work out the slices that follow, as far as there is room. The one main thread does the rest."""
         room = _BYTES_AHEAD
-        while isinstance(last, Slice) and last.following and 0 < (size := last.size or 0) < room:
+        while isinstance(last, Slice) and last.following and 0 < (size := last.size) < room:
             following = self._try(last.following)
             last.following, last, room = repeat(following).__next__, following, room - size
 

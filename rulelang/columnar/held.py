@@ -124,11 +124,12 @@ class PortColumns:
         self.has_diverted = False
         self._state = state
         self._accounts = accounts
-        self._partials: dict[int, Iterable[Partial]] = {}  # by the slot of their total's key
+        self._partials: dict[int, Iterable[Partial]] | None = None  # by the slot of their total's key
 
     def group(self, totals: Iterable[Total], others: Sequence[HeldRecord]) -> None:
-        """Find the groups ahead of the port stage, which has only one thread. No record may move after it."""
+        """Find the groups ahead of the port stage, which has only one thread, and let the records go."""
         self._partials = {total.key_slot: self._grouped(total, others) for total in totals}
+        self.deliveries = {}
 
     def rows(self, *ports: str) -> Rows | None:
         own = {port: self.deliveries[port] for port in ports if port in self.deliveries}
@@ -176,8 +177,7 @@ class PortColumns:
         return came, out, discarded
 
     def partials(self, total: Total, others: Sequence[HeldRecord]) -> Iterable[Partial]:
-        found = self._partials.pop(total.key_slot, None)
-        return self._grouped(total, others) if found is None else found
+        return self._grouped(total, others) if self._partials is None else self._partials.pop(total.key_slot)
 
     def _grouped(self, total: Total, others: Sequence[HeldRecord]) -> Iterable[Partial]:
         others = [each for each in others if each.port in total.ports]

@@ -76,6 +76,11 @@ class PortPlan(Struct, frozen=True):
     reconciles: tuple[Reconcile, ...]
     ensures: tuple[Ensure, ...] = ()
 
+    @property
+    def needs_records(self) -> bool:
+        """Whether the port stage looks at single records, and not only at groups and sums."""
+        return bool(self.unique or self.files_by)
+
     def trial_port(self, port: str) -> str | None:
         """The port in which a record is first written, which shows whether its output can hold it."""
         if port in self.unwritten and port in self.unique:

@@ -1,7 +1,10 @@
 """Ways that the columnar engine takes only for many records or many arms."""
 
+import polars as pl
 import pytest
 
+from rulelang.columnar import batches, decimals
+from rulelang.columnar.vectors import Vector
 from tests.columnar.compare import fallback_counts
 
 ODD_NUMBERS = [
@@ -9,6 +12,11 @@ ODD_NUMBERS = [
     *"9999999999999.9 99999999999999.99 0.1000000000000001 9223372036854775808 0.00000000000001".split(),
     *["", " 1.5", "1.5 ", " 7", "1 000"],
 ]
+
+
+def test_numbers_are_short_after_many_empty_cells():
+    cells = Vector("text", pl.Series([*[None] * 100, "1.25", "3.5"]))
+    assert decimals.short_numbers(cells).data.to_list()[99:] == [None, 125, 350]
 
 
 @pytest.mark.parametrize("ending", ["", ".5", ".25"])
@@ -53,6 +61,24 @@ def test_slices_keep_their_order_however_far_they_run_ahead(both, monkeypatch, r
     done = both("spawn amount from fields matching /^\\d+$/ { sources: remove }", heading + rows)
     assert done.out.split() == ["id,amount", *(f"r{n},{n}" for n in range(600) for _ in range(30))]
     assert fallback_counts(done)[0] == 0
+
+
+@pytest.mark.parametrize(
+    "last", ["", "reconcile a with share", "port o { files by: team }", "port o { unique: team }"]
+)
+def test_a_sample_spares_the_work_on_a_batch_that_is_too_large(both, monkeypatch, last):
+    sizes, run_rules = [], batches.run_rules
+    monkeypatch.setattr(batches, "_LEAST_SAMPLE", 10)
+    monkeypatch.setattr(
+        batches,
+        "run_rules",
+        lambda state, input: sizes.append(state.end - state.start) or run_rules(state, input),
+    )
+    arms = "".join(f'when true then value / 5 with team = "t{n}"\n' for n in range(5))
+    rules = f"spawn share from a {{ {arms} }}\nto o\ntotal t from o by team {{ s = sum(share) }}\n{last}"
+    done = both(rules, "id,a\n" + "".join(f"r{n},{n % 9}.5\n" for n in range(960)), "-o", "out")
+    assert (done.status, fallback_counts(done)[0]) == (0, 0)
+    assert (sizes[0], sum(sizes[1:])) == (30, 960)
 
 
 def test_keys_that_look_like_tagged_ones_stay_apart(both):

@@ -59,6 +59,8 @@ def test_diff_with_one_statement_more(rulelang, seed):
 def test_many_small_batches_and_slices(rulelang, monkeypatch, seed):
     monkeypatch.setattr("rulelang.formats.streams.BLOCK_BYTES", 2_000)
     monkeypatch.setattr("rulelang.columnar.batch_state.MAX_ROWS", 20)
+    monkeypatch.setattr("rulelang.columnar.batches._SAMPLE_SHARE", 2)
+    monkeypatch.setattr("rulelang.columnar.batches._LEAST_SAMPLE", 1)
     monkeypatch.setattr("rulelang.columnar.choices._PAIRS_AT_ONCE", 20)
     monkeypatch.setattr("rulelang.columnar.batches.FEW_RECORDS", 5)
     arguments, files = job(seed)
