@@ -5,6 +5,8 @@ import gc
 import pytest
 
 from rulelang.columnar.batch_state import BatchState
+from rulelang.formats.grid import odd_rows
+from rulelang.wording import loose
 from tests.columnar.compare import fallback_counts, same_on_both
 
 CSV = "id,amount\n" + "".join(f"{n},{'n/a' if n % 9 == 0 else n % 7}\n" for n in range(900))
@@ -48,3 +50,11 @@ def test_only_the_batch_with_a_huge_record_goes_to_the_interpreter(rulelang, sma
     done = same_on_both(rulelang, "r.rules", "in.csv", files=files)
     assert done.out == CSV + row
     assert 0 < fallback_counts(done)[0] < 200
+
+
+def test_a_huge_last_cell_is_not_taken_apart_as_a_name(rulelang, monkeypatch):
+    lengths = []
+    monkeypatch.setattr(odd_rows, "loose", lambda name: lengths.append(len(name)) or loose(name))
+    data = f"id,t\n1,a\n2,{'abc ' * 50_000}\n"
+    assert rulelang("run", "r.rules", "in.csv", files={"r.rules": "to output", "in.csv": data}).out == data
+    assert max(lengths) == 1_000

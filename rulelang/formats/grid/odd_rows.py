@@ -28,6 +28,8 @@ LAST_ROWS = 3
 MOST_FALSE_SIGNS = 100
 _MOST_PATTERNS = 20
 _MOST_TEXTS = 10_000
+# The loose form of a huge cell would take many times its memory.
+_LONGEST_NAME = 1_000
 
 # A row's number, its cells, and the text that `skip` sees.
 TextRow = tuple[int, Row, str]
@@ -40,7 +42,7 @@ def row_named(number: int, row: Row) -> str:
 
 
 def _names(row: Row) -> list[str]:
-    return [loose(cell.strip('\ufeff"')) for cell in row[: width(row)]]
+    return [loose(cell[:_LONGEST_NAME].strip('\ufeff"')) for cell in row[: width(row)]]
 
 
 class OddRows:
