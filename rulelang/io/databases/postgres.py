@@ -196,12 +196,11 @@ class PostgresDatabase(Database):
             self._send_rows()
 
     def _send_rows(self) -> None:
-        if gathered := self._gathered:
-            self._gathered, self._gathered_bytes, self._sent_bytes = (
-                {},
-                0,
-                self._sent_bytes + self._gathered_bytes,
-            )
+        if gathered := {target: parts for target, parts in self._gathered.items() if parts}:
+            # The tables keep their order from round to round, as a foreign key may need it.
+            self._gathered = {target: [] for target in self._gathered}
+            self._sent_bytes += self._gathered_bytes
+            self._gathered_bytes = 0
             self._send(partial(self._copy, gathered))
 
     def _copy(self, gathered: Mapping[tuple[str, str], Sequence[bytes]]) -> None:

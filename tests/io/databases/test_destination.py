@@ -114,6 +114,18 @@ def test_replacing_never_reaches_another_table(db, run):
     assert "would change `notes`" in run("to output", "in.csv", IN, "-o", db.name, "--replace").err
 
 
+def test_parents_go_in_before_their_children_over_many_batches(db, run, small_batches):
+    db(
+        "CREATE TABLE parents (id text PRIMARY KEY, amount text)",
+        "CREATE TABLE children (id text REFERENCES parents, amount text)",
+    )
+    rules = "route all { when true to parents  when true to children }"
+    data = "id,amount\n" + "".join(f"r{n},{n % 7}\n" for n in range(8_000))
+    done = run(rules, "in.csv", data, "-o", db.name, "--append")
+    assert done.status == 0, done.err
+    assert db("SELECT count(*) FROM children") == [(8_000,)]
+
+
 def test_a_missing_parent_is_named(db, run):
     db(
         "CREATE TABLE known (id text PRIMARY KEY)",
