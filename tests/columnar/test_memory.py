@@ -5,7 +5,7 @@ import gc
 import pytest
 
 from rulelang.columnar.batch_state import BatchState
-from rulelang.formats.grid import odd_rows
+from rulelang.formats.grid import kinds, total_row
 from rulelang.wording import loose
 from tests.columnar.compare import fallback_counts, same_on_both
 
@@ -54,7 +54,18 @@ def test_only_the_batch_with_a_huge_record_goes_to_the_interpreter(rulelang, sma
 
 def test_a_huge_last_cell_is_not_taken_apart_as_a_name(rulelang, monkeypatch):
     lengths = []
-    monkeypatch.setattr(odd_rows, "loose", lambda name: lengths.append(len(name)) or loose(name))
+    monkeypatch.setattr(kinds, "loose", lambda name: lengths.append(len(name)) or loose(name))
     data = f"id,t\n1,a\n2,{'abc ' * 50_000}\n"
     assert rulelang("run", "r.rules", "in.csv", files={"r.rules": "to output", "in.csv": data}).out == data
     assert max(lengths) == 1_000
+
+
+def test_only_the_start_of_a_huge_first_cell_is_searched(rulelang, monkeypatch):
+    lengths, without_unit = [], total_row._without_unit
+    monkeypatch.setattr(kinds, "loose", lambda name: lengths.append(len(name)) or loose(name))
+    monkeypatch.setattr(
+        total_row, "_without_unit", lambda new, cell: lengths.append(len(cell)) or without_unit(new, cell)
+    )
+    data = f"id,t\nx,{'abc ' * 50_000}\ny,a\nz,b\n"
+    assert rulelang("run", "r.rules", "in.csv", files={"r.rules": "to output", "in.csv": data}).out == data
+    assert max(lengths) == 1 << 16

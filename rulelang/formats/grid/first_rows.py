@@ -9,6 +9,7 @@ from rulelang.formats.grid.header_search import count_wanted
 from rulelang.formats.grid.kinds import (
     Kind,
     Row,
+    as_name,
     is_figure,
     is_remark,
     is_year,
@@ -55,7 +56,7 @@ def check_header(
     rows = [row for _, row, _ in below]
     stay = Remedy("if it is the header", "header", str(number))
     if len(head) > 1 and (first := _records_above(head, rows)):
-        new = [cell.strip(SPACES) for cell in header if loose(cell) not in map(loose, head[first - 1])]
+        new = [cell.strip(SPACES) for cell in header if as_name(cell) not in map(as_name, head[first - 1])]
         problem = (
             f"row {number:,} is a header with {listed(filter(None, new), 'and') or 'the same names'}, but "
             f"has records above it, from row {first + rows_before:,} on; save each table as a file of its own"
@@ -121,7 +122,7 @@ def _is_title(header: Row, below: Sequence[Row], is_named_twice: bool) -> bool:
     names, rows = [cell.strip(SPACES) for cell in below[0][: width(below[0])]], below[1:]
     if not rows or len(names) < width(header) or any(is_figure(name) and not is_year(name) for name in names):
         return False
-    if [loose(name) for name in names] == [loose(cell) for cell in header[: width(header)]]:
+    if [as_name(name) for name in names] == [as_name(cell) for cell in header[: width(header)]]:
         return False
     if _is_comment(header[0].strip(SPACES)) and not any(map(is_figure, names)):
         return True

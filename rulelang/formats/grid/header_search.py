@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
 
-from rulelang.formats.grid.kinds import Row, is_figure, is_remark, width
+from rulelang.formats.grid.kinds import LONGEST_NAME, Row, is_figure, is_remark, width
 from rulelang.formats.grid.skip_patterns import whole_row
 from rulelang.formats.options import ReadOptions
 from rulelang.values.text import SPACES
@@ -17,7 +17,7 @@ _made_name = re.compile(r"c([1-9][0-9]{0,4})|(.*) \([1-9][0-9]*\)").fullmatch
 
 def count_wanted(row: Row, wanted: Sequence[str], options: ReadOptions) -> int:
     """How many of the wanted names a row holds, under any of their names."""
-    cells = Counter(loose(cell) for cell in row if len(cell) < 1_000)
+    cells = Counter(loose(cell) for cell in row if len(cell) < LONGEST_NAME)
     count = unnamed = 0
     for name in wanted:
         if loose(name) in cells or any(loose(other) in cells for other in options.other_names.get(name, ())):

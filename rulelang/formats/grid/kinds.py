@@ -5,9 +5,12 @@ from collections.abc import Sequence
 from typing import Literal
 
 from rulelang.values.text import SPACES
+from rulelang.wording import loose
 
 Row = Sequence[str]
 Kind = Literal["blank", "day", "number", "code", "text"]
+
+LONGEST_NAME = 1_000
 
 is_figure = re.compile(r"[ (+−$€£-]*[0-9]").match
 is_year = re.compile(r"(?:19|20)[0-9]{2}(?:[-/][0-9]{1,2})?").fullmatch
@@ -24,6 +27,11 @@ def kind_of_cell(cell: str) -> Kind:
     if not (cell := cell.strip(SPACES)):
         return "blank"
     return "day" if _is_day(cell) else "number" if _is_number(cell) else "code" if _is_code(cell) else "text"
+
+
+def as_name(cell: str) -> str:
+    """A cell's loose form. Only its start counts, as that of a huge cell takes many times its memory."""
+    return loose(cell[:LONGEST_NAME])
 
 
 def kinds_in(rows: Sequence[Row], at: int) -> set[Kind]:

@@ -5,7 +5,7 @@ from decimal import Decimal
 from itertools import islice
 
 from rulelang.formats.errors import Misread, Remedy
-from rulelang.formats.grid.kinds import Row, is_figure, width
+from rulelang.formats.grid.kinds import Row, as_name, is_figure, width
 from rulelang.formats.grid.skip_patterns import fewest, skip_pattern, total_patterns, whole_row, written
 from rulelang.formats.grid.total_row import (
     TOTAL_STEMS,
@@ -20,7 +20,7 @@ from rulelang.formats.grid.total_row import (
 from rulelang.formats.options import ReadOptions
 from rulelang.values.numbers import EXACT, ZERO
 from rulelang.values.text import SPACES
-from rulelang.wording import cut, listed, loose
+from rulelang.wording import cut, listed
 
 # A footer may follow a total.
 LAST_ROWS = 3
@@ -28,8 +28,6 @@ LAST_ROWS = 3
 MOST_FALSE_SIGNS = 100
 _MOST_PATTERNS = 20
 _MOST_TEXTS = 10_000
-# The loose form of a huge cell would take many times its memory.
-_LONGEST_NAME = 1_000
 
 # A row's number, its cells, and the text that `skip` sees.
 TextRow = tuple[int, Row, str]
@@ -42,7 +40,7 @@ def row_named(number: int, row: Row) -> str:
 
 
 def _names(row: Row) -> list[str]:
-    return [loose(cell[:_LONGEST_NAME].strip('\ufeff"')) for cell in row[: width(row)]]
+    return [as_name(cell.strip('\ufeff"')) for cell in row[: width(row)]]
 
 
 class OddRows:

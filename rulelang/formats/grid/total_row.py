@@ -52,6 +52,8 @@ _NO_NAMES = (
 )
 _find_name = re.compile(rf"\b(?!(?:(?:{_NO_NAMES})s?|[A-Z]{{3}})\b)[A-Z][^\W\d]").search
 _is_id_heading = re.compile(r"(?i)(?:.*[\W_])?(?:id|no|nr|number|key|code|ref|rank)\.?|#").fullmatch
+# The rest of a cell is no evidence, and searching all of a huge one would take many seconds.
+_LONGEST_CELL = 1 << 16
 _without_unit = re.compile(
     r"[A-Z]{0,2}\$|[£¥₠-₿%]|^(?:[A-Z]{3}|kr\.?|Rs\.?|Rp)\s|(?<=[0-9])\s[^\W\d]{1,3}[.²³]?$"
 ).sub
@@ -152,7 +154,8 @@ class TotalJudge:
 
     def judge(self, row: Row, others: Iterator[Row], place: Place) -> Total | None:
         """`others` are the rows above it, the nearest first; or those below the first row."""
-        if not (near := list(islice(others, 2))) or _is_plain_record(row, near):
+        row, *near = ([cell[:_LONGEST_CELL] for cell in each] for each in (row, *islice(others, 2)))
+        if not near or _is_plain_record(row, near):
             return None
         shape = self.shape_of(row, near[0])
         is_footer = place == "last" and shape.label_points > 1 and _find_digit(row[shape.label or 0])
