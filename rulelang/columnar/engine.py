@@ -90,9 +90,11 @@ class ColumnarEngine:
     def _run_ahead(self, last: Slice | str) -> None:
         """Work out the slices that follow, as far as there is room. The one main thread does the rest."""
         room = _BYTES_AHEAD
-        while isinstance(last, Slice) and last.following and 0 < (size := last.size) < room:
+        while isinstance(last, Slice) and last.following and 0 < last.size < room:
+            room -= last.size
             following = self._try(last.following)
-            last.following, last, room = repeat(following).__next__, following, room - size
+            last.following = repeat(following).__next__
+            last = following
 
     def _source(self, batch: Batch) -> ColumnSource | str:
         if self._context.bound.is_errors_file:

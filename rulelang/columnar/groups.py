@@ -72,11 +72,10 @@ class GroupColumns(Partials):
     def absorb(self, later: Partials) -> bool:
         if not isinstance(later, GroupColumns) or later._keys is not None:
             return False
-        ((_, by),), pairs = later._by, list(zip(self._aggregates, later._aggregates, strict=True))
+        _, by = later._by[0]
         # A list or a record would keep all those of its batch alive.
-        if any(part.objects for values in by for part in values) or not all(
-            _can_merge(*pair) for pair in pairs
-        ):
+        has_objects = any(part.objects for values in by for part in values)
+        if has_objects or not all(map(_can_merge, self._aggregates, later._aggregates)):
             return False
         if self._keys is None:
             self._keys = ColumnKeySet(())
@@ -85,7 +84,7 @@ class GroupColumns(Partials):
         if len(new := where(is_new)):
             self._by.append((len(new), [_compacted(take(values, new)) for values in by]))
         for at, aggregate in enumerate(self._total.aggregates):
-            own, added = pairs.pop(0)  # so that a column that grows is let go at once
+            own, added = self._aggregates[at], later._aggregates[at]
             scale = max(own.scale, added.scale)
             own, added = rescaled(own, scale), rescaled(added, scale)
             if (lacking := len(self._keys) - len(own.data)) > 0:

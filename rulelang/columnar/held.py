@@ -185,15 +185,11 @@ class PortColumns:
             return partials_of(total, others)
         slots = [total.key_slot, *(slot for _, slot in total.by), *(each.slot for each in total.aggregates)]
         if probes := _with_others(rows, slots, others):
-            size, parts = (
-                len(rows) + len(others),
-                [_aggregated(each, probes[each.slot]) for each in total.aggregates],
-            )
+            parts = [_aggregated(each, probes[each.slot]) for each in total.aggregates]
             if None not in parts:
-                keys, by = (
-                    broadcast(probes[total.key_slot][0].data, size),
-                    [probes[slot] for _, slot in total.by],
-                )
+                size = len(rows) + len(others)
+                keys = broadcast(probes[total.key_slot][0].data, size)
+                by = [probes[slot] for _, slot in total.by]
                 vectors = [part.changed(partial(broadcast, size=size)) for part in filter(None, parts)]
                 return GroupColumns(self._state.plans, total, keys, by, vectors)
         values = zip(*[vector_to_python(rows[slot], len(rows)) for slot in slots], strict=True)
