@@ -154,7 +154,7 @@ class TotalJudge:
 
     def judge(self, row: Row, others: Iterator[Row], place: Place) -> Total | None:
         """`others` are the rows above it, the nearest first; or those below the first row."""
-        row, *near = ([cell[:_LONGEST_CELL] for cell in each] for each in (row, *islice(others, 2)))
+        row, near = _clipped(row), [_clipped(each) for each in islice(others, 2)]
         if not near or _is_plain_record(row, near):
             return None
         shape = self.shape_of(row, near[0])
@@ -234,6 +234,10 @@ class TotalJudge:
         """Whether a column goes on in even steps, as in 10, 20, 30."""
         first, second = [*(amount_in(row[at], self._decimal) for row in near[:2]), None][:2]
         return bool(first and second) and EXACT.add(first or 0, first or 0) == EXACT.add(amount, second or 0)
+
+
+def _clipped(row: Row) -> Row:
+    return [cell[:_LONGEST_CELL] for cell in row]
 
 
 def _is_plain_record(row: Row, near: Sequence[Row]) -> bool:
