@@ -273,10 +273,11 @@ class Api:
         with self._writing:
             if self._run and self._run.status["state"] == "running":
                 raise Refused("a run is going on", "wait for it, or cancel it")
-            self._run = FullRun(
+            run = FullRun(
                 self._project(request), request.text, request.params, request.output, request.format
             )
-            return self._run.status
+            status, self._run = run.start(), run
+            return status
 
     def progress(self, request: Request) -> replies.RunStatus | None:
         return self._run.status if self._run else None

@@ -24,7 +24,10 @@ _UNCHANGED = "No file was written or changed."
 
 
 class FullRun:
-    """`status` is replaced, never changed, as requests read it. Raises Refused or RulesError."""
+    """A run that is ready to start. Raises Refused or RulesError.
+
+    `status` is replaced, never changed, as requests read it.
+    """
 
     def __init__(
         self, project: Project, text: str, params: Mapping[str, str], output: str, format: str
@@ -53,7 +56,12 @@ class FullRun:
         self._settings = RunSettings(rules=project.rules, data=project.data, output=output, format=format)
         self.status = self._status("running", 0)
         self._thread = threading.Thread(target=self._work)
+
+    def start(self) -> RunStatus:
+        """Gives the status at the start, even if a short run is over before this returns."""
+        first = self.status
         self._thread.start()
+        return first
 
     def _status(self, state: RunState, share: float | None, text: str = "") -> RunStatus:
         return {

@@ -1,11 +1,13 @@
 import gzip
 import os
+import threading
 import time
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
-from rulelang.ui import server
+from rulelang.ui import full_run, server
 from rulelang.ui.api import Api
 from tests.ui.conftest import ADDRESS, ORDERS, Session, write
 
@@ -305,6 +307,13 @@ def test_a_run_writes_the_whole_input_to_a_folder(session):
     own("run", output="out")
     assert finished(own)["text"].startswith("4 records read: 3 delivered, 1 discarded")
     assert Path("out/big.csv").read_text() == "kind,amount\na,50\n,7\n"
+
+
+def test_the_answer_to_a_start_is_the_same_however_soon_the_run_ends(session, monkeypatch):
+    at_once = SimpleNamespace(Event=threading.Event, Thread=lambda target: SimpleNamespace(start=target))
+    monkeypatch.setattr(full_run, "threading", at_once)
+    own = session(ROUTE, DATA)
+    assert (own("run", output="out")["state"], own("progress")["state"]) == ("running", "done")
 
 
 @pytest.mark.parametrize(("data", "says"), [("a\n" + "x\n" * 10, '"x" is not a number'), ("\n", "is empty")])
