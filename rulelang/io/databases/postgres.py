@@ -29,6 +29,7 @@ _MOST_WAITING = 4  # rounds of statements
 # The server idles between two statements, so rows are gathered; at first only few, so that it starts soon.
 _ROUND_BYTES = 8 << 20
 _LOCK_CLASS = int.from_bytes(b"rule")
+_DEFER = "If this run writes that row too, make the constraint DEFERRABLE, so that it is checked at the end."
 _TEXT = PostgresType("text", "text")
 _NEW_TYPES = {
     "number": PostgresType("numeric", "numeric"),
@@ -80,8 +81,8 @@ class PostgresDatabase(Database):
         with self._reporting(table):
             yield self._server
 
-    def _reporting(self, table: str | None) -> AbstractContextManager[None]:
-        return reporting(f"cannot write {self.shown(table) if table else self.address}")
+    def _reporting(self, table: str | None, on_missing_parent: str = "") -> AbstractContextManager[None]:
+        return reporting(f"cannot write {self.shown(table) if table else self.address}", on_missing_parent)
 
     def _send(self, work: Callable[[], None]) -> None:
         """Have the server work while the run goes on. An error comes with a later call."""
@@ -206,7 +207,7 @@ class PostgresDatabase(Database):
     def _copy(self, gathered: Mapping[tuple[str, str], Sequence[bytes]]) -> None:
         for (table, statement), parts in gathered.items():
             with (
-                self._reporting(table),
+                self._reporting(table, _DEFER),
                 (cursor := self._server.connection.cursor()).copy(statement) as stream,
             ):
                 for data in parts:

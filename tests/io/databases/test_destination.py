@@ -126,6 +126,29 @@ def test_parents_go_in_before_their_children_over_many_batches(db, run, small_ba
     assert db("SELECT count(*) FROM children") == [(8_000,)]
 
 
+def test_a_child_that_comes_before_its_parent_needs_a_deferrable_key(pg, run):
+    pg(
+        "CREATE TABLE parents (id text PRIMARY KEY, n bigint)",
+        "CREATE TABLE children (id text CONSTRAINT up REFERENCES parents, amount text)",
+    )
+    job = (
+        "to children\ntotal parents from children by id { n = count() }",
+        "in.csv",
+        IN,
+        "-o",
+        pg.name,
+        "--append",
+    )
+    done = run(*job)
+    assert done.status == 1 and '"up"' in done.err and "make the constraint DEFERRABLE" in done.err
+    pg("ALTER TABLE children ALTER CONSTRAINT up DEFERRABLE")
+    assert run(*job).status == 0
+    assert pg("SELECT * FROM parents JOIN children USING (id) ORDER BY id") == [
+        ("007", 1, "1.50"),
+        ("008", 1, "200"),
+    ]
+
+
 def test_a_missing_parent_is_named(db, run):
     db(
         "CREATE TABLE known (id text PRIMARY KEY)",

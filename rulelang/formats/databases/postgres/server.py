@@ -51,8 +51,11 @@ class ServerError(FileError):
 
 
 @contextmanager
-def reporting(failure: str) -> Iterator[None]:
-    """Turn PostgreSQL's errors into a FileError that starts with `failure`."""
+def reporting(failure: str, on_missing_parent: str = "") -> Iterator[None]:
+    """Turn PostgreSQL's errors into a FileError that starts with `failure`.
+
+    `on_missing_parent` ends the hint where a foreign key is broken.
+    """
     try:
         yield
     except UnicodeError:
@@ -61,6 +64,8 @@ def reporting(failure: str) -> Iterator[None]:
         diag, state = error.diag, error.sqlstate or ""
         cause = plain = diag.message_primary or _first_line(error)
         hint = diag.message_detail or diag.message_hint
+        if on_missing_parent and isinstance(error, psycopg.errors.ForeignKeyViolation):
+            hint = f"{hint or ''} {on_missing_parent}".lstrip()
         if state.startswith(("08", "57P")) or (not state and isinstance(error, psycopg.OperationalError)):
             raise FileError(f"{failure}: the connection was lost ({cause})") from None
         if state.startswith("22") and (column := re.search(r", (column .+?): ", diag.context or "")):
