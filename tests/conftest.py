@@ -1,7 +1,9 @@
+import importlib
 import os
+import pkgutil
 import subprocess
 import sys
-from contextlib import closing
+from contextlib import closing, suppress
 from dataclasses import dataclass
 
 import pytest
@@ -20,6 +22,16 @@ settings.load_profile(os.environ.get("HYPOTHESIS_PROFILE", "quick"))
 
 # Hypothesis warns when the recursion limit changes in the middle of a test.
 sys.setrecursionlimit(limits.FRAMES)
+
+
+@pytest.fixture(scope="session", autouse=True)
+def same_draws():
+    """Hypothesis also draws constants of the loaded modules, which must not depend on what ran before."""
+    package = importlib.import_module("rulelang")
+    for module in pkgutil.walk_packages(package.__path__, "rulelang."):
+        if not module.name.endswith("__main__"):
+            with suppress(ImportError):  # it needs an extra
+                importlib.import_module(module.name)
 
 
 @pytest.fixture(autouse=True)

@@ -24,7 +24,7 @@ RULES = "require a > 0"
         ("e.jsonl", ""),
         ("e.json", "\n"),
         ("e.log", ""),
-        ("e.csv.gz", gzip.compress(b"")),
+        ("e.csv.gz", gzip.compress(b"", mtime=0)),
     ],
 )
 @pytest.mark.parametrize("others", [[], ["in.csv"]])
