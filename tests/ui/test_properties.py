@@ -21,8 +21,9 @@ from rulelang.ide.forms.conditions import Comparison
 from rulelang.ide.forms.document import Document
 from rulelang.ide.forms.edits import Edit, edited
 from rulelang.ide.forms.list_edits import lines_of, prepared
+from rulelang.ide.forms.operators import COMPARISONS
 from rulelang.ide.forms.origins import origins_after
-from rulelang.ide.forms.values import Value
+from rulelang.ide.forms.values import Value, written
 from rulelang.source import Source
 from rulelang.ui.evaluation import Evaluation
 from tests.formatter.programs import program
@@ -215,10 +216,42 @@ def check_the_meaning(document):
     check(arms[0].condition, RECORDS)
 
 
+def plain(part, names):
+    """Without what a form may respell: the spaces in a path, and an `ignoring case` that is an error.
+
+    A formula of several lines also holds indents and comments.
+    """
+    match part:
+        case {"kind": "field"} | {"kind": "construct", "text": "member"} if is_path(part):
+            return written(msgspec.convert(part, Value), names)
+        case {"kind": "comparison", "text": operator, "flags": "i"} if not COMPARISONS[operator].folds:
+            return plain(part | {"flags": ""}, names)
+        case {"kind": "formula", "text": text}:
+            return re.sub(r"#.*|\s", "", text)
+        case dict():
+            return {name: plain(each, names) for name, each in part.items()}
+        case list() | tuple():
+            return [plain(each, names) for each in part]
+    return re.sub(r"\n[ \t]*", " ", part) if isinstance(part, str) else part
+
+
+def is_path(value):
+    return value["kind"] == "field" or (value["text"] == "member" and is_path(value["parts"][0]))
+
+
 def forms(document):
-    """Without indents, which a formula of several lines holds."""
     found = [(card.form, card.values, card.condition and shape(card.condition)) for card in document.cards]
-    return sorted(re.sub(r"\\n(?: |\\t)*", " ", repr(each)) for each in found)
+    return sorted(map(repr, plain(msgspec.to_builtins(found), document.names({}))))
+
+
+def test_a_form_is_not_offered_where_it_would_lose_an_empty_text():
+    cards = read('spawn x from a as "", b { }\nspawn y from a as "A" { }\nrequire a else ""').cards
+    assert [card.form for card in cards] == ["code", "spawn", "require"]
+
+
+def test_a_path_from_a_literal_is_no_field():
+    cards = read("set a = null.b\nset c = d.b").cards
+    assert [card.values["value"].kind for card in cards] == ["construct", "field"]
 
 
 @given(st.integers(0, 2**32))

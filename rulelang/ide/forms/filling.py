@@ -8,7 +8,7 @@ from msgspec import Struct
 from rulelang.ide.forms.catalog import FORMS
 from rulelang.ide.forms.names import label_of
 from rulelang.ide.forms.option_filling import option_value, pattern_variant
-from rulelang.ide.forms.slots import Slot, Variant
+from rulelang.ide.forms.slots import Form, Slot, Variant
 from rulelang.ide.forms.values import Value, value_of
 from rulelang.library import FUNCTIONS
 from rulelang.syntax import nodes, words
@@ -28,16 +28,19 @@ def filled(node: nodes.Node, owner: nodes.Node | None, options: Mapping[str, str
         found = _option(node, options[node.name.text]) if node.name.text in options else None
     else:
         found = _statement(node) if isinstance(node, nodes.Statement) else _part(node, owner)
-    slots = FORMS[found.form].slots if found else {}
-    return (
-        found if found and all(_fits(slot, found.values.get(name)) for name, slot in slots.items()) else None
-    )
+    return found if found and _all_fit(FORMS[found.form], found.values) else None
+
+
+def _all_fit(form: Form, values: Mapping[str, Any]) -> bool:
+    return all(_fits(slot, values.get(name)) for name, slot in form.slots.items())
 
 
 def _fits(slot: Slot, value: Any) -> bool:
-    """Whether every choice in it is one that is offered."""
+    """Whether the slot would write it again. An optional one would leave out empty text, as in `a as ""`."""
     if slot.optional and not value:
-        return True
+        return slot.control != "text" or value is None
+    if isinstance(value, Variant):
+        return _all_fit(slot.variants[value.name], value.values)
     if slot.control == "rows":
         return all(_fits(*each) for row in value for each in zip(slot.columns, row, strict=True))
     return slot.control != "choice" or value in dict(slot.choices)
@@ -49,6 +52,11 @@ def _form(form: str, condition: nodes.Expression | None = None, /, **values: Any
 
 def _label(node: nodes.Node | None) -> str:
     return label_of(node.span.text) if node else ""
+
+
+def _unless_empty(node: nodes.Text | None) -> str | None:
+    """An empty message or cause means the same as none."""
+    return node.value or None if node else None
 
 
 def _labels(parts: Iterable[nodes.Node]) -> list[list[str]]:
@@ -104,10 +112,8 @@ def _statement(node: nodes.Statement) -> Filled | None:
         case nodes.Total():
             return _form("total", name=node.name.text, ports=_labels(node.ports), by=_groupings(node.by))
         case nodes.Ensure():
-            message = node.message and node.message.value
-            return _form(
-                "ensure", node.condition, ports=_labels(node.ports), by=_groupings(node.by), message=message
-            )
+            groups = {"ports": _labels(node.ports), "by": _groupings(node.by)}
+            return _form("ensure", node.condition, **groups, message=_unless_empty(node.message))
         case nodes.Reconcile():
             return _form("reconcile", before=_label(node.before), after=_label(node.after))
         case nodes.Set() if _is_condition(node.value):
@@ -129,7 +135,7 @@ def _statement(node: nodes.Statement) -> Filled | None:
         case nodes.Rename():
             return _form("rename", old=_label(node.old), new=_label(node.new))
         case nodes.Require():
-            return _form("require", node.condition, message=node.message and node.message.value)
+            return _form("require", node.condition, message=_unless_empty(node.message))
         case nodes.Needs():
             return _form("needs", fields=[[value_of(each)] for each in node.fields])
         case nodes.Stage() | nodes.Test():
@@ -235,7 +241,7 @@ def _expected(node: nodes.Expect) -> Variant | None:
         case "nothing", None:
             return Variant("nothing")
         case "errors" | "failure" as name, nodes.Text() | None as cause:
-            return Variant(name, {"cause": cause and cause.value})
+            return Variant(name, {"cause": _unless_empty(cause)})
         case port, nodes.RecordLiteral() | None as fields:
             return Variant("record", {"port": port, "fields": fields and value_of(fields)})
     return None

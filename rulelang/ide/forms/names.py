@@ -54,7 +54,8 @@ def path_of(written: str) -> tuple[str, ...]:
 
 def is_name(node: nodes.Node) -> bool:
     """Whether an expression is only a name, or a path of names."""
-    return isinstance(node, nodes.Name | nodes.Path | nodes.Now) and bool(_is_path(node.span.text))
+    first = node.base if isinstance(node, nodes.Path) else node
+    return isinstance(first, nodes.Name | nodes.Now) and bool(_is_path(node.span.text))
 
 
 class Names:
