@@ -100,8 +100,10 @@ def _children(node: nodes.Node, tight: bool) -> list[tuple[nodes.Node, bool]]:
     match node:
         case nodes.Comparison(operator=nodes.Word(text="in" | "not in"), operands=(left, nodes.Not())):
             return [(left, True)]  # `x in !y` is an error, which parentheses would hide by making a list
-        case nodes.Loop(items=items):
+        case nodes.Loop(items=items) | nodes.ItemGrouping(items=items):
             return [(child, child is items) for child in children]
+        case nodes.OptionValue(in_list=is_tight):
+            return [(child, is_tight) for child in children]
         case nodes.Case(subject=subject, body=body):  # the values of `case ... on` are tight
             return [(child, child is body and subject is not None) for child in children]
         case nodes.Body():

@@ -23,8 +23,8 @@ sizes = st.lists(st.integers(1, 9), max_size=40)
 
 @st.composite
 def tables(draw):
-    """No row is blank, as a reader skips those."""
-    names = [f"n{number}{draw(texts)}" for number in range(draw(st.integers(1, 4)))]
+    """No row is blank, as a reader skips those. Null characters in a header are refused as UTF-16."""
+    names = [f"n{number}{draw(texts)}".replace("\0", "") for number in range(draw(st.integers(1, 4)))]
     rows = st.fixed_dictionaries({name: texts.map(lambda text: text or None) for name in names})
     return names, draw(
         st.lists(rows.filter(lambda row: any(v and v.strip() for v in row.values())), max_size=5)

@@ -50,6 +50,11 @@ def test_spellings(written, wanted):
     assert formatted(f"set x={written}") == f"set x = {wanted}\n"
 
 
+@pytest.mark.parametrize("rules", ["total t from p by n in !a { }", 'case c using "t.csv" { keys: K in !a }'])
+def test_not_gets_parentheses_after_the_in_of_a_group_or_a_key(rules):
+    assert "in (not a)" in formatted(rules)
+
+
 def test_rewritten_rules_still_check_and_do_the_same():
     text = """
         case kind on a { when !b then !a with c = !b else NULL }
