@@ -21,8 +21,9 @@ class TokenCursor:
         """The next token, if it starts before this offset."""
         return self._tokens[0] if self._tokens and self._tokens[0].span.start < before else None
 
-    def next_brace(self) -> int:
-        return next(token.span.start for token in self._tokens if token.text == "{")
+    def first_brace(self, start: int) -> int:
+        """The offset of the first opening brace from this one on."""
+        return next(each.span.start for each in self._tokens if each.text == "{" and each.span.start >= start)
 
     def copy(self) -> None:
         token, page = self._tokens.popleft(), self._page

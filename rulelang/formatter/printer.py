@@ -192,7 +192,7 @@ class Printer:
     ) -> None:
         """A heading, and then braces with one item to a line."""
         with self._page.group():
-            self._run(node, body.span.start if body else self._cursor.next_brace())
+            self._run(node, self._cursor.first_brace(nodes.block_search_start(body or node)))
         self._page.gap = _BEFORE_BRACE
         breaks = Break.WITH_GROUP if may_be_flat else Break.HARD
         self._brackets(lines, " ", is_list=False, breaks=breaks)

@@ -636,3 +636,8 @@ def walk(node: Node) -> Iterator[Node]:
     while pending:
         yield (current := pending.pop())
         pending += reversed(list(children(current)))
+
+
+def block_search_start(node: Node) -> int:
+    """An offset from which the first brace opens a statement's block. A total's groups may hold braces."""
+    return node.by[-1].span.end if isinstance(node, Total) and node.by else node.span.start

@@ -55,6 +55,11 @@ def test_not_gets_parentheses_after_the_in_of_a_group_or_a_key(rules):
     assert "in (not a)" in formatted(rules)
 
 
+def test_a_brace_in_the_groups_of_a_total_does_not_open_its_block():
+    text = "total t from p by a in [{ b: 1 }], c { n = count() }\nto p\n"
+    assert formatted(text) == text
+
+
 def test_rewritten_rules_still_check_and_do_the_same():
     text = """
         case kind on a { when !b then !a with c = !b else NULL }

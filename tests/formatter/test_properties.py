@@ -1,5 +1,5 @@
 from hypothesis import given, settings
-from msgspec.structs import asdict
+from msgspec.structs import asdict, replace
 
 from rulelang.formatter import format_source
 from rulelang.source import Source, Span
@@ -30,7 +30,7 @@ def meaning(node):
             )
             right = nodes.Call(group.span, None, group.items) if may_be_list else None
             operands = (left, right or nodes.ListLiteral(group.span, group.items))
-            return meaning(nodes.Comparison(node.span, node.operator, operands, node.ignoring_case))
+            return meaning(replace(node, operands=operands))
         case nodes.Group(items=(inner,)):
             return meaning(inner)
         case nodes.Node():

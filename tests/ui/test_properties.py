@@ -219,7 +219,7 @@ def check_the_meaning(document):
 def plain(part, names):
     """Without what a form may respell: the spaces in a path, and an `ignoring case` that is an error.
 
-    A formula of several lines also holds indents and comments.
+    A formula or a path of several lines also holds indents and comments.
     """
     match part:
         case {"kind": "field"} | {"kind": "construct", "text": "member"} if is_path(part):
@@ -232,7 +232,7 @@ def plain(part, names):
             return {name: plain(each, names) for name, each in part.items()}
         case list() | tuple():
             return [plain(each, names) for each in part]
-    return re.sub(r"\n[ \t]*", " ", part) if isinstance(part, str) else part
+    return re.sub(r"(?:#.*)?\n\s*", "", part) if isinstance(part, str) else part
 
 
 def is_path(value):
@@ -247,6 +247,12 @@ def forms(document):
 def test_a_form_is_not_offered_where_it_would_lose_an_empty_text():
     cards = read('spawn x from a as "", b { }\nspawn y from a as "A" { }\nrequire a else ""').cards
     assert [card.form for card in cards] == ["code", "spawn", "require"]
+
+
+def test_a_total_with_a_brace_in_its_groups_can_be_renamed():
+    document = read(text := "to p\ntotal t from p by a in [{ b: 1 }] { n = count() }\n")
+    values = msgspec.to_builtins((card := document.cards[1]).values) | {"name": "u"}
+    assert apply(document, Edit("fill", card.id, values=values))[0].text == text.replace(" t ", " u ")
 
 
 def test_a_path_from_a_literal_is_no_field():

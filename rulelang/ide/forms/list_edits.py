@@ -25,7 +25,8 @@ def body_start(tree: CardTree, card: Card) -> int:
         case nodes.Stage():
             return node.block.span.start
     starts = (token.span.start for token in tree.parsed.tokens if token.text == "{" and token.type != "TEXT")
-    return next((start for start in starts if node.span.start <= start < node.span.end), node.span.end)
+    first = nodes.block_search_start(node)
+    return next((start for start in starts if first <= start < node.span.end), node.span.end)
 
 
 def in_lines(tree: CardTree, id: str) -> CardTree:
