@@ -276,7 +276,8 @@ class Api:
             run = FullRun(
                 self._project(request), request.text, request.params, request.output, request.format
             )
-            status, self._run = run.start(), run
+            status = run.start()
+            self._run = run  # only now, as one that has not started cannot be cancelled
             return status
 
     def progress(self, request: Request) -> replies.RunStatus | None:

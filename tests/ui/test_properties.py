@@ -25,6 +25,7 @@ from rulelang.ide.forms.operators import COMPARISONS
 from rulelang.ide.forms.origins import origins_after
 from rulelang.ide.forms.values import Value, written
 from rulelang.source import Source
+from rulelang.syntax.parser import parse_expression
 from rulelang.ui.evaluation import Evaluation
 from tests.formatter.programs import program
 
@@ -227,7 +228,7 @@ def plain(part, names):
         case {"kind": "comparison", "text": operator, "flags": "i"} if not COMPARISONS[operator].folds:
             return plain(part | {"flags": ""}, names)
         case {"kind": "formula", "text": text}:
-            return re.sub(r"#.*|\s", "", text)
+            return [token.span.text for token in parse_expression(Source("formula", text)).tokens]
         case dict():
             return {name: plain(each, names) for name, each in part.items()}
         case list() | tuple():

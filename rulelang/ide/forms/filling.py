@@ -56,7 +56,7 @@ def _label(node: nodes.Node | None) -> str:
 
 def _unless_empty(node: nodes.Text | None) -> str | None:
     """An empty message or cause means the same as none."""
-    return node.value or None if node else None
+    return node.value if node and node.value else None
 
 
 def _labels(parts: Iterable[nodes.Node]) -> list[list[str]]:
